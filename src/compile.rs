@@ -51,13 +51,25 @@ impl Compiler {
         Self::load_with(workspace, zone, lock, errors)
     }
 
-    pub fn load_with(workspace: &Workspace, zone: &str, lock: Lock, errors: &mut Diagnostics) -> Result<Self> {
+    pub fn load_with(
+        workspace: &Workspace,
+        zone: &str,
+        lock: Lock,
+        errors: &mut Diagnostics,
+    ) -> Result<Self> {
         let spec = spec::load(workspace, zone, errors)?;
-        let catalog = errors.keep(Catalog::load(workspace, spec.catalog.as_ref())).unwrap_or_else(Catalog::built_in);
+        let catalog = errors
+            .keep(Catalog::load(workspace, spec.catalog.as_ref()))
+            .unwrap_or_else(Catalog::built_in);
         let zone = resolve::resolve(&spec, &catalog, &lock, errors)?;
         let overlays = Overlays::load(workspace, &zone, errors);
         errors.checkpoint()?;
-        Ok(Self { zone, lock, catalog, overlays })
+        Ok(Self {
+            zone,
+            lock,
+            catalog,
+            overlays,
+        })
     }
 
     /// One environment's final objects.
@@ -75,17 +87,32 @@ impl Compiler {
     }
 
     /// What `read` makes of each environment's final objects, in order.
-    pub fn map_environments<T: Send>(&self, read: impl Fn(usize, &Unit) -> T + Sync) -> Result<Vec<T>> {
+    pub fn map_environments<T: Send>(
+        &self,
+        read: impl Fn(usize, &Unit) -> T + Sync,
+    ) -> Result<Vec<T>> {
         let progress = Progress::new("Reading", self.zone.environments.len());
-        let one = |index| self.environment(index).map(|unit| read(index, &unit)).inspect(|_| progress.step());
-        (0..self.zone.environments.len()).into_par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
+        let one = |index| {
+            self.environment(index)
+                .map(|unit| read(index, &unit))
+                .inspect(|_| progress.step())
+        };
+        (0..self.zone.environments.len())
+            .into_par_iter()
+            .map(one)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// Every file of the target's folder, after every check.
     pub fn files(&self, sealed: &SealedFiles, errors: &mut Diagnostics) -> Files {
         let mut whole = Outcome::default();
         let units = self.platform_units(&mut whole);
-        let mut files: Vec<_> = units.iter().flat_map(|unit| self.write(unit, sealed, errors)).collect();
+        let mut files: Vec<_> = units
+            .iter()
+            .flat_map(|unit| self.write(unit, sealed, errors))
+            .collect();
         let progress = Progress::new("Compiling", self.zone.environments.len());
         let one = |index| {
             let mut outcome = Outcome::default();
@@ -93,21 +120,28 @@ impl Compiler {
             progress.step();
             (self.write(&unit, sealed, &mut outcome.errors), outcome)
         };
-        for (written, outcome) in (0..self.zone.environments.len()).into_par_iter().map(one).collect::<Vec<_>>() {
+        for (written, outcome) in (0..self.zone.environments.len())
+            .into_par_iter()
+            .map(one)
+            .collect::<Vec<_>>()
+        {
             files.extend(written);
             whole.errors.absorb(outcome.errors);
             whole.hits.extend(outcome.hits);
             whole.identities.extend(outcome.identities);
         }
         check::duplicates(whole.identities, &mut whole.errors);
-        self.overlays.check_hits(&self.zone, &whole.hits, &mut whole.errors);
+        self.overlays
+            .check_hits(&self.zone, &whole.hits, &mut whole.errors);
         errors.absorb(whole.errors);
         files.into_iter().collect()
     }
 
     fn platform_units(&self, outcome: &mut Outcome) -> Vec<Unit> {
         let clusters = 0..self.zone.clusters.len();
-        let mut units: Vec<Unit> = clusters.map(|it| self.finish(generate::cluster(&self.zone, it), outcome)).collect();
+        let mut units: Vec<Unit> = clusters
+            .map(|it| self.finish(generate::cluster(&self.zone, it), outcome))
+            .collect();
         let root = self.finish(generate::zone(&self.zone, &units), outcome);
         check::platform(&root, &units, &mut outcome.errors);
         units.push(root);
@@ -116,18 +150,30 @@ impl Compiler {
 
     fn finish(&self, mut unit: Unit, outcome: &mut Outcome) -> Unit {
         let zone = &self.zone;
-        self.overlays.apply(zone, &mut unit, &mut outcome.hits, &mut outcome.errors);
+        self.overlays
+            .apply(zone, &mut unit, &mut outcome.hits, &mut outcome.errors);
         match unit.scope {
             Scope::Zone => {}
-            Scope::Cluster(index) => generate::add_parameters(zone, &zone.clusters[index], &mut unit),
-            Scope::Environment(index) => generate::stamp_digests(&zone.environments[index], &mut unit),
+            Scope::Cluster(index) => {
+                generate::add_parameters(zone, &zone.clusters[index], &mut unit)
+            }
+            Scope::Environment(index) => {
+                generate::stamp_digests(&zone.environments[index], &mut unit)
+            }
         }
         check::unit(zone, &unit, &mut outcome.errors);
-        outcome.identities.extend(check::identities(zone, &unit, &mut outcome.errors));
+        outcome
+            .identities
+            .extend(check::identities(zone, &unit, &mut outcome.errors));
         unit
     }
 
-    fn write(&self, unit: &Unit, sealed: &SealedFiles, errors: &mut Diagnostics) -> Vec<(String, String)> {
+    fn write(
+        &self,
+        unit: &Unit,
+        sealed: &SealedFiles,
+        errors: &mut Diagnostics,
+    ) -> Vec<(String, String)> {
         let header = format!(
             "# Generated by zonegen from zones/{}. Do not edit: the next build overwrites it.\n",
             self.zone.name
@@ -143,12 +189,19 @@ impl Compiler {
                 text.push_str(if start == 0 { &header } else { "---\n" });
                 yaml::emit(text, &object.body);
             }
-            let folder = folders.entry(object.file.rsplit_once('/').unwrap_or_default().0).or_default();
+            let folder = folders
+                .entry(object.file.rsplit_once('/').unwrap_or_default().0)
+                .or_default();
             *folder += text.len() - start;
             if text.len() - start > MAX_OBJECT_BYTES || *folder > MAX_FOLDER_BYTES {
-                let large = error(format!("{} is too large for etcd, or its folder for Argo CD", object.body.title()));
-                errors
-                    .push(object.blame("", large.hint("an object may have 1.5 MB, and an Application's folder 10 MB")));
+                let large = error(format!(
+                    "{} is too large for etcd, or its folder for Argo CD",
+                    object.body.title()
+                ));
+                errors.push(object.blame(
+                    "",
+                    large.hint("an object may have 1.5 MB, and an Application's folder 10 MB"),
+                ));
             }
         }
         for (path, content) in &unit.files {

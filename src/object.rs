@@ -95,30 +95,47 @@ impl fmt::Display for Cause {
 
 impl Unit {
     pub fn new(scope: Scope, folder: String) -> Self {
-        Self { scope, folder, objects: Vec::new(), files: Vec::new(), deleted: Vec::new() }
+        Self {
+            scope,
+            folder,
+            objects: Vec::new(),
+            files: Vec::new(),
+            deleted: Vec::new(),
+        }
     }
 
     pub fn find(&self, kind: &str, name: &str) -> Option<&Object> {
-        self.objects.iter().find(|object| object.body.kind() == kind && object.body.name() == name)
+        self.objects
+            .iter()
+            .find(|object| object.body.kind() == kind && object.body.name() == name)
     }
 
     /// The data files with this name, each with its folder.
     pub fn data_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.files.iter().filter_map(move |(path, content)| match content {
-            Content::Data(data) => Some((path.strip_suffix(name)?.trim_end_matches('/'), data)),
-            Content::Text(_) => None,
-        })
+        self.files
+            .iter()
+            .filter_map(move |(path, content)| match content {
+                Content::Data(data) => Some((path.strip_suffix(name)?.trim_end_matches('/'), data)),
+                Content::Text(_) => None,
+            })
     }
 
     /// The objects in a folder of the unit.
     pub fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
-        self.objects.iter().filter(move |object| is_within(&object.file, folder))
+        self.objects
+            .iter()
+            .filter(move |object| is_within(&object.file, folder))
     }
 }
 
 impl Object {
     pub fn new(file: impl Into<Cow<'static, str>>, body: Value, cause: impl Into<Cause>) -> Self {
-        Self { file: file.into(), body, role: Role::Generated, marks: vec![("".into(), cause.into())] }
+        Self {
+            file: file.into(),
+            body,
+            role: Role::Generated,
+            marks: vec![("".into(), cause.into())],
+        }
     }
 
     pub fn with_role(self, role: Role) -> Self {
@@ -137,46 +154,71 @@ impl Object {
 
     /// Every field whose cause is not just the object's.
     pub fn marks(&self) -> impl Iterator<Item = (&str, &Cause)> {
-        self.marks[1..].iter().map(|(pointer, cause)| (&**pointer, cause))
+        self.marks[1..]
+            .iter()
+            .map(|(pointer, cause)| (&**pointer, cause))
     }
 
     /// Marks the field at `to` with the history of the field at `from` in the object that it was copied from.
     pub fn inherit(&mut self, to: &str, original: &Self, from: &str) {
         self.mark(to.to_owned(), original.origin(from).clone());
         for (pointer, cause) in original.overlay_marks(from) {
-            self.mark(format!("{to}{}", pointer.strip_prefix(from).unwrap_or_default()), cause.clone());
+            self.mark(
+                format!("{to}{}", pointer.strip_prefix(from).unwrap_or_default()),
+                cause.clone(),
+            );
         }
     }
 
     /// Replaces the body with an overlay's version, and marks what that changes.
     pub fn change(&mut self, body: Value, patch: &Span) {
         let old = std::mem::replace(&mut self.body, body);
-        self.marks.retain_mut(|(pointer, _)| follow_item(pointer, &old, &self.body));
+        self.marks
+            .retain_mut(|(pointer, _)| follow_item(pointer, &old, &self.body));
         for change in kube::changes(&old, &self.body) {
             // An item that left a list has no pointer any more, and its index is another's now.
             let (parent, _) = change.pointer.rsplit_once('/').unwrap_or_default();
-            let left_list = change.new.is_none() && self.body.pointer(parent).is_some_and(Value::is_array);
-            let pointer = if left_list { format!("{parent}/-") } else { change.pointer };
-            self.marks.push((pointer.into(), Cause::Overlay(patch.clone())));
+            let left_list =
+                change.new.is_none() && self.body.pointer(parent).is_some_and(Value::is_array);
+            let pointer = if left_list {
+                format!("{parent}/-")
+            } else {
+                change.pointer
+            };
+            self.marks
+                .push((pointer.into(), Cause::Overlay(patch.clone())));
         }
     }
 
     /// What first decided the field, or the nearest field around it.
     pub fn origin(&self, pointer: &str) -> &Cause {
-        let fields =
-            self.marks[1..].iter().filter(|(at, it)| !matches!(it, Cause::Overlay(_)) && is_within(pointer, at));
-        &fields.max_by_key(|(at, _)| at.len()).unwrap_or(&self.marks[0]).1
+        let fields = self.marks[1..]
+            .iter()
+            .filter(|(at, it)| !matches!(it, Cause::Overlay(_)) && is_within(pointer, at));
+        &fields
+            .max_by_key(|(at, _)| at.len())
+            .unwrap_or(&self.marks[0])
+            .1
     }
 
     /// Each overlay's change to the field, to a part of it or to something around it, in order.
-    pub fn overlay_marks<'a>(&'a self, pointer: &'a str) -> impl Iterator<Item = (&'a str, &'a Cause)> {
-        let changes = self.marks[1..].iter().filter(|(_, cause)| matches!(cause, Cause::Overlay(_)));
-        changes.filter(move |(at, _)| is_within(pointer, at) || is_within(at, pointer)).map(|(at, it)| (&**at, it))
+    pub fn overlay_marks<'a>(
+        &'a self,
+        pointer: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a Cause)> {
+        let changes = self.marks[1..]
+            .iter()
+            .filter(|(_, cause)| matches!(cause, Cause::Overlay(_)));
+        changes
+            .filter(move |(at, _)| is_within(pointer, at) || is_within(at, pointer))
+            .map(|(at, it)| (&**at, it))
     }
 
     /// What decided the field last.
     pub fn cause<'a>(&'a self, pointer: &'a str) -> &'a Cause {
-        self.overlay_marks(pointer).last().map_or_else(|| self.origin(pointer), |(_, cause)| cause)
+        self.overlay_marks(pointer)
+            .last()
+            .map_or_else(|| self.origin(pointer), |(_, cause)| cause)
     }
 
     /// Points a diagnostic at what decided the field last.
@@ -190,7 +232,8 @@ impl Object {
 
 /// Whether a path or pointer is `outer` or lies below it.
 pub fn is_within(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Moves a pointer along with its list item. False if the item is gone.
@@ -201,12 +244,17 @@ fn follow_item(pointer: &mut Cow<'static, str>, old: &Value, new: &Value) -> boo
         let before = old.pointer(list)?.as_array()?;
         Some((list, before, index.parse::<usize>().ok()?, tail))
     });
-    let Some((list, before, index, tail)) = place else { return true };
+    let Some((list, before, index, tail)) = place else {
+        return true;
+    };
     let after = new.pointer(list).map_or(&[][..], Manifest::items);
     if after.get(index) == before.get(index) {
         return true;
     }
-    match after.iter().position(|item| Some(item) == before.get(index)) {
+    match after
+        .iter()
+        .position(|item| Some(item) == before.get(index))
+    {
         Some(moved) => *pointer = format!("{list}/{moved}{tail}").into(),
         None => return after.len() >= before.len(),
     }

@@ -9,14 +9,25 @@ pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new(doing: &'static str, steps: usize) -> Self {
-        if steps < FEW { Self(ProgressBar::hidden()) } else { Self::always(doing, steps) }
+        if steps < FEW {
+            Self(ProgressBar::hidden())
+        } else {
+            Self::always(doing, steps)
+        }
     }
 
     /// For work that is slow however little of it there is.
     pub fn always(doing: &'static str, steps: usize) -> Self {
         let style = ProgressStyle::with_template("{msg:>10} [{bar:30}] {pos}/{len}");
-        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        Self(ProgressBar::new(steps as u64).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear))
+        let style = style
+            .unwrap_or_else(|_| ProgressStyle::default_bar())
+            .progress_chars("=> ");
+        Self(
+            ProgressBar::new(steps as u64)
+                .with_style(style)
+                .with_message(doing)
+                .with_finish(ProgressFinish::AndClear),
+        )
     }
 
     pub fn step(&self) {

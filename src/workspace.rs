@@ -15,7 +15,11 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.canonicalize().context(|| format!("cannot open {}", root.display()))? })
+        Ok(Self {
+            root: root
+                .canonicalize()
+                .context(|| format!("cannot open {}", root.display()))?,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -37,34 +41,55 @@ impl Workspace {
         match wanted {
             _ if zones.is_empty() => {
                 let hint = "run zonegen in the spec repository or with -C DIR, or start one with `zonegen init ZONE`";
-                Err(error(format!("no zone in {}", self.path("zones").display())).hint(hint).into())
+                Err(
+                    error(format!("no zone in {}", self.path("zones").display()))
+                        .hint(hint)
+                        .into(),
+                )
             }
             None => Ok(zones),
             Some(name) if zones.iter().any(|zone| zone == name) => Ok(vec![name.to_owned()]),
-            Some(name) => Err(error(format!("no zone named `{name}`")).suggest(name, &zones).into()),
+            Some(name) => Err(error(format!("no zone named `{name}`"))
+                .suggest(name, &zones)
+                .into()),
         }
     }
 
     /// The named zone, or the only one.
     pub fn zone(&self, wanted: Option<&str>) -> Result<String> {
-        <[String; 1]>::try_from(self.zones(wanted)?).map(|[zone]| zone).map_err(|zones| {
-            error("there are several zones").hint(format!("choose one with --zone: {}", zones.join(", "))).into()
-        })
+        <[String; 1]>::try_from(self.zones(wanted)?)
+            .map(|[zone]| zone)
+            .map_err(|zones| {
+                error("there are several zones")
+                    .hint(format!("choose one with --zone: {}", zones.join(", ")))
+                    .into()
+            })
     }
 
     /// The names in a folder, sorted, without hidden ones. A missing folder is empty.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self.entries(folder)?.into_iter().map(|(name, _)| name).collect())
+        Ok(self
+            .entries(folder)?
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect())
     }
 
     /// Each name with whether it is a folder. A link to one is not.
     fn entries(&self, folder: &str) -> Result<Vec<(String, bool)>> {
         let entry = |entry: std::io::Result<fs::DirEntry>| {
-            entry.and_then(|it| Ok((it.file_name().to_string_lossy().into_owned(), it.file_type()?.is_dir())))
+            entry.and_then(|it| {
+                Ok((
+                    it.file_name().to_string_lossy().into_owned(),
+                    it.file_type()?.is_dir(),
+                ))
+            })
         };
         let entries = match fs::read_dir(self.path(folder)) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing.and_then(|listing| listing.map(entry).collect::<Result<Vec<_>, _>>()),
+            listing => {
+                listing.and_then(|listing| listing.map(entry).collect::<Result<Vec<_>, _>>())
+            }
         };
         let mut entries = entries.context(|| format!("cannot list {folder}"))?;
         entries.retain(|(name, _)| !name.starts_with('.'));
@@ -75,10 +100,19 @@ impl Workspace {
     /// Every file below a folder, relative to it.
     pub fn files(&self, folder: &str) -> Result<Vec<String>> {
         let below = |(name, is_folder): (String, bool)| match is_folder {
-            true => Ok(self.files(&format!("{folder}/{name}"))?.iter().map(|file| format!("{name}/{file}")).collect()),
+            true => Ok(self
+                .files(&format!("{folder}/{name}"))?
+                .iter()
+                .map(|file| format!("{name}/{file}"))
+                .collect()),
             false => Ok(vec![name]),
         };
-        Ok(self.entries(folder)?.into_par_iter().map(below).collect::<Result<Vec<_>>>()?.concat())
+        Ok(self
+            .entries(folder)?
+            .into_par_iter()
+            .map(below)
+            .collect::<Result<Vec<_>>>()?
+            .concat())
     }
 
     /// `<stem>.yaml` or `<stem>.yml`, whichever exists.
@@ -87,10 +121,12 @@ impl Workspace {
         match (self.exists(&yaml), self.exists(&yml)) {
             (true, false) => Ok(yaml),
             (false, true) => Ok(yml),
-            (true, true) => Err(error(format!("both {yaml} and {yml} exist")).hint("keep one").into()),
-            (false, false) => {
-                Err(error(format!("{yaml} does not exist")).hint("create it, or remove its folder").into())
-            }
+            (true, true) => Err(error(format!("both {yaml} and {yml} exist"))
+                .hint("keep one")
+                .into()),
+            (false, false) => Err(error(format!("{yaml} does not exist"))
+                .hint("create it, or remove its folder")
+                .into()),
         }
     }
 
@@ -100,10 +136,17 @@ impl Workspace {
 
     /// A file's real path, which neither `..` nor a link may take out of the repository.
     pub fn confine(&self, relative: &str) -> Result<PathBuf> {
-        let real = self.path(relative).canonicalize().context(|| format!("cannot read {relative}"))?;
+        let real = self
+            .path(relative)
+            .canonicalize()
+            .context(|| format!("cannot read {relative}"))?;
         let hidden = |inside: &Path| inside.components().any(|part| part.as_os_str() == ".git");
         if real.strip_prefix(&self.root).map_or(true, hidden) {
-            return Err(error(format!("{relative} leads out of the spec repository")).hint("copy the file in").into());
+            return Err(
+                error(format!("{relative} leads out of the spec repository"))
+                    .hint("copy the file in")
+                    .into(),
+            );
         }
         Ok(real)
     }
@@ -111,22 +154,36 @@ impl Workspace {
     /// Keeps other zonegen processes off a zone until the result is dropped. The system frees it after a crash.
     pub fn lock(&self, zone: &str) -> Result<File> {
         let folder = File::open(self.path(&format!("zones/{zone}")));
-        folder.and_then(|folder| folder.lock().map(|()| folder)).context(|| format!("cannot lock zones/{zone}"))
+        folder
+            .and_then(|folder| folder.lock().map(|()| folder))
+            .context(|| format!("cannot lock zones/{zone}"))
     }
 
     /// Replaces all of the files or none: every one is written beside its place before any is moved in.
     /// A content of `None` removes the file.
-    pub fn write<'a>(&self, files: impl IntoIterator<Item = (String, Option<&'a [u8]>)>) -> Result<Undo<'_>> {
+    pub fn write<'a>(
+        &self,
+        files: impl IntoIterator<Item = (String, Option<&'a [u8]>)>,
+    ) -> Result<Undo<'_>> {
         let stage_one = |(relative, content): (String, Option<&[u8]>)| {
             let path = self.path(&relative);
             let new = content.map(|content| stage(&path, content)).transpose();
             Ok((new.context(|| format!("cannot write {relative}"))?, path))
         };
-        let staged = Vec::from_iter(files).into_par_iter().map(stage_one).collect::<Result<Vec<_>>>()?;
-        let mut undo = Undo { workspace: self, previous: Vec::new() };
+        let staged = Vec::from_iter(files)
+            .into_par_iter()
+            .map(stage_one)
+            .collect::<Result<Vec<_>>>()?;
+        let mut undo = Undo {
+            workspace: self,
+            previous: Vec::new(),
+        };
         for (new, path) in staged {
             let previous = fs::read(&path).ok();
-            let moved = new.map_or_else(|| fs::remove_file(&path), |new| new.persist(&path).map_err(|it| it.error));
+            let moved = new.map_or_else(
+                || fs::remove_file(&path),
+                |new| new.persist(&path).map_err(|it| it.error),
+            );
             moved.context(|| format!("cannot write {}", path.display()))?;
             undo.previous.push((path, previous));
         }
@@ -141,9 +198,14 @@ fn stage(path: &Path, content: &[u8]) -> std::io::Result<tempfile::TempPath> {
     fs::create_dir_all(folder)?;
     let create = || {
         let readable = fs::Permissions::from_mode(0o666);
-        tempfile::Builder::new().prefix(&name).rand_bytes(0).permissions(readable).tempfile_in(folder)
+        tempfile::Builder::new()
+            .prefix(&name)
+            .rand_bytes(0)
+            .permissions(readable)
+            .tempfile_in(folder)
     };
-    let mut file = create().or_else(|cause| fs::remove_file(folder.join(&name)).map_or(Err(cause), |()| create()))?;
+    let mut file = create()
+        .or_else(|cause| fs::remove_file(folder.join(&name)).map_or(Err(cause), |()| create()))?;
     file.write_all(content)?;
     Ok(file.into_temp_path())
 }
@@ -178,5 +240,9 @@ impl Drop for Undo<'_> {
 
 /// Removes the folders above `path`, below `root`, for as long as they are empty.
 pub fn remove_empty_parents(path: &Path, root: &Path) {
-    let _ = path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(fs::remove_dir);
+    let _ = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != root)
+        .try_for_each(fs::remove_dir);
 }

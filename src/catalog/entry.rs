@@ -132,11 +132,26 @@ impl Bounds {
     /// A bound of `1.34` admits every `1.34.x`.
     fn admit(&self, version: &str) -> bool {
         let numbers = |text: &str| -> Vec<u64> {
-            text.trim_start_matches('v').split(['.', '+', '-']).map_while(|number| number.parse().ok()).collect()
+            text.trim_start_matches('v')
+                .split(['.', '+', '-'])
+                .map_while(|number| number.parse().ok())
+                .collect()
         };
-        let compare = |bound: &String| numbers(version).into_iter().zip(numbers(bound)).unzip::<_, _, Vec<_>, Vec<_>>();
-        self.min.as_ref().map(compare).is_none_or(|(ours, min)| ours >= min)
-            && self.max.as_ref().map(compare).is_none_or(|(ours, max)| ours <= max)
+        let compare = |bound: &String| {
+            numbers(version)
+                .into_iter()
+                .zip(numbers(bound))
+                .unzip::<_, _, Vec<_>, Vec<_>>()
+        };
+        self.min
+            .as_ref()
+            .map(compare)
+            .is_none_or(|(ours, min)| ours >= min)
+            && self
+                .max
+                .as_ref()
+                .map(compare)
+                .is_none_or(|(ours, max)| ours <= max)
     }
 
     pub fn describe(&self) -> String {
@@ -158,7 +173,14 @@ pub struct Choice<'a> {
 impl Rendered {
     pub fn charts(&self) -> crate::diagnostic::Result<Vec<(String, Chart)>> {
         let charts = self.charts.iter().flat_map(Node::entries);
-        charts.map(|(release, chart)| Ok((release.value.clone(), crate::yaml::Decode::from_node(chart)?))).collect()
+        charts
+            .map(|(release, chart)| {
+                Ok((
+                    release.value.clone(),
+                    crate::yaml::Decode::from_node(chart)?,
+                ))
+            })
+            .collect()
     }
 }
 
@@ -172,8 +194,14 @@ impl Entry {
         pinned: Option<&Text>,
         locked: Option<&str>,
     ) -> Result<Choice<'_>, Diagnostic> {
-        let keys = [kubernetes.to_string(), kubernetes.short(), "default".to_owned()];
-        let selected = keys.into_iter().find_map(|key| Some((self.select.get(&key)?, key)));
+        let keys = [
+            kubernetes.to_string(),
+            kubernetes.short(),
+            "default".to_owned(),
+        ];
+        let selected = keys
+            .into_iter()
+            .find_map(|key| Some((self.select.get(&key)?, key)));
         let (selected, key) = selected.ok_or_else(|| self.unsupported(name, "", kubernetes))?;
         let (version, reason) = match (pinned, locked) {
             (Some(pinned), _) => (pinned.as_str(), format!("pinned at {}", pinned.span)),
@@ -181,42 +209,73 @@ impl Entry {
                 (locked, format!("locked; the catalogue has {selected}"))
             }
             _ if key == "default" => (selected.as_str(), "the catalogue's default".to_owned()),
-            _ => (selected.as_str(), format!("the catalogue's choice for Kubernetes {key}")),
+            _ => (
+                selected.as_str(),
+                format!("the catalogue's choice for Kubernetes {key}"),
+            ),
         };
         let known = self.versions.get(version);
-        let metadata = known.or_else(|| self.versions.get(selected)).ok_or_else(|| {
-            error(format!("the catalogue selects version {selected} but does not list it")).at(&selected.span)
-        })?;
+        let metadata = known
+            .or_else(|| self.versions.get(selected))
+            .ok_or_else(|| {
+                error(format!(
+                    "the catalogue selects version {selected} but does not list it"
+                ))
+                .at(&selected.span)
+            })?;
         if known.is_some() && !metadata.kubernetes.admit(&kubernetes.to_string()) {
             return Err(self.unsupported(name, version, kubernetes));
         }
         let zonegen = env!("CARGO_PKG_VERSION");
         if !metadata.zonegen.admit(zonegen) {
-            let usable = self.versions.iter().filter(|(_, it)| it.zonegen.admit(zonegen)).map(|(it, _)| it.as_str());
-            let hint = format!("change zonegen, or pin one of [{}]", usable.collect::<Vec<_>>().join(", "));
-            let needs =
-                format!("{name} {version} needs zonegen {}, and this is {zonegen}", metadata.zonegen.describe());
+            let usable = self
+                .versions
+                .iter()
+                .filter(|(_, it)| it.zonegen.admit(zonegen))
+                .map(|(it, _)| it.as_str());
+            let hint = format!(
+                "change zonegen, or pin one of [{}]",
+                usable.collect::<Vec<_>>().join(", ")
+            );
+            let needs = format!(
+                "{name} {version} needs zonegen {}, and this is {zonegen}",
+                metadata.zonegen.describe()
+            );
             return Err(error(needs).at(&name.span).hint(hint));
         }
-        Ok(Choice { version: version.to_owned(), reason, metadata })
+        Ok(Choice {
+            version: version.to_owned(),
+            reason,
+            metadata,
+        })
     }
 
     fn unsupported(&self, name: &Text, version: &str, kubernetes: &Spanned<Version>) -> Diagnostic {
-        let usable = self.versions.iter().filter(|(_, it)| it.zonegen.admit(env!("CARGO_PKG_VERSION")));
+        let usable = self
+            .versions
+            .iter()
+            .filter(|(_, it)| it.zonegen.admit(env!("CARGO_PKG_VERSION")));
         let (fitting, others): (Vec<_>, Vec<_>) =
             usable.partition(|(_, it)| it.kubernetes.admit(&kubernetes.to_string()));
         let list = |versions: &[&(Text, Metadata)]| {
-            let ranges =
-                versions.iter().map(|(it, known)| format!("{it} on Kubernetes {}", known.kubernetes.describe()));
+            let ranges = versions
+                .iter()
+                .map(|(it, known)| format!("{it} on Kubernetes {}", known.kubernetes.describe()));
             ranges.collect::<Vec<_>>().join("; ")
         };
         let hint = match fitting.is_empty() {
             true => format!("no version in the catalogue does: it has {}", list(&others)),
-            false => format!("these work: {}. Run `zonegen catalog update`, or pin a `version`", list(&fitting)),
+            false => format!(
+                "these work: {}. Run `zonegen catalog update`, or pin a `version`",
+                list(&fitting)
+            ),
         };
-        error(format!("{} does not support Kubernetes {kubernetes}", format!("{name} {version}").trim_end()))
-            .at(&name.span)
-            .also(&kubernetes.span, "the cluster's version")
-            .hint(hint)
+        error(format!(
+            "{} does not support Kubernetes {kubernetes}",
+            format!("{name} {version}").trim_end()
+        ))
+        .at(&name.span)
+        .also(&kubernetes.span, "the cluster's version")
+        .hint(hint)
     }
 }

@@ -65,7 +65,11 @@ impl Catalog {
         if let Some(own) = own {
             let hint = "name a folder, or a file from `zonegen catalog export`, from the repository's root";
             let laid = catalog.lay_over(workspace, own);
-            laid.map_err(|fault| fault.caused_by(&own.span, "the zone's catalogue").or_hint(hint))?;
+            laid.map_err(|fault| {
+                fault
+                    .caused_by(&own.span, "the zone's catalogue")
+                    .or_hint(hint)
+            })?;
         }
         Ok(catalog)
     }
@@ -86,16 +90,25 @@ impl Catalog {
         }
         let export = Export::from_node(&document)?;
         if export.format != FORMAT {
-            return Err(error(format!("{own} is in format {}", export.format)).hint("upgrade zonegen").into());
+            return Err(error(format!("{own} is in format {}", export.format))
+                .hint("upgrade zonegen")
+                .into());
         }
-        let files = export.files.iter().map(|(path, text)| (path.to_string(), (format!("{own}#{path}"), text.clone())));
+        let files = export
+            .files
+            .iter()
+            .map(|(path, text)| (path.to_string(), (format!("{own}#{path}"), text.clone())));
         self.files.extend(files);
         Ok(())
     }
 
     /// The whole catalogue as one `data.json`.
     pub fn export(&self) -> Value {
-        let files: Value = self.files.iter().map(|(path, (_, text))| (path.as_str(), text.as_str())).collect();
+        let files: Value = self
+            .files
+            .iter()
+            .map(|(path, (_, text))| (path.as_str(), text.as_str()))
+            .collect();
         json!({"format": FORMAT, "files": files})
     }
 
@@ -104,7 +117,9 @@ impl Catalog {
     }
 
     pub fn addon_names(&self) -> impl Iterator<Item = &str> {
-        self.files.keys().filter_map(|path| path.strip_prefix("addons/")?.strip_suffix("/addon.yaml"))
+        self.files
+            .keys()
+            .filter_map(|path| path.strip_prefix("addons/")?.strip_suffix("/addon.yaml"))
     }
 
     /// The entry in `addons/<name>` or `argocd`.
@@ -114,11 +129,18 @@ impl Catalog {
 
     /// Shell lines that remove what an add-on leaves behind when it is taken out of the spec.
     pub fn uninstall_steps(&self, addon: &str, namespace: &str) -> Vec<String> {
-        let known = self.entry(&format!("addons/{addon}")).map(|entry| entry.uninstall);
-        let steps =
-            known.unwrap_or_else(|_| vec!["# Delete its CRDs, webhooks, cluster roles and volumes, then:".to_owned()]);
+        let known = self
+            .entry(&format!("addons/{addon}"))
+            .map(|entry| entry.uninstall);
+        let steps = known.unwrap_or_else(|_| {
+            vec!["# Delete its CRDs, webhooks, cluster roles and volumes, then:".to_owned()]
+        });
         let last = "kubectl delete namespace NAMESPACE".to_owned();
-        steps.iter().chain([&last]).map(|step| step.replace("NAMESPACE", namespace)).collect()
+        steps
+            .iter()
+            .chain([&last])
+            .map(|step| step.replace("NAMESPACE", namespace))
+            .collect()
     }
 
     pub fn distribution(&self, name: crate::spec::Distribution) -> Result<Distribution> {
@@ -126,7 +148,10 @@ impl Catalog {
     }
 
     pub fn render(&self, template: &str, context: &Value) -> Result<Rendered> {
-        match Template::new(self.source(template)?)?.render(context)?.as_slice() {
+        match Template::new(self.source(template)?)?
+            .render(context)?
+            .as_slice()
+        {
             [document] => Rendered::from_node(document),
             _ => Err(error(format!("{template} must render one YAML document")).into()),
         }
@@ -137,7 +162,10 @@ impl Catalog {
     }
 
     fn source(&self, path: &str) -> Result<Source> {
-        let (name, text) = self.files.get(path).ok_or_else(|| error(format!("the catalogue has no file {path}")))?;
+        let (name, text) = self
+            .files
+            .get(path)
+            .ok_or_else(|| error(format!("the catalogue has no file {path}")))?;
         Ok(Source::new(name, text))
     }
 }

@@ -53,23 +53,45 @@ impl Decode for Items {
 }
 
 /// Every declared option, with the value in `given` or its default.
-pub fn resolve_options(declared: &Map<Declaration>, given: &Node, errors: &mut Diagnostics) -> Value {
+pub fn resolve_options(
+    declared: &Map<Declaration>,
+    given: &Node,
+    errors: &mut Diagnostics,
+) -> Value {
     let values = Map::<Node>::decode(given, errors);
     for name in values.names().filter(|name| declared.get(name).is_none()) {
         if crate::secrets::is_credential_name(name) {
             values.get(name).inspect(|value| value.conceal());
         }
-        errors.push(error(format!("unknown option `{name}`")).at(&name.span).suggest(name, declared.names()));
+        errors.push(
+            error(format!("unknown option `{name}`"))
+                .at(&name.span)
+                .suggest(name, declared.names()),
+        );
     }
-    let is_missing = |(name, it): &&(Text, Declaration)| it.required == Some(true) && values.get(name).is_none();
-    let missing: Vec<&Text> = declared.iter().filter(is_missing).map(|(name, _)| name).collect();
+    let is_missing =
+        |(name, it): &&(Text, Declaration)| it.required == Some(true) && values.get(name).is_none();
+    let missing: Vec<&Text> = declared
+        .iter()
+        .filter(is_missing)
+        .map(|(name, _)| name)
+        .collect();
     if !missing.is_empty() {
         let hint = "add it under `options`; `zonegen catalog list <addon>` describes each";
-        errors.push(error(format!("missing option {}", quoted(missing))).at(&given.span).hint(hint));
+        errors.push(
+            error(format!("missing option {}", quoted(missing)))
+                .at(&given.span)
+                .hint(hint),
+        );
     }
     let resolve = |(name, option): &(Text, Declaration)| {
-        let node = values.get(name).or(option.default.as_ref().filter(|default| !default.is_null()));
-        (name.value.clone(), node.map_or(Value::Null, |node| option.read(node, errors)))
+        let node = values
+            .get(name)
+            .or(option.default.as_ref().filter(|default| !default.is_null()));
+        (
+            name.value.clone(),
+            node.map_or(Value::Null, |node| option.read(node, errors)),
+        )
     };
     Value::Object(declared.iter().map(resolve).collect())
 }
@@ -84,18 +106,36 @@ impl Declaration {
             Type::Integer => u32::decode(node, errors).into(),
             Type::Boolean => bool::decode(node, errors).into(),
             Type::Object => resolve_options(&self.fields, node, errors),
-            Type::List => Vec::<Node>::decode(node, errors).iter().map(|node| item(node, errors)).collect(),
+            Type::List => Vec::<Node>::decode(node, errors)
+                .iter()
+                .map(|node| item(node, errors))
+                .collect(),
             Type::Map => {
                 let entries = Map::<Node>::decode(node, errors);
-                Value::Object(entries.iter().map(|(key, node)| (key.value.clone(), item(node, errors))).collect())
+                Value::Object(
+                    entries
+                        .iter()
+                        .map(|(key, node)| (key.value.clone(), item(node, errors)))
+                        .collect(),
+                )
             }
             Type::String | Type::Quantity => {
                 let text = String::decode(node, errors);
                 if !self.choices.is_empty() && !self.choices.contains(&text) {
-                    errors.push(error(format!("unknown value `{text}`")).at(&node.span).suggest(&text, &self.choices));
+                    errors.push(
+                        error(format!("unknown value `{text}`"))
+                            .at(&node.span)
+                            .suggest(&text, &self.choices),
+                    );
                 }
-                if self.r#type == Type::Quantity && Quantity::parse(&text).is_none_or(|it| it.amount < 1e6) {
-                    errors.push(error(format!("`{text}` is not a size")).at(&node.span).hint("write it as `10Gi`"));
+                if self.r#type == Type::Quantity
+                    && Quantity::parse(&text).is_none_or(|it| it.amount < 1e6)
+                {
+                    errors.push(
+                        error(format!("`{text}` is not a size"))
+                            .at(&node.span)
+                            .hint("write it as `10Gi`"),
+                    );
                 }
                 json!(text)
             }

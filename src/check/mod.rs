@@ -17,7 +17,9 @@ use crate::model::{Environment, Zone};
 use crate::object::{Object, Scope, Unit};
 
 pub fn unit(zone: &Zone, unit: &Unit, errors: &mut Diagnostics) {
-    unit.objects.iter().for_each(|object| manifests::check(object, errors));
+    unit.objects
+        .iter()
+        .for_each(|object| manifests::check(object, errors));
     projects::check(zone, unit, errors);
     match unit.scope {
         Scope::Environment(index) => {
@@ -31,27 +33,44 @@ pub fn unit(zone: &Zone, unit: &Unit, errors: &mut Diagnostics) {
 }
 
 /// An environment as its apps' manifests find it.
-pub fn surroundings<'a>(zone: &Zone, environment: &Environment, unit: &'a Unit) -> Surroundings<'a> {
+pub fn surroundings<'a>(
+    zone: &Zone,
+    environment: &Environment,
+    unit: &'a Unit,
+) -> Surroundings<'a> {
     Surroundings {
         present: unit.below("namespace").map(|object| &object.body).collect(),
         level: environment.pod_security,
         kubernetes_minor: zone.cluster_of(environment).kubernetes.minor,
-        project: unit.find("AppProject", &environment.id).map(|project| &project.body),
+        project: unit
+            .find("AppProject", &environment.id)
+            .map(|project| &project.body),
         has_every_pod: true,
     }
 }
 
 /// `zonegen lint` on our own output: the namespace's objects, then each app's hooks.
 fn lint_environment(zone: &Zone, environment: &Environment, unit: &Unit, errors: &mut Diagnostics) {
-    let around = Surroundings { project: None, has_every_pod: false, ..surroundings(zone, environment, unit) };
-    let hooks = environment.apps.iter().filter(|app| app.migration.is_some()).map(|app| format!("hooks/{}", app.name));
+    let around = Surroundings {
+        project: None,
+        has_every_pod: false,
+        ..surroundings(zone, environment, unit)
+    };
+    let hooks = environment
+        .apps
+        .iter()
+        .filter(|app| app.migration.is_some())
+        .map(|app| format!("hooks/{}", app.name));
     for folder in ["namespace".to_owned()].into_iter().chain(hooks) {
         let objects: Vec<&Object> = unit.below(&folder).collect();
         let bodies: Vec<&Value> = objects.iter().map(|object| &object.body).collect();
         for finding in lint::lint(&bodies, &around) {
             let object = objects[finding.object];
             if finding.code == "configmap-credential" {
-                object.cause(&finding.pointer).span().inspect(|span| span.conceal());
+                object
+                    .cause(&finding.pointer)
+                    .span()
+                    .inspect(|span| span.conceal());
             }
             let found = error(format!("{} [{}]", finding.message, finding.code)).hint(finding.hint);
             errors.push(object.blame(&finding.pointer, found));
@@ -63,46 +82,80 @@ fn lint_environment(zone: &Zone, environment: &Environment, unit: &Unit, errors:
 pub type Identity = (usize, String, String, String);
 
 /// The unit's objects that another unit could also hold. Duplicates within the unit are reported here.
-pub fn identities(zone: &Zone, unit: &Unit, errors: &mut Diagnostics) -> Vec<(Identity, Option<Span>)> {
+pub fn identities(
+    zone: &Zone,
+    unit: &Unit,
+    errors: &mut Diagnostics,
+) -> Vec<(Identity, Option<Span>)> {
     let (cluster, own) = match unit.scope {
         Scope::Zone => (zone.argocd.cluster, None),
         Scope::Cluster(index) => (index, None),
-        Scope::Environment(index) => {
-            (zone.environments[index].cluster, Some(zone.environments[index].namespace.as_str()))
-        }
+        Scope::Environment(index) => (
+            zone.environments[index].cluster,
+            Some(zone.environments[index].namespace.as_str()),
+        ),
     };
     // The console's baselines have no namespace until Argo CD gives them one.
-    let objects = || unit.objects.iter().filter(|object| !object.file.starts_with("console/"));
+    let objects = || {
+        unit.objects
+            .iter()
+            .filter(|object| !object.file.starts_with("console/"))
+    };
     let identify = |object: &Object| {
-        let cluster = if object.file.starts_with("argocd/") { zone.argocd.cluster } else { cluster };
-        let identity = (cluster, namespace(object).to_owned(), object.body.group().to_owned(), object.body.title());
+        let cluster = if object.file.starts_with("argocd/") {
+            zone.argocd.cluster
+        } else {
+            cluster
+        };
+        let identity = (
+            cluster,
+            namespace(object).to_owned(),
+            object.body.group().to_owned(),
+            object.body.title(),
+        );
         (identity, object.origin("").span().cloned())
     };
     let is_own = |object: &&Object| Some(namespace(object)) == own;
     duplicates(objects().filter(is_own).map(identify), errors);
-    objects().filter(|object| !is_own(object)).map(identify).collect()
+    objects()
+        .filter(|object| !is_own(object))
+        .map(identify)
+        .collect()
 }
 
 /// The API server ignores the namespace of a cluster-scoped object.
 fn namespace(object: &Object) -> &str {
-    if crate::kube::kinds::is_cluster_scoped(object.body.kind()) { "" } else { object.body.namespace() }
+    if crate::kube::kinds::is_cluster_scoped(object.body.kind()) {
+        ""
+    } else {
+        object.body.namespace()
+    }
 }
 
-pub fn duplicates(identities: impl IntoIterator<Item = (Identity, Option<Span>)>, errors: &mut Diagnostics) {
+pub fn duplicates(
+    identities: impl IntoIterator<Item = (Identity, Option<Span>)>,
+    errors: &mut Diagnostics,
+) {
     let mut seen = HashMap::new();
     for (identity, span) in identities {
         let title = identity.3.clone();
         // What has no name is refused elsewhere.
-        if let Some(first) = seen.insert(identity, span.clone()).filter(|_| !title.ends_with('/')) {
-            let hint =
-                "rename one; patch a generated object instead of adding it; attach a cluster-wide one to its cluster";
+        if let Some(first) = seen
+            .insert(identity, span.clone())
+            .filter(|_| !title.ends_with('/'))
+        {
+            let hint = "rename one; patch a generated object instead of adding it; attach a cluster-wide one to its cluster";
             let mut places = [(span, ""), (first, "also made here")]
                 .into_iter()
                 .filter_map(|(it, label)| Some((it?, label)))
                 .collect::<Vec<_>>();
             places.dedup_by(|a, b| a.0 == b.0);
             let twice = error(format!("{title} would be defined twice")).hint(hint);
-            errors.push(places.iter().fold(twice, |twice, (span, label)| twice.also(span, *label)));
+            errors.push(
+                places
+                    .iter()
+                    .fold(twice, |twice, (span, label)| twice.also(span, *label)),
+            );
         }
     }
 }

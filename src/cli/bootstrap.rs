@@ -50,10 +50,19 @@ pub struct Args {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let compiler = args.zone.load(workspace)?;
     let zone = &compiler.zone;
-    let index = args.cluster.as_ref().map_or(Ok(zone.argocd.cluster), |name| super::find_cluster(zone, name))?;
+    let index = args
+        .cluster
+        .as_ref()
+        .map_or(Ok(zone.argocd.cluster), |name| {
+            super::find_cluster(zone, name)
+        })?;
     let (is_home, namespace) = (index == zone.argocd.cluster, zone.argocd.namespace.as_str());
     let manifests = bootstrap::manifests(workspace, &compiler, index, &args.age_key)?;
-    if is_home && !manifests.iter().any(|manifest| manifest.name() == BOOTSTRAP_CREDENTIAL) {
+    if is_home
+        && !manifests
+            .iter()
+            .any(|manifest| manifest.name() == BOOTSTRAP_CREDENTIAL)
+    {
         let anonymous = warning("Argo CD gets no credential for the zone repository");
         output::warn(anonymous.hint("if it is private, add one to `argocd.credentials`"));
     }
@@ -63,7 +72,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         yaml::emit(&mut text, manifest);
     }
     if text.is_empty() {
-        output::note("This cluster has no SOPS operator, so it needs nothing but Argo CD's connection to it.");
+        output::note(
+            "This cluster has no SOPS operator, so it needs nothing but Argo CD's connection to it.",
+        );
         return Ok(());
     }
     if let Some(context) = &args.context {
@@ -74,20 +85,35 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         if is_home {
             install_argocd(zone, &kubectl, args)?;
         }
-        output::print(
-            kubectl
-                .run(&["apply", "--server-side", "--force-conflicts", "--field-manager=zonegen", "-f", "-"], &text)?,
-        )?;
+        output::print(kubectl.run(
+            &[
+                "apply",
+                "--server-side",
+                "--force-conflicts",
+                "--field-manager=zonegen",
+                "-f",
+                "-",
+            ],
+            &text,
+        )?)?;
     } else if std::io::stdout().is_terminal() {
-        let hint = "pipe it to `kubectl apply --server-side -f -`, or use --apply --context CONTEXT";
-        return Err(error("this would show private keys on the terminal").hint(hint).into());
+        let hint =
+            "pipe it to `kubectl apply --server-side -f -`, or use --apply --context CONTEXT";
+        return Err(error("this would show private keys on the terminal")
+            .hint(hint)
+            .into());
     } else {
         output::print(&*text)?;
         if is_home {
-            let values = format!("out/{}/{}/bootstrap/helm/argo-cd-values.yaml", zone.name, zone.target.path);
+            let values = format!(
+                "out/{}/{}/bootstrap/helm/argo-cd-values.yaml",
+                zone.name, zone.target.path
+            );
             let arguments = bootstrap::helm_arguments(zone, &values);
             let command = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
-            output::note(&format!("Argo CD must be installed first, with:\n  helm {command}"));
+            output::note(&format!(
+                "Argo CD must be installed first, with:\n  helm {command}"
+            ));
         }
     }
     if is_home {
@@ -101,9 +127,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
 fn install_argocd(zone: &Zone, kubectl: &Kubectl, args: &Args) -> Result<()> {
     if bootstrap::check_installation(zone, kubectl, args.adopt)? {
-        let action =
-            if args.skip_helm { "it is left as it is" } else { "Helm will upgrade it (--skip-helm leaves it)" };
-        output::note(&format!("Argo CD is already installed on this cluster; {action}."));
+        let action = if args.skip_helm {
+            "it is left as it is"
+        } else {
+            "Helm will upgrade it (--skip-helm leaves it)"
+        };
+        output::note(&format!(
+            "Argo CD is already installed on this cluster; {action}."
+        ));
     }
     if args.skip_helm {
         return Ok(());
@@ -117,5 +148,10 @@ fn install_argocd(zone: &Zone, kubectl: &Kubectl, args: &Args) -> Result<()> {
     arguments.extend(args.adopt.then(|| "--take-ownership".to_owned()));
     let mut values = String::new();
     yaml::emit(&mut values, &zone.argocd.chart.values);
-    workflow::run("helm", &arguments.iter().map(String::as_str).collect::<Vec<_>>(), &values).map(drop)
+    workflow::run(
+        "helm",
+        &arguments.iter().map(String::as_str).collect::<Vec<_>>(),
+        &values,
+    )
+    .map(drop)
 }

@@ -42,18 +42,36 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    if args.branch.as_deref().is_some_and(|branch| !crate::git::is_branch_name(branch)) {
-        return Err(error("invalid branch name").hint("use letters, digits and `-_./`").into());
+    if args
+        .branch
+        .as_deref()
+        .is_some_and(|branch| !crate::git::is_branch_name(branch))
+    {
+        return Err(error("invalid branch name")
+            .hint("use letters, digits and `-_./`")
+            .into());
     }
     let destination = match &args.repo {
         Some(clone) => Destination::Clone(clone),
-        None if args.push => Destination::Remote { review: args.branch.as_deref() },
+        None if args.push => Destination::Remote {
+            review: args.branch.as_deref(),
+        },
         None => Destination::Preview,
     };
-    let permissions = Permissions { allow_delete: &args.allow_delete, allow_rollback: args.allow_rollback };
+    let permissions = Permissions {
+        allow_delete: &args.allow_delete,
+        allow_rollback: args.allow_rollback,
+    };
     let zones = workspace.zones(args.zone.as_deref())?;
-    let _locks = zones.iter().map(|zone| workspace.lock(zone)).collect::<Result<Vec<_>>>()?;
-    let sealing = if args.locked || args.push { Sealing::Locked } else { Sealing::Allowed };
+    let _locks = zones
+        .iter()
+        .map(|zone| workspace.lock(zone))
+        .collect::<Result<Vec<_>>>()?;
+    let sealing = if args.locked || args.push {
+        Sealing::Locked
+    } else {
+        Sealing::Allowed
+    };
     let builds = super::compile_all(workspace, &zones, sealing)?;
     if builds.len() > 1 {
         let mut errors = Diagnostics::default();
@@ -67,9 +85,15 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         errors.checkpoint()?;
     }
     for (index, build) in builds.iter().enumerate() {
-        let outcome = build.publish(destination, &permissions).map_err(|fault| match zones.split_at(index) {
-            (_, [_]) if index == 0 => fault,
-            (done, left) => fault.noting(&format!("done: [{}]; not done: [{}]", done.join(", "), left.join(", "))),
+        let outcome = build.publish(destination, &permissions).map_err(|fault| {
+            match zones.split_at(index) {
+                (_, [_]) if index == 0 => fault,
+                (done, left) => fault.noting(&format!(
+                    "done: [{}]; not done: [{}]",
+                    done.join(", "),
+                    left.join(", ")
+                )),
+            }
         })?;
         summarise(build, destination, &outcome)?;
     }
@@ -78,11 +102,17 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
 fn summarise(build: &Build, destination: Destination, outcome: &Outcome) -> Result<()> {
     let (name, zone) = (build.name(), &build.compiler.zone);
-    let mut written: Vec<String> = build.secrets.fresh.iter().map(|it| secrets::path(name, it)).collect();
+    let mut written: Vec<String> = build
+        .secrets
+        .fresh
+        .iter()
+        .map(|it| secrets::path(name, it))
+        .collect();
     written.extend(build.lock.as_ref().map(|_| Lock::path(name)));
     if !written.is_empty() {
-        let sealed =
-            Some(build.secrets.fresh.len()).filter(|n| *n > 0).map(|n| format!("Sealed {}. ", count(n, "secret")));
+        let sealed = Some(build.secrets.fresh.len())
+            .filter(|n| *n > 0)
+            .map(|n| format!("Sealed {}. ", count(n, "secret")));
         output::note(&format!(
             "{}Commit to the spec repository:{}",
             sealed.unwrap_or_default(),
@@ -90,31 +120,60 @@ fn summarise(build: &Build, destination: Destination, outcome: &Outcome) -> Resu
         ));
     }
     if !outcome.drift.is_empty() {
-        let overwritten = format!("overwrote hand edits in {}:{}", zone.target.path, output::some_of(&outcome.drift));
-        output::warn(warning(overwritten).hint("make lasting changes in the spec or in an overlay"));
+        let overwritten = format!(
+            "overwrote hand edits in {}:{}",
+            zone.target.path,
+            output::some_of(&outcome.drift)
+        );
+        output::warn(
+            warning(overwritten).hint("make lasting changes in the spec or in an overlay"),
+        );
     }
     if outcome.needs_bootstrap {
-        output::warn(warning("bootstrap/ changed, and Argo CD does not sync it").hint("run `zonegen bootstrap` again"));
+        output::warn(
+            warning("bootstrap/ changed, and Argo CD does not sync it")
+                .hint("run `zonegen bootstrap` again"),
+        );
     }
-    if outcome.spec.as_ref().is_some_and(|spec| spec.is_dirty) && matches!(destination, Destination::Remote { .. }) {
+    if outcome.spec.as_ref().is_some_and(|spec| spec.is_dirty)
+        && matches!(destination, Destination::Remote { .. })
+    {
         output::warn(
             warning("this was published from uncommitted changes")
                 .hint("commit them, or a colleague's build may undo them"),
         );
     }
-    for (addon, namespace) in outcome.deletions.iter().filter_map(|deletion| deletion.addon.as_ref()) {
-        let steps = build.compiler.catalog.uninstall_steps(addon, namespace).join("\n  ");
+    for (addon, namespace) in outcome
+        .deletions
+        .iter()
+        .filter_map(|deletion| deletion.addon.as_ref())
+    {
+        let steps = build
+            .compiler
+            .catalog
+            .uninstall_steps(addon, namespace)
+            .join("\n  ");
         output::note(&format!(
             "{addon} is still in the cluster. To uninstall it, or before installing it again:\n  {steps}"
         ));
     }
     let (verb, place) = match destination {
         Destination::Preview => ("committed", format!("out/{name}")),
-        Destination::Clone(path) => ("committed", format!("{} of {}", outcome.branch, path.display())),
-        Destination::Remote { .. } => ("pushed", format!("{} of {}", outcome.branch, zone.target.repo)),
+        Destination::Clone(path) => (
+            "committed",
+            format!("{} of {}", outcome.branch, path.display()),
+        ),
+        Destination::Remote { .. } => (
+            "pushed",
+            format!("{} of {}", outcome.branch, zone.target.repo),
+        ),
     };
     output::print(match outcome.commit {
-        Some(commit) => format!("{name}: {verb} {:.7} to {place}: {}\n", commit.to_string(), outcome.summary),
+        Some(commit) => format!(
+            "{name}: {verb} {:.7} to {place}: {}\n",
+            commit.to_string(),
+            outcome.summary
+        ),
         None => format!("{name}: no change, {place} is up to date\n"),
     })
 }

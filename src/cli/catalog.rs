@@ -35,7 +35,9 @@ enum Command {
         mirror: bool,
     },
     /// Move addons.lock to the catalogue's versions
-    #[command(after_help = "Examples:\n  zonegen catalog update\n  zonegen catalog update cert-manager edge/falco")]
+    #[command(
+        after_help = "Examples:\n  zonegen catalog update\n  zonegen catalog update cert-manager edge/falco"
+    )]
     Update {
         /// Only these, each as ADDON, CLUSTER/ADDON or argocd
         addons: Vec<String>,
@@ -47,33 +49,64 @@ enum Command {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     // Outside a spec repository there is still the built-in catalogue to look at.
-    let zone =
-        || (workspace.exists("zones") || args.zone.zone.is_some()).then(|| args.zone.load(workspace)).transpose();
+    let zone = || {
+        (workspace.exists("zones") || args.zone.zone.is_some())
+            .then(|| args.zone.load(workspace))
+            .transpose()
+    };
     // And its entries must be readable while the zone is in error, which is when they are needed.
-    let catalog = || args.zone.load(workspace).map_or_else(|_| Catalog::built_in(), |compiler| compiler.catalog);
+    let catalog = || {
+        args.zone
+            .load(workspace)
+            .map_or_else(|_| Catalog::built_in(), |compiler| compiler.catalog)
+    };
     match &args.command {
-        Command::Export => {
-            output::print(format!("{:#}\n", zone()?.map_or_else(Catalog::built_in, |it| it.catalog).export()))
+        Command::Export => output::print(format!(
+            "{:#}\n",
+            zone()?
+                .map_or_else(Catalog::built_in, |it| it.catalog)
+                .export()
+        )),
+        Command::List {
+            addon: Some(addon), ..
+        } => output::print(describe(&catalog(), addon)?),
+        Command::List { mirror: true, .. } => {
+            output::print(mirrors(&args.zone.load(workspace)?.zone))
         }
-        Command::List { addon: Some(addon), .. } => output::print(describe(&catalog(), addon)?),
-        Command::List { mirror: true, .. } => output::print(mirrors(&args.zone.load(workspace)?.zone)),
         Command::List { .. } => {
             let zone = zone()?;
-            let chosen = zone.as_ref().map(|compiler| choices(&compiler.zone) + "\n").unwrap_or_default();
+            let chosen = zone
+                .as_ref()
+                .map(|compiler| choices(&compiler.zone) + "\n")
+                .unwrap_or_default();
             output::print(chosen + &entries(&zone.map_or_else(Catalog::built_in, |it| it.catalog))?)
         }
-        Command::Update { addons } => update(workspace, &workspace.zone(args.zone.zone.as_deref())?, addons),
+        Command::Update { addons } => update(
+            workspace,
+            &workspace.zone(args.zone.zone.as_deref())?,
+            addons,
+        ),
     }
 }
 
 /// Each cluster's name with each add-on's name, release and charts; Argo CD's first.
-fn installed(zone: &Zone) -> impl Iterator<Item = (&crate::model::Cluster, &str, &Release, &[Chart])> {
+fn installed(
+    zone: &Zone,
+) -> impl Iterator<Item = (&crate::model::Cluster, &str, &Release, &[Chart])> {
     let addons = zone.clusters.iter().flat_map(|cluster| {
-        cluster.addons.iter().map(move |it| (cluster, it.name.as_str(), &it.release, &it.charts[..]))
+        cluster
+            .addons
+            .iter()
+            .map(move |it| (cluster, it.name.as_str(), &it.release, &it.charts[..]))
     });
-    [(zone.argocd_cluster(), Lock::ARGOCD, &zone.argocd.release, std::slice::from_ref(&zone.argocd.chart))]
-        .into_iter()
-        .chain(addons)
+    [(
+        zone.argocd_cluster(),
+        Lock::ARGOCD,
+        &zone.argocd.release,
+        std::slice::from_ref(&zone.argocd.chart),
+    )]
+    .into_iter()
+    .chain(addons)
 }
 
 fn choices(zone: &Zone) -> String {
@@ -96,7 +129,11 @@ fn entries(catalog: &Catalog) -> Result<String> {
         let entry = catalog.entry(&format!("addons/{name}"))?;
         rows.push([
             name.to_owned(),
-            entry.select.get("default").map(ToString::to_string).unwrap_or_default(),
+            entry
+                .select
+                .get("default")
+                .map(ToString::to_string)
+                .unwrap_or_default(),
             entry.description,
         ]);
     }
@@ -105,10 +142,15 @@ fn entries(catalog: &Catalog) -> Result<String> {
 
 fn describe(catalog: &Catalog, name: &str) -> Result<String> {
     if !catalog.addon_names().any(|known| known == name) {
-        return Err(error(format!("the catalogue has no add-on `{name}`")).suggest(name, catalog.addon_names()).into());
+        return Err(error(format!("the catalogue has no add-on `{name}`"))
+            .suggest(name, catalog.addon_names())
+            .into());
     }
     let entry = catalog.entry(&format!("addons/{name}"))?;
-    let namespace = entry.namespace.clone().unwrap_or_else(|| format!("{name}-cpin"));
+    let namespace = entry
+        .namespace
+        .clone()
+        .unwrap_or_else(|| format!("{name}-cpin"));
     let versions = entry
         .versions
         .iter()
@@ -120,19 +162,42 @@ fn describe(catalog: &Catalog, name: &str) -> Result<String> {
         entry.description,
         entry.pod_security,
         versions.collect::<String>(),
-        if entry.options.is_empty() { String::new() } else { output::table(&options) + "\n" },
+        if entry.options.is_empty() {
+            String::new()
+        } else {
+            output::table(&options) + "\n"
+        },
         catalog.uninstall_steps(name, &namespace).join("\n  "),
     ))
 }
 
 fn list_options(options: &Map<Declaration>, prefix: &str, rows: &mut Vec<[String; 4]>) {
     for (name, option) in options.iter() {
-        let kind = if option.choices.is_empty() { option.r#type.to_string() } else { option.choices.join("|") };
-        let default = option.default.as_ref().map(|default| emit_inline(&default.to_value()));
-        let default = if option.required == Some(true) { "(required)".to_owned() } else { default.unwrap_or_default() };
-        rows.push([format!("{prefix}{name}"), kind, default, option.description.clone().unwrap_or_default()]);
+        let kind = if option.choices.is_empty() {
+            option.r#type.to_string()
+        } else {
+            option.choices.join("|")
+        };
+        let default = option
+            .default
+            .as_ref()
+            .map(|default| emit_inline(&default.to_value()));
+        let default = if option.required == Some(true) {
+            "(required)".to_owned()
+        } else {
+            default.unwrap_or_default()
+        };
+        rows.push([
+            format!("{prefix}{name}"),
+            kind,
+            default,
+            option.description.clone().unwrap_or_default(),
+        ]);
         list_options(&option.fields, &format!("{prefix}{name}."), rows);
-        option.items.iter().for_each(|items| list_options(&items.0.fields, &format!("{prefix}{name}.*."), rows));
+        option
+            .items
+            .iter()
+            .for_each(|items| list_options(&items.0.fields, &format!("{prefix}{name}.*."), rows));
     }
 }
 
@@ -140,7 +205,11 @@ fn mirrors(zone: &Zone) -> String {
     // In full, as `mirrors` matches it: `redis` is `docker.io/library/redis`.
     let image = |(upstream, pulled): (&String, &String)| {
         let upstream = Image::parse(upstream);
-        ("image", format!("{}{}", upstream.name(), upstream.version), pulled.clone())
+        (
+            "image",
+            format!("{}{}", upstream.name(), upstream.version),
+            pulled.clone(),
+        )
     };
     let mut rows = BTreeSet::new();
     for (_, _, release, charts) in installed(zone) {
@@ -154,41 +223,72 @@ fn mirrors(zone: &Zone) -> String {
         rows.extend(charts.iter().map(chart));
         rows.extend(release.images.iter().map(image));
     }
-    for app in zone.environments.iter().flat_map(|environment| &environment.apps) {
+    for app in zone
+        .environments
+        .iter()
+        .flat_map(|environment| &environment.apps)
+    {
         rows.insert((
             if app.source.is_chart { "chart" } else { "git" },
             app.source.upstream.clone(),
             app.source.repo.to_string(),
         ));
-        rows.extend(app.migration.iter().flat_map(|it| &it.images).map(|(upstream, pulled)| image((upstream, pulled))));
+        rows.extend(
+            app.migration
+                .iter()
+                .flat_map(|it| &it.images)
+                .map(|(upstream, pulled)| image((upstream, pulled))),
+        );
     }
     let heading = ["KIND", "UPSTREAM", "TAKEN FROM"].map(str::to_owned);
-    let rows = rows.into_iter().map(|(kind, upstream, mirror)| [kind.to_owned(), upstream, mirror]);
+    let rows = rows
+        .into_iter()
+        .map(|(kind, upstream, mirror)| [kind.to_owned(), upstream, mirror]);
     output::table(&[heading].into_iter().chain(rows).collect::<Vec<_>>())
 }
 
 fn update(workspace: &Workspace, zone: &str, only: &[String]) -> Result<()> {
     let _lock = workspace.lock(zone)?;
     let old = Lock::read(workspace, zone)?;
-    let names = |key: &str, wanted: &String| key == wanted || key.rsplit('/').next() == Some(wanted);
+    let names =
+        |key: &str, wanted: &String| key == wanted || key.rsplit('/').next() == Some(wanted);
     let mut held = old.clone();
-    held.versions.retain(|key, _| !only.is_empty() && !only.iter().any(|wanted| names(key, wanted)));
-    let new = Lock::of(&Compiler::load_with(workspace, zone, held, &mut Diagnostics::default())?.zone);
-    if let Some(unknown) = only.iter().find(|wanted| !new.versions.keys().any(|key| names(key, wanted))) {
-        return Err(error(format!("no unpinned add-on `{unknown}` in zone {zone}"))
-            .suggest(unknown, new.versions.keys())
-            .into());
+    held.versions
+        .retain(|key, _| !only.is_empty() && !only.iter().any(|wanted| names(key, wanted)));
+    let new =
+        Lock::of(&Compiler::load_with(workspace, zone, held, &mut Diagnostics::default())?.zone);
+    if let Some(unknown) = only
+        .iter()
+        .find(|wanted| !new.versions.keys().any(|key| names(key, wanted)))
+    {
+        return Err(
+            error(format!("no unpinned add-on `{unknown}` in zone {zone}"))
+                .suggest(unknown, new.versions.keys())
+                .into(),
+        );
     }
     if new == old {
-        return output::print(format!("{zone}: every version is the catalogue's already\n"));
+        return output::print(format!(
+            "{zone}: every version is the catalogue's already\n"
+        ));
     }
-    workspace.write([(Lock::path(zone), Some(new.text().as_bytes()))])?.keep();
-    let moved = new.versions.iter().filter(|(key, version)| old.get(key) != Some(version));
+    workspace
+        .write([(Lock::path(zone), Some(new.text().as_bytes()))])?
+        .keep();
+    let moved = new
+        .versions
+        .iter()
+        .filter(|(key, version)| old.get(key) != Some(version));
     output::print(
         moved
-            .map(|(key, version)| format!("{key}: {} -> {version}\n", old.get(key).unwrap_or("none")))
+            .map(|(key, version)| {
+                format!("{key}: {} -> {version}\n", old.get(key).unwrap_or("none"))
+            })
             .collect::<String>(),
     )?;
-    output::note(&format!("Review it with `zonegen diff`, and commit {}.", Lock::path(zone)));
+    output::note(&format!(
+        "Review it with `zonegen diff`, and commit {}.",
+        Lock::path(zone)
+    ));
     Ok(())
 }

@@ -24,12 +24,23 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let sealing = if args.locked { Sealing::Locked } else { Sealing::Allowed };
-    let permissions = Permissions { allow_delete: &args.allow_delete, allow_rollback: false };
+    let sealing = if args.locked {
+        Sealing::Locked
+    } else {
+        Sealing::Allowed
+    };
+    let permissions = Permissions {
+        allow_delete: &args.allow_delete,
+        allow_rollback: false,
+    };
     for build in super::compile_all(workspace, &workspace.zones(args.zone.as_deref())?, sealing)? {
         build.rehearse(Destination::Preview, &permissions)?;
         let zone = &build.compiler.zone;
-        let apps = zone.environments.iter().map(|environment| environment.apps.len()).sum();
+        let apps = zone
+            .environments
+            .iter()
+            .map(|environment| environment.apps.len())
+            .sum();
         let counts = [
             (zone.clusters.len(), "cluster"),
             (zone.environments.len(), "environment"),
@@ -40,7 +51,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
             .filter(|n| *n > 0)
             .map(|n| format!(" ({n} to be sealed by the next build)"));
         let counts = counts.map(|(n, noun)| count(n, noun)).join(", ");
-        output::print(format!("{}: ok, {counts}{}\n", zone.name, unsealed.unwrap_or_default()))?;
+        output::print(format!(
+            "{}: ok, {counts}{}\n",
+            zone.name,
+            unsealed.unwrap_or_default()
+        ))?;
     }
     Ok(())
 }

@@ -60,18 +60,34 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let zone = args.zone.load(workspace)?.zone;
     let _lock = workspace.lock(&zone.name)?;
     let folder = add.kubeconfig.parent().unwrap_or(Path::new(""));
-    let connection = Connection::read(input::source(&add.kubeconfig)?, folder, add.context.as_deref(), add.allow_exec)?;
-    let (name, server) = (add.name.as_str(), add.server.as_deref().unwrap_or(&connection.server).trim_end_matches('/'));
-    let known = zone.clusters.iter().find(|cluster| cluster.name.value == name);
+    let connection = Connection::read(
+        input::source(&add.kubeconfig)?,
+        folder,
+        add.context.as_deref(),
+        add.allow_exec,
+    )?;
+    let (name, server) = (
+        add.name.as_str(),
+        add.server
+            .as_deref()
+            .unwrap_or(&connection.server)
+            .trim_end_matches('/'),
+    );
+    let known = zone
+        .clusters
+        .iter()
+        .find(|cluster| cluster.name.value == name);
     warn_of(server, known, &connection);
 
     let mut file = SpecFile::read(workspace, zone.name.span.file())?;
     let mut project_files = Vec::new();
-    let key = known.is_none().then(|| Key::cluster(&zone.name, name, None)).transpose()?;
+    let key = known
+        .is_none()
+        .then(|| Key::cluster(&zone.name, name, None))
+        .transpose()?;
     if let Some(key) = &key {
         let mut settings = add.platform.settings()?;
-        let own =
-            json!({"server": server, "credentials": "manual", "recipients": [key.recipient], "addons": {"sops": {}}});
+        let own = json!({"server": server, "credentials": "manual", "recipients": [key.recipient], "addons": {"sops": {}}});
         crate::yaml::merge(&mut settings, &own);
         file.set(&["clusters", name], settings)?;
         project_files = name_home(workspace, &zone, &mut file)?;
@@ -80,12 +96,30 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     if known.is_some_and(|cluster| !cluster.has_credentials) {
         file.set(&["clusters", name, "credentials"], "manual".into())?;
     }
-    let texts: Vec<_> = project_files.iter().chain([&file]).map(|it| (&it.path, it.bytes())).collect();
-    let edited = workspace.write(texts.iter().map(|(path, bytes)| ((*path).clone(), Some(&bytes[..]))))?;
-    let zone = args.zone.load(workspace).map_err(|fault| fault.noting("nothing was changed"))?.zone;
-    let locked = workspace.write([(Lock::path(&zone.name), Some(Lock::of(&zone).text().as_bytes()))])?;
+    let texts: Vec<_> = project_files
+        .iter()
+        .chain([&file])
+        .map(|it| (&it.path, it.bytes()))
+        .collect();
+    let edited = workspace.write(
+        texts
+            .iter()
+            .map(|(path, bytes)| ((*path).clone(), Some(&bytes[..]))),
+    )?;
+    let zone = args
+        .zone
+        .load(workspace)
+        .map_err(|fault| fault.noting("nothing was changed"))?
+        .zone;
+    let locked = workspace.write([(
+        Lock::path(&zone.name),
+        Some(Lock::of(&zone).text().as_bytes()),
+    )])?;
     let saved = key.map(|key| key.save(workspace)).transpose()?;
-    let store = Store { workspace, zone: &zone };
+    let store = Store {
+        workspace,
+        zone: &zone,
+    };
     store.update(
         store.declared(&format!("argocd/cluster-{name}"))?,
         Values::from([("config".to_owned(), connection.config)]),
@@ -109,25 +143,56 @@ fn warn_of(server: &str, known: Option<&Cluster>, connection: &Connection) {
         );
     }
     if connection.is_insecure || server.starts_with("http://") {
-        warn("Argo CD will not verify this cluster's certificate", "give the kubeconfig an https server and its CA");
+        warn(
+            "Argo CD will not verify this cluster's certificate",
+            "give the kubeconfig an https server and its CA",
+        );
     }
-    if ["//127.", "//localhost", "//[::1]"].iter().any(|host| server.contains(host)) {
-        warn("from Argo CD's pods, this address is the pod itself", "give the cluster's real address with -i");
+    if ["//127.", "//localhost", "//[::1]"]
+        .iter()
+        .any(|host| server.contains(host))
+    {
+        warn(
+            "from Argo CD's pods, this address is the pod itself",
+            "give the cluster's real address with -i",
+        );
     }
-    if let Some(Cluster { name, server: old, .. }) = known.filter(|cluster| cluster.server != server) {
-        let hint = format!("a build will ask for consent; to keep the address, run this again with -i {old}");
-        warn(&format!("cluster {name} moves from {old} to {server}"), &hint);
+    if let Some(Cluster {
+        name, server: old, ..
+    }) = known.filter(|cluster| cluster.server != server)
+    {
+        let hint = format!(
+            "a build will ask for consent; to keep the address, run this again with -i {old}"
+        );
+        warn(
+            &format!("cluster {name} moves from {old} to {server}"),
+            &hint,
+        );
     }
 }
 
 /// Names the first cluster wherever it went without saying, and returns the projects' files that this changes.
-fn name_home(workspace: &Workspace, zone: &Zone, zone_file: &mut SpecFile) -> Result<Vec<SpecFile>> {
+fn name_home(
+    workspace: &Workspace,
+    zone: &Zone,
+    zone_file: &mut SpecFile,
+) -> Result<Vec<SpecFile>> {
     let home = zone.argocd_cluster().name.as_str();
     zone_file.set(&["argocd", "cluster"], home.into())?;
     let mut files = BTreeMap::new();
-    for (project, spec) in crate::spec::load(workspace, &zone.name, &mut Diagnostics::default())?.projects.iter() {
-        for (name, _) in spec.environments.iter().filter(|(_, environment)| environment.cluster.is_none()) {
-            let (path, field) = (name.span.file(), ["projects", project, "environments", name, "cluster"]);
+    for (project, spec) in crate::spec::load(workspace, &zone.name, &mut Diagnostics::default())?
+        .projects
+        .iter()
+    {
+        for (name, _) in spec
+            .environments
+            .iter()
+            .filter(|(_, environment)| environment.cluster.is_none())
+        {
+            let (path, field) = (
+                name.span.file(),
+                ["projects", project, "environments", name, "cluster"],
+            );
             if path == zone_file.path {
                 zone_file.set(&field, home.into())?;
             } else {

@@ -41,13 +41,21 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         None => Destination::Preview,
     };
     let zones = workspace.zones(args.zone.as_deref())?;
-    let _locks = zones.iter().map(|zone| workspace.lock(zone)).collect::<Result<Vec<_>>>()?;
+    let _locks = zones
+        .iter()
+        .map(|zone| workspace.lock(zone))
+        .collect::<Result<Vec<_>>>()?;
     let (mut plans, mut has_changes) = (Vec::new(), false);
     for build in super::compile_all(workspace, &zones, Sealing::Allowed)? {
-        let (snapshot, repository) = (Snapshot::new(&build.files), build.repository(destination, args.remote)?);
+        let (snapshot, repository) = (
+            Snapshot::new(&build.files),
+            build.repository(destination, args.remote)?,
+        );
         let base = Base::of(&build, &snapshot, repository.as_ref(), destination)?;
         let plan = base.plan(&build);
-        base.objections(&build, &plan, destination, false).into_iter().for_each(|it| output::warn(it.softened()));
+        base.objections(&build, &plan, destination, false)
+            .into_iter()
+            .for_each(|it| output::warn(it.softened()));
         has_changes |= !plan.is_empty();
         plans.push(plan.to_json(build.name()));
     }
@@ -57,5 +65,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     } else {
         output::print(text)?
     }
-    Ok(if has_changes && args.exit_code { Answer::No } else { Answer::Yes })
+    Ok(if has_changes && args.exit_code {
+        Answer::No
+    } else {
+        Answer::Yes
+    })
 }

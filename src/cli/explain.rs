@@ -39,12 +39,22 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    if args.pointer.as_ref().is_some_and(|pointer| !pointer.starts_with('/')) {
-        return Err(error("a pointer starts with `/`").hint("write it as /spec/hard/limits.cpu").into());
+    if args
+        .pointer
+        .as_ref()
+        .is_some_and(|pointer| !pointer.starts_with('/'))
+    {
+        return Err(error("a pointer starts with `/`")
+            .hint("write it as /spec/hard/limits.cpu")
+            .into());
     }
     let compiler = args.zone.load(workspace)?;
     let zone = &compiler.zone;
-    let cluster = args.cluster.as_ref().map(|name| super::find_cluster(zone, name)).transpose()?;
+    let cluster = args
+        .cluster
+        .as_ref()
+        .map(|name| super::find_cluster(zone, name))
+        .transpose()?;
     let kind = args.object.split('/').next().unwrap_or_default();
     let look = |unit: &Unit| {
         let is_wanted = cluster.is_none_or(|cluster| match unit.scope {
@@ -52,7 +62,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
             Scope::Cluster(index) => index == cluster,
             Scope::Environment(index) => zone.environments[index].cluster == cluster,
         });
-        if is_wanted { search(zone, unit, kind, args) } else { Vec::new() }
+        if is_wanted {
+            search(zone, unit, kind, args)
+        } else {
+            Vec::new()
+        }
     };
     let found = match &args.env {
         Some(reference) => look(&compiler.environment(super::find_environment(zone, reference)?)?),
@@ -77,12 +91,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     }
     let missing = error(format!("zonegen makes no {}", args.object));
     let refusal = match &args.pointer {
-        Some(pointer) if lacks_field => {
-            error(format!("{} has no {pointer}", args.object)).hint("a `/` inside a key is written `~1`")
-        }
-        _ if others.is_empty() => {
-            missing.hint("write KIND/NAME, as in Namespace/shop-dev; what charts render is not known here")
-        }
+        Some(pointer) if lacks_field => error(format!("{} has no {pointer}", args.object))
+            .hint("a `/` inside a key is written `~1`"),
+        _ if others.is_empty() => missing.hint(
+            "write KIND/NAME, as in Namespace/shop-dev; what charts render is not known here",
+        ),
         _ => missing.suggest(&args.object, others),
     };
     Err(refusal.into())
@@ -98,61 +111,128 @@ enum Found {
 
 fn search(zone: &Zone, unit: &Unit, kind: &str, args: &Args) -> Vec<Found> {
     let is_values = kind.eq_ignore_ascii_case(HELM_VALUES);
-    let values = if is_values { generate::helm_values(zone, unit.scope) } else { Vec::new() };
-    let values = values.iter().map(|(release, object)| (format!("{HELM_VALUES}/{release}"), object));
-    let objects = unit.objects.iter().filter(|object| object.body.kind().eq_ignore_ascii_case(kind));
+    let values = if is_values {
+        generate::helm_values(zone, unit.scope)
+    } else {
+        Vec::new()
+    };
+    let values = values
+        .iter()
+        .map(|(release, object)| (format!("{HELM_VALUES}/{release}"), object));
+    let objects = unit
+        .objects
+        .iter()
+        .filter(|object| object.body.kind().eq_ignore_ascii_case(kind));
     let judge = |(title, object): (String, &Object)| {
         if !title.eq_ignore_ascii_case(&args.object) {
             return Found::Other(title);
         }
-        explain(zone, unit, &title, object, args.pointer.as_deref()).map_or(Found::WithoutField, Found::Explained)
+        explain(zone, unit, &title, object, args.pointer.as_deref())
+            .map_or(Found::WithoutField, Found::Explained)
     };
-    let deleted = unit.deleted.iter().filter(|(title, _)| title.eq_ignore_ascii_case(&args.object));
+    let deleted = unit
+        .deleted
+        .iter()
+        .filter(|(title, _)| title.eq_ignore_ascii_case(&args.object));
     let deleted = deleted.map(|(title, patch)| {
         let by = step("deleted by", &Cause::Overlay(patch.clone()));
-        Found::Explained(format!("{title} is left out of {}/{}\n{by}\n", zone.target.path, unit.folder))
+        Found::Explained(format!(
+            "{title} is left out of {}/{}\n{by}\n",
+            zone.target.path, unit.folder
+        ))
     });
-    let objects = objects.map(|object| (object.body.title(), object)).chain(values).map(judge);
-    objects.chain(deleted).chain(made_by_a_set(zone, unit, &args.object).map(Found::Explained)).collect()
+    let objects = objects
+        .map(|object| (object.body.title(), object))
+        .chain(values)
+        .map(judge);
+    objects
+        .chain(deleted)
+        .chain(made_by_a_set(zone, unit, &args.object).map(Found::Explained))
+        .collect()
 }
 
 /// An Application that is in no file: Argo CD makes it from a set's template and a file of parameters.
 fn made_by_a_set(zone: &Zone, unit: &Unit, wanted: &str) -> Option<String> {
-    [(PLATFORM_SET, ADDON_FILE), (ENVIRONMENT_SET, ENVIRONMENT_FILE)].into_iter().find_map(|(set, file)| {
-        let mut made = unit.data_named(file).map(|(folder, it)| (folder, format!("Application/{}", it["name"].text())));
+    [
+        (PLATFORM_SET, ADDON_FILE),
+        (ENVIRONMENT_SET, ENVIRONMENT_FILE),
+    ]
+    .into_iter()
+    .find_map(|(set, file)| {
+        let mut made = unit
+            .data_named(file)
+            .map(|(folder, it)| (folder, format!("Application/{}", it["name"].text())));
         let (folder, title) = made.find(|(_, title)| title.eq_ignore_ascii_case(wanted))?;
-        let path = Path::new(&zone.target.path).join(&unit.folder).join(folder).join(file);
-        Some(format!("{title} is made by ApplicationSet/{set} from {}\n", path.display()))
+        let path = Path::new(&zone.target.path)
+            .join(&unit.folder)
+            .join(folder)
+            .join(file);
+        Some(format!(
+            "{title} is made by ApplicationSet/{set} from {}\n",
+            path.display()
+        ))
     })
 }
 
 /// `None` if the field is not there and never was.
-fn explain(zone: &Zone, unit: &Unit, title: &str, object: &Object, pointer: Option<&str>) -> Option<String> {
-    let mut lines = vec![format!("{title} in {}/{}{}", zone.target.path, unit.folder, object.file)];
+fn explain(
+    zone: &Zone,
+    unit: &Unit,
+    title: &str,
+    object: &Object,
+    pointer: Option<&str>,
+) -> Option<String> {
+    let mut lines = vec![format!(
+        "{title} in {}/{}{}",
+        zone.target.path, unit.folder, object.file
+    )];
     match &object.role {
-        Role::Sealed(reference) => lines.push(format!("  a copy of {}", crate::secrets::path(&zone.name, reference))),
-        Role::HookCopy(originals) => lines.push(format!("  the hook copy of {}", originals.join(", "))),
+        Role::Sealed(reference) => lines.push(format!(
+            "  a copy of {}",
+            crate::secrets::path(&zone.name, reference)
+        )),
+        Role::HookCopy(originals) => {
+            lines.push(format!("  the hook copy of {}", originals.join(", ")))
+        }
         Role::Generated | Role::Given => {}
     }
     let Some(pointer) = pointer else {
         lines.push(step("made by", object.origin("")));
-        lines.extend(object.marks().map(|(at, cause)| step(&format!("{at} {}", verb(cause)), cause)));
+        lines.extend(
+            object
+                .marks()
+                .map(|(at, cause)| step(&format!("{at} {}", verb(cause)), cause)),
+        );
         return Some(lines.join("\n") + "\n");
     };
     let changes: Vec<_> = object.overlay_marks(pointer).collect();
-    let value =
-        object.body.pointer(pointer).map(emit_inline).or_else(|| changes.first().map(|_| "(removed)".to_owned()))?;
+    let value = object
+        .body
+        .pointer(pointer)
+        .map(emit_inline)
+        .or_else(|| changes.first().map(|_| "(removed)".to_owned()))?;
     lines.push(format!("  {pointer} = {value}"));
     lines.push(step("made by", object.origin(pointer)));
-    lines.extend(changes.into_iter().map(|(at, cause)| step(&format!("{at} {}", verb(cause)), cause)));
+    lines.extend(
+        changes
+            .into_iter()
+            .map(|(at, cause)| step(&format!("{at} {}", verb(cause)), cause)),
+    );
     Some(lines.join("\n") + "\n")
 }
 
 fn verb(cause: &Cause) -> &'static str {
-    if matches!(cause, Cause::Overlay(_)) { "changed by" } else { "set by" }
+    if matches!(cause, Cause::Overlay(_)) {
+        "changed by"
+    } else {
+        "set by"
+    }
 }
 
 fn step(what: &str, cause: &Cause) -> String {
-    let excerpt = cause.span().and_then(|span| span.excerpt()).map(|(line, _)| format!("\n      {}", line.trim()));
+    let excerpt = cause
+        .span()
+        .and_then(|span| span.excerpt())
+        .map(|(line, _)| format!("\n      {}", line.trim()));
     format!("  {what} {cause}{}", excerpt.unwrap_or_default())
 }

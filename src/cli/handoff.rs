@@ -19,19 +19,37 @@ pub struct Args {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let zone = args.zone.load(workspace)?.zone;
-    let is_missing = |secret: &&Secret| !workspace.exists(&secrets::path(&zone.name, &secret.reference));
+    let is_missing =
+        |secret: &&Secret| !workspace.exists(&secrets::path(&zone.name, &secret.reference));
     let command = |secret: &Secret| {
-        let manual: Vec<&str> =
-            secret.keys.iter().filter(|(_, it)| it.value == Origin::Manual).map(|(key, _)| key.as_str()).collect();
+        let manual: Vec<&str> = secret
+            .keys
+            .iter()
+            .filter(|(_, it)| it.value == Origin::Manual)
+            .map(|(key, _)| key.as_str())
+            .collect();
         let command = if manual.is_empty() {
             "zonegen build".to_owned()
         } else {
-            format!("zonegen secret set {} {}", secret.reference, manual.join(" "))
+            format!(
+                "zonegen secret set {} {}",
+                secret.reference,
+                manual.join(" ")
+            )
         };
-        let choice = args.zone.zone.as_ref().filter(|_| !manual.is_empty()).map(|zone| format!(" --zone {zone}"));
+        let choice = args
+            .zone
+            .zone
+            .as_ref()
+            .filter(|_| !manual.is_empty())
+            .map(|zone| format!(" --zone {zone}"));
         json!({"reference": secret.reference, "command": command + &choice.unwrap_or_default()})
     };
-    let repo = zone.console.as_ref().map_or(&zone.target.repo, |console| &console.repo).as_str();
+    let repo = zone
+        .console
+        .as_ref()
+        .map_or(&zone.target.repo, |console| &console.repo)
+        .as_str();
     let (issuer, client) = zone.argocd.oidc.clone().unzip();
     let context = json!({
         "zone": zone.name.value,
@@ -46,11 +64,17 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     });
     let render = |context| tera::Tera::one_off(include_str!("handoff.md.tera"), &context, false);
     output::print(
-        tera::Context::from_serialize(&context).and_then(render).context(|| "cannot write the sheet".to_owned())?,
+        tera::Context::from_serialize(&context)
+            .and_then(render)
+            .context(|| "cannot write the sheet".to_owned())?,
     )
 }
 
 /// The host of a URL, with nothing in it that Markdown could take for its own.
 fn host(url: &str) -> String {
-    Url::split(url).host.chars().filter(|c| c.is_alphanumeric() || ".-:".contains(*c)).collect()
+    Url::split(url)
+        .host
+        .chars()
+        .filter(|c| c.is_alphanumeric() || ".-:".contains(*c))
+        .collect()
 }

@@ -29,8 +29,14 @@ pub struct Args {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let mut upstream = Upstream::new(input::source(&args.values)?)?;
-    let files = args.secrets.iter().map(|path| input::source(path)).collect::<Result<_>>()?;
-    let written = upstream.draft(&args.zone, &args.cluster, &args.platform.settings()?, files)?.create(workspace)?;
+    let files = args
+        .secrets
+        .iter()
+        .map(|path| input::source(path))
+        .collect::<Result<_>>()?;
+    let written = upstream
+        .draft(&args.zone, &args.cluster, &args.platform.settings()?, files)?
+        .create(workspace)?;
     output::print(format!(
         "Created zone {}:\n  {}\n\nNot carried over, or to be looked at:\n  {}\n\n\
          Check each cluster's `kubernetes`, then follow docs/migration.md, and delete the plaintext files.\n",

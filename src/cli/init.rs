@@ -73,7 +73,10 @@ pub struct Platform {
 
 impl Platform {
     pub fn settings(&self) -> Result<Value> {
-        let version = self.kubernetes.clone().map_or_else(|| Catalog::built_in().default_kubernetes(), Ok)?;
+        let version = self
+            .kubernetes
+            .clone()
+            .map_or_else(|| Catalog::built_in().default_kubernetes(), Ok)?;
         Ok(json!({"kubernetes": version, "distribution": self.distribution}))
     }
 }
@@ -85,7 +88,9 @@ impl Interview {
     fn text(&self, question: &str, default: Option<&str>) -> Result<Option<String>> {
         let prompt = format!("{question} [{}]", default.unwrap_or("none"));
         let answer = if self.0 { input::ask(&prompt)? } else { None };
-        Ok(answer.filter(|answer| !answer.is_empty()).or(default.map(str::to_owned)))
+        Ok(answer
+            .filter(|answer| !answer.is_empty())
+            .or(default.map(str::to_owned)))
     }
 
     /// Asks again for as long as the answer is not valid.
@@ -109,7 +114,9 @@ impl Interview {
                 .filter(|it| !it.expose_secret().is_empty()));
         };
         match input::source(file)?.text().trim_end_matches('\n') {
-            "" => Err(error(format!("{} is empty", file.display())).hint("put the secret in it").into()),
+            "" => Err(error(format!("{} is empty", file.display()))
+                .hint("put the secret in it")
+                .into()),
             line => Ok(Some(line.as_bytes().to_vec().into())),
         }
     }
@@ -117,19 +124,43 @@ impl Interview {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let ask = Interview(args.repo.is_none() && input::is_terminal());
-    let unknown = || error("the zone needs a git repository").hint("give --repo URL; zonegen asks only at a terminal");
-    let repo = ask.text("Git repository that Argo CD will watch", args.repo.as_deref())?.ok_or_else(unknown)?;
+    let unknown = || {
+        error("the zone needs a git repository")
+            .hint("give --repo URL; zonegen asks only at a terminal")
+    };
+    let repo = ask
+        .text(
+            "Git repository that Argo CD will watch",
+            args.repo.as_deref(),
+        )?
+        .ok_or_else(unknown)?;
     let home = ask.or("Name of the cluster", &args.cluster, names::is_dns_label)?;
     let mut settings = args.platform.settings()?;
-    let version = ask.or("Its Kubernetes version", settings["kubernetes"].text(), |it| Version::parse(it).is_some())?;
+    let version = ask.or(
+        "Its Kubernetes version",
+        settings["kubernetes"].text(),
+        |it| Version::parse(it).is_some(),
+    )?;
     let question = format!("Its distribution ({})", Distribution::WORDS.join(", "));
-    let distribution = ask.or(&question, &args.platform.distribution, |it| Distribution::parse(it).is_some())?;
+    let distribution = ask.or(&question, &args.platform.distribution, |it| {
+        Distribution::parse(it).is_some()
+    })?;
     (settings["kubernetes"], settings["distribution"]) = (version.into(), distribution.into());
-    let (question, default) =
-        ("Does the Cloud Pi Native console write there too?", if args.console { "yes" } else { "no" });
-    let has_console = ask.or(question, default, |it| ["yes", "y", "no", "n"].contains(&it))?.starts_with('y');
+    let (question, default) = (
+        "Does the Cloud Pi Native console write there too?",
+        if args.console { "yes" } else { "no" },
+    );
+    let has_console = ask
+        .or(question, default, |it| {
+            ["yes", "y", "no", "n"].contains(&it)
+        })?
+        .starts_with('y');
     if has_console && !repo.ends_with(".git") {
-        return Err(error("the URL of the console's repository must end in .git").hint("add it").into());
+        return Err(
+            error("the URL of the console's repository must end in .git")
+                .hint("add it")
+                .into(),
+        );
     }
     let mut draft = Draft {
         name: args.zone.clone(),
@@ -145,17 +176,26 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     if let Some(login) = login(&ask, args, &repo)? {
         draft.add_login("git", Url::split(&repo).prefix, login);
     }
-    if let Some(domain) = ask.text("Host name at which to publish Argo CD", args.domain.as_deref())? {
+    if let Some(domain) = ask.text(
+        "Host name at which to publish Argo CD",
+        args.domain.as_deref(),
+    )? {
         (draft.argocd["domain"], draft.argocd["ingress"]) = (domain.into(), json!({}));
         if let Some(issuer) = ask.text("URL of the Keycloak realm", args.oidc_issuer.as_deref())? {
             let unknown = || {
                 error("Keycloak needs the client's secret")
                     .hint("leave the realm out for now, and add `argocd.oidc` later")
             };
-            let secret =
-                ask.secret("The Keycloak client's secret", args.oidc_secret_file.as_ref())?.ok_or_else(unknown)?;
+            let secret = ask
+                .secret(
+                    "The Keycloak client's secret",
+                    args.oidc_secret_file.as_ref(),
+                )?
+                .ok_or_else(unknown)?;
             draft.argocd["oidc"] = json!({"issuer": issuer, "clientSecret": "manual"});
-            draft.sealed.push(("argocd/oidc".to_owned(), "clientSecret", secret));
+            draft
+                .sealed
+                .push(("argocd/oidc".to_owned(), "clientSecret", secret));
         }
     }
     let written = draft.create(workspace)?.join("\n  ");
@@ -167,33 +207,58 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 }
 
 fn login(ask: &Interview, args: &Args, repo: &str) -> Result<Option<GitLogin>> {
-    let given = args.git_ssh_key_file.as_ref().map(|path| path.display().to_string());
+    let given = args
+        .git_ssh_key_file
+        .as_ref()
+        .map(|path| path.display().to_string());
     let is_ssh = Url::split(repo).is_ssh();
-    let of_the_other_kind = if is_ssh { &args.git_password_file } else { &args.git_ssh_key_file };
+    let of_the_other_kind = if is_ssh {
+        &args.git_password_file
+    } else {
+        &args.git_ssh_key_file
+    };
     if of_the_other_kind.is_some() {
-        let hint = "give --git-ssh-key-file with an SSH URL, and --git-password-file with any other";
-        return Err(error("this kind of credential does not go with the repository's URL").hint(hint).into());
+        let hint =
+            "give --git-ssh-key-file with an SSH URL, and --git-password-file with any other";
+        return Err(
+            error("this kind of credential does not go with the repository's URL")
+                .hint(hint)
+                .into(),
+        );
     }
     if is_ssh {
         return ask
-            .text("File of the SSH key with which Argo CD reads git", given.as_deref())?
+            .text(
+                "File of the SSH key with which Argo CD reads git",
+                given.as_deref(),
+            )?
             .map(ssh_key)
             .transpose();
     }
-    let password =
-        ask.secret("Password or token with which Argo CD reads git; empty for none", args.git_password_file.as_ref())?;
+    let password = ask.secret(
+        "Password or token with which Argo CD reads git; empty for none",
+        args.git_password_file.as_ref(),
+    )?;
     password
         .map(|password| {
-            Ok(GitLogin::Password { username: ask.or("Its user", &args.git_username, |_| true)?, password })
+            Ok(GitLogin::Password {
+                username: ask.or("Its user", &args.git_username, |_| true)?,
+                password,
+            })
         })
         .transpose()
 }
 
 fn ssh_key(path: String) -> Result<GitLogin> {
-    let at_home = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    let at_home = path
+        .strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map(|(rest, home)| home.join(rest));
     let key = input::source(&at_home.unwrap_or_else(|| path.clone().into()))?;
     if !key.text().contains("PRIVATE KEY-----") {
-        return Err(error(format!("{path} is not a private key")).hint("give the file without .pub").into());
+        return Err(error(format!("{path} is not a private key"))
+            .hint("give the file without .pub")
+            .into());
     }
     Ok(GitLogin::SshKey(key.text().as_bytes().to_vec().into()))
 }

@@ -38,11 +38,16 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let documents = read(&args.files)?;
     let nodes: Vec<&Node> = documents.iter().flat_map(Node::unlisted).collect();
     let values: Vec<Value> = nodes.iter().map(|node| node.to_value()).collect();
-    if let Some((node, _)) =
-        nodes.iter().zip(&values).find(|(_, it)| ["", "List"].contains(&it.kind()) || it["apiVersion"].is_null())
+    if let Some((node, _)) = nodes
+        .iter()
+        .zip(&values)
+        .find(|(_, it)| ["", "List"].contains(&it.kind()) || it["apiVersion"].is_null())
     {
         let hint = "lint reads rendered manifests, each with `apiVersion` and `kind`, as `helm template` prints them";
-        return Err(error("this is not a manifest").at(&node.span).hint(hint).into());
+        return Err(error("this is not a manifest")
+            .at(&node.span)
+            .hint(hint)
+            .into());
     }
     let manifests: Vec<&Value> = values.iter().collect();
     let findings = match &args.env {
@@ -53,43 +58,75 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
             let unit = compiler.environment(index)?;
             lint::lint(
                 &manifests,
-                &crate::check::surroundings(&compiler.zone, &compiler.zone.environments[index], &unit),
+                &crate::check::surroundings(
+                    &compiler.zone,
+                    &compiler.zone.environments[index],
+                    &unit,
+                ),
             )
         }
     };
     match args.format {
         output::Format::Json => {
-            let listed: Value = findings.iter().map(|it| to_json(it, &nodes, &values)).collect();
-            output::print(format!("{:#}\n", json!({"version": JSON_VERSION, "findings": listed})))?;
+            let listed: Value = findings
+                .iter()
+                .map(|it| to_json(it, &nodes, &values))
+                .collect();
+            output::print(format!(
+                "{:#}\n",
+                json!({"version": JSON_VERSION, "findings": listed})
+            ))?;
         }
         output::Format::Text => {
-            output::print(findings.iter().map(|finding| to_text(finding, &nodes, &values)).collect::<String>())?;
-            output::note(&format!("{} in {}", count(findings.len(), "finding"), count(nodes.len(), "object")));
+            output::print(
+                findings
+                    .iter()
+                    .map(|finding| to_text(finding, &nodes, &values))
+                    .collect::<String>(),
+            )?;
+            output::note(&format!(
+                "{} in {}",
+                count(findings.len(), "finding"),
+                count(nodes.len(), "object")
+            ));
         }
     }
-    Ok(if findings.is_empty() { Answer::Yes } else { Answer::Findings })
+    Ok(if findings.is_empty() {
+        Answer::Yes
+    } else {
+        Answer::Findings
+    })
 }
 
 /// A rendered chart holds Secrets, so no line of it is ever quoted.
 fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
     let mut errors = Diagnostics::default();
-    let parsed = files
-        .iter()
-        .filter_map(|path| errors.keep(super::input::source(path).and_then(|it| yaml::parse(it.private()))));
+    let parsed = files.iter().filter_map(|path| {
+        errors.keep(super::input::source(path).and_then(|it| yaml::parse(it.private())))
+    });
     // `helm template oci://...` says what it fetched on standard output.
     let is_helms_note = |it: &Node| it.get("Pulled").is_some() && it.get("kind").is_none();
     let documents: Vec<Node> = parsed.flatten().filter(|it| !is_helms_note(it)).collect();
     errors.checkpoint()?;
     if documents.is_empty() {
-        return Err(error("there is no manifest to lint").hint("did the command before the pipe fail?").into());
+        return Err(error("there is no manifest to lint")
+            .hint("did the command before the pipe fail?")
+            .into());
     }
     Ok(documents)
 }
 
 fn to_text(finding: &Finding, nodes: &[&Node], values: &[Value]) -> String {
     let span = &nodes[finding.object].nearest(&finding.pointer).span;
-    let other = finding.other.map(|other| format!("  {} is at {}\n", values[other].title(), nodes[other].span));
-    let Finding { code, message, hint, .. } = finding;
+    let other = finding
+        .other
+        .map(|other| format!("  {} is at {}\n", values[other].title(), nodes[other].span));
+    let Finding {
+        code,
+        message,
+        hint,
+        ..
+    } = finding;
     crate::diagnostic::redact(&format!(
         "{span}:{}: {message} [{code}]\n{}  help: {hint}\n",
         span.column(),
@@ -102,8 +139,7 @@ fn to_json(finding: &Finding, nodes: &[&Node], values: &[Value]) -> Value {
         let span = &nodes[index].nearest(pointer).span;
         json!({"object": values[index].title(), "file": span.file(), "line": span.line(), "column": span.column()})
     };
-    let mut listed =
-        json!({"code": finding.code, "message": finding.message, "hint": finding.hint, "pointer": finding.pointer});
+    let mut listed = json!({"code": finding.code, "message": finding.message, "hint": finding.hint, "pointer": finding.pointer});
     yaml::merge(&mut listed, &place(finding.object, &finding.pointer));
     listed["related"] = finding.other.map(|other| place(other, "")).into();
     listed

@@ -91,10 +91,16 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => {
-            output::note(&crate::diagnostic::redact(usage.render().ansi().to_string().trim_end()));
+            output::note(&crate::diagnostic::redact(
+                usage.render().ansi().to_string().trim_end(),
+            ));
             return ExitCode::from(2);
         }
-        Err(help) => return ExitCode::from(u8::from(output::show(&help.render().ansi().to_string()).is_err())),
+        Err(help) => {
+            return ExitCode::from(u8::from(
+                output::show(&help.render().ansi().to_string()).is_err(),
+            ));
+        }
     };
     match dispatch(cli) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
@@ -146,12 +152,20 @@ struct ZoneChoice {
 impl ZoneChoice {
     /// Warnings are for `check` and `build` to give.
     fn load(&self, workspace: &Workspace) -> Result<Compiler> {
-        Compiler::load(workspace, &workspace.zone(self.zone.as_deref())?, &mut Diagnostics::default())
+        Compiler::load(
+            workspace,
+            &workspace.zone(self.zone.as_deref())?,
+            &mut Diagnostics::default(),
+        )
     }
 }
 
 /// Compiles every one of the zones, or reports the errors of all.
-fn compile_all<'a>(workspace: &'a Workspace, zones: &[String], sealing: Sealing) -> Result<Vec<Build<'a>>> {
+fn compile_all<'a>(
+    workspace: &'a Workspace,
+    zones: &[String],
+    sealing: Sealing,
+) -> Result<Vec<Build<'a>>> {
     let mut all = Diagnostics::default();
     let mut builds = Vec::new();
     for zone in zones {
@@ -166,14 +180,30 @@ fn compile_all<'a>(workspace: &'a Workspace, zones: &[String], sealing: Sealing)
 
 /// The index of the environment that `project/env` names.
 fn find_environment(zone: &Zone, reference: &str) -> Result<usize> {
-    let known = zone.environments.iter().map(|environment| environment.reference());
-    let missing =
-        || error(format!("zone {} has no environment `{reference}`", zone.name)).suggest(reference, known.clone());
-    Ok(known.clone().position(|known| known == reference).ok_or_else(missing)?)
+    let known = zone
+        .environments
+        .iter()
+        .map(|environment| environment.reference());
+    let missing = || {
+        error(format!(
+            "zone {} has no environment `{reference}`",
+            zone.name
+        ))
+        .suggest(reference, known.clone())
+    };
+    Ok(known
+        .clone()
+        .position(|known| known == reference)
+        .ok_or_else(missing)?)
 }
 
 fn find_cluster(zone: &Zone, name: &str) -> Result<usize> {
     let known = zone.clusters.iter().map(|cluster| &cluster.name);
-    let missing = || error(format!("zone {} has no cluster `{name}`", zone.name)).suggest(name, known.clone());
-    Ok(known.clone().position(|known| known.value == name).ok_or_else(missing)?)
+    let missing = || {
+        error(format!("zone {} has no cluster `{name}`", zone.name)).suggest(name, known.clone())
+    };
+    Ok(known
+        .clone()
+        .position(|known| known.value == name)
+        .ok_or_else(missing)?)
 }

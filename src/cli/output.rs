@@ -40,10 +40,19 @@ pub fn warn(warning: Diagnostic) {
 
 /// Rows with their columns aligned. The first row is the heading.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
-    let widths: [usize; N] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(80));
+    let widths: [usize; N] = std::array::from_fn(|at| {
+        rows.iter()
+            .map(|row| row[at].chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(80)
+    });
     let line = |row: &[String; N]| {
-        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<String> = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}"))
+            .collect();
         format!("{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(line).collect()
@@ -52,8 +61,18 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
 /// The first few of many names.
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 10;
-    let more = names.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-    names.iter().take(SHOWN).cloned().chain(more).map(|name| format!("\n  {}", name.escape_debug())).collect()
+    let more = names
+        .len()
+        .checked_sub(SHOWN)
+        .filter(|more| *more > 0)
+        .map(|more| format!("and {more} more"));
+    names
+        .iter()
+        .take(SHOWN)
+        .cloned()
+        .chain(more)
+        .map(|name| format!("\n  {}", name.escape_debug()))
+        .collect()
 }
 
 /// For commands whose result a script may read.

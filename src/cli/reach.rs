@@ -46,12 +46,27 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let (Some(from), Some(to), Some(port)) = (&args.from, &args.to, &args.port) else {
         return print_flows(&compiler, args).map(|()| Answer::Yes);
     };
-    let invalid = || error(format!("invalid port `{port}`")).hint("give one port, as 8000, 53/udp or its name");
-    let port = Port::parse(port).filter(|port| !port.is_range()).ok_or_else(invalid)?;
+    let invalid = || {
+        error(format!("invalid port `{port}`")).hint("give one port, as 8000, 53/udp or its name")
+    };
+    let port = Port::parse(port)
+        .filter(|port| !port.is_range())
+        .ok_or_else(invalid)?;
     let ruling = reach::ask(&compiler, from, to, &port, args.during)?;
-    let word = if ruling.is_allowed { "allowed" } else { "denied" };
-    output::print(format!("{word}: {from} -> {to} on {port}\n  {}\n", ruling.reasons.join("\n  ")))?;
-    Ok(if ruling.is_allowed { Answer::Yes } else { Answer::No })
+    let word = if ruling.is_allowed {
+        "allowed"
+    } else {
+        "denied"
+    };
+    output::print(format!(
+        "{word}: {from} -> {to} on {port}\n  {}\n",
+        ruling.reasons.join("\n  ")
+    ))?;
+    Ok(if ruling.is_allowed {
+        Answer::Yes
+    } else {
+        Answer::No
+    })
 }
 
 fn print_flows(compiler: &Compiler, args: &Args) -> Result<()> {

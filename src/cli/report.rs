@@ -11,7 +11,9 @@ use crate::workspace::Workspace;
 
 /// Write one self-contained HTML page with the zone's picture
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  zonegen report --output acme.html\n  zonegen report acme > acme.html")]
+#[command(
+    after_help = "Examples:\n  zonegen report --output acme.html\n  zonegen report acme > acme.html"
+)]
 pub struct Args {
     /// The zone [default: every zone]
     zone: Option<String>,
@@ -21,15 +23,28 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let describe =
-        |zone: &String| report::describe(workspace, &Compiler::load(workspace, zone, &mut Diagnostics::default())?);
-    let page = report::page(&workspace.zones(args.zone.as_deref())?.iter().map(describe).collect::<Result<Vec<_>>>()?);
+    let describe = |zone: &String| {
+        report::describe(
+            workspace,
+            &Compiler::load(workspace, zone, &mut Diagnostics::default())?,
+        )
+    };
+    let page = report::page(
+        &workspace
+            .zones(args.zone.as_deref())?
+            .iter()
+            .map(describe)
+            .collect::<Result<Vec<_>>>()?,
+    );
     let path = match &args.output {
         Some(path) => path.clone(),
         None if std::io::stdout().is_terminal() => workspace.path("out/report.html"),
         None => return output::print(page),
     };
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, page));
+    let written = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(&path, page));
     written.context(|| format!("cannot write {}", path.display()))?;
     output::note(&format!("Wrote {}", path.display()));
     Ok(())

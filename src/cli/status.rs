@@ -39,7 +39,9 @@ pub struct Args {
 }
 
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+    text.parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text))
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
@@ -55,22 +57,43 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     // The console may commit at any time, and Argo CD then moves on to its commit.
     let look = || -> Result<(String, Status)> {
         let (repo, branch) = (&zone.target.repo, &zone.target.branch);
-        let unpublished = || error(format!("{repo} has no branch {branch}")).hint("run `zonegen build --push`");
-        let published = crate::git::published(repo, branch)?.ok_or_else(unpublished)?.to_string();
+        let unpublished =
+            || error(format!("{repo} has no branch {branch}")).hint("run `zonegen build --push`");
+        let published = crate::git::published(repo, branch)?
+            .ok_or_else(unpublished)?
+            .to_string();
         Status::read(zone, &expected, &published, &kubectl).map(|status| (published, status))
     };
-    let (published, status) = if args.wait { wait(look, args.timeout)? } else { look()? };
+    let (published, status) = if args.wait {
+        wait(look, args.timeout)?
+    } else {
+        look()?
+    };
     output::print(redact(&describe(&zone.name, &published, &status)))?;
-    Ok(if status.has_converged() { Answer::Yes } else { Answer::Findings })
+    Ok(if status.has_converged() {
+        Answer::Yes
+    } else {
+        Answer::Findings
+    })
 }
 
 /// Once the cluster has answered, a failure to reach it again is taken for a passing one.
-fn wait(look: impl Fn() -> Result<(String, Status)>, timeout: Duration) -> Result<(String, Status)> {
+fn wait(
+    look: impl Fn() -> Result<(String, Status)>,
+    timeout: Duration,
+) -> Result<(String, Status)> {
     let (started, progress) = (Instant::now(), Progress::always("Converging", 0));
     let (mut seen, mut told) = (Ok(look()?), None);
-    while started.elapsed() < timeout && !seen.as_ref().is_ok_and(|(_, status)| status.has_converged()) {
+    while started.elapsed() < timeout
+        && !seen
+            .as_ref()
+            .is_ok_and(|(_, status)| status.has_converged())
+    {
         if let Ok((_, Status { applications, .. })) = &seen {
-            let (done, all) = (applications.iter().filter(|it| it.has_converged).count(), applications.len());
+            let (done, all) = (
+                applications.iter().filter(|it| it.has_converged).count(),
+                applications.len(),
+            );
             progress.set(done, all);
             if !std::io::stderr().is_terminal() && told.replace(done) != Some(done) {
                 output::note(&format!("{done} of {all} Applications have converged"));
@@ -85,11 +108,21 @@ fn wait(look: impl Fn() -> Result<(String, Status)>, timeout: Duration) -> Resul
 /// The Applications that must exist: those in the output, and those that the ApplicationSets make of it.
 fn expected(compiler: &Compiler) -> Result<Vec<String>> {
     let names = |unit: &Unit| -> Vec<String> {
-        let written = unit.objects.iter().filter(|it| it.body.kind() == "Application").map(|it| it.body.name());
-        let parameters = [crate::generate::ADDON_FILE, crate::generate::ENVIRONMENT_FILE]
-            .into_iter()
-            .flat_map(|file| unit.data_named(file));
-        written.chain(parameters.map(|(_, parameters)| parameters["name"].text())).map(str::to_owned).collect()
+        let written = unit
+            .objects
+            .iter()
+            .filter(|it| it.body.kind() == "Application")
+            .map(|it| it.body.name());
+        let parameters = [
+            crate::generate::ADDON_FILE,
+            crate::generate::ENVIRONMENT_FILE,
+        ]
+        .into_iter()
+        .flat_map(|file| unit.data_named(file));
+        written
+            .chain(parameters.map(|(_, parameters)| parameters["name"].text()))
+            .map(str::to_owned)
+            .collect()
     };
     Ok(compiler
         .platform()?
@@ -106,8 +139,17 @@ fn describe(zone: &str, published: &str, status: &Status) -> String {
         let commit = if it.is_current { "published" } else { "behind" };
         [&it.name, &it.sync, &it.health, commit, &it.reason].map(str::to_owned)
     }));
-    let remarks: String = status.faults.iter().chain(&status.notes).map(|line| format!("{line}\n")).collect();
-    let waiting = status.applications.iter().filter(|application| !application.has_converged).count();
+    let remarks: String = status
+        .faults
+        .iter()
+        .chain(&status.notes)
+        .map(|line| format!("{line}\n"))
+        .collect();
+    let waiting = status
+        .applications
+        .iter()
+        .filter(|application| !application.has_converged)
+        .count();
     let verdict = match status.has_converged() {
         true => format!("has converged on {published:.7}"),
         false => format!(
@@ -116,5 +158,8 @@ fn describe(zone: &str, published: &str, status: &Status) -> String {
             count(status.faults.len(), "other fault")
         ),
     };
-    format!("{}\n{remarks}Zone {zone} {verdict}.\n", output::table(&rows))
+    format!(
+        "{}\n{remarks}Zone {zone} {verdict}.\n",
+        output::table(&rows)
+    )
 }

@@ -28,11 +28,19 @@ pub struct Diagnostic {
 }
 
 pub fn error(message: impl Into<String>) -> Diagnostic {
-    Diagnostic { severity: Severity::Error, message: message.into(), places: Vec::new(), hint: None }
+    Diagnostic {
+        severity: Severity::Error,
+        message: message.into(),
+        places: Vec::new(),
+        hint: None,
+    }
 }
 
 pub fn warning(message: impl Into<String>) -> Diagnostic {
-    Diagnostic { severity: Severity::Warning, ..error(message) }
+    Diagnostic {
+        severity: Severity::Warning,
+        ..error(message)
+    }
 }
 
 impl Diagnostic {
@@ -52,7 +60,10 @@ impl Diagnostic {
 
     /// The same as a warning, for a command that only looks.
     pub fn softened(self) -> Self {
-        Self { severity: Severity::Warning, ..self }
+        Self {
+            severity: Severity::Warning,
+            ..self
+        }
     }
 
     /// Hints at the known name nearest to `typed`, or else lists them.
@@ -66,7 +77,10 @@ impl Diagnostic {
             return self.hint("there are none yet: declare it first, or remove this");
         }
         let more = if known.len() > LISTED { ", ..." } else { "" };
-        self.hint(format!("expected one of {}{more}", quoted(known.iter().take(LISTED).map(S::as_ref))))
+        self.hint(format!(
+            "expected one of {}{more}",
+            quoted(known.iter().take(LISTED).map(S::as_ref))
+        ))
     }
 
     fn span(&self) -> Option<&Span> {
@@ -90,7 +104,11 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// Names as a message lists them: `` `a`, `b` ``.
 pub fn quoted<S: Display>(names: impl IntoIterator<Item = S>) -> String {
-    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+    names
+        .into_iter()
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// `1 secret`, `2 secrets`.
@@ -111,28 +129,44 @@ impl From<Diagnostic> for Error {
 impl Error {
     /// Adds a cause to every diagnostic, for faults found in text that the user did not write.
     pub fn caused_by(self, span: &Span, label: &str) -> Self {
-        Self(self.0.into_iter().map(|diagnostic| diagnostic.also(span, label)).collect())
+        Self(
+            self.0
+                .into_iter()
+                .map(|diagnostic| diagnostic.also(span, label))
+                .collect(),
+        )
     }
 
     /// Gives a next step to each diagnostic that has none.
     pub fn or_hint(mut self, hint: &str) -> Self {
-        self.0.iter_mut().filter(|it| it.hint.is_none()).for_each(|it| it.hint = Some(hint.to_owned()));
+        self.0
+            .iter_mut()
+            .filter(|it| it.hint.is_none())
+            .for_each(|it| it.hint = Some(hint.to_owned()));
         self
     }
 
     pub fn messages(&self) -> Vec<String> {
-        self.0.iter().map(|diagnostic| redact(&diagnostic.message)).collect()
+        self.0
+            .iter()
+            .map(|diagnostic| redact(&diagnostic.message))
+            .collect()
     }
 
     /// Adds a last word, to say how far things had got.
     pub fn noting(mut self, note: &str) -> Self {
-        self.0.push(Diagnostic { severity: Severity::Note, ..error(note) });
+        self.0.push(Diagnostic {
+            severity: Severity::Note,
+            ..error(note)
+        });
         self
     }
 
     /// Blames `span` first, and keeps the places found so far as causes.
     pub fn moved_to(mut self, span: &Span) -> Self {
-        self.0.iter_mut().for_each(|diagnostic| diagnostic.places.insert(0, (span.clone(), String::new())));
+        self.0
+            .iter_mut()
+            .for_each(|diagnostic| diagnostic.places.insert(0, (span.clone(), String::new())));
         self
     }
 }
@@ -150,7 +184,9 @@ impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let span = diagnostic.span();
         if !span.is_some_and(|span| self.unreadable.contains(span))
-            && self.seen.insert((span.cloned(), diagnostic.message.clone()))
+            && self
+                .seen
+                .insert((span.cloned(), diagnostic.message.clone()))
         {
             self.found.push(diagnostic);
         }
@@ -165,7 +201,15 @@ impl Diagnostics {
 
     /// The value of `result`, or `None` with its errors recorded.
     pub fn keep<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
-        result.map_err(|error| error.into().0.into_iter().for_each(|found| self.push(found))).ok()
+        result
+            .map_err(|error| {
+                error
+                    .into()
+                    .0
+                    .into_iter()
+                    .for_each(|found| self.push(found))
+            })
+            .ok()
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -174,12 +218,18 @@ impl Diagnostics {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.found.iter().any(|found| found.severity == Severity::Error)
+        self.found
+            .iter()
+            .any(|found| found.severity == Severity::Error)
     }
 
     /// Stops with everything found so far, if any of it is an error.
     pub fn checkpoint(&mut self) -> Result<()> {
-        if self.has_errors() { Err(self.take()) } else { Ok(()) }
+        if self.has_errors() {
+            Err(self.take())
+        } else {
+            Ok(())
+        }
     }
 
     /// Everything found so far, in the order of the files.

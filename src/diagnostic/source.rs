@@ -26,7 +26,13 @@ pub struct Source {
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let (name, text) = (name.into(), text.into());
-        Self { name, text, private: false, concealed: Mutex::default(), line_starts: OnceLock::new() }
+        Self {
+            name,
+            text,
+            private: false,
+            concealed: Mutex::default(),
+            line_starts: OnceLock::new(),
+        }
     }
 
     /// Reads the file at `path`, which errors call `name`.
@@ -44,12 +50,18 @@ impl Source {
             [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(&bytes, u16::from_le_bytes),
             [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(&bytes, u16::from_be_bytes),
             _ => String::from_utf8(bytes).map_err(|invalid| {
-                let valid = invalid.as_bytes().iter().take(invalid.utf8_error().valid_up_to());
+                let valid = invalid
+                    .as_bytes()
+                    .iter()
+                    .take(invalid.utf8_error().valid_up_to());
                 valid.filter(|byte| **byte == b'\n').count() + 1
             }),
         };
         let mut text = text.map_err(|line| {
-            error(format!("{name}:{line}: the file is neither UTF-8 nor UTF-16")).hint("save it as UTF-8")
+            error(format!(
+                "{name}:{line}: the file is neither UTF-8 nor UTF-16"
+            ))
+            .hint("save it as UTF-8")
         })?;
         if text.starts_with('\u{feff}') {
             text = text.trim_start_matches('\u{feff}').to_owned();
@@ -61,7 +73,10 @@ impl Source {
     }
 
     pub fn private(self) -> Self {
-        Self { private: true, ..self }
+        Self {
+            private: true,
+            ..self
+        }
     }
 
     pub fn is_private(&self) -> bool {
@@ -73,7 +88,11 @@ impl Source {
     }
 
     fn line_starts(&self) -> &[usize] {
-        let starts = || std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let starts = || {
+            std::iter::once(0)
+                .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
+        };
         self.line_starts.get_or_init(starts)
     }
 }
@@ -82,10 +101,17 @@ impl Source {
 pub fn read_bytes(input: impl Read, name: &str) -> Result<Vec<u8>> {
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::with_capacity(4096);
-    let read = input.take(limit + 1).read_to_end(&mut bytes).context(|| format!("cannot read {name}"))?;
+    let read = input
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .context(|| format!("cannot read {name}"))?;
     if read as u64 > limit {
-        let too_large = error(format!("{name} is larger than the limit of {MAX_FILE_MIB} MiB"));
-        return Err(too_large.hint("check that it is the right file, or split it").into());
+        let too_large = error(format!(
+            "{name} is larger than the limit of {MAX_FILE_MIB} MiB"
+        ));
+        return Err(too_large
+            .hint("check that it is the right file, or split it")
+            .into());
     }
     Ok(bytes)
 }
@@ -97,7 +123,11 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, usize> {
     for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
         text.push(decoded.map_err(|_| text.lines().count().max(1))?);
     }
-    if rest.is_empty() { Ok(text) } else { Err(text.lines().count().max(1)) }
+    if rest.is_empty() {
+        Ok(text)
+    } else {
+        Err(text.lines().count().max(1))
+    }
 }
 
 /// A range of bytes in a source.
@@ -111,7 +141,11 @@ pub struct Span {
 impl Span {
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
         let clamp = |at: usize| u32::try_from(source.text.floor_char_boundary(at)).unwrap_or(0);
-        Self { source: Arc::clone(source), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
+        Self {
+            source: Arc::clone(source),
+            start: clamp(range.start),
+            end: clamp(range.end.max(range.start)),
+        }
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -127,16 +161,25 @@ impl Span {
     }
 
     pub fn line(&self) -> usize {
-        self.source.line_starts().partition_point(|start| *start <= self.start as usize)
+        self.source
+            .line_starts()
+            .partition_point(|start| *start <= self.start as usize)
     }
 
     pub fn column(&self) -> usize {
-        self.source.text[self.line_start()..self.range().start].chars().count() + 1
+        self.source.text[self.line_start()..self.range().start]
+            .chars()
+            .count()
+            + 1
     }
 
     /// Marks this text as a possible secret: no diagnostic will show it, whichever one quotes its line.
     pub fn conceal(&self) {
-        self.source.concealed.lock().unwrap_or_else(PoisonError::into_inner).push(self.range());
+        self.source
+            .concealed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(self.range());
     }
 
     pub(super) fn order(&self) -> (&str, u32) {
@@ -153,9 +196,19 @@ impl Span {
             return None;
         }
         let start = self.line_start();
-        let line = self.source.text[start..].split('\n').next().filter(|line| line.len() <= MAX_QUOTED_BYTES)?;
-        let concealed = self.source.concealed.lock().unwrap_or_else(PoisonError::into_inner);
-        let concealed: Vec<_> = concealed.iter().filter(|it| it.end > start && it.start < start + line.len()).collect();
+        let line = self.source.text[start..]
+            .split('\n')
+            .next()
+            .filter(|line| line.len() <= MAX_QUOTED_BYTES)?;
+        let concealed = self
+            .source
+            .concealed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let concealed: Vec<_> = concealed
+            .iter()
+            .filter(|it| it.end > start && it.start < start + line.len())
+            .collect();
         let mut masked = String::with_capacity(line.len());
         for (at, character) in line.char_indices() {
             if concealed.iter().any(|range| range.contains(&(start + at))) {
@@ -165,7 +218,10 @@ impl Span {
             }
         }
         let range = self.range();
-        Some((super::redact(&masked), range.start - start..(range.end - start).min(line.len())))
+        Some((
+            super::redact(&masked),
+            range.start - start..(range.end - start).min(line.len()),
+        ))
     }
 }
 
@@ -207,7 +263,10 @@ pub type Text = Spanned<String>;
 
 impl<T> Spanned<T> {
     pub fn new(value: T, span: &Span) -> Self {
-        Self { value, span: span.clone() }
+        Self {
+            value,
+            span: span.clone(),
+        }
     }
 
     /// A value derived from this one, blamed on the same place.

@@ -20,7 +20,12 @@ pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
     objects.push(tenant_project(zone, environment));
     objects.push(namespace_project(zone, environment));
     objects.push(namespace_application(zone, environment));
-    objects.extend(environment.apps.iter().map(|app| application(zone, environment, app)));
+    objects.extend(
+        environment
+            .apps
+            .iter()
+            .map(|app| application(zone, environment, app)),
+    );
 }
 
 /// With the finalizer, an Application's resources go with it, and an AppProject waits for its Applications.
@@ -40,8 +45,16 @@ fn has_hooks(environment: &Environment, app: &App) -> bool {
 }
 
 fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
-    let mut repos: BTreeSet<&str> = environment.apps.iter().map(|app| app.source.repo.as_str()).collect();
-    if environment.apps.iter().any(|app| has_hooks(environment, app)) {
+    let mut repos: BTreeSet<&str> = environment
+        .apps
+        .iter()
+        .map(|app| app.source.repo.as_str())
+        .collect();
+    if environment
+        .apps
+        .iter()
+        .any(|app| has_hooks(environment, app))
+    {
         repos.insert(&zone.target.repo);
     }
     let mut denied = vec![("", "ResourceQuota"), ("", "LimitRange")];
@@ -49,8 +62,14 @@ fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
         denied.push(("isindir.github.com", "SopsSecret"));
     }
     if environment.strict {
-        denied.extend([("networking.k8s.io", "NetworkPolicy"), ("cilium.io", "CiliumNetworkPolicy")]);
-        denied.extend([("projectcalico.org", "NetworkPolicy"), ("crd.projectcalico.org", "NetworkPolicy")]);
+        denied.extend([
+            ("networking.k8s.io", "NetworkPolicy"),
+            ("cilium.io", "CiliumNetworkPolicy"),
+        ]);
+        denied.extend([
+            ("projectcalico.org", "NetworkPolicy"),
+            ("crd.projectcalico.org", "NetworkPolicy"),
+        ]);
     }
     let mut body = start(zone, environment, "AppProject", &environment.id, 0);
     body["spec"] = json!({
@@ -60,27 +79,66 @@ fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
         "namespaceResourceBlacklist": argo::kinds(&denied),
     });
     let mut project = Object::new(PROJECTS, body, &environment.name.span);
-    project.mark("/spec/namespaceResourceBlacklist", Cause::Default("the kinds that tenants may not ship"));
+    project.mark(
+        "/spec/namespaceResourceBlacklist",
+        Cause::Default("the kinds that tenants may not ship"),
+    );
     for (index, repo) in repos.iter().enumerate() {
-        let source = environment.apps.iter().map(|app| &app.source.repo).find(|it| it.value == *repo);
-        project.mark(format!("/spec/sourceRepos/{index}"), &source.unwrap_or(&zone.target.repo).span);
+        let source = environment
+            .apps
+            .iter()
+            .map(|app| &app.source.repo)
+            .find(|it| it.value == *repo);
+        project.mark(
+            format!("/spec/sourceRepos/{index}"),
+            &source.unwrap_or(&zone.target.repo).span,
+        );
     }
     // Never create, update or override: the zone repository is among the project's sources.
     let read = [("applications", "get"), ("logs", "get")];
-    let mut write = vec![read[0], ("applications", "sync"), ("applications", "action/*"), read[1]];
+    let mut write = vec![
+        read[0],
+        ("applications", "sync"),
+        ("applications", "action/*"),
+        read[1],
+    ];
     // Deleting a migration that failed is how to have it run again.
-    let migrating = environment.apps.iter().filter(|app| app.migration.is_some());
-    let deletions: Vec<String> =
-        migrating.map(|app| format!("delete/batch/Job/{}/{}", environment.namespace, ladder::job_name(app))).collect();
-    write.extend(deletions.iter().map(|action| ("applications", action.as_str())));
-    let roles = [("read-only", &environment.read_only, &read[..]), ("read-write", &environment.read_write, &write)];
+    let migrating = environment
+        .apps
+        .iter()
+        .filter(|app| app.migration.is_some());
+    let deletions: Vec<String> = migrating
+        .map(|app| {
+            format!(
+                "delete/batch/Job/{}/{}",
+                environment.namespace,
+                ladder::job_name(app)
+            )
+        })
+        .collect();
+    write.extend(
+        deletions
+            .iter()
+            .map(|action| ("applications", action.as_str())),
+    );
+    let roles = [
+        ("read-only", &environment.read_only, &read[..]),
+        ("read-write", &environment.read_write, &write),
+    ];
     let mut listed = Vec::new();
-    for (role, groups, rights) in roles.into_iter().filter(|(_, groups, _)| !groups.is_empty()) {
+    for (role, groups, rights) in roles
+        .into_iter()
+        .filter(|(_, groups, _)| !groups.is_empty())
+    {
         let id = &environment.id;
-        let policy =
-            |(resource, action): &(&str, &str)| format!("p, proj:{id}:{role}, {resource}, {action}, {id}/*, allow");
+        let policy = |(resource, action): &(&str, &str)| {
+            format!("p, proj:{id}:{role}, {resource}, {action}, {id}/*, allow")
+        };
         for (index, group) in groups.iter().enumerate() {
-            project.mark(format!("/spec/roles/{}/groups/{index}", listed.len()), &group.span);
+            project.mark(
+                format!("/spec/roles/{}/groups/{index}", listed.len()),
+                &group.span,
+            );
         }
         listed.push(
             json!({"name": role, "groups": texts(groups), "policies": rights.iter().map(policy).collect::<Value>()}),
@@ -97,7 +155,13 @@ fn texts(texts: &[Text]) -> Value {
 }
 
 fn namespace_project(zone: &Zone, environment: &Environment) -> Object {
-    let mut body = start(zone, environment, "AppProject", &environment.application("namespace"), 0);
+    let mut body = start(
+        zone,
+        environment,
+        "AppProject",
+        &environment.application("namespace"),
+        0,
+    );
     body["spec"] = json!({
         "sourceRepos": [zone.target.repo.value],
         "destinations": [argo::allowed(&zone.cluster_of(environment).server, &environment.namespace)],
@@ -120,10 +184,23 @@ fn namespace_application(zone: &Zone, environment: &Environment) -> Object {
 
 fn application(zone: &Zone, environment: &Environment, app: &App) -> Object {
     let source = &app.source;
-    let mut body = start(zone, environment, "Application", &environment.application(&app.name), 2);
+    let mut body = start(
+        zone,
+        environment,
+        "Application",
+        &environment.application(&app.name),
+        2,
+    );
     let mut sources = vec![tenant_source(app)];
     if has_hooks(environment, app) {
-        sources.push(argo::source(zone, &format!("{}/hooks/{}", environment_folder(zone, environment), app.name)));
+        sources.push(argo::source(
+            zone,
+            &format!(
+                "{}/hooks/{}",
+                environment_folder(zone, environment),
+                app.name
+            ),
+        ));
     }
     let mut sync = json!({});
     if app.autosync {
@@ -141,13 +218,36 @@ fn application(zone: &Zone, environment: &Environment, app: &App) -> Object {
     let mut object = Object::new(APPLICATIONS, body, &app.name.span);
     object.mark("/spec/sources/0/repoURL", &source.repo.span);
     object.mark("/spec/sources/0/targetRevision", &source.revision.span);
-    object.mark(if source.is_chart { "/spec/sources/0/chart" } else { "/spec/sources/0/path" }, &source.location.span);
-    source.release.iter().for_each(|release| object.mark("/spec/sources/0/helm/releaseName", &release.span));
-    source.value_files.iter().take(1).for_each(|file| object.mark("/spec/sources/0/helm/valueFiles", &file.span));
-    source.values.iter().for_each(|values| object.mark("/spec/sources/0/helm/values", &values.span));
+    object.mark(
+        if source.is_chart {
+            "/spec/sources/0/chart"
+        } else {
+            "/spec/sources/0/path"
+        },
+        &source.location.span,
+    );
+    source
+        .release
+        .iter()
+        .for_each(|release| object.mark("/spec/sources/0/helm/releaseName", &release.span));
+    source
+        .value_files
+        .iter()
+        .take(1)
+        .for_each(|file| object.mark("/spec/sources/0/helm/valueFiles", &file.span));
+    source
+        .values
+        .iter()
+        .for_each(|values| object.mark("/spec/sources/0/helm/values", &values.span));
     object.mark("/spec/destination/namespace", &environment.namespace.span);
-    object.mark("/spec/syncPolicy", Cause::Default("how tenants' apps are synced"));
-    object.mark("/spec/syncPolicy/automated", Cause::line_or(app.autosync_span.as_ref(), "autosync is on"));
+    object.mark(
+        "/spec/syncPolicy",
+        Cause::Default("how tenants' apps are synced"),
+    );
+    object.mark(
+        "/spec/syncPolicy/automated",
+        Cause::line_or(app.autosync_span.as_ref(), "autosync is on"),
+    );
     object
 }
 

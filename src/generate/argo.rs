@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::{annotate, manifest};
 use crate::kube::annotations::{
-    ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, HELM_WEIGHT, SYNC_OPTIONS, SYNC_WAVE,
+    ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, HELM_WEIGHT, SYNC_OPTIONS,
+    SYNC_WAVE,
 };
 use crate::kube::{Labels, Manifest, app_project};
 use crate::model::Zone;
@@ -12,8 +13,10 @@ use crate::model::Zone;
 pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
 /// Never pruned and never deleted with its Application. Without the last, a leftover keeps that out of sync for good.
-const KEEP: [(&str, &str); 2] =
-    [(SYNC_OPTIONS, "Prune=false,Delete=false"), ("argocd.argoproj.io/compare-options", "IgnoreExtraneous")];
+const KEEP: [(&str, &str); 2] = [
+    (SYNC_OPTIONS, "Prune=false,Delete=false"),
+    ("argocd.argoproj.io/compare-options", "IgnoreExtraneous"),
+];
 
 pub fn object(zone: &Zone, kind: &str, name: &str, labels: &Labels) -> Value {
     let mut body = manifest("argoproj.io/v1alpha1", kind, name, &zone.argocd.namespace);
@@ -28,8 +31,16 @@ pub fn set_wave(body: &mut Value, wave: i32) {
 /// Adds [`KEEP`] to the options that the object already has.
 pub fn keep(body: &mut Value) {
     for (key, ours) in KEEP {
-        let is_ours = |option: &&str| ["Prune=", "Delete=", "IgnoreExtraneous"].iter().any(|it| option.starts_with(it));
-        let others = body.annotation(key).split(',').map(str::trim).filter(|it| !it.is_empty() && !is_ours(it));
+        let is_ours = |option: &&str| {
+            ["Prune=", "Delete=", "IgnoreExtraneous"]
+                .iter()
+                .any(|it| option.starts_with(it))
+        };
+        let others = body
+            .annotation(key)
+            .split(',')
+            .map(str::trim)
+            .filter(|it| !it.is_empty() && !is_ours(it));
         let options = others.chain([ours]).collect::<Vec<_>>().join(",");
         annotate(body, [(key, options)]);
     }
@@ -37,7 +48,10 @@ pub fn keep(body: &mut Value) {
 
 pub fn is_kept(body: &Value) -> bool {
     let options = body.annotation(SYNC_OPTIONS).split(',').map(str::trim);
-    options.filter(|option| matches!(*option, "Prune=false" | "Delete=false")).count() >= 2
+    options
+        .filter(|option| matches!(*option, "Prune=false" | "Delete=false"))
+        .count()
+        >= 2
 }
 
 /// A hook of the first phase, in both dialects. Argo CD removes it when the sync ends.
@@ -49,7 +63,10 @@ pub fn hook(body: &mut Value, weight: i32) {
         (HELM_DELETE_POLICY, "before-hook-creation"),
         (ARGO_HOOK, "PreSync"),
         (SYNC_WAVE, &weight),
-        (ARGO_DELETE_POLICY, "BeforeHookCreation,HookSucceeded,HookFailed"),
+        (
+            ARGO_DELETE_POLICY,
+            "BeforeHookCreation,HookSucceeded,HookFailed",
+        ),
     ];
     annotate(body, annotations);
 }
@@ -88,7 +105,10 @@ pub fn allowed(server: &str, namespace: &str) -> Value {
 }
 
 pub fn kinds(kinds: &[(&str, &str)]) -> Value {
-    kinds.iter().map(|(group, kind)| json!({"group": group, "kind": kind})).collect()
+    kinds
+        .iter()
+        .map(|(group, kind)| json!({"group": group, "kind": kind}))
+        .collect()
 }
 
 /// For our own Applications, which must outlast a CRD that arrives late and pick up a fix while they wait.

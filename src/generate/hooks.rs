@@ -23,21 +23,37 @@ pub fn add_hook_copies(environment: &Environment, unit: &mut Unit) {
         let file = format!("hooks/{}/network.yaml", app.name);
         let mut copy = |name: String, policy: &Policy, baseline: &[Policy]| {
             for kind in ["NetworkPolicy", "CiliumNetworkPolicy"] {
-                let find = |policy: &Policy| unit.find(kind, &policy.name).filter(|it| it.file == namespace::POLICIES);
+                let find = |policy: &Policy| {
+                    unit.find(kind, &policy.name)
+                        .filter(|it| it.file == namespace::POLICIES)
+                };
                 let own = find(policy);
-                let pods = own.map_or_else(|| selector::of(&policy.selector), |it| pod_selector(&it.body).clone());
-                let shared =
-                    baseline.iter().filter_map(find).filter(|it| selector::covers(pod_selector(&it.body), &pods));
+                let pods = own.map_or_else(
+                    || selector::of(&policy.selector),
+                    |it| pod_selector(&it.body).clone(),
+                );
+                let shared = baseline
+                    .iter()
+                    .filter_map(find)
+                    .filter(|it| selector::covers(pod_selector(&it.body), &pods));
                 let originals: Vec<&Object> = shared.chain(own).collect();
                 // The app's folder must exist even if overlays deleted every allowance.
                 if !originals.is_empty() || (kind == "NetworkPolicy" && !baseline.is_empty()) {
                     let body = policies::start(kind, &name, &environment.namespace, pods);
                     let cause = Cause::line_or(policy.span.as_ref(), "a hook copy");
-                    copies.push(fill(Object::new(file.clone(), body, cause), own, &originals));
+                    copies.push(fill(
+                        Object::new(file.clone(), body, cause),
+                        own,
+                        &originals,
+                    ));
                 }
             }
         };
-        copy(format!("{}-hook", app.name), &app.policy, &environment.policies);
+        copy(
+            format!("{}-hook", app.name),
+            &app.policy,
+            &environment.policies,
+        );
         if let Some(migration) = &app.migration {
             copy(format!("{}-migrate-hook", app.name), &migration.policy, &[]);
         }
@@ -48,25 +64,49 @@ pub fn add_hook_copies(environment: &Environment, unit: &mut Unit) {
 fn fill(mut copy: Object, own: Option<&Object>, originals: &[&Object]) -> Object {
     if let Some(own) = own {
         copy.body["metadata"] =
-            Value::from_iter(own.body["metadata"].entries().map(|(key, value)| match key.as_str() {
-                "name" => (key.clone(), copy.body.name().into()),
-                "annotations" => (
-                    key.clone(),
-                    value.entries().filter(|it| it.0 != SYNC_WAVE).map(|(k, v)| (k.clone(), v.clone())).collect(),
-                ),
-                _ => (key.clone(), value.clone()),
+            Value::from_iter(own.body["metadata"].entries().map(|(key, value)| {
+                match key.as_str() {
+                    "name" => (key.clone(), copy.body.name().into()),
+                    "annotations" => (
+                        key.clone(),
+                        value
+                            .entries()
+                            .filter(|it| it.0 != SYNC_WAVE)
+                            .map(|(k, v)| (k.clone(), v.clone()))
+                            .collect(),
+                    ),
+                    _ => (key.clone(), value.clone()),
+                }
             }));
-        ["/metadata/labels", "/spec/podSelector"].iter().for_each(|field| copy.inherit(field, own, field));
+        ["/metadata/labels", "/spec/podSelector"]
+            .iter()
+            .for_each(|field| copy.inherit(field, own, field));
     }
     argo::hook(&mut copy.body, WEIGHT);
-    copy.mark("/metadata/annotations", Cause::Default("a hook's place on the ladder"));
+    copy.mark(
+        "/metadata/annotations",
+        Cause::Default("a hook's place on the ladder"),
+    );
     for direction in Direction::BOTH {
         for original in originals {
-            for (index, rule) in original.body["spec"][direction.rules()].items().iter().enumerate() {
+            for (index, rule) in original.body["spec"][direction.rules()]
+                .items()
+                .iter()
+                .enumerate()
+            {
                 let pointer = policies::push_rule(&mut copy.body, direction, rule.clone());
-                copy.inherit(&pointer, original, &format!("/spec/{}/{index}", direction.rules()));
+                copy.inherit(
+                    &pointer,
+                    original,
+                    &format!("/spec/{}/{index}", direction.rules()),
+                );
             }
         }
     }
-    copy.with_role(Role::HookCopy(originals.iter().map(|original| original.body.name().to_owned()).collect()))
+    copy.with_role(Role::HookCopy(
+        originals
+            .iter()
+            .map(|original| original.body.name().to_owned())
+            .collect(),
+    ))
 }

@@ -34,7 +34,10 @@ pub const SOPS_SECRET_API: &str = "isindir.github.com/v1alpha3";
 /// An environment's objects, but for the hook copies, which are made once overlays have had their say.
 pub fn environment(zone: &Zone, index: usize) -> Unit {
     let environment = &zone.environments[index];
-    let mut unit = Unit::new(Scope::Environment(index), format!("{}/", environment_folder(zone, environment)));
+    let mut unit = Unit::new(
+        Scope::Environment(index),
+        format!("{}/", environment_folder(zone, environment)),
+    );
     // dso-appset's parameters, and what the deletion guard must know once the spec has forgotten it.
     let parameters = json!({
         "name": environment.application("parent"),
@@ -44,7 +47,8 @@ pub fn environment(zone: &Zone, index: usize) -> Unit {
         "namespace": environment.namespace.value,
         "protected": environment.protected,
     });
-    unit.files.push((ENVIRONMENT_FILE.to_owned(), Content::Data(parameters)));
+    unit.files
+        .push((ENVIRONMENT_FILE.to_owned(), Content::Data(parameters)));
     applications::add(zone, environment, &mut unit.objects);
     namespace::add(zone, environment, &mut unit.objects);
     for app in &environment.apps {
@@ -54,7 +58,12 @@ pub fn environment(zone: &Zone, index: usize) -> Unit {
 }
 
 fn environment_folder(zone: &Zone, environment: &Environment) -> String {
-    format!("environments/{}/{}/{}", environment.project, zone.cluster_of(environment).name, environment.name)
+    format!(
+        "environments/{}/{}/{}",
+        environment.project,
+        zone.cluster_of(environment).name,
+        environment.name
+    )
 }
 
 /// The start of every manifest. An empty `namespace` is left out.
@@ -66,7 +75,10 @@ fn manifest(api_version: &str, kind: &str, name: &str, namespace: &str) -> Value
     body
 }
 
-fn annotate<K: AsRef<str>, V: Into<Value>>(body: &mut Value, annotations: impl IntoIterator<Item = (K, V)>) {
+fn annotate<K: AsRef<str>, V: Into<Value>>(
+    body: &mut Value,
+    annotations: impl IntoIterator<Item = (K, V)>,
+) {
     for (key, value) in annotations {
         *slot(body, &["metadata", "annotations", key.as_ref()]) = value.into();
     }
@@ -74,16 +86,30 @@ fn annotate<K: AsRef<str>, V: Into<Value>>(body: &mut Value, annotations: impl I
 
 /// The labels by which `status`, admission policies and people find what is ours.
 fn labels(zone: &Zone, own: &[(&str, &str)]) -> Labels {
-    let all = [(MANAGED_BY, "zonegen"), (ZONE_LABEL, &zone.name)].into_iter().chain(own.iter().copied());
-    all.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    let all = [(MANAGED_BY, "zonegen"), (ZONE_LABEL, &zone.name)]
+        .into_iter()
+        .chain(own.iter().copied());
+    all.map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect()
 }
 
 fn environment_labels(zone: &Zone, environment: &Environment) -> Labels {
-    labels(zone, &[(PROJECT_LABEL, &environment.project), (ENVIRONMENT_LABEL, &environment.name)])
+    labels(
+        zone,
+        &[
+            (PROJECT_LABEL, &environment.project),
+            (ENVIRONMENT_LABEL, &environment.name),
+        ],
+    )
 }
 
 fn sealed(folder: &str, secret: &Secret) -> Object {
-    let body = manifest(SOPS_SECRET_API, "SopsSecret", &secret.name, &secret.namespace);
+    let body = manifest(
+        SOPS_SECRET_API,
+        "SopsSecret",
+        &secret.name,
+        &secret.namespace,
+    );
     let file = format!("{folder}/secret-{}.sops.yaml", secret.name);
     Object::new(file, body, &secret.name.span).with_role(Role::Sealed(secret.reference.clone()))
 }
@@ -91,7 +117,10 @@ fn sealed(folder: &str, secret: &Secret) -> Object {
 /// A manifest that a user wrote, put in `namespace` unless it has one or needs none.
 pub fn in_namespace(mut body: Value, namespace: &str) -> Value {
     use crate::kube::Manifest;
-    if body.is_object() && body.namespace().is_empty() && !crate::kube::kinds::is_cluster_scoped(body.kind()) {
+    if body.is_object()
+        && body.namespace().is_empty()
+        && !crate::kube::kinds::is_cluster_scoped(body.kind())
+    {
         *slot(&mut body, &["metadata", "namespace"]) = namespace.into();
     }
     body

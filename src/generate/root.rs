@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{
-    ADDON_FILE, ADDON_LABEL, ENVIRONMENT_FILE, ENVIRONMENT_LABEL, ENVIRONMENT_SET, PARENT_PROJECT, PLATFORM_PROJECT,
-    PLATFORM_SET, PROJECT_LABEL, argo, console, labels, manifest, sealed,
+    ADDON_FILE, ADDON_LABEL, ENVIRONMENT_FILE, ENVIRONMENT_LABEL, ENVIRONMENT_SET, PARENT_PROJECT,
+    PLATFORM_PROJECT, PLATFORM_SET, PROJECT_LABEL, argo, console, labels, manifest, sealed,
 };
 use crate::kube::{Manifest, app_project};
 use crate::model::Zone;
@@ -26,7 +26,11 @@ pub(super) const PROJECTS: &str = "argocd/projects.yaml";
 /// `clusters` are the finished units of the clusters, from which cpin-project learns what it must allow.
 pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit {
     let mut unit = Unit::new(Scope::Zone, String::new());
-    let servers: Value = zone.clusters.iter().map(|cluster| (cluster.name.as_str(), cluster.server.as_str())).collect();
+    let servers: Value = zone
+        .clusters
+        .iter()
+        .map(|cluster| (cluster.name.as_str(), cluster.server.as_str()))
+        .collect();
     let marker = json!({
         "format": TARGET_FORMAT,
         "zone": zone.name.value,
@@ -35,10 +39,18 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit {
         "clusters": servers,
         "console": zone.console.as_ref().map(|console| console.repo.as_str()),
     });
-    unit.files.push((MARKER_FILE.to_owned(), Content::Data(marker)));
-    unit.files.push((ARGOCD_VALUES.to_owned(), Content::Data(zone.argocd.chart.values.clone())));
+    unit.files
+        .push((MARKER_FILE.to_owned(), Content::Data(marker)));
+    unit.files.push((
+        ARGOCD_VALUES.to_owned(),
+        Content::Data(zone.argocd.chart.values.clone()),
+    ));
     let namespace = manifest("v1", "Namespace", &zone.argocd.namespace, "");
-    unit.objects.push(Object::new("bootstrap/namespace.yaml", namespace, &zone.argocd.namespace.span));
+    unit.objects.push(Object::new(
+        "bootstrap/namespace.yaml",
+        namespace,
+        &zone.argocd.namespace.span,
+    ));
     let objects = [
         ("bootstrap/root.yaml", root_project(zone)),
         ("bootstrap/root.yaml", root_application(zone)),
@@ -47,15 +59,29 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit {
         ("argocd/cpin-appset.yaml", platform_set(zone)),
         ("argocd/dso-appset.yaml", environment_set(zone)),
     ];
-    unit.objects.extend(objects.map(|(file, body)| Object::new(file, body, &zone.name.span)));
-    unit.objects.extend(zone.argocd.secrets.iter().map(|secret| sealed("argocd", secret)));
+    unit.objects
+        .extend(objects.map(|(file, body)| Object::new(file, body, &zone.name.span)));
+    unit.objects.extend(
+        zone.argocd
+            .secrets
+            .iter()
+            .map(|secret| sealed("argocd", secret)),
+    );
     console::add(zone, &mut unit);
     // An ApplicationSet that does not find its AppProject tries again only three minutes later.
-    unit.objects.iter_mut().filter(|it| it.file == PROJECTS).for_each(|it| argo::set_wave(&mut it.body, -1));
+    unit.objects
+        .iter_mut()
+        .filter(|it| it.file == PROJECTS)
+        .for_each(|it| argo::set_wave(&mut it.body, -1));
     unit
 }
 
-pub(super) fn home_project(zone: &Zone, name: &str, repos: BTreeSet<&str>, kinds: &[(&str, &str)]) -> Value {
+pub(super) fn home_project(
+    zone: &Zone,
+    name: &str,
+    repos: BTreeSet<&str>,
+    kinds: &[(&str, &str)],
+) -> Value {
     let spec = json!({
         "sourceRepos": repos,
         "destinations": [argo::allowed(&zone.argocd_cluster().server, &zone.argocd.namespace)],
@@ -67,13 +93,27 @@ pub(super) fn home_project(zone: &Zone, name: &str, repos: BTreeSet<&str>, kinds
 /// It allows what a console needs whether there is one or not: a change here would take a new bootstrap.
 fn root_project(zone: &Zone) -> Value {
     let argo = ["AppProject", "Application", "ApplicationSet"].map(|kind| ("argoproj.io", kind));
-    let kinds = [&argo[..], &[("isindir.github.com", "SopsSecret"), ("", "Secret")]].concat();
-    home_project(zone, &zone.root_application(), [zone.target.repo.as_str()].into(), &kinds)
+    let kinds = [
+        &argo[..],
+        &[("isindir.github.com", "SopsSecret"), ("", "Secret")],
+    ]
+    .concat();
+    home_project(
+        zone,
+        &zone.root_application(),
+        [zone.target.repo.as_str()].into(),
+        &kinds,
+    )
 }
 
 /// With no finalizer: deleting it deletes nothing else.
 fn root_application(zone: &Zone) -> Value {
-    let mut body = argo::object(zone, "Application", &zone.root_application(), &labels(zone, &[]));
+    let mut body = argo::object(
+        zone,
+        "Application",
+        &zone.root_application(),
+        &labels(zone, &[]),
+    );
     body["spec"] = json!({
         "project": zone.root_application(),
         "source": argo::source(zone, "argocd"),
@@ -84,21 +124,47 @@ fn root_application(zone: &Zone) -> Value {
 }
 
 fn parent_project(zone: &Zone) -> Value {
-    let console = zone.console.iter().flat_map(|console| [console.repo.as_str(), &console.charts]);
+    let console = zone
+        .console
+        .iter()
+        .flat_map(|console| [console.repo.as_str(), &console.charts]);
     let repos = console.chain([zone.target.repo.as_str()]).collect();
-    home_project(zone, PARENT_PROJECT, repos, &[("argoproj.io", "AppProject"), ("argoproj.io", "Application")])
+    home_project(
+        zone,
+        PARENT_PROJECT,
+        repos,
+        &[
+            ("argoproj.io", "AppProject"),
+            ("argoproj.io", "Application"),
+        ],
+    )
 }
 
 fn platform_project(zone: &Zone, units: &[Unit]) -> Value {
     let (mut repos, mut destinations) = (BTreeSet::from([zone.target.repo.as_str()]), Vec::new());
     for (cluster, unit) in zone.clusters.iter().zip(units) {
-        let mut namespaces: BTreeSet<&str> = unit.objects.iter().map(|object| object.body.namespace()).collect();
-        namespaces.extend(cluster.addons.iter().flat_map(|addon| &addon.other_namespaces).map(String::as_str));
+        let mut namespaces: BTreeSet<&str> = unit
+            .objects
+            .iter()
+            .map(|object| object.body.namespace())
+            .collect();
+        namespaces.extend(
+            cluster
+                .addons
+                .iter()
+                .flat_map(|addon| &addon.other_namespaces)
+                .map(String::as_str),
+        );
         for (_, parameters) in unit.data_named(ADDON_FILE) {
             namespaces.insert(parameters["destination"]["namespace"].text());
             repos.extend(app_project::sources(parameters).map(|source| source["repoURL"].text()));
         }
-        destinations.extend(namespaces.iter().filter(|it| !it.is_empty()).map(|it| argo::allowed(&cluster.server, it)));
+        destinations.extend(
+            namespaces
+                .iter()
+                .filter(|it| !it.is_empty())
+                .map(|it| argo::allowed(&cluster.server, it)),
+        );
     }
     // Which cluster-wide kinds a chart ships is known only once it is rendered.
     let spec = json!({"sourceRepos": repos, "destinations": destinations, "clusterResourceWhitelist": argo::kinds(&[("*", "*")])});
@@ -106,7 +172,11 @@ fn platform_project(zone: &Zone, units: &[Unit]) -> Value {
 }
 
 fn own_generator(zone: &Zone, pattern: &str) -> Value {
-    argo::files_generator(&zone.target.repo, &zone.target.branch, &format!("{}/{pattern}", zone.target.path))
+    argo::files_generator(
+        &zone.target.repo,
+        &zone.target.branch,
+        &format!("{}/{pattern}", zone.target.path),
+    )
 }
 
 fn platform_set(zone: &Zone) -> Value {
@@ -133,7 +203,10 @@ fn platform_set(zone: &Zone) -> Value {
 fn environment_set(zone: &Zone) -> Value {
     let mut source = argo::source(zone, "");
     source["path"] = "{{ .path.path }}/argocd".into();
-    let own = [(PROJECT_LABEL, "{{ .project }}"), (ENVIRONMENT_LABEL, "{{ .environment }}")];
+    let own = [
+        (PROJECT_LABEL, "{{ .project }}"),
+        (ENVIRONMENT_LABEL, "{{ .environment }}"),
+    ];
     let template = json!({
         "metadata": {"name": "{{ .name }}", "labels": labels(zone, &own)},
         "spec": {
@@ -150,5 +223,10 @@ fn environment_set(zone: &Zone) -> Value {
     // Argo CD fills the gaps of a generator's template from the set's, so that holds only what both share.
     generator["git"]["template"] = template;
     let shared = json!({"metadata": {}, "spec": {"project": PARENT_PROJECT, "destination": argo::home(zone)}});
-    argo::application_set(zone, ENVIRONMENT_SET, json!([generator, console::generator(zone, console)]), shared)
+    argo::application_set(
+        zone,
+        ENVIRONMENT_SET,
+        json!([generator, console::generator(zone, console)]),
+        shared,
+    )
 }

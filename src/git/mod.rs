@@ -18,7 +18,9 @@ pub use url::Url;
 pub use worktree::Survey;
 
 pub fn is_branch_name(name: &str) -> bool {
-    !name.starts_with('-') && name != "HEAD" && git2::Reference::is_valid_name(&format!("refs/heads/{name}"))
+    !name.starts_with('-')
+        && name != "HEAD"
+        && git2::Reference::is_valid_name(&format!("refs/heads/{name}"))
 }
 
 impl From<git2::Error> for crate::diagnostic::Error {

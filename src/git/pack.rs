@@ -19,7 +19,9 @@ const PACKED_FROM: usize = 100;
 pub fn write(repository: &git2::Repository, objects: &[(Oid, ObjectType, &[u8])]) -> Result<()> {
     let database = repository.odb()?;
     if objects.len() < PACKED_FROM {
-        return Ok(objects.iter().try_for_each(|(_, kind, bytes)| database.write(*kind, bytes).map(drop))?);
+        return Ok(objects
+            .iter()
+            .try_for_each(|(_, kind, bytes)| database.write(*kind, bytes).map(drop))?);
     }
     let mut seen = HashSet::new();
     let objects: Vec<_> = objects.iter().filter(|(id, ..)| seen.insert(*id)).collect();
@@ -39,7 +41,10 @@ pub fn write(repository: &git2::Repository, objects: &[(Oid, ObjectType, &[u8])]
 
 /// Each object as its type and size, seven bits to a byte, then its deflated content.
 fn entries(objects: &[&(Oid, ObjectType, &[u8])]) -> std::io::Result<Vec<u8>> {
-    let (mut pack, mut encoder) = (Vec::new(), ZlibEncoder::new(Vec::new(), Compression::fast()));
+    let (mut pack, mut encoder) = (
+        Vec::new(),
+        ZlibEncoder::new(Vec::new(), Compression::fast()),
+    );
     for (_, kind, bytes) in objects {
         let code = if *kind == ObjectType::Tree { 2 } else { 3 };
         let (mut byte, mut rest) = (code << 4 | (bytes.len() & 0x0F) as u8, bytes.len() >> 4);

@@ -25,8 +25,14 @@ pub fn published(url: &str, branch: &str) -> Result<Option<Oid>> {
 
 fn look_up(git: Git, url: &str, branch: &str) -> Result<Option<Oid>> {
     let name = format!("refs/heads/{branch}");
-    let listing = git.run(&["ls-remote", "--", url, &name], "")?.map_err(|said| unreachable(url, &said))?;
-    let Some((id, _)) = listing.lines().filter_map(|line| line.split_once('\t')).find(|(_, it)| *it == name) else {
+    let listing = git
+        .run(&["ls-remote", "--", url, &name], "")?
+        .map_err(|said| unreachable(url, &said))?;
+    let Some((id, _)) = listing
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
+        .find(|(_, it)| *it == name)
+    else {
         return Ok(None);
     };
     Ok(Some(id.parse().map_err(|_| wrong_hash(url))?))
@@ -37,8 +43,7 @@ fn wrong_hash(url: &str) -> Diagnostic {
 }
 
 fn unreachable(url: &str, said: &str) -> Diagnostic {
-    let hint =
-        "check that `git ls-remote` works on it: zonegen uses git's own credentials, and asks only at a terminal";
+    let hint = "check that `git ls-remote` works on it: zonegen uses git's own credentials, and asks only at a terminal";
     error(format!("cannot fetch from {url}:\n{said}")).hint(hint)
 }
 
@@ -53,7 +58,9 @@ impl Remote<'_> {
 
     /// The tip of a branch, with its objects at hand. `None` if there is no such branch yet.
     pub fn fetch(&self, branch: &str) -> Result<Option<Oid>> {
-        let Some(tip) = self.look_up(branch)? else { return Ok(None) };
+        let Some(tip) = self.look_up(branch)? else {
+            return Ok(None);
+        };
         let tracking = format!("refs/remotes/origin/{branch}");
         if self.repository.tip(&tracking)? != Some(tip) {
             let refspec = format!("+refs/heads/{branch}:{tracking}");
@@ -70,7 +77,12 @@ impl Remote<'_> {
 
     /// git cannot hold both `a` and `a/b`, and the remote may have had the other once.
     fn make_room_for(&self, tracking: &str) -> Result<()> {
-        for reference in self.repository.git.references_glob("refs/remotes/origin/*")?.collect::<Vec<_>>() {
+        for reference in self
+            .repository
+            .git
+            .references_glob("refs/remotes/origin/*")?
+            .collect::<Vec<_>>()
+        {
             let mut reference = reference?;
             let name = reference.name()?;
             if name != tracking && (is_within(name, tracking) || is_within(tracking, name)) {
@@ -83,8 +95,15 @@ impl Remote<'_> {
     /// Pushes `commit`, which was built when the branch was at `seen`.
     pub fn push(&self, commit: Oid, branch: &str, seen: Option<Oid>) -> Result<Push> {
         let refspec = format!("{commit}:refs/heads/{branch}");
-        let Err(said) =
-            self.git(&["-c", "advice.pushUpdateRejected=false", "push", "--quiet", "--", self.url, &refspec])?
+        let Err(said) = self.git(&[
+            "-c",
+            "advice.pushUpdateRejected=false",
+            "push",
+            "--quiet",
+            "--",
+            self.url,
+            &refspec,
+        ])?
         else {
             return Ok(Push::Landed);
         };
@@ -92,10 +111,15 @@ impl Remote<'_> {
             return Err(wrong_hash(self.url).into());
         }
         let refused = error(format!("{} refused the push:\n{said}", self.url));
-        let is_contended = said.contains("cannot lock ref") || self.look_up(branch).is_ok_and(|tip| tip != seen);
+        let is_contended =
+            said.contains("cannot lock ref") || self.look_up(branch).is_ok_and(|tip| tip != seen);
         if is_contended {
-            return Ok(Push::Raced(refused.hint("other writers keep getting there first: try again")));
+            return Ok(Push::Raced(
+                refused.hint("other writers keep getting there first: try again"),
+            ));
         }
-        Err(refused.hint("nothing was published; for a protected branch, push to another with --branch").into())
+        Err(refused
+            .hint("nothing was published; for a protected branch, push to another with --branch")
+            .into())
     }
 }

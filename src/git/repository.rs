@@ -37,7 +37,11 @@ impl Repository {
             };
             error(format!("cannot open the git repository {}: {}", path.display(), cause.message())).hint(hint)
         })?;
-        Ok(Self { was_interrupted: git.path().join(JOURNAL).exists(), git, _lock: None })
+        Ok(Self {
+            was_interrupted: git.path().join(JOURNAL).exists(),
+            git,
+            _lock: None,
+        })
     }
 
     /// Opens a repository to change it, once no other zonegen does, and clears up after one that was killed.
@@ -57,7 +61,11 @@ impl Repository {
             std::thread::sleep(Duration::from_millis(300));
             stale.iter().for_each(|path| drop(fs::remove_file(path)));
         }
-        Ok(Self { git, was_interrupted: journal.is_some(), _lock: Some(lock) })
+        Ok(Self {
+            git,
+            was_interrupted: journal.is_some(),
+            _lock: Some(lock),
+        })
     }
 
     /// Makes an empty repository beside `path` and moves it in, so that there is never half of one.
@@ -71,7 +79,10 @@ impl Repository {
         let new = scratch.path().join("new");
         git2::Repository::init_opts(
             &new,
-            git2::RepositoryInitOptions::new().initial_head(branch).origin_url(url).external_template(false),
+            git2::RepositoryInitOptions::new()
+                .initial_head(branch)
+                .origin_url(url)
+                .external_template(false),
         )?;
         fs::rename(&new, path).context(cannot)
     }
@@ -79,7 +90,9 @@ impl Repository {
     /// The reference that a commit moves: the checked-out branch, or `branch` where nothing is checked out.
     pub fn working_reference(&self, branch: &str) -> Result<String> {
         if self.git.state() != RepositoryState::Clean {
-            return Err(error("a merge or rebase is under way in the target").hint("finish or abort it first").into());
+            return Err(error("a merge or rebase is under way in the target")
+                .hint("finish or abort it first")
+                .into());
         }
         let head = self.git.find_reference("HEAD")?;
         let is_empty = self.git.references()?.next().is_none();
@@ -103,8 +116,15 @@ impl Repository {
 
     /// The id and mode of whatever is at `path` in a commit.
     fn entry(&self, commit: Option<Oid>, path: &str) -> Result<Option<(Oid, i32)>> {
-        let Some(commit) = commit else { return Ok(None) };
-        match self.git.find_commit(commit)?.tree()?.get_path(Path::new(path)) {
+        let Some(commit) = commit else {
+            return Ok(None);
+        };
+        match self
+            .git
+            .find_commit(commit)?
+            .tree()?
+            .get_path(Path::new(path))
+        {
             Err(cause) if cause.code() == ErrorCode::NotFound => Ok(None),
             found => Ok(Some(found.map(|entry| (entry.id(), entry.filemode()))?)),
         }
@@ -113,7 +133,11 @@ impl Repository {
     /// The tree at `path` in a commit. A file in its way is an error.
     pub fn folder(&self, commit: Option<Oid>, path: &str) -> Result<Option<Oid>> {
         let mut found = None;
-        for end in path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]) {
+        for end in path
+            .match_indices('/')
+            .map(|(slash, _)| slash)
+            .chain([path.len()])
+        {
             found = self.entry(commit, &path[..end])?;
             if found.is_some_and(|(_, mode)| mode != FOLDER_MODE) {
                 let taken = error(format!("{} in the target is not a folder", &path[..end]));
@@ -124,12 +148,20 @@ impl Repository {
     }
 
     pub fn read(&self, commit: Option<Oid>, path: &str) -> Result<Option<String>> {
-        let blob =
-            self.entry(commit, path)?.filter(|(_, mode)| *mode != FOLDER_MODE).map(|(id, _)| self.git.find_blob(id));
-        Ok(blob.transpose()?.map(|blob| String::from_utf8_lossy(blob.content()).into_owned()))
+        let blob = self
+            .entry(commit, path)?
+            .filter(|(_, mode)| *mode != FOLDER_MODE)
+            .map(|(id, _)| self.git.find_blob(id));
+        Ok(blob
+            .transpose()?
+            .map(|blob| String::from_utf8_lossy(blob.content()).into_owned()))
     }
 
-    pub fn compare<'a>(&self, snapshot: &'a Snapshot, folder: Option<Oid>) -> Result<Comparison<'a>> {
+    pub fn compare<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        folder: Option<Oid>,
+    ) -> Result<Comparison<'a>> {
         snapshot.compare(Some(&self.git), folder)
     }
 
@@ -139,8 +171,13 @@ impl Repository {
             return Ok(Vec::new());
         }
         let [old, new] = [old, new].map(|id| id.map(|id| self.git.find_tree(id)).transpose());
-        let diff = self.git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), None)?;
-        Ok(diff.deltas().filter_map(|delta| Some(delta.new_file().path()?.to_string_lossy().into_owned())).collect())
+        let diff = self
+            .git
+            .diff_tree_to_tree(old?.as_ref(), new?.as_ref(), None)?;
+        Ok(diff
+            .deltas()
+            .filter_map(|delta| Some(delta.new_file().path()?.to_string_lossy().into_owned()))
+            .collect())
     }
 
     /// Writes a commit that is `parent` with the snapshot at `path`. No reference moves.
@@ -154,11 +191,18 @@ impl Repository {
     ) -> Result<Oid> {
         pack::write(&self.git, &changed.objects)?;
         let parent = parent.map(|id| self.git.find_commit(id)).transpose()?;
-        let tree = self.graft(parent.as_ref().map(git2::Commit::tree_id), path, snapshot.id())?;
+        let tree = self.graft(
+            parent.as_ref().map(git2::Commit::tree_id),
+            path,
+            snapshot.id(),
+        )?;
         let fallback = |_| Signature::now("zonegen", "zonegen@localhost");
-        let author = self.identity("AUTHOR").map_or_else(|| self.git.author_from_env().or_else(fallback), Ok)?;
-        let committer =
-            self.identity("COMMITTER").map_or_else(|| self.git.committer_from_env().or_else(fallback), Ok)?;
+        let author = self
+            .identity("AUTHOR")
+            .map_or_else(|| self.git.author_from_env().or_else(fallback), Ok)?;
+        let committer = self
+            .identity("COMMITTER")
+            .map_or_else(|| self.git.committer_from_env().or_else(fallback), Ok)?;
         if !self.must_sign()? {
             return Ok(self.git.commit(
                 None,
@@ -171,35 +215,67 @@ impl Repository {
         }
         let mut git = Git::new(self.git.path());
         for (role, who) in [("AUTHOR", &author), ("COMMITTER", &committer)] {
-            git.0.env(format!("GIT_{role}_NAME"), &*String::from_utf8_lossy(who.name_bytes()));
-            git.0.env(format!("GIT_{role}_EMAIL"), &*String::from_utf8_lossy(who.email_bytes()));
+            git.0.env(
+                format!("GIT_{role}_NAME"),
+                &*String::from_utf8_lossy(who.name_bytes()),
+            );
+            git.0.env(
+                format!("GIT_{role}_EMAIL"),
+                &*String::from_utf8_lossy(who.email_bytes()),
+            );
         }
-        let (tree, parent) = (tree.to_string(), parent.map(|parent| parent.id().to_string()));
-        let arguments: Vec<&str> =
-            ["commit-tree", "-S", &tree].into_iter().chain(parent.iter().flat_map(|id| ["-p", id])).collect();
+        let (tree, parent) = (
+            tree.to_string(),
+            parent.map(|parent| parent.id().to_string()),
+        );
+        let arguments: Vec<&str> = ["commit-tree", "-S", &tree]
+            .into_iter()
+            .chain(parent.iter().flat_map(|id| ["-p", id]))
+            .collect();
         let id = git.run(&arguments, message)?.map_err(|said| {
-            error(format!("commit.gpgsign is set, and signing failed:\n{said}"))
-                .hint("mend the signer; nothing was committed")
+            error(format!(
+                "commit.gpgsign is set, and signing failed:\n{said}"
+            ))
+            .hint("mend the signer; nothing was committed")
         })?;
         Ok(id.parse()?)
     }
 
     /// git itself is asked, since it knows places for configuration that libgit2 does not.
     fn identity(&self, role: &str) -> Option<Signature<'static>> {
-        let question = ["-c", "user.useConfigOnly=true", "var", &format!("GIT_{role}_IDENT")];
+        let question = [
+            "-c",
+            "user.useConfigOnly=true",
+            "var",
+            &format!("GIT_{role}_IDENT"),
+        ];
         let answer = Git::new(self.git.path()).run(&question, "").ok()?.ok()?;
         let (name, rest) = answer.split_once(" <")?;
         let (email, when) = rest.split_once("> ")?;
         let (seconds, offset) = when.split_once(' ')?;
         let offset: i32 = offset.parse().ok()?;
-        Signature::new(name, email, &Time::new(seconds.parse().ok()?, offset / 100 * 60 + offset % 100)).ok()
+        Signature::new(
+            name,
+            email,
+            &Time::new(seconds.parse().ok()?, offset / 100 * 60 + offset % 100),
+        )
+        .ok()
     }
 
     /// As for [`Self::identity`], libgit2 answers only where there is no git.
     fn must_sign(&self) -> Result<bool> {
-        match Git::new(self.git.path()).run(&["config", "--type=bool", "--default=false", "commit.gpgsign"], "") {
-            Ok(answer) => Ok(answer.map_err(|said| error(said).hint("correct git's configuration"))? == "true"),
-            Err(_) => Ok(self.git.config()?.get_bool("commit.gpgsign").unwrap_or(false)),
+        match Git::new(self.git.path()).run(
+            &["config", "--type=bool", "--default=false", "commit.gpgsign"],
+            "",
+        ) {
+            Ok(answer) => Ok(answer
+                .map_err(|said| error(said).hint("correct git's configuration"))?
+                == "true"),
+            Err(_) => Ok(self
+                .git
+                .config()?
+                .get_bool("commit.gpgsign")
+                .unwrap_or(false)),
         }
     }
 
@@ -207,7 +283,10 @@ impl Repository {
         let base = base.map(|id| self.git.find_tree(id)).transpose()?;
         let mut builder = self.git.treebuilder(base.as_ref())?;
         let (name, id) = match path.split_once('/') {
-            Some((name, rest)) => (name, self.graft(builder.get(name)?.map(|entry| entry.id()), rest, folder)?),
+            Some((name, rest)) => (
+                name,
+                self.graft(builder.get(name)?.map(|entry| entry.id()), rest, folder)?,
+            ),
             None => (path, folder),
         };
         builder.insert(name, id, FOLDER_MODE)?;
@@ -215,20 +294,36 @@ impl Repository {
     }
 
     /// Runs `change`, which may take git's locks on the index, HEAD and `reference`.
-    pub(super) fn journaled<T>(&self, reference: &str, change: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn journaled<T>(
+        &self,
+        reference: &str,
+        change: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let (own, common) = (self.git.path(), self.git.commondir());
-        let locks: [PathBuf; 3] =
-            [own.join("index.lock"), own.join("HEAD.lock"), common.join(format!("{reference}.lock"))];
+        let locks: [PathBuf; 3] = [
+            own.join("index.lock"),
+            own.join("HEAD.lock"),
+            common.join(format!("{reference}.lock")),
+        ];
         if let Some(held) = locks.iter().find(|lock| lock.exists()) {
             let busy = error(format!("another git process holds {}", held.display()));
-            return Err(busy.hint("let it finish; if none is running, delete the file").into());
+            return Err(busy
+                .hint("let it finish; if none is running, delete the file")
+                .into());
         }
         let journal = own.join(JOURNAL);
-        let text: String = locks.iter().map(|lock| format!("{}\n", lock.display())).collect();
+        let text: String = locks
+            .iter()
+            .map(|lock| format!("{}\n", lock.display()))
+            .collect();
         fs::write(&journal, text).context(|| format!("cannot write {}", journal.display()))?;
         let result = change();
         // After a failure, or an earlier kill, the files may still lag behind the commit: an empty journal says so.
-        let _ = if result.is_ok() { fs::remove_file(&journal) } else { fs::write(&journal, "") };
+        let _ = if result.is_ok() {
+            fs::remove_file(&journal)
+        } else {
+            fs::write(&journal, "")
+        };
         result
     }
 
@@ -238,7 +333,9 @@ impl Repository {
             self.git.set_head(reference)?;
         }
         match old {
-            Some(old) => self.git.reference_matching(reference, new, true, old, "zonegen build")?,
+            Some(old) => self
+                .git
+                .reference_matching(reference, new, true, old, "zonegen build")?,
             None => self.git.reference(reference, new, false, "zonegen build")?,
         };
         Ok(())

@@ -15,10 +15,20 @@ impl<'a> Url<'a> {
     /// Any text has these parts; whether it is a good address is another question.
     pub fn split(text: &'a str) -> Self {
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
-        let user = rest.split('/').next().and_then(|authority| Some(authority.rsplit_once('@')?.0));
+        let user = rest
+            .split('/')
+            .next()
+            .and_then(|authority| Some(authority.rsplit_once('@')?.0));
         let rest = &rest[user.map_or(0, |user| user.len() + 1)..];
-        let (host, path) = rest.split_once(if scheme.is_empty() { ':' } else { '/' }).unwrap_or((rest, ""));
-        Self { scheme, user, host, prefix: &text[..text.len() - path.len()] }
+        let (host, path) = rest
+            .split_once(if scheme.is_empty() { ':' } else { '/' })
+            .unwrap_or((rest, ""));
+        Self {
+            scheme,
+            user,
+            host,
+            prefix: &text[..text.len() - path.len()],
+        }
     }
 
     pub fn is_ssh(&self) -> bool {
@@ -33,15 +43,49 @@ mod tests {
     #[test]
     fn both_forms_have_a_host_and_a_prefix() {
         let cases = [
-            ("https://git.example.com/a/b@c.git", None, "git.example.com", "https://git.example.com/", false),
-            ("https://git.example.com", None, "git.example.com", "https://git.example.com", false),
-            ("https://me:p@ss@host/a.git", Some("me:p@ss"), "host", "https://me:p@ss@host/", false),
-            ("ssh://git@host:2222/a.git", Some("git"), "host:2222", "ssh://git@host:2222/", true),
-            ("git@host:group/a.git", Some("git"), "host", "git@host:", true),
+            (
+                "https://git.example.com/a/b@c.git",
+                None,
+                "git.example.com",
+                "https://git.example.com/",
+                false,
+            ),
+            (
+                "https://git.example.com",
+                None,
+                "git.example.com",
+                "https://git.example.com",
+                false,
+            ),
+            (
+                "https://me:p@ss@host/a.git",
+                Some("me:p@ss"),
+                "host",
+                "https://me:p@ss@host/",
+                false,
+            ),
+            (
+                "ssh://git@host:2222/a.git",
+                Some("git"),
+                "host:2222",
+                "ssh://git@host:2222/",
+                true,
+            ),
+            (
+                "git@host:group/a.git",
+                Some("git"),
+                "host",
+                "git@host:",
+                true,
+            ),
         ];
         for (text, user, host, prefix, is_ssh) in cases {
             let url = Url::split(text);
-            assert_eq!((url.user, url.host, url.prefix, url.is_ssh()), (user, host, prefix, is_ssh), "{text}");
+            assert_eq!(
+                (url.user, url.host, url.prefix, url.is_ssh()),
+                (user, host, prefix, is_ssh),
+                "{text}"
+            );
         }
     }
 }

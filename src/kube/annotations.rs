@@ -14,7 +14,8 @@ pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 
 /// Whether Argo CD takes the object for a hook, in either dialect.
 pub fn is_hook(object: &Value) -> bool {
-    !object.annotation(ARGO_HOOK).is_empty() || !["", "crd-install"].contains(&object.annotation(HELM_HOOK))
+    !object.annotation(ARGO_HOOK).is_empty()
+        || !["", "crd-install"].contains(&object.annotation(HELM_HOOK))
 }
 
 /// The object's sync wave, for which Helm's weight can stand in.

@@ -17,12 +17,25 @@ pub fn changes<'a>(old: &'a Value, new: &'a Value) -> Vec<Change<'a>> {
     found
 }
 
-fn compare<'a>(pointer: String, old: Option<&'a Value>, new: Option<&'a Value>, found: &mut Vec<Change<'a>>) {
+fn compare<'a>(
+    pointer: String,
+    old: Option<&'a Value>,
+    new: Option<&'a Value>,
+    found: &mut Vec<Change<'a>>,
+) {
     match (old, new) {
         _ if old == new => {}
         (Some(Value::Object(old)), Some(Value::Object(new))) => {
-            for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
-                compare(format!("{pointer}/{}", pointer_step(key)), old.get(key), new.get(key), found);
+            for key in old
+                .keys()
+                .chain(new.keys().filter(|key| !old.contains_key(*key)))
+            {
+                compare(
+                    format!("{pointer}/{}", pointer_step(key)),
+                    old.get(key),
+                    new.get(key),
+                    found,
+                );
             }
         }
         (Some(Value::Array(old)), Some(Value::Array(new))) if old.len() == new.len() => {
@@ -32,12 +45,23 @@ fn compare<'a>(pointer: String, old: Option<&'a Value>, new: Option<&'a Value>, 
         }
         (Some(Value::Array(before)), Some(Value::Array(after))) => {
             let only_in = |ours: &'a [Value], theirs: &'a [Value]| {
-                let items = ours.iter().enumerate().filter(move |(_, item)| !theirs.contains(item));
+                let items = ours
+                    .iter()
+                    .enumerate()
+                    .filter(move |(_, item)| !theirs.contains(item));
                 items.map(|(index, item)| (format!("{pointer}/{index}"), Some(item)))
             };
             let known = found.len();
-            found.extend(only_in(before, after).map(|(pointer, old)| Change { pointer, old, new: None }));
-            found.extend(only_in(after, before).map(|(pointer, new)| Change { pointer, old: None, new }));
+            found.extend(only_in(before, after).map(|(pointer, old)| Change {
+                pointer,
+                old,
+                new: None,
+            }));
+            found.extend(only_in(after, before).map(|(pointer, new)| Change {
+                pointer,
+                old: None,
+                new,
+            }));
             if found.len() == known {
                 found.push(Change { pointer, old, new });
             }

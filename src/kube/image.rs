@@ -12,14 +12,22 @@ impl<'a> Image<'a> {
     pub fn parse(reference: &'a str) -> Self {
         let before_digest = reference.split('@').next().unwrap_or(reference);
         let last_part = before_digest.rfind('/').map_or(0, |slash| slash + 1);
-        let end = before_digest[last_part..].find(':').map_or(before_digest.len(), |colon| last_part + colon);
+        let end = before_digest[last_part..]
+            .find(':')
+            .map_or(before_digest.len(), |colon| last_part + colon);
         let (name, version) = reference.split_at(end);
         let (registry, repository) = match name.split_once('/') {
-            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => (host, path.to_owned()),
+            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => {
+                (host, path.to_owned())
+            }
             Some(_) => ("docker.io", name.to_owned()),
             None => ("docker.io", format!("library/{name}")),
         };
-        Self { registry, repository, version }
+        Self {
+            registry,
+            repository,
+            version,
+        }
     }
 
     pub fn name(&self) -> String {
@@ -27,7 +35,10 @@ impl<'a> Image<'a> {
     }
 
     pub fn tag(&self) -> &'a str {
-        self.version.strip_prefix(':').and_then(|rest| rest.split('@').next()).unwrap_or_default()
+        self.version
+            .strip_prefix(':')
+            .and_then(|rest| rest.split('@').next())
+            .unwrap_or_default()
     }
 
     /// Whether the same reference could run other code tomorrow by design.

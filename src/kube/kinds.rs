@@ -36,7 +36,10 @@ const CLUSTER_SCOPED: &[&str] = &[
 
 /// Beside the built-in kinds, operators name theirs `ClusterIssuer`, `ClusterPolicy` and so on.
 pub fn is_cluster_scoped(kind: &str) -> bool {
-    CLUSTER_SCOPED.contains(&kind) || kind.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty())
+    CLUSTER_SCOPED.contains(&kind)
+        || kind
+            .strip_prefix("Cluster")
+            .is_some_and(|rest| !rest.is_empty())
 }
 
 /// Whether Kubernetes itself defines the kind, and so knows how to merge its lists.
@@ -46,7 +49,10 @@ pub fn is_built_in(manifest: &Value) -> bool {
 }
 
 pub fn is_network_policy(manifest: &Value) -> bool {
-    matches!((manifest.group(), manifest.kind()), ("networking.k8s.io", "NetworkPolicy") | (_, "CiliumNetworkPolicy"))
+    matches!(
+        (manifest.group(), manifest.kind()),
+        ("networking.k8s.io", "NetworkPolicy") | (_, "CiliumNetworkPolicy")
+    )
 }
 
 /// The pointer to the part of a workload that has a pod's `metadata` and `spec`.
@@ -55,13 +61,21 @@ pub fn pod_template(manifest: &Value) -> Option<&'static str> {
         "Pod" => Some(""),
         "PodTemplate" => Some("/template"),
         "CronJob" => Some("/spec/jobTemplate/spec/template"),
-        _ => manifest["spec"]["template"]["spec"]["containers"].is_array().then_some("/spec/template"),
+        _ => manifest["spec"]["template"]["spec"]["containers"]
+            .is_array()
+            .then_some("/spec/template"),
     }
 }
 
 /// Every container of a pod, with its pointer below the pod.
 pub fn containers(pod: &Value) -> impl Iterator<Item = (String, &Value)> {
-    ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| {
-        pod["spec"][list].items().iter().enumerate().map(move |(index, item)| (format!("/spec/{list}/{index}"), item))
-    })
+    ["initContainers", "containers", "ephemeralContainers"]
+        .into_iter()
+        .flat_map(|list| {
+            pod["spec"][list]
+                .items()
+                .iter()
+                .enumerate()
+                .map(move |(index, item)| (format!("/spec/{list}/{index}"), item))
+        })
 }

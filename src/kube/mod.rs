@@ -73,7 +73,10 @@ impl Manifest for Value {
     }
 
     fn group(&self) -> &str {
-        self["apiVersion"].text().rsplit_once('/').map_or("", |(group, _)| group)
+        self["apiVersion"]
+            .text()
+            .rsplit_once('/')
+            .map_or("", |(group, _)| group)
     }
 
     fn name(&self) -> &str {
@@ -89,7 +92,9 @@ impl Manifest for Value {
     }
 
     fn to_labels(&self) -> Labels {
-        self.entries().map(|(key, value)| (key.clone(), value.text().to_owned())).collect()
+        self.entries()
+            .map(|(key, value)| (key.clone(), value.text().to_owned()))
+            .collect()
     }
 }
 

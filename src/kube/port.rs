@@ -22,11 +22,14 @@ const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
 const EVERY: Numbers = Numbers::Range(1, u16::MAX);
 
 impl Port {
-    pub const SYNTAX: &str = "write a pod's port as 8000, 53/udp, 9000/sctp, 8000-8100 or its name, such as http";
+    pub const SYNTAX: &str =
+        "write a pod's port as 8000, 53/udp, 9000/sctp, 8000-8100 or its name, such as http";
 
     pub fn parse(text: &str) -> Option<Self> {
         let (port, protocol) = text.split_once('/').unwrap_or((text, "TCP"));
-        let protocol = PROTOCOLS.into_iter().find(|known| known.eq_ignore_ascii_case(protocol))?;
+        let protocol = PROTOCOLS
+            .into_iter()
+            .find(|known| known.eq_ignore_ascii_case(protocol))?;
         let numbers = if port.contains(|c: char| c.is_ascii_lowercase()) {
             let valid = port.len() <= 15 && names::is_dns_label(port) && !port.contains("--");
             valid.then(|| Numbers::Named(port.to_owned()))?
@@ -42,23 +45,37 @@ impl Port {
     pub fn of_rule(rule: &Value) -> Vec<Self> {
         let number = |value: &Value| value.as_u64().and_then(|number| u16::try_from(number).ok());
         let read = |port: &Value| Self {
-            protocol: PROTOCOLS.into_iter().find(|known| *known == port["protocol"].text()).unwrap_or("TCP"),
+            protocol: PROTOCOLS
+                .into_iter()
+                .find(|known| *known == port["protocol"].text())
+                .unwrap_or("TCP"),
             numbers: match (number(&port["port"]), port["port"].as_str()) {
-                (Some(first), _) => Numbers::Range(first, number(&port["endPort"]).unwrap_or(first)),
+                (Some(first), _) => {
+                    Numbers::Range(first, number(&port["endPort"]).unwrap_or(first))
+                }
                 (None, Some(name)) => Numbers::Named(name.to_owned()),
                 (None, None) => EVERY,
             },
         };
         match rule["ports"].items() {
-            [] => PROTOCOLS.map(|protocol| Self { protocol, numbers: EVERY }).into(),
+            [] => PROTOCOLS
+                .map(|protocol| Self {
+                    protocol,
+                    numbers: EVERY,
+                })
+                .into(),
             ports => ports.iter().map(read).collect(),
         }
     }
 
     pub fn to_value(&self) -> Value {
         match &self.numbers {
-            Numbers::Range(first, last) if first == last => json!({"protocol": self.protocol, "port": first}),
-            Numbers::Range(first, last) => json!({"protocol": self.protocol, "port": first, "endPort": last}),
+            Numbers::Range(first, last) if first == last => {
+                json!({"protocol": self.protocol, "port": first})
+            }
+            Numbers::Range(first, last) => {
+                json!({"protocol": self.protocol, "port": first, "endPort": last})
+            }
             Numbers::Named(name) => json!({"protocol": self.protocol, "port": name}),
         }
     }
@@ -75,7 +92,9 @@ impl Port {
     pub fn covers(&self, other: &Self) -> bool {
         self.protocol == other.protocol
             && match (&self.numbers, &other.numbers) {
-                (Numbers::Range(first, last), Numbers::Range(from, to)) => first <= from && to <= last,
+                (Numbers::Range(first, last), Numbers::Range(from, to)) => {
+                    first <= from && to <= last
+                }
                 (ours, theirs) => *ours == EVERY || ours == theirs,
             }
     }
@@ -85,7 +104,11 @@ impl Port {
         if ports.len() == PROTOCOLS.len() && ports.iter().all(|port| port.numbers == EVERY) {
             return "any port".to_owned();
         }
-        ports.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
+        ports
+            .iter()
+            .map(Self::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 

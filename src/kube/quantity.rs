@@ -30,24 +30,37 @@ const SUFFIXES: [(&str, f64); 13] = [
 
 impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
-        let scaled = SUFFIXES.iter().find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
+        let scaled = SUFFIXES
+            .iter()
+            .find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
         let (number, scale) = scaled.unwrap_or((text, 1.0));
         let exponent = |byte: u8| scaled.is_none() && matches!(byte, b'e' | b'E');
-        if !number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || exponent(byte)) {
+        if !number
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.' || exponent(byte))
+        {
             return None;
         }
         let amount = number.parse::<f64>().ok()? * scale;
-        (amount < 2_f64.powi(63)).then(|| Self { binary: text.ends_with('i'), amount })
+        (amount < 2_f64.powi(63)).then(|| Self {
+            binary: text.ends_with('i'),
+            amount,
+        })
     }
 
     /// An amount in the same kind of units as `model`.
     pub fn like(amount: f64, model: &Value) -> Self {
-        Self { binary: Self::of(model).is_some_and(|model| model.binary), amount }
+        Self {
+            binary: Self::of(model).is_some_and(|model| model.binary),
+            amount,
+        }
     }
 
     /// A quantity in a manifest, where it may be a string or a number.
     pub fn of(value: &Value) -> Option<Self> {
-        value.as_str().map_or_else(|| Self::parse(&value.to_string()), Self::parse)
+        value
+            .as_str()
+            .map_or_else(|| Self::parse(&value.to_string()), Self::parse)
     }
 }
 
@@ -55,9 +68,17 @@ impl Quantity {
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut number, base, suffixes) = if self.binary && self.amount >= 1024.0 {
-            (self.amount.ceil() as u128, 1024, &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][..])
+            (
+                self.amount.ceil() as u128,
+                1024,
+                &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][..],
+            )
         } else {
-            ((self.amount * 1e3).round() as u128, 1000, &["m", "", "k", "M", "G", "T", "P", "E"][..])
+            (
+                (self.amount * 1e3).round() as u128,
+                1000,
+                &["m", "", "k", "M", "G", "T", "P", "E"][..],
+            )
         };
         if number == 0 {
             return f.write_str("0");

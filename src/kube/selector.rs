@@ -6,13 +6,22 @@ use super::{Labels, Manifest, names};
 
 /// The selector for pods or namespaces that have all of `labels`.
 pub fn of(labels: &Labels) -> Value {
-    if labels.is_empty() { json!({}) } else { json!({"matchLabels": labels}) }
+    if labels.is_empty() {
+        json!({})
+    } else {
+        json!({"matchLabels": labels})
+    }
 }
 
 pub fn matches(selector: &Value, labels: &Labels) -> bool {
     let holds = |expression: &Value| {
         let value = labels.get(expression["key"].text());
-        let listed = value.is_some_and(|value| expression["values"].items().iter().any(|item| item == value));
+        let listed = value.is_some_and(|value| {
+            expression["values"]
+                .items()
+                .iter()
+                .any(|item| item == value)
+        });
         match expression["operator"].text() {
             "In" => listed,
             "NotIn" => !listed,
@@ -21,7 +30,9 @@ pub fn matches(selector: &Value, labels: &Labels) -> bool {
             _ => false,
         }
     };
-    selector["matchLabels"].entries().all(|(key, wanted)| labels.get(key).is_some_and(|value| wanted == value))
+    selector["matchLabels"]
+        .entries()
+        .all(|(key, wanted)| labels.get(key).is_some_and(|value| wanted == value))
         && selector["matchExpressions"].items().iter().all(holds)
 }
 
@@ -33,22 +44,33 @@ pub fn covers(wide: &Value, narrow: &Value) -> bool {
             || (known.contains_key(expression["key"].text())
                 && matches(&json!({"matchExpressions": [expression]}), &known))
     };
-    wide["matchLabels"].entries().all(|(key, value)| narrow["matchLabels"][key] == *value)
+    wide["matchLabels"]
+        .entries()
+        .all(|(key, value)| narrow["matchLabels"][key] == *value)
         && wide["matchExpressions"].items().iter().all(implied)
 }
 
 /// `app=api,tier in (a,b)`; empty for a selector of everything.
 pub fn describe(selector: &Value) -> String {
-    let labels = selector["matchLabels"].entries().map(|(key, value)| format!("{key}={}", value.text()));
-    let expressions = selector["matchExpressions"].items().iter().map(|expression| {
-        let key = expression["key"].text();
-        let values: Vec<&str> = expression["values"].items().iter().map(Manifest::text).collect();
-        match expression["operator"].text() {
-            "Exists" => key.to_owned(),
-            "DoesNotExist" => format!("!{key}"),
-            operator => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
-        }
-    });
+    let labels = selector["matchLabels"]
+        .entries()
+        .map(|(key, value)| format!("{key}={}", value.text()));
+    let expressions = selector["matchExpressions"]
+        .items()
+        .iter()
+        .map(|expression| {
+            let key = expression["key"].text();
+            let values: Vec<&str> = expression["values"]
+                .items()
+                .iter()
+                .map(Manifest::text)
+                .collect();
+            match expression["operator"].text() {
+                "Exists" => key.to_owned(),
+                "DoesNotExist" => format!("!{key}"),
+                operator => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
+            }
+        });
     labels.chain(expressions).collect::<Vec<_>>().join(",")
 }
 
@@ -59,20 +81,43 @@ pub fn parse(text: &str) -> Option<Value> {
         in_set = (in_set || c == '(') && c != ')';
         c == ',' && !in_set
     });
-    let expressions: Option<Vec<Value>> = terms.filter(|term| !term.trim().is_empty()).map(parse_term).collect();
+    let expressions: Option<Vec<Value>> = terms
+        .filter(|term| !term.trim().is_empty())
+        .map(parse_term)
+        .collect();
     Some(json!({"matchExpressions": expressions?}))
 }
 
 fn parse_term(term: &str) -> Option<Value> {
     let term = term.trim();
-    let operators = [(" notin ", "NotIn"), (" in ", "In"), ("!=", "NotIn"), ("==", "In"), ("=", "In")];
-    let binary = operators.into_iter().find_map(|(sign, operator)| Some((term.split_once(sign)?, sign, operator)));
+    let operators = [
+        (" notin ", "NotIn"),
+        (" in ", "In"),
+        ("!=", "NotIn"),
+        ("==", "In"),
+        ("=", "In"),
+    ];
+    let binary = operators
+        .into_iter()
+        .find_map(|(sign, operator)| Some((term.split_once(sign)?, sign, operator)));
     let (key, operator, values) = match binary {
-        Some(((key, set), sign, operator)) if sign.starts_with(' ') => {
-            (key, operator, set.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(str::trim).collect())
-        }
+        Some(((key, set), sign, operator)) if sign.starts_with(' ') => (
+            key,
+            operator,
+            set.trim()
+                .strip_prefix('(')?
+                .strip_suffix(')')?
+                .split(',')
+                .map(str::trim)
+                .collect(),
+        ),
         Some(((key, value), _, operator)) => (key, operator, vec![value.trim()]),
-        None => term.strip_prefix('!').map_or((term, "Exists", vec![]), |key| (key, "DoesNotExist", vec![])),
+        None => term
+            .strip_prefix('!')
+            .map_or((term, "Exists", vec![]), |key| {
+                (key, "DoesNotExist", vec![])
+            }),
     };
-    names::is_label_key(key.trim()).then(|| json!({"key": key.trim(), "operator": operator, "values": values}))
+    names::is_label_key(key.trim())
+        .then(|| json!({"key": key.trim(), "operator": operator, "values": values}))
 }

@@ -11,15 +11,25 @@ pub struct Version {
 
 impl Version {
     /// Stands in for a version that could not be read. It is within every bound.
-    pub const UNKNOWN: Self = Self { exact: String::new(), minor: u32::MAX };
+    pub const UNKNOWN: Self = Self {
+        exact: String::new(),
+        minor: u32::MAX,
+    };
 
     pub fn parse(text: &str) -> Option<Self> {
         let exact = text.strip_prefix('v').unwrap_or(text);
         let numbers = exact.split(['+', '-']).next()?.split('.');
-        let numbers: Vec<u32> = numbers.map(|number| number.parse().ok()).collect::<Option<_>>()?;
-        let tidy = exact.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".+-".contains(&byte));
+        let numbers: Vec<u32> = numbers
+            .map(|number| number.parse().ok())
+            .collect::<Option<_>>()?;
+        let tidy = exact
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b".+-".contains(&byte));
         match numbers[..] {
-            [1, minor] | [1, minor, _] if tidy => Some(Self { exact: exact.to_owned(), minor }),
+            [1, minor] | [1, minor, _] if tidy => Some(Self {
+                exact: exact.to_owned(),
+                minor,
+            }),
             _ => None,
         }
     }

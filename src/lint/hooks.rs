@@ -26,9 +26,18 @@ impl Lint<'_> {
         for (annotation, known) in [(ARGO_HOOK, &ARGO_HOOKS[..]), (HELM_HOOK, &HELM_HOOKS)] {
             let mut words = body.annotation(annotation).split(',').map(str::trim);
             if let Some(word) = words.find(|word| !word.is_empty() && !known.contains(word)) {
-                let message = format!("{} has the unknown hook `{word}`, and may be dropped silently", body.title());
+                let message = format!(
+                    "{} has the unknown hook `{word}`, and may be dropped silently",
+                    body.title()
+                );
                 let pointer = format!("/metadata/annotations/{}", pointer_step(annotation));
-                self.report("hook-unknown", index, pointer, message, format!("use one of {}", known.join(", ")));
+                self.report(
+                    "hook-unknown",
+                    index,
+                    pointer,
+                    message,
+                    format!("use one of {}", known.join(", ")),
+                );
             }
         }
     }
@@ -43,14 +52,26 @@ impl Lint<'_> {
         }
         let mut seen = Vec::new();
         for (kind, name, pointer) in needs {
-            let provides = |it: &Value| share_namespace(it, workload.body) && provides(it, kind, name);
-            if seen.contains(&(kind, name)) || self.surroundings.present.iter().any(|it| provides(it)) {
+            let provides =
+                |it: &Value| share_namespace(it, workload.body) && provides(it, kind, name);
+            if seen.contains(&(kind, name))
+                || self.surroundings.present.iter().any(|it| provides(it))
+            {
                 continue;
             }
             seen.push((kind, name));
-            let providers = self.manifests.iter().enumerate().filter(|(_, it)| provides(it));
-            let timings: Vec<_> = providers.map(|(index, it)| (index, order::timing(it, workload.body))).collect();
-            if let Some((index, timing)) = timings.first().filter(|_| timings.iter().all(|it| it.1 != Timing::InTime)) {
+            let providers = self
+                .manifests
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| provides(it));
+            let timings: Vec<_> = providers
+                .map(|(index, it)| (index, order::timing(it, workload.body)))
+                .collect();
+            if let Some((index, timing)) = timings
+                .first()
+                .filter(|_| timings.iter().all(|it| it.1 != Timing::InTime))
+            {
                 self.mistimed(workload, &pointer, *index, timing, "hook-late-dependency");
             }
         }
@@ -71,7 +92,9 @@ impl Lint<'_> {
             Timing::Late(tool) => (
                 late,
                 format!("{user} needs {needed}, which {tool} applies only after it"),
-                format!("make {needed} a hook of the same phase with a lower weight, or an earlier wave"),
+                format!(
+                    "make {needed} a hook of the same phase with a lower weight, or an earlier wave"
+                ),
             ),
             Timing::Gone => (
                 "hook-deleted-early",
@@ -79,7 +102,13 @@ impl Lint<'_> {
                 format!("give {needed} the delete policy before-hook-creation alone"),
             ),
         };
-        *self.report(code, workload.index, format!("{}{pointer}", workload.at), message, hint) = Some(index);
+        *self.report(
+            code,
+            workload.index,
+            format!("{}{pointer}", workload.at),
+            message,
+            hint,
+        ) = Some(index);
     }
 }
 
@@ -87,15 +116,22 @@ impl<'a> Lint<'a> {
     /// The bindings of the pod's ServiceAccount, and their roles.
     fn rights(&self, workload: &Workload) -> Vec<(&'a str, &'a str, String)> {
         let account = workload.pod["spec"]["serviceAccountName"].text();
-        let is_subject = |subject: &Value| subject["kind"] == "ServiceAccount" && subject["name"] == account;
+        let is_subject =
+            |subject: &Value| subject["kind"] == "ServiceAccount" && subject["name"] == account;
         let bindings = self.manifests.iter().copied().filter(|it| {
             it.kind().ends_with("RoleBinding")
                 && order::is_installed(it)
                 && it["subjects"].items().iter().any(is_subject)
         });
-        let named =
-            bindings.flat_map(|it| [(it.kind(), it.name()), (it["roleRef"].kind(), it["roleRef"]["name"].text())]);
-        named.map(|(kind, name)| (kind, name, "/spec/serviceAccountName".to_owned())).collect()
+        let named = bindings.flat_map(|it| {
+            [
+                (it.kind(), it.name()),
+                (it["roleRef"].kind(), it["roleRef"]["name"].text()),
+            ]
+        });
+        named
+            .map(|(kind, name)| (kind, name, "/spec/serviceAccountName".to_owned()))
+            .collect()
     }
 }
 
@@ -104,10 +140,18 @@ fn provides(manifest: &Value, kind: &str, name: &str) -> bool {
     let spec = &manifest["spec"];
     match (kind, manifest.kind()) {
         ("Secret", "SopsSecret") => {
-            manifest.name() == name || spec["secretTemplates"].items().iter().any(|template| template["name"] == name)
+            manifest.name() == name
+                || spec["secretTemplates"]
+                    .items()
+                    .iter()
+                    .any(|template| template["name"] == name)
         }
-        ("Secret", "VaultStaticSecret" | "VaultDynamicSecret") => spec["destination"]["name"] == name,
-        ("Secret", "ExternalSecret") => spec["target"]["name"].as_str().unwrap_or(manifest.name()) == name,
+        ("Secret", "VaultStaticSecret" | "VaultDynamicSecret") => {
+            spec["destination"]["name"] == name
+        }
+        ("Secret", "ExternalSecret") => {
+            spec["target"]["name"].as_str().unwrap_or(manifest.name()) == name
+        }
         ("Secret", "Certificate") => spec["secretName"] == name,
         ("Secret", "SealedSecret") => manifest.name() == name,
         (kind, own) => kind == own && manifest.name() == name,
@@ -120,32 +164,68 @@ fn needs(pod: &Value) -> Vec<(&str, &str, String)> {
     let mut need = |kind, holder: &'_ Value, pointer: String| {
         let required = holder["optional"] != true;
         needs.extend(
-            pod.pointer(&pointer).and_then(Value::as_str).filter(|_| required).map(|name| (kind, name, pointer)),
+            pod.pointer(&pointer)
+                .and_then(Value::as_str)
+                .filter(|_| required)
+                .map(|name| (kind, name, pointer)),
         );
     };
     need("ServiceAccount", pod, "/spec/serviceAccountName".to_owned());
     for (index, secret) in pod["spec"]["imagePullSecrets"].items().iter().enumerate() {
-        need("Secret", secret, format!("/spec/imagePullSecrets/{index}/name"));
+        need(
+            "Secret",
+            secret,
+            format!("/spec/imagePullSecrets/{index}/name"),
+        );
     }
     for (index, volume) in pod["spec"]["volumes"].items().iter().enumerate() {
         let at = format!("/spec/volumes/{index}");
-        need("Secret", &volume["secret"], format!("{at}/secret/secretName"));
-        need("ConfigMap", &volume["configMap"], format!("{at}/configMap/name"));
-        need("PersistentVolumeClaim", volume, format!("{at}/persistentVolumeClaim/claimName"));
+        need(
+            "Secret",
+            &volume["secret"],
+            format!("{at}/secret/secretName"),
+        );
+        need(
+            "ConfigMap",
+            &volume["configMap"],
+            format!("{at}/configMap/name"),
+        );
+        need(
+            "PersistentVolumeClaim",
+            volume,
+            format!("{at}/persistentVolumeClaim/claimName"),
+        );
         for (index, source) in volume["projected"]["sources"].items().iter().enumerate() {
-            need("Secret", &source["secret"], format!("{at}/projected/sources/{index}/secret/name"));
-            need("ConfigMap", &source["configMap"], format!("{at}/projected/sources/{index}/configMap/name"));
+            need(
+                "Secret",
+                &source["secret"],
+                format!("{at}/projected/sources/{index}/secret/name"),
+            );
+            need(
+                "ConfigMap",
+                &source["configMap"],
+                format!("{at}/projected/sources/{index}/configMap/name"),
+            );
         }
     }
     for (at, container) in kinds::containers(pod) {
-        for (kind, key_ref, whole_ref) in
-            [("Secret", "secretKeyRef", "secretRef"), ("ConfigMap", "configMapKeyRef", "configMapRef")]
-        {
+        for (kind, key_ref, whole_ref) in [
+            ("Secret", "secretKeyRef", "secretRef"),
+            ("ConfigMap", "configMapKeyRef", "configMapRef"),
+        ] {
             for (index, variable) in container["env"].items().iter().enumerate() {
-                need(kind, &variable["valueFrom"][key_ref], format!("{at}/env/{index}/valueFrom/{key_ref}/name"));
+                need(
+                    kind,
+                    &variable["valueFrom"][key_ref],
+                    format!("{at}/env/{index}/valueFrom/{key_ref}/name"),
+                );
             }
             for (index, source) in container["envFrom"].items().iter().enumerate() {
-                need(kind, &source[whole_ref], format!("{at}/envFrom/{index}/{whole_ref}/name"));
+                need(
+                    kind,
+                    &source[whole_ref],
+                    format!("{at}/envFrom/{index}/{whole_ref}/name"),
+                );
             }
         }
     }

@@ -60,7 +60,12 @@ struct Workload<'a> {
 impl<'a> Workload<'a> {
     fn of(index: usize, body: &'a Value) -> Option<Self> {
         let at = kinds::pod_template(body)?;
-        Some(Self { index, body, at, pod: body.pointer(at)? })
+        Some(Self {
+            index,
+            body,
+            at,
+            pod: body.pointer(at)?,
+        })
     }
 
     fn labels(&self) -> Labels {
@@ -75,9 +80,16 @@ struct Lint<'a> {
 }
 
 pub fn lint(manifests: &[&Value], surroundings: &Surroundings) -> Vec<Finding> {
-    let workloads: Vec<Workload> =
-        manifests.iter().enumerate().filter_map(|(index, it)| Workload::of(index, it)).collect();
-    let mut lint = Lint { manifests, surroundings, findings: Vec::new() };
+    let workloads: Vec<Workload> = manifests
+        .iter()
+        .enumerate()
+        .filter_map(|(index, it)| Workload::of(index, it))
+        .collect();
+    let mut lint = Lint {
+        manifests,
+        surroundings,
+        findings: Vec::new(),
+    };
     for workload in &workloads {
         lint.pod_security(workload);
         lint.images(workload);
@@ -90,9 +102,19 @@ pub fn lint(manifests: &[&Value], surroundings: &Surroundings) -> Vec<Finding> {
         lint.pod_security_labels(index, body);
         lint.platform_rules(index, body);
         lint.idle_policy(index, body, &workloads);
-        if let Some((what, _)) = surroundings.project.and_then(|project| app_project::refuses_object(project, body)) {
-            let message = format!("the environment's AppProject refuses {what}, which fails the whole sync");
-            lint.report("forbidden-object", index, "/kind", message, format!("take {} out of the chart", body.title()));
+        if let Some((what, _)) = surroundings
+            .project
+            .and_then(|project| app_project::refuses_object(project, body))
+        {
+            let message =
+                format!("the environment's AppProject refuses {what}, which fails the whole sync");
+            lint.report(
+                "forbidden-object",
+                index,
+                "/kind",
+                message,
+                format!("take {} out of the chart", body.title()),
+            );
         }
     }
     lint.quota(&workloads);
@@ -110,7 +132,14 @@ impl Lint<'_> {
         hint: impl Into<String>,
     ) -> &mut Option<usize> {
         let index = self.findings.len();
-        self.findings.push(Finding { code, object, pointer: pointer.into(), message, hint: hint.into(), other: None });
+        self.findings.push(Finding {
+            code,
+            object,
+            pointer: pointer.into(),
+            message,
+            hint: hint.into(),
+            other: None,
+        });
         &mut self.findings[index].other
     }
 }

@@ -3,9 +3,19 @@
 use serde_json::Value;
 
 use crate::kube::Manifest;
-use crate::kube::annotations::{ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, is_hook, wave, weight};
+use crate::kube::annotations::{
+    ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, is_hook, wave, weight,
+};
 
-pub const ARGO_HOOKS: [&str; 7] = ["PreSync", "Sync", "PostSync", "SyncFail", "Skip", "PreDelete", "PostDelete"];
+pub const ARGO_HOOKS: [&str; 7] = [
+    "PreSync",
+    "Sync",
+    "PostSync",
+    "SyncFail",
+    "Skip",
+    "PreDelete",
+    "PostDelete",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
@@ -15,7 +25,10 @@ enum Phase {
 }
 
 fn lists(object: &Value, annotation: &str, word: &str) -> bool {
-    object.annotation(annotation).split(',').any(|listed| listed.trim() == word)
+    object
+        .annotation(annotation)
+        .split(',')
+        .any(|listed| listed.trim() == word)
 }
 
 fn helm_phase(object: &Value) -> Option<Phase> {
@@ -30,8 +43,15 @@ fn helm_phase(object: &Value) -> Option<Phase> {
 /// The phase and the wave. Argo CD's own annotations win over Helm's. Within a wave, what pods need precedes them.
 fn under_argo(object: &Value) -> Option<(Phase, i64)> {
     let phase = if ARGO_HOOKS.iter().any(|hook| lists(object, ARGO_HOOK, hook)) {
-        let phases = [("PreSync", Phase::Before), ("Sync", Phase::During), ("PostSync", Phase::After)];
-        phases.into_iter().find(|(hook, _)| lists(object, ARGO_HOOK, hook))?.1
+        let phases = [
+            ("PreSync", Phase::Before),
+            ("Sync", Phase::During),
+            ("PostSync", Phase::After),
+        ];
+        phases
+            .into_iter()
+            .find(|(hook, _)| lists(object, ARGO_HOOK, hook))?
+            .1
     } else if is_hook(object) {
         helm_phase(object)?
     } else {
@@ -62,11 +82,17 @@ pub enum Timing {
 pub fn timing(needed: &Value, user: &Value) -> Timing {
     let helm = under_helm(needed).zip(under_helm(user));
     let helm_deletes = lists(needed, HELM_DELETE_POLICY, "hook-succeeded");
-    let installs = |hook| ["pre-install", "post-install"].iter().any(|it| lists(hook, HELM_HOOK, it));
+    let installs = |hook| {
+        ["pre-install", "post-install"]
+            .iter()
+            .any(|it| lists(hook, HELM_HOOK, it))
+    };
     let argo_deletes = lists(needed, ARGO_DELETE_POLICY, "HookSucceeded");
     if under_argo(needed).is_none_or(|needed| Some(needed) > under_argo(user)) {
         Timing::Late("Argo CD")
-    } else if helm.is_some_and(|(first, then)| first > then || (installs(user) && !installs(needed))) {
+    } else if helm
+        .is_some_and(|(first, then)| first > then || (installs(user) && !installs(needed)))
+    {
         Timing::Late("Helm")
     } else if is_hook(needed) && !is_hook(user) && (helm_deletes || argo_deletes) {
         Timing::Gone

@@ -38,8 +38,13 @@ const SYSCTLS: [(&str, u32); 14] = [
     ("net.ipv4.tcp_notsent_lowat", 37),
     ("net.ipv4.tcp_slow_start_after_idle", 37),
 ];
-const SELINUX_TYPES: [(&str, u32); 5] =
-    [("", 0), ("container_t", 0), ("container_init_t", 0), ("container_kvm_t", 0), ("container_engine_t", 31)];
+const SELINUX_TYPES: [(&str, u32); 5] = [
+    ("", 0),
+    ("container_t", 0),
+    ("container_init_t", 0),
+    ("container_kvm_t", 0),
+    ("container_engine_t", 31),
+];
 const VOLUMES: [&str; 9] = [
     "name",
     "configMap",
@@ -51,8 +56,13 @@ const VOLUMES: [&str; 9] = [
     "projected",
     "secret",
 ];
-const HANDLERS: [&str; 5] =
-    ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle/postStart", "lifecycle/preStop"];
+const HANDLERS: [&str; 5] = [
+    "livenessProbe",
+    "readinessProbe",
+    "startupProbe",
+    "lifecycle/postStart",
+    "lifecycle/preStop",
+];
 const PROFILES: [&str; 2] = ["RuntimeDefault", "Localhost"];
 
 /// Collects the violations of one pod at one level.
@@ -68,9 +78,16 @@ struct Audit<'a> {
 impl Lint<'_> {
     pub(super) fn pod_security(&mut self, workload: &Workload) {
         let containers = kinds::containers(workload.pod).map(|(at, _)| at).collect();
-        let mut audit =
-            Audit { pod: workload.pod, minor: self.surroundings.kubernetes_minor, containers, violations: Vec::new() };
-        for level in [Level::Baseline, Level::Restricted].into_iter().filter(|it| self.surroundings.level <= *it) {
+        let mut audit = Audit {
+            pod: workload.pod,
+            minor: self.surroundings.kubernetes_minor,
+            containers,
+            violations: Vec::new(),
+        };
+        for level in [Level::Baseline, Level::Restricted]
+            .into_iter()
+            .filter(|it| self.surroundings.level <= *it)
+        {
             if level == Level::Baseline {
                 audit.baseline()
             } else {
@@ -78,10 +95,21 @@ impl Lint<'_> {
             }
             for (code, pointer, wanted) in audit.violations.drain(..) {
                 let pointer = format!("{}{pointer}", workload.at);
-                if !self.findings.iter().any(|it| it.object == workload.index && it.pointer == pointer) {
+                if !self
+                    .findings
+                    .iter()
+                    .any(|it| it.object == workload.index && it.pointer == pointer)
+                {
                     let field = pointer[1..].replace('/', ".").replace("~1", "/");
-                    let message = format!("{} violates Pod Security `{level}`", workload.body.title());
-                    self.report(code, workload.index, pointer, message, format!("`{field}` must be {wanted}"));
+                    let message =
+                        format!("{} violates Pod Security `{level}`", workload.body.title());
+                    self.report(
+                        code,
+                        workload.index,
+                        pointer,
+                        message,
+                        format!("`{field}` must be {wanted}"),
+                    );
                 }
             }
         }
@@ -89,20 +117,40 @@ impl Lint<'_> {
 
     /// The API server ignores a misspelt label on an existing Namespace, and the namespace is then open.
     pub(super) fn pod_security_labels(&mut self, index: usize, body: &Value) {
-        let labels = body["metadata"]["labels"].entries().filter(|_| body.kind() == "Namespace");
+        let labels = body["metadata"]["labels"]
+            .entries()
+            .filter(|_| body.kind() == "Namespace");
         for (key, value) in labels.filter(|(key, _)| key.starts_with("pod-security")) {
-            let mode = key.strip_prefix(POD_SECURITY).and_then(|rest| rest.strip_prefix('/')).unwrap_or_default();
-            let is_version =
-                value == "latest" || value.text().strip_prefix("v1.").is_some_and(|it| it.parse::<u32>().is_ok());
+            let mode = key
+                .strip_prefix(POD_SECURITY)
+                .and_then(|rest| rest.strip_prefix('/'))
+                .unwrap_or_default();
+            let is_version = value == "latest"
+                || value
+                    .text()
+                    .strip_prefix("v1.")
+                    .is_some_and(|it| it.parse::<u32>().is_ok());
             let hint = match mode {
                 "enforce" | "audit" | "warn" if Level::parse(value.text()).is_some() => continue,
                 "enforce-version" | "audit-version" | "warn-version" if is_version => continue,
-                "enforce" | "audit" | "warn" => "the level is restricted, baseline or privileged".to_owned(),
-                "enforce-version" | "audit-version" | "warn-version" => "write the version as v1.34".to_owned(),
-                _ => format!("the labels are {POD_SECURITY}/enforce, /audit and /warn, each also with -version"),
+                "enforce" | "audit" | "warn" => {
+                    "the level is restricted, baseline or privileged".to_owned()
+                }
+                "enforce-version" | "audit-version" | "warn-version" => {
+                    "write the version as v1.34".to_owned()
+                }
+                _ => format!(
+                    "the labels are {POD_SECURITY}/enforce, /audit and /warn, each also with -version"
+                ),
             };
             let message = format!("{} has an invalid Pod Security label `{key}`", body.title());
-            self.report("pod-security-label", index, format!("/metadata/labels/{}", pointer_step(key)), message, hint);
+            self.report(
+                "pod-security-label",
+                index,
+                format!("/metadata/labels/{}", pointer_step(key)),
+                message,
+                hint,
+            );
         }
     }
 }
@@ -112,7 +160,13 @@ impl<'a> Audit<'a> {
         self.pod.pointer(pointer).unwrap_or(&Value::Null)
     }
 
-    fn require(&mut self, code: &'static str, pointer: String, wanted: &'static str, holds: impl Fn(&Value) -> bool) {
+    fn require(
+        &mut self,
+        code: &'static str,
+        pointer: String,
+        wanted: &'static str,
+        holds: impl Fn(&Value) -> bool,
+    ) {
         if !holds(self.get(&pointer)) {
             self.violations.push((code, pointer, wanted));
         }
@@ -120,7 +174,9 @@ impl<'a> Audit<'a> {
 
     /// The pointer of each item of a list.
     fn each(&self, list: &str) -> Vec<String> {
-        (0..self.get(list).items().len()).map(|index| format!("{list}/{index}")).collect()
+        (0..self.get(list).items().len())
+            .map(|index| format!("{list}/{index}"))
+            .collect()
     }
 
     /// The pod's security context, then its containers'.
@@ -139,25 +195,42 @@ impl<'a> Audit<'a> {
 
     fn baseline(&mut self) {
         let minor = self.minor;
-        let listed =
-            |list: &[(&str, u32)], it: &Value| list.iter().any(|(name, since)| it.text() == *name && minor >= *since);
+        let listed = |list: &[(&str, u32)], it: &Value| {
+            list.iter()
+                .any(|(name, since)| it.text() == *name && minor >= *since)
+        };
         let (not_true, empty) = (|it: &Value| *it != true, |it: &Value| it.text().is_empty());
         let profile = |it: &Value| it.is_null() || PROFILES.contains(&it.text());
         for field in ["hostNetwork", "hostPID", "hostIPC"] {
-            self.require("pod-security-host-namespaces", format!("/spec/{field}"), "false", not_true);
+            self.require(
+                "pod-security-host-namespaces",
+                format!("/spec/{field}"),
+                "false",
+                not_true,
+            );
         }
         for at in self.each("/spec/volumes") {
-            self.require("pod-security-host-path", format!("{at}/hostPath"), "left out", Value::is_null);
+            self.require(
+                "pod-security-host-path",
+                format!("{at}/hostPath"),
+                "left out",
+                Value::is_null,
+            );
         }
         for at in self.each("/spec/securityContext/sysctls") {
-            self.require("pod-security-sysctls", format!("{at}/name"), "a safe sysctl", |it| listed(&SYSCTLS, it));
+            self.require(
+                "pod-security-sysctls",
+                format!("{at}/name"),
+                "a safe sysctl",
+                |it| listed(&SYSCTLS, it),
+            );
         }
-        for (key, _) in self.pod["metadata"]["annotations"]
-            .entries()
-            .filter(|it| it.0.starts_with("container.apparmor.security.beta.kubernetes.io/"))
-        {
-            let confined =
-                |it: &Value| matches!(it.text(), "" | "runtime/default") || it.text().starts_with("localhost/");
+        for (key, _) in self.pod["metadata"]["annotations"].entries().filter(|it| {
+            it.0.starts_with("container.apparmor.security.beta.kubernetes.io/")
+        }) {
+            let confined = |it: &Value| {
+                matches!(it.text(), "" | "runtime/default") || it.text().starts_with("localhost/")
+            };
             self.require(
                 "pod-security-apparmor",
                 format!("/metadata/annotations/{}", pointer_step(key)),
@@ -166,7 +239,12 @@ impl<'a> Audit<'a> {
             );
         }
         for at in self.contexts() {
-            self.require("pod-security-host-process", format!("{at}/windowsOptions/hostProcess"), "false", not_true);
+            self.require(
+                "pod-security-host-process",
+                format!("{at}/windowsOptions/hostProcess"),
+                "false",
+                not_true,
+            );
             self.require(
                 "pod-security-apparmor",
                 format!("{at}/appArmorProfile/type"),
@@ -179,44 +257,76 @@ impl<'a> Audit<'a> {
                 "RuntimeDefault or Localhost",
                 profile,
             );
-            self.require("pod-security-selinux", format!("{at}/seLinuxOptions/type"), "container_t", |it| {
-                listed(&SELINUX_TYPES, it)
-            });
+            self.require(
+                "pod-security-selinux",
+                format!("{at}/seLinuxOptions/type"),
+                "container_t",
+                |it| listed(&SELINUX_TYPES, it),
+            );
             for field in ["user", "role"] {
-                self.require("pod-security-selinux", format!("{at}/seLinuxOptions/{field}"), "left out", empty);
+                self.require(
+                    "pod-security-selinux",
+                    format!("{at}/seLinuxOptions/{field}"),
+                    "left out",
+                    empty,
+                );
             }
         }
         for at in self.containers.clone() {
-            self.require("pod-security-privileged", format!("{at}/securityContext/privileged"), "false", not_true);
+            self.require(
+                "pod-security-privileged",
+                format!("{at}/securityContext/privileged"),
+                "false",
+                not_true,
+            );
             if !self.is_in_user_namespace() {
                 self.proc_mount(&at);
             }
             for added in self.each(&format!("{at}/securityContext/capabilities/add")) {
-                self.require("pod-security-capabilities", added, "left out", |it| CAPABILITIES.contains(&it.text()));
-            }
-            for port in self.each(&format!("{at}/ports")) {
-                self.require("pod-security-host-ports", format!("{port}/hostPort"), "left out", |it| {
-                    it.is_null() || *it == 0
+                self.require("pod-security-capabilities", added, "left out", |it| {
+                    CAPABILITIES.contains(&it.text())
                 });
             }
-            for (handler, action) in
-                HANDLERS.iter().flat_map(|it| [(it, "httpGet"), (it, "tcpSocket")]).filter(|_| minor >= 34)
+            for port in self.each(&format!("{at}/ports")) {
+                self.require(
+                    "pod-security-host-ports",
+                    format!("{port}/hostPort"),
+                    "left out",
+                    |it| it.is_null() || *it == 0,
+                );
+            }
+            for (handler, action) in HANDLERS
+                .iter()
+                .flat_map(|it| [(it, "httpGet"), (it, "tcpSocket")])
+                .filter(|_| minor >= 34)
             {
-                self.require("pod-security-probe-host", format!("{at}/{handler}/{action}/host"), "left out", empty);
+                self.require(
+                    "pod-security-probe-host",
+                    format!("{at}/{handler}/{action}/host"),
+                    "left out",
+                    empty,
+                );
             }
         }
     }
 
     fn proc_mount(&mut self, container: &str) {
         let pointer = format!("{container}/securityContext/procMount");
-        self.require("pod-security-proc-mount", pointer, "Default", |it| it.is_null() || *it == "Default");
+        self.require("pod-security-proc-mount", pointer, "Default", |it| {
+            it.is_null() || *it == "Default"
+        });
     }
 
     fn restricted(&mut self) {
         let minor = self.minor;
-        let is_allowed = |source: &str| VOLUMES.contains(&source) || (source == "image" && minor >= 33);
+        let is_allowed =
+            |source: &str| VOLUMES.contains(&source) || (source == "image" && minor >= 33);
         for at in self.each("/spec/volumes") {
-            for (source, _) in self.get(&at).entries().filter(|(source, _)| !is_allowed(source)) {
+            for (source, _) in self
+                .get(&at)
+                .entries()
+                .filter(|(source, _)| !is_allowed(source))
+            {
                 self.require(
                     "pod-security-volume-types",
                     format!("{at}/{}", pointer_step(source)),
@@ -226,8 +336,12 @@ impl<'a> Audit<'a> {
             }
         }
         let shared = self.get("/spec/securityContext");
-        for (index, at) in
-            self.contexts().iter().enumerate().filter(|_| !self.is_in_user_namespace()).collect::<Vec<_>>()
+        for (index, at) in self
+            .contexts()
+            .iter()
+            .enumerate()
+            .filter(|_| !self.is_in_user_namespace())
+            .collect::<Vec<_>>()
         {
             let may_omit = index == 0 || !shared["runAsNonRoot"].is_null();
             let non_root = |it: &Value| *it == true || (it.is_null() && may_omit);
@@ -237,7 +351,12 @@ impl<'a> Audit<'a> {
                 "true, here or for the whole pod",
                 non_root,
             );
-            self.require("pod-security-run-as-user", format!("{at}/runAsUser"), "other than 0", |it| *it != 0);
+            self.require(
+                "pod-security-run-as-user",
+                format!("{at}/runAsUser"),
+                "other than 0",
+                |it| *it != 0,
+            );
         }
         for container in self.containers.clone() {
             self.proc_mount(&container);
@@ -266,7 +385,9 @@ impl<'a> Audit<'a> {
                 drops_all,
             );
             for added in self.each(&format!("{at}/capabilities/add")) {
-                self.require("pod-security-capabilities", added, "left out", |it| *it == "NET_BIND_SERVICE");
+                self.require("pod-security-capabilities", added, "left out", |it| {
+                    *it == "NET_BIND_SERVICE"
+                });
             }
         }
     }

@@ -9,10 +9,14 @@ use crate::secrets;
 impl Lint<'_> {
     pub(super) fn images(&mut self, workload: &Workload) {
         for (at, container) in kinds::containers(workload.pod) {
-            if let Some(image) =
-                container["image"].as_str().filter(|it| *it != "auto" && Image::parse(it).is_floating())
+            if let Some(image) = container["image"]
+                .as_str()
+                .filter(|it| *it != "auto" && Image::parse(it).is_floating())
             {
-                let message = format!("{} runs {image}, which may be another image tomorrow", workload.body.title());
+                let message = format!(
+                    "{} runs {image}, which may be another image tomorrow",
+                    workload.body.title()
+                );
                 self.report(
                     "latest-tag",
                     workload.index,
@@ -27,12 +31,25 @@ impl Lint<'_> {
     pub(super) fn platform_rules(&mut self, index: usize, body: &Value) {
         if body.kind() == "Service" && body["spec"]["type"] == "NodePort" {
             let message = format!("{} opens a port on every node", body.title());
-            self.report("node-port", index, "/spec/type", message, "use ClusterIP and an Ingress");
+            self.report(
+                "node-port",
+                index,
+                "/spec/type",
+                message,
+                "use ClusterIP and an Ingress",
+            );
         }
-        for (key, value) in body["data"].entries().filter(|_| body.kind() == "ConfigMap") {
+        for (key, value) in body["data"]
+            .entries()
+            .filter(|_| body.kind() == "ConfigMap")
+        {
             // The value may be a whole configuration file.
-            let settings = value.text().lines().filter_map(|line| line.split_once(['=', ':']));
-            let mut settings = settings.map(|(name, text)| (name.trim(), text.trim().trim_matches(['"', '\'', ','])));
+            let settings = value
+                .text()
+                .lines()
+                .filter_map(|line| line.split_once(['=', ':']));
+            let mut settings = settings
+                .map(|(name, text)| (name.trim(), text.trim().trim_matches(['"', '\'', ','])));
             if secrets::looks_secret(key, value.text())
                 || settings.any(|(name, text)| secrets::looks_secret(name, text))
             {

@@ -118,9 +118,16 @@ impl Size {
     /// As a container's `resources`.
     pub fn to_value(&self) -> Value {
         let side = |amounts: &BTreeMap<&str, (Quantity, _)>| -> Value {
-            amounts.iter().map(|(resource, (quantity, _))| (*resource, quantity.to_string())).collect()
+            amounts
+                .iter()
+                .map(|(resource, (quantity, _))| (*resource, quantity.to_string()))
+                .collect()
         };
         let sides = [("requests", &self.requests), ("limits", &self.limits)];
-        sides.into_iter().filter(|(_, amounts)| !amounts.is_empty()).map(|(name, it)| (name, side(it))).collect()
+        sides
+            .into_iter()
+            .filter(|(_, amounts)| !amounts.is_empty())
+            .map(|(name, it)| (name, side(it)))
+            .collect()
     }
 }

@@ -145,10 +145,22 @@ impl Zone {
     }
 
     pub fn secrets_on(&self, cluster: usize) -> impl Iterator<Item = &Secret> {
-        let argocd = self.argocd.secrets.iter().filter(move |_| self.argocd.cluster == cluster);
-        let addons = self.clusters[cluster].addons.iter().flat_map(|addon| &addon.secrets);
-        let environments = self.environments.iter().filter(move |environment| environment.cluster == cluster);
-        argocd.chain(addons).chain(environments.flat_map(|environment| &environment.secrets))
+        let argocd = self
+            .argocd
+            .secrets
+            .iter()
+            .filter(move |_| self.argocd.cluster == cluster);
+        let addons = self.clusters[cluster]
+            .addons
+            .iter()
+            .flat_map(|addon| &addon.secrets);
+        let environments = self
+            .environments
+            .iter()
+            .filter(move |environment| environment.cluster == cluster);
+        argocd
+            .chain(addons)
+            .chain(environments.flat_map(|environment| &environment.secrets))
     }
 }
 

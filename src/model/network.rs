@@ -42,7 +42,13 @@ pub enum Peer {
 
 impl Peer {
     pub fn in_namespace(namespace: &str, pods: Labels) -> Self {
-        Self::Pods { namespaces: Some(Labels::from([(NAMESPACE_NAME.to_owned(), namespace.to_owned())])), pods }
+        Self::Pods {
+            namespaces: Some(Labels::from([(
+                NAMESPACE_NAME.to_owned(),
+                namespace.to_owned(),
+            )])),
+            pods,
+        }
     }
 }
 

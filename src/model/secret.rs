@@ -36,14 +36,20 @@ pub enum Origin {
 impl Secret {
     /// The keys of the Kubernetes Secret.
     pub fn sealed_keys(&self) -> Vec<&str> {
-        if self.registry.is_some() { vec![DOCKER_CONFIG] } else { self.keys.keys().map(String::as_str).collect() }
+        if self.registry.is_some() {
+            vec![DOCKER_CONFIG]
+        } else {
+            self.keys.keys().map(String::as_str).collect()
+        }
     }
 
     /// The keys whose values the spec gives in clear.
     pub fn clear_values(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.keys.iter().filter_map(|(key, origin)| match &origin.value {
-            Origin::Value(value) => Some((key.as_str(), value.as_str())),
-            _ => None,
-        })
+        self.keys
+            .iter()
+            .filter_map(|(key, origin)| match &origin.value {
+                Origin::Value(value) => Some((key.as_str(), value.as_str())),
+                _ => None,
+            })
     }
 }

@@ -68,17 +68,37 @@ impl Overlay {
         let folder = format!("overlays/{name}");
         if !workspace.exists(&folder) {
             let known = workspace.list("overlays").unwrap_or_default();
-            errors.push(error(format!("there is no folder {folder}")).at(&name.span).suggest(name, known));
+            errors.push(
+                error(format!("there is no folder {folder}"))
+                    .at(&name.span)
+                    .suggest(name, known),
+            );
             return None;
         }
-        let source = workspace.yaml_file(&format!("{folder}/overlay")).and_then(|path| workspace.read(&path));
-        let node = errors.keep(source.map_err(|fault| fault.moved_to(&name.span)).and_then(yaml::parse_one))?;
+        let source = workspace
+            .yaml_file(&format!("{folder}/overlay"))
+            .and_then(|path| workspace.read(&path));
+        let node = errors.keep(
+            source
+                .map_err(|fault| fault.moved_to(&name.span))
+                .and_then(yaml::parse_one),
+        )?;
         let file = OverlayFile::decode(&node, errors);
-        if let Some(other) = file.api_version.as_ref().filter(|it| it.starts_with("zonegen/") && *it != "zonegen/v1") {
-            errors.push(error(format!("unknown apiVersion {other}")).at(&node.span).hint("upgrade zonegen"));
+        if let Some(other) = file
+            .api_version
+            .as_ref()
+            .filter(|it| it.starts_with("zonegen/") && *it != "zonegen/v1")
+        {
+            errors.push(
+                error(format!("unknown apiVersion {other}"))
+                    .at(&node.span)
+                    .hint("upgrade zonegen"),
+            );
         }
-        if let Some(other) =
-            file.kind.as_ref().filter(|it| !["Kustomization", "Component", "Overlay"].contains(&it.as_str()))
+        if let Some(other) = file
+            .kind
+            .as_ref()
+            .filter(|it| !["Kustomization", "Component", "Overlay"].contains(&it.as_str()))
         {
             errors.push(
                 error(format!("this is a {other}, not an overlay"))
@@ -91,16 +111,37 @@ impl Overlay {
             errors.push(idle.hint("give it `resources`, `patches` or `labels`, or remove it"));
         }
         let read = |path: &Text| {
-            let relative = if path.starts_with('/') { path.value.clone() } else { format!("{folder}/{path}") };
+            let relative = if path.starts_with('/') {
+                path.value.clone()
+            } else {
+                format!("{folder}/{path}")
+            };
             let hint = match workspace.path(&relative).is_dir() {
                 true => "it is a folder: list each of its files",
-                false if path.contains("://") => "a build fetches nothing: copy the file into the overlay's folder",
+                false if path.contains("://") => {
+                    "a build fetches nothing: copy the file into the overlay's folder"
+                }
                 false => "give the path from the overlay's folder",
             };
-            workspace.read(&relative).map_err(|fault| fault.moved_to(&path.span).or_hint(hint))
+            workspace
+                .read(&relative)
+                .map_err(|fault| fault.moved_to(&path.span).or_hint(hint))
         };
-        let resources = file.resources.iter().filter_map(|path| errors.keep(Resource::load(path, &read))).collect();
-        let patches = file.patches.iter().filter_map(|spec| errors.keep(patch::load(spec, &read))).flatten().collect();
-        Some(Self { resources, patches, labels: file.labels })
+        let resources = file
+            .resources
+            .iter()
+            .filter_map(|path| errors.keep(Resource::load(path, &read)))
+            .collect();
+        let patches = file
+            .patches
+            .iter()
+            .filter_map(|spec| errors.keep(patch::load(spec, &read)))
+            .flatten()
+            .collect();
+        Some(Self {
+            resources,
+            patches,
+            labels: file.labels,
+        })
     }
 }

@@ -24,13 +24,21 @@ pub fn apply(spec: &Spanned<LabelSpec>, object: &mut Object) {
                 label("/spec/jobTemplate/metadata/labels");
             }
         }
-        own_selector(object.body.kind()).filter(|_| selectors).into_iter().for_each(label);
-        for path in other_selectors(object.body.kind()).iter().filter(|_| selectors) {
+        own_selector(object.body.kind())
+            .filter(|_| selectors)
+            .into_iter()
+            .for_each(label);
+        for path in other_selectors(object.body.kind())
+            .iter()
+            .filter(|_| selectors)
+        {
             for labels in find(&mut body, &format!("spec/{path}/matchLabels")) {
                 *slot(labels, &[key]) = value.as_str().into();
             }
         }
-        let claims = body.pointer_mut("/spec/volumeClaimTemplates").and_then(Value::as_array_mut);
+        let claims = body
+            .pointer_mut("/spec/volumeClaimTemplates")
+            .and_then(Value::as_array_mut);
         for claim in claims.into_iter().flatten().filter(|_| templates) {
             *slot(claim, &["metadata", "labels", key]) = value.as_str().into();
         }
@@ -42,7 +50,9 @@ pub fn apply(spec: &Spanned<LabelSpec>, object: &mut Object) {
 fn own_selector(kind: &str) -> Option<&'static str> {
     match kind {
         "Service" | "ReplicationController" => Some("/spec/selector"),
-        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => Some("/spec/selector/matchLabels"),
+        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => {
+            Some("/spec/selector/matchLabels")
+        }
         _ => None,
     }
 }
@@ -55,7 +65,11 @@ fn other_selectors(kind: &str) -> &'static [&'static str] {
             "template/spec/affinity/*/preferredDuringSchedulingIgnoredDuringExecution/*/podAffinityTerm/labelSelector",
             "template/spec/topologySpreadConstraints/*/labelSelector",
         ],
-        "NetworkPolicy" => &["podSelector", "ingress/*/from/*/podSelector", "egress/*/to/*/podSelector"],
+        "NetworkPolicy" => &[
+            "podSelector",
+            "ingress/*/from/*/podSelector",
+            "egress/*/to/*/podSelector",
+        ],
         "Job" | "PodDisruptionBudget" => &["selector"],
         "CronJob" => &["jobTemplate/spec/selector"],
         _ => &[],
@@ -68,5 +82,10 @@ fn find<'a>(body: &'a mut Value, path: &str) -> Vec<&'a mut Value> {
         (Value::Object(map), "*") => map.values_mut().collect(),
         (value, key) => Vec::from_iter(value.get_mut(key)),
     };
-    path.split('/').fold(vec![body], |found, step| found.into_iter().flat_map(|value| below(value, step)).collect())
+    path.split('/').fold(vec![body], |found, step| {
+        found
+            .into_iter()
+            .flat_map(|value| below(value, step))
+            .collect()
+    })
 }

@@ -1,5 +1,8 @@
 //! Overlays, in kustomize's shape: extra resources, then patches, then labels, on the objects of one unit.
-#![expect(clippy::mutable_key_type, reason = "a span is hashed by its file's name and its range alone")]
+#![expect(
+    clippy::mutable_key_type,
+    reason = "a span is hashed by its file's name and its range alone"
+)]
 
 mod file;
 mod labels;
@@ -39,15 +42,26 @@ impl Overlays {
         for chain in chains(zone) {
             for (index, name) in chain.iter().enumerate() {
                 if let Some(first) = chain[..index].iter().find(|it| it.value == name.value) {
-                    let twice = error(format!("overlay `{name}` would be applied twice")).at(&name.span);
-                    errors.push(twice.also(&first.span, "inherited from here").hint("keep one"));
+                    let twice =
+                        error(format!("overlay `{name}` would be applied twice")).at(&name.span);
+                    errors.push(
+                        twice
+                            .also(&first.span, "inherited from here")
+                            .hint("keep one"),
+                    );
                 }
                 if tried.insert(name.as_str()) {
-                    by_name.extend(Overlay::load(workspace, name, errors).map(|it| (name.value.clone(), it)));
+                    by_name.extend(
+                        Overlay::load(workspace, name, errors).map(|it| (name.value.clone(), it)),
+                    );
                 }
             }
         }
-        let tenants = zone.environments.iter().map(|it| (it.cluster, it.namespace.value.clone())).collect();
+        let tenants = zone
+            .environments
+            .iter()
+            .map(|it| (it.cluster, it.namespace.value.clone()))
+            .collect();
         Self { by_name, tenants }
     }
 
@@ -58,17 +72,34 @@ impl Overlays {
             Scope::Cluster(index) => &zone.clusters[index].overlays,
             Scope::Environment(index) => &zone.environments[index].overlays,
         };
-        let overlays = || chain.iter().filter_map(|name| Some((name, self.by_name.get(name.as_str())?)));
-        let context = if chain.is_empty() { Value::Null } else { context(zone, unit.scope) };
-        let mut pass = Pass { context: &context, hits, errors, patched: HashSet::new() };
+        let overlays = || {
+            chain
+                .iter()
+                .filter_map(|name| Some((name, self.by_name.get(name.as_str())?)))
+        };
+        let context = if chain.is_empty() {
+            Value::Null
+        } else {
+            context(zone, unit.scope)
+        };
+        let mut pass = Pass {
+            context: &context,
+            hits,
+            errors,
+            patched: HashSet::new(),
+        };
         for (position, (name, overlay)) in overlays().enumerate() {
             for resource in &overlay.resources {
                 let known = unit.objects.len();
                 if self.place(zone, resource, position, unit, &mut pass) {
-                    let is_placed =
-                        |span: &&Span| unit.objects[known..].iter().any(|it| it.origin("").span() == Some(span));
+                    let is_placed = |span: &&Span| {
+                        unit.objects[known..]
+                            .iter()
+                            .any(|it| it.origin("").span() == Some(span))
+                    };
                     let placed = resource.written().filter(is_placed).chain([&resource.span]);
-                    pass.hits.extend(placed.map(|span| (name.span.clone(), span.clone())));
+                    pass.hits
+                        .extend(placed.map(|span| (name.span.clone(), span.clone())));
                 }
             }
             pass.transform(name, overlay, unit, 0);
@@ -83,32 +114,57 @@ impl Overlays {
     /// Reports what had no effect anywhere in the scope that it was attached to.
     pub fn check_hits(&self, zone: &Zone, hits: &Hits, errors: &mut Diagnostics) {
         let mut seen = HashSet::new();
-        for name in chains(zone).flatten().filter(|name| seen.insert(&name.span)) {
-            let Some(overlay) = self.by_name.get(name.as_str()) else { continue };
+        for name in chains(zone)
+            .flatten()
+            .filter(|name| seen.insert(&name.span))
+        {
+            let Some(overlay) = self.by_name.get(name.as_str()) else {
+                continue;
+            };
             let missed = |span: &Span| !hits.contains(&(name.span.clone(), span.clone()));
-            for patch in overlay.patches.iter().filter(|patch| !patch.optional && missed(&patch.span)) {
-                let idle = error("this patch matches no object").at(&patch.span).also(&name.span, "attached here");
+            for patch in overlay
+                .patches
+                .iter()
+                .filter(|patch| !patch.optional && missed(&patch.span))
+            {
+                let idle = error("this patch matches no object")
+                    .at(&patch.span)
+                    .also(&name.span, "attached here");
                 errors.push(
                     idle.hint(
                         "correct its target, or mark it `optional: true`; the apps' own manifests are out of reach",
                     ),
                 );
             }
-            let unplaced = overlay.resources.iter().flat_map(|resource| match missed(&resource.span) {
-                true => vec![&resource.span],
-                false => resource.written().filter(|span| missed(span)).collect(),
-            });
+            let unplaced =
+                overlay
+                    .resources
+                    .iter()
+                    .flat_map(|resource| match missed(&resource.span) {
+                        true => vec![&resource.span],
+                        false => resource.written().filter(|span| missed(span)).collect(),
+                    });
             for span in unplaced {
-                let idle = warning("this resource is added nowhere").at(span).also(&name.span, "attached here");
-                errors.push(idle.hint("check its namespace, and that there is an environment in scope"));
+                let idle = warning("this resource is added nowhere")
+                    .at(span)
+                    .also(&name.span, "attached here");
+                errors.push(
+                    idle.hint("check its namespace, and that there is an environment in scope"),
+                );
             }
         }
     }
 }
 
 fn chains(zone: &Zone) -> impl Iterator<Item = &Vec<Text>> {
-    let environments = zone.environments.iter().map(|environment| &environment.overlays);
-    zone.clusters.iter().map(|cluster| &cluster.overlays).chain(environments)
+    let environments = zone
+        .environments
+        .iter()
+        .map(|environment| &environment.overlays);
+    zone.clusters
+        .iter()
+        .map(|cluster| &cluster.overlays)
+        .chain(environments)
 }
 
 /// All that a template can see.
@@ -116,7 +172,10 @@ fn context(zone: &Zone, scope: Scope) -> Value {
     let (cluster, environment) = match scope {
         Scope::Zone => (zone.argocd_cluster(), None),
         Scope::Cluster(index) => (&zone.clusters[index], None),
-        Scope::Environment(index) => (zone.cluster_of(&zone.environments[index]), Some(&zone.environments[index])),
+        Scope::Environment(index) => (
+            zone.cluster_of(&zone.environments[index]),
+            Some(&zone.environments[index]),
+        ),
     };
     let mut context = json!({
         "zone": {"name": zone.name.value, "description": zone.description},
@@ -128,10 +187,14 @@ fn context(zone: &Zone, scope: Scope) -> Value {
         "vars": environment.map_or(&cluster.vars, |environment| &environment.vars),
     });
     if let Some(environment) = environment {
-        let apps: Value = environment.apps.iter().map(|app| app.name.as_str()).collect();
-        context["project"] = json!({"name": environment.project.value, "description": environment.description});
-        context["environment"] =
-            json!({"name": environment.name.value, "namespace": environment.namespace.value, "apps": apps});
+        let apps: Value = environment
+            .apps
+            .iter()
+            .map(|app| app.name.as_str())
+            .collect();
+        context["project"] =
+            json!({"name": environment.project.value, "description": environment.description});
+        context["environment"] = json!({"name": environment.name.value, "namespace": environment.namespace.value, "apps": apps});
     }
     context
 }
@@ -154,12 +217,21 @@ impl Pass<'_> {
                 if self.patch(name, patch, object) {
                     index += 1;
                 } else {
-                    unit.deleted.push((unit.objects.remove(index).body.title(), patch.span.clone()));
+                    unit.deleted
+                        .push((unit.objects.remove(index).body.title(), patch.span.clone()));
                 }
             }
         }
-        for object in unit.objects.iter_mut().skip(first).filter(|it| !matches!(it.role, Role::Sealed(_))) {
-            overlay.labels.iter().for_each(|labels| labels::apply(labels, object));
+        for object in unit
+            .objects
+            .iter_mut()
+            .skip(first)
+            .filter(|it| !matches!(it.role, Role::Sealed(_)))
+        {
+            overlay
+                .labels
+                .iter()
+                .for_each(|labels| labels::apply(labels, object));
         }
     }
 
@@ -170,22 +242,34 @@ impl Pass<'_> {
         }
         match &object.role {
             Role::Sealed(reference) if patch.target.names_kind() => {
-                let sealed = error(format!("overlays cannot change the sealed secret {reference}")).at(&patch.span);
-                self.errors.push_unreadable(sealed.hint("set its labels, annotations or type in the spec"));
+                let sealed = error(format!(
+                    "overlays cannot change the sealed secret {reference}"
+                ))
+                .at(&patch.span);
+                self.errors.push_unreadable(
+                    sealed.hint("set its labels, annotations or type in the spec"),
+                );
                 return true;
             }
             Role::Sealed(_) => return true,
             // The copy has this patch from its original already.
             Role::HookCopy(originals) => {
-                let was_patched =
-                    |it: &String| self.patched.contains(&(patch.span.clone(), format!("{}/{it}", object.body.kind())));
+                let was_patched = |it: &String| {
+                    self.patched
+                        .contains(&(patch.span.clone(), format!("{}/{it}", object.body.kind())))
+                };
                 if originals.iter().any(was_patched) {
                     return true;
                 }
             }
-            Role::Generated | Role::Given => drop(self.patched.insert((patch.span.clone(), object.body.title()))),
+            Role::Generated | Role::Given => drop(
+                self.patched
+                    .insert((patch.span.clone(), object.body.title())),
+            ),
         }
         self.hits.insert((name.span.clone(), patch.span.clone()));
-        self.errors.keep(patch.apply(object, self.context)).unwrap_or(true)
+        self.errors
+            .keep(patch.apply(object, self.context))
+            .unwrap_or(true)
     }
 }

@@ -33,19 +33,28 @@ impl Resource {
             true => Content::Template(Box::new(Template::new(read(path)?)?)),
             false => Content::Fixed(manifests(&yaml::parse(read(path)?)?)?),
         };
-        Ok(Self { span: path.span.clone(), content })
+        Ok(Self {
+            span: path.span.clone(),
+            content,
+        })
     }
 
     /// Where each of its manifests was written. A template's are not known until it is rendered.
     pub fn written(&self) -> impl Iterator<Item = &Span> {
-        let fixed = if let Content::Fixed(manifests) = &self.content { &manifests[..] } else { &[] };
+        let fixed = if let Content::Fixed(manifests) = &self.content {
+            &manifests[..]
+        } else {
+            &[]
+        };
         fixed.iter().map(|manifest| &manifest.span)
     }
 
     fn manifests(&self, context: &Value) -> Result<Cow<'_, [Spanned<Value>]>> {
         match &self.content {
             Content::Fixed(manifests) => Ok(manifests.into()),
-            Content::Template(template) => Ok(manifests(&template.render_strictly(context)?)?.into()),
+            Content::Template(template) => {
+                Ok(manifests(&template.render_strictly(context)?)?.into())
+            }
         }
     }
 }
@@ -55,17 +64,30 @@ fn manifests(documents: &[Node]) -> Result<Vec<Spanned<Value>>> {
         conceal_secrets(node);
         if node.entries().is_empty() {
             let hint = "give it `apiVersion`, `kind` and `metadata.name`";
-            return Err(error("this is not a manifest").at(&node.span).hint(hint).into());
+            return Err(error("this is not a manifest")
+                .at(&node.span)
+                .hint(hint)
+                .into());
         }
         Spanned::<Value>::from_node(node)
     };
-    documents.iter().flat_map(Node::unlisted).map(read).collect()
+    documents
+        .iter()
+        .flat_map(Node::unlisted)
+        .map(read)
+        .collect()
 }
 
 /// A plaintext Secret is refused later, and that error must not show it.
 pub fn conceal_secrets(manifest: &Node) {
-    if manifest.text_at("kind").is_some_and(|kind| kind.ends_with("Secret")) {
-        ["data", "stringData", "spec"].iter().filter_map(|field| manifest.get(field)).for_each(Node::conceal);
+    if manifest
+        .text_at("kind")
+        .is_some_and(|kind| kind.ends_with("Secret"))
+    {
+        ["data", "stringData", "spec"]
+            .iter()
+            .filter_map(|field| manifest.get(field))
+            .for_each(Node::conceal);
     }
 }
 
@@ -88,27 +110,44 @@ impl Overlays {
             // A template that needs an environment fails here, and has its turn in each of them.
             Scope::Cluster(cluster) => {
                 let manifests = resource.manifests(pass.context).unwrap_or_default();
-                let ours = manifests.iter().filter(|manifest| self.is_cluster_wide(manifest, cluster));
-                unit.objects.extend(ours.map(|it| object(EXTRAS_FILE, it.value.clone(), &it.span)));
+                let ours = manifests
+                    .iter()
+                    .filter(|manifest| self.is_cluster_wide(manifest, cluster));
+                unit.objects
+                    .extend(ours.map(|it| object(EXTRAS_FILE, it.value.clone(), &it.span)));
             }
             Scope::Environment(index) => {
                 let environment = &zone.environments[index];
                 let (cluster, namespace) = (environment.cluster, environment.namespace.as_str());
                 let is_the_clusters = || {
                     position < zone.clusters[cluster].overlays.len()
-                        && resource.manifests(&super::context(zone, Scope::Cluster(cluster))).is_ok()
+                        && resource
+                            .manifests(&super::context(zone, Scope::Cluster(cluster)))
+                            .is_ok()
                 };
-                let Some(manifests) = pass.errors.keep(resource.manifests(pass.context)) else { return true };
+                let Some(manifests) = pass.errors.keep(resource.manifests(pass.context)) else {
+                    return true;
+                };
                 for manifest in manifests.iter() {
                     let body = generate::in_namespace(manifest.value.clone(), namespace);
                     let is_wide = self.is_cluster_wide(&body, cluster);
-                    if if is_wide { is_the_clusters() } else { body.namespace() != namespace } {
+                    if if is_wide {
+                        is_the_clusters()
+                    } else {
+                        body.namespace() != namespace
+                    } {
                         continue;
                     }
                     if kinds::is_cluster_scoped(body.kind()) {
-                        allow(unit, &environment.application("namespace"), &body, &manifest.span);
+                        allow(
+                            unit,
+                            &environment.application("namespace"),
+                            &body,
+                            &manifest.span,
+                        );
                     }
-                    unit.objects.push(object("namespace/resources.yaml", body, &manifest.span));
+                    unit.objects
+                        .push(object("namespace/resources.yaml", body, &manifest.span));
                 }
             }
         }

@@ -51,7 +51,10 @@ fn is_marker(item: &Value) -> bool {
 }
 
 fn list_directive(patch: &[Value]) -> Result<&str, String> {
-    patch.iter().find(|item| is_marker(item)).map_or(Ok("merge"), directive)
+    patch
+        .iter()
+        .find(|item| is_marker(item))
+        .map_or(Ok("merge"), directive)
 }
 
 /// Whether a patch's `item` means `old`, in the lists where one key is not enough to tell.
@@ -59,7 +62,9 @@ fn shares_second_key(field: &str, old: &Value, item: &Value) -> bool {
     let protocol = |port: &Value| port["protocol"].as_str().unwrap_or("TCP").to_owned();
     match field {
         "ports" => protocol(old) == protocol(item),
-        "topologySpreadConstraints" => item.get("whenUnsatisfiable").is_none_or(|it| *it == old["whenUnsatisfiable"]),
+        "topologySpreadConstraints" => item
+            .get("whenUnsatisfiable")
+            .is_none_or(|it| *it == old["whenUnsatisfiable"]),
         _ => true,
     }
 }
@@ -72,17 +77,29 @@ impl Merger {
             _ => Map::new(),
         };
         for (key, value) in patch.entries().filter(|(key, _)| *key != DIRECTIVE) {
-            if ["$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"].iter().any(|it| key.starts_with(it)) {
+            if [
+                "$retainKeys",
+                "$setElementOrder/",
+                "$deleteFromPrimitiveList/",
+            ]
+            .iter()
+            .any(|it| key.starts_with(it))
+            {
                 return Err(format!("the directive `{key}` is not supported"));
             }
-            if value.is_null() || directive(value)? == "delete" || list_directive(value.items())? == "delete" {
+            if value.is_null()
+                || directive(value)? == "delete"
+                || list_directive(value.items())? == "delete"
+            {
                 fields.shift_remove(key);
                 continue;
             }
             let field = fields.entry(key).or_insert(Value::Null);
             match value {
                 Value::Object(_) => self.map(field, value, key)?,
-                Value::Array(items) => *field = self.list(field.items(), items, key, within)?.into(),
+                Value::Array(items) => {
+                    *field = self.list(field.items(), items, key, within)?.into()
+                }
                 _ => field.clone_from(value),
             }
         }
@@ -91,33 +108,58 @@ impl Merger {
     }
 
     /// The patch's items come first, then those that it does not mention.
-    fn list(&self, old: &[Value], patch: &[Value], field: &str, within: &str) -> Result<Vec<Value>, String> {
-        let old = if list_directive(patch)? == "replace" { &[] } else { old };
-        let must_merge = patch.iter().any(|item| is_marker(item) && item[DIRECTIVE] == "merge");
+    fn list(
+        &self,
+        old: &[Value],
+        patch: &[Value],
+        field: &str,
+        within: &str,
+    ) -> Result<Vec<Value>, String> {
+        let old = if list_directive(patch)? == "replace" {
+            &[]
+        } else {
+            old
+        };
+        let must_merge = patch
+            .iter()
+            .any(|item| is_marker(item) && item[DIRECTIVE] == "merge");
         let patch: Vec<&Value> = patch.iter().filter(|item| !is_marker(item)).collect();
-        let keyed =
-            LIST_KEYS.iter().find(|(name, parent, _)| *name == field && (parent.is_empty() || *parent == within));
+        let keyed = LIST_KEYS
+            .iter()
+            .find(|(name, parent, _)| *name == field && (parent.is_empty() || *parent == within));
         let Some((_, _, key)) = keyed.filter(|_| self.has_list_keys) else {
             let is_set = self.has_list_keys && (field, within) == ("finalizers", "metadata");
             if (must_merge && !is_set) || patch.iter().any(|item| item.get(DIRECTIVE).is_some()) {
-                return Err(format!("the items of `{field}` have no key to find them by; use a JSON Patch"));
+                return Err(format!(
+                    "the items of `{field}` have no key to find them by; use a JSON Patch"
+                ));
             }
             let kept = old.iter().filter(|item| is_set && !patch.contains(item));
             return Ok(patch.iter().copied().chain(kept).cloned().collect());
         };
-        let is_same = |old: &Value, item: &Value| old[key] == item[key] && shares_second_key(field, old, item);
+        let is_same = |old: &Value, item: &Value| {
+            old[key] == item[key] && shares_second_key(field, old, item)
+        };
         let mut merged = Vec::new();
         for item in &patch {
             if item[key].is_null() {
                 return Err(format!("each item of `{field}` needs its `{key}`"));
             }
             if directive(item)? != "delete" {
-                let mut base = old.iter().find(|old| is_same(old, item)).cloned().unwrap_or_default();
+                let mut base = old
+                    .iter()
+                    .find(|old| is_same(old, item))
+                    .cloned()
+                    .unwrap_or_default();
                 self.map(&mut base, item, field)?;
                 merged.push(base);
             }
         }
-        merged.extend(old.iter().filter(|old| !patch.iter().any(|item| is_same(old, item))).cloned());
+        merged.extend(
+            old.iter()
+                .filter(|old| !patch.iter().any(|item| is_same(old, item)))
+                .cloned(),
+        );
         Ok(merged)
     }
 }

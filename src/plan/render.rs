@@ -23,7 +23,12 @@ impl Plan<'_> {
     /// Groups with risks come first.
     pub fn to_json(&self, zone: &str) -> Value {
         let mut groups: Vec<Value> = self.groups.par_iter().map(Group::to_json).collect();
-        groups.sort_by_key(|group| (group["action"] != "delete", group["risks"].items().is_empty()));
+        groups.sort_by_key(|group| {
+            (
+                group["action"] != "delete",
+                group["risks"].items().is_empty(),
+            )
+        });
         let deletions = self.deletions().into_iter();
         let deletions =
             deletions.map(|it| json!({"name": it.name, "description": it.description, "protected": it.is_protected}));
@@ -41,14 +46,18 @@ impl Plan<'_> {
 impl Group<'_> {
     fn to_json(&self) -> Value {
         let sides = self.sides();
-        let risks = self.risks(&sides).into_iter().map(|risk| json!({"kind": risk.kind, "message": risk.message}));
+        let risks = self
+            .risks(&sides)
+            .into_iter()
+            .map(|risk| json!({"kind": risk.kind, "message": risk.message}));
         let removed = sides.removed().map(|old| describe("delete", old, None));
-        let written =
-            sides.written().map(|(old, new)| describe(if old.is_some() { "update" } else { "create" }, new, old));
+        let written = sides
+            .written()
+            .map(|(old, new)| describe(if old.is_some() { "update" } else { "create" }, new, old));
         let cluster = match self.part {
-            Part::Environment { cluster, .. } | Part::Addon { cluster, .. } | Part::ConsoleBaseline { cluster } => {
-                Some(cluster)
-            }
+            Part::Environment { cluster, .. }
+            | Part::Addon { cluster, .. }
+            | Part::ConsoleBaseline { cluster } => Some(cluster),
             Part::Zone(_) => None,
         };
         json!({
@@ -64,18 +73,23 @@ impl Group<'_> {
 /// Secrets appear by name and key only, and so does whatever looks like one in a file edited by hand.
 fn describe(action: &str, entry: &Entry, old: Option<&Entry>) -> Value {
     let body = &entry.body;
-    let mut described =
-        json!({"action": action, "object": entry.title(), "namespace": body.namespace(), "file": entry.file});
+    let mut described = json!({"action": action, "object": entry.title(), "namespace": body.namespace(), "file": entry.file});
     if body.kind().ends_with("Secret") {
         described["keys"] = json!(secrets::keys(body));
-        let lost = old.iter().flat_map(|old| secrets::keys(&old.body)).filter(|key| !secrets::keys(body).contains(key));
+        let lost = old
+            .iter()
+            .flat_map(|old| secrets::keys(&old.body))
+            .filter(|key| !secrets::keys(body).contains(key));
         described["removedKeys"] = lost.collect();
     } else if let Some(old) = old {
         let field = |change: kube::Change| {
             let name = change.pointer.rsplit('/').next().unwrap_or_default();
             json!({"path": change.pointer, "old": change.old.map(|it| masked(name, it)), "new": change.new.map(|it| masked(name, it))})
         };
-        described["fields"] = kube::changes(&old.body, body).into_iter().map(field).collect();
+        described["fields"] = kube::changes(&old.body, body)
+            .into_iter()
+            .map(field)
+            .collect();
     }
     described
 }
@@ -85,7 +99,10 @@ fn masked(name: &str, value: &Value) -> Value {
         Value::String(text) if crate::secrets::looks_secret(name, text) => "(hidden)".into(),
         Value::String(text) => redact(text).into(),
         Value::Array(items) => items.iter().map(|item| masked(name, item)).collect(),
-        Value::Object(map) => map.iter().map(|(key, value)| (key.as_str(), masked(key, value))).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, value)| (key.as_str(), masked(key, value)))
+            .collect(),
         _ => value.clone(),
     }
 }
@@ -98,7 +115,10 @@ impl Format {
             document["zones"] = zones.into();
             return format!("{document:#}\n");
         }
-        let mut page = Page { is_markdown: self == Self::Markdown, text: String::new() };
+        let mut page = Page {
+            is_markdown: self == Self::Markdown,
+            text: String::new(),
+        };
         zones.iter().for_each(|zone| page.zone(zone));
         page.text
     }
@@ -112,8 +132,14 @@ struct Page {
 impl Page {
     fn zone(&mut self, zone: &Value) {
         let groups = zone["groups"].items();
-        let risks = groups.iter().map(|group| group["risks"].items().len()).sum();
-        let objects = groups.iter().map(|group| group["objects"].items().len()).sum();
+        let risks = groups
+            .iter()
+            .map(|group| group["risks"].items().len())
+            .sum();
+        let objects = groups
+            .iter()
+            .map(|group| group["objects"].items().len())
+            .sum();
         let totals = if zone["changed"] == true {
             format!("{}, {}", count(objects, "change"), count(risks, "risk"))
         } else {
@@ -129,20 +155,44 @@ impl Page {
             } else {
                 format!("--allow-delete {}", deletion["name"].text())
             };
-            self.item(0, '!', &format!("{} ({consent})", deletion["description"].text()));
+            self.item(
+                0,
+                '!',
+                &format!("{} ({consent})", deletion["description"].text()),
+            );
         }
         if !zone["drift"].items().is_empty() {
-            self.heading(3, "Drift: edited by hand, and overwritten by the next build");
+            self.heading(
+                3,
+                "Drift: edited by hand, and overwritten by the next build",
+            );
         }
-        zone["drift"].items().iter().for_each(|path| self.item(0, '!', path.text()));
+        zone["drift"]
+            .items()
+            .iter()
+            .for_each(|path| self.item(0, '!', path.text()));
         groups.iter().for_each(|group| self.group(group));
     }
 
     fn group(&mut self, group: &Value) {
-        let cluster = group["cluster"].as_str().filter(|it| !group["name"].text().contains(&format!("/{it}/")));
-        let place = cluster.map(|cluster| format!(" on {cluster}")).unwrap_or_default();
-        self.heading(3, &format!("{}{place}: {}", group["name"].text(), group["action"].text()));
-        group["risks"].items().iter().for_each(|risk| self.item(0, '!', risk["message"].text()));
+        let cluster = group["cluster"]
+            .as_str()
+            .filter(|it| !group["name"].text().contains(&format!("/{it}/")));
+        let place = cluster
+            .map(|cluster| format!(" on {cluster}"))
+            .unwrap_or_default();
+        self.heading(
+            3,
+            &format!(
+                "{}{place}: {}",
+                group["name"].text(),
+                group["action"].text()
+            ),
+        );
+        group["risks"]
+            .items()
+            .iter()
+            .for_each(|risk| self.item(0, '!', risk["message"].text()));
         for object in group["objects"].items() {
             let sign = match object["action"].text() {
                 // Its risks have said what becomes of each object.
@@ -151,13 +201,23 @@ impl Page {
                 "delete" => '-',
                 _ => '~',
             };
-            let keys = |field: &str| object[field].items().iter().map(Manifest::text).collect::<Vec<_>>().join(", ");
+            let keys = |field: &str| {
+                object[field]
+                    .items()
+                    .iter()
+                    .map(Manifest::text)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             let mut line = object["object"].text().to_owned();
             for (label, keys) in [("keys", keys("keys")), ("no longer", keys("removedKeys"))] {
                 line.extend((!keys.is_empty()).then(|| format!(" ({label}: {keys})")));
             }
             self.item(0, sign, &line);
-            object["fields"].items().iter().for_each(|field| self.field(field));
+            object["fields"]
+                .items()
+                .iter()
+                .for_each(|field| self.field(field));
         }
     }
 
@@ -172,7 +232,9 @@ impl Page {
             }
         };
         match (&field["old"], &field["new"]) {
-            (Value::String(old), Value::String(new)) if old.contains('\n') || new.contains('\n') => {
+            (Value::String(old), Value::String(new))
+                if old.contains('\n') || new.contains('\n') =>
+            {
                 self.item(1, '~', path);
                 for change in similar::TextDiff::from_lines(old, new).iter_all_changes() {
                     match change.tag() {
@@ -189,7 +251,11 @@ impl Page {
     }
 
     fn heading(&mut self, level: usize, title: &str) {
-        let gap = if self.text.is_empty() || self.text.ends_with("\n\n") { "" } else { "\n" };
+        let gap = if self.text.is_empty() || self.text.ends_with("\n\n") {
+            ""
+        } else {
+            "\n"
+        };
         let (bold, title) = (Style::new().bold(), self.escape(title));
         self.text += &match self.is_markdown {
             true => format!("{gap}{} {title}\n\n", "#".repeat(level)),

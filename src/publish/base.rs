@@ -5,7 +5,9 @@ use git2::Oid;
 use super::{Build, Destination, Permissions};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, error};
 use crate::generate::{MARKER_FILE, TARGET_FORMAT};
-use crate::git::{Comparison, Provenance, Remote, Repository, Snapshot, SpecRepository, SpecState, Survey};
+use crate::git::{
+    Comparison, Provenance, Remote, Repository, Snapshot, SpecRepository, SpecState, Survey,
+};
 use crate::kube::Manifest;
 use crate::plan::{Deletion, Plan};
 use crate::yaml;
@@ -30,22 +32,36 @@ impl<'a> Base<'a> {
         let target = &build.compiler.zone.target;
         let Some(repository) = repository else {
             let comparison = snapshot.compare(None, None)?;
-            return Ok(Self { tip: None, comparison, survey: Survey::default(), drift: Vec::new(), last_build: None });
+            return Ok(Self {
+                tip: None,
+                comparison,
+                survey: Survey::default(),
+                drift: Vec::new(),
+                last_build: None,
+            });
         };
         if matches!(destination, Destination::Remote { .. }) {
             return Self::at(
                 build,
                 snapshot,
                 repository,
-                Remote { repository, url: &target.repo }.fetch(&target.branch)?,
+                Remote {
+                    repository,
+                    url: &target.repo,
+                }
+                .fetch(&target.branch)?,
             );
         }
         let tip = repository.tip(&repository.working_reference(&target.branch)?)?;
         let mut base = Self::at(build, snapshot, repository, tip)?;
         base.survey = repository.survey(&target.path, snapshot, &base.comparison.changes)?;
-        if !base.survey.is_empty && !repository.was_interrupted && repository.folder(tip, &target.path)?.is_none() {
-            let marker =
-                repository.checked_out(&target.path)?.and_then(|it| std::fs::read_to_string(it.join(MARKER_FILE)).ok());
+        if !base.survey.is_empty
+            && !repository.was_interrupted
+            && repository.folder(tip, &target.path)?.is_none()
+        {
+            let marker = repository
+                .checked_out(&target.path)?
+                .and_then(|it| std::fs::read_to_string(it.join(MARKER_FILE)).ok());
             check_owner(build, marker)?;
         }
         base.drift.extend(base.survey.edited.iter().cloned());
@@ -54,12 +70,19 @@ impl<'a> Base<'a> {
         Ok(base)
     }
 
-    pub(super) fn at(build: &Build, snapshot: &'a Snapshot, repository: &Repository, tip: Option<Oid>) -> Result<Self> {
+    pub(super) fn at(
+        build: &Build,
+        snapshot: &'a Snapshot,
+        repository: &Repository,
+        tip: Option<Oid>,
+    ) -> Result<Self> {
         let path = &build.compiler.zone.target.path;
         let folder = repository.folder(tip, path)?;
         let last = repository.last_build(tip, build.name());
-        let built =
-            last.as_ref().filter(|(_, it)| it.path == *path).map(|(commit, _)| repository.folder(Some(*commit), path));
+        let built = last
+            .as_ref()
+            .filter(|(_, it)| it.path == *path)
+            .map(|(commit, _)| repository.folder(Some(*commit), path));
         let built = built.transpose()?;
         let marker = repository.read(tip, &format!("{path}/{MARKER_FILE}"))?;
         // A marker that was deleted by hand from a folder that we built is drift like any other.
@@ -71,7 +94,10 @@ impl<'a> Base<'a> {
             tip,
             comparison: repository.compare(snapshot, folder)?,
             survey: Survey::default(),
-            drift: built.map(|built| repository.differences(built, folder)).transpose()?.unwrap_or_default(),
+            drift: built
+                .map(|built| repository.differences(built, folder))
+                .transpose()?
+                .unwrap_or_default(),
             last_build: last.map(|(_, provenance)| provenance),
         })
     }
@@ -80,13 +106,23 @@ impl<'a> Base<'a> {
         // An edit that the spec has caught up with is not overwritten.
         let changes = &self.comparison.changes;
         let differs = |path: &&String| {
-            changes.binary_search_by(|it| it.path.cmp(path)).is_ok() || self.survey.edited.contains(path)
+            changes.binary_search_by(|it| it.path.cmp(path)).is_ok()
+                || self.survey.edited.contains(path)
         };
-        Plan::new(&build.files, changes, self.drift.iter().filter(differs).cloned().collect())
+        Plan::new(
+            &build.files,
+            changes,
+            self.drift.iter().filter(differs).cloned().collect(),
+        )
     }
 
     /// Stops a build that would delete without consent, change a secret by accident or undo newer work.
-    pub fn guard(&self, build: &Build, destination: Destination, permissions: &Permissions) -> Result<Vec<Deletion>> {
+    pub fn guard(
+        &self,
+        build: &Build,
+        destination: Destination,
+        permissions: &Permissions,
+    ) -> Result<Vec<Deletion>> {
         let (plan, mut errors) = (self.plan(build), Diagnostics::default());
         let deletions = plan.deletions();
         Deletion::refusals(&deletions, permissions.allow_delete)
@@ -104,24 +140,39 @@ impl<'a> Base<'a> {
         destination: Destination,
         allow_rollback: bool,
     ) -> Vec<Diagnostic> {
-        let may_go_back = allow_rollback || matches!(destination, Destination::Preview) || plan.groups.is_empty();
+        let may_go_back =
+            allow_rollback || matches!(destination, Destination::Preview) || plan.groups.is_empty();
         let mut found = plan.secret_refusals(&build.compiler.zone, &build.secrets, may_go_back);
         found.extend((!may_go_back).then(|| self.rollback(build)).flatten());
         found
     }
 
     fn rollback(&self, build: &Build) -> Option<Diagnostic> {
-        let (published, spec) = (self.last_build.as_ref()?.spec.as_ref()?, SpecRepository(build.workspace.root()));
+        let (published, spec) = (
+            self.last_build.as_ref()?.spec.as_ref()?,
+            SpecRepository(build.workspace.root()),
+        );
         let is_without_changes = |it: SpecState| it.commit == published.commit && !it.is_dirty;
         let (what, hint) = if !spec.includes(&published.commit) {
-            ("which this checkout does not include", "pull the spec (in CI, fetch its whole history)")
+            (
+                "which this checkout does not include",
+                "pull the spec (in CI, fetch its whole history)",
+            )
         } else if published.is_dirty && spec.state(build.name()).is_some_and(is_without_changes) {
-            ("with changes that were never committed", "have their author commit them")
+            (
+                "with changes that were never committed",
+                "have their author commit them",
+            )
         } else {
             return None;
         };
-        let older = error(format!("the target was last built from spec commit {:.12}, {what}", published.commit));
-        Some(older.hint(format!("{hint}; to undo that work on purpose, add --allow-rollback")))
+        let older = error(format!(
+            "the target was last built from spec commit {:.12}, {what}",
+            published.commit
+        ));
+        Some(older.hint(format!(
+            "{hint}; to undo that work on purpose, add --allow-rollback"
+        )))
     }
 }
 
@@ -136,7 +187,8 @@ fn check_owner(build: &Build, marker: Option<String>) -> Result<(), Diagnostic> 
         "" => Err(error(format!("{folder} was not written by zonegen"))
             .hint("set another `target.path`, or move the folder away")),
         other if other != zone.name.value => {
-            Err(error(format!("{folder} belongs to zone {other}")).hint("set another `target.path`"))
+            Err(error(format!("{folder} belongs to zone {other}"))
+                .hint("set another `target.path`"))
         }
         _ if marker["format"] != TARGET_FORMAT => {
             Err(error(format!("{folder} was written by a newer zonegen")).hint("upgrade zonegen"))
@@ -146,19 +198,30 @@ fn check_owner(build: &Build, marker: Option<String>) -> Result<(), Diagnostic> 
 }
 
 /// Two folders for one zone would fight over it, and a folder inside another zone's would be deleted by its next build.
-fn check_neighbours(build: &Build, repository: &Repository, tip: Option<Oid>, last: Option<&Provenance>) -> Result<()> {
+fn check_neighbours(
+    build: &Build,
+    repository: &Repository,
+    tip: Option<Oid>,
+    last: Option<&Provenance>,
+) -> Result<()> {
     let path = &build.compiler.zone.target.path;
-    let is_ours =
-        |folder: &str| repository.read(tip, &format!("{folder}/{MARKER_FILE}")).map(|marker| marker.is_some());
+    let is_ours = |folder: &str| {
+        repository
+            .read(tip, &format!("{folder}/{MARKER_FILE}"))
+            .map(|marker| marker.is_some())
+    };
     if let Some(last) = last.filter(|last| last.path != *path)
         && is_ours(&last.path)?
     {
         let hint = format!(
             "set `target.path` back, or `git mv` the folder to {path} in the target and bootstrap again at once"
         );
-        return Err(error(format!("the target has this zone in {}, where Argo CD reads it", last.path))
-            .hint(hint)
-            .into());
+        return Err(error(format!(
+            "the target has this zone in {}, where Argo CD reads it",
+            last.path
+        ))
+        .hint(hint)
+        .into());
     }
     for (slash, _) in path.match_indices('/') {
         if is_ours(&path[..slash])? {

@@ -38,29 +38,50 @@ pub enum Destination<'a> {
 
 impl<'a> Build<'a> {
     /// Warnings are left in `errors`.
-    pub fn compile(workspace: &'a Workspace, name: &str, sealing: Sealing, errors: &mut Diagnostics) -> Result<Self> {
+    pub fn compile(
+        workspace: &'a Workspace,
+        name: &str,
+        sealing: Sealing,
+        errors: &mut Diagnostics,
+    ) -> Result<Self> {
         let compiler = Compiler::load(workspace, name, errors)?;
         let zone = &compiler.zone;
         let secrets = secrets::gather(workspace, zone, sealing, errors);
         if !secrets.fresh.is_empty() {
             let committed = SpecRepository(workspace.root()).sealed_files(name);
-            let lost: Vec<&String> =
-                secrets.fresh.iter().filter(|it| committed.contains(&secrets::path(name, it))).collect();
+            let lost: Vec<&String> = secrets
+                .fresh
+                .iter()
+                .filter(|it| committed.contains(&secrets::path(name, it)))
+                .collect();
             zone.secrets()
                 .filter(|it| lost.contains(&&it.reference))
                 .for_each(|it| errors.push(secrets::lost(it, "git")));
         }
         let lock = Some(Lock::of(zone)).filter(|lock| *lock != compiler.lock);
         let unlocked = lock.iter().flat_map(|lock| lock.versions.keys());
-        let unlocked: Vec<&String> =
-            unlocked.filter(|key| *key != Lock::ARGOCD && compiler.lock.get(key).is_none()).collect();
+        let unlocked: Vec<&String> = unlocked
+            .filter(|key| *key != Lock::ARGOCD && compiler.lock.get(key).is_none())
+            .collect();
         if sealing == Sealing::Locked && !unlocked.is_empty() {
             let hint = format!("run `zonegen build`, and commit {}", Lock::path(name));
-            errors.push(error(format!("addons.lock has no version for {}", quoted(unlocked))).hint(hint));
+            errors.push(
+                error(format!(
+                    "addons.lock has no version for {}",
+                    quoted(unlocked)
+                ))
+                .hint(hint),
+            );
         }
         let files = compiler.files(&secrets.files, errors);
         errors.checkpoint()?;
-        Ok(Self { workspace, files, secrets, lock: lock.filter(|_| sealing == Sealing::Allowed), compiler })
+        Ok(Self {
+            workspace,
+            files,
+            secrets,
+            lock: lock.filter(|_| sealing == Sealing::Allowed),
+            compiler,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -77,7 +98,9 @@ impl<'a> Build<'a> {
     /// The destination's repository, locked. A preview that does not exist yet is made only if `create` says so.
     pub fn repository(&self, destination: Destination, create: bool) -> Result<Option<Repository>> {
         let (path, target) = (self.location(destination), &self.compiler.zone.target);
-        let is_missing = path.read_dir().map_or(!path.exists(), |mut entries| entries.next().is_none());
+        let is_missing = path
+            .read_dir()
+            .map_or(!path.exists(), |mut entries| entries.next().is_none());
         if is_missing && !matches!(destination, Destination::Clone(_)) {
             if !create {
                 return Ok(None);
@@ -90,8 +113,16 @@ impl<'a> Build<'a> {
     /// Writes the new sealed files and `addons.lock` to the spec repository.
     fn write_spec(&self) -> Result<Undo<'a>> {
         let lock = self.lock.as_ref().map(Lock::text);
-        let sealed = self.secrets.fresh.iter().map(|it| (secrets::path(self.name(), it), self.secrets.files.get(it)));
-        let files = sealed.chain(lock.iter().map(|text| (Lock::path(self.name()), Some(text))));
-        self.workspace.write(files.map(|(path, text)| (path, text.map(String::as_bytes))))
+        let sealed = self
+            .secrets
+            .fresh
+            .iter()
+            .map(|it| (secrets::path(self.name(), it), self.secrets.files.get(it)));
+        let files = sealed.chain(
+            lock.iter()
+                .map(|text| (Lock::path(self.name()), Some(text))),
+        );
+        self.workspace
+            .write(files.map(|(path, text)| (path, text.map(String::as_bytes))))
     }
 }

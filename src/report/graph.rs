@@ -17,10 +17,21 @@ pub fn flows(zone: &Zone, tenants: &Tenants, environment: &Environment, unit: &U
     let mut edges: Vec<Value> = Vec::new();
     for policy in reach::policies(unit, None) {
         for flow in traffic::flows(&policy.body) {
-            let other = flow.peer.namespace().and_then(|namespace| tenants.get(&(environment.cluster, namespace)));
+            let other = flow
+                .peer
+                .namespace()
+                .and_then(|namespace| tenants.get(&(environment.cluster, namespace)));
             let peer = match (&flow.peer, other) {
-                (Peer::Pods { namespaces: None, pods }, _) => pods_name(environment, pods),
-                (Peer::Pods { pods, .. }, Some(other)) => format!("{}: {}", other.reference(), pods_name(other, pods)),
+                (
+                    Peer::Pods {
+                        namespaces: None,
+                        pods,
+                    },
+                    _,
+                ) => pods_name(environment, pods),
+                (Peer::Pods { pods, .. }, Some(other)) => {
+                    format!("{}: {}", other.reference(), pods_name(other, pods))
+                }
                 (peer, _) => peer_name(&zone.cluster_of(environment).profile, peer),
             };
             let edge = json!({
@@ -43,29 +54,54 @@ pub fn flows(zone: &Zone, tenants: &Tenants, environment: &Environment, unit: &U
 }
 
 fn pods_name(environment: &Environment, pods: &Value) -> String {
-    let name = environment.apps.iter().filter(|app| !app.selector().is_empty()).find_map(|app| {
-        let is_migration = app.migration.as_ref().is_some_and(|it| selector::of(&it.policy.selector) == *pods);
-        let name = (selector::of(app.selector()) == *pods).then(|| app.name.to_string());
-        name.or_else(|| is_migration.then(|| format!("{} migration", app.name)))
-    });
+    let name = environment
+        .apps
+        .iter()
+        .filter(|app| !app.selector().is_empty())
+        .find_map(|app| {
+            let is_migration = app
+                .migration
+                .as_ref()
+                .is_some_and(|it| selector::of(&it.policy.selector) == *pods);
+            let name = (selector::of(app.selector()) == *pods).then(|| app.name.to_string());
+            name.or_else(|| is_migration.then(|| format!("{} migration", app.name)))
+        });
     name.unwrap_or_else(|| traffic::describe_pods(pods))
 }
 
 fn peer_name(profile: &Profile, peer: &Peer) -> String {
     let is = |known: &model::Peer| match (known, peer) {
         (
-            model::Peer::Pods { namespaces: Some(labels), pods: theirs },
-            Peer::Pods { namespaces: Some(namespaces), pods },
+            model::Peer::Pods {
+                namespaces: Some(labels),
+                pods: theirs,
+            },
+            Peer::Pods {
+                namespaces: Some(namespaces),
+                pods,
+            },
         ) => selector::of(labels) == **namespaces && pods["matchLabels"].to_labels() == *theirs,
         (model::Peer::Block { cidr: theirs, .. }, Peer::Block { cidr, .. }) => cidr == theirs,
         _ => false,
     };
     let named = [
-        ("DNS", profile.dns.iter().flat_map(|rule| &rule.peers).any(is)),
-        ("ingress controller", profile.ingress_controller.iter().any(is)),
+        (
+            "DNS",
+            profile.dns.iter().flat_map(|rule| &rule.peers).any(is),
+        ),
+        (
+            "ingress controller",
+            profile.ingress_controller.iter().any(is),
+        ),
         ("monitoring", profile.monitoring.iter().any(is)),
         ("the API server", profile.api_server.iter().any(is)),
-        ("the internet", matches!(peer, Peer::Block { cidr, except } if cidr.prefix_len() == 0 && !except.is_empty())),
+        (
+            "the internet",
+            matches!(peer, Peer::Block { cidr, except } if cidr.prefix_len() == 0 && !except.is_empty()),
+        ),
     ];
-    named.iter().find(|(_, is)| *is).map_or_else(|| peer.describe(), |(name, _)| (*name).to_owned())
+    named
+        .iter()
+        .find(|(_, is)| *is)
+        .map_or_else(|| peer.describe(), |(name, _)| (*name).to_owned())
 }

@@ -22,13 +22,22 @@ pub fn page(zones: &[String]) -> String {
     // Inside a script element, only `<` can end the data.
     let data = format!("[{}]", zones.join(",")).replace('<', "\\u003c");
     let (style, script) = (include_str!("page.css"), include_str!("page.js"));
-    format!(include_str!("page.html"), style = style, data = data, script = script)
+    format!(
+        include_str!("page.html"),
+        style = style,
+        data = data,
+        script = script
+    )
 }
 
 /// One zone as JSON text. Each environment becomes text at once, which is far smaller than its tree.
 pub fn describe(workspace: &Workspace, compiler: &Compiler) -> Result<String> {
     let zone = &compiler.zone;
-    let tenants: HashMap<_, _> = zone.environments.iter().map(|it| ((it.cluster, it.namespace.as_str()), it)).collect();
+    let tenants: HashMap<_, _> = zone
+        .environments
+        .iter()
+        .map(|it| ((it.cluster, it.namespace.as_str()), it))
+        .collect();
     let environments = compiler.map_environments(|index, unit| {
         let environment = &zone.environments[index];
         let mut described = environment_facts(zone, environment, unit);
@@ -36,7 +45,10 @@ pub fn describe(workspace: &Workspace, compiler: &Compiler) -> Result<String> {
         described.to_string()
     })?;
     let describe = |(secret, state)| secret_facts(zone, secret, &state).to_string();
-    let secrets: Vec<String> = secrets::states(workspace, zone).into_par_iter().map(describe).collect();
+    let secrets: Vec<String> = secrets::states(workspace, zone)
+        .into_par_iter()
+        .map(describe)
+        .collect();
     let facts = json!({
         "name": zone.name.value,
         "description": zone.description,
@@ -44,16 +56,32 @@ pub fn describe(workspace: &Workspace, compiler: &Compiler) -> Result<String> {
         "branch": zone.target.branch,
         "clusters": zone.clusters.iter().map(|cluster| cluster_facts(zone, cluster)).collect::<Value>(),
     });
-    Ok(format!(r#"{{"zone":{facts},"environments":[{}],"secrets":[{}]}}"#, environments.join(","), secrets.join(",")))
+    Ok(format!(
+        r#"{{"zone":{facts},"environments":[{}],"secrets":[{}]}}"#,
+        environments.join(","),
+        secrets.join(",")
+    ))
 }
 
 fn cluster_facts(zone: &Zone, cluster: &Cluster) -> Value {
     let argocd = (cluster.name.value == zone.argocd_cluster().name.value).then(|| {
-        json!(["Argo CD", zone.argocd.release.version, zone.argocd.namespace.value, "", zone.argocd.release.reason])
+        json!([
+            "Argo CD",
+            zone.argocd.release.version,
+            zone.argocd.namespace.value,
+            "",
+            zone.argocd.release.reason
+        ])
     });
     let addons = cluster.addons.iter();
     let addons = addons.map(|it| {
-        json!([it.name.value, it.release.version, it.namespace.value, it.pod_security.to_string(), it.release.reason])
+        json!([
+            it.name.value,
+            it.release.version,
+            it.namespace.value,
+            it.pod_security.to_string(),
+            it.release.reason
+        ])
     });
     json!({
         "name": cluster.name.value,
@@ -68,7 +96,10 @@ fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Val
     let waves = |folder: &str| -> Value {
         let mut waves: BTreeMap<(bool, i64), Vec<String>> = BTreeMap::new();
         for body in unit.below(folder).map(|object| &object.body) {
-            waves.entry((!is_hook(body), wave(body))).or_default().push(body.title());
+            waves
+                .entry((!is_hook(body), wave(body)))
+                .or_default()
+                .push(body.title());
         }
         waves
             .into_iter()
@@ -89,10 +120,15 @@ fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Val
         ("strict", environment.strict),
         ("may ship SopsSecrets", environment.allow_sops_secrets),
     ];
-    let hard = unit.find("ResourceQuota", "quota").map_or(&Value::Null, |quota| &quota.body["spec"]["hard"]);
-    let quota = hard.entries().filter(|(key, _)| !key.starts_with("limits."));
-    let roles =
-        unit.find("AppProject", &environment.id).map_or(&[][..], |project| project.body["spec"]["roles"].items());
+    let hard = unit
+        .find("ResourceQuota", "quota")
+        .map_or(&Value::Null, |quota| &quota.body["spec"]["hard"]);
+    let quota = hard
+        .entries()
+        .filter(|(key, _)| !key.starts_with("limits."));
+    let roles = unit
+        .find("AppProject", &environment.id)
+        .map_or(&[][..], |project| project.body["spec"]["roles"].items());
     json!({
         "name": environment.reference(),
         "description": environment.description,
@@ -110,14 +146,21 @@ fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Val
 
 /// The recipients are the file's own, where there is one: they are who can really open it.
 fn secret_facts(zone: &Zone, secret: &Secret, state: &State) -> Value {
-    let recipients = state.file().into_iter().flat_map(|file| file.recipients()).map(|recipient| {
-        let owner = zone.clusters.iter().find(|it| it.own_recipients.iter().any(|it| it.as_str() == recipient));
-        let is_declared = secret.recipients.iter().any(|it| it.as_str() == recipient);
-        let role = owner.map_or_else(
-            || if is_declared { "admin" } else { "removed" }.to_owned(),
-            |it| format!("cluster {}", it.name),
-        );
-        format!("{role}: {}", crate::sops::abbreviate(recipient))
-    });
+    let recipients = state
+        .file()
+        .into_iter()
+        .flat_map(|file| file.recipients())
+        .map(|recipient| {
+            let owner = zone
+                .clusters
+                .iter()
+                .find(|it| it.own_recipients.iter().any(|it| it.as_str() == recipient));
+            let is_declared = secret.recipients.iter().any(|it| it.as_str() == recipient);
+            let role = owner.map_or_else(
+                || if is_declared { "admin" } else { "removed" }.to_owned(),
+                |it| format!("cluster {}", it.name),
+            );
+            format!("{role}: {}", crate::sops::abbreviate(recipient))
+        });
     json!({"name": secret.reference, "state": state.word(), "keys": secret.sealed_keys(), "recipients": recipients.collect::<Value>()})
 }

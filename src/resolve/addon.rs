@@ -15,7 +15,12 @@ use crate::model::{Addon, Chart, Cluster, Policy, Release};
 use crate::spec;
 use crate::yaml::{self, Decode, Map, Node};
 
-pub fn resolve_all(context: &Context, cluster: &mut Cluster, spec: &spec::Cluster, errors: &mut Diagnostics) {
+pub fn resolve_all(
+    context: &Context,
+    cluster: &mut Cluster,
+    spec: &spec::Cluster,
+    errors: &mut Diagnostics,
+) {
     let mut resolved = Vec::new();
     for (name, wish) in spec.addons.iter() {
         values::dns_label("add-on", name, errors);
@@ -23,30 +28,62 @@ pub fn resolve_all(context: &Context, cluster: &mut Cluster, spec: &spec::Cluste
             values::dns_label("namespace", namespace, errors);
         }
         let found = match &wish.repo {
-            Some(repo) => Some((inline(context, name, wish, repo, errors), Rendered::absent(&name.span))),
+            Some(repo) => Some((
+                inline(context, name, wish, repo, errors),
+                Rendered::absent(&name.span),
+            )),
             None => from_catalog(context, cluster, spec, name, wish, errors),
         };
         resolved.extend(found.map(|(addon, rendered)| (addon, rendered, wish)));
     }
     // An ingress controller among the add-ons changes what the others' rules mean.
-    let controllers = resolved.iter().filter_map(|(_, rendered, _)| rendered.ingress_controller.as_ref());
-    let controllers: Vec<_> = controllers.flat_map(|peers| network::peer_list(peers, errors)).collect();
+    let controllers = resolved
+        .iter()
+        .filter_map(|(_, rendered, _)| rendered.ingress_controller.as_ref());
+    let controllers: Vec<_> = controllers
+        .flat_map(|peers| network::peer_list(peers, errors))
+        .collect();
     if spec.ingress_controller.is_none() && !controllers.is_empty() {
         cluster.profile.ingress_controller = controllers;
     }
     for (mut addon, rendered, wish) in resolved {
         let name = addon.name.clone();
         for (release, node) in wish.chart_values.iter() {
-            let releases: Vec<String> = addon.charts.iter().map(|chart| chart.release.clone()).collect();
-            let unknown =
-                || error(format!("{name} has no chart `{release}`")).at(&release.span).suggest(release, releases);
-            let chart = errors.keep(addon.charts.iter_mut().find(|it| it.release == release.value).ok_or_else(unknown));
+            let releases: Vec<String> = addon
+                .charts
+                .iter()
+                .map(|chart| chart.release.clone())
+                .collect();
+            let unknown = || {
+                error(format!("{name} has no chart `{release}`"))
+                    .at(&release.span)
+                    .suggest(release, releases)
+            };
+            let chart = errors.keep(
+                addon
+                    .charts
+                    .iter_mut()
+                    .find(|it| it.release == release.value)
+                    .ok_or_else(unknown),
+            );
             merge_values(chart, Some(node), errors);
         }
         merge_values(addon.charts.first_mut(), wish.values.as_ref(), errors);
-        addon.pod_security = wish.pod_security.or(rendered.pod_security).unwrap_or(addon.pod_security);
-        addon.resources.extend(rendered.resources.iter().map(|resource| (resource.clone(), None)));
-        addon.resources.extend(wish.resources.iter().map(|it| (it.value.clone(), Some(it.span.clone()))));
+        addon.pod_security = wish
+            .pod_security
+            .or(rendered.pod_security)
+            .unwrap_or(addon.pod_security);
+        addon.resources.extend(
+            rendered
+                .resources
+                .iter()
+                .map(|resource| (resource.clone(), None)),
+        );
+        addon.resources.extend(
+            wish.resources
+                .iter()
+                .map(|it| (it.value.clone(), Some(it.span.clone()))),
+        );
         let owner = format!("platform/{}/{name}", cluster.name);
         for (secret_name, levels) in by_name(&rendered.secrets, &wish.secrets) {
             let secret_name = wish
@@ -65,12 +102,21 @@ pub fn resolve_all(context: &Context, cluster: &mut Cluster, spec: &spec::Cluste
                 errors,
             ));
         }
-        addon.tenant_policies = policies(cluster, &name, &format!("allow-addon-{name}"), &rendered.tenants, errors);
-        addon.mesh = rendered
-            .mesh
-            .as_ref()
-            .map(|mesh| (values::labels(&mesh.labels, errors), policies(cluster, &name, "allow-mesh", mesh, errors)));
-        (addon.ignore_differences, addon.other_namespaces) = (rendered.ignore_differences, rendered.other_namespaces);
+        addon.tenant_policies = policies(
+            cluster,
+            &name,
+            &format!("allow-addon-{name}"),
+            &rendered.tenants,
+            errors,
+        );
+        addon.mesh = rendered.mesh.as_ref().map(|mesh| {
+            (
+                values::labels(&mesh.labels, errors),
+                policies(cluster, &name, "allow-mesh", mesh, errors),
+            )
+        });
+        (addon.ignore_differences, addon.other_namespaces) =
+            (rendered.ignore_differences, rendered.other_namespaces);
         cluster.addons.push(addon);
     }
 }
@@ -86,7 +132,11 @@ pub fn merge_values(chart: Option<&mut Chart>, values: Option<&Node>, errors: &m
 fn leaves(pointer: &str, node: &Node) -> Vec<(String, Span)> {
     let below = |(key, value): &(Text, Node)| {
         let pointer = format!("{pointer}/{}", pointer_step(key));
-        if value.entries().is_empty() { vec![(pointer, key.span.clone())] } else { leaves(&pointer, value) }
+        if value.entries().is_empty() {
+            vec![(pointer, key.span.clone())]
+        } else {
+            leaves(&pointer, value)
+        }
     };
     node.entries().iter().flat_map(below).collect()
 }
@@ -95,7 +145,10 @@ fn blank(name: &Text, wish: &spec::Addon, namespace: Option<&String>) -> Addon {
     let namespace = namespace.cloned().unwrap_or_else(|| format!("{name}-cpin"));
     Addon {
         name: name.clone(),
-        namespace: wish.namespace.clone().unwrap_or_else(|| name.derive(namespace)),
+        namespace: wish
+            .namespace
+            .clone()
+            .unwrap_or_else(|| name.derive(namespace)),
         is_inline: wish.repo.is_some(),
         pod_security: Level::Restricted,
         release: Release::default(),
@@ -109,22 +162,42 @@ fn blank(name: &Text, wish: &spec::Addon, namespace: Option<&String>) -> Addon {
     }
 }
 
-fn inline(context: &Context, name: &Text, wish: &spec::Addon, repo: &Text, errors: &mut Diagnostics) -> Addon {
+fn inline(
+    context: &Context,
+    name: &Text,
+    wish: &spec::Addon,
+    repo: &Text,
+    errors: &mut Diagnostics,
+) -> Addon {
     let mut addon = blank(name, wish, None);
     values::repo(repo, errors);
     if let Some(options) = &wish.options {
-        errors.push(error("only the catalogue's add-ons have options").at(&options.span).hint("use `values`"));
+        errors.push(
+            error("only the catalogue's add-ons have options")
+                .at(&options.span)
+                .hint("use `values`"),
+        );
     }
-    let (Some(version), (Some(location), None) | (None, Some(location))) = (&wish.version, (&wish.chart, &wish.path))
+    let (Some(version), (Some(location), None) | (None, Some(location))) =
+        (&wish.version, (&wish.chart, &wish.path))
     else {
-        let hint = "give `repo` and `version`, with `chart` for a Helm repository or `path` for git";
-        errors.push(error(format!("add-on `{name}` does not say which chart it is")).at(&name.span).hint(hint));
+        let hint =
+            "give `repo` and `version`, with `chart` for a Helm repository or `path` for git";
+        errors.push(
+            error(format!("add-on `{name}` does not say which chart it is"))
+                .at(&name.span)
+                .hint(hint),
+        );
         return addon;
     };
     values::argument("version", version, errors);
     values::argument("chart", location, errors);
     let reason = format!("declared at {}", version.span);
-    addon.release = Release { version: version.value.clone(), reason, ..Release::default() };
+    addon.release = Release {
+        version: version.value.clone(),
+        reason,
+        ..Release::default()
+    };
     addon.charts.push(Chart {
         release: name.value.clone(),
         repo: context.mirrors.url(repo),
@@ -146,22 +219,47 @@ fn from_catalog(
     wish: &spec::Addon,
     errors: &mut Diagnostics,
 ) -> Option<(Addon, Rendered)> {
-    if !context.catalog.addon_names().any(|known| known == name.value) {
-        let unknown = error(format!("the catalogue has no add-on `{name}`, and it has no `repo` of its own"));
-        errors.push(unknown.at(&name.span).suggest(name, context.catalog.addon_names()));
+    if !context
+        .catalog
+        .addon_names()
+        .any(|known| known == name.value)
+    {
+        let unknown = error(format!(
+            "the catalogue has no add-on `{name}`, and it has no `repo` of its own"
+        ));
+        errors.push(
+            unknown
+                .at(&name.span)
+                .suggest(name, context.catalog.addon_names()),
+        );
         return None;
     }
     if let Some(stray) = wish.chart.as_ref().or(wish.path.as_ref()) {
-        errors.push(error("this needs a `repo`").at(&stray.span).hint("add one, or remove this to use the catalogue"));
+        errors.push(
+            error("this needs a `repo`")
+                .at(&stray.span)
+                .hint("add one, or remove this to use the catalogue"),
+        );
     }
     let folder = format!("addons/{name}");
     let entry = errors.keep(context.catalog.entry(&folder))?;
-    for needed in entry.requires.iter().filter(|needed| spec.addons.get(needed).is_none()) {
+    for needed in entry
+        .requires
+        .iter()
+        .filter(|needed| spec.addons.get(needed).is_none())
+    {
         let hint = format!("add `{needed}: {{}}` to the cluster's `addons`");
-        errors.push(error(format!("{name} needs the add-on {needed}")).at(&name.span).hint(hint));
+        errors.push(
+            error(format!("{name} needs the add-on {needed}"))
+                .at(&name.span)
+                .hint(hint),
+        );
     }
     let addon = blank(name, wish, entry.namespace.as_ref());
-    let given = wish.options.clone().unwrap_or_else(|| Node::null(&name.span));
+    let given = wish
+        .options
+        .clone()
+        .unwrap_or_else(|| Node::null(&name.span));
     let mut found = Diagnostics::default();
     let options = catalog::resolve_options(&entry.options, &given, &mut found);
     errors.keep(found.checkpoint())?;
@@ -177,7 +275,15 @@ fn from_catalog(
     };
     let rendered = render(context, cluster, spec, order, errors);
     let (release, charts, rendered) = errors.keep(rendered)?;
-    Some((Addon { pod_security: entry.pod_security, release, charts, ..addon }, rendered))
+    Some((
+        Addon {
+            pod_security: entry.pod_security,
+            release,
+            charts,
+            ..addon
+        },
+        rendered,
+    ))
 }
 
 /// A catalogue entry, and what is wanted of it.
@@ -200,16 +306,32 @@ pub fn render(
     order: Order,
     errors: &mut Diagnostics,
 ) -> Result<(Release, Vec<Chart>, Rendered)> {
-    let Order { folder, entry, name, namespace, pinned, lock_key, mut options, given } = order;
+    let Order {
+        folder,
+        entry,
+        name,
+        namespace,
+        pinned,
+        lock_key,
+        mut options,
+        given,
+    } = order;
     pinned.inspect(|version| values::argument("version", version, errors));
-    let choice = entry.choose(name, &cluster.kubernetes, pinned, context.lock.get(lock_key))?;
+    let choice = entry.choose(
+        name,
+        &cluster.kubernetes,
+        pinned,
+        context.lock.get(lock_key),
+    )?;
     for (option, value) in choice.metadata.options.iter() {
         if given.is_none_or(|given| given.get(option).is_none()) {
             options[option.as_str()] = value.clone();
         }
     }
     let upstream = choice.metadata.images.iter();
-    let images: Vec<_> = upstream.map(|(key, image)| (key.as_str(), image, context.mirrors.image(image))).collect();
+    let images: Vec<_> = upstream
+        .map(|(key, image)| (key.as_str(), image, context.mirrors.image(image)))
+        .collect();
     let describe = |reference: &str| {
         let image = Image::parse(reference);
         json!({"registry": image.registry, "repository": image.repository, "name": image.name(), "tag": image.tag(), "ref": reference})
@@ -230,8 +352,18 @@ pub fn render(
         "images": images.iter().map(|(key, _, mirrored)| (*key, describe(mirrored))).collect::<Value>(),
         "scheduling": scheduling(&spec.scheduling, errors),
     });
-    let template = format!("{folder}/{}", choice.metadata.template.as_deref().unwrap_or("render.yaml.tera"));
-    let rendered = context.catalog.render(&template, &template_context).map_err(|fault| fault.moved_to(&name.span))?;
+    let template = format!(
+        "{folder}/{}",
+        choice
+            .metadata
+            .template
+            .as_deref()
+            .unwrap_or("render.yaml.tera")
+    );
+    let rendered = context
+        .catalog
+        .render(&template, &template_context)
+        .map_err(|fault| fault.moved_to(&name.span))?;
     let chart = |(release, chart): (String, catalog::Chart)| Chart {
         release,
         repo: context.mirrors.url(&chart.repo),
@@ -239,24 +371,48 @@ pub fn render(
         name: chart.chart,
         in_git: false,
         version: chart.version.unwrap_or_else(|| choice.version.clone()),
-        values: chart.values.filter(Value::is_object).unwrap_or_else(|| json!({})),
+        values: chart
+            .values
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({})),
         given: Vec::new(),
     };
     let charts = rendered.charts()?.into_iter().map(chart).collect();
-    let images = images.into_iter().map(|(_, upstream, mirrored)| (upstream.clone(), mirrored)).collect();
-    let release = Release { version: choice.version, reason: choice.reason, from_catalog: pinned.is_none(), images };
+    let images = images
+        .into_iter()
+        .map(|(_, upstream, mirrored)| (upstream.clone(), mirrored))
+        .collect();
+    let release = Release {
+        version: choice.version,
+        reason: choice.reason,
+        from_catalog: pinned.is_none(),
+        images,
+    };
     Ok((release, charts, rendered))
 }
 
 fn scheduling(spec: &spec::Scheduling, errors: &mut Diagnostics) -> Value {
-    let taints = ["control-plane", "master"].into_iter().filter(|_| spec.control_plane == Some(true));
+    let taints = ["control-plane", "master"]
+        .into_iter()
+        .filter(|_| spec.control_plane == Some(true));
     let taints = taints.map(
         |role| json!({"key": format!("node-role.kubernetes.io/{role}"), "operator": "Exists", "effect": "NoSchedule"}),
     );
     let own = spec.tolerations.iter().map(|it| {
-        let (operator, effect) = (it.operator.map(|it| it.to_string()), it.effect.map(|it| it.to_string()));
-        let fields = [("key", &it.key), ("operator", &operator), ("value", &it.value), ("effect", &effect)];
-        fields.into_iter().filter_map(|(field, value)| Some((field, value.as_deref()?))).collect()
+        let (operator, effect) = (
+            it.operator.map(|it| it.to_string()),
+            it.effect.map(|it| it.to_string()),
+        );
+        let fields = [
+            ("key", &it.key),
+            ("operator", &operator),
+            ("value", &it.value),
+            ("effect", &effect),
+        ];
+        fields
+            .into_iter()
+            .filter_map(|(field, value)| Some((field, value.as_deref()?)))
+            .collect()
     });
     let mut selector = values::labels(&spec.node_selector, errors);
     if let Some(node) = &spec.node {
@@ -271,20 +427,41 @@ fn scheduling(spec: &spec::Scheduling, errors: &mut Diagnostics) -> Value {
 }
 
 /// One policy for each set of pods that the allowances select. The spec line to blame is the add-on's.
-fn policies(cluster: &Cluster, addon: &Text, name: &str, wanted: &Allowances, errors: &mut Diagnostics) -> Vec<Policy> {
-    let ingress = wanted.ingress.iter().map(|it| (Direction::Ingress, &it.from, &it.ports, &it.selector));
-    let egress = wanted.egress.iter().map(|it| (Direction::Egress, &it.to, &it.ports, &it.selector));
+fn policies(
+    cluster: &Cluster,
+    addon: &Text,
+    name: &str,
+    wanted: &Allowances,
+    errors: &mut Diagnostics,
+) -> Vec<Policy> {
+    let ingress = wanted
+        .ingress
+        .iter()
+        .map(|it| (Direction::Ingress, &it.from, &it.ports, &it.selector));
+    let egress = wanted
+        .egress
+        .iter()
+        .map(|it| (Direction::Egress, &it.to, &it.ports, &it.selector));
     let mut by_selector = BTreeMap::<_, Vec<_>>::new();
     for (direction, peer, ports, selector) in ingress.chain(egress) {
         let selector: &Map<Text> = selector;
-        let request = Request { direction, peer, ports: ports.as_ref(), span: &addon.span };
+        let request = Request {
+            direction,
+            peer,
+            ports: ports.as_ref(),
+            span: &addon.span,
+        };
         by_selector
             .entry(values::labels(selector, errors))
             .or_default()
             .extend(network::rules(cluster, request, errors));
     }
     let policy = |(index, (selector, rules))| Policy {
-        name: if index == 0 { name.to_owned() } else { format!("{name}-{}", index + 1) },
+        name: if index == 0 {
+            name.to_owned()
+        } else {
+            format!("{name}-{}", index + 1)
+        },
         selector,
         rules,
         span: Some(addon.span.clone()),

@@ -24,27 +24,47 @@ pub fn resolve_all<'a>(
         let layers = Layers(&levels);
         values::dns_label("app", name, errors);
         if levels.iter().all(|level| level.source.repo.is_none()) {
-            let others = site.project.apps.names().filter(|other| other.value != name.value).map(|it| it.as_str());
-            let hint = nearest(name, others).map(|near| format!("did you mean to override `{near}`?"));
-            let hint = hint.unwrap_or_else(|| "give it `source: {repo, revision, path}`".to_owned());
-            errors.push_unreadable(error(format!("app `{name}` has no source")).at(&name.span).hint(hint));
+            let others = site
+                .project
+                .apps
+                .names()
+                .filter(|other| other.value != name.value)
+                .map(|it| it.as_str());
+            let hint =
+                nearest(name, others).map(|near| format!("did you mean to override `{near}`?"));
+            let hint =
+                hint.unwrap_or_else(|| "give it `source: {repo, revision, path}`".to_owned());
+            errors.push_unreadable(
+                error(format!("app `{name}` has no source"))
+                    .at(&name.span)
+                    .hint(hint),
+            );
         }
         if layers.nearest(|it| &it.enabled) == Some(&false) {
             continue;
         }
-        let own = levels.iter().flat_map(|level| network::requests(&level.ingress, &level.egress));
+        let own = levels
+            .iter()
+            .flat_map(|level| network::requests(&level.ingress, &level.egress));
         let before = requests.len();
         requests.extend(own.map(|request| (Some(apps.len()), request)));
         let selector = layers.nearest(|it| &it.selector);
         if selector.is_none() && requests.len() > before {
             let hint = "add `selector` with its pods' labels, or `selector: {}` for every pod of the namespace";
-            errors.push(error(format!("app `{name}` has network rules but no selector")).at(&name.span).hint(hint));
+            errors.push(
+                error(format!("app `{name}` has network rules but no selector"))
+                    .at(&name.span)
+                    .hint(hint),
+            );
         }
         let labels = selector.map_or_else(Labels::new, |selector| values::labels(selector, errors));
         let migration = migration::resolve(context, cluster, site, name, &labels, &layers, errors);
         let sources: Vec<&spec::Source> = levels.iter().map(|level| &level.source).collect();
         let autosync = layers.nearest(|it| &it.autosync).or(inherited_autosync);
-        let claims = layers.nearest(|it| &it.pre_sync.claims).cloned().unwrap_or_default();
+        let claims = layers
+            .nearest(|it| &it.pre_sync.claims)
+            .cloned()
+            .unwrap_or_default();
         claims.iter().for_each(|claim| claims::check(claim, errors));
         apps.push(App {
             name: name.clone(),
@@ -65,48 +85,93 @@ pub fn resolve_all<'a>(
     apps
 }
 
-fn source(context: &Context, app: &Text, layers: &Layers<spec::Source>, errors: &mut Diagnostics) -> Source {
-    let (repo, revision) = (layers.nearest(|it| &it.repo), layers.nearest(|it| &it.revision));
-    let (path, chart) = (layers.nearest(|it| &it.path), layers.nearest(|it| &it.chart));
+fn source(
+    context: &Context,
+    app: &Text,
+    layers: &Layers<spec::Source>,
+    errors: &mut Diagnostics,
+) -> Source {
+    let (repo, revision) = (
+        layers.nearest(|it| &it.repo),
+        layers.nearest(|it| &it.revision),
+    );
+    let (path, chart) = (
+        layers.nearest(|it| &it.path),
+        layers.nearest(|it| &it.chart),
+    );
     let given = [("revision", revision), ("path", path.or(chart))];
-    let missing: Vec<&str> = given.iter().filter(|(_, value)| value.is_none()).map(|(field, _)| *field).collect();
+    let missing: Vec<&str> = given
+        .iter()
+        .filter(|(_, value)| value.is_none())
+        .map(|(field, _)| *field)
+        .collect();
     if !missing.is_empty() {
         let hint = "a source is `repo` and `revision`, with `path` for git or `chart` for a Helm repository";
-        errors.push(error(format!("the source of app `{app}` lacks {}", quoted(missing))).at(&app.span).hint(hint));
+        errors.push(
+            error(format!(
+                "the source of app `{app}` lacks {}",
+                quoted(missing)
+            ))
+            .at(&app.span)
+            .hint(hint),
+        );
     }
     if let Some((path, chart)) = path.zip(chart) {
-        errors.push(error("a source has `path` or `chart`").at(&chart.span).also(&path.span, "").hint("keep one"));
+        errors.push(
+            error("a source has `path` or `chart`")
+                .at(&chart.span)
+                .also(&path.span, "")
+                .hint("keep one"),
+        );
     }
     repo.inspect(|repo| values::repo(repo, errors));
     given
         .iter()
         .filter_map(|(field, text)| Some((field, (*text)?)))
         .for_each(|(field, text)| values::argument(field, text, errors));
-    let kind = layers.nearest(|it| &it.r#type).map_or(SourceType::Helm, |kind| kind.value);
+    let kind = layers
+        .nearest(|it| &it.r#type)
+        .map_or(SourceType::Helm, |kind| kind.value);
     check_fields(kind, layers, errors);
 
-    let release = (kind == SourceType::Helm).then(|| layers.nearest(|it| &it.release_name).unwrap_or(app).clone());
+    let release = (kind == SourceType::Helm)
+        .then(|| layers.nearest(|it| &it.release_name).unwrap_or(app).clone());
     if let Some(release) = &release
         && values::dns_label("release", release, errors)
         && release.len() > MAX_RELEASE
     {
-        let long = error(format!("a Helm release's name has at most {MAX_RELEASE} characters")).at(&release.span);
+        let long = error(format!(
+            "a Helm release's name has at most {MAX_RELEASE} characters"
+        ))
+        .at(&release.span);
         errors.push(long.hint("set a shorter `source.releaseName`"));
     }
-    let value_files = layers.nearest(|it| &it.value_files).map(|files| files.value.clone()).unwrap_or_default();
-    value_files.iter().for_each(|file| values::argument("value file", file, errors));
+    let value_files = layers
+        .nearest(|it| &it.value_files)
+        .map(|files| files.value.clone())
+        .unwrap_or_default();
+    value_files
+        .iter()
+        .for_each(|file| values::argument("value file", file, errors));
     let mut helm_values: Option<Spanned<_>> = None;
     for node in layers.0.iter().filter_map(|layer| layer.values.as_ref()) {
-        let merged = helm_values.get_or_insert_with(|| Spanned::new(serde_json::Value::Null, &node.span));
+        let merged =
+            helm_values.get_or_insert_with(|| Spanned::new(serde_json::Value::Null, &node.span));
         yaml::merge(&mut merged.value, &values::helm_values(node, errors));
     }
     if let Some(path) = path {
         check_inside_repo("", path, errors);
-        value_files.iter().filter(|file| !file.contains("://")).for_each(|file| check_inside_repo(path, file, errors));
+        value_files
+            .iter()
+            .filter(|file| !file.contains("://"))
+            .for_each(|file| check_inside_repo(path, file, errors));
     }
     let or_blank = |text: Option<&Text>| text.cloned().unwrap_or_else(|| app.derive(String::new()));
     Source {
-        repo: or_blank(repo.map(|repo| repo.derive(context.mirrors.url(repo))).as_ref()),
+        repo: or_blank(
+            repo.map(|repo| repo.derive(context.mirrors.url(repo)))
+                .as_ref(),
+        ),
         upstream: or_blank(repo).value,
         revision: or_blank(revision),
         location: or_blank(path.or(chart)),
@@ -114,31 +179,70 @@ fn source(context: &Context, app: &Text, layers: &Layers<spec::Source>, errors: 
         release,
         value_files,
         values: helm_values,
-        recurse: layers.nearest(|it| &it.recurse).is_some_and(|switch| switch.value),
+        recurse: layers
+            .nearest(|it| &it.recurse)
+            .is_some_and(|switch| switch.value),
     }
 }
 
 fn check_fields(kind: SourceType, layers: &Layers<spec::Source>, errors: &mut Diagnostics) {
     let fields = [
-        ("chart", SourceType::Helm, layers.nearest(|it| &it.chart).map(|it| &it.span)),
-        ("releaseName", SourceType::Helm, layers.nearest(|it| &it.release_name).map(|it| &it.span)),
-        ("valueFiles", SourceType::Helm, layers.nearest(|it| &it.value_files).map(|it| &it.span)),
-        ("values", SourceType::Helm, layers.nearest(|it| &it.values).map(|it| &it.span)),
-        ("recurse", SourceType::Directory, layers.nearest(|it| &it.recurse).map(|it| &it.span)),
+        (
+            "chart",
+            SourceType::Helm,
+            layers.nearest(|it| &it.chart).map(|it| &it.span),
+        ),
+        (
+            "releaseName",
+            SourceType::Helm,
+            layers.nearest(|it| &it.release_name).map(|it| &it.span),
+        ),
+        (
+            "valueFiles",
+            SourceType::Helm,
+            layers.nearest(|it| &it.value_files).map(|it| &it.span),
+        ),
+        (
+            "values",
+            SourceType::Helm,
+            layers.nearest(|it| &it.values).map(|it| &it.span),
+        ),
+        (
+            "recurse",
+            SourceType::Directory,
+            layers.nearest(|it| &it.recurse).map(|it| &it.span),
+        ),
     ];
     for (field, owner, span) in fields {
         if let Some(span) = span.filter(|_| owner != kind) {
             let hint = format!("remove it, or set `type: {owner}`");
-            errors.push(error(format!("`{field}` does nothing in a {kind} source")).at(span).hint(hint));
+            errors.push(
+                error(format!("`{field}` does nothing in a {kind} source"))
+                    .at(span)
+                    .hint(hint),
+            );
         }
     }
 }
 
 fn check_inside_repo(base: &str, path: &Text, errors: &mut Diagnostics) {
     let base = if path.starts_with('/') { "" } else { base };
-    let mut parts = base.split('/').chain(path.split('/')).filter(|part| !matches!(*part, "" | "."));
-    let step = |depth: usize, part| if part == ".." { depth.checked_sub(1) } else { Some(depth + 1) };
+    let mut parts = base
+        .split('/')
+        .chain(path.split('/'))
+        .filter(|part| !matches!(*part, "" | "."));
+    let step = |depth: usize, part| {
+        if part == ".." {
+            depth.checked_sub(1)
+        } else {
+            Some(depth + 1)
+        }
+    };
     if parts.try_fold(0, step).is_none() {
-        errors.push(error("this path leaves the repository").at(&path.span).hint("remove a `..`"));
+        errors.push(
+            error("this path leaves the repository")
+                .at(&path.span)
+                .hint("remove a `..`"),
+        );
     }
 }

@@ -16,21 +16,39 @@ pub fn home(spec: &spec::Zone, errors: &mut Diagnostics) -> usize {
         Some(name) => clusters
             .names()
             .position(|it| it.value == name.value)
-            .ok_or_else(|| error(format!("no cluster named `{name}`")).at(&name.span).suggest(name, clusters.names())),
+            .ok_or_else(|| {
+                error(format!("no cluster named `{name}`"))
+                    .at(&name.span)
+                    .suggest(name, clusters.names())
+            }),
         None if clusters.len() == 1 => Ok(0),
         None => {
-            let unknown = error("the zone has several clusters and does not say which runs Argo CD");
+            let unknown =
+                error("the zone has several clusters and does not say which runs Argo CD");
             Err(unknown.at(&clusters.span).hint("set `argocd.cluster`"))
         }
     };
-    errors.keep(index).unwrap_or_else(|| clusters.iter().position(|(_, it)| it.server.is_none()).unwrap_or(0))
+    errors.keep(index).unwrap_or_else(|| {
+        clusters
+            .iter()
+            .position(|(_, it)| it.server.is_none())
+            .unwrap_or(0)
+    })
 }
 
-pub fn resolve(context: &Context, clusters: &[Cluster], home: usize, errors: &mut Diagnostics) -> ArgoCd {
+pub fn resolve(
+    context: &Context,
+    clusters: &[Cluster],
+    home: usize,
+    errors: &mut Diagnostics,
+) -> ArgoCd {
     let (spec, namespace) = (&context.spec.argocd, &context.argocd_namespace);
     values::dns_label("namespace", namespace, errors);
     let oidc = spec.oidc.as_ref().map(|oidc| {
-        let client = oidc.client_id.clone().unwrap_or_else(|| format!("argocd-{}-zone", context.spec.name));
+        let client = oidc
+            .client_id
+            .clone()
+            .unwrap_or_else(|| format!("argocd-{}-zone", context.spec.name));
         (oidc.issuer.value.clone(), client)
     });
     let rendered = options(context, oidc.as_ref(), errors).and_then(|options| {
@@ -45,8 +63,16 @@ pub fn resolve(context: &Context, clusters: &[Cluster], home: usize, errors: &mu
             options,
             given: None,
         };
-        let rendered = addon::render(context, &clusters[home], &context.spec.clusters[home].1, order, errors);
-        errors.keep(rendered).map(|(release, charts, _)| (release, charts))
+        let rendered = addon::render(
+            context,
+            &clusters[home],
+            &context.spec.clusters[home].1,
+            order,
+            errors,
+        );
+        errors
+            .keep(rendered)
+            .map(|(release, charts, _)| (release, charts))
     });
     let (release, charts) = rendered.unwrap_or_default();
     let mut chart = charts.into_iter().next().unwrap_or_default();
@@ -63,17 +89,42 @@ pub fn resolve(context: &Context, clusters: &[Cluster], home: usize, errors: &mu
 }
 
 /// The options of the catalogue's `argocd` entry, unless the spec's settings are at fault.
-fn options(context: &Context, oidc: Option<&(String, String)>, errors: &mut Diagnostics) -> Option<Value> {
+fn options(
+    context: &Context,
+    oidc: Option<&(String, String)>,
+    errors: &mut Diagnostics,
+) -> Option<Value> {
     let spec = &context.spec.argocd;
     let mut found = Diagnostics::default();
-    spec.domain.iter().for_each(|domain| values::dns_subdomain("host", domain, &mut found));
-    spec.admin_groups.iter().for_each(|group| values::group(group, &mut found));
-    let needs_domain = spec.ingress.iter().map(|it| &it.span).chain(spec.oidc.iter().map(|it| &it.span));
+    spec.domain
+        .iter()
+        .for_each(|domain| values::dns_subdomain("host", domain, &mut found));
+    spec.admin_groups
+        .iter()
+        .for_each(|group| values::group(group, &mut found));
+    let needs_domain = spec
+        .ingress
+        .iter()
+        .map(|it| &it.span)
+        .chain(spec.oidc.iter().map(|it| &it.span));
     for span in needs_domain.filter(|_| spec.domain.is_none()) {
-        found.push(error("this needs Argo CD's host name").at(span).hint("set `argocd.domain`"));
+        found.push(
+            error("this needs Argo CD's host name")
+                .at(span)
+                .hint("set `argocd.domain`"),
+        );
     }
-    if let Some(issuer) = spec.oidc.as_ref().map(|oidc| &oidc.issuer).filter(|it| !it.starts_with("http")) {
-        found.push(error("invalid issuer").at(&issuer.span).hint("write it as https://host/realms/name"));
+    if let Some(issuer) = spec
+        .oidc
+        .as_ref()
+        .map(|oidc| &oidc.issuer)
+        .filter(|it| !it.starts_with("http"))
+    {
+        found.push(
+            error("invalid issuer")
+                .at(&issuer.span)
+                .hint("write it as https://host/realms/name"),
+        );
     }
     let ingress = spec.ingress.as_ref().map(|ingress| {
         let annotations = values::annotations(&ingress.annotations, &mut found);
@@ -88,36 +139,77 @@ fn options(context: &Context, oidc: Option<&(String, String)>, errors: &mut Diag
     }))
 }
 
-fn secrets(context: &Context, clusters: &[Cluster], home: &Cluster, errors: &mut Diagnostics) -> Vec<Secret> {
+fn secrets(
+    context: &Context,
+    clusters: &[Cluster],
+    home: &Cluster,
+    errors: &mut Diagnostics,
+) -> Vec<Secret> {
     let (spec, namespace) = (&context.spec.argocd, &context.argocd_namespace);
     let own = spec.secrets.iter();
-    let own = own.map(|(name, it)| secret::resolve(context, home, "argocd", namespace, name, &[it], errors));
+    let own = own
+        .map(|(name, it)| secret::resolve(context, home, "argocd", namespace, name, &[it], errors));
     let mut secrets: Vec<Secret> = own.collect();
-    let mut add = |name: &Text, label: (&str, &str), clear: &[(&str, &str)], (key, origin), errors: &mut _| {
+    let mut add = |name: &Text,
+                   label: (&str, &str),
+                   clear: &[(&str, &str)],
+                   (key, origin),
+                   errors: &mut _| {
         let mut secret = secret::blank(home, "argocd", namespace, name, errors);
         secret.labels.insert(label.0.to_owned(), label.1.to_owned());
-        let clear = clear.iter().map(|(key, text)| ((*key).to_owned(), name.derive(Origin::Value((*text).to_owned()))));
+        let clear = clear.iter().map(|(key, text)| {
+            (
+                (*key).to_owned(),
+                name.derive(Origin::Value((*text).to_owned())),
+            )
+        });
         secret.keys.extend(clear);
-        secret.keys.insert(String::from(key), secret::origin(context, key, &origin, errors));
+        secret.keys.insert(
+            String::from(key),
+            secret::origin(context, key, &origin, errors),
+        );
         secrets.push(secret);
     };
     if let Some(oidc) = &spec.oidc {
-        let origin = oidc.client_secret.clone().unwrap_or_else(|| spec::Origin::manual(&oidc.span));
+        let origin = oidc
+            .client_secret
+            .clone()
+            .unwrap_or_else(|| spec::Origin::manual(&oidc.span));
         let name = Spanned::new("oidc".to_owned(), &oidc.span);
-        add(&name, ("app.kubernetes.io/part-of", "argocd"), &[], ("clientSecret", origin), errors);
+        add(
+            &name,
+            ("app.kubernetes.io/part-of", "argocd"),
+            &[],
+            ("clientSecret", origin),
+            errors,
+        );
     }
     for (name, credential) in spec.credentials.iter() {
         if let Some((key, origin, username)) = credential_key(name, credential, errors) {
-            let clear: Vec<_> =
-                [("url", credential.url.as_str())].into_iter().chain(username.map(|it| ("username", it))).collect();
-            add(name, (SECRET_TYPE, "repo-creds"), &clear, (key, origin.clone()), errors);
+            let clear: Vec<_> = [("url", credential.url.as_str())]
+                .into_iter()
+                .chain(username.map(|it| ("username", it)))
+                .collect();
+            add(
+                name,
+                (SECRET_TYPE, "repo-creds"),
+                &clear,
+                (key, origin.clone()),
+                errors,
+            );
         }
     }
     for (cluster, (name, spec)) in clusters.iter().zip(context.spec.clusters.iter()) {
         if let Some(origin) = &spec.credentials {
             let clear = [("name", name.as_str()), ("server", &cluster.server)];
             let name = Spanned::new(format!("cluster-{name}"), &origin.span);
-            add(&name, (SECRET_TYPE, "cluster"), &clear, ("config", origin.clone()), errors);
+            add(
+                &name,
+                (SECRET_TYPE, "cluster"),
+                &clear,
+                ("config", origin.clone()),
+                errors,
+            );
         }
     }
     secrets
@@ -130,14 +222,26 @@ fn credential_key<'a>(
     errors: &mut Diagnostics,
 ) -> Option<(&'static str, &'a spec::Origin, Option<&'a str>)> {
     values::repo(&spec.url, errors);
-    match (&spec.password, &spec.token, &spec.ssh_private_key, spec.username.as_ref().map(|it| it.as_str())) {
+    match (
+        &spec.password,
+        &spec.token,
+        &spec.ssh_private_key,
+        spec.username.as_ref().map(|it| it.as_str()),
+    ) {
         (Some(origin), None, None, Some(username)) => Some(("password", origin, Some(username))),
-        (None, Some(origin), None, username) => Some(("password", origin, username.or(Some("oauth2")))),
+        (None, Some(origin), None, username) => {
+            Some(("password", origin, username.or(Some("oauth2"))))
+        }
         (None, None, Some(origin), None) => Some(("sshPrivateKey", origin, None)),
         _ => {
             let hint = "give `username` and `password`, or `token`, or `sshPrivateKey`; `manual` is an origin";
-            errors
-                .push(error(format!("credential `{name}` needs exactly one way to sign in")).at(&name.span).hint(hint));
+            errors.push(
+                error(format!(
+                    "credential `{name}` needs exactly one way to sign in"
+                ))
+                .at(&name.span)
+                .hint(hint),
+            );
             None
         }
     }

@@ -27,27 +27,53 @@ pub fn resolve(
     layers: &Layers<spec::App>,
     errors: &mut Diagnostics,
 ) -> Option<Migration> {
-    let listed = layers.nearest(|it| &it.pre_sync.wait_for_secrets).map_or(&[][..], Vec::as_slice);
-    let Some(span) = layers.nearest(|it| &it.pre_sync.migration).map(|it| it.span.clone()) else {
-        let idle = error("`waitForSecrets` does nothing without a `migration`").hint("add one, or remove this");
-        listed.first().inspect(|first| errors.push(idle.at(&first.span)));
+    let listed = layers
+        .nearest(|it| &it.pre_sync.wait_for_secrets)
+        .map_or(&[][..], Vec::as_slice);
+    let Some(span) = layers
+        .nearest(|it| &it.pre_sync.migration)
+        .map(|it| it.span.clone())
+    else {
+        let idle = error("`waitForSecrets` does nothing without a `migration`")
+            .hint("add one, or remove this");
+        listed
+            .first()
+            .inspect(|first| errors.push(idle.at(&first.span)));
         return None;
     };
-    let levels: Vec<_> = layers.0.iter().filter_map(|level| level.pre_sync.migration.as_deref()).collect();
+    let levels: Vec<_> = layers
+        .0
+        .iter()
+        .filter_map(|level| level.pre_sync.migration.as_deref())
+        .collect();
     let layers = Layers(&levels);
-    let missing = || error("missing `image`").at(&span).hint("name the migration's image, with a tag");
+    let missing = || {
+        error("missing `image`")
+            .at(&span)
+            .hint("name the migration's image, with a tag")
+    };
     let image = errors.keep(layers.nearest(|it| &it.image).ok_or_else(missing))?;
     values::argument("image", image, errors);
     if image.contains(char::is_whitespace) || image.contains("://") {
-        errors.push(error("invalid image").at(&image.span).hint("write it as registry.example.com/name:1.0"));
+        errors.push(
+            error("invalid image")
+                .at(&image.span)
+                .hint("write it as registry.example.com/name:1.0"),
+        );
     }
 
-    let env_from = layers.nearest(|it| &it.env_from).map_or(&[][..], Vec::as_slice);
+    let env_from = layers
+        .nearest(|it| &it.env_from)
+        .map_or(&[][..], Vec::as_slice);
     let mut read: Vec<&Text> = listed.iter().chain(env_from).collect();
     let mut env = Vec::new();
     for (name, value) in layers.merged(|it| &it.env).into_values() {
         if !names::is_data_key(name) {
-            errors.push(error("invalid variable name").at(&name.span).hint("use letters, digits and `_`"));
+            errors.push(
+                error("invalid variable name")
+                    .at(&name.span)
+                    .hint("use letters, digits and `_`"),
+            );
         }
         env.push(match value {
             Either::Word(text) => {
@@ -65,25 +91,47 @@ pub fn resolve(
             }
         });
     }
-    read.iter().for_each(|name| values::dns_subdomain("Secret", name, errors));
+    read.iter()
+        .for_each(|name| values::dns_subdomain("Secret", name, errors));
     let wait_for: BTreeSet<String> = read.iter().map(|name| name.value.clone()).collect();
 
     let deadline = layers.nearest(|it| &it.deadline_seconds);
     if let Some(deadline) = deadline.filter(|seconds| seconds.value == 0) {
-        errors.push(error("a deadline of 0 fails every migration").at(&deadline.span).hint("give it in seconds"));
+        errors.push(
+            error("a deadline of 0 fails every migration")
+                .at(&deadline.span)
+                .hint("give it in seconds"),
+        );
     }
     let mut labels = selector.clone();
     labels.insert("zonegen/migration".to_owned(), app.value.clone());
-    let rules = if wait_for.is_empty() { None } else { network::api_server(cluster, &span, errors) };
-    let kubectl = format!("registry.k8s.io/kubectl:v1.{}.0", cluster.kubernetes.minor.max(OLDEST_KUBECTL));
+    let rules = if wait_for.is_empty() {
+        None
+    } else {
+        network::api_server(cluster, &span, errors)
+    };
+    let kubectl = format!(
+        "registry.k8s.io/kubectl:v1.{}.0",
+        cluster.kubernetes.minor.max(OLDEST_KUBECTL)
+    );
     let images = [Some(&image.value), wait_for.first().map(|_| &kubectl)];
-    let sizes: Vec<_> = levels.iter().filter_map(|level| level.resources.as_ref()).collect();
+    let sizes: Vec<_> = levels
+        .iter()
+        .filter_map(|level| level.resources.as_ref())
+        .collect();
     Some(Migration {
         image: image.derive(context.mirrors.image(image)),
-        command: layers.nearest(|it| &it.command).cloned().unwrap_or_default(),
+        command: layers
+            .nearest(|it| &it.command)
+            .cloned()
+            .unwrap_or_default(),
         env,
         env_from: env_from.iter().map(|name| name.value.clone()).collect(),
-        images: images.into_iter().flatten().map(|it| (it.clone(), context.mirrors.image(it))).collect(),
+        images: images
+            .into_iter()
+            .flatten()
+            .map(|it| (it.clone(), context.mirrors.image(it)))
+            .collect(),
         wait_for: wait_for.into_iter().collect(),
         wait_image: context.mirrors.image(&kubectl),
         deadline_seconds: deadline.map_or(DEFAULT_DEADLINE_SECONDS, |seconds| seconds.value),
@@ -100,9 +148,19 @@ pub fn resolve(
 
 /// Of a secret that the spec declares, the keys are known; a Job that reads another would never start.
 fn check_key(site: &Site, secret: &Text, key: &Text, errors: &mut Diagnostics) {
-    let levels: Vec<_> = [&site.project.secrets, &site.spec.secrets].iter().filter_map(|it| it.get(secret)).collect();
+    let levels: Vec<_> = [&site.project.secrets, &site.spec.secrets]
+        .iter()
+        .filter_map(|it| it.get(secret))
+        .collect();
     let keys = Layers(&levels).merged(|it| &it.keys);
-    if !keys.is_empty() && !keys.contains_key(key.as_str()) && levels.iter().all(|it| it.registry.is_none()) {
-        errors.push(error(format!("secret `{secret}` has no key `{key}`")).at(&key.span).suggest(key, keys.keys()));
+    if !keys.is_empty()
+        && !keys.contains_key(key.as_str())
+        && levels.iter().all(|it| it.registry.is_none())
+    {
+        errors.push(
+            error(format!("secret `{secret}` has no key `{key}`"))
+                .at(&key.span)
+                .suggest(key, keys.keys()),
+        );
     }
 }

@@ -11,7 +11,10 @@ impl Mirrors {
     pub fn new(spec: &Map<Text>, errors: &mut Diagnostics) -> Self {
         spec.iter().for_each(|(_, to)| values::repo(to, errors));
         let trim = |prefix: &Text| prefix.trim_end_matches('/').to_owned();
-        let mut table: Vec<_> = spec.iter().map(|(from, to)| (trim(from), trim(to))).collect();
+        let mut table: Vec<_> = spec
+            .iter()
+            .map(|(from, to)| (trim(from), trim(to)))
+            .collect();
         table.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
         Self(table)
     }
@@ -20,7 +23,8 @@ impl Mirrors {
     pub fn url(&self, url: &str) -> String {
         let mirrored = self.0.iter().find_map(|(from, to)| {
             let rest = url.strip_prefix(from)?;
-            (rest.is_empty() || rest.starts_with('/') || rest == ".git").then(|| format!("{to}{rest}"))
+            (rest.is_empty() || rest.starts_with('/') || rest == ".git")
+                .then(|| format!("{to}{rest}"))
         });
         mirrored.unwrap_or_else(|| url.to_owned())
     }
@@ -29,6 +33,10 @@ impl Mirrors {
     pub fn image(&self, reference: &str) -> String {
         let image = Image::parse(reference);
         let mirrored = self.url(&image.name());
-        if mirrored == image.name() { reference.to_owned() } else { format!("{mirrored}{}", image.version) }
+        if mirrored == image.name() {
+            reference.to_owned()
+        } else {
+            format!("{mirrored}{}", image.version)
+        }
     }
 }

@@ -38,20 +38,44 @@ struct Context<'a> {
     argocd_namespace: crate::diagnostic::Text,
 }
 
-pub fn resolve(spec: &spec::Zone, catalog: &Catalog, lock: &Lock, errors: &mut Diagnostics) -> Result<Zone> {
-    let argocd_namespace = spec.argocd.namespace.clone().unwrap_or_else(|| spec.name.derive("argo-cpin".to_owned()));
-    let (mirrors, admins) = (Mirrors::new(&spec.mirrors, errors), secret::recipients(&spec.admins, errors));
-    let context = Context { spec, catalog, lock, mirrors, admins, argocd_namespace };
+pub fn resolve(
+    spec: &spec::Zone,
+    catalog: &Catalog,
+    lock: &Lock,
+    errors: &mut Diagnostics,
+) -> Result<Zone> {
+    let argocd_namespace = spec
+        .argocd
+        .namespace
+        .clone()
+        .unwrap_or_else(|| spec.name.derive("argo-cpin".to_owned()));
+    let (mirrors, admins) = (
+        Mirrors::new(&spec.mirrors, errors),
+        secret::recipients(&spec.admins, errors),
+    );
+    let context = Context {
+        spec,
+        catalog,
+        lock,
+        mirrors,
+        admins,
+        argocd_namespace,
+    };
     context.check_name("zone", &spec.name, errors);
     let target = target(spec, errors);
     if spec.clusters.is_empty() {
         let hint = "add one under `clusters`, with its `kubernetes` version";
-        errors.push(error("the zone has no cluster").at(&spec.clusters.span).hint(hint));
+        errors.push(
+            error("the zone has no cluster")
+                .at(&spec.clusters.span)
+                .hint(hint),
+        );
         return Err(errors.take());
     }
     let home = argocd::home(spec, errors);
     let clusters = spec.clusters.iter().enumerate();
-    let clusters = clusters.map(|(index, (name, it))| cluster::resolve(&context, name, it, index == home, errors));
+    let clusters = clusters
+        .map(|(index, (name, it))| cluster::resolve(&context, name, it, index == home, errors));
     let clusters: Vec<_> = clusters.collect();
     let zone = Zone {
         name: spec.name.clone(),
@@ -71,32 +95,76 @@ pub fn resolve(spec: &spec::Zone, catalog: &Catalog, lock: &Lock, errors: &mut D
 fn target(spec: &spec::Zone, errors: &mut Diagnostics) -> Target {
     let spec::Target { repo, branch, path } = &spec.target;
     values::repo(repo, errors);
-    let is_safe = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+    let is_safe = |text: &str| {
+        text.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+    };
     if let Some(branch) = branch
         && !(is_safe(branch) && crate::git::is_branch_name(branch))
     {
-        errors.push(error("invalid branch name").at(&branch.span).hint("use letters, digits and `-_./`"));
+        errors.push(
+            error("invalid branch name")
+                .at(&branch.span)
+                .hint("use letters, digits and `-_./`"),
+        );
     }
-    let folder = path.as_ref().map_or_else(|| format!("zone-{}", spec.name), |it| it.trim_end_matches('/').to_owned());
+    let folder = path.as_ref().map_or_else(
+        || format!("zone-{}", spec.name),
+        |it| it.trim_end_matches('/').to_owned(),
+    );
     if let Some(path) = path {
-        if !is_safe(&folder) || folder.split('/').any(|part| part.is_empty() || part.starts_with(['.', '-'])) {
+        if !is_safe(&folder)
+            || folder
+                .split('/')
+                .any(|part| part.is_empty() || part.starts_with(['.', '-']))
+        {
             let hint = "name a folder below the repository's root, with letters, digits and `-_./`";
             errors.push(error("invalid target path").at(&path.span).hint(hint));
-        } else if spec.console.is_some() && !folder.split('/').next().unwrap_or_default().contains(['-', '_']) {
+        } else if spec.console.is_some()
+            && !folder
+                .split('/')
+                .next()
+                .unwrap_or_default()
+                .contains(['-', '_'])
+        {
             let hint = "put a `-` in the folder's name";
-            errors.push(error("the console could give this folder to a project").at(&path.span).hint(hint));
+            errors.push(
+                error("the console could give this folder to a project")
+                    .at(&path.span)
+                    .hint(hint),
+            );
         }
     }
-    Target { repo: repo.clone(), branch: branch.as_ref().map_or("main", |it| it.as_str()).to_owned(), path: folder }
+    Target {
+        repo: repo.clone(),
+        branch: branch.as_ref().map_or("main", |it| it.as_str()).to_owned(),
+        path: folder,
+    }
 }
 
 fn console(context: &Context, target: &Target, errors: &mut Diagnostics) -> Option<Console> {
     let console = context.spec.console.as_ref()?;
-    console.repo.iter().chain(&console.charts).for_each(|url| values::repo(url, errors));
-    let repo = console.repo.clone().unwrap_or_else(|| console.derive(target.repo.value.clone()));
+    console
+        .repo
+        .iter()
+        .chain(&console.charts)
+        .for_each(|url| values::repo(url, errors));
+    let repo = console
+        .repo
+        .clone()
+        .unwrap_or_else(|| console.derive(target.repo.value.clone()));
     Some(Console {
-        revision: if repo.value == target.repo.value { target.branch.clone() } else { "HEAD".to_owned() },
-        charts: context.mirrors.url(console.charts.as_ref().map_or(CONSOLE_CHARTS, |it| it.as_str())),
+        revision: if repo.value == target.repo.value {
+            target.branch.clone()
+        } else {
+            "HEAD".to_owned()
+        },
+        charts: context.mirrors.url(
+            console
+                .charts
+                .as_ref()
+                .map_or(CONSOLE_CHARTS, |it| it.as_str()),
+        ),
         close_egress: console.close_egress.unwrap_or(false),
         repo,
     })

@@ -31,25 +31,41 @@ pub fn recipients(texts: &[Text], errors: &mut Diagnostics) -> Vec<Recipient> {
 /// A sealed secret is of use only on a cluster that can open it.
 pub fn require_operators(context: &Context, zone: &Zone, errors: &mut Diagnostics) {
     for (index, (name, spec)) in context.spec.clusters.iter().enumerate() {
-        let Some(first) = zone.secrets_on(index).next() else { continue };
+        let Some(first) = zone.secrets_on(index).next() else {
+            continue;
+        };
         let mut need = |what: &str, hint: &str| {
-            let unable = error(format!("cluster `{name}` has secrets but no {what}")).at(&name.span);
+            let unable =
+                error(format!("cluster `{name}` has secrets but no {what}")).at(&name.span);
             errors.push(unable.also(&first.name.span, "such as this one").hint(hint));
         };
         if spec.addons.get("sops").is_none() {
             need("SOPS operator", "add `sops: {}` to its `addons`");
         }
         if spec.recipients.is_empty() {
-            need("key to open them with", "make one with `age-keygen`, and list its public key under `recipients`");
+            need(
+                "key to open them with",
+                "make one with `age-keygen`, and list its public key under `recipients`",
+            );
         }
     }
 }
 
 /// An Opaque secret with no keys yet, which `owner`'s reference leads to.
-pub fn blank(cluster: &Cluster, owner: &str, namespace: &str, name: &Text, errors: &mut Diagnostics) -> Secret {
+pub fn blank(
+    cluster: &Cluster,
+    owner: &str,
+    namespace: &str,
+    name: &Text,
+    errors: &mut Diagnostics,
+) -> Secret {
     values::dns_subdomain("secret", name, errors);
     if name.len() > 200 {
-        errors.push(error("this name is too long for a file").at(&name.span).hint("use at most 200 characters"));
+        errors.push(
+            error("this name is too long for a file")
+                .at(&name.span)
+                .hint("use at most 200 characters"),
+        );
     }
     Secret {
         reference: format!("{owner}/{name}"),
@@ -77,41 +93,82 @@ pub fn resolve(
     let mut secret = blank(cluster, owner, namespace, name, errors);
     for level in levels {
         secret.labels.extend(values::labels(&level.labels, errors));
-        secret.annotations.extend(values::annotations(&level.annotations, errors));
+        secret
+            .annotations
+            .extend(values::annotations(&level.annotations, errors));
         let keys = level.labels.names().chain(level.annotations.names());
         for key in keys.filter(|key| matches!(key.as_str(), "data" | "stringData")) {
-            errors.push(error(format!("sops would encrypt the key `{key}`")).at(&key.span).hint("choose another"));
+            errors.push(
+                error(format!("sops would encrypt the key `{key}`"))
+                    .at(&key.span)
+                    .hint("choose another"),
+            );
         }
     }
     for (key, spec) in layers.merged(|it| &it.keys).into_values() {
         if !names::is_data_key(key) {
-            errors.push(error("invalid key").at(&key.span).hint("use letters, digits and `-_.`"));
+            errors.push(
+                error("invalid key")
+                    .at(&key.span)
+                    .hint("use letters, digits and `-_.`"),
+            );
         }
-        secret.keys.insert(key.value.clone(), origin(context, key, spec, errors));
+        secret
+            .keys
+            .insert(key.value.clone(), origin(context, key, spec, errors));
     }
-    let mut required = layers.nearest(|it| &it.r#type).map_or(&[][..], |kind| set_type(&mut secret, kind, errors));
+    let mut required = layers
+        .nearest(|it| &it.r#type)
+        .map_or(&[][..], |kind| set_type(&mut secret, kind, errors));
     if let Some(registry) = layers.nearest(|it| &it.registry) {
         required = &["username", "password"];
         secret.registry = Some(registry.value.clone());
-        if !secret.r#type.ends_with("/dockerconfigjson") || secret.keys.keys().any(|key| !required.contains(&&**key)) {
+        if !secret.r#type.ends_with("/dockerconfigjson")
+            || secret.keys.keys().any(|key| !required.contains(&&**key))
+        {
             let hint = "set `type: dockerconfigjson`, with no keys but `username` and `password`";
-            errors.push(error("this secret cannot have a `registry`").at(&registry.span).hint(hint));
+            errors.push(
+                error("this secret cannot have a `registry`")
+                    .at(&registry.span)
+                    .hint(hint),
+            );
         }
     }
     if secret.keys.is_empty() {
-        secret.keys.extend(required.iter().map(|key| ((*key).to_owned(), name.derive(Origin::Manual))));
+        secret.keys.extend(
+            required
+                .iter()
+                .map(|key| ((*key).to_owned(), name.derive(Origin::Manual))),
+        );
     }
-    let missing: Vec<&&str> = required.iter().filter(|key| !secret.keys.contains_key(**key)).collect();
+    let missing: Vec<&&str> = required
+        .iter()
+        .filter(|key| !secret.keys.contains_key(**key))
+        .collect();
     let one_will_do = secret.r#type.ends_with("/basic-auth") && missing.len() < required.len();
     if secret.keys.is_empty() {
         let hint = "list them under `keys`, as in `password: {generate: 32}`";
-        errors.push(error(format!("secret `{name}` has no keys")).at(&name.span).hint(hint));
+        errors.push(
+            error(format!("secret `{name}` has no keys"))
+                .at(&name.span)
+                .hint(hint),
+        );
     } else if !missing.is_empty() && !one_will_do {
         let hint = match secret.r#type.ends_with("/dockerconfigjson") {
-            true => "add it under `keys`, or give `registry` with the keys `username` and `password`",
+            true => {
+                "add it under `keys`, or give `registry` with the keys `username` and `password`"
+            }
             false => "add it under `keys`",
         };
-        errors.push(error(format!("a {} secret needs {}", secret.r#type, quoted(missing))).at(&name.span).hint(hint));
+        errors.push(
+            error(format!(
+                "a {} secret needs {}",
+                secret.r#type,
+                quoted(missing)
+            ))
+            .at(&name.span)
+            .hint(hint),
+        );
     }
     secret
 }
@@ -119,7 +176,10 @@ pub fn resolve(
 /// Returns the keys that the type requires.
 fn set_type(secret: &mut Secret, kind: &Text, errors: &mut Diagnostics) -> &'static [&'static str] {
     let word = kind.trim_start_matches("kubernetes.io/").to_lowercase();
-    if let Some((name, required)) = TYPES.iter().find(|(name, _)| *name == word || *name == format!("{word}-auth")) {
+    if let Some((name, required)) = TYPES
+        .iter()
+        .find(|(name, _)| *name == word || *name == format!("{word}-auth"))
+    {
         secret.r#type = format!("kubernetes.io/{name}");
         return required;
     }
@@ -127,46 +187,84 @@ fn set_type(secret: &mut Secret, kind: &Text, errors: &mut Diagnostics) -> &'sta
         secret.r#type.clone_from(kind);
     } else if word != "opaque" {
         let known = TYPES.iter().map(|(name, _)| *name).chain(["Opaque"]);
-        errors.push(error(format!("unknown Secret type `{kind}`")).at(&kind.span).suggest(kind, known));
+        errors.push(
+            error(format!("unknown Secret type `{kind}`"))
+                .at(&kind.span)
+                .suggest(kind, known),
+        );
     }
     &[]
 }
 
-pub fn origin(context: &Context, key: &str, spec: &spec::Origin, errors: &mut Diagnostics) -> Spanned<Origin> {
-    let Some(given) = &spec.given else { return Spanned::new(Origin::Manual, &spec.span) };
-    let mut refuse = |span, message: &str, hint: &str| errors.push(error(message).at(span).hint(hint));
+pub fn origin(
+    context: &Context,
+    key: &str,
+    spec: &spec::Origin,
+    errors: &mut Diagnostics,
+) -> Spanned<Origin> {
+    let Some(given) = &spec.given else {
+        return Spanned::new(Origin::Manual, &spec.span);
+    };
+    let mut refuse =
+        |span, message: &str, hint: &str| errors.push(error(message).at(span).hint(hint));
     let origin = match (&given.generate, &given.env, &given.file, &given.value) {
         (Some(length), None, None, None) => {
             if !(8..=4096).contains(&length.value) {
-                refuse(&length.span, "invalid length", "generate 8 to 4096 characters; 32 is a good number");
+                refuse(
+                    &length.span,
+                    "invalid length",
+                    "generate 8 to 4096 characters; 32 is a good number",
+                );
             }
             Origin::Generate(length.value)
         }
         (None, Some(name), None, None) => {
-            if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            if name.is_empty()
+                || !name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            {
                 name.span.conceal();
-                refuse(&name.span, "invalid variable name", "give the variable's name, with no `$`");
+                refuse(
+                    &name.span,
+                    "invalid variable name",
+                    "give the variable's name, with no `$`",
+                );
             }
             Origin::Env(name.value.clone())
         }
         (None, None, Some(path), None) => {
-            let is_inside = Path::new(path.as_str()).components().all(|part| matches!(part, Component::Normal(_)));
+            let is_inside = Path::new(path.as_str())
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)));
             if !is_inside && path.span.file() != context.spec.name.span.file() {
                 let hint = "use `manual` and `zonegen secret set --from-file`";
-                refuse(&path.span, "only zone.yaml may seal a file from outside the repository", hint);
+                refuse(
+                    &path.span,
+                    "only zone.yaml may seal a file from outside the repository",
+                    hint,
+                );
             }
             Origin::File(path.value.clone())
         }
         (None, None, None, Some(text)) => {
             if crate::secrets::looks_secret(key, text) {
                 text.span.conceal();
-                refuse(&text.span, "`value` is committed in clear", "write `manual`, and use `zonegen secret set`");
+                refuse(
+                    &text.span,
+                    "`value` is committed in clear",
+                    "write `manual`, and use `zonegen secret set`",
+                );
             }
             Origin::Value(text.value.clone())
         }
         _ => {
             given.value.iter().for_each(|text| text.span.conceal());
-            refuse(&spec.span, "a key needs exactly one origin", "give one of `generate`, `env`, `file` and `value`");
+            refuse(
+                &spec.span,
+                "a key needs exactly one origin",
+                "give one of `generate`, `env`, `file` and `value`",
+            );
             Origin::Manual
         }
     };

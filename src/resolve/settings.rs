@@ -24,7 +24,13 @@ const RESERVED_PREFIXES: [&str; 9] = [
     "openshift.io/run-level",
 ];
 
-const PLATFORM_DOMAINS: [&str; 5] = ["kubernetes.io", "k8s.io", "openshift.io", "cattle.io", "istio.io"];
+const PLATFORM_DOMAINS: [&str; 5] = [
+    "kubernetes.io",
+    "k8s.io",
+    "openshift.io",
+    "cattle.io",
+    "istio.io",
+];
 
 /// The same thing said at several levels, the farthest first.
 pub struct Layers<'a, T>(pub &'a [&'a T]);
@@ -35,8 +41,15 @@ impl<'a, T> Layers<'a, T> {
     }
 
     /// The entries of every layer's map, the nearest winning.
-    pub fn merged<V: 'a>(&self, field: impl Fn(&'a T) -> &'a Map<V>) -> BTreeMap<&'a str, &'a (Text, V)> {
-        self.0.iter().flat_map(|layer| field(layer).iter()).map(|entry| (entry.0.as_str(), entry)).collect()
+    pub fn merged<V: 'a>(
+        &self,
+        field: impl Fn(&'a T) -> &'a Map<V>,
+    ) -> BTreeMap<&'a str, &'a (Text, V)> {
+        self.0
+            .iter()
+            .flat_map(|layer| field(layer).iter())
+            .map(|entry| (entry.0.as_str(), entry))
+            .collect()
     }
 }
 
@@ -44,7 +57,11 @@ impl<'a, T> Layers<'a, T> {
 pub fn by_name<'a, T>(project: &'a Map<T>, environment: &'a Map<T>) -> Vec<(&'a Text, Vec<&'a T>)> {
     let mut named: BTreeMap<&str, (&Text, Vec<&T>)> = BTreeMap::new();
     for (name, layer) in project.iter().chain(environment.iter()) {
-        named.entry(name).or_insert((name, Vec::new())).1.push(layer);
+        named
+            .entry(name)
+            .or_insert((name, Vec::new()))
+            .1
+            .push(layer);
     }
     named.into_values().collect()
 }
@@ -62,26 +79,46 @@ impl<'a> Layers<'a, Settings> {
         vars
     }
 
-    pub fn metadata(&self, field: impl Fn(&'a Settings) -> &'a Map<Text>) -> BTreeMap<String, Text> {
-        self.merged(field).into_values().map(|(key, value)| (key.value.clone(), value.clone())).collect()
+    pub fn metadata(
+        &self,
+        field: impl Fn(&'a Settings) -> &'a Map<Text>,
+    ) -> BTreeMap<String, Text> {
+        self.merged(field)
+            .into_values()
+            .map(|(key, value)| (key.value.clone(), value.clone()))
+            .collect()
     }
 
     /// Other projects' selectors, the zone's overlays and the platform itself rely on these, so a tenant may only add.
     pub fn check_project_file(&self, zone_file: &str, errors: &mut Diagnostics) {
         let keys = |it: &'a Settings| -> [Vec<&'a Text>; 3] {
-            [it.labels.names().collect(), it.annotations.names().collect(), it.vars.names().collect()]
+            [
+                it.labels.names().collect(),
+                it.annotations.names().collect(),
+                it.vars.names().collect(),
+            ]
         };
-        let all = self.0.iter().flat_map(|layer| keys(layer).into_iter().enumerate());
+        let all = self
+            .0
+            .iter()
+            .flat_map(|layer| keys(layer).into_iter().enumerate());
         let all = all.flat_map(|(map, keys)| keys.into_iter().map(move |key| (map, key)));
-        let (zones, tenants): (Vec<_>, Vec<_>) = all.partition(|(_, key)| key.span.file() == zone_file);
+        let (zones, tenants): (Vec<_>, Vec<_>) =
+            all.partition(|(_, key)| key.span.file() == zone_file);
         for (map, key) in tenants {
             let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-            let is_platforms = PLATFORM_DOMAINS.iter().any(|it| domain.ends_with(it)) && domain != "app.kubernetes.io";
-            let refused = match zones.iter().find(|(other, it)| *other == map && it.value == key.value) {
+            let is_platforms = PLATFORM_DOMAINS.iter().any(|it| domain.ends_with(it))
+                && domain != "app.kubernetes.io";
+            let refused = match zones
+                .iter()
+                .find(|(other, it)| *other == map && it.value == key.value)
+            {
                 Some((_, set)) => error(format!("a project's own file cannot override `{key}`"))
                     .at(&key.span)
                     .also(&set.span, "set here"),
-                None if is_platforms => error(format!("`{key}` means something to the platform")).at(&key.span),
+                None if is_platforms => {
+                    error(format!("`{key}` means something to the platform")).at(&key.span)
+                }
                 None => continue,
             };
             errors.push(refused.hint(format!("set it in {zone_file}, under the project")));
@@ -89,10 +126,14 @@ impl<'a> Layers<'a, Settings> {
     }
 
     pub fn pod_security(&self) -> (Level, Option<Text>) {
-        match self.nearest(|it| &it.pod_security).map(|setting| (&setting.value, setting)) {
-            Some((Either::Map(it), setting)) if it.level != Level::Restricted => {
-                (it.level, it.reason.clone().map(|reason| setting.derive(reason)))
-            }
+        match self
+            .nearest(|it| &it.pod_security)
+            .map(|setting| (&setting.value, setting))
+        {
+            Some((Either::Map(it), setting)) if it.level != Level::Restricted => (
+                it.level,
+                it.reason.clone().map(|reason| setting.derive(reason)),
+            ),
             _ => (Level::Restricted, None),
         }
     }
@@ -104,26 +145,59 @@ impl<'a> Layers<'a, Settings> {
             ("gpu", self.nearest(|it| &it.quota.gpu)),
             ("storage", self.nearest(|it| &it.quota.storage)),
         ];
-        amounts.into_iter().filter_map(|(name, text)| Some((name, values::quantity(name, text?, errors)?))).collect()
+        amounts
+            .into_iter()
+            .filter_map(|(name, text)| Some((name, values::quantity(name, text?, errors)?)))
+            .collect()
     }
 
     /// Defaults bend to whatever the spec states, so that a pod with no resources is always admitted.
-    pub fn container_defaults(&self, quota: &[(&str, Spanned<Quantity>)], errors: &mut Diagnostics) -> Size {
-        let layers: Vec<&Resources> = self.0.iter().map(|layer| &layer.container_defaults).collect();
+    pub fn container_defaults(
+        &self,
+        quota: &[(&str, Spanned<Quantity>)],
+        errors: &mut Diagnostics,
+    ) -> Size {
+        let layers: Vec<&Resources> = self
+            .0
+            .iter()
+            .map(|layer| &layer.container_defaults)
+            .collect();
         let mut size = Layers(&layers).size(errors);
         for (resource, request, limit) in [("cpu", "100m", "500m"), ("memory", "128Mi", "512Mi")] {
-            let (Some(request), Some(limit)) = (Quantity::parse(request), Quantity::parse(limit)) else { continue };
-            let cap = quota.iter().find(|(name, _)| *name == resource).map(|(_, cap)| cap);
-            let larger = |a: Quantity, b: Option<&Quantity>| b.filter(|b| b.amount > a.amount).copied().unwrap_or(a);
-            let smaller = |a: Quantity, b: Option<&Quantity>| b.filter(|b| b.amount < a.amount).copied().unwrap_or(a);
-            let limit = larger(smaller(limit, cap.map(|it| &it.value)), size.requests.get(resource).map(|it| &it.0));
+            let (Some(request), Some(limit)) = (Quantity::parse(request), Quantity::parse(limit))
+            else {
+                continue;
+            };
+            let cap = quota
+                .iter()
+                .find(|(name, _)| *name == resource)
+                .map(|(_, cap)| cap);
+            let larger = |a: Quantity, b: Option<&Quantity>| {
+                b.filter(|b| b.amount > a.amount).copied().unwrap_or(a)
+            };
+            let smaller = |a: Quantity, b: Option<&Quantity>| {
+                b.filter(|b| b.amount < a.amount).copied().unwrap_or(a)
+            };
+            let limit = larger(
+                smaller(limit, cap.map(|it| &it.value)),
+                size.requests.get(resource).map(|it| &it.0),
+            );
             let (limit, limit_span) = size.limits.entry(resource).or_insert((limit, None));
-            let (_, request_span) = size.requests.entry(resource).or_insert((smaller(request, Some(limit)), None));
+            let (_, request_span) = size
+                .requests
+                .entry(resource)
+                .or_insert((smaller(request, Some(limit)), None));
             if let Some((cap, span)) = cap.zip(limit_span.as_ref().or(request_span.as_ref()))
                 && cap.amount < limit.amount
             {
-                let over = error(format!("one container's default {resource} is more than the whole quota")).at(span);
-                errors.push(over.also(&cap.span, "the quota").hint("lower the one, or raise the other"));
+                let over = error(format!(
+                    "one container's default {resource} is more than the whole quota"
+                ))
+                .at(span);
+                errors.push(
+                    over.also(&cap.span, "the quota")
+                        .hint("lower the one, or raise the other"),
+                );
             }
         }
         size
@@ -134,19 +208,33 @@ impl Layers<'_, Resources> {
     pub fn size(&self, errors: &mut Diagnostics) -> Size {
         let mut size = Size::default();
         let amounts = [
-            ("cpu", self.nearest(|it| &it.requests.cpu), self.nearest(|it| &it.limits.cpu)),
-            ("memory", self.nearest(|it| &it.requests.memory), self.nearest(|it| &it.limits.memory)),
+            (
+                "cpu",
+                self.nearest(|it| &it.requests.cpu),
+                self.nearest(|it| &it.limits.cpu),
+            ),
+            (
+                "memory",
+                self.nearest(|it| &it.requests.memory),
+                self.nearest(|it| &it.limits.memory),
+            ),
         ];
         for (resource, request, limit) in amounts {
-            let [request, limit] = [request, limit].map(|text| values::quantity(resource, text?, errors));
+            let [request, limit] =
+                [request, limit].map(|text| values::quantity(resource, text?, errors));
             if let Some((request, limit)) = request.as_ref().zip(limit.as_ref())
                 && request.amount > limit.amount
             {
                 let over = error("the request is more than the limit").at(&request.span);
-                errors.push(over.also(&limit.span, "the limit").hint("lower the one, or raise the other"));
+                errors.push(
+                    over.also(&limit.span, "the limit")
+                        .hint("lower the one, or raise the other"),
+                );
             }
-            size.requests.extend(request.map(|it| (resource, (it.value, Some(it.span)))));
-            size.limits.extend(limit.map(|it| (resource, (it.value, Some(it.span)))));
+            size.requests
+                .extend(request.map(|it| (resource, (it.value, Some(it.span)))));
+            size.limits
+                .extend(limit.map(|it| (resource, (it.value, Some(it.span)))));
         }
         size
     }
@@ -155,14 +243,31 @@ impl Layers<'_, Resources> {
 /// Checks one level by itself, so that a fault shows even where a nearer level overrides it.
 pub fn check(settings: &Settings, errors: &mut Diagnostics) {
     Layers(&[settings]).quota(errors);
-    let groups = settings.groups.read_write.iter().chain(&settings.groups.read_only).flatten();
+    let groups = settings
+        .groups
+        .read_write
+        .iter()
+        .chain(&settings.groups.read_only)
+        .flatten();
     groups.for_each(|group| values::group(group, errors));
     values::labels(&settings.labels, errors);
     values::annotations(&settings.annotations, errors);
     let keys = settings.labels.names().chain(settings.annotations.names());
-    for key in keys.filter(|key| RESERVED_PREFIXES.iter().any(|prefix| key.starts_with(prefix))) {
-        let hint = if key.starts_with("pod-security") { "set `podSecurity` instead" } else { "remove it" };
-        errors.push(error(format!("`{key}` is reserved")).at(&key.span).hint(hint));
+    for key in keys.filter(|key| {
+        RESERVED_PREFIXES
+            .iter()
+            .any(|prefix| key.starts_with(prefix))
+    }) {
+        let hint = if key.starts_with("pod-security") {
+            "set `podSecurity` instead"
+        } else {
+            "remove it"
+        };
+        errors.push(
+            error(format!("`{key}` is reserved"))
+                .at(&key.span)
+                .hint(hint),
+        );
     }
     for overlay in &settings.overlays {
         values::dns_label("overlay", overlay, errors);
@@ -174,7 +279,11 @@ pub fn check(settings: &Settings, errors: &mut Diagnostics) {
         };
         if level != Level::Restricted && reason.trim().is_empty() {
             let hint = format!("write `podSecurity: {{level: {level}, reason: ...}}`");
-            errors.push(error(format!("Pod Security level `{level}` needs a reason")).at(&setting.span).hint(hint));
+            errors.push(
+                error(format!("Pod Security level `{level}` needs a reason"))
+                    .at(&setting.span)
+                    .hint(hint),
+            );
         }
     }
 }

@@ -24,9 +24,12 @@ pub struct Fault {
 impl SealedFile {
     /// Reads a file, and makes sure that it is one SopsSecret with nothing in clear that should not be.
     pub fn read(source: Source) -> Result<Self> {
-        let file = Self { document: yaml::parse_one(source.private())? };
-        file.check_shape()
-            .map_err(|fault| fault.hint("restore it from git, or move it away and `zonegen secret import` it"))?;
+        let file = Self {
+            document: yaml::parse_one(source.private())?,
+        };
+        file.check_shape().map_err(|fault| {
+            fault.hint("restore it from git, or move it away and `zonegen secret import` it")
+        })?;
         Ok(file)
     }
 
@@ -39,8 +42,11 @@ impl SealedFile {
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, &Node)> {
-        let maps = ENCRYPTED_KEYS.iter().filter_map(|field| self.template().get(field));
-        maps.flat_map(Node::entries).map(|(key, value)| (key.as_str(), value))
+        let maps = ENCRYPTED_KEYS
+            .iter()
+            .filter_map(|field| self.template().get(field));
+        maps.flat_map(Node::entries)
+            .map(|(key, value)| (key.as_str(), value))
     }
 
     pub fn keys(&self) -> BTreeSet<&str> {
@@ -48,29 +54,47 @@ impl SealedFile {
     }
 
     pub fn recipients(&self) -> BTreeSet<&str> {
-        Metadata::read(&self.document).map(|metadata| metadata.recipients().collect()).unwrap_or_default()
+        Metadata::read(&self.document)
+            .map(|metadata| metadata.recipients().collect())
+            .unwrap_or_default()
     }
 
     /// Ciphertexts that only files with the same data key can have in common.
     pub fn fingerprints(&self) -> impl Iterator<Item = &str> {
-        let wrapped = Metadata::read(&self.document).into_iter().flat_map(|it| it.age).map(|(_, wrapped)| wrapped);
-        wrapped.chain(self.entries().filter_map(|(_, value)| value.text())).filter(|text| !text.is_empty())
+        let wrapped = Metadata::read(&self.document)
+            .into_iter()
+            .flat_map(|it| it.age)
+            .map(|(_, wrapped)| wrapped);
+        wrapped
+            .chain(self.entries().filter_map(|(_, value)| value.text()))
+            .filter(|text| !text.is_empty())
     }
 
     pub fn name(&self) -> (&str, &str) {
-        let field = |key| self.document.get("metadata").and_then(|it| it.text_at(key)).unwrap_or_default();
+        let field = |key| {
+            self.document
+                .get("metadata")
+                .and_then(|it| it.text_at(key))
+                .unwrap_or_default()
+        };
         (field("namespace"), field("name"))
     }
 
     fn annotation(&self, key: &str) -> &str {
-        self.document.get("metadata").and_then(|it| it.get("annotations")?.text_at(key)).unwrap_or_default()
+        self.document
+            .get("metadata")
+            .and_then(|it| it.get("annotations")?.text_at(key))
+            .unwrap_or_default()
     }
 
     fn check_shape(&self) -> Result<(), Diagnostic> {
         let document = &self.document;
         let refuse = |node: &Node, message: &str| Err(error(message).at(&node.span));
         let metadata = Metadata::read(document)?;
-        let templates = document.get("spec").and_then(|it| it.get("secretTemplates")).map_or(&[][..], Node::items);
+        let templates = document
+            .get("spec")
+            .and_then(|it| it.get("secretTemplates"))
+            .map_or(&[][..], Node::items);
         if document.text_at("kind") != Some("SopsSecret")
             || document.text_at("apiVersion") != Some(SOPS_SECRET_API)
             || templates.len() != 1
@@ -78,24 +102,52 @@ impl SealedFile {
             return refuse(document, "this is not a SopsSecret with one template");
         }
         for (key, value) in self.entries().filter(|(_, value)| value.text() != Some("")) {
-            match value.text().and_then(Ciphertext::parse).map(|ciphertext| ciphertext.r#type) {
+            match value
+                .text()
+                .and_then(Ciphertext::parse)
+                .map(|ciphertext| ciphertext.r#type)
+            {
                 Some("str") => {}
-                Some(_) => return refuse(value, &format!("the value of `{key}` is not text: quote it in `sops edit`")),
+                Some(_) => {
+                    return refuse(
+                        value,
+                        &format!("the value of `{key}` is not text: quote it in `sops edit`"),
+                    );
+                }
                 None => return refuse(value, &format!("the value of `{key}` is not encrypted")),
             }
         }
         let shape: [(&str, &[&str]); 5] = [
             ("", &["apiVersion", "kind", "metadata", "spec", "sops"]),
             ("/metadata", &["name", "namespace", "annotations"]),
-            ("/metadata/annotations", &["name", "namespace", SEALED_FOR, CLEAR_INPUTS]),
+            (
+                "/metadata/annotations",
+                &["name", "namespace", SEALED_FOR, CLEAR_INPUTS],
+            ),
             ("/spec", &["secretTemplates"]),
-            ("/spec/secretTemplates/0", &["name", "type", "labels", "annotations", "data", "stringData"]),
+            (
+                "/spec/secretTemplates/0",
+                &[
+                    "name",
+                    "type",
+                    "labels",
+                    "annotations",
+                    "data",
+                    "stringData",
+                ],
+            ),
         ];
         for (pointer, known) in shape {
-            if let Some((key, _)) =
-                document.nearest(pointer).entries().iter().find(|(key, _)| !known.contains(&key.as_str()))
+            if let Some((key, _)) = document
+                .nearest(pointer)
+                .entries()
+                .iter()
+                .find(|(key, _)| !known.contains(&key.as_str()))
             {
-                return Err(error("zonegen does not know this field, which may hold a value in clear").at(&key.span));
+                return Err(error(
+                    "zonegen does not know this field, which may hold a value in clear",
+                )
+                .at(&key.span));
             }
         }
         if let Some(field) = ENCRYPTED_KEYS
@@ -105,22 +157,37 @@ impl SealedFile {
         {
             return refuse(field, "this is not a map of encrypted values");
         }
-        let annotations = document.get("metadata").and_then(|it| it.get("annotations"));
-        let mut clear_maps =
-            ["labels", "annotations"].iter().filter_map(|it| self.template().get(it)).chain(annotations);
+        let annotations = document
+            .get("metadata")
+            .and_then(|it| it.get("annotations"));
+        let mut clear_maps = ["labels", "annotations"]
+            .iter()
+            .filter_map(|it| self.template().get(it))
+            .chain(annotations);
         if let Some(field) = clear_maps.find(|it| it.text().is_some() || !it.items().is_empty()) {
             return refuse(field, "this is not a map, and may be a value in clear");
         }
         let sops = metadata.node;
-        if sops.entries().iter().any(|(key, value)| key.value != "age" && !value.items().is_empty()) {
-            return refuse(sops, "this file can also be opened by keys other than age's");
+        if sops
+            .entries()
+            .iter()
+            .any(|(key, value)| key.value != "age" && !value.items().is_empty())
+        {
+            return refuse(
+                sops,
+                "this file can also be opened by keys other than age's",
+            );
         }
-        let has_mac = sops.text_at("mac").and_then(Ciphertext::parse).is_some() && !metadata.mac_only_encrypted();
+        let has_mac = sops.text_at("mac").and_then(Ciphertext::parse).is_some()
+            && !metadata.mac_only_encrypted();
         if !has_mac
             || sops.text_at("encrypted_regex") != Some(ENCRYPTED_REGEX)
             || self.text().contains(yaml::SKIP_MARKER)
         {
-            return refuse(sops, &format!("this file needs a full MAC and `encrypted_regex: {ENCRYPTED_REGEX}`"));
+            return refuse(
+                sops,
+                &format!("this file needs a full MAC and `encrypted_regex: {ENCRYPTED_REGEX}`"),
+            );
         }
         Ok(())
     }
@@ -129,48 +196,90 @@ impl SealedFile {
     pub fn faults(&self, secret: &Secret) -> Vec<Fault> {
         let mut faults = Vec::new();
         let mut expect = |holds: bool, pointer: &str, why: &dyn Fn() -> String| {
-            faults.extend((!holds).then(|| Fault { why: why(), span: self.document.nearest(pointer).span.clone() }));
+            faults.extend((!holds).then(|| Fault {
+                why: why(),
+                span: self.document.nearest(pointer).span.clone(),
+            }));
         };
         let (template, (namespace, name)) = (self.template(), self.name());
         let named = name == secret.name.value && template.text_at("name") == Some(name);
-        expect(named, "/metadata/name", &|| format!("it is sealed under the name `{name}`"));
-        expect(namespace == secret.namespace, "/metadata/namespace", &|| {
-            format!("it is sealed for the namespace `{namespace}`")
+        expect(named, "/metadata/name", &|| {
+            format!("it is sealed under the name `{name}`")
         });
+        expect(
+            namespace == secret.namespace,
+            "/metadata/namespace",
+            &|| format!("it is sealed for the namespace `{namespace}`"),
+        );
 
-        let (have, want) = (self.recipients(), secret.recipients.iter().map(|it| it.as_str()).collect::<BTreeSet<_>>());
+        let (have, want) = (
+            self.recipients(),
+            secret
+                .recipients
+                .iter()
+                .map(|it| it.as_str())
+                .collect::<BTreeSet<_>>(),
+        );
         let short = |keys: Vec<&&str>| quoted(keys.iter().map(|key| crate::sops::abbreviate(key)));
         expect(have.is_subset(&want), "/sops/age", &|| {
-            format!("it still opens for {}", short(have.difference(&want).collect()))
+            format!(
+                "it still opens for {}",
+                short(have.difference(&want).collect())
+            )
         });
         expect(want.is_subset(&have), "/sops/age", &|| {
-            format!("it does not open for {}", short(want.difference(&have).collect()))
+            format!(
+                "it does not open for {}",
+                short(want.difference(&have).collect())
+            )
         });
         expect(!self.has_lost_recipient(), "/sops/age", &|| {
             "it lost a recipient, who still knows its data key".to_owned()
         });
 
-        let (have, want) = (self.keys(), secret.sealed_keys().into_iter().collect::<BTreeSet<_>>());
+        let (have, want) = (
+            self.keys(),
+            secret.sealed_keys().into_iter().collect::<BTreeSet<_>>(),
+        );
         let at = "/spec/secretTemplates/0";
-        expect(want.is_subset(&have), at, &|| format!("it lacks the key {}", quoted(want.difference(&have))));
-        expect(have.is_subset(&want), at, &|| format!("it has the undeclared key {}", quoted(have.difference(&want))));
-        expect(template.text_at("type").unwrap_or("Opaque") == secret.r#type, at, &|| {
-            "its type has changed".to_owned()
+        expect(want.is_subset(&have), at, &|| {
+            format!("it lacks the key {}", quoted(want.difference(&have)))
         });
-        for (field, wanted) in [("labels", &secret.labels), ("annotations", &secret.annotations)] {
+        expect(have.is_subset(&want), at, &|| {
+            format!(
+                "it has the undeclared key {}",
+                quoted(have.difference(&want))
+            )
+        });
+        expect(
+            template.text_at("type").unwrap_or("Opaque") == secret.r#type,
+            at,
+            &|| "its type has changed".to_owned(),
+        );
+        for (field, wanted) in [
+            ("labels", &secret.labels),
+            ("annotations", &secret.annotations),
+        ] {
             let entries = template.get(field).map_or(&[][..], Node::entries).iter();
-            let found: Labels =
-                entries.map(|(key, it)| (key.value.clone(), it.text().unwrap_or_default().to_owned())).collect();
-            expect(found == *wanted, at, &|| format!("its {field} have changed"));
+            let found: Labels = entries
+                .map(|(key, it)| (key.value.clone(), it.text().unwrap_or_default().to_owned()))
+                .collect();
+            expect(found == *wanted, at, &|| {
+                format!("its {field} have changed")
+            });
         }
-        expect(self.annotation(CLEAR_INPUTS) == clear_inputs(secret), "/metadata", &|| {
-            "a value given in the spec has changed".to_owned()
-        });
+        expect(
+            self.annotation(CLEAR_INPUTS) == clear_inputs(secret),
+            "/metadata",
+            &|| "a value given in the spec has changed".to_owned(),
+        );
         faults
     }
 
     pub fn has_lost_recipient(&self) -> bool {
         let present: Vec<String> = self.recipients().into_iter().map(digest::short).collect();
-        self.annotation(SEALED_FOR).split_whitespace().any(|sealed_for| !present.iter().any(|it| it == sealed_for))
+        self.annotation(SEALED_FOR)
+            .split_whitespace()
+            .any(|sealed_for| !present.iter().any(|it| it == sealed_for))
     }
 }

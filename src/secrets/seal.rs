@@ -27,28 +27,63 @@ pub fn mark_draw(text: &str) -> String {
 }
 
 pub fn draw_of(text: &str) -> Option<&str> {
-    text.strip_prefix(SEALED)?.strip_prefix(DRAW)?.split('.').next()
+    text.strip_prefix(SEALED)?
+        .strip_prefix(DRAW)?
+        .split('.')
+        .next()
 }
 
 pub fn clear_inputs(secret: &Secret) -> String {
-    let inputs: Value =
-        secret.clear_values().chain(secret.registry.iter().map(|it| ("/registry", it.as_str()))).collect();
-    if inputs == json!({}) { String::new() } else { inputs.to_string() }
+    let inputs: Value = secret
+        .clear_values()
+        .chain(secret.registry.iter().map(|it| ("/registry", it.as_str())))
+        .collect();
+    if inputs == json!({}) {
+        String::new()
+    } else {
+        inputs.to_string()
+    }
 }
 
 /// `values` has every key of the secret.
 pub fn seal(secret: &Secret, values: &Values) -> Result<String> {
-    let refuse = |message: String, hint: &str| Err(error(message).at(&secret.name.span).hint(hint).into());
-    if secret.registry.is_some() && values.values().any(|value| str::from_utf8(value.expose_secret()).is_err()) {
-        return refuse(format!("the user or password of {} is not text", secret.reference), "give it in UTF-8");
+    let refuse =
+        |message: String, hint: &str| Err(error(message).at(&secret.name.span).hint(hint).into());
+    if secret.registry.is_some()
+        && values
+            .values()
+            .any(|value| str::from_utf8(value.expose_secret()).is_err())
+    {
+        return refuse(
+            format!("the user or password of {} is not text", secret.reference),
+            "give it in UTF-8",
+        );
     }
-    let composed = secret.registry.as_ref().map(|registry| docker_config(registry, values));
+    let composed = secret
+        .registry
+        .as_ref()
+        .map(|registry| docker_config(registry, values));
     let values = composed.as_ref().unwrap_or(values);
-    if values.values().map(|value| value.expose_secret().len()).sum::<usize>() > MAX_SECRET_BYTES {
-        return refuse(format!("secret {} is larger than Kubernetes' limit of 1 MiB", secret.reference), "split it");
+    if values
+        .values()
+        .map(|value| value.expose_secret().len())
+        .sum::<usize>()
+        > MAX_SECRET_BYTES
+    {
+        return refuse(
+            format!(
+                "secret {} is larger than Kubernetes' limit of 1 MiB",
+                secret.reference
+            ),
+            "split it",
+        );
     }
-    let is_json = |value: &Bytes| serde_json::from_slice::<Value>(value.expose_secret()).is_ok_and(|it| it.is_object());
-    if secret.r#type.ends_with("/dockerconfigjson") && !values.get(DOCKER_CONFIG).is_some_and(is_json) {
+    let is_json = |value: &Bytes| {
+        serde_json::from_slice::<Value>(value.expose_secret()).is_ok_and(|it| it.is_object())
+    };
+    if secret.r#type.ends_with("/dockerconfigjson")
+        && !values.get(DOCKER_CONFIG).is_some_and(is_json)
+    {
         return refuse(
             format!("the {DOCKER_CONFIG} of {} is not JSON", secret.reference),
             "give it Docker's config.json",
@@ -56,8 +91,12 @@ pub fn seal(secret: &Secret, values: &Values) -> Result<String> {
     }
 
     let mut template = json!({"name": secret.name.value, "type": secret.r#type});
-    for (field, map) in [("labels", &secret.labels), ("annotations", &secret.annotations)] {
-        map.iter().for_each(|(key, value)| template[field][key] = value.as_str().into());
+    for (field, map) in [
+        ("labels", &secret.labels),
+        ("annotations", &secret.annotations),
+    ] {
+        map.iter()
+            .for_each(|(key, value)| template[field][key] = value.as_str().into());
     }
     for (key, value) in values {
         let bytes = value.expose_secret();
@@ -66,7 +105,11 @@ pub fn seal(secret: &Secret, values: &Values) -> Result<String> {
             None => template["data"][key] = BASE64_STANDARD.encode(bytes).into(),
         }
     }
-    let sealed_for: Vec<String> = secret.recipients.iter().map(|it| digest::short(it.as_str())).collect();
+    let sealed_for: Vec<String> = secret
+        .recipients
+        .iter()
+        .map(|it| digest::short(it.as_str()))
+        .collect();
     let mut annotations = json!({SEALED_FOR: sealed_for.join(" ")});
     Some(clear_inputs(secret))
         .into_iter()
@@ -84,7 +127,10 @@ pub fn seal(secret: &Secret, values: &Values) -> Result<String> {
     yaml::emit(&mut text, &document);
     if text.len() > crate::compile::MAX_OBJECT_BYTES {
         return refuse(
-            format!("once sealed, secret {} is too large for etcd", secret.reference),
+            format!(
+                "once sealed, secret {} is too large for etcd",
+                secret.reference
+            ),
             "split it: binary values grow by 78%",
         );
     }
@@ -94,16 +140,29 @@ pub fn seal(secret: &Secret, values: &Values) -> Result<String> {
 /// Text that survives the YAML that sops prints and the JSON that the operator reads. The rest goes as base64.
 fn is_ordinary(text: &str) -> bool {
     let is_odd = |c: char| {
-        (c.is_control() && c != '\n') || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}')
+        (c.is_control() && c != '\n')
+            || matches!(
+                c,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}'
+            )
     };
     let is_indented = text.contains('\n') && text.starts_with(['\n', ' ']);
     !text.contains(is_odd) && !is_indented
 }
 
 fn docker_config(registry: &str, values: &Values) -> Values {
-    let text = |key| values.get(key).map(|it: &Bytes| String::from_utf8_lossy(it.expose_secret())).unwrap_or_default();
+    let text = |key| {
+        values
+            .get(key)
+            .map(|it: &Bytes| String::from_utf8_lossy(it.expose_secret()))
+            .unwrap_or_default()
+    };
     let (username, password) = (text("username"), text("password"));
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
-    let config = json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}});
-    Values::from([(DOCKER_CONFIG.to_owned(), config.to_string().into_bytes().into())])
+    let config =
+        json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}});
+    Values::from([(
+        DOCKER_CONFIG.to_owned(),
+        config.to_string().into_bytes().into(),
+    )])
 }

@@ -28,17 +28,30 @@ impl DataKey {
             return Ok(String::new());
         }
         let nonce = random()?;
-        let payload = Payload { msg: plain.as_bytes(), aad: path.as_bytes() };
-        let sealed =
-            self.cipher().encrypt(&Nonce::from(nonce), payload).map_err(|_| error("cannot encrypt a value"))?;
+        let payload = Payload {
+            msg: plain.as_bytes(),
+            aad: path.as_bytes(),
+        };
+        let sealed = self
+            .cipher()
+            .encrypt(&Nonce::from(nonce), payload)
+            .map_err(|_| error("cannot encrypt a value"))?;
         let (data, tag) = sealed.split_at(sealed.len() - TAG_BYTES);
         let [data, iv, tag] = [data, &nonce, tag].map(|bytes| BASE64_STANDARD.encode(bytes));
-        Ok(format!("ENC[AES256_GCM,data:{data},iv:{iv},tag:{tag},type:str]"))
+        Ok(format!(
+            "ENC[AES256_GCM,data:{data},iv:{iv},tag:{tag},type:str]"
+        ))
     }
 
     pub fn decrypt(&self, value: &Ciphertext, path: &str) -> Option<Zeroizing<Vec<u8>>> {
-        let payload = Payload { msg: &value.sealed, aad: path.as_bytes() };
-        self.cipher().decrypt(&Nonce::from(value.nonce), payload).ok().map(Zeroizing::new)
+        let payload = Payload {
+            msg: &value.sealed,
+            aad: path.as_bytes(),
+        };
+        self.cipher()
+            .decrypt(&Nonce::from(value.nonce), payload)
+            .ok()
+            .map(Zeroizing::new)
     }
 }
 
@@ -57,11 +70,17 @@ pub struct Ciphertext<'a> {
 
 impl<'a> Ciphertext<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
-        let (data, rest) = text.strip_prefix("ENC[AES256_GCM,data:")?.split_once(",iv:")?;
+        let (data, rest) = text
+            .strip_prefix("ENC[AES256_GCM,data:")?
+            .split_once(",iv:")?;
         let (iv, rest) = rest.split_once(",tag:")?;
         let (tag, rest) = rest.split_once(",type:")?;
         let [data, iv, tag] = [data, iv, tag].map(|part| BASE64_STANDARD.decode(part).ok());
         let sealed = [data?, tag.filter(|tag| tag.len() == TAG_BYTES)?].concat();
-        Some(Self { sealed, nonce: iv?.try_into().ok()?, r#type: rest.strip_suffix(']')? })
+        Some(Self {
+            sealed,
+            nonce: iv?.try_into().ok()?,
+            r#type: rest.strip_suffix(']')?,
+        })
     }
 }

@@ -1,5 +1,8 @@
 //! age recipients and identities, found where sops finds them.
-#![expect(deprecated, reason = "age prefers post-quantum keys, which older SOPS operators cannot open")]
+#![expect(
+    deprecated,
+    reason = "age prefers post-quantum keys, which older SOPS operators cannot open"
+)]
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -25,31 +28,60 @@ impl Recipient {
     /// The error never repeats `text`, which may be a private key.
     pub fn parse(text: &str) -> Result<Self, Diagnostic> {
         let classic = text.parse().map(PublicKey::X25519).ok();
-        if let Some(key) = classic.or_else(|| text.parse().map(|key| PublicKey::PostQuantum(Box::new(key))).ok()) {
+        if let Some(key) = classic.or_else(|| {
+            text.parse()
+                .map(|key| PublicKey::PostQuantum(Box::new(key)))
+                .ok()
+        }) {
             let recipient = Self(Arc::new((text.to_lowercase(), key)));
-            return if recipient.is_weak() { Err(error("this is not a usable age recipient")) } else { Ok(recipient) };
+            return if recipient.is_weak() {
+                Err(error("this is not a usable age recipient"))
+            } else {
+                Ok(recipient)
+            };
         }
         if text.to_uppercase().contains("AGE-SECRET-KEY-") {
             let hint = "list its public key (`age-keygen -y`) instead; if this was committed, make a new key";
             return Err(error("this is a private key, not a recipient").hint(hint));
         }
-        let plugin = text.strip_prefix("age1").and_then(|rest| rest.rsplit_once('1')).map(|(name, _)| name);
+        let plugin = text
+            .strip_prefix("age1")
+            .and_then(|rest| rest.rsplit_once('1'))
+            .map(|(name, _)| name);
         let kind = match plugin {
             Some(name) if name != "pq" && text.len() > 62 => format!("the age plugin `{name}`"),
-            _ if ["ssh-", "ecdsa-", "sk-"].iter().any(|prefix| text.starts_with(prefix)) => "SSH".to_owned(),
-            _ if text.starts_with("arn:") || text.starts_with("projects/") || text.contains("://") => "KMS".to_owned(),
-            _ if text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) => "PGP".to_owned(),
+            _ if ["ssh-", "ecdsa-", "sk-"]
+                .iter()
+                .any(|prefix| text.starts_with(prefix)) =>
+            {
+                "SSH".to_owned()
+            }
+            _ if text.starts_with("arn:")
+                || text.starts_with("projects/")
+                || text.contains("://") =>
+            {
+                "KMS".to_owned()
+            }
+            _ if text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                "PGP".to_owned()
+            }
             _ => {
-                return Err(error("invalid age recipient").hint("copy the whole `age1...` that `age-keygen -y` prints"));
+                return Err(error("invalid age recipient")
+                    .hint("copy the whole `age1...` that `age-keygen -y` prints"));
             }
         };
-        Err(error(format!("keys of {kind} are not supported")).hint("use `age-keygen`, or `age-keygen -pq`"))
+        Err(error(format!("keys of {kind} are not supported"))
+            .hint("use `age-keygen`, or `age-keygen -pq`"))
     }
 
     /// With a point of low order the shared secret is zero, and age aborts.
     fn is_weak(&self) -> bool {
-        let PublicKey::X25519(_) = self.0.1 else { return false };
-        let point = bech32::decode(self.as_str()).ok().and_then(|(_, bytes)| <[u8; 32]>::try_from(bytes).ok());
+        let PublicKey::X25519(_) = self.0.1 else {
+            return false;
+        };
+        let point = bech32::decode(self.as_str())
+            .ok()
+            .and_then(|(_, bytes)| <[u8; 32]>::try_from(bytes).ok());
         point.is_none_or(|point| x25519_dalek::x25519([1; 32], point) == [0; 32])
     }
 
@@ -98,7 +130,13 @@ impl Identity {
 
     fn parse(text: &str) -> Option<Self> {
         let classic = text.parse().map(PrivateKey::X25519).ok();
-        classic.or_else(|| text.parse().map(|key| PrivateKey::PostQuantum(Box::new(key))).ok()).map(Self::new)
+        classic
+            .or_else(|| {
+                text.parse()
+                    .map(|key| PrivateKey::PostQuantum(Box::new(key)))
+                    .ok()
+            })
+            .map(Self::new)
     }
 
     pub fn secret(&self) -> SecretString {
@@ -113,7 +151,9 @@ impl Identity {
             PrivateKey::X25519(key) => age::decrypt(key, wrapped.as_bytes()),
             PrivateKey::PostQuantum(key) => age::decrypt(&**key, wrapped.as_bytes()),
         };
-        Some(DataKey(Zeroizing::new(Zeroizing::new(bytes.ok()?).as_slice().try_into().ok()?)))
+        Some(DataKey(Zeroizing::new(
+            Zeroizing::new(bytes.ok()?).as_slice().try_into().ok()?,
+        )))
     }
 }
 
@@ -126,7 +166,12 @@ impl Identities {
 
     /// Looks where sops looks. `SOPS_AGE_KEY_CMD` is asked for each of `wanted` that no other place has.
     pub fn find<'a>(wanted: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty()).map(Zeroizing::new);
+        let variable = |name| {
+            env::var(name)
+                .ok()
+                .filter(|value| !value.is_empty())
+                .map(Zeroizing::new)
+        };
         let mut found = Self::default();
         if let Some(keys) = variable("SOPS_AGE_KEY") {
             found.add(&keys, "SOPS_AGE_KEY")?;
@@ -157,9 +202,19 @@ impl Identities {
     }
 
     pub fn default_file() -> Option<PathBuf> {
-        let config = env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
-        Some(config.or_else(|| Some(env::home_dir()?.join(usual)))?.join("sops/age/keys.txt"))
+        let config = env::var_os("XDG_CONFIG_HOME")
+            .filter(|folder| !folder.is_empty())
+            .map(PathBuf::from);
+        let usual = if cfg!(target_os = "macos") {
+            "Library/Application Support"
+        } else {
+            ".config"
+        };
+        Some(
+            config
+                .or_else(|| Some(env::home_dir()?.join(usual)))?
+                .join("sops/age/keys.txt"),
+        )
     }
 
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
@@ -169,11 +224,20 @@ impl Identities {
 
     /// Adds the keys in the text of a key file, which errors call `name`. Plugins' keys are left to sops.
     pub fn add(&mut self, text: &str, name: &str) -> Result<()> {
-        for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim_start().starts_with('#')) {
-            for word in line.split_whitespace().filter(|word| !word.starts_with("AGE-PLUGIN-")) {
+        for (index, line) in text
+            .lines()
+            .enumerate()
+            .filter(|(_, line)| !line.trim_start().starts_with('#'))
+        {
+            for word in line
+                .split_whitespace()
+                .filter(|word| !word.starts_with("AGE-PLUGIN-"))
+            {
                 let invalid = || error(format!("{name}:{}: not an age private key", index + 1));
-                self.0
-                    .push(Identity::parse(word).ok_or_else(|| invalid().hint("give the file that age-keygen wrote"))?);
+                self.0.push(
+                    Identity::parse(word)
+                        .ok_or_else(|| invalid().hint("give the file that age-keygen wrote"))?,
+                );
             }
         }
         Ok(())
@@ -184,7 +248,9 @@ impl Identities {
     }
 
     pub fn get(&self, recipient: &str) -> Option<&Identity> {
-        self.0.iter().find(|identity| identity.recipient.eq_ignore_ascii_case(recipient))
+        self.0
+            .iter()
+            .find(|identity| identity.recipient.eq_ignore_ascii_case(recipient))
     }
 
     pub(super) fn unwrap(&self, recipient: &str, wrapped: &str) -> Option<DataKey> {
@@ -194,9 +260,14 @@ impl Identities {
 
 fn run(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
     let words = shlex::split(command).unwrap_or_default();
-    let (program, arguments) = words.split_first().ok_or_else(|| error("SOPS_AGE_KEY_CMD is not a command"))?;
-    let output =
-        Command::new(program).args(arguments).env("SOPS_AGE_RECIPIENT", recipient).stderr(Stdio::inherit()).output();
+    let (program, arguments) = words
+        .split_first()
+        .ok_or_else(|| error("SOPS_AGE_KEY_CMD is not a command"))?;
+    let output = Command::new(program)
+        .args(arguments)
+        .env("SOPS_AGE_RECIPIENT", recipient)
+        .stderr(Stdio::inherit())
+        .output();
     let output = output.context(|| "cannot run SOPS_AGE_KEY_CMD".to_owned())?;
     let keys = Zeroizing::new(output.stdout);
     if !output.status.success() {

@@ -22,9 +22,12 @@ impl Plain {
     pub fn of(node: &Node) -> Self {
         match &node.kind {
             Kind::List(items) => Self::List(items.iter().map(Self::of).collect()),
-            Kind::Map(entries) => {
-                Self::Map(entries.iter().map(|(key, it)| (key.value.clone(), Self::of(it))).collect())
-            }
+            Kind::Map(entries) => Self::Map(
+                entries
+                    .iter()
+                    .map(|(key, it)| (key.value.clone(), Self::of(it)))
+                    .collect(),
+            ),
             Kind::Scalar { .. } => node.text().map_or(Self::Null, Self::text),
         }
     }
@@ -34,19 +37,34 @@ impl Plain {
     }
 
     pub fn get(&self, key: &str) -> &Self {
-        self.entries().iter().find(|(name, _)| name == key).map_or(&Self::Null, |(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map_or(&Self::Null, |(_, value)| value)
     }
 
     pub fn entries(&self) -> &[(String, Self)] {
-        if let Self::Map(entries) = self { entries } else { &[] }
+        if let Self::Map(entries) = self {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::List(items) = self { items } else { &[] }
+        if let Self::List(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
-        if let Self::Bytes(bytes) = self { bytes } else { &[] }
+        if let Self::Bytes(bytes) = self {
+            bytes
+        } else {
+            &[]
+        }
     }
 }
 
@@ -60,16 +78,27 @@ pub struct Metadata<'a> {
 impl<'a> Metadata<'a> {
     pub fn read(document: &'a Node) -> Result<Self, Diagnostic> {
         let absent = || error("this file is not encrypted with sops").at(&document.span);
-        let node = document.get("sops").filter(|node| !node.entries().is_empty()).ok_or_else(absent)?;
+        let node = document
+            .get("sops")
+            .filter(|node| !node.entries().is_empty())
+            .ok_or_else(absent)?;
         let group = match node.get("key_groups").map_or(&[][..], Node::items) {
             [] => node,
             [only] => only,
-            _ => return Err(error("several key groups are not supported").at(&node.span).hint("open it with sops")),
+            _ => {
+                return Err(error("several key groups are not supported")
+                    .at(&node.span)
+                    .hint("open it with sops"));
+            }
         };
         let entries = group.get("age").map_or(&[][..], Node::items).iter();
-        let age: Vec<_> = entries.filter_map(|entry| entry.text_at("recipient").zip(entry.text_at("enc"))).collect();
+        let age: Vec<_> = entries
+            .filter_map(|entry| entry.text_at("recipient").zip(entry.text_at("enc")))
+            .collect();
         if age.is_empty() {
-            return Err(error("this file has no age recipient").at(&node.span).hint("open it with sops"));
+            return Err(error("this file has no age recipient")
+                .at(&node.span)
+                .hint("open it with sops"));
         }
         Ok(Self { node, age })
     }
@@ -91,13 +120,22 @@ impl<'a> Metadata<'a> {
             (text.to_owned(), false)
         } else if let Some(text) = field("encrypted_suffix") {
             (suffix(text), true)
-        } else if field("encrypted_comment_regex").or(field("unencrypted_comment_regex")).is_some() {
+        } else if field("encrypted_comment_regex")
+            .or(field("unencrypted_comment_regex"))
+            .is_some()
+        {
             return Ok(Selector::Comments);
         } else {
-            (suffix(field("unencrypted_suffix").unwrap_or("_unencrypted")), false)
+            (
+                suffix(field("unencrypted_suffix").unwrap_or("_unencrypted")),
+                false,
+            )
         };
         let invalid = |_| error("the selector is not a regular expression").at(&self.node.span);
-        Ok(Selector::Keys { pattern: Regex::new(&pattern).map_err(invalid)?, encrypts })
+        Ok(Selector::Keys {
+            pattern: Regex::new(&pattern).map_err(invalid)?,
+            encrypts,
+        })
     }
 }
 
@@ -112,13 +150,24 @@ enum Selector {
 
 /// Every document of a file in clear, without its `sops` block.
 pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Plain>> {
-    let first = documents.first().ok_or_else(|| error("the file is empty"))?;
+    let first = documents
+        .first()
+        .ok_or_else(|| error("the file is empty"))?;
     let metadata = Metadata::read(first)?;
     let at = &metadata.node.span;
-    if !metadata.recipients().any(|recipient| identities.get(recipient).is_some()) {
-        return Err(error("none of your age identities opens this file").at(at).hint(Identities::HINT).into());
+    if !metadata
+        .recipients()
+        .any(|recipient| identities.get(recipient).is_some())
+    {
+        return Err(error("none of your age identities opens this file")
+            .at(at)
+            .hint(Identities::HINT)
+            .into());
     }
-    let key = metadata.age.iter().find_map(|(recipient, wrapped)| identities.unwrap(recipient, wrapped));
+    let key = metadata
+        .age
+        .iter()
+        .find_map(|(recipient, wrapped)| identities.unwrap(recipient, wrapped));
     let mut opener = Opener {
         key: key.ok_or_else(|| tampered("its data key does not open", at))?,
         selector: metadata.selector()?,
@@ -129,12 +178,25 @@ pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Plain>
         opener.digest.update(Sha256::digest("sops"));
     }
     let open = |document: &Node| match &document.kind {
-        Kind::Map(_) => opener.map(document.entries().iter().filter(|(key, _)| key.value != "sops"), "", false),
+        Kind::Map(_) => opener.map(
+            document
+                .entries()
+                .iter()
+                .filter(|(key, _)| key.value != "sops"),
+            "",
+            false,
+        ),
         _ => Err(tampered("a document is not a map", &document.span)),
     };
     let plain = documents.iter().map(open).collect::<Result<Vec<_>, _>>()?;
-    let (mac, modified) = (metadata.node.text_at("mac"), metadata.node.text_at("lastmodified"));
-    let mac = mac.and_then(Ciphertext::parse).zip(modified).and_then(|(mac, time)| opener.key.decrypt(&mac, time));
+    let (mac, modified) = (
+        metadata.node.text_at("mac"),
+        metadata.node.text_at("lastmodified"),
+    );
+    let mac = mac
+        .and_then(Ciphertext::parse)
+        .zip(modified)
+        .and_then(|(mac, time)| opener.key.decrypt(&mac, time));
     if mac.is_none_or(|mac| *mac != mac_text(opener.digest).as_bytes()) {
         return Err(tampered("its MAC does not match", at).into());
     }
@@ -142,7 +204,9 @@ pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Plain>
 }
 
 fn tampered(sign: &str, span: &Span) -> Diagnostic {
-    error(format!("this file was changed without its key: {sign}")).at(span).hint("restore it from git history")
+    error(format!("this file was changed without its key: {sign}"))
+        .at(span)
+        .hint("restore it from git history")
 }
 
 struct Opener {
@@ -161,8 +225,12 @@ impl Opener {
     ) -> Result<Plain, Diagnostic> {
         let mut plain = Vec::new();
         for (key, value) in entries {
-            let matched = matched || matches!(&self.selector, Selector::Keys { pattern, .. } if pattern.is_match(key));
-            plain.push((key.value.clone(), self.node(value, &format!("{path}{key}:"), matched)?));
+            let matched = matched
+                || matches!(&self.selector, Selector::Keys { pattern, .. } if pattern.is_match(key));
+            plain.push((
+                key.value.clone(),
+                self.node(value, &format!("{path}{key}:"), matched)?,
+            ));
         }
         Ok(Plain::Map(plain))
     }
@@ -171,10 +239,16 @@ impl Opener {
         match &node.kind {
             Kind::Map(entries) => self.map(entries.iter(), path, matched),
             Kind::List(items) => {
-                let is_comment =
-                    |item: &Node| item.text().and_then(Ciphertext::parse).is_some_and(|it| it.r#type == "comment");
+                let is_comment = |item: &Node| {
+                    item.text()
+                        .and_then(Ciphertext::parse)
+                        .is_some_and(|it| it.r#type == "comment")
+                };
                 let items = items.iter().filter(|item| !is_comment(item));
-                items.map(|item| self.node(item, path, matched)).collect::<Result<_, _>>().map(Plain::List)
+                items
+                    .map(|item| self.node(item, path, matched))
+                    .collect::<Result<_, _>>()
+                    .map(Plain::List)
             }
             Kind::Scalar { .. } if node.is_null() => Ok(Plain::Null),
             Kind::Scalar { text, plain } => {
@@ -185,13 +259,19 @@ impl Opener {
                 };
                 if !encrypted || text.is_empty() {
                     if self.hashes_clear {
-                        self.digest.update(if *plain { canonical(text) } else { text.clone() });
+                        self.digest.update(if *plain {
+                            canonical(text)
+                        } else {
+                            text.clone()
+                        });
                     }
                     return Ok(Plain::text(text));
                 }
-                let ciphertext = ciphertext.ok_or_else(|| tampered("a value is not encrypted", &node.span))?;
+                let ciphertext =
+                    ciphertext.ok_or_else(|| tampered("a value is not encrypted", &node.span))?;
                 let bytes = self.key.decrypt(&ciphertext, path);
-                let mut bytes = bytes.ok_or_else(|| tampered("a value does not decrypt", &node.span))?;
+                let mut bytes =
+                    bytes.ok_or_else(|| tampered("a value does not decrypt", &node.span))?;
                 self.digest.update(&*bytes);
                 if ciphertext.r#type == "bool" {
                     bytes.make_ascii_lowercase();

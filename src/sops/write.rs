@@ -18,7 +18,9 @@ pub fn encrypt(document: &mut Value, recipients: &[Recipient]) -> Result<()> {
     let key = DataKey::generate()?;
     let mut digest = Sha512::new();
     walk(document, "", false, &key, &mut digest)?;
-    let wrap = |recipient: &Recipient| Ok(json!({"recipient": recipient.as_str(), "enc": recipient.wrap(&key)?}));
+    let wrap = |recipient: &Recipient| {
+        Ok(json!({"recipient": recipient.as_str(), "enc": recipient.wrap(&key)?}))
+    };
     let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     document["sops"] = json!({
         "age": recipients.iter().map(wrap).collect::<Result<Value>>()?,
@@ -30,12 +32,26 @@ pub fn encrypt(document: &mut Value, recipients: &[Recipient]) -> Result<()> {
     Ok(())
 }
 
-fn walk(value: &mut Value, path: &str, selected: bool, key: &DataKey, digest: &mut Sha512) -> Result<()> {
+fn walk(
+    value: &mut Value,
+    path: &str,
+    selected: bool,
+    key: &DataKey,
+    digest: &mut Sha512,
+) -> Result<()> {
     match value {
         Value::Object(map) => map.iter_mut().try_for_each(|(name, value)| {
-            walk(value, &format!("{path}{name}:"), selected || ENCRYPTED_KEYS.contains(&name.as_str()), key, digest)
+            walk(
+                value,
+                &format!("{path}{name}:"),
+                selected || ENCRYPTED_KEYS.contains(&name.as_str()),
+                key,
+                digest,
+            )
         }),
-        Value::Array(items) => items.iter_mut().try_for_each(|item| walk(item, path, selected, key, digest)),
+        Value::Array(items) => items
+            .iter_mut()
+            .try_for_each(|item| walk(item, path, selected, key, digest)),
         Value::String(text) => {
             digest.update(text.as_bytes());
             if selected {

@@ -19,7 +19,12 @@ fn spell_out(word: &str) -> Option<String> {
     if word.split('/').next()?.parse::<std::net::IpAddr>().is_ok() {
         return Some(format!("write `{{cidr: {word}}}`"));
     }
-    let other = || format!("write `{{app: {word}}}`, `{{namespace: {word}}}` or one of {}", quoted(NamedPeer::WORDS));
+    let other = || {
+        format!(
+            "write `{{app: {word}}}`, `{{namespace: {word}}}` or one of {}",
+            quoted(NamedPeer::WORDS)
+        )
+    };
     (nearest(word, named).is_none() && crate::kube::names::is_dns_label(word)).then(other)
 }
 

@@ -42,7 +42,10 @@ pub struct Origin {
 
 impl Origin {
     pub fn manual(span: &Span) -> Self {
-        Self { span: span.clone(), given: None }
+        Self {
+            span: span.clone(),
+            given: None,
+        }
     }
 }
 
@@ -51,14 +54,23 @@ impl Decode for Origin {
     fn decode(node: &Node, errors: &mut Diagnostics) -> Self {
         if !node.entries().is_empty() {
             let known = |key: &Text| ["generate", "env", "file", "value"].contains(&key.as_str());
-            node.entries().iter().filter(|(key, _)| !known(key)).for_each(|(_, value)| value.conceal());
-            return Self { span: node.span.clone(), given: Some(Origins::decode(node, errors)) };
+            node.entries()
+                .iter()
+                .filter(|(key, _)| !known(key))
+                .for_each(|(_, value)| value.conceal());
+            return Self {
+                span: node.span.clone(),
+                given: Some(Origins::decode(node, errors)),
+            };
         }
         if node.text() != Some("manual") {
             node.conceal();
-            let hint =
-                "write `manual` and use `zonegen secret set`, or `{generate: 32}`, `{env: NAME}` or `{file: PATH}`";
-            errors.push_unreadable(error("expected where the value comes from, not a value").at(&node.span).hint(hint));
+            let hint = "write `manual` and use `zonegen secret set`, or `{generate: 32}`, `{env: NAME}` or `{file: PATH}`";
+            errors.push_unreadable(
+                error("expected where the value comes from, not a value")
+                    .at(&node.span)
+                    .hint(hint),
+            );
         }
         Self::manual(&node.span)
     }

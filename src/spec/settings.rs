@@ -98,11 +98,24 @@ record! {
 impl Settings {
     /// The settings that can lower a guard, where they are set.
     pub fn guards(&self) -> impl Iterator<Item = (&'static str, &Span)> {
-        let switches =
-            [("strict", &self.strict), ("protected", &self.protected), ("allowSopsSecrets", &self.allow_sops_secrets)];
-        let switches = switches.into_iter().filter_map(|(name, switch)| Some((name, &switch.as_ref()?.span)));
+        let switches = [
+            ("strict", &self.strict),
+            ("protected", &self.protected),
+            ("allowSopsSecrets", &self.allow_sops_secrets),
+        ];
+        let switches = switches
+            .into_iter()
+            .filter_map(|(name, switch)| Some((name, &switch.as_ref()?.span)));
         switches
-            .chain(self.pod_security.iter().map(|level| ("podSecurity", &level.span)))
-            .chain(self.overlays.iter().map(|overlay| ("overlays", &overlay.span)))
+            .chain(
+                self.pod_security
+                    .iter()
+                    .map(|level| ("podSecurity", &level.span)),
+            )
+            .chain(
+                self.overlays
+                    .iter()
+                    .map(|overlay| ("overlays", &overlay.span)),
+            )
     }
 }

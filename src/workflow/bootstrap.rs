@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use super::{Key, Kubectl};
 use crate::compile::Compiler;
 use crate::diagnostic::{Result, error};
-use crate::generate::{BOOTSTRAP_CREDENTIAL, CLUSTER_LABEL, ENVIRONMENT_SET, PLATFORM_SET, ZONE_LABEL};
+use crate::generate::{
+    BOOTSTRAP_CREDENTIAL, CLUSTER_LABEL, ENVIRONMENT_SET, PLATFORM_SET, ZONE_LABEL,
+};
 use crate::kube::Manifest;
 use crate::model::{Cluster, SECRET_TYPE, Zone};
 use crate::secrets::{self, Values};
@@ -28,29 +30,57 @@ pub fn manifests(
 ) -> Result<Vec<Value>> {
     let (zone, units) = (&compiler.zone, compiler.platform()?);
     let cluster = &zone.clusters[index];
-    let mut identities = Identities::find(cluster.recipients.iter().map(|recipient| recipient.as_str()))?;
-    let usual = Key::cluster_file(&zone.name, &cluster.name).ok().filter(|path| path.exists());
-    key_files.iter().chain(&usual).try_for_each(|path| identities.add_file(path))?;
+    let mut identities = Identities::find(
+        cluster
+            .recipients
+            .iter()
+            .map(|recipient| recipient.as_str()),
+    )?;
+    let usual = Key::cluster_file(&zone.name, &cluster.name)
+        .ok()
+        .filter(|path| path.exists());
+    key_files
+        .iter()
+        .chain(&usual)
+        .try_for_each(|path| identities.add_file(path))?;
 
     let mut manifests = Vec::new();
-    if let Some(operator) = cluster.addon("sops").filter(|_| !cluster.own_recipients.is_empty()) {
-        manifests.extend(units[index].find("Namespace", &operator.namespace).map(|object| object.body.clone()));
+    if let Some(operator) = cluster
+        .addon("sops")
+        .filter(|_| !cluster.own_recipients.is_empty())
+    {
+        manifests.extend(
+            units[index]
+                .find("Namespace", &operator.namespace)
+                .map(|object| object.body.clone()),
+        );
         check_sealed_for_operator(workspace, zone, index)?;
-        let mut key = secret(AGE_KEY, &operator.namespace, &operator_keys(cluster, &identities)?);
+        let mut key = secret(
+            AGE_KEY,
+            &operator.namespace,
+            &operator_keys(cluster, &identities)?,
+        );
         key["metadata"]["labels"] = owner_labels(zone, cluster);
         manifests.push(key);
     }
     if index == zone.argocd.cluster {
         manifests.extend(credential(workspace, zone, &identities)?);
-        manifests.extend(units.iter().flat_map(|unit| unit.below("bootstrap")).map(|object| object.body.clone()));
+        manifests.extend(
+            units
+                .iter()
+                .flat_map(|unit| unit.below("bootstrap"))
+                .map(|object| object.body.clone()),
+        );
     }
     manifests.sort_by_key(|manifest| manifest.kind() != "Namespace");
     Ok(manifests)
 }
 
 fn secret(name: &str, namespace: &str, values: &Values) -> Value {
-    let data: Value =
-        values.iter().map(|(key, value)| (key.as_str(), BASE64_STANDARD.encode(value.expose_secret()))).collect();
+    let data: Value = values
+        .iter()
+        .map(|(key, value)| (key.as_str(), BASE64_STANDARD.encode(value.expose_secret())))
+        .collect();
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": namespace}, "data": data})
 }
 
@@ -59,24 +89,47 @@ fn operator_keys(cluster: &Cluster, identities: &Identities) -> Result<Values> {
     let mut keys = String::new();
     for recipient in &cluster.own_recipients {
         let missing = || {
-            let message = format!("the private key of {} is not at hand", sops::abbreviate(recipient.as_str()));
+            let message = format!(
+                "the private key of {} is not at hand",
+                sops::abbreviate(recipient.as_str())
+            );
             error(message)
                 .at(&cluster.name.span)
                 .hint("give its file with --age-key; the operator needs every key of `recipients`")
         };
-        keys += identities.get(recipient.as_str()).ok_or_else(missing)?.secret().expose_secret();
+        keys += identities
+            .get(recipient.as_str())
+            .ok_or_else(missing)?
+            .secret()
+            .expose_secret();
         keys.push('\n');
     }
-    Ok(Values::from([("keys.txt".to_owned(), keys.into_bytes().into())]))
+    Ok(Values::from([(
+        "keys.txt".to_owned(),
+        keys.into_bytes().into(),
+    )]))
 }
 
 /// The sealed credential that covers the zone repository, as one for just that repository.
-fn credential(workspace: &Workspace, zone: &Zone, identities: &Identities) -> Result<Option<Value>> {
+fn credential(
+    workspace: &Workspace,
+    zone: &Zone,
+    identities: &Identities,
+) -> Result<Option<Value>> {
     let repo = zone.target.repo.as_str();
-    let candidates =
-        zone.argocd.secrets.iter().filter(|it| it.labels.get(SECRET_TYPE).is_some_and(|kind| kind == "repo-creds"));
-    let covering = candidates
-        .filter_map(|it| Some((it.clear_values().find(|(key, url)| *key == "url" && repo.starts_with(url))?.1, it)));
+    let candidates = zone.argocd.secrets.iter().filter(|it| {
+        it.labels
+            .get(SECRET_TYPE)
+            .is_some_and(|kind| kind == "repo-creds")
+    });
+    let covering = candidates.filter_map(|it| {
+        Some((
+            it.clear_values()
+                .find(|(key, url)| *key == "url" && repo.starts_with(url))?
+                .1,
+            it,
+        ))
+    });
     let Some((_, declared)) = covering.max_by_key(|(url, _)| url.len()) else {
         return Ok(None);
     };
@@ -86,7 +139,9 @@ fn credential(workspace: &Workspace, zone: &Zone, identities: &Identities) -> Re
     };
     let file = secrets::read(workspace, &zone.name, &declared.reference)?.ok_or_else(unsealed)?;
     let mut values = secrets::open(&file, identities)?;
-    let clear = declared.clear_values().chain([("url", repo), ("type", "git")]);
+    let clear = declared
+        .clear_values()
+        .chain([("url", repo), ("type", "git")]);
     values.extend(clear.map(|(key, text)| (key.to_owned(), text.as_bytes().to_vec().into())));
     let mut body = secret(BOOTSTRAP_CREDENTIAL, &zone.argocd.namespace, &values);
     body["metadata"]["labels"] = json!({SECRET_TYPE: "repository"});
@@ -97,7 +152,11 @@ pub fn helm_arguments(zone: &Zone, values: &str) -> Vec<String> {
     let chart = &zone.argocd.chart;
     let source = match chart.repo.starts_with("http") {
         true => vec![chart.name.clone(), "--repo".to_owned(), chart.repo.clone()],
-        false => vec![format!("oci://{}/{}", chart.repo.trim_start_matches("oci://"), chart.name)],
+        false => vec![format!(
+            "oci://{}/{}",
+            chart.repo.trim_start_matches("oci://"),
+            chart.name
+        )],
     };
     let start = ["upgrade", "--install", &chart.release].map(str::to_owned);
     let end = [
@@ -110,7 +169,11 @@ pub fn helm_arguments(zone: &Zone, values: &str) -> Vec<String> {
         values,
         "--wait",
     ];
-    start.into_iter().chain(source).chain(end.map(str::to_owned)).collect()
+    start
+        .into_iter()
+        .chain(source)
+        .chain(end.map(str::to_owned))
+        .collect()
 }
 
 fn owner_labels(zone: &Zone, cluster: &Cluster) -> Value {
@@ -122,8 +185,15 @@ fn check_sealed_for_operator(workspace: &Workspace, zone: &Zone, index: usize) -
     let keys = &zone.clusters[index].own_recipients;
     for secret in zone.secrets_on(index) {
         let file = secrets::read(workspace, &zone.name, &secret.reference)?;
-        if file.is_some_and(|file| !keys.iter().any(|key| file.recipients().contains(key.as_str()))) {
-            let closed = error(format!("the operator could not open {} with these keys", secret.reference));
+        if file.is_some_and(|file| {
+            !keys
+                .iter()
+                .any(|key| file.recipients().contains(key.as_str()))
+        }) {
+            let closed = error(format!(
+                "the operator could not open {} with these keys",
+                secret.reference
+            ));
             return Err(closed
                 .hint("run `zonegen secret rekey` and publish first, or list the old recipient too")
                 .into());
@@ -133,26 +203,45 @@ fn check_sealed_for_operator(workspace: &Workspace, zone: &Zone, index: usize) -
 }
 
 /// Refuses to overwrite another cluster's key, or to point a live root Application at something else.
-pub fn check_destination(zone: &Zone, cluster: &Cluster, manifests: &[Value], kubectl: &Kubectl) -> Result<()> {
+pub fn check_destination(
+    zone: &Zone,
+    cluster: &Cluster,
+    manifests: &[Value],
+    kubectl: &Kubectl,
+) -> Result<()> {
     let live = |kind: &str, name: &str| {
-        let ours = manifests.iter().find(|it| kind.starts_with(&it.kind().to_lowercase()) && it.name() == name);
-        ours.map(|ours| Ok::<_, crate::diagnostic::Error>((ours, kubectl.get(kind, ours.namespace(), name)?)))
-            .transpose()
+        let ours = manifests
+            .iter()
+            .find(|it| kind.starts_with(&it.kind().to_lowercase()) && it.name() == name);
+        ours.map(|ours| {
+            Ok::<_, crate::diagnostic::Error>((ours, kubectl.get(kind, ours.namespace(), name)?))
+        })
+        .transpose()
     };
     if let Some((_, Some(key))) = live("secret", AGE_KEY)? {
         let labels = &key["metadata"]["labels"];
-        if owner_labels(zone, cluster).entries().any(|(label, ours)| labels.get(label).is_some_and(|it| it != ours)) {
+        if owner_labels(zone, cluster)
+            .entries()
+            .any(|(label, ours)| labels.get(label).is_some_and(|it| it != ours))
+        {
             let (cluster, zone) = (labels[CLUSTER_LABEL].text(), labels[ZONE_LABEL].text());
-            let taken = error(format!("this context has the age key of cluster {cluster} of zone {zone}"));
-            return Err(taken.hint("check --context and --cluster; after a rename, add --force").into());
+            let taken = error(format!(
+                "this context has the age key of cluster {cluster} of zone {zone}"
+            ));
+            return Err(taken
+                .hint("check --context and --cluster; after a rename, add --force")
+                .into());
         }
     }
     if let Some((ours, Some(root))) = live("application.argoproj.io", &zone.root_application())?
         && root["spec"]["source"] != ours["spec"]["source"]
     {
-        let moved =
-            error("the live zone reads another repository, branch or folder, and would delete what the new one lacks");
-        return Err(moved.hint("publish there, compare the two, then add --force").into());
+        let moved = error(
+            "the live zone reads another repository, branch or folder, and would delete what the new one lacks",
+        );
+        return Err(moved
+            .hint("publish there, compare the two, then add --force")
+            .into());
     }
     Ok(())
 }
@@ -160,19 +249,34 @@ pub fn check_destination(zone: &Zone, cluster: &Cluster, manifests: &[Value], ku
 /// Whether Argo CD is installed. ApplicationSets of upstream's under our names are an error, unless they can be adopted.
 pub fn check_installation(zone: &Zone, kubectl: &Kubectl, adopt: bool) -> Result<bool> {
     let namespace = zone.argocd.namespace.as_str();
-    let Some(sets) = kubectl.list("applicationsets.argoproj.io", Some(namespace))? else { return Ok(false) };
-    let is_detached = || kubectl.get("application.argoproj.io", namespace, "cpin-appsets").map(|owner| owner.is_none());
-    for set in sets.iter().filter(|set| set["metadata"]["labels"][ZONE_LABEL] != zone.name.value) {
+    let Some(sets) = kubectl.list("applicationsets.argoproj.io", Some(namespace))? else {
+        return Ok(false);
+    };
+    let is_detached = || {
+        kubectl
+            .get("application.argoproj.io", namespace, "cpin-appsets")
+            .map(|owner| owner.is_none())
+    };
+    for set in sets
+        .iter()
+        .filter(|set| set["metadata"]["labels"][ZONE_LABEL] != zone.name.value)
+    {
         let hint = match set.name() {
             ENVIRONMENT_SET if adopt && zone.console.is_some() && is_detached()? => continue,
-            ENVIRONMENT_SET => "give the zone a `console`, detach the Application cpin-appsets, then add --adopt",
+            ENVIRONMENT_SET => {
+                "give the zone a `console`, detach the Application cpin-appsets, then add --adopt"
+            }
             PLATFORM_SET => "remove it in a way that keeps its operators",
             _ => continue,
         };
         let (zone, set) = (&zone.name, set.name());
-        let foreign = format!("Argo CD is already installed here, with a {set} that zone {zone} did not make");
+        let foreign = format!(
+            "Argo CD is already installed here, with a {set} that zone {zone} did not make"
+        );
         return Err(error(foreign)
-            .hint(format!("replacing it would delete its Applications: {hint}; see docs/migration.md"))
+            .hint(format!(
+                "replacing it would delete its Applications: {hint}; see docs/migration.md"
+            ))
             .into());
     }
     Ok(true)

@@ -52,10 +52,16 @@ impl Draft {
     /// Declares and seals the credential `name` for the repositories under `url`.
     pub fn add_login(&mut self, name: &str, url: &str, login: GitLogin) {
         let (settings, key, value) = match login {
-            GitLogin::Password { username, password } => {
-                (json!({"url": url, "username": username, "password": "manual"}), "password", password)
-            }
-            GitLogin::SshKey(key) => (json!({"url": url, "sshPrivateKey": "manual"}), "sshPrivateKey", key),
+            GitLogin::Password { username, password } => (
+                json!({"url": url, "username": username, "password": "manual"}),
+                "password",
+                password,
+            ),
+            GitLogin::SshKey(key) => (
+                json!({"url": url, "sshPrivateKey": "manual"}),
+                "sshPrivateKey",
+                key,
+            ),
         };
         self.argocd["credentials"][name] = settings;
         self.sealed.push((format!("argocd/{name}"), key, value));
@@ -66,9 +72,12 @@ impl Draft {
         argocd["cluster"] = self.home.as_str().into();
         clusters[&self.home]["recipients"] = json!([self.cluster_key.recipient]);
         clusters[&self.home]["addons"] = json!({"sops": {}});
-        let console = self
-            .has_console
-            .then(|| ("Argo CD also deploys the environments that the console writes there.", json!({"console": {}})));
+        let console = self.has_console.then(|| {
+            (
+                "Argo CD also deploys the environments that the console writes there.",
+                json!({"console": {}}),
+            )
+        });
         let sections = [
             Some((
                 "yaml-language-server: $schema=../zone.schema.json",
@@ -98,22 +107,44 @@ impl Draft {
             yaml::emit(&mut text, &section);
             text.push('\n');
         }
-        format!("{text}{PROJECTS}#      dev: {{ cluster: {}, quota: {{ cpu: 2, memory: 4Gi }} }}\n", self.home)
+        format!(
+            "{text}{PROJECTS}#      dev: {{ cluster: {}, quota: {{ cpu: 2, memory: 4Gi }} }}\n",
+            self.home
+        )
     }
 
     /// Writes the zone, and returns a line on each thing written.
     pub fn create(self, workspace: &Workspace) -> Result<Vec<String>> {
         let (name, path) = (&self.name, format!("zones/{}/zone.yaml", self.name));
-        if [format!("zones/{name}"), format!("secrets/{name}")].iter().any(|folder| workspace.exists(folder)) {
-            return Err(error(format!("zone {name} exists already")).hint("edit it, or choose another name").into());
+        if [format!("zones/{name}"), format!("secrets/{name}")]
+            .iter()
+            .any(|folder| workspace.exists(folder))
+        {
+            return Err(error(format!("zone {name} exists already"))
+                .hint("edit it, or choose another name")
+                .into());
         }
         let mut ignored = std::fs::read(workspace.path(".gitignore")).unwrap_or_default();
         let missing: Vec<&str> = IGNORED
             .into_iter()
-            .filter(|it| !String::from_utf8_lossy(&ignored).lines().any(|line| line == *it))
+            .filter(|it| {
+                !String::from_utf8_lossy(&ignored)
+                    .lines()
+                    .any(|line| line == *it)
+            })
             .collect();
-        let gap = if ignored.last().is_none_or(|last| *last == b'\n') { "" } else { "\n" };
-        ignored.extend(missing.first().map(|_| format!("{gap}{}\n", missing.join("\n"))).unwrap_or_default().bytes());
+        let gap = if ignored.last().is_none_or(|last| *last == b'\n') {
+            ""
+        } else {
+            "\n"
+        };
+        ignored.extend(
+            missing
+                .first()
+                .map(|_| format!("{gap}{}\n", missing.join("\n")))
+                .unwrap_or_default()
+                .bytes(),
+        );
         let schema = format!("{:#}\n", spec::schema::<spec::Zone>("zonegen zone"));
         let mut files = vec![
             (path, self.text().into_bytes()),
@@ -121,7 +152,11 @@ impl Draft {
             (".gitignore".to_owned(), ignored),
         ];
         let write = |files: &[(String, Vec<u8>)]| {
-            workspace.write(files.iter().map(|(path, bytes)| (path.clone(), Some(&bytes[..]))))
+            workspace.write(
+                files
+                    .iter()
+                    .map(|(path, bytes)| (path.clone(), Some(&bytes[..]))),
+            )
         };
         let spec_written = write(&files)?;
 
@@ -139,11 +174,19 @@ impl Draft {
         }
         let keys = [
             format!("your admin key: {}", self.admin_key.save(workspace)?),
-            format!("the key of cluster {}: {}", self.home, self.cluster_key.save(workspace)?),
+            format!(
+                "the key of cluster {}: {}",
+                self.home,
+                self.cluster_key.save(workspace)?
+            ),
         ];
         write(&generated)?.keep();
         spec_written.keep();
         files.append(&mut generated);
-        Ok(files.into_iter().map(|(path, _)| path).chain(keys).collect())
+        Ok(files
+            .into_iter()
+            .map(|(path, _)| path)
+            .chain(keys)
+            .collect())
     }
 }

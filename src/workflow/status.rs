@@ -32,37 +32,70 @@ pub struct Application {
 
 impl Status {
     /// `expected` are the Applications that the spec makes, and `kubectl` has a way to some of the clusters, by index.
-    pub fn read(zone: &Zone, expected: &[String], published: &str, kubectl: &BTreeMap<usize, Kubectl>) -> Result<Self> {
-        let absent =
-            || error("Argo CD is not installed on this cluster").hint("check --context, or run `zonegen bootstrap`");
-        let (home, namespace) =
-            (kubectl.get(&zone.argocd.cluster).ok_or_else(absent)?, Some(zone.argocd.namespace.as_str()));
-        let all = home.list("applications.argoproj.io", namespace)?.ok_or_else(absent)?;
+    pub fn read(
+        zone: &Zone,
+        expected: &[String],
+        published: &str,
+        kubectl: &BTreeMap<usize, Kubectl>,
+    ) -> Result<Self> {
+        let absent = || {
+            error("Argo CD is not installed on this cluster")
+                .hint("check --context, or run `zonegen bootstrap`")
+        };
+        let (home, namespace) = (
+            kubectl.get(&zone.argocd.cluster).ok_or_else(absent)?,
+            Some(zone.argocd.namespace.as_str()),
+        );
+        let all = home
+            .list("applications.argoproj.io", namespace)?
+            .ok_or_else(absent)?;
         let is_ours = |object: &&Value| object["metadata"]["labels"][ZONE_LABEL] == zone.name.value;
         let missing = |name: &String| Application {
             name: name.clone(),
             reason: "not created yet".to_owned(),
             ..Application::default()
         };
-        let mut by_name: BTreeMap<&str, Application> =
-            expected.iter().map(|name| (name.as_str(), missing(name))).collect();
+        let mut by_name: BTreeMap<&str, Application> = expected
+            .iter()
+            .map(|name| (name.as_str(), missing(name)))
+            .collect();
         // The console's chart makes Applications without our label, below ones that have it.
-        let listed = all.iter().filter(is_ours).flat_map(|parent| parent["status"]["resources"].items());
-        let children: HashSet<&str> =
-            listed.filter(|it| it.kind() == "Application").map(|it| it["name"].text()).collect();
+        let listed = all
+            .iter()
+            .filter(is_ours)
+            .flat_map(|parent| parent["status"]["resources"].items());
+        let children: HashSet<&str> = listed
+            .filter(|it| it.kind() == "Application")
+            .map(|it| it["name"].text())
+            .collect();
         by_name.extend(
             all.iter()
                 .filter(|it| is_ours(it) || children.contains(it.name()))
-                .map(|it| (it.name(), Application::judge(it, &zone.target.repo, published))),
+                .map(|it| {
+                    (
+                        it.name(),
+                        Application::judge(it, &zone.target.repo, published),
+                    )
+                }),
         );
-        let mut status = Self { applications: by_name.into_values().collect(), ..Self::default() };
+        let mut status = Self {
+            applications: by_name.into_values().collect(),
+            ..Self::default()
+        };
 
-        for set in home.list("applicationsets.argoproj.io", namespace)?.unwrap_or_default().iter().filter(is_ours) {
+        for set in home
+            .list("applicationsets.argoproj.io", namespace)?
+            .unwrap_or_default()
+            .iter()
+            .filter(is_ours)
+        {
             let errors = set["status"]["conditions"]
                 .items()
                 .iter()
                 .filter(|it| it["type"] == "ErrorOccurred" && it["status"] == "True");
-            status.faults.extend(errors.map(|condition| format!("{}: {}", set.title(), condition["message"].text())));
+            status.faults.extend(
+                errors.map(|condition| format!("{}: {}", set.title(), condition["message"].text())),
+            );
         }
         for (index, cluster) in zone.clusters.iter().enumerate() {
             match kubectl.get(&index) {
@@ -77,23 +110,36 @@ impl Status {
     }
 
     pub fn has_converged(&self) -> bool {
-        self.faults.is_empty() && self.applications.iter().all(|application| application.has_converged)
+        self.faults.is_empty()
+            && self
+                .applications
+                .iter()
+                .all(|application| application.has_converged)
     }
 
     /// What Argo CD does not see on one cluster: secrets that the operator refused, and policies that it does not track.
     fn inspect(&mut self, zone: &Zone, kubectl: &Kubectl, applications: &[Value]) -> Result<()> {
         let namespaces = kubectl.list("namespaces", None)?.unwrap_or_default();
         let labelled = |key: &'static str, value: &str| -> HashSet<&str> {
-            namespaces.iter().filter(|it| it["metadata"]["labels"][key] == value).map(Manifest::name).collect()
+            namespaces
+                .iter()
+                .filter(|it| it["metadata"]["labels"][key] == value)
+                .map(Manifest::name)
+                .collect()
         };
-        let (mut ours, console) = (labelled(ZONE_LABEL, &zone.name), labelled(MANAGED_BY, "dso-console"));
+        let (mut ours, console) = (
+            labelled(ZONE_LABEL, &zone.name),
+            labelled(MANAGED_BY, "dso-console"),
+        );
         ours.extend(console.into_iter().filter(|_| zone.console.is_some()));
 
-        let secrets = kubectl.list("sopssecrets.isindir.github.com", None)?.unwrap_or_default();
+        let secrets = kubectl
+            .list("sopssecrets.isindir.github.com", None)?
+            .unwrap_or_default();
         let mut unanswered = 0;
-        for secret in
-            secrets.iter().filter(|it| ours.contains(it.namespace()) || it.namespace() == zone.argocd.namespace.value)
-        {
+        for secret in secrets.iter().filter(|it| {
+            ours.contains(it.namespace()) || it.namespace() == zone.argocd.namespace.value
+        }) {
             match secret["status"]["message"].text() {
                 "Healthy" => {}
                 "" => unanswered += 1,
@@ -105,17 +151,41 @@ impl Status {
             }
         }
         // An operator that has answered for any is running, so the rest are worth waiting for.
-        let is_running = secrets.iter().any(|secret| secret["status"]["message"].is_string());
-        let silence = format!("the SOPS operator has not answered for {}", count(unanswered, "secret"));
-        if is_running { &mut self.faults } else { &mut self.notes }.extend((unanswered > 0).then_some(silence));
+        let is_running = secrets
+            .iter()
+            .any(|secret| secret["status"]["message"].is_string());
+        let silence = format!(
+            "the SOPS operator has not answered for {}",
+            count(unanswered, "secret")
+        );
+        if is_running {
+            &mut self.faults
+        } else {
+            &mut self.notes
+        }
+        .extend((unanswered > 0).then_some(silence));
 
-        let resources = applications.iter().flat_map(|application| application["status"]["resources"].items());
-        let in_git = resources
-            .filter(|it| it.kind() == "NetworkPolicy" && (it["requiresPruning"] != true || it["hook"] == true));
-        let in_git: HashSet<(&str, &str)> = in_git.map(|it| (it["namespace"].text(), it["name"].text())).collect();
-        for policy in kubectl.list("networkpolicies.networking.k8s.io", None)?.unwrap_or_default() {
-            if ours.contains(policy.namespace()) && !in_git.contains(&(policy.namespace(), policy.name())) {
-                self.notes.push(format!("{} in {} is in no repository", policy.title(), policy.namespace()));
+        let resources = applications
+            .iter()
+            .flat_map(|application| application["status"]["resources"].items());
+        let in_git = resources.filter(|it| {
+            it.kind() == "NetworkPolicy" && (it["requiresPruning"] != true || it["hook"] == true)
+        });
+        let in_git: HashSet<(&str, &str)> = in_git
+            .map(|it| (it["namespace"].text(), it["name"].text()))
+            .collect();
+        for policy in kubectl
+            .list("networkpolicies.networking.k8s.io", None)?
+            .unwrap_or_default()
+        {
+            if ours.contains(policy.namespace())
+                && !in_git.contains(&(policy.namespace(), policy.name()))
+            {
+                self.notes.push(format!(
+                    "{} in {} is in no repository",
+                    policy.title(),
+                    policy.namespace()
+                ));
             }
         }
         Ok(())
@@ -127,12 +197,23 @@ impl Application {
         let status = &live["status"];
         let is_current = is_at(live, repo, published);
         let (has_converged, reason) = match obstacle(live, is_current) {
-            Some(obstacle) => (false, obstacle.split_whitespace().collect::<Vec<_>>().join(" ")),
+            Some(obstacle) => (
+                false,
+                obstacle.split_whitespace().collect::<Vec<_>>().join(" "),
+            ),
             None if status["sync"]["status"] == "Synced" => (true, String::new()),
             None => (true, "waits for someone to sync it".to_owned()),
         };
-        let [sync, health] = ["sync", "health"].map(|field| status[field]["status"].text().to_owned());
-        Self { name: live.name().to_owned(), sync, health, is_current, has_converged, reason }
+        let [sync, health] =
+            ["sync", "health"].map(|field| status[field]["status"].text().to_owned());
+        Self {
+            name: live.name().to_owned(),
+            sync,
+            health,
+            is_current,
+            has_converged,
+            reason,
+        }
     }
 }
 
@@ -140,43 +221,74 @@ impl Application {
 fn is_at(live: &Value, repo: &str, commit: &str) -> bool {
     let sync = &live["status"]["sync"];
     let revision = |index: usize| sync["revisions"].get(index).unwrap_or(&sync["revision"]);
-    let ours = app_project::sources(&live["spec"]).enumerate().filter(|(_, source)| source["repoURL"] == repo);
+    let ours = app_project::sources(&live["spec"])
+        .enumerate()
+        .filter(|(_, source)| source["repoURL"] == repo);
     // Just after its spec changes, the status still describes the old one.
     let compared = &sync["comparedTo"]["destination"]["namespace"];
     (compared.is_null() || *compared == live["spec"]["destination"]["namespace"])
-        && ours.last().is_none_or(|(index, _)| revision(index) == commit)
+        && ours
+            .last()
+            .is_none_or(|(index, _)| revision(index) == commit)
 }
 
 /// Why an Application has not converged, in Argo CD's words where it has any.
 fn obstacle(live: &Value, is_current: bool) -> Option<String> {
     let status = &live["status"];
-    let (sync, health) = (status["sync"]["status"].text(), status["health"]["status"].text());
+    let (sync, health) = (
+        status["sync"]["status"].text(),
+        status["health"]["status"].text(),
+    );
     let (resources, operation) = (status["resources"].items(), &status["operationState"]);
     if live["metadata"]["deletionTimestamp"].is_string() {
         let is_held = operation["phase"] == "Running";
         return Some(
-            if is_held { "being deleted, once its sync ends or is terminated" } else { "being deleted" }.to_owned(),
+            if is_held {
+                "being deleted, once its sync ends or is terminated"
+            } else {
+                "being deleted"
+            }
+            .to_owned(),
         );
     }
-    if let Some(error) = status["conditions"].items().iter().find(|it| it["type"].text().ends_with("Error")) {
+    if let Some(error) = status["conditions"]
+        .items()
+        .iter()
+        .find(|it| it["type"].text().ends_with("Error"))
+    {
         return Some(error["message"].text().to_owned());
     }
     if !is_current {
         return Some("Argo CD has not seen the published commit yet".to_owned());
     }
     // A parent's health is its children's, and they are judged by themselves.
-    let is_well = health == "Healthy" || resources.iter().any(|resource| resource.kind() == "Application");
-    let has_failed = matches!(operation["phase"].text(), "Failed" | "Error") && !(sync == "Synced" && is_well);
+    let is_well = health == "Healthy"
+        || resources
+            .iter()
+            .any(|resource| resource.kind() == "Application");
+    let has_failed =
+        matches!(operation["phase"].text(), "Failed" | "Error") && !(sync == "Synced" && is_well);
     if has_failed || operation["phase"] == "Running" {
         return Some(operation["message"].text().to_owned());
     }
-    let is_left_to_people = live["spec"]["syncPolicy"]["automated"].is_null() && sync == "OutOfSync";
+    let is_left_to_people =
+        live["spec"]["syncPolicy"]["automated"].is_null() && sync == "OutOfSync";
     if (sync == "Synced" && is_well) || (is_left_to_people && health != "Degraded") {
         return None;
     }
-    let unwell = resources.iter().find(|it| it["health"]["status"].as_str().is_some_and(|it| it != "Healthy"));
+    let unwell = resources.iter().find(|it| {
+        it["health"]["status"]
+            .as_str()
+            .is_some_and(|it| it != "Healthy")
+    });
     Some(unwell.map_or("Argo CD is working on it".to_owned(), |it| {
         let health = &it["health"];
-        format!("{}/{} is {} {}", it.kind(), it["name"].text(), health["status"].text(), health["message"].text())
+        format!(
+            "{}/{} is {} {}",
+            it.kind(),
+            it["name"].text(),
+            health["status"].text(),
+            health["message"].text()
+        )
     }))
 }

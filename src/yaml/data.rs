@@ -39,16 +39,25 @@ impl Scalar {
             return None;
         }
         // A leading zero means octal, as in `defaultMode: 0644`.
-        let prefixed =
-            [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)].into_iter().find_map(|(prefix, radix)| {
-                let digits = digits.strip_prefix(prefix).filter(|rest| !rest.starts_with(['-', '+']))?;
+        let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)]
+            .into_iter()
+            .find_map(|(prefix, radix)| {
+                let digits = digits
+                    .strip_prefix(prefix)
+                    .filter(|rest| !rest.starts_with(['-', '+']))?;
                 let is_bad_octal = radix == 10 && digits.len() > 1 && digits.starts_with('0');
-                i128::from_str_radix(digits, radix).ok().filter(|_| !is_bad_octal)
+                i128::from_str_radix(digits, radix)
+                    .ok()
+                    .filter(|_| !is_bad_octal)
             });
         let signed = prefixed.map(|n| if text.starts_with('-') { -n } else { n });
         match signed.and_then(|n| i64::try_from(n).ok()) {
             Some(integer) => Some(Self::Int(integer)),
-            None => text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float),
+            None => text
+                .parse()
+                .ok()
+                .filter(|float: &f64| float.is_finite())
+                .map(Self::Float),
         }
     }
 }
@@ -63,15 +72,21 @@ impl Node {
     pub fn to_exact_value(&self, errors: &mut Diagnostics) -> Value {
         self.convert(&mut |node, text, scalar| {
             let (problem, hint) = match scalar {
-                Scalar::OldBool(meant) => {
-                    (format!("`{text}` is a boolean to some tools and text to others"), format!("write `{meant}`"))
-                }
-                Scalar::Float(number) if loses_digits(text) => {
-                    (format!("`{text}` would be read as the number {number}"), format!("write `{number}`"))
-                }
+                Scalar::OldBool(meant) => (
+                    format!("`{text}` is a boolean to some tools and text to others"),
+                    format!("write `{meant}`"),
+                ),
+                Scalar::Float(number) if loses_digits(text) => (
+                    format!("`{text}` would be read as the number {number}"),
+                    format!("write `{number}`"),
+                ),
                 _ => return,
             };
-            errors.push(error(problem).at(&node.span).hint(format!("{hint}, or \"{text}\" for the text")));
+            errors.push(
+                error(problem)
+                    .at(&node.span)
+                    .hint(format!("{hint}, or \"{text}\" for the text")),
+            );
         })
     }
 
@@ -85,14 +100,19 @@ impl Node {
                     Scalar::Null => Value::Null,
                     Scalar::Bool(value) | Scalar::OldBool(value) => value.into(),
                     Scalar::Int(value) => value.into(),
-                    Scalar::Float(value) => Number::from_f64(value).map_or(Value::Null, Value::Number),
+                    Scalar::Float(value) => {
+                        Number::from_f64(value).map_or(Value::Null, Value::Number)
+                    }
                     Scalar::Text => text.as_str().into(),
                 }
             }
             Kind::List(items) => items.iter().map(|item| item.convert(inspect)).collect(),
-            Kind::Map(entries) => {
-                Value::Object(entries.iter().map(|(key, value)| (key.value.clone(), value.convert(inspect))).collect())
-            }
+            Kind::Map(entries) => Value::Object(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.value.clone(), value.convert(inspect)))
+                    .collect(),
+            ),
         }
     }
 }
@@ -110,7 +130,8 @@ fn loses_digits(float: &str) -> bool {
 pub fn merge(base: &mut Value, over: &Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            over.iter()
+                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
         }
         (base, over) => *base = over.clone(),
     }

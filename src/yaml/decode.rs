@@ -34,12 +34,21 @@ pub trait Decode: Sized {
 }
 
 pub(super) fn mismatch(node: &Node, expected: &str, hint: &str, errors: &mut Diagnostics) {
-    errors.push_unreadable(error(format!("expected {expected}, found {}", node.describe())).at(&node.span).hint(hint));
+    errors.push_unreadable(
+        error(format!("expected {expected}, found {}", node.describe()))
+            .at(&node.span)
+            .hint(hint),
+    );
 }
 
 pub(super) fn entries<'a>(node: &'a Node, errors: &mut Diagnostics) -> &'a [(Text, Node)] {
     if !matches!(node.kind, Kind::Map(_)) && !node.is_null() {
-        mismatch(node, "a map", "write `key: value` lines, with a space after each colon", errors);
+        mismatch(
+            node,
+            "a map",
+            "write `key: value` lines, with a space after each colon",
+            errors,
+        );
     }
     node.entries()
 }
@@ -47,7 +56,12 @@ pub(super) fn entries<'a>(node: &'a Node, errors: &mut Diagnostics) -> &'a [(Tex
 impl Decode for String {
     fn decode(node: &Node, errors: &mut Diagnostics) -> Self {
         if node.text().is_none() {
-            mismatch(node, "text", "give it one value, in quotes if it holds punctuation", errors);
+            mismatch(
+                node,
+                "text",
+                "give it one value, in quotes if it holds punctuation",
+                errors,
+            );
         }
         node.text().unwrap_or_default().to_owned()
     }
@@ -62,7 +76,11 @@ impl Decode for bool {
         if let Some(Scalar::Bool(value) | Scalar::OldBool(value)) = node.text().map(Scalar::of) {
             return value;
         }
-        errors.push_unreadable(error("expected a boolean").at(&node.span).hint("write `true` or `false`"));
+        errors.push_unreadable(
+            error("expected a boolean")
+                .at(&node.span)
+                .hint("write `true` or `false`"),
+        );
         false
     }
 
@@ -73,10 +91,16 @@ impl Decode for bool {
 
 impl Decode for u32 {
     fn decode(node: &Node, errors: &mut Diagnostics) -> Self {
-        node.text().and_then(|text| text.parse().ok()).unwrap_or_else(|| {
-            errors.push_unreadable(error("expected a whole number").at(&node.span).hint("write digits only"));
-            0
-        })
+        node.text()
+            .and_then(|text| text.parse().ok())
+            .unwrap_or_else(|| {
+                errors.push_unreadable(
+                    error("expected a whole number")
+                        .at(&node.span)
+                        .hint("write digits only"),
+                );
+                0
+            })
     }
 
     fn schema(_: &mut Definitions) -> Value {
@@ -138,9 +162,17 @@ impl<T: Decode> Decode for Vec<T> {
 
     fn decode(node: &Node, errors: &mut Diagnostics) -> Self {
         if !matches!(node.kind, Kind::List(_)) && !node.is_null() {
-            mismatch(node, "a list", "write `[a, b]`, or one `- item` to a line", errors);
+            mismatch(
+                node,
+                "a list",
+                "write `[a, b]`, or one `- item` to a line",
+                errors,
+            );
         }
-        node.items().iter().map(|item| T::decode(item, errors)).collect()
+        node.items()
+            .iter()
+            .map(|item| T::decode(item, errors))
+            .collect()
     }
 
     fn schema(definitions: &mut Definitions) -> Value {
@@ -154,7 +186,10 @@ pub struct Map<T>(Vec<(Text, T)>);
 
 impl<T> Map<T> {
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.0.binary_search_by(|(key, _)| key.as_str().cmp(name)).ok().map(|index| &self.0[index].1)
+        self.0
+            .binary_search_by(|(key, _)| key.as_str().cmp(name))
+            .ok()
+            .map(|index| &self.0[index].1)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Text> {
@@ -175,7 +210,9 @@ impl<T: Decode> Decode for Map<T> {
 
     fn decode(node: &Node, errors: &mut Diagnostics) -> Self {
         let entries = entries(node, errors).iter();
-        let mut decoded: Vec<_> = entries.map(|(name, value)| (name.clone(), T::decode(value, errors))).collect();
+        let mut decoded: Vec<_> = entries
+            .map(|(name, value)| (name.clone(), T::decode(value, errors)))
+            .collect();
         decoded.sort_by(|(a, _), (b, _)| a.value.cmp(&b.value));
         Self(decoded)
     }

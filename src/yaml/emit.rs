@@ -69,7 +69,8 @@ fn items(out: &mut String, list: &[Value], depth: usize) {
 }
 
 fn is_nested(value: &Value) -> bool {
-    value.as_object().is_some_and(|map| !map.is_empty()) || value.as_array().is_some_and(|list| !list.is_empty())
+    value.as_object().is_some_and(|map| !map.is_empty())
+        || value.as_array().is_some_and(|list| !list.is_empty())
 }
 
 fn child(out: &mut String, value: &Value, depth: usize) {
@@ -98,7 +99,11 @@ fn inline(out: &mut String, value: &Value) {
             out.push('{');
             for (index, (key, item)) in map.iter().enumerate() {
                 out.push_str(if index > 0 { ", " } else { "" });
-                out.push_str(if key.len() > MAX_IMPLICIT_KEY { "? " } else { "" });
+                out.push_str(if key.len() > MAX_IMPLICIT_KEY {
+                    "? "
+                } else {
+                    ""
+                });
                 quote(out, key);
                 out.push_str(": ");
                 inline(out, item);
@@ -114,12 +119,18 @@ fn indent(out: &mut String, depth: usize) {
 }
 
 fn text(out: &mut String, line: &str) {
-    if is_plain(line) { out.push_str(line) } else { quote(out, line) }
+    if is_plain(line) {
+        out.push_str(line)
+    } else {
+        quote(out, line)
+    }
 }
 
 fn is_plain(line: &str) -> bool {
     line.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
-        && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:@=, ".contains(&byte))
+        && line
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./:@=, ".contains(&byte))
         && !line.ends_with([':', ' '])
         && !line.contains(": ")
         && Scalar::of(line) == Scalar::Text
@@ -127,7 +138,11 @@ fn is_plain(line: &str) -> bool {
 
 /// Characters that some parser folds, drops or refuses unless they are escaped.
 fn needs_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}')
+    c.is_control()
+        || matches!(
+            c,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}'
+        )
 }
 
 fn quote(out: &mut String, line: &str) {
@@ -234,8 +249,14 @@ mod tests {
     fn any_string_survives_as_key_value_and_item() {
         let mut random = fastrand::Rng::with_seed(1);
         for round in 0..20_000 {
-            let pieces = if round % 100 == 0 { 400 } else { random.usize(..7) };
-            let text: String = (0..pieces).filter_map(|_| random.choice(PIECES).copied()).collect();
+            let pieces = if round % 100 == 0 {
+                400
+            } else {
+                random.usize(..7)
+            };
+            let text: String = (0..pieces)
+                .filter_map(|_| random.choice(PIECES).copied())
+                .collect();
             let value = json!({"list": [text, [text], {&text: text}], "map": {&text: {"k": text}}});
             let mut block = String::new();
             emit(&mut block, &value);
@@ -250,7 +271,13 @@ mod tests {
     #[test]
     fn reads_well() {
         let mut out = String::new();
-        emit(&mut out, &json!({"a": [{"b": "two words", "c": "no"}, 20270301], "d": "x\n  y\n", "e": {}}));
-        assert_eq!(out, "a:\n  - b: two words\n    c: \"no\"\n  - 20270301\nd: |\n  x\n    y\ne: {}\n");
+        emit(
+            &mut out,
+            &json!({"a": [{"b": "two words", "c": "no"}, 20270301], "d": "x\n  y\n", "e": {}}),
+        );
+        assert_eq!(
+            out,
+            "a:\n  - b: two words\n    c: \"no\"\n  - 20270301\nd: |\n  x\n    y\ne: {}\n"
+        );
     }
 }

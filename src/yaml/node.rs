@@ -22,7 +22,13 @@ pub enum Kind {
 
 impl Node {
     pub fn null(span: &Span) -> Self {
-        Self { span: span.clone(), kind: Kind::Scalar { text: String::new(), plain: true } }
+        Self {
+            span: span.clone(),
+            kind: Kind::Scalar {
+                text: String::new(),
+                plain: true,
+            },
+        }
     }
 
     pub fn is_null(&self) -> bool {
@@ -38,15 +44,26 @@ impl Node {
     }
 
     pub fn items(&self) -> &[Node] {
-        if let Kind::List(items) = &self.kind { items } else { &[] }
+        if let Kind::List(items) = &self.kind {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn entries(&self) -> &[(Text, Node)] {
-        if let Kind::Map(entries) = &self.kind { entries } else { &[] }
+        if let Kind::Map(entries) = &self.kind {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name.value == key)
+            .map(|(_, value)| value)
     }
 
     pub fn text_at(&self, key: &str) -> Option<&str> {
@@ -55,7 +72,9 @@ impl Node {
 
     /// The manifests of a `kind: List`, or else this one.
     pub fn unlisted(&self) -> &[Node] {
-        let is_list = self.text_at("kind").is_some_and(|kind| kind.ends_with("List"));
+        let is_list = self
+            .text_at("kind")
+            .is_some_and(|kind| kind.ends_with("List"));
         self.get("items")
             .filter(|items| is_list && (items.is_null() || matches!(items.kind, Kind::List(_))))
             .map_or(std::slice::from_ref(self), Node::items)
@@ -66,7 +85,10 @@ impl Node {
         let mut node = self;
         for token in pointer.split('/').skip(1) {
             let key = token.replace("~1", "/").replace("~0", "~");
-            match node.get(&key).or_else(|| node.items().get(key.parse::<usize>().ok()?)) {
+            match node
+                .get(&key)
+                .or_else(|| node.items().get(key.parse::<usize>().ok()?))
+            {
                 Some(child) => node = child,
                 None => break,
             }

@@ -15,9 +15,19 @@ pub struct Field {
 
 impl Field {
     fn letters(&self) -> impl Iterator<Item = char> {
-        self.identifier.trim_start_matches("r#").split('_').enumerate().flat_map(|(word, letters)| {
-            letters.char_indices().map(move |(at, c)| if word > 0 && at == 0 { c.to_ascii_uppercase() } else { c })
-        })
+        self.identifier
+            .trim_start_matches("r#")
+            .split('_')
+            .enumerate()
+            .flat_map(|(word, letters)| {
+                letters.char_indices().map(move |(at, c)| {
+                    if word > 0 && at == 0 {
+                        c.to_ascii_uppercase()
+                    } else {
+                        c
+                    }
+                })
+            })
     }
 
     fn key(&self) -> String {
@@ -62,17 +72,35 @@ impl<'a> Reader<'a> {
                 false => unknown.suggest(key, &keys),
             });
             // Reading a slip as the field that was meant spares the user the errors that would follow from it.
-            let meant = nearest(key, keys.iter().map(String::as_str)).filter(|meant| node.get(meant).is_none());
+            let meant = nearest(key, keys.iter().map(String::as_str))
+                .filter(|meant| node.get(meant).is_none());
             let meant = fields().find(|field| meant.is_some_and(|meant| field.key() == meant));
             values.extend(meant.map(|field| (field.identifier, value)));
         }
-        let given = |field: &Field| values.iter().any(|(identifier, _)| *identifier == field.identifier);
-        let missing: Vec<&Field> = fields().filter(|field| field.required && !given(field)).collect();
+        let given = |field: &Field| {
+            values
+                .iter()
+                .any(|(identifier, _)| *identifier == field.identifier)
+        };
+        let missing: Vec<&Field> = fields()
+            .filter(|field| field.required && !given(field))
+            .collect();
         if let Some(first) = missing.first() {
-            let message = format!("missing {}", quoted(missing.iter().map(|field| field.key())));
-            errors.push_unreadable(error(message).at(&node.span).hint(format!("add `{}`:{}", first.key(), first.doc)));
+            let message = format!(
+                "missing {}",
+                quoted(missing.iter().map(|field| field.key()))
+            );
+            errors.push_unreadable(error(message).at(&node.span).hint(format!(
+                "add `{}`:{}",
+                first.key(),
+                first.doc
+            )));
         }
-        Self { span: &node.span, values, errors }
+        Self {
+            span: &node.span,
+            values,
+            errors,
+        }
     }
 
     pub fn field<T: Decode>(&mut self, identifier: &str) -> T {
@@ -84,7 +112,11 @@ impl<'a> Reader<'a> {
 }
 
 /// Defines the schema of a record once, and refers to it.
-pub fn record_schema<R: Record>(name: &'static str, doc: &str, definitions: &mut Definitions) -> Value {
+pub fn record_schema<R: Record>(
+    name: &'static str,
+    doc: &str,
+    definitions: &mut Definitions,
+) -> Value {
     if !definitions.contains_key(name) {
         definitions.insert(name, Value::Null);
         let fields = || R::FIELDS.into_iter().flatten();
@@ -94,7 +126,10 @@ pub fn record_schema<R: Record>(name: &'static str, doc: &str, definitions: &mut
             (field.key(), schema)
         };
         let properties: serde_json::Map<_, _> = fields().map(describe).collect();
-        let required: Vec<String> = fields().filter(|field| field.required).map(Field::key).collect();
+        let required: Vec<String> = fields()
+            .filter(|field| field.required)
+            .map(Field::key)
+            .collect();
         let schema = json!({
             "description": doc.trim(),
             "type": if required.is_empty() { json!(["object", "null"]) } else { json!("object") },

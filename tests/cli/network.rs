@@ -19,27 +19,71 @@ fn namespace(peer: &Value) -> &Value {
 fn a_namespace_is_closed_but_for_dns_and_its_own_pods() {
     let sandbox = with(At::Dev, "network: {sameNamespace: false}").build();
     let closed = json!({"podSelector": {}, "policyTypes": ["Ingress", "Egress"]});
-    assert_eq!(sandbox.object(DEV, "NetworkPolicy/default-deny")["spec"], closed);
-    assert_eq!(rules(&sandbox, PROD, "allow-same-namespace", "ingress"), json!([{"from": [{"podSelector": {}}]}]));
-    assert_eq!(rules(&sandbox, PROD, "allow-same-namespace", "egress"), json!([{"to": [{"podSelector": {}}]}]));
-    assert!(!sandbox.titles(DEV).contains(&"NetworkPolicy/allow-same-namespace".to_owned()));
+    assert_eq!(
+        sandbox.object(DEV, "NetworkPolicy/default-deny")["spec"],
+        closed
+    );
+    assert_eq!(
+        rules(&sandbox, PROD, "allow-same-namespace", "ingress"),
+        json!([{"from": [{"podSelector": {}}]}])
+    );
+    assert_eq!(
+        rules(&sandbox, PROD, "allow-same-namespace", "egress"),
+        json!([{"to": [{"podSelector": {}}]}])
+    );
+    assert!(
+        !sandbox
+            .titles(DEV)
+            .contains(&"NetworkPolicy/allow-same-namespace".to_owned())
+    );
 }
 
 #[test]
 fn each_distribution_knows_where_dns_ingress_and_monitoring_run() {
     let cases = [
-        ("vanilla", "kube-system", 53, "ingress-nginx", "\"monitoring\""),
-        ("rke2", "kube-system", 53, "rke2-ingress-nginx", "cattle-monitoring-system"),
+        (
+            "vanilla",
+            "kube-system",
+            53,
+            "ingress-nginx",
+            "\"monitoring\"",
+        ),
+        (
+            "rke2",
+            "kube-system",
+            53,
+            "rke2-ingress-nginx",
+            "cattle-monitoring-system",
+        ),
         ("k3s", "kube-system", 53, "traefik", "\"monitoring\""),
-        ("openshift", "openshift-dns", 5353, "policy-group.network.openshift.io/ingress", "network.openshift.io"),
+        (
+            "openshift",
+            "openshift-dns",
+            5353,
+            "policy-group.network.openshift.io/ingress",
+            "network.openshift.io",
+        ),
     ];
     for (distribution, dns_namespace, port, ingress, monitoring) in cases {
-        let sandbox = edited("rke2", distribution).and(At::Dev, "network: {ingress: [{from: monitoring}]}").build();
+        let sandbox = edited("rke2", distribution)
+            .and(At::Dev, "network: {ingress: [{from: monitoring}]}")
+            .build();
         let dns = &rules(&sandbox, DEV, "allow-dns", "egress")[0];
         assert_eq!(namespace(&dns["to"][0]), dns_namespace);
-        assert_eq!(dns["ports"], json!([{"protocol": "UDP", "port": port}, {"protocol": "TCP", "port": port}]));
-        assert!(rules(&sandbox, DEV, "api-allow", "ingress").to_string().contains(ingress));
-        assert!(rules(&sandbox, DEV, "allow-environment", "ingress").to_string().contains(monitoring));
+        assert_eq!(
+            dns["ports"],
+            json!([{"protocol": "UDP", "port": port}, {"protocol": "TCP", "port": port}])
+        );
+        assert!(
+            rules(&sandbox, DEV, "api-allow", "ingress")
+                .to_string()
+                .contains(ingress)
+        );
+        assert!(
+            rules(&sandbox, DEV, "allow-environment", "ingress")
+                .to_string()
+                .contains(monitoring)
+        );
     }
 }
 
@@ -52,20 +96,32 @@ ingressController: [{namespace: edge, pods: {app: haproxy}}]";
     let dns = rules(&sandbox, DEV, "allow-dns", "egress");
     assert_eq!(namespace(&dns[0]["to"][0]), "dns");
     assert_eq!(dns[0]["ports"], json!([{"protocol": "UDP", "port": 1053}]));
-    let cache =
-        "{to: [ipBlock: {cidr: 169.254.20.10/32}], ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]}";
+    let cache = "{to: [ipBlock: {cidr: 169.254.20.10/32}], ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]}";
     assert_eq!(dns[1], yaml(cache));
     let from = &rules(&sandbox, DEV, "api-allow", "ingress")[0]["from"];
-    assert_eq!((from.as_array().unwrap().len(), namespace(&from[0])), (1, &json!("edge")));
-    assert_eq!(from[0]["podSelector"], json!({"matchLabels": {"app": "haproxy"}}));
+    assert_eq!(
+        (from.as_array().unwrap().len(), namespace(&from[0])),
+        (1, &json!("edge"))
+    );
+    assert_eq!(
+        from[0]["podSelector"],
+        json!({"matchLabels": {"app": "haproxy"}})
+    );
 }
 
 #[test]
 fn the_api_server_is_its_real_endpoints() {
     for (setting, port) in [("[192.0.2.10]", 6443), ("[192.0.2.10], port: 443", 443)] {
-        let expected =
-            json!([{"to": [{"ipBlock": {"cidr": "192.0.2.10/32"}}], "ports": [{"protocol": "TCP", "port": port}]}]);
-        assert_eq!(rules(&edited("[192.0.2.10]", setting).build(), DEV, "api-allow", "egress"), expected);
+        let expected = json!([{"to": [{"ipBlock": {"cidr": "192.0.2.10/32"}}], "ports": [{"protocol": "TCP", "port": port}]}]);
+        assert_eq!(
+            rules(
+                &edited("[192.0.2.10]", setting).build(),
+                DEV,
+                "api-allow",
+                "egress"
+            ),
+            expected
+        );
     }
     edited("    apiServer: { addresses: [192.0.2.10] }\n", "")
         .refuses(EGRESS, &["address is unknown", "endpointslice"]);
@@ -74,10 +130,14 @@ fn the_api_server_is_its_real_endpoints() {
 #[test]
 fn under_cilium_the_api_server_is_an_entity() {
     let sandbox = with(At::Cluster, "cni: cilium").build();
-    let rule = yaml("{toEntities: [kube-apiserver], toPorts: [ports: [{protocol: TCP, port: '6443'}]]}");
+    let rule =
+        yaml("{toEntities: [kube-apiserver], toPorts: [ports: [{protocol: TCP, port: '6443'}]]}");
     for name in ["api-allow", "api-hook"] {
         let spec = &sandbox.object(DEV, &format!("CiliumNetworkPolicy/{name}"))["spec"];
-        assert_eq!(*spec, json!({"endpointSelector": {"matchLabels": {"app": "api"}}, "egress": [rule]}));
+        assert_eq!(
+            *spec,
+            json!({"endpointSelector": {"matchLabels": {"app": "api"}}, "egress": [rule]})
+        );
     }
     assert!(rules(&sandbox, DEV, "api-allow", "egress").is_null());
 }
@@ -85,18 +145,33 @@ fn under_cilium_the_api_server_is_an_entity() {
 #[test]
 fn each_kind_of_peer_becomes_one_selector_or_block() {
     let cases = [
-        ("{pods: {role: db}}", "[podSelector: {matchLabels: {role: db}}]"),
-        ("{namespace: vault}", "[namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: vault}}]"),
+        (
+            "{pods: {role: db}}",
+            "[podSelector: {matchLabels: {role: db}}]",
+        ),
+        (
+            "{namespace: vault}",
+            "[namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: vault}}]",
+        ),
         (
             "{namespaceLabels: {team: data}, pods: {role: db}}",
             "[{namespaceSelector: {matchLabels: {team: data}}, podSelector: {matchLabels: {role: db}}}]",
         ),
-        ("{cidr: 10.0.0.0/8, except: [10.1.0.0/16]}", "[ipBlock: {cidr: 10.0.0.0/8, except: [10.1.0.0/16]}]"),
-        ("{cidr: '2001:DB8::1'}", "[ipBlock: {cidr: '2001:db8::1/128'}]"),
+        (
+            "{cidr: 10.0.0.0/8, except: [10.1.0.0/16]}",
+            "[ipBlock: {cidr: 10.0.0.0/8, except: [10.1.0.0/16]}]",
+        ),
+        (
+            "{cidr: '2001:DB8::1'}",
+            "[ipBlock: {cidr: '2001:db8::1/128'}]",
+        ),
     ];
     for (peer, expected) in cases {
         let sandbox = edited(EGRESS, &format!("{{ to: {peer} }}")).build();
-        assert_eq!(rules(&sandbox, DEV, "api-allow", "egress"), json!([{"to": yaml(expected)}]));
+        assert_eq!(
+            rules(&sandbox, DEV, "api-allow", "egress"),
+            json!([{"to": yaml(expected)}])
+        );
     }
 }
 
@@ -110,7 +185,10 @@ fn ports_have_protocols_names_and_ranges() {
         {"protocol": "TCP", "port": "http"},
         {"protocol": "TCP", "port": 8000, "endPort": 8100},
     ]);
-    assert_eq!(rules(&sandbox, DEV, "api-allow", "ingress")[0]["ports"], expected);
+    assert_eq!(
+        rules(&sandbox, DEV, "api-allow", "ingress")[0]["ports"],
+        expected
+    );
 }
 
 #[test]
@@ -122,7 +200,10 @@ fn a_rule_that_would_allow_more_than_it_says_is_refused() {
         ("{ to: internet, ports: [] }", "would allow them all"),
         ("{ to: internet, ports: }", "would allow them all"),
         ("{ to: internet, port: 443 }", "did you mean `ports`?"),
-        ("{ to: internet, ports: [https] }", "only pods have named ports"),
+        (
+            "{ to: internet, ports: [https] }",
+            "only pods have named ports",
+        ),
         ("{ to: internet, ports: [0] }", "invalid port"),
         ("{ to: internet, ports: [90-80] }", "invalid port"),
         ("{ to: internet, ports: [80/icmp] }", "invalid port"),
@@ -132,8 +213,14 @@ fn a_rule_that_would_allow_more_than_it_says_is_refused() {
         ("{ to: 10.0.0.0/8 }", "{cidr: 10.0.0.0/8}"),
         ("{ to: {cidr: 10.0.0.1/8} }", "`10.0.0.0/8` for the network"),
         ("{ to: {cidr: example.com} }", "no host names"),
-        ("{ to: {cidr: 10.0.0.0/8, except: [192.168.0.0/16]} }", "not a part of"),
-        ("{ to: {cidr: 10.0.0.0/8, pods: {a: b}} }", "do not make one peer"),
+        (
+            "{ to: {cidr: 10.0.0.0/8, except: [192.168.0.0/16]} }",
+            "not a part of",
+        ),
+        (
+            "{ to: {cidr: 10.0.0.0/8, pods: {a: b}} }",
+            "do not make one peer",
+        ),
         ("{ to: {app: apy} }", "did you mean `api`?"),
         ("{ to: {environment: prd} }", "did you mean `prod`?"),
         ("{ to: {project: shpo} }", "did you mean `shop`?"),
@@ -150,9 +237,18 @@ fn within_a_project_one_line_opens_both_ends() {
     let web = format!("web: {{{SOURCE}, selector: {{app: web}}}}");
     let rule = "apps: {web: {egress: [{to: {environment: prod, app: api}, ports: [8000]}]}}";
     let sandbox = with(At::Apps, &web).and(At::Dev, rule).build();
-    let (out, back) = (rules(&sandbox, DEV, "web-allow", "egress"), rules(&sandbox, PROD, "api-allow", "ingress"));
-    for (peer, there, app) in [(&out[0]["to"][0], "shop-prod", "api"), (&back[1]["from"][0], "shop-dev", "web")] {
-        assert_eq!([namespace(peer), &peer["podSelector"]["matchLabels"]["app"]], [there, app]);
+    let (out, back) = (
+        rules(&sandbox, DEV, "web-allow", "egress"),
+        rules(&sandbox, PROD, "api-allow", "ingress"),
+    );
+    for (peer, there, app) in [
+        (&out[0]["to"][0], "shop-prod", "api"),
+        (&back[1]["from"][0], "shop-dev", "web"),
+    ] {
+        assert_eq!(
+            [namespace(peer), &peer["podSelector"]["matchLabels"]["app"]],
+            [there, app]
+        );
     }
     assert_eq!(out[0]["ports"], back[1]["ports"]);
 }
@@ -160,13 +256,28 @@ fn within_a_project_one_line_opens_both_ends() {
 #[test]
 fn across_projects_the_receiver_must_agree() {
     let bank = |ingress: &str| {
-        let sandbox = with(At::Dev, "apps: {api: {egress: [{to: {project: bank}, ports: [443]}]}}");
-        sandbox.and(At::Projects, &format!("bank: {{environments: {{dev: }}, network: {{ingress: [{ingress}]}}}}"))
+        let sandbox = with(
+            At::Dev,
+            "apps: {api: {egress: [{to: {project: bank}, ports: [443]}]}}",
+        );
+        sandbox.and(
+            At::Projects,
+            &format!("bank: {{environments: {{dev: }}, network: {{ingress: [{ingress}]}}}}"),
+        )
     };
     let hinted = "{from: {project: shop, environment: dev, app: api}, ports: [443]}";
-    for ingress in ["", "{from: {project: shop}, ports: [80]}", "{from: {project: shop, environment: prod}}"] {
-        bank(ingress)
-            .refuses("project: bank", &["bank/dev has not agreed", "{project: shop, environment: dev, app: api}"]);
+    for ingress in [
+        "",
+        "{from: {project: shop}, ports: [80]}",
+        "{from: {project: shop, environment: prod}}",
+    ] {
+        bank(ingress).refuses(
+            "project: bank",
+            &[
+                "bank/dev has not agreed",
+                "{project: shop, environment: dev, app: api}",
+            ],
+        );
     }
     bank(hinted).line("reach shop/dev/api bank/dev 443").ok();
 }
@@ -174,10 +285,19 @@ fn across_projects_the_receiver_must_agree() {
 #[test]
 fn a_receivers_consent_opens_nothing_for_the_sender() {
     let bank = "bank: {environments: {dev: }, network: {ingress: [{from: {project: shop}}]}}";
-    with(At::Projects, bank).line("reach shop/dev/api bank/dev 443").exits(3).says(&["egress: blocked"]);
+    with(At::Projects, bank)
+        .line("reach shop/dev/api bank/dev 443")
+        .exits(3)
+        .says(&["egress: blocked"]);
 }
 
 #[test]
 fn the_whole_internet_is_never_implied() {
-    assert!(!Sandbox::acme().build().output().values().any(|text| text.contains("0.0.0.0/0")));
+    assert!(
+        !Sandbox::acme()
+            .build()
+            .output()
+            .values()
+            .any(|text| text.contains("0.0.0.0/0"))
+    );
 }

@@ -11,7 +11,8 @@ use crate::support::{Run, Sandbox, ZONE_FILE, documents, find};
 pub const DEV: &str = "environments/shop/main/dev";
 pub const PROD: &str = "environments/shop/main/prod";
 pub const OVERLAY_FILE: &str = "overlays/tweak/overlay.yaml";
-pub const SOURCE: &str = "source: {repo: https://git.example.com/shop/other.git, revision: main, path: chart}";
+pub const SOURCE: &str =
+    "source: {repo: https://git.example.com/shop/other.git, revision: main, path: chart}";
 
 /// A map of the sandbox's zone.yaml.
 #[derive(Clone, Copy)]
@@ -60,10 +61,18 @@ impl Sandbox {
             At::Dev => ("\n      dev:\n", 4),
         };
         if matches!(place, At::Dev) {
-            self.write(ZONE_FILE, self.read(ZONE_FILE).replace("\n      dev: {}\n", heading));
+            self.write(
+                ZONE_FILE,
+                self.read(ZONE_FILE).replace("\n      dev: {}\n", heading),
+            );
         }
-        let indented = lines.lines().map(|line| format!("{}{line}\n", "  ".repeat(depth)));
-        self.edit(heading, &format!("{heading}{}", indented.collect::<String>()));
+        let indented = lines
+            .lines()
+            .map(|line| format!("{}{line}\n", "  ".repeat(depth)));
+        self.edit(
+            heading,
+            &format!("{heading}{}", indented.collect::<String>()),
+        );
         self
     }
 
@@ -87,7 +96,10 @@ impl Sandbox {
     #[track_caller]
     pub fn place_of(&self, file: &str, text: &str) -> String {
         let index = self.read(file).lines().position(|line| line.contains(text));
-        format!("{file}:{}", index.unwrap_or_else(|| panic!("{file} has no {text:?}")) + 1)
+        format!(
+            "{file}:{}",
+            index.unwrap_or_else(|| panic!("{file} has no {text:?}")) + 1
+        )
     }
 
     /// `check` fails with these words and a hint, and points at the line of zone.yaml that holds `culprit`.
@@ -100,7 +112,8 @@ impl Sandbox {
     pub fn refuses_in(&self, file: &str, culprit: &str, words: &[&str]) -> Run {
         let run = self.run(&["check"]);
         print!("{}", run.stderr);
-        run.fails(words).says(&[&format!("--> {}:", self.place_of(file, culprit)), "help: "])
+        run.fails(words)
+            .says(&[&format!("--> {}:", self.place_of(file, culprit)), "help: "])
     }
 
     /// The built object `Kind/name` below a folder of the target.
@@ -112,7 +125,11 @@ impl Sandbox {
 
     pub fn objects(&self, folder: &str) -> Vec<Value> {
         let files = tree(&self.path(&format!("out/acme/zone-acme/{folder}")));
-        files.values().flat_map(|text| documents(text)).filter(|it| it["kind"].is_string()).collect()
+        files
+            .values()
+            .flat_map(|text| documents(text))
+            .filter(|it| it["kind"].is_string())
+            .collect()
     }
 
     /// `Kind/name` of each built object below a folder of the target.
@@ -132,7 +149,11 @@ pub fn tree(folder: &Path) -> BTreeMap<String, String> {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name().into_string().unwrap();
         if entry.path().is_dir() {
-            files.extend(tree(&entry.path()).into_iter().map(|(path, text)| (format!("{name}/{path}"), text)));
+            files.extend(
+                tree(&entry.path())
+                    .into_iter()
+                    .map(|(path, text)| (format!("{name}/{path}"), text)),
+            );
         } else {
             files.insert(name, fs::read_to_string(entry.path()).unwrap());
         }
@@ -147,7 +168,9 @@ pub fn yaml(text: &str) -> Value {
 
 #[track_caller]
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not text"))
 }
 
 #[track_caller]
@@ -157,5 +180,7 @@ pub fn annotation<'a>(object: &'a Value, key: &str) -> &'a str {
 
 #[track_caller]
 pub fn wave(object: &Value) -> i32 {
-    annotation(object, "argocd.argoproj.io/sync-wave").parse().unwrap()
+    annotation(object, "argocd.argoproj.io/sync-wave")
+        .parse()
+        .unwrap()
 }

@@ -12,7 +12,8 @@ const REFRESH: &str = "argocd.argoproj.io/refresh";
 impl Lab {
     /// Writes zone.yaml, with each placeholder replaced, and seals its secrets.
     pub fn declare(&self, zone: &str, placeholders: &[(&str, &str)]) {
-        let fill = |zone: String, (placeholder, value): &(&str, &str)| zone.replace(placeholder, value);
+        let fill =
+            |zone: String, (placeholder, value): &(&str, &str)| zone.replace(placeholder, value);
         self.write(ZONE_FILE, placeholders.iter().fold(self.fill(zone), fill));
         self.run(&["build"]).ok();
     }
@@ -25,7 +26,9 @@ impl Lab {
 
     /// What a git server's webhook does.
     pub fn refresh(&self) {
-        self.kubectl(&format!("annotate applications --all --overwrite {REFRESH}=normal"));
+        self.kubectl(&format!(
+            "annotate applications --all --overwrite {REFRESH}=normal"
+        ));
     }
 
     pub fn published(&self) -> String {
@@ -37,14 +40,19 @@ impl Lab {
         let key = "resource.customizations.health.argoproj.io_Application";
         let check = &self.built("bootstrap/helm/argo-cd-values.yaml")[0]["configs"]["cm"][key];
         let patch = json!({"data": {key: check.as_str().unwrap()}});
-        self.kubectl_with("patch configmap argocd-cm --type merge --patch-file /dev/stdin", patch).ok();
+        self.kubectl_with(
+            "patch configmap argocd-cm --type merge --patch-file /dev/stdin",
+            patch,
+        )
+        .ok();
     }
 
     /// Publishes the zone, and gives the cluster nothing but `bootstrap/`.
     pub fn bootstrap(&self) {
         self.publish(&[]);
         self.configure_argo();
-        self.kubectl(&format!("apply --server-side -f {BUILT}/bootstrap")).ok();
+        self.kubectl(&format!("apply --server-side -f {BUILT}/bootstrap"))
+            .ok();
     }
 
     /// Waits until these are all the Applications, and each is synced and healthy at the published commit.
@@ -54,19 +62,32 @@ impl Lab {
         expected.sort_unstable();
         self.until("the zone has converged", || {
             let applications = self.list("applications");
-            let mut settled: Vec<_> = applications.iter().filter(|it| is_settled(it, &commit)).map(name).collect();
+            let mut settled: Vec<_> = applications
+                .iter()
+                .filter(|it| is_settled(it, &commit))
+                .map(name)
+                .collect();
             settled.sort_unstable();
             if settled == expected && applications.len() == expected.len() {
                 return Ok(());
             }
-            Err(format!("at {commit}, expected {expected:?}\nsettled {settled:?}"))
+            Err(format!(
+                "at {commit}, expected {expected:?}\nsettled {settled:?}"
+            ))
         });
     }
 
     #[track_caller]
-    pub fn until_application(&self, application: &str, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+    pub fn until_application(
+        &self,
+        application: &str,
+        what: &str,
+        holds: impl Fn(&Value) -> bool,
+    ) -> Value {
         self.until(&format!("{application} {what}"), || {
-            Some(self.get(&format!("application/{application}"))).filter(&holds).ok_or_else(String::new)
+            Some(self.get(&format!("application/{application}")))
+                .filter(&holds)
+                .ok_or_else(String::new)
         })
     }
 
@@ -84,7 +105,9 @@ impl Lab {
     pub fn applications(&self) -> String {
         let describe = |it: &Value| {
             let (status, operation) = (&it["status"], &it["status"]["operationState"]);
-            let drifted = items(&status["resources"]).iter().filter(|it| it["status"] == "OutOfSync");
+            let drifted = items(&status["resources"])
+                .iter()
+                .filter(|it| it["status"] == "OutOfSync");
             let state = json!({
                 "sync": status["sync"]["status"],
                 "health": status["health"]["status"],
@@ -98,7 +121,11 @@ impl Lab {
         };
         let conditions = |it: &Value| format!("{}: {}\n", name(it), it["status"]["conditions"]);
         let (applications, sets) = (self.list("applications"), self.list("applicationsets"));
-        applications.iter().map(describe).chain(sets.iter().map(conditions)).collect()
+        applications
+            .iter()
+            .map(describe)
+            .chain(sets.iter().map(conditions))
+            .collect()
     }
 }
 

@@ -26,7 +26,10 @@ projects:
 
 /// Like the console's charts, these make an Application that makes a Namespace with no Pod Security label.
 const CONSOLE_CHARTS: Files = &[
-    ("charts/dso-env/Chart.yaml", "{apiVersion: v2, name: dso-env, version: 1.0.0}"),
+    (
+        "charts/dso-env/Chart.yaml",
+        "{apiVersion: v2, name: dso-env, version: 1.0.0}",
+    ),
     (
         "charts/dso-env/templates/environment.yaml",
         "
@@ -48,7 +51,10 @@ spec:
   syncPolicy: {automated: {prune: true, selfHeal: true}}
 ",
     ),
-    ("charts/dso-ns/Chart.yaml", "{apiVersion: v2, name: dso-ns, version: 1.0.0}"),
+    (
+        "charts/dso-ns/Chart.yaml",
+        "{apiVersion: v2, name: dso-ns, version: 1.0.0}",
+    ),
     (
         "charts/dso-ns/templates/namespace.yaml",
         "
@@ -82,16 +88,24 @@ const DECLARED: [&str; 6] = [
     "shop-main-dev-namespace",
     "shop-main-dev-api",
 ];
-const CONSOLE: [&str; 3] = ["blog-main-prod-root", "blog-main-prod-guardrails", "blog-prod-6293-env"];
+const CONSOLE: [&str; 3] = [
+    "blog-main-prod-root",
+    "blog-main-prod-guardrails",
+    "blog-prod-6293-env",
+];
 
 #[test]
 #[ignore = "needs the lab"]
 fn a_console_environment_is_restricted_and_closed_beside_a_declared_one() {
     Lab::with_argo(|lab| {
         let charts = lab.commit("helm-charts", CONSOLE_CHARTS);
-        lab.declare(ZONE, &[("CONSOLE", &charts), ("CHART", &lab.commit("api", TENANT))]);
+        lab.declare(
+            ZONE,
+            &[("CONSOLE", &charts), ("CHART", &lab.commit("api", TENANT))],
+        );
         for kind in ["VaultConnection", "VaultAuth", "VaultStaticSecret"] {
-            lab.kubectl_with("create -f -", crd("secrets.hashicorp.com/v1beta1", kind)).ok();
+            lab.kubectl_with("create -f -", crd("secrets.hashicorp.com/v1beta1", kind))
+                .ok();
         }
         lab.bootstrap();
         lab.converges(&DECLARED);
@@ -100,19 +114,34 @@ fn a_console_environment_is_restricted_and_closed_beside_a_declared_one() {
 
         lab.git(&["clone", "--quiet", &lab.remote(), "../console"]);
         let values = VALUES.replace("CONSOLE", &charts);
-        lab.commit("console", &[("blog/main/prod/values.yaml", &values), ("argocd-values.yaml", VAULT_VALUES)]);
+        lab.commit(
+            "console",
+            &[
+                ("blog/main/prod/values.yaml", &values),
+                ("argocd-values.yaml", VAULT_VALUES),
+            ],
+        );
         lab.git(&["-C", "../console", "push", "--quiet"]);
         lab.refresh();
         lab.converges(&[&DECLARED[..], &CONSOLE].concat());
 
         lab.assert_restricted(NAMESPACE);
-        let allowances = ["allow-ingress-controller", "allow-monitoring", "allow-own-namespace"];
+        let allowances = [
+            "allow-ingress-controller",
+            "allow-monitoring",
+            "allow-own-namespace",
+        ];
         assert_eq!(
             lab.names(&format!("-n {NAMESPACE} networkpolicies")),
             [&allowances[..], &["default-deny"]].concat()
         );
         for policy in lab.list(&format!("-n {NAMESPACE} networkpolicies")) {
-            assert_eq!(policy["spec"]["policyTypes"], json!(["Ingress"]), "{} must leave egress open", name(&policy));
+            assert_eq!(
+                policy["spec"]["policyTypes"],
+                json!(["Ingress"]),
+                "{} must leave egress open",
+                name(&policy)
+            );
         }
         assert_eq!((declared(), lab.get("namespace/shop-dev")), before);
         assert_eq!(
@@ -127,18 +156,30 @@ fn a_console_environment_is_restricted_and_closed_beside_a_declared_one() {
 
 fn a_console_namespace_runs_no_pod_without_the_label(lab: &Lab) {
     for change in ["enforce-", "enforce=privileged --overwrite"] {
-        let line = format!("label namespace/{NAMESPACE} --dry-run=server pod-security.kubernetes.io/{change}");
+        let line = format!(
+            "label namespace/{NAMESPACE} --dry-run=server pod-security.kubernetes.io/{change}"
+        );
         lab.until_refused(&line, "", "a console namespace must stay restricted");
     }
     lab.kubectl("create namespace newborn").ok();
-    lab.kubectl("label namespace/newborn app.kubernetes.io/managed-by=dso-console").ok();
-    lab.until_refused("create -n newborn --dry-run=server -f -", compliant_pod(), "not restricted yet");
+    lab.kubectl("label namespace/newborn app.kubernetes.io/managed-by=dso-console")
+        .ok();
+    lab.until_refused(
+        "create -n newborn --dry-run=server -f -",
+        compliant_pod(),
+        "not restricted yet",
+    );
 }
 
 fn egress_is_closed_on_request(lab: &Lab) {
     lab.edit("console: {", "console: { closeEgress: true,");
     lab.publish(&[]);
     lab.converges(&[&DECLARED[..], &CONSOLE].concat());
-    let types = |policy: &str| lab.get(&format!("-n {NAMESPACE} networkpolicy/{policy}"))["spec"]["policyTypes"].take();
-    assert_eq!([types("default-deny"), types("allow-dns")], [json!(["Ingress", "Egress"]), json!(["Egress"])]);
+    let types = |policy: &str| {
+        lab.get(&format!("-n {NAMESPACE} networkpolicy/{policy}"))["spec"]["policyTypes"].take()
+    };
+    assert_eq!(
+        [types("default-deny"), types("allow-dns")],
+        [json!(["Ingress", "Egress"]), json!(["Egress"])]
+    );
 }

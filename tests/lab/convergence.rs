@@ -86,8 +86,11 @@ spec:
       containers: [{name: prepare, image: 'registry.example.com/api:1'}]
 ";
 
-const ALLOWANCES: [&str; 3] =
-    ["networkpolicies/allow-dns", "networkpolicies/allow-same-namespace", "networkpolicies/api-allow"];
+const ALLOWANCES: [&str; 3] = [
+    "networkpolicies/allow-dns",
+    "networkpolicies/allow-same-namespace",
+    "networkpolicies/api-allow",
+];
 
 #[test]
 #[ignore = "needs the lab"]
@@ -102,7 +105,10 @@ fn a_fresh_cluster_converges_safely_though_crds_arrive_late() {
                     "kustomized/kustomization.yaml",
                     "configMapGenerator: [{name: site, options: {disableNameSuffixHash: true}}]",
                 ),
-                ("plain/deep/pages.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: pages}}"),
+                (
+                    "plain/deep/pages.yaml",
+                    "{apiVersion: v1, kind: ConfigMap, metadata: {name: pages}}",
+                ),
             ],
         );
         lab.declare(ZONE, &[("CHART", &chart), ("MIRROR", &lab.chart_mirror())]);
@@ -114,7 +120,8 @@ fn a_fresh_cluster_converges_safely_though_crds_arrive_late() {
 
         the_namespace_is_guarded_while_crds_are_missing(lab);
         lab.kubectl_with("create -f -", sops_crd).ok();
-        lab.kubectl_with("apply -f -", crd("example.com/v1", "Database")).ok();
+        lab.kubectl_with("apply -f -", crd("example.com/v1", "Database"))
+            .ok();
         lab.converges(&APPLICATIONS);
 
         lab.creations("shop-dev").assert_order(&[
@@ -126,14 +133,27 @@ fn a_fresh_cluster_converges_safely_though_crds_arrive_late() {
             &["jobs/prepare"],
             &["configmaps/api-settings"],
         ]);
-        lab.creations("docs-prod")
-            .assert_order(&[&["networkpolicies/default-deny"], &["configmaps/site", "configmaps/pages"]]);
+        lab.creations("docs-prod").assert_order(&[
+            &["networkpolicies/default-deny"],
+            &["configmaps/site", "configmaps/pages"],
+        ]);
         assert_eq!(
             lab.names("-n shop-dev networkpolicies"),
-            ["allow-dns", "allow-same-namespace", "api-allow", "default-deny"]
+            [
+                "allow-dns",
+                "allow-same-namespace",
+                "api-allow",
+                "default-deny"
+            ]
         );
-        assert_eq!(lab.get("-n shop-dev configmap/api-settings")["data"]["greeting"], "bonjour");
-        assert_eq!(lab.get("namespace/shop-dev")["metadata"]["labels"]["country"], "no");
+        assert_eq!(
+            lab.get("-n shop-dev configmap/api-settings")["data"]["greeting"],
+            "bonjour"
+        );
+        assert_eq!(
+            lab.get("namespace/shop-dev")["metadata"]["labels"]["country"],
+            "no"
+        );
 
         every_object_passes_strict_validation(lab);
         a_rule_removed_from_the_spec_leaves_the_cluster(lab);
@@ -146,11 +166,17 @@ fn the_namespace_is_guarded_while_crds_are_missing(lab: &Lab) {
     let pod = lab.assert_restricted("shop-dev");
     let size = json!({"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"cpu": "1", "memory": "512Mi"}});
     assert_eq!(pod["spec"]["containers"][0]["resources"], size);
-    assert_eq!(lab.get("-n shop-dev resourcequota/quota")["spec"]["hard"]["limits.cpu"], "1500m");
+    assert_eq!(
+        lab.get("-n shop-dev resourcequota/quota")["spec"]["hard"]["limits.cpu"],
+        "1500m"
+    );
     lab.until_application("shop-main-dev-namespace", "retries", |it| {
         it["status"]["operationState"]["retryCount"].is_number()
     });
-    assert!(lab.get("application/shop-main-dev-api").is_null(), "the app must wait for its secret and its claim");
+    assert!(
+        lab.get("application/shop-main-dev-api").is_null(),
+        "the app must wait for its secret and its claim"
+    );
 }
 
 fn every_object_passes_strict_validation(lab: &Lab) {
@@ -158,27 +184,51 @@ fn every_object_passes_strict_validation(lab: &Lab) {
     let is_manifests = |file: &&str| lab.built(file).iter().all(|it| it["kind"].is_string());
     let (manifests, data): (Vec<&str>, Vec<&str>) = files.lines().partition(is_manifests);
     for file in data {
-        let is_data =
-            ["/addon.yaml", "/environment.yaml", "-values.yaml", "zonegen.yaml"].iter().any(|it| file.ends_with(it));
+        let is_data = [
+            "/addon.yaml",
+            "/environment.yaml",
+            "-values.yaml",
+            "zonegen.yaml",
+        ]
+        .iter()
+        .any(|it| file.ends_with(it));
         assert!(is_data, "{file} was not validated");
     }
-    let files: String = manifests.iter().map(|file| format!(" -f {BUILT}/{file}")).collect();
-    lab.kubectl(&format!("apply --server-side --force-conflicts --dry-run=server --validate=strict{files}")).ok();
+    let files: String = manifests
+        .iter()
+        .map(|file| format!(" -f {BUILT}/{file}"))
+        .collect();
+    lab.kubectl(&format!(
+        "apply --server-side --force-conflicts --dry-run=server --validate=strict{files}"
+    ))
+    .ok();
 }
 
 fn a_rule_removed_from_the_spec_leaves_the_cluster(lab: &Lab) {
     let egress = || lab.get("-n shop-dev networkpolicy/api-allow")["spec"]["egress"].take();
     assert_eq!(items(&egress()).len(), 2);
-    lab.edit("          - { to: { cidr: 198.51.100.0/24 }, ports: [443, 8000-8100/udp] }\n", "");
-    lab.edit("        ingress: [{ from: monitoring, ports: [metrics] }]\n", "");
+    lab.edit(
+        "          - { to: { cidr: 198.51.100.0/24 }, ports: [443, 8000-8100/udp] }\n",
+        "",
+    );
+    lab.edit(
+        "        ingress: [{ from: monitoring, ports: [metrics] }]\n",
+        "",
+    );
     lab.publish(&[]);
     lab.converges(&APPLICATIONS);
 
-    let api_server =
-        json!({"to": [{"ipBlock": {"cidr": "192.0.2.10/32"}}], "ports": [{"port": 6443, "protocol": "TCP"}]});
+    let api_server = json!({"to": [{"ipBlock": {"cidr": "192.0.2.10/32"}}], "ports": [{"port": 6443, "protocol": "TCP"}]});
     assert_eq!(egress(), json!([api_server]));
-    assert_eq!(lab.names("-n docs-prod networkpolicies"), ["allow-dns", "allow-same-namespace", "default-deny"]);
-    assert_eq!(lab.creations("shop-dev").count("jobs/prepare"), 1, "a policy edit must not run the tenant's hooks");
+    assert_eq!(
+        lab.names("-n docs-prod networkpolicies"),
+        ["allow-dns", "allow-same-namespace", "default-deny"]
+    );
+    assert_eq!(
+        lab.creations("shop-dev").count("jobs/prepare"),
+        1,
+        "a policy edit must not run the tenant's hooks"
+    );
 }
 
 fn a_tenant_cannot_ship_what_its_project_denies(lab: &Lab) {
@@ -189,12 +239,19 @@ fn a_tenant_cannot_ship_what_its_project_denies(lab: &Lab) {
         ("networking.k8s.io/v1", "NetworkPolicy"),
         ("rbac.authorization.k8s.io/v1", "ClusterRole"),
     ];
-    let manifest = |(api, kind)| format!("---\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: mine}}\n");
-    lab.commit("api", &[("plain/denied.yaml", &denied.map(manifest).concat())]);
+    let manifest =
+        |(api, kind)| format!("---\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: mine}}\n");
+    lab.commit(
+        "api",
+        &[("plain/denied.yaml", &denied.map(manifest).concat())],
+    );
     lab.until_application("docs-main-prod-pages", "is refused each kind", |it| {
         let results = items(&it["status"]["operationState"]["syncResult"]["resources"]);
-        let is_refused =
-            |kind| results.iter().any(|it| it["kind"] == kind && text(&it["message"]).contains("not permitted"));
+        let is_refused = |kind| {
+            results
+                .iter()
+                .any(|it| it["kind"] == kind && text(&it["message"]).contains("not permitted"))
+        };
         denied.iter().all(|(_, kind)| is_refused(*kind))
     });
 }

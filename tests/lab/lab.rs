@@ -40,12 +40,23 @@ impl Lab {
     /// Runs the calling test again inside `.ci/lab`: two zones cannot share one Argo CD.
     fn enter(no_argo: &str, test: impl FnOnce(&Self)) {
         if env::var_os(INSIDE).is_some() {
-            return test(&Self { sandbox: Sandbox::empty(), folder: env::var_os("LAB").unwrap().into() });
+            return test(&Self {
+                sandbox: Sandbox::empty(),
+                folder: env::var_os("LAB").unwrap().into(),
+            });
         }
         let mut lab = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/lab"));
-        lab.env_remove("LAB").env("LAB_NO_ARGO", no_argo).env(INSIDE, "1").arg(env::current_exe().unwrap());
+        lab.env_remove("LAB")
+            .env("LAB_NO_ARGO", no_argo)
+            .env(INSIDE, "1")
+            .arg(env::current_exe().unwrap());
         // Quick polling would take most of a core. Tests announce their commits instead.
-        lab.env("LAB_POLL", "20").args(["--ignored", "--nocapture", "--exact", thread::current().name().unwrap()]);
+        lab.env("LAB_POLL", "20").args([
+            "--ignored",
+            "--nocapture",
+            "--exact",
+            thread::current().name().unwrap(),
+        ]);
         eprint!("{}", run(&mut lab, b"").ok().says(&["1 passed"]).stderr);
     }
 
@@ -66,25 +77,42 @@ impl Lab {
     }
 
     pub fn kubectl_with(&self, line: &str, input: impl ToString) -> Run {
-        run(self.client("kubectl", &[]).args(shlex::split(line).unwrap()), input.to_string().as_bytes())
+        run(
+            self.client("kubectl", &[])
+                .args(shlex::split(line).unwrap()),
+            input.to_string().as_bytes(),
+        )
     }
 
     /// As `-n shop-dev configmap/settings`; null if there is none.
     #[track_caller]
     pub fn get(&self, what: &str) -> Value {
-        let found = self.kubectl(&format!("get {what} --ignore-not-found -o json")).ok();
-        if found.stdout.is_empty() { Value::Null } else { found.json() }
+        let found = self
+            .kubectl(&format!("get {what} --ignore-not-found -o json"))
+            .ok();
+        if found.stdout.is_empty() {
+            Value::Null
+        } else {
+            found.json()
+        }
     }
 
     #[track_caller]
     pub fn list(&self, what: &str) -> Vec<Value> {
-        self.get(what)["items"].as_array().cloned().unwrap_or_default()
+        self.get(what)["items"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// Sorted.
     #[track_caller]
     pub fn names(&self, what: &str) -> Vec<String> {
-        let mut names: Vec<_> = self.list(what).iter().map(|it| name(it).to_owned()).collect();
+        let mut names: Vec<_> = self
+            .list(what)
+            .iter()
+            .map(|it| name(it).to_owned())
+            .collect();
         names.sort();
         names
     }
@@ -99,7 +127,9 @@ impl Lab {
                     eprintln!("{:>5.1} s until {what}", start.elapsed().as_secs_f32());
                     return result;
                 }
-                Err(state) if start.elapsed() > PATIENCE => panic!("not so: {what}\n{state}\n{}", self.applications()),
+                Err(state) if start.elapsed() > PATIENCE => {
+                    panic!("not so: {what}\n{state}\n{}", self.applications())
+                }
                 Err(_) => thread::sleep(Duration::from_secs(1)),
             }
         }
@@ -108,7 +138,9 @@ impl Lab {
     #[track_caller]
     pub fn until_there(&self, what: &str) -> Value {
         self.until(&format!("there is {what}"), || {
-            Some(self.get(what)).filter(|it| !it.is_null()).ok_or_else(String::new)
+            Some(self.get(what))
+                .filter(|it| !it.is_null())
+                .ok_or_else(String::new)
         })
     }
 
@@ -128,22 +160,34 @@ impl Lab {
     /// What the API server has created in `namespace`, in its order.
     pub fn creations(&self, namespace: &str) -> Creations {
         let log = fs::read_to_string(self.folder.join("audit.log")).unwrap();
-        let events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let events = log
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
         let created = events.filter(|event| {
             let object = &event["objectRef"];
-            let is_there =
-                object["namespace"] == namespace || (object["resource"] == "namespaces" && object["name"] == namespace);
-            is_there && event["responseStatus"]["code"] == 201 && !text(&event["requestURI"]).contains("dryRun")
+            let is_there = object["namespace"] == namespace
+                || (object["resource"] == "namespaces" && object["name"] == namespace);
+            is_there
+                && event["responseStatus"]["code"] == 201
+                && !text(&event["requestURI"]).contains("dryRun")
         });
-        let title =
-            |event: Value| format!("{}/{}", text(&event["objectRef"]["resource"]), text(&event["objectRef"]["name"]));
+        let title = |event: Value| {
+            format!(
+                "{}/{}",
+                text(&event["objectRef"]["resource"]),
+                text(&event["objectRef"]["name"])
+            )
+        };
         Creations(created.map(title).collect())
     }
 
     /// Whether a pod would be admitted.
     pub fn try_pod(&self, namespace: &str, pod: &Value) -> Run {
         self.until_there(&format!("-n {namespace} serviceaccount/default"));
-        self.kubectl_with(&format!("create -n {namespace} --dry-run=server -o json -f -"), pod)
+        self.kubectl_with(
+            &format!("create -n {namespace} --dry-run=server -o json -f -"),
+            pod,
+        )
     }
 
     /// The namespace refuses a privileged pod for the right reason, and admits a compliant one, which is returned.
@@ -151,7 +195,8 @@ impl Lab {
     pub fn assert_restricted(&self, namespace: &str) -> Value {
         let mut privileged = compliant_pod();
         privileged["spec"]["containers"][0]["securityContext"] = json!({"privileged": true});
-        self.try_pod(namespace, &privileged).fails(&["violates PodSecurity \"restricted:v1.34\"", "privileged"]);
+        self.try_pod(namespace, &privileged)
+            .fails(&["violates PodSecurity \"restricted:v1.34\"", "privileged"]);
         self.try_pod(namespace, &compliant_pod()).ok().json()
     }
 }
@@ -173,11 +218,22 @@ impl Creations {
     #[track_caller]
     pub fn assert_order(&self, steps: &[&[&str]]) {
         let place = |object: &&str| {
-            self.0.iter().position(|it| it == object).unwrap_or_else(|| panic!("no {object} in {self:#?}"))
+            self.0
+                .iter()
+                .position(|it| it == object)
+                .unwrap_or_else(|| panic!("no {object} in {self:#?}"))
         };
         for pair in steps.windows(2) {
-            let (last, first) = (pair[0].iter().map(place).max(), pair[1].iter().map(place).min());
-            assert!(last < first, "{:?} must precede {:?} in {self:#?}", pair[0], pair[1]);
+            let (last, first) = (
+                pair[0].iter().map(place).max(),
+                pair[1].iter().map(place).min(),
+            );
+            assert!(
+                last < first,
+                "{:?} must precede {:?} in {self:#?}",
+                pair[0],
+                pair[1]
+            );
         }
     }
 }

@@ -37,9 +37,21 @@ projects:
 "#;
 
 const PLATFORM: [&str; 3] = ["zone-acme", "cpin-main-guardrails", "cpin-main-sops"];
-const SHOP_DEV: [&str; 3] = ["shop-main-dev-parent", "shop-main-dev-namespace", "shop-main-dev-api"];
-const SHOP_PROD: [&str; 3] = ["shop-main-prod-parent", "shop-main-prod-namespace", "shop-main-prod-api"];
-const BLOG: [&str; 3] = ["blog-main-prod-parent", "blog-main-prod-namespace", "blog-main-prod-web"];
+const SHOP_DEV: [&str; 3] = [
+    "shop-main-dev-parent",
+    "shop-main-dev-namespace",
+    "shop-main-dev-api",
+];
+const SHOP_PROD: [&str; 3] = [
+    "shop-main-prod-parent",
+    "shop-main-prod-namespace",
+    "shop-main-prod-api",
+];
+const BLOG: [&str; 3] = [
+    "blog-main-prod-parent",
+    "blog-main-prod-namespace",
+    "blog-main-prod-web",
+];
 
 #[test]
 #[ignore = "needs the lab"]
@@ -61,17 +73,28 @@ fn removals_and_a_rename_do_just_what_diff_said() {
 fn an_environment_and_a_project_go_and_leave_closed_namespaces(lab: &Lab) {
     remove_line(lab, "      dev: {");
     remove_line(lab, "  blog: {");
-    let change = Change::publish(lab, &["shop/dev", "blog/prod"], &[PLATFORM, SHOP_PROD].concat());
+    let change = Change::publish(
+        lab,
+        &["shop/dev", "blog/prod"],
+        &[PLATFORM, SHOP_PROD].concat(),
+    );
 
     change.assert_as_said("shop/dev", "shop-dev", &["ConfigMap/api-settings"]);
     change.assert_as_said("blog/prod", "blog-prod", &["ConfigMap/web-settings"]);
     assert_eq!(
         change.said("shop/dev", "kept"),
-        set(&["ConfigMap/orders", "Namespace/shop-dev", "NetworkPolicy/default-deny"])
+        set(&[
+            "ConfigMap/orders",
+            "Namespace/shop-dev",
+            "NetworkPolicy/default-deny"
+        ])
     );
     assert_eq!(change.gone("shop-prod"), set(&[]));
     for namespace in ["shop-dev", "blog-prod"] {
-        assert_eq!(lab.names(&format!("-n {namespace} networkpolicies")), ["default-deny"]);
+        assert_eq!(
+            lab.names(&format!("-n {namespace} networkpolicies")),
+            ["default-deny"]
+        );
         lab.assert_restricted(namespace);
     }
 }
@@ -81,14 +104,31 @@ fn a_renamed_namespace_is_left_as_it_was(lab: &Lab) {
     let change = Change::publish(lab, &["shop/prod"], &[PLATFORM, SHOP_PROD].concat());
 
     change.assert_as_said("shop/prod", "shop-prod", &[]);
-    assert!(change.said("shop/prod", "kept").contains("NetworkPolicy/allow-dns"));
-    assert_eq!(lab.names("-n shop-live configmaps"), ["api-settings", "orders"]);
-    lab.creations("shop-live").assert_order(&[&["networkpolicies/default-deny"], &["configmaps/api-settings"]]);
+    assert!(
+        change
+            .said("shop/prod", "kept")
+            .contains("NetworkPolicy/allow-dns")
+    );
+    assert_eq!(
+        lab.names("-n shop-live configmaps"),
+        ["api-settings", "orders"]
+    );
+    lab.creations("shop-live").assert_order(&[
+        &["networkpolicies/default-deny"],
+        &["configmaps/api-settings"],
+    ]);
 }
 
 fn the_last_app_of_an_environment_goes_with_what_it_deployed(lab: &Lab) {
-    lab.edit("namespace: shop-live", "namespace: shop-live, apps: { api: { enabled: false } }");
-    let change = Change::publish(lab, &["shop/prod/api"], &[&PLATFORM, &SHOP_PROD[..2]].concat());
+    lab.edit(
+        "namespace: shop-live",
+        "namespace: shop-live, apps: { api: { enabled: false } }",
+    );
+    let change = Change::publish(
+        lab,
+        &["shop/prod/api"],
+        &[&PLATFORM, &SHOP_PROD[..2]].concat(),
+    );
 
     change.assert_as_said("shop/prod", "shop-live", &["ConfigMap/api-settings"]);
     assert_eq!(change.said("shop/prod", "kept"), set(&["ConfigMap/orders"]));
@@ -97,9 +137,9 @@ fn the_last_app_of_an_environment_goes_with_what_it_deployed(lab: &Lab) {
 /// Argo CD deletes no Application in the middle of a sync, and ours wait for a missing CRD without end.
 fn an_environment_that_never_converged_goes_once_its_syncs_are_terminated(lab: &Lab, chart: &str) {
     let source = json!({"repo": chart, "revision": "main", "path": "chart"});
-    let claim = json!({"apiVersion": "example.com/v1", "kind": "Unknown", "metadata": {"name": "never"}});
-    let project =
-        json!({"apps": {"web": {"source": source, "preSync": {"claims": [claim]}}}, "environments": {"dev": {}}});
+    let claim =
+        json!({"apiVersion": "example.com/v1", "kind": "Unknown", "metadata": {"name": "never"}});
+    let project = json!({"apps": {"web": {"source": source, "preSync": {"claims": [claim]}}}, "environments": {"dev": {}}});
     lab.edit("projects:\n", &format!("projects:\n  wiki: {project}\n"));
     lab.publish(&[]);
     lab.until_application("wiki-main-dev-namespace", "retries", |it| {
@@ -122,7 +162,10 @@ fn an_environment_that_never_converged_goes_once_its_syncs_are_terminated(lab: &
 
 fn remove_line(lab: &Lab, start: &str) {
     let zone = lab.read(crate::support::ZONE_FILE);
-    lab.edit(zone.lines().find(|line| line.starts_with(start)).unwrap(), "");
+    lab.edit(
+        zone.lines().find(|line| line.starts_with(start)).unwrap(),
+        "",
+    );
 }
 
 fn set(titles: &[&str]) -> BTreeSet<String> {
@@ -141,34 +184,68 @@ type Objects = BTreeMap<String, (String, String)>;
 
 impl Change {
     fn publish(lab: &Lab, consent: &[&str], remaining: &[&str]) -> Self {
-        let plan = lab.run(&["diff", "--remote", "--format", "json"]).ok().json()["zones"][0].take();
-        let deletions = items(&plan["deletions"]).iter().map(|it| text(&it["name"]).to_owned());
+        let plan = lab
+            .run(&["diff", "--remote", "--format", "json"])
+            .ok()
+            .json()["zones"][0]
+            .take();
+        let deletions = items(&plan["deletions"])
+            .iter()
+            .map(|it| text(&it["name"]).to_owned());
         assert_eq!(deletions.collect::<BTreeSet<_>>(), set(consent));
         let before = objects(lab);
-        lab.publish(&consent.iter().flat_map(|name| ["--allow-delete", name]).collect::<Vec<_>>());
+        lab.publish(
+            &consent
+                .iter()
+                .flat_map(|name| ["--allow-delete", name])
+                .collect::<Vec<_>>(),
+        );
         lab.converges(remaining);
-        Self { plan, before, after: objects(lab) }
+        Self {
+            plan,
+            before,
+            after: objects(lab),
+        }
     }
 
     /// The objects that a group's risks of this kind name.
     fn said(&self, group: &str, kind: &str) -> BTreeSet<String> {
-        let group = items(&self.plan["groups"]).iter().find(|it| it["name"] == group).unwrap();
-        let risks = items(&group["risks"]).iter().filter(|it| it["kind"] == kind);
+        let group = items(&self.plan["groups"])
+            .iter()
+            .find(|it| it["name"] == group)
+            .unwrap();
+        let risks = items(&group["risks"])
+            .iter()
+            .filter(|it| it["kind"] == kind);
         let subjects = risks.filter_map(|it| text(&it["message"]).split(' ').next());
-        subjects.filter(|it| it.contains('/')).map(str::to_owned).collect()
+        subjects
+            .filter(|it| it.contains('/'))
+            .map(str::to_owned)
+            .collect()
     }
 
     fn gone(&self, namespace: &str) -> BTreeSet<String> {
-        let gone = self.before.iter().filter(|(uid, (home, _))| home == namespace && !self.after.contains_key(*uid));
+        let gone = self
+            .before
+            .iter()
+            .filter(|(uid, (home, _))| home == namespace && !self.after.contains_key(*uid));
         gone.map(|(_, (_, title))| title.clone()).collect()
     }
 
     /// `deployed` is what a deleted app's chart had made, which zonegen cannot know.
     #[track_caller]
     fn assert_as_said(&self, group: &str, namespace: &str, deployed: &[&str]) {
-        assert_eq!(self.gone(namespace), &self.said(group, "deleted") | &set(deployed));
+        assert_eq!(
+            self.gone(namespace),
+            &self.said(group, "deleted") | &set(deployed)
+        );
         for title in self.said(group, "kept") {
-            assert!(self.after.values().any(|it| it.0 == namespace && it.1 == title), "{title} is gone");
+            assert!(
+                self.after
+                    .values()
+                    .any(|it| it.0 == namespace && it.1 == title),
+                "{title} is gone"
+            );
         }
     }
 }
@@ -180,21 +257,34 @@ fn objects(lab: &Lab) -> Objects {
         let labels = &object["metadata"]["labels"];
         let is_sibling = |it: &&Value| {
             let is_same = |label: &&str| it["metadata"]["labels"][label] == labels[label];
-            it["kind"] == "AppProject" && ["zonegen/project", "zonegen/environment"].iter().all(is_same)
+            it["kind"] == "AppProject"
+                && ["zonegen/project", "zonegen/environment"]
+                    .iter()
+                    .all(is_same)
         };
         match text(&object["kind"]) {
             "Namespace" => name(object).to_owned(),
             "Application" | "AppProject" => {
-                let project = all.iter().find(is_sibling).unwrap_or_else(|| panic!("{} has no project", name(object)));
+                let project = all
+                    .iter()
+                    .find(is_sibling)
+                    .unwrap_or_else(|| panic!("{} has no project", name(object)));
                 text(&project["spec"]["destinations"][0]["namespace"]).to_owned()
             }
             _ => text(&object["metadata"]["namespace"]).to_owned(),
         }
     };
     let entry = |object: &Value| {
-        assert!(object["metadata"]["deletionTimestamp"].is_null(), "{} is stuck deleting", name(object));
+        assert!(
+            object["metadata"]["deletionTimestamp"].is_null(),
+            "{} is stuck deleting",
+            name(object)
+        );
         let title = format!("{}/{}", text(&object["kind"]), name(object));
-        (text(&object["metadata"]["uid"]).to_owned(), (namespace(object), title))
+        (
+            text(&object["metadata"]["uid"]).to_owned(),
+            (namespace(object), title),
+        )
     };
     all.iter().map(entry).collect()
 }

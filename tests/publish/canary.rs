@@ -25,7 +25,8 @@ impl Deref for Watched {
 /// Whether the canary is there in clear, or in base64 at any offset.
 fn sings(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    text.contains(CANARY) || (0..3).any(|skip| text.contains(&BASE64_STANDARD.encode(&CANARY[skip..skip + 18])))
+    text.contains(CANARY)
+        || (0..3).any(|skip| text.contains(&BASE64_STANDARD.encode(&CANARY[skip..skip + 18])))
 }
 
 impl Watched {
@@ -35,13 +36,21 @@ impl Watched {
 
     /// The usual zone, in which [`APP`] is declared as `secret`.
     pub fn declaring(secret: &str) -> Self {
-        Self(Sandbox::with(&ZONE.replace("dev: {}", &format!("dev: {{ secrets: {{ app: {secret} }} }}"))))
+        Self(Sandbox::with(&ZONE.replace(
+            "dev: {}",
+            &format!("dev: {{ secrets: {{ app: {secret} }} }}"),
+        )))
     }
 
     /// [`APP`] has `user`, which is `ada`, and `password`, which is the canary.
     pub fn with_login() -> Self {
         let watched = Self::declaring("{ keys: { user: manual, password: manual } }");
-        watched.keyless(&["secret", "set", APP, "--from-env-file", "-"], format!("user=ada\npassword={CANARY}\n")).ok();
+        watched
+            .keyless(
+                &["secret", "set", APP, "--from-env-file", "-"],
+                format!("user=ada\npassword={CANARY}\n"),
+            )
+            .ok();
         watched
     }
 
@@ -55,7 +64,10 @@ impl Watched {
     #[track_caller]
     pub fn watch(&self, command: &mut Command, input: impl AsRef<[u8]>) -> Run {
         let finished = run(command, input.as_ref());
-        assert!(!sings(&finished.bytes) && !sings(finished.stderr.as_bytes()), "the canary is in {finished:?}");
+        assert!(
+            !sings(&finished.bytes) && !sings(finished.stderr.as_bytes()),
+            "the canary is in {finished:?}"
+        );
         self.assert_no_trace();
         finished
     }
@@ -67,13 +79,19 @@ impl Watched {
 
     #[track_caller]
     pub fn admin(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
-        self.watch(self.zonegen(arguments).env("SOPS_AGE_KEY", &self.admin.private), input)
+        self.watch(
+            self.zonegen(arguments)
+                .env("SOPS_AGE_KEY", &self.admin.private),
+            input,
+        )
     }
 
     /// What `secret get` prints, which is the one place where a value belongs.
     #[track_caller]
     pub fn get(&self, reference: &str, key: &str) -> Vec<u8> {
-        let got = self.run_as_admin(&["secret", "get", reference, key], b"").ok();
+        let got = self
+            .run_as_admin(&["secret", "get", reference, key], b"")
+            .ok();
         assert_eq!(got.stderr, "");
         got.bytes
     }
@@ -82,13 +100,23 @@ impl Watched {
     pub fn assert_no_trace(&self) {
         for (path, bytes) in files(&self.outside("")) {
             let is_input = path.starts_with(self.outside("inputs"));
-            assert!(is_input || !sings(&bytes), "the canary is in {}", path.display());
+            assert!(
+                is_input || !sings(&bytes),
+                "the canary is in {}",
+                path.display()
+            );
         }
         // The remote has objects only once there is a preview to push from.
         let repositories = [(".", ".git"), (OUT, OUT), (REMOTE, OUT)];
-        for (repository, _) in repositories.iter().filter(|(_, sign)| self.path(sign).exists()) {
+        for (repository, _) in repositories
+            .iter()
+            .filter(|(_, sign)| self.path(sign).exists())
+        {
             let objects = self.git_in(repository, &["cat-file", "--batch-all-objects", "--batch"]);
-            assert!(!sings(objects.as_bytes()), "the canary is in an object of {repository}");
+            assert!(
+                !sings(objects.as_bytes()),
+                "the canary is in an object of {repository}"
+            );
         }
     }
 }
@@ -97,6 +125,10 @@ impl Watched {
 fn the_search_finds_the_canary_in_clear_and_in_base64() {
     assert!(sings(CANARY.as_bytes()) && !sings(b"Canary"));
     for prefix in ["", "a", "ab"] {
-        assert!(sings(BASE64_STANDARD.encode(format!("{prefix}{CANARY}")).as_bytes()));
+        assert!(sings(
+            BASE64_STANDARD
+                .encode(format!("{prefix}{CANARY}"))
+                .as_bytes()
+        ));
     }
 }

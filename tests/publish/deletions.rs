@@ -38,7 +38,12 @@ projects:
 
 /// The names that a refusal asks consent for.
 fn asked(refusal: &Run) -> Vec<&str> {
-    refusal.stderr.split("--allow-delete ").skip(1).filter_map(|it| it.split_whitespace().next()).collect()
+    refusal
+        .stderr
+        .split("--allow-delete ")
+        .skip(1)
+        .filter_map(|it| it.split_whitespace().next())
+        .collect()
 }
 
 fn build_allowing(sandbox: &Sandbox, names: &[&str]) -> Run {
@@ -48,7 +53,9 @@ fn build_allowing(sandbox: &Sandbox, names: &[&str]) -> Run {
 
 /// The whole line of the spec that holds `text`.
 fn line(text: &str) -> &'static str {
-    ZONE.split_inclusive('\n').find(|line| line.contains(text)).unwrap()
+    ZONE.split_inclusive('\n')
+        .find(|line| line.contains(text))
+        .unwrap()
 }
 
 #[test]
@@ -57,29 +64,90 @@ fn every_kind_of_removal_or_move_needs_exactly_its_own_consent() {
     let every_api = ["shop/dev/api", "shop/dev2/api", "shop/prod/api"];
     let cases: [(&str, &str, &[&str], &str); 17] = [
         (blog, "", &["blog/live"], "project blog has none left"),
-        (line("dev2:"), "", &["shop/dev2"], "environment shop/dev2, with its apps"),
+        (
+            line("dev2:"),
+            "",
+            &["shop/dev2"],
+            "environment shop/dev2, with its apps",
+        ),
         ("dev2:", "test:", &["shop/dev2"], "environment shop/dev2"),
-        ("dev2: { cluster: main", "dev2: { cluster: edge", &["shop/dev2"], "it moves to edge"),
-        ("dev2: {", "dev2: { namespace: other,", &["shop/dev2"], "namespace shop-dev2"),
-        ("dev2: {", "dev2: { apps: { api: { enabled: false } },", &["shop/dev2/api"], "app shop/dev2/api"),
-        ("api: {", "backend: {", &every_api, "with everything that it deployed"),
-        ("api: { source: {", "api: { source: { releaseName: other,", &every_api, "Helm release"),
+        (
+            "dev2: { cluster: main",
+            "dev2: { cluster: edge",
+            &["shop/dev2"],
+            "it moves to edge",
+        ),
+        (
+            "dev2: {",
+            "dev2: { namespace: other,",
+            &["shop/dev2"],
+            "namespace shop-dev2",
+        ),
+        (
+            "dev2: {",
+            "dev2: { apps: { api: { enabled: false } },",
+            &["shop/dev2/api"],
+            "app shop/dev2/api",
+        ),
+        (
+            "api: {",
+            "backend: {",
+            &every_api,
+            "with everything that it deployed",
+        ),
+        (
+            "api: { source: {",
+            "api: { source: { releaseName: other,",
+            &every_api,
+            "Helm release",
+        ),
         ("db:", "database:", &["shop/dev/db"], "zonegen secret mv"),
         (line("hook:"), "", &["argocd/hook"], "secret argocd/hook"),
-        (line("extra:"), "      sops: {}\n", &["platform/main/sops/extra"], "secret platform/main/sops/extra"),
-        (line("cnpg:"), "", &["platform/main/cnpg"], "what it installed stays"),
-        ("cnpg: {}", "cnpg: { namespace: databases }", &["platform/main/cnpg"], "it moves to databases"),
+        (
+            line("extra:"),
+            "      sops: {}\n",
+            &["platform/main/sops/extra"],
+            "secret platform/main/sops/extra",
+        ),
+        (
+            line("cnpg:"),
+            "",
+            &["platform/main/cnpg"],
+            "what it installed stays",
+        ),
+        (
+            "cnpg: {}",
+            "cnpg: { namespace: databases }",
+            &["platform/main/cnpg"],
+            "it moves to databases",
+        ),
         (line("  edge:"), "", &["platform/edge"], "cluster edge"),
-        ("edge.example.com", "far.example.com", &["platform/edge"], "it moves to https://far.example.com"),
-        (line("console:"), "", &["console"], "the console's generator"),
-        (&ZONE[ZONE.find("      dev2:").unwrap()..], "", &["shop/dev2", "shop/prod"], "environment shop/prod"),
+        (
+            "edge.example.com",
+            "far.example.com",
+            &["platform/edge"],
+            "it moves to https://far.example.com",
+        ),
+        (
+            line("console:"),
+            "",
+            &["console"],
+            "the console's generator",
+        ),
+        (
+            &ZONE[ZONE.find("      dev2:").unwrap()..],
+            "",
+            &["shop/dev2", "shop/prod"],
+            "environment shop/prod",
+        ),
     ];
     let sandbox = Sandbox::with(ZONE).sealed();
     sandbox.run(&["build"]).ok();
     let built = sandbox.tip(OUT);
     for (old, new, names, why) in cases {
         sandbox.edit(old, new);
-        let refusal = build_allowing(&sandbox, &["shop/de", "nothing"]).fails(&["this build would delete", why]);
+        let refusal = build_allowing(&sandbox, &["shop/de", "nothing"])
+            .fails(&["this build would delete", why]);
         assert_eq!(asked(&refusal), names, "{}", refusal.stderr);
         assert_eq!(sandbox.tip(OUT), built);
         build_allowing(&sandbox, names).ok();
@@ -96,9 +164,15 @@ fn a_chart_that_leaves_an_add_on_is_listed_with_the_secrets_that_go_too() {
     sandbox.run(&["build"]).ok();
     let parameters = "zone-acme/platform/main/istio/addon.yaml";
     let built = sandbox.read(&format!("{OUT}/{parameters}"));
-    sandbox.commit_file(OUT, parameters, &built.replacen("releaseName: ", "releaseName: old-", 1));
+    sandbox.commit_file(
+        OUT,
+        parameters,
+        &built.replacen("releaseName: ", "releaseName: old-", 1),
+    );
     sandbox.edit(istio, "istio: {}");
-    sandbox.run(&["build"]).fails(&["the chart old-", "secret platform/main/istio/extra"]);
+    sandbox
+        .run(&["build"])
+        .fails(&["the chart old-", "secret platform/main/istio/extra"]);
 }
 
 #[test]
@@ -106,7 +180,10 @@ fn moving_argo_cd_needs_consent() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
     sandbox.edit("clusters:", "argocd: { namespace: gitops }\nclusters:");
-    assert_eq!(asked(&sandbox.run(&["build"]).fails(&["Argo CD moves to gitops"])), ["argocd"]);
+    assert_eq!(
+        asked(&sandbox.run(&["build"]).fails(&["Argo CD moves to gitops"])),
+        ["argocd"]
+    );
 }
 
 #[test]
@@ -114,10 +191,15 @@ fn consent_covers_what_lies_below_a_name_and_no_lookalike() {
     let sandbox = Sandbox::with(ZONE);
     sandbox.run(&["build"]).ok();
     sandbox.edit("api: {", "backend: {");
-    assert_eq!(asked(&build_allowing(&sandbox, &["shop/dev"]).exits(1)), ["shop/dev2/api", "shop/prod/api"]);
+    assert_eq!(
+        asked(&build_allowing(&sandbox, &["shop/dev"]).exits(1)),
+        ["shop/dev2/api", "shop/prod/api"]
+    );
     build_allowing(&sandbox, &["shop/"]).ok();
     sandbox.edit(line("cnpg:"), "");
-    build_allowing(&sandbox, &["all"]).ok().says(&["cnpg is still in the cluster"]);
+    build_allowing(&sandbox, &["all"])
+        .ok()
+        .says(&["cnpg is still in the cluster"]);
 }
 
 #[test]
@@ -142,7 +224,11 @@ fn a_spec_cut_off_at_any_line_of_its_projects_deletes_nothing() {
     sandbox.run(&["build"]).ok();
     let whole = sandbox.read(ZONE_FILE);
     let projects = whole.find("\nprojects:").unwrap();
-    for (end, _) in whole.trim_end().match_indices('\n').filter(|(end, _)| *end >= projects) {
+    for (end, _) in whole
+        .trim_end()
+        .match_indices('\n')
+        .filter(|(end, _)| *end >= projects)
+    {
         sandbox.write(ZONE_FILE, &whole[..end]);
         sandbox.run(&["build"]).exits(1);
     }
@@ -155,9 +241,15 @@ fn a_protected_environment_goes_only_after_a_build_has_lifted_the_mark() {
     let sandbox = Sandbox::with(&protected).published();
     let all = ["build", "--push", "--allow-delete", "all"];
     let prod = "      prod: { cluster: main, protected: true }\n";
-    for new in ["", "      prod: { cluster: edge }\n", "      prod: { cluster: main, namespace: other }\n"] {
+    for new in [
+        "",
+        "      prod: { cluster: edge }\n",
+        "      prod: { cluster: main, namespace: other }\n",
+    ] {
         sandbox.write(ZONE_FILE, sandbox.fill(&protected.replace(prod, new)));
-        sandbox.run(&all).fails(&["protected environment", "shop/prod", "protected: false"]);
+        sandbox
+            .run(&all)
+            .fails(&["protected environment", "shop/prod", "protected: false"]);
     }
 
     sandbox.write(ZONE_FILE, sandbox.fill(ZONE));
@@ -180,7 +272,10 @@ fn a_push_is_judged_by_the_remote_and_a_clone_by_itself_whatever_the_preview_hol
     for arguments in [&["build", "--push"][..], &["build", "--repo", CLONE]] {
         assert_eq!(asked(&sandbox.run(arguments).exits(1)), ["shop/dev"]);
     }
-    assert_eq!([sandbox.commit_count(REMOTE), sandbox.commit_count(CLONE)], [1, 1]);
+    assert_eq!(
+        [sandbox.commit_count(REMOTE), sandbox.commit_count(CLONE)],
+        [1, 1]
+    );
 }
 
 #[test]
@@ -190,6 +285,12 @@ fn only_a_change_to_bootstrap_asks_for_a_new_bootstrap() {
     sandbox.edit("cpu: 2", "cpu: 3");
     sandbox.run(&["build"]).ok().never_says("bootstrap");
     sandbox.edit("clusters:", "argocd: { adminGroups: [/admins] }\nclusters:");
-    assert_eq!(sandbox.run(&["diff", "--format=json"]).ok().json()["zones"][0]["needsBootstrap"], true);
-    sandbox.run(&["build"]).ok().says(&["run `zonegen bootstrap` again"]);
+    assert_eq!(
+        sandbox.run(&["diff", "--format=json"]).ok().json()["zones"][0]["needsBootstrap"],
+        true
+    );
+    sandbox
+        .run(&["build"])
+        .ok()
+        .says(&["run `zonegen bootstrap` again"]);
 }

@@ -10,15 +10,27 @@ use crate::support::{Run, Sandbox, run};
 /// Large enough for its first commit to be written as a pack, not as loose objects.
 fn large_zone() -> Sandbox {
     let sandbox = Sandbox::acme();
-    sandbox.edit("dev: {}", &(1..8).fold("dev: {}".to_owned(), |text, at| format!("{text}\n      dev{at}: {{}}")));
+    sandbox.edit(
+        "dev: {}",
+        &(1..8).fold("dev: {}".to_owned(), |text, at| {
+            format!("{text}\n      dev{at}: {{}}")
+        }),
+    );
     sandbox
 }
 
 /// zonegen, with writes failing as on a full disk once a file has this many blocks.
 fn run_cramped(sandbox: &Sandbox, blocks: u32, arguments: &[&str]) -> Run {
     let mut limited = sandbox.command("sh");
-    limited.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"]);
-    run(limited.arg(env!("CARGO_BIN_EXE_zonegen")).args(arguments), b"")
+    limited.args([
+        "-c",
+        &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""),
+        "sh",
+    ]);
+    run(
+        limited.arg(env!("CARGO_BIN_EXE_zonegen")).args(arguments),
+        b"",
+    )
 }
 
 /// Kills `kills` builds, each of a new quota, at moments spread over the time that the last whole build took.
@@ -34,7 +46,12 @@ fn survives_kills(arguments: &[&str], target: &str, worktree: &str, kills: u32, 
     for cpu in 4..4 + kills {
         sandbox.edit(&format!("cpu: {}", cpu - 1), &format!("cpu: {cpu}"));
         let before = sandbox.commit_count(target);
-        let mut child = sandbox.zonegen(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = sandbox
+            .zonegen(arguments)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         // Writing comes last, so late moments are drawn more often.
         std::thread::sleep(lasts.mul_f64(random.f64().sqrt()));
         child.kill().unwrap();
@@ -54,9 +71,20 @@ fn survives_kills(arguments: &[&str], target: &str, worktree: &str, kills: u32, 
             sandbox.assert_valid(worktree);
         }
         assert_eq!(sandbox.commit_count(target), before + 1);
-        assert!(sandbox.read(&format!("{worktree}/{DEV_QUOTA}")).contains(&format!("cpu: \"{cpu}\"")));
+        assert!(
+            sandbox
+                .read(&format!("{worktree}/{DEV_QUOTA}"))
+                .contains(&format!("cpu: \"{cpu}\""))
+        );
         let status = sandbox.git_in(worktree, &["status", "--porcelain"]);
-        assert_eq!(status, if worktree == CLONE { "A  staged.txt" } else { "" });
+        assert_eq!(
+            status,
+            if worktree == CLONE {
+                "A  staged.txt"
+            } else {
+                ""
+            }
+        );
     }
 }
 
@@ -72,13 +100,25 @@ fn forty_kills_of_a_build_in_a_clone_do_no_harm() {
 
 #[test]
 fn twenty_kills_of_a_first_build_do_no_harm() {
-    let (sandbox, mut random, started) = (large_zone(), fastrand::Rng::with_seed(3), Instant::now());
+    let (sandbox, mut random, started) =
+        (large_zone(), fastrand::Rng::with_seed(3), Instant::now());
     sandbox.run(&["build"]).ok();
     let lasts = started.elapsed();
-    assert!(sandbox.git_in(OUT, &["count-objects", "-v"]).contains("packs: 1"));
+    assert!(
+        sandbox
+            .git_in(OUT, &["count-objects", "-v"])
+            .contains("packs: 1")
+    );
     for _ in 0..20 {
-        ["out", "secrets"].iter().for_each(|folder| fs::remove_dir_all(sandbox.path(folder)).unwrap());
-        let mut child = sandbox.zonegen(&["build"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        ["out", "secrets"]
+            .iter()
+            .for_each(|folder| fs::remove_dir_all(sandbox.path(folder)).unwrap());
+        let mut child = sandbox
+            .zonegen(&["build"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(lasts.mul_f64(random.f64().sqrt()));
         child.kill().unwrap();
         child.wait().unwrap();
@@ -132,7 +172,10 @@ fn runs_at_once_make_one_commit_and_seal_each_secret_once() {
     for (arguments, target) in [(&["build"][..], OUT), (&["build", "--push"], REMOTE)] {
         let idle = std::thread::scope(|scope| {
             let runs = [(); 4].map(|()| scope.spawn(|| sandbox.run(arguments).ok()));
-            runs.into_iter().map(|run| run.join().unwrap()).filter(|run| run.stdout.contains("no change")).count()
+            runs.into_iter()
+                .map(|run| run.join().unwrap())
+                .filter(|run| run.stdout.contains("no change"))
+                .count()
         });
         assert_eq!((idle, sandbox.commit_count(target)), (3, 1));
         sandbox.assert_valid(target);
@@ -146,10 +189,14 @@ fn formats_that_libgit2_cannot_open_get_a_clear_error() {
     sandbox.git(&["init", "--quiet", "--object-format=sha256", "../sha256"]);
     // What `git init --ref-format=reftable` declares, for a git too old to know the flag.
     sandbox.git(&["init", "--quiet", "../reftable"]);
-    sandbox
-        .write("../reftable/.git/config", "[core]\nrepositoryformatversion = 1\n[extensions]\nrefstorage = reftable\n");
+    sandbox.write(
+        "../reftable/.git/config",
+        "[core]\nrepositoryformatversion = 1\n[extensions]\nrefstorage = reftable\n",
+    );
     for folder in ["../sha256", "../reftable"] {
-        sandbox.run(&["build", "--repo", folder]).fails(&[folder, "cannot use SHA-256, reftable"]);
+        sandbox
+            .run(&["build", "--repo", folder])
+            .fails(&[folder, "cannot use SHA-256, reftable"]);
     }
 }
 
@@ -157,7 +204,14 @@ fn formats_that_libgit2_cannot_open_get_a_clear_error() {
 fn a_sha256_remote_gets_a_clear_error() {
     let sandbox = Sandbox::acme().sealed();
     fs::remove_dir_all(sandbox.path(REMOTE)).unwrap();
-    sandbox.git(&["init", "--quiet", "--bare", "--object-format=sha256", "--initial-branch=main", REMOTE]);
+    sandbox.git(&[
+        "init",
+        "--quiet",
+        "--bare",
+        "--object-format=sha256",
+        "--initial-branch=main",
+        REMOTE,
+    ]);
     sandbox.run(&["build", "--push"]).fails(&["SHA-256"]);
     let tree = sandbox.git_in(REMOTE, &["mktree"]);
     let commit = sandbox.git_in(REMOTE, &["commit-tree", "-m", "First", &tree]);
@@ -169,12 +223,23 @@ fn a_sha256_remote_gets_a_clear_error() {
 fn a_spec_repository_that_libgit2_cannot_open_is_still_guarded_against_rollback() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
-    sandbox.git(&["init", "--quiet", "--object-format=sha256", "--initial-branch=main"]);
+    sandbox.git(&[
+        "init",
+        "--quiet",
+        "--object-format=sha256",
+        "--initial-branch=main",
+    ]);
     sandbox.commit_spec();
     sandbox.edit("cpu: 2", "cpu: 3");
     let newer = sandbox.commit_spec();
     sandbox.run(&["build", "--push"]).ok();
-    assert!(sandbox.git_in(REMOTE, &["log", "-1", "--format=%B"]).ends_with(&newer));
+    assert!(
+        sandbox
+            .git_in(REMOTE, &["log", "-1", "--format=%B"])
+            .ends_with(&newer)
+    );
     sandbox.git(&["switch", "--quiet", "--detach", "main^"]);
-    sandbox.run(&["build", "--push"]).fails(&["--allow-rollback"]);
+    sandbox
+        .run(&["build", "--push"])
+        .fails(&["--allow-rollback"]);
 }

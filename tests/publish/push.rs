@@ -10,10 +10,20 @@ const REVIEW: [&str; 4] = ["build", "--push", "--branch", "review/quota"];
 
 #[test]
 fn an_empty_remote_gets_the_watched_branch_and_the_preview_follows() {
-    let sandbox = Sandbox::with(&ZONE.replace("repo: REMOTE", "repo: REMOTE\n  branch: live")).sealed();
-    sandbox.run(&PUSH).ok().says(&["acme: pushed", "to live of file://"]);
-    assert_eq!(sandbox.git_in(REMOTE, &["for-each-ref", "--format=%(refname)"]), "refs/heads/live");
-    assert_eq!(sandbox.git_in(OUT, &["rev-parse", "HEAD"]), sandbox.git_in(REMOTE, &["rev-parse", "live"]));
+    let sandbox =
+        Sandbox::with(&ZONE.replace("repo: REMOTE", "repo: REMOTE\n  branch: live")).sealed();
+    sandbox
+        .run(&PUSH)
+        .ok()
+        .says(&["acme: pushed", "to live of file://"]);
+    assert_eq!(
+        sandbox.git_in(REMOTE, &["for-each-ref", "--format=%(refname)"]),
+        "refs/heads/live"
+    );
+    assert_eq!(
+        sandbox.git_in(OUT, &["rev-parse", "HEAD"]),
+        sandbox.git_in(REMOTE, &["rev-parse", "live"])
+    );
     sandbox.assert_clean(OUT);
     sandbox.run(&PUSH).ok().says(&["no change"]);
 }
@@ -29,7 +39,10 @@ fn previews_are_never_published_and_the_files_of_others_are_kept() {
     sandbox.run(&PUSH).ok().says(&["uncommitted changes"]);
     assert_eq!(sandbox.commit_count(REMOTE), 3);
     assert_eq!(sandbox.tip(OUT), sandbox.tip(REMOTE));
-    assert_eq!(sandbox.read("out/acme/shop/main/dev/values.yaml"), "from: console\n");
+    assert_eq!(
+        sandbox.read("out/acme/shop/main/dev/values.yaml"),
+        "from: console\n"
+    );
     sandbox.assert_clean(OUT);
 }
 
@@ -37,7 +50,10 @@ fn previews_are_never_published_and_the_files_of_others_are_kept() {
 fn a_push_seals_nothing() {
     let sandbox = Sandbox::acme();
     for arguments in [&PUSH, &["build", "--locked"]] {
-        sandbox.run(arguments).fails(&["shop/dev/db is not sealed yet", "addons.lock has no version"]);
+        sandbox.run(arguments).fails(&[
+            "shop/dev/db is not sealed yet",
+            "addons.lock has no version",
+        ]);
     }
     assert!(!sandbox.path("secrets").exists());
     assert_eq!(sandbox.tip(REMOTE), "");
@@ -46,7 +62,12 @@ fn a_push_seals_nothing() {
 #[test]
 fn a_review_branch_starts_from_the_watched_one_and_then_grows() {
     let sandbox = Sandbox::acme().published();
-    let ahead = || sandbox.git_in(REMOTE, &["rev-list", "--left-right", "--count", "main...review/quota"]);
+    let ahead = || {
+        sandbox.git_in(
+            REMOTE,
+            &["rev-list", "--left-right", "--count", "main...review/quota"],
+        )
+    };
     for (old, new, expected) in [("cpu: 2", "cpu: 3", "0\t1"), ("cpu: 3", "cpu: 4", "0\t2")] {
         sandbox.edit(old, new);
         sandbox.commit_spec();
@@ -80,7 +101,9 @@ fn a_review_branch_is_guarded_like_the_watched_one() {
     let sandbox = Sandbox::acme().published();
     sandbox.edit("      dev: {}\n", "");
     sandbox.run(&REVIEW).fails(&["--allow-delete shop/dev"]);
-    sandbox.run(&[&REVIEW[..], &["--allow-delete", "shop/dev"]].concat()).ok();
+    sandbox
+        .run(&[&REVIEW[..], &["--allow-delete", "shop/dev"]].concat())
+        .ok();
 }
 
 #[test]
@@ -88,19 +111,35 @@ fn flags_that_make_no_sense_are_refused() {
     let sandbox = Sandbox::acme().sealed();
     sandbox.run(&["build", "--branch", "review"]).exits(2);
     sandbox.run(&["build", "--push", "--repo", "."]).exits(2);
-    for branch in ["--branch=a b", "--branch=-f", "--branch=a:b", "--branch=", "--branch=HEAD"] {
-        sandbox.run(&["build", "--push", branch]).fails(&["invalid branch name"]);
+    for branch in [
+        "--branch=a b",
+        "--branch=-f",
+        "--branch=a:b",
+        "--branch=",
+        "--branch=HEAD",
+    ] {
+        sandbox
+            .run(&["build", "--push", branch])
+            .fails(&["invalid branch name"]);
     }
 }
 
 #[test]
 fn a_refusing_server_is_quoted_and_asked_once() {
     let sandbox = Sandbox::acme().published();
-    sandbox.script("remote.git/hooks/pre-receive", "echo asked >> ../asked; echo 'frozen until Monday'; exit 1");
+    sandbox.script(
+        "remote.git/hooks/pre-receive",
+        "echo asked >> ../asked; echo 'frozen until Monday'; exit 1",
+    );
     sandbox.edit("cpu: 2", "cpu: 3");
-    sandbox.run(&PUSH).fails(&["frozen until Monday", "nothing was published"]);
+    sandbox
+        .run(&PUSH)
+        .fails(&["frozen until Monday", "nothing was published"]);
     assert_eq!(sandbox.read("../asked"), "asked\n");
-    assert_eq!([sandbox.commit_count(REMOTE), sandbox.commit_count(OUT)], [1, 1]);
+    assert_eq!(
+        [sandbox.commit_count(REMOTE), sandbox.commit_count(OUT)],
+        [1, 1]
+    );
 }
 
 /// Has another writer land an empty commit just before each of zonegen's next `times` pushes.
@@ -129,8 +168,13 @@ fn races_are_not_run_for_ever() {
     let sandbox = Sandbox::acme().published();
     get_there_first(&sandbox, 1000);
     sandbox.edit("cpu: 2", "cpu: 3");
-    sandbox.run(&PUSH).fails(&["other writers keep getting there first"]);
-    assert_eq!(sandbox.git_in(REMOTE, &["log", "-1", "--format=%s"]), "Other");
+    sandbox
+        .run(&PUSH)
+        .fails(&["other writers keep getting there first"]);
+    assert_eq!(
+        sandbox.git_in(REMOTE, &["log", "-1", "--format=%s"]),
+        "Other"
+    );
 }
 
 #[test]
@@ -138,7 +182,10 @@ fn eight_writers_at_once_all_land_and_lose_no_file() {
     let shared = Sandbox::empty();
     shared.push_file("shop/main/dev/values.yaml", "from: console\n");
     let writer = |number| {
-        let zone = ZONE.replace("repo: REMOTE", &format!("repo: {}\n  path: zone-{number}", shared.remote()));
+        let zone = ZONE.replace(
+            "repo: REMOTE",
+            &format!("repo: {}\n  path: zone-{number}", shared.remote()),
+        );
         let sandbox = Sandbox::empty();
         let zone = zone.replace("name: acme", &format!("name: z{number}"));
         sandbox.write(&format!("zones/z{number}/zone.yaml"), sandbox.fill(&zone));
@@ -151,7 +198,10 @@ fn eight_writers_at_once_all_land_and_lose_no_file() {
         }
     });
     let expected: String = (1..=8).map(|number| format!("\nzone-{number}")).collect();
-    assert_eq!(shared.git_in(REMOTE, &["ls-tree", "--name-only", "main"]), format!("shop{expected}"));
+    assert_eq!(
+        shared.git_in(REMOTE, &["ls-tree", "--name-only", "main"]),
+        format!("shop{expected}")
+    );
     assert_eq!(shared.commit_count(REMOTE), 9);
     shared.assert_valid(REMOTE);
 }
@@ -173,7 +223,10 @@ fn a_remote_that_was_rewound_is_built_on_as_it_now_is() {
 fn a_hand_edit_on_the_remote_is_overwritten_with_a_warning() {
     let sandbox = Sandbox::acme().published();
     sandbox.push_file(DEV_QUOTA, "# emptied\n");
-    sandbox.run(&PUSH).ok().says(&["overwrote hand edits", "dev/namespace/quota.yaml"]);
+    sandbox
+        .run(&PUSH)
+        .ok()
+        .says(&["overwrote hand edits", "dev/namespace/quota.yaml"]);
     assert_eq!(sandbox.git_in(REMOTE, &["diff", "main~2", "main"]), "");
 }
 
@@ -189,7 +242,10 @@ fn commits_are_signed_where_git_is_told_to() {
     for (arguments, repository) in [(&["build"][..], OUT), (&PUSH, REMOTE)] {
         sandbox.run(arguments).ok();
         let commit = sandbox.git_in(repository, &["cat-file", "commit", "main"]);
-        assert!(commit.contains("gpgsig -----BEGIN PGP SIGNATURE-----") && commit.contains("Zonegen-Zone: acme"));
+        assert!(
+            commit.contains("gpgsig -----BEGIN PGP SIGNATURE-----")
+                && commit.contains("Zonegen-Zone: acme")
+        );
         sandbox.assert_valid(repository);
     }
 }
@@ -198,12 +254,20 @@ fn commits_are_signed_where_git_is_told_to() {
 fn a_failing_signer_leaves_no_unsigned_commit_and_no_new_secret() {
     let sandbox = Sandbox::acme().published();
     sandbox.configure("commit.gpgsign", "true");
-    sandbox.configure("gpg.program", &sandbox.script("signer", "echo 'card not found' >&2; exit 2"));
+    sandbox.configure(
+        "gpg.program",
+        &sandbox.script("signer", "echo 'card not found' >&2; exit 2"),
+    );
     sandbox.edit("cpu: 2", "cpu: 3");
-    sandbox.run(&PUSH).fails(&["signing failed", "card not found"]);
+    sandbox
+        .run(&PUSH)
+        .fails(&["signing failed", "card not found"]);
     sandbox.edit("dev: {}", "dev: {}\n      test: {}");
     sandbox.run(&["build"]).fails(&["signing failed"]);
-    assert_eq!([sandbox.commit_count(REMOTE), sandbox.commit_count(OUT)], [1, 1]);
+    assert_eq!(
+        [sandbox.commit_count(REMOTE), sandbox.commit_count(OUT)],
+        [1, 1]
+    );
     assert!(!fs::exists(sandbox.path("secrets/acme/shop/test")).unwrap());
     sandbox.assert_clean(OUT);
 }

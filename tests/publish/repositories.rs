@@ -30,7 +30,13 @@ impl Sandbox {
 
     pub fn commit_spec(&self) -> String {
         self.git(&["add", "--all"]);
-        self.git(&["commit", "--quiet", "--allow-empty", "--message", "Change the spec"]);
+        self.git(&[
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "--message",
+            "Change the spec",
+        ]);
         self.tip(".")
     }
 
@@ -41,11 +47,16 @@ impl Sandbox {
 
     /// The commit of the branch `main`, or nothing.
     pub fn tip(&self, repository: &str) -> String {
-        self.git_in(repository, &["for-each-ref", "--format=%(objectname)", "refs/heads/main"])
+        self.git_in(
+            repository,
+            &["for-each-ref", "--format=%(objectname)", "refs/heads/main"],
+        )
     }
 
     pub fn commit_count(&self, repository: &str) -> usize {
-        self.git_in(repository, &["rev-list", "--count", "main"]).parse().unwrap()
+        self.git_in(repository, &["rev-list", "--count", "main"])
+            .parse()
+            .unwrap()
     }
 
     pub fn clone_remote(&self) {
@@ -56,7 +67,10 @@ impl Sandbox {
     pub fn commit_file(&self, repository: &str, path: &str, text: &str) {
         self.write(&format!("{repository}/{path}"), text);
         self.git_in(repository, &["add", path]);
-        self.git_in(repository, &["commit", "--quiet", "--message", "Edit by hand"]);
+        self.git_in(
+            repository,
+            &["commit", "--quiet", "--message", "Edit by hand"],
+        );
     }
 
     pub fn push_file(&self, path: &str, text: &str) {

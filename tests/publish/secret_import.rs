@@ -9,7 +9,8 @@ const IMPORT: [&str; 4] = ["secret", "import", APP, "-"];
 const LOGIN: &str = "{ keys: { user: manual, password: manual } }";
 
 fn filled(text: &str) -> String {
-    text.replace("BASE64", &BASE64_STANDARD.encode(CANARY)).replace("VALUE", CANARY)
+    text.replace("BASE64", &BASE64_STANDARD.encode(CANARY))
+        .replace("VALUE", CANARY)
 }
 
 #[test]
@@ -29,7 +30,11 @@ fn every_kind_of_file_gives_the_same_values() {
     ];
     for file in files {
         watched.keyless(&IMPORT, filled(&file)).ok();
-        assert_eq!([watched.get(APP, "user"), watched.get(APP, "password")], [b"0755", CANARY.as_bytes()], "{file}");
+        assert_eq!(
+            [watched.get(APP, "user"), watched.get(APP, "password")],
+            [b"0755", CANARY.as_bytes()],
+            "{file}"
+        );
         std::fs::remove_file(watched.path(APP_FILE)).unwrap();
     }
 }
@@ -48,12 +53,22 @@ fn env_values_are_read_as_typed_and_never_expanded() {
         ("it's C:\\new", "it's C:\\new"),
         ("{\"a\": \"é\"}", "{\"a\": \"é\"}"),
     ];
-    let keys: Vec<String> = (0..cases.len()).map(|at| format!("k{at}: manual")).collect();
+    let keys: Vec<String> = (0..cases.len())
+        .map(|at| format!("k{at}: manual"))
+        .collect();
     let watched = Watched::declaring(&format!("{{ keys: {{ {} }} }}", keys.join(", ")));
-    let file: String = cases.iter().enumerate().map(|(at, (typed, _))| format!("k{at}={typed}\n")).collect();
+    let file: String = cases
+        .iter()
+        .enumerate()
+        .map(|(at, (typed, _))| format!("k{at}={typed}\n"))
+        .collect();
     watched.keyless(&IMPORT, file).ok();
     for (at, (typed, value)) in cases.iter().enumerate() {
-        assert_eq!(watched.get(APP, &format!("k{at}")), value.as_bytes(), "{typed}");
+        assert_eq!(
+            watched.get(APP, &format!("k{at}")),
+            value.as_bytes(),
+            "{typed}"
+        );
     }
 }
 
@@ -65,7 +80,10 @@ fn a_file_that_cannot_be_taken_whole_is_refused_without_a_value_being_shown() {
         ("VALUE\n", "expected a Secret"),
         ("BASE64YQ==\n", "does not declare"),
         ("user=a\npassword=first\nBASE64YWI=\n", "does not declare"),
-        ("user=a\npassword=VALUE\nextra=VALUE\n", "does not declare `extra`"),
+        (
+            "user=a\npassword=VALUE\nextra=VALUE\n",
+            "does not declare `extra`",
+        ),
         ("password=VALUE\n", "no value for `user`"),
         ("user=a\npassword=\"VALUE\n", "<stdin>:2"),
         ("user=a\npassword='a'VALUE\n", "quotes"),
@@ -75,9 +93,18 @@ fn a_file_that_cannot_be_taken_whole_is_refused_without_a_value_being_shown() {
         ("user: a\nVALUE: a\nVALUE: b\n", "given twice"),
         ("user=a\npassword=ENC[x]\nsops_mac=ENC[y]\n", "sops -d"),
         ("user: a\npassword: [VALUE\n", "<stdin>:"),
-        ("kind: Secret\ndata: {user: YQ==, password: VALUE!}\n", "not base64"),
-        ("kind: Secret\nstringData: {user: a, password: {a: VALUE}}\n", "not text"),
-        ("kind: Secret\nmetadata: {name: a}\n---\nkind: Secret\nmetadata: {name: b}\n", "--name"),
+        (
+            "kind: Secret\ndata: {user: YQ==, password: VALUE!}\n",
+            "not base64",
+        ),
+        (
+            "kind: Secret\nstringData: {user: a, password: {a: VALUE}}\n",
+            "not text",
+        ),
+        (
+            "kind: Secret\nmetadata: {name: a}\n---\nkind: Secret\nmetadata: {name: b}\n",
+            "--name",
+        ),
     ];
     for (file, why) in cases {
         watched.keyless(&IMPORT, filled(file)).fails(&[why]);
@@ -89,15 +116,33 @@ fn a_file_that_cannot_be_taken_whole_is_refused_without_a_value_being_shown() {
 fn an_encrypted_env_file_is_never_sealed_as_if_it_were_the_values() {
     let watched = Watched::declaring(LOGIN);
     let file = "user=ENC[x]\npassword=ENC[y]\nsops_mac=ENC[z]\n";
-    watched.keyless(&["secret", "set", APP, "user", "password", "--from-env-file", "-"], file).fails(&["sops -d"]);
+    watched
+        .keyless(
+            &[
+                "secret",
+                "set",
+                APP,
+                "user",
+                "password",
+                "--from-env-file",
+                "-",
+            ],
+            file,
+        )
+        .fails(&["sops -d"]);
 }
 
 #[test]
 fn a_sops_file_needs_an_identity_and_gets_a_data_key_of_its_own() {
     let watched = Watched::with_login();
-    watched.edit("prod: {}", &format!("prod: {{ secrets: {{ copy: {LOGIN} }} }}"));
+    watched.edit(
+        "prod: {}",
+        &format!("prod: {{ secrets: {{ copy: {LOGIN} }} }}"),
+    );
     let import = ["secret", "import", "shop/prod/copy", APP_FILE];
-    watched.keyless(&import, "").fails(&["none of your age identities"]);
+    watched
+        .keyless(&import, "")
+        .fails(&["none of your age identities"]);
     watched.admin(&import, "").ok();
     assert_eq!(watched.get("shop/prod/copy", "password"), CANARY.as_bytes());
     watched.keyless(&["build"], "").ok();
@@ -106,7 +151,9 @@ fn a_sops_file_needs_an_identity_and_gets_a_data_key_of_its_own() {
 #[test]
 fn nested_values_get_dotted_keys() {
     let watched = Watched::declaring("{ keys: { db.password: manual, db.hosts.0: manual } }");
-    watched.keyless(&IMPORT, filled("db:\n  password: VALUE\n  hosts: [1.10]\n")).ok();
+    watched
+        .keyless(&IMPORT, filled("db:\n  password: VALUE\n  hosts: [1.10]\n"))
+        .ok();
     assert_eq!(watched.get(APP, "db.hosts.0"), b"1.10");
 }
 
@@ -114,11 +161,16 @@ fn nested_values_get_dotted_keys() {
 fn a_pull_secret_gives_the_login_of_the_declared_registry() {
     let watched = Watched::declaring("{ type: dockerconfigjson, registry: harbor.example.com }");
     let import = |login| {
-        let config = json!({"auths": {"other.example.com": {"auth": "YTpi"}, "harbor.example.com": login}});
-        let secret = json!({"kind": "Secret", "stringData": {".dockerconfigjson": config.to_string()}});
+        let config =
+            json!({"auths": {"other.example.com": {"auth": "YTpi"}, "harbor.example.com": login}});
+        let secret =
+            json!({"kind": "Secret", "stringData": {".dockerconfigjson": config.to_string()}});
         watched.keyless(&IMPORT, secret.to_string())
     };
     import(json!({})).fails(&["no values"]);
     import(json!({"auth": BASE64_STANDARD.encode(format!("robot:{CANARY}"))})).ok();
-    assert_eq!([watched.get(APP, "username"), watched.get(APP, "password")], [b"robot", CANARY.as_bytes()]);
+    assert_eq!(
+        [watched.get(APP, "username"), watched.get(APP, "password")],
+        [b"robot", CANARY.as_bytes()]
+    );
 }

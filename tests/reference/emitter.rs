@@ -18,18 +18,52 @@ fn any_string_survives_as_a_key_a_value_and_an_item() {
     let sandbox = Sandbox::bare("{overlays: [samples]}");
     sandbox.write("overlays/samples/overlay.yaml", "resources: [samples.yaml]");
     let manifest = |(index, texts): (usize, &[String])| {
-        let samples =
-            texts.iter().map(|it| text::escaped(it)).map(|it| format!("  - ? {it}\n    : [{it}, {{k: {it}}}]\n"));
+        let samples = texts
+            .iter()
+            .map(|it| text::escaped(it))
+            .map(|it| format!("  - ? {it}\n    : [{it}, {{k: {it}}}]\n"));
         let samples: String = samples.collect();
-        format!("---\napiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: s{index}}}\nsamples:\n{samples}")
+        format!(
+            "---\napiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: s{index}}}\nsamples:\n{samples}"
+        )
     };
-    sandbox.write("overlays/samples/samples.yaml", texts.chunks(100).enumerate().map(manifest).collect::<String>());
+    sandbox.write(
+        "overlays/samples/samples.yaml",
+        texts
+            .chunks(100)
+            .enumerate()
+            .map(manifest)
+            .collect::<String>(),
+    );
     sandbox.run(&["build"]).ok();
 
-    let read = sandbox.kubectl(&["label", "--local", "-o", "json", "-f", &path("resources.yaml"), "read=yes"], "").ok();
-    let mut objects: Vec<Value> = serde_json::Deserializer::from_str(&read.stdout).into_iter().flatten().collect();
-    objects.sort_by_key(|it| it["metadata"]["name"].as_str().unwrap()[1..].parse::<usize>().unwrap());
-    let samples: Vec<&Value> = objects.iter().flat_map(|it| it["samples"].as_array().unwrap()).collect();
+    let read = sandbox
+        .kubectl(
+            &[
+                "label",
+                "--local",
+                "-o",
+                "json",
+                "-f",
+                &path("resources.yaml"),
+                "read=yes",
+            ],
+            "",
+        )
+        .ok();
+    let mut objects: Vec<Value> = serde_json::Deserializer::from_str(&read.stdout)
+        .into_iter()
+        .flatten()
+        .collect();
+    objects.sort_by_key(|it| {
+        it["metadata"]["name"].as_str().unwrap()[1..]
+            .parse::<usize>()
+            .unwrap()
+    });
+    let samples: Vec<&Value> = objects
+        .iter()
+        .flat_map(|it| it["samples"].as_array().unwrap())
+        .collect();
     assert_eq!(samples.len(), texts.len());
     for (sample, text) in samples.into_iter().zip(&texts) {
         assert_eq!(*sample, json!({text: [text, {"k": text}]}));
@@ -78,8 +112,20 @@ spec:
 ",
     );
     sandbox.run(&["build"]).ok();
-    assert_eq!(sandbox.read(&path("resources.yaml")).matches("20270301").count(), 3, "no exponent");
-    let create = |file| sandbox.kubectl(&["create", "-o", "json", "-f", &path(file)], "").ok().json();
+    assert_eq!(
+        sandbox
+            .read(&path("resources.yaml"))
+            .matches("20270301")
+            .count(),
+        3,
+        "no exponent"
+    );
+    let create = |file| {
+        sandbox
+            .kubectl(&["create", "-o", "json", "-f", &path(file)], "")
+            .ok()
+            .json()
+    };
     let (namespace, job) = (create("namespace.yaml"), create("resources.yaml"));
 
     let labels = json!({
@@ -87,18 +133,36 @@ spec:
         "version": "1.10", "day": "2027-03-01", "size": "1e3",
     });
     for (key, value) in labels.as_object().unwrap() {
-        assert_eq!([&namespace["metadata"]["labels"][key], &job["metadata"]["labels"][key]], [value; 2]);
+        assert_eq!(
+            [
+                &namespace["metadata"]["labels"][key],
+                &job["metadata"]["labels"][key]
+            ],
+            [value; 2]
+        );
     }
-    assert_eq!(namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce-version"], "v1.30");
+    assert_eq!(
+        namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce-version"],
+        "v1.30"
+    );
     for (pointer, value) in [
         ("/metadata/annotations/day", json!("20270301")),
         ("/metadata/annotations/at", json!("1:30")),
         ("/metadata/annotations/empty", json!("")),
         ("/spec/startingDeadlineSeconds", json!(20270301)),
-        ("/spec/jobTemplate/spec/activeDeadlineSeconds", json!(20270301)),
-        ("/spec/jobTemplate/spec/template/spec/volumes/0/secret/defaultMode", json!(0o440)),
+        (
+            "/spec/jobTemplate/spec/activeDeadlineSeconds",
+            json!(20270301),
+        ),
+        (
+            "/spec/jobTemplate/spec/template/spec/volumes/0/secret/defaultMode",
+            json!(0o440),
+        ),
     ] {
-        assert_eq!(differences(pointer, job.pointer(pointer).unwrap(), &value), [""; 0]);
+        assert_eq!(
+            differences(pointer, job.pointer(pointer).unwrap(), &value),
+            [""; 0]
+        );
     }
 }
 
@@ -111,10 +175,20 @@ fn an_unquoted_scalar_in_a_manifest_means_what_it_means_to_kubectl_or_is_refused
         true True TRUE tRue yes n off ~ null Null nil inf nan";
     let sandbox = Sandbox::bare("{overlays: [sample]}");
     sandbox.write("overlays/sample/overlay.yaml", "resources: [sample.yaml]");
-    let read = |path: &str| sandbox.kubectl(&["label", "--local", "-o", "json", "-f", path, "a=b"], "").ok().json();
+    let read = |path: &str| {
+        sandbox
+            .kubectl(&["label", "--local", "-o", "json", "-f", path, "a=b"], "")
+            .ok()
+            .json()
+    };
     let write = |scalars: &[&str]| {
-        let samples: String = scalars.iter().map(|it| format!("  \"{it}\": [{it} ]\n")).collect();
-        let manifest = format!("apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: s}}\nsamples:\n{samples}");
+        let samples: String = scalars
+            .iter()
+            .map(|it| format!("  \"{it}\": [{it} ]\n"))
+            .collect();
+        let manifest = format!(
+            "apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: s}}\nsamples:\n{samples}"
+        );
         sandbox.write("overlays/sample/sample.yaml", manifest);
     };
     let mut scalars: Vec<&str> = SCALARS.split(' ').collect();
@@ -124,6 +198,12 @@ fn an_unquoted_scalar_in_a_manifest_means_what_it_means_to_kubectl_or_is_refused
     assert!(scalars.len() > 30, "{refusals}");
     write(&scalars);
     sandbox.run(&["build"]).ok();
-    let (ours, theirs) = (read(&path("resources.yaml")), read("overlays/sample/sample.yaml"));
-    assert_eq!(differences("", &ours["samples"], &theirs["samples"]), [""; 0]);
+    let (ours, theirs) = (
+        read(&path("resources.yaml")),
+        read("overlays/sample/sample.yaml"),
+    );
+    assert_eq!(
+        differences("", &ours["samples"], &theirs["samples"]),
+        [""; 0]
+    );
 }

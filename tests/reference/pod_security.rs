@@ -15,7 +15,10 @@ const CONTROLS: [(&str, &[&str]); 16] = [
     ("host-ports", &["hostPort ("]),
     ("host-process", &["hostProcess ("]),
     ("privileged", &["privileged ("]),
-    ("capabilities", &["non-default capabilities (", "unrestricted capabilities ("]),
+    (
+        "capabilities",
+        &["non-default capabilities (", "unrestricted capabilities ("],
+    ),
     ("apparmor", &["forbidden AppArmor profile"]),
     ("selinux", &["seLinuxOptions ("]),
     ("seccomp", &["seccompProfile ("]),
@@ -23,7 +26,10 @@ const CONTROLS: [(&str, &[&str]); 16] = [
     ("proc-mount", &["procMount ("]),
     ("probe-host", &["probe or lifecycle host ("]),
     ("volume-types", &["\"nfs\"", "\"gitRepo\"", "\"fc\""]),
-    ("privilege-escalation", &["allowPrivilegeEscalation != false ("]),
+    (
+        "privilege-escalation",
+        &["allowPrivilegeEscalation != false ("],
+    ),
     ("run-as-non-root", &["runAsNonRoot != true ("]),
     ("run-as-user", &["runAsUser=0 ("]),
 ];
@@ -69,10 +75,19 @@ fn fields() -> Vec<(&'static str, Value)> {
         ("spec/os", json!([{"name": "linux"}, {"name": "windows"}])),
         ("spec/volumes", volumes.clone()),
         ("spec/volumes", volumes),
-        ("spec/securityContext/sysctls", each(sysctls, |name| json!([{"name": name, "value": "1"}]))),
-        ("spec/securityContext/sysctls", each(sysctls, |name| json!([{"name": name, "value": "0"}]))),
+        (
+            "spec/securityContext/sysctls",
+            each(sysctls, |name| json!([{"name": name, "value": "1"}])),
+        ),
+        (
+            "spec/securityContext/sysctls",
+            each(sysctls, |name| json!([{"name": name, "value": "0"}])),
+        ),
         ("spec/securityContext", json!([null, {}])),
-        ("spec/securityContext/windowsOptions/hostProcess", json!([true, false])),
+        (
+            "spec/securityContext/windowsOptions/hostProcess",
+            json!([true, false]),
+        ),
         (
             "metadata/annotations",
             each(
@@ -82,7 +97,10 @@ fn fields() -> Vec<(&'static str, Value)> {
         ),
         ("S/securityContext/appArmorProfile", profiles.clone()),
         ("S/securityContext/seccompProfile", profiles),
-        ("S/securityContext/seLinuxOptions", each(types, |it| json!({"type": it}))),
+        (
+            "S/securityContext/seLinuxOptions",
+            each(types, |it| json!({"type": it})),
+        ),
         (
             "S/securityContext/seLinuxOptions",
             json!([{"user": "u"}, {"role": "r"}, {"level": "s0"}, {"type": "", "user": ""}]),
@@ -92,11 +110,26 @@ fn fields() -> Vec<(&'static str, Value)> {
         ("S/securityContext/runAsGroup", json!([0])),
         ("C/securityContext", json!([null, {}])),
         ("C/securityContext/privileged", json!([true, false])),
-        ("C/securityContext/allowPrivilegeEscalation", json!([null, true])),
-        ("C/securityContext/procMount", json!(["Default", "Unmasked"])),
-        ("C/securityContext/capabilities/add", each(capabilities, |it| json!([it]))),
-        ("C/securityContext/capabilities/add", each(capabilities, |it| json!(["NET_BIND_SERVICE", it]))),
-        ("C/securityContext/capabilities/drop", json!([null, [], ["all"], ["NET_RAW"], ["NET_RAW", "ALL"]])),
+        (
+            "C/securityContext/allowPrivilegeEscalation",
+            json!([null, true]),
+        ),
+        (
+            "C/securityContext/procMount",
+            json!(["Default", "Unmasked"]),
+        ),
+        (
+            "C/securityContext/capabilities/add",
+            each(capabilities, |it| json!([it])),
+        ),
+        (
+            "C/securityContext/capabilities/add",
+            each(capabilities, |it| json!(["NET_BIND_SERVICE", it])),
+        ),
+        (
+            "C/securityContext/capabilities/drop",
+            json!([null, [], ["all"], ["NET_RAW"], ["NET_RAW", "ALL"]]),
+        ),
         (
             "C/ports",
             json!([
@@ -112,16 +145,25 @@ fn fields() -> Vec<(&'static str, Value)> {
     ]
 }
 
-const CONTAINERS: [&str; 3] = ["spec/containers/0", "spec/containers/1", "spec/initContainers/0"];
+const CONTAINERS: [&str; 3] = [
+    "spec/containers/0",
+    "spec/containers/1",
+    "spec/initContainers/0",
+];
 
 fn set(pod: &mut Value, path: &str, value: &Value) {
     let (parent, field) = path.rsplit_once('/').unwrap();
-    let parent = parent.split('/').fold(pod, |it, key| match key.parse::<usize>() {
-        Ok(index) => &mut it[index],
-        Err(_) => &mut it[key],
-    });
+    let parent = parent
+        .split('/')
+        .fold(pod, |it, key| match key.parse::<usize>() {
+            Ok(index) => &mut it[index],
+            Err(_) => &mut it[key],
+        });
     parent[field] = value.clone();
-    parent.as_object_mut().unwrap().retain(|_, it| !it.is_null());
+    parent
+        .as_object_mut()
+        .unwrap()
+        .retain(|_, it| !it.is_null());
 }
 
 /// A restricted pod, with a few fields changed.
@@ -136,9 +178,18 @@ fn random_pod(random: &mut Rng, name: String, fields: &[(&str, Value)]) -> Value
         "initContainers": [container("sidecar")],
     }});
     pod["spec"]["initContainers"][0]["restartPolicy"] = "Always".into();
-    for (field, value) in [("runAsNonRoot", json!(true)), ("seccompProfile", json!({"type": "RuntimeDefault"}))] {
-        let places = if random.bool() { &["spec"][..] } else { &CONTAINERS };
-        places.iter().for_each(|at| set(&mut pod, &format!("{at}/securityContext/{field}"), &value));
+    for (field, value) in [
+        ("runAsNonRoot", json!(true)),
+        ("seccompProfile", json!({"type": "RuntimeDefault"})),
+    ] {
+        let places = if random.bool() {
+            &["spec"][..]
+        } else {
+            &CONTAINERS
+        };
+        places
+            .iter()
+            .for_each(|at| set(&mut pod, &format!("{at}/securityContext/{field}"), &value));
     }
     for _ in 0..random.usize(1..4) {
         let (path, values) = random.choice(fields).unwrap();
@@ -152,9 +203,11 @@ fn random_pod(random: &mut Rng, name: String, fields: &[(&str, Value)]) -> Value
         set(&mut pod, &path, value);
         // Validation comes before admission, and wants these with it.
         match (path.rsplit('/').next().unwrap(), value.to_string().as_str()) {
-            ("privileged", "true") => {
-                set(&mut pod, &format!("{container}/securityContext/allowPrivilegeEscalation"), &Value::Null)
-            }
+            ("privileged", "true") => set(
+                &mut pod,
+                &format!("{container}/securityContext/allowPrivilegeEscalation"),
+                &Value::Null,
+            ),
             ("procMount", "\"Unmasked\"") => pod["spec"]["hostUsers"] = false.into(),
             ("hostProcess", "true") => pod["spec"]["hostNetwork"] = true.into(),
             ("os", r#"{"name":"windows"}"#) => {
@@ -175,15 +228,41 @@ type Violations = BTreeMap<String, BTreeSet<String>>;
 /// What admission says of each valid pod, in the Namespace that zonegen made.
 fn admission(sandbox: &Sandbox, namespace: &str, pods: &str) -> Violations {
     let objects = sandbox.built(&format!("{DEV}/namespace.yaml"));
-    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "pod"}});
+    let account =
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "pod"}});
     sandbox
-        .kubectl(&["create", "-n", namespace, "-f", "-"], &stream([find(&objects, "Namespace", namespace), &account]))
+        .kubectl(
+            &["create", "-n", namespace, "-f", "-"],
+            &stream([find(&objects, "Namespace", namespace), &account]),
+        )
         .ok();
-    let said = sandbox.kubectl(&["create", "-n", namespace, "--dry-run=server", "-o", "name", "-f", "-"], pods);
-    let admitted = said.stdout.lines().map(|line| (line.strip_prefix("pod/").unwrap().to_owned(), BTreeSet::new()));
+    let said = sandbox.kubectl(
+        &[
+            "create",
+            "-n",
+            namespace,
+            "--dry-run=server",
+            "-o",
+            "name",
+            "-f",
+            "-",
+        ],
+        pods,
+    );
+    let admitted = said.stdout.lines().map(|line| {
+        (
+            line.strip_prefix("pod/").unwrap().to_owned(),
+            BTreeSet::new(),
+        )
+    });
     let refused = said.stderr.lines().filter_map(|line| {
-        let (name, reasons) = line.split_once("pods \"")?.1.split_once("\" is forbidden: violates PodSecurity")?;
-        let broken = CONTROLS.iter().filter(|(_, words)| words.iter().any(|it| reasons.contains(it)));
+        let (name, reasons) = line
+            .split_once("pods \"")?
+            .1
+            .split_once("\" is forbidden: violates PodSecurity")?;
+        let broken = CONTROLS
+            .iter()
+            .filter(|(_, words)| words.iter().any(|it| reasons.contains(it)));
         let codes: BTreeSet<String> = broken.map(|(code, _)| (*code).to_owned()).collect();
         assert!(!codes.is_empty(), "an unknown control: {line}");
         Some((name.to_owned(), codes))
@@ -193,12 +272,26 @@ fn admission(sandbox: &Sandbox, namespace: &str, pods: &str) -> Violations {
 
 fn lint(sandbox: &Sandbox, pods: &str) -> Violations {
     sandbox.write("pods.yaml", pods);
-    let report = sandbox.run(&["lint", "--env", "shop/dev", "--format", "json", "pods.yaml"]).exits(1).json();
+    let report = sandbox
+        .run(&["lint", "--env", "shop/dev", "--format", "json", "pods.yaml"])
+        .exits(1)
+        .json();
     let mut found = Violations::new();
     for finding in report["findings"].as_array().unwrap() {
-        if let Some(code) = finding["code"].as_str().unwrap().strip_prefix("pod-security-") {
-            let name = finding["object"].as_str().unwrap().strip_prefix("Pod/").unwrap();
-            found.entry(name.to_owned()).or_default().insert(code.to_owned());
+        if let Some(code) = finding["code"]
+            .as_str()
+            .unwrap()
+            .strip_prefix("pod-security-")
+        {
+            let name = finding["object"]
+                .as_str()
+                .unwrap()
+                .strip_prefix("Pod/")
+                .unwrap();
+            found
+                .entry(name.to_owned())
+                .or_default()
+                .insert(code.to_owned());
         }
     }
     found
@@ -207,19 +300,30 @@ fn lint(sandbox: &Sandbox, pods: &str) -> Violations {
 /// Returns the controls that some pod broke.
 fn compare(level: &str, minor: u64) -> BTreeSet<String> {
     let namespace = format!("{level}-{minor}");
-    let sandbox =
-        Sandbox::bare(&format!("{{namespace: {namespace}, podSecurity: {{level: {level}, reason: A test}}}}"));
+    let sandbox = Sandbox::bare(&format!(
+        "{{namespace: {namespace}, podSecurity: {{level: {level}, reason: A test}}}}"
+    ));
     sandbox.edit("1.34", &format!("1.{minor}"));
     sandbox.run(&["build"]).ok();
     let (mut random, fields) = (Rng::with_seed(minor), fields());
-    let pods: Vec<Value> = (0..540).map(|index| random_pod(&mut random, format!("pod-{index}"), &fields)).collect();
-    let (theirs, ours) = (admission(&sandbox, &namespace, &stream(&pods)), lint(&sandbox, &stream(&pods)));
+    let pods: Vec<Value> = (0..540)
+        .map(|index| random_pod(&mut random, format!("pod-{index}"), &fields))
+        .collect();
+    let (theirs, ours) = (
+        admission(&sandbox, &namespace, &stream(&pods)),
+        lint(&sandbox, &stream(&pods)),
+    );
 
     assert!(theirs.len() >= 500, "only {} pods are valid", theirs.len());
-    assert!(theirs.values().filter(|it| it.is_empty()).count() >= 100, "too few pods are admitted");
+    assert!(
+        theirs.values().filter(|it| it.is_empty()).count() >= 100,
+        "too few pods are admitted"
+    );
     for pod in &pods {
         let name = pod["metadata"]["name"].as_str().unwrap();
-        let Some(mut theirs) = theirs.get(name).cloned() else { continue };
+        let Some(mut theirs) = theirs.get(name).cloned() else {
+            continue;
+        };
         let ours = ours.get(name).cloned().unwrap_or_default();
         // On the host's network the API server makes every port a host port. The fix is the same: leave that network.
         if pod["spec"]["hostNetwork"] == true && !ours.contains("host-ports") {
@@ -231,7 +335,10 @@ fn compare(level: &str, minor: u64) -> BTreeSet<String> {
 }
 
 fn codes(controls: &[(&str, &[&str])]) -> BTreeSet<String> {
-    controls.iter().map(|(code, _)| (*code).to_owned()).collect()
+    controls
+        .iter()
+        .map(|(code, _)| (*code).to_owned())
+        .collect()
 }
 
 #[test]
@@ -259,12 +366,25 @@ fn an_older_cluster_is_judged_by_the_rules_of_its_version() {
 fn a_rule_is_relaxed_from_the_version_that_relaxed_it() {
     let sysctl = json!({"name": "net.ipv4.tcp_notsent_lowat", "value": "1"});
     for (code, since, mut spec) in [
-        ("volume-types", 33, json!({"volumes": [{"name": "model", "image": {"reference": "model:1"}}]})),
-        ("run-as-user", 35, json!({"hostUsers": false, "securityContext": {"runAsUser": 0}})),
-        ("sysctls", 37, json!({"securityContext": {"sysctls": [sysctl]}})),
+        (
+            "volume-types",
+            33,
+            json!({"volumes": [{"name": "model", "image": {"reference": "model:1"}}]}),
+        ),
+        (
+            "run-as-user",
+            35,
+            json!({"hostUsers": false, "securityContext": {"runAsUser": 0}}),
+        ),
+        (
+            "sysctls",
+            37,
+            json!({"securityContext": {"sysctls": [sysctl]}}),
+        ),
     ] {
         spec["containers"] = json!([{"name": "main", "image": "app:1"}]);
-        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, "spec": spec});
+        let pod =
+            json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, "spec": spec});
         let is_found = |minor: u32| {
             let sandbox = Sandbox::bare("{}");
             sandbox.edit("1.34", &format!("1.{minor}"));

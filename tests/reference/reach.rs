@@ -11,9 +11,13 @@ use crate::support::{Sandbox, run};
 use crate::tools::stream;
 
 const ENVIRONMENTS: [&str; 3] = ["dev", "test", "prod"];
-const POD_LABELS: [(&str, &[&str]); 2] = [("app", &["api", "web", "db"]), ("tier", &["front", "back"])];
+const POD_LABELS: [(&str, &[&str]); 2] =
+    [("app", &["api", "web", "db"]), ("tier", &["front", "back"])];
 const NAMESPACE_LABELS: [(&str, &[&str]); 2] = [
-    ("kubernetes.io/metadata.name", &["shop-dev", "shop-test", "shop-prod", "kube-system"]),
+    (
+        "kubernetes.io/metadata.name",
+        &["shop-dev", "shop-test", "shop-prod", "kube-system"],
+    ),
     ("team", &["red", "blue"]),
 ];
 const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
@@ -25,7 +29,8 @@ const BLOCKS: [(&str, [&str; 2]); 4] = [
     ("::/0", ["2001:db8::/32", "2001:db8:1::/48"]),
     ("2001:db8::/32", ["2001:db8:1::/48", "2001:db8::1/128"]),
 ];
-const ADDRESSES: &str = "192.0.2.1 192.0.2.127 192.0.2.128 198.51.100.7 203.0.113.9 2001:db8::1 2001:db8:1::5 3fff::1";
+const ADDRESSES: &str =
+    "192.0.2.1 192.0.2.127 192.0.2.128 198.51.100.7 203.0.113.9 2001:db8::1 2001:db8:1::5 3fff::1";
 
 fn some<T>(random: &mut Rng, most: usize, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
     (0..random.usize(1..=most)).map(|_| make(random)).collect()
@@ -40,7 +45,10 @@ fn selector(random: &mut Rng, labels: &[(&str, &[&str])]) -> Value {
     if random.bool() {
         let expression = |random: &mut Rng| {
             let (key, values) = random.choice(labels).unwrap();
-            match random.choice(["In", "NotIn", "NotIn", "Exists", "DoesNotExist"]).unwrap() {
+            match random
+                .choice(["In", "NotIn", "NotIn", "Exists", "DoesNotExist"])
+                .unwrap()
+            {
                 operator @ ("In" | "NotIn") => {
                     let values = some(random, 2, |random| random.choice(*values));
                     json!({"key": key, "operator": operator, "values": values})
@@ -70,7 +78,12 @@ fn peer(random: &mut Rng) -> Value {
 
 fn port(random: &mut Rng) -> Value {
     let mut port = random
-        .choice([json!({"port": 80}), json!({"port": 53}), json!({"port": 80, "endPort": 90}), json!({})])
+        .choice([
+            json!({"port": 80}),
+            json!({"port": 53}),
+            json!({"port": 80, "endPort": 90}),
+            json!({}),
+        ])
         .unwrap();
     if port == json!({}) || random.bool() {
         port["protocol"] = random.choice(PROTOCOLS).into();
@@ -98,7 +111,10 @@ fn policy(random: &mut Rng, name: String, namespace: &str) -> Value {
     // With no list, the rules decide. The analyser refuses rules of a type that is not listed.
     if random.bool() {
         let is_listed = |name: &&str| spec.get(name.to_lowercase()).is_some() || random.bool();
-        spec["policyTypes"] = ["Ingress", "Egress"].into_iter().filter(is_listed).collect();
+        spec["policyTypes"] = ["Ingress", "Egress"]
+            .into_iter()
+            .filter(is_listed)
+            .collect();
     }
     let metadata = json!({"name": name, "namespace": namespace});
     json!({"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": metadata, "spec": spec})
@@ -112,23 +128,36 @@ struct End {
 
 /// Three environments with random labels and policies beside the generated ones, and a few pods in each.
 fn random_zone(random: &mut Rng) -> (Sandbox, Vec<End>) {
-    let settings =
-        |random: &mut Rng, name| format!("{{overlays: [{name}], network: {{sameNamespace: {}}}}}", random.u8(..4) == 0);
+    let settings = |random: &mut Rng, name| {
+        format!(
+            "{{overlays: [{name}], network: {{sameNamespace: {}}}}}",
+            random.u8(..4) == 0
+        )
+    };
     let [dev, test, prod] = ENVIRONMENTS.map(|name| settings(random, name));
     let sandbox = Sandbox::bare(&format!("{dev}\n      test: {test}\n      prod: {prod}"));
-    let mut pods = vec![("ns/kube-system".to_owned(), "kube-system".to_owned(), json!({"k8s-app": "kube-dns"}))];
+    let mut pods = vec![(
+        "ns/kube-system".to_owned(),
+        "kube-system".to_owned(),
+        json!({"k8s-app": "kube-dns"}),
+    )];
     for name in ENVIRONMENTS {
         let namespace = format!("shop-{name}");
-        let team = random.choice(["{team: red}", "{team: blue}", "{other: label}"]).unwrap();
+        let team = random
+            .choice(["{team: red}", "{team: blue}", "{other: label}"])
+            .unwrap();
         sandbox.write(
             &format!("overlays/{name}/overlay.yaml"),
             format!("resources: [policies.yaml]\nlabels: [pairs: {team}]"),
         );
-        let policies: Vec<Value> = (0..4).map(|index| policy(random, format!("random-{index}"), &namespace)).collect();
+        let policies: Vec<Value> = (0..4)
+            .map(|index| policy(random, format!("random-{index}"), &namespace))
+            .collect();
         sandbox.write(&format!("overlays/{name}/policies.yaml"), stream(&policies));
         for _ in 0..3 {
-            let labels =
-                POD_LABELS.iter().filter_map(|(key, values)| Some((*key, *values.get(random.usize(..=values.len()))?)));
+            let labels = POD_LABELS.iter().filter_map(|(key, values)| {
+                Some((*key, *values.get(random.usize(..=values.len()))?))
+            });
             pods.push((
                 format!("shop/{name}"),
                 namespace.clone(),
@@ -138,25 +167,48 @@ fn random_zone(random: &mut Rng) -> (Sandbox, Vec<End>) {
     }
     sandbox.run(&["build"]).ok();
 
-    let system = json!({"name": "kube-system", "labels": {"kubernetes.io/metadata.name": "kube-system"}});
+    let system =
+        json!({"name": "kube-system", "labels": {"kubernetes.io/metadata.name": "kube-system"}});
     let mut cluster = vec![json!({"apiVersion": "v1", "kind": "Namespace", "metadata": system})];
     for name in ENVIRONMENTS {
         let folder = format!("environments/shop/main/{name}/namespace");
-        for file in sandbox.path(&format!("out/acme/zone-acme/{folder}")).read_dir().unwrap() {
-            cluster.extend(sandbox.built(&format!("{folder}/{}", file.unwrap().file_name().display())));
+        for file in sandbox
+            .path(&format!("out/acme/zone-acme/{folder}"))
+            .read_dir()
+            .unwrap()
+        {
+            cluster.extend(
+                sandbox.built(&format!("{folder}/{}", file.unwrap().file_name().display())),
+            );
         }
     }
     for namespace in cluster.iter_mut().filter(|it| it["kind"] == "Namespace") {
-        namespace["metadata"]["labels"]["kubernetes.io/metadata.name"] = namespace["metadata"]["name"].clone();
+        namespace["metadata"]["labels"]["kubernetes.io/metadata.name"] =
+            namespace["metadata"]["name"].clone();
     }
-    let mut ends: Vec<End> = ADDRESSES.split(' ').map(|it| End { ours: it.into(), theirs: it.into() }).collect();
+    let mut ends: Vec<End> = ADDRESSES
+        .split(' ')
+        .map(|it| End {
+            ours: it.into(),
+            theirs: it.into(),
+        })
+        .collect();
     for (index, (place, namespace, labels)) in pods.into_iter().enumerate() {
-        let pairs: Vec<String> =
-            labels.as_object().unwrap().iter().map(|(key, it)| format!("{key}={}", it.as_str().unwrap())).collect();
-        ends.push(End { ours: format!("{place}:{}", pairs.join(",")), theirs: format!("{namespace}/pod-{index}") });
-        let metadata = json!({"name": format!("pod-{index}"), "namespace": namespace, "labels": labels});
+        let pairs: Vec<String> = labels
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(key, it)| format!("{key}={}", it.as_str().unwrap()))
+            .collect();
+        ends.push(End {
+            ours: format!("{place}:{}", pairs.join(",")),
+            theirs: format!("{namespace}/pod-{index}"),
+        });
+        let metadata =
+            json!({"name": format!("pod-{index}"), "namespace": namespace, "labels": labels});
         let spec = json!({"containers": [{"name": "main"}]});
-        cluster.push(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}));
+        cluster
+            .push(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}));
     }
     sandbox.write("cluster.yaml", stream(&cluster));
     (sandbox, ends)
@@ -180,17 +232,25 @@ fn map_allows(map: &str, from: &End, to: &End, protocol: &str, port: u16) -> boo
         (first.parse().unwrap()..=last.parse().unwrap()).contains(&port)
     };
     let covers = |connections: &str| {
-        let Some(listed) = connections.strip_prefix("{protocols:").and_then(|it| it.strip_suffix('}')) else {
+        let Some(listed) = connections
+            .strip_prefix("{protocols:")
+            .and_then(|it| it.strip_suffix('}'))
+        else {
             assert_eq!(connections, "All connections");
             return true;
         };
-        let (protocols, ports) = listed.split_once(",dst_ports:").unwrap_or((listed, "1-65535"));
+        let (protocols, ports) = listed
+            .split_once(",dst_ports:")
+            .unwrap_or((listed, "1-65535"));
         let is_listed = protocols.split([',', ' ']).any(|it| it == protocol);
         is_listed != protocols.starts_with("all but") && ports.split(',').any(has_port)
     };
-    let lines = map
-        .lines()
-        .filter_map(|line| Some((line.split_once(" => ")?.0, line.split_once(" => ")?.1.split_once(" : ")?)));
+    let lines = map.lines().filter_map(|line| {
+        Some((
+            line.split_once(" => ")?.0,
+            line.split_once(" => ")?.1.split_once(" : ")?,
+        ))
+    });
     lines
         .filter(|(source, (target, _))| is(source, from) && is(target, to))
         .any(|(_, (_, connections))| covers(connections))
@@ -204,20 +264,28 @@ fn reach_agrees_with_an_independent_analyser() {
         let mut random = Rng::with_seed(seed);
         let (sandbox, ends) = random_zone(&mut random);
         let arguments = "--connectivity -r cluster.yaml -o txt_no_fw_rules --output_endpoints pods --print_ipv6";
-        let map = run(sandbox.command("nca").args(arguments.split(' ')), b"").ok().stdout;
+        let map = run(sandbox.command("nca").args(arguments.split(' ')), b"")
+            .ok()
+            .stdout;
 
         // Most connections are denied, so questions are drawn until both answers have had their share.
         let mut asked = [0; 2];
         for _ in 0..5000 {
             let [from, to] = [(); 2].map(|()| random.choice(&ends).unwrap());
-            let (protocol, port) = (random.choice(PROTOCOLS).unwrap(), random.choice(PORTS).unwrap());
-            if from.theirs == to.theirs || !(from.ours.starts_with("shop/") || to.ours.starts_with("shop/")) {
+            let (protocol, port) = (
+                random.choice(PROTOCOLS).unwrap(),
+                random.choice(PORTS).unwrap(),
+            );
+            if from.theirs == to.theirs
+                || !(from.ours.starts_with("shop/") || to.ours.starts_with("shop/"))
+            {
                 continue;
             }
             let is_allowed = map_allows(&map, from, to, protocol, port);
             if asked[usize::from(is_allowed)] < OF_EACH_ANSWER {
                 asked[usize::from(is_allowed)] += 1;
-                let ours = sandbox.run(&["reach", &from.ours, &to.ours, &format!("{port}/{protocol}")]);
+                let ours =
+                    sandbox.run(&["reach", &from.ours, &to.ours, &format!("{port}/{protocol}")]);
                 let wanted = Some(if is_allowed { 0 } else { 3 });
                 assert_eq!(
                     ours.code,

@@ -33,7 +33,10 @@ const SCALARS: [(&str, &str); 34] = [
     ("1:30", "1:30"),
     ("\"2027-03-01\"", "2027-03-01"),
     ("2027-03-01", "2027-03-01T00:00:00Z"),
-    ("2027-03-01T10:00:00.50+02:00", "2027-03-01T10:00:00.5+02:00"),
+    (
+        "2027-03-01T10:00:00.50+02:00",
+        "2027-03-01T10:00:00.5+02:00",
+    ),
     ("a{{b", "a{{b"),
     ("'# no comment: really'", "# no comment: really"),
     ("é漢😀", "é漢😀"),
@@ -42,7 +45,15 @@ const SCALARS: [(&str, &str); 34] = [
     (r#""tab\there\r\n""#, "tab\there\r\n"),
     (r#""\0\e\N\L""#, "\0\u{1b}\u{85}\u{2028}"),
 ];
-const KEYS: [&str; 7] = ["host", "user", "data", "port_unencrypted", "token_secret", "public", "x-y"];
+const KEYS: [&str; 7] = [
+    "host",
+    "user",
+    "data",
+    "port_unencrypted",
+    "token_secret",
+    "public",
+    "x-y",
+];
 const COMMENTS: [&str; 3] = ["# A comment", "# sops:enc", "# sops:clear"];
 const SELECTORS: [&str; 7] = [
     "",
@@ -67,7 +78,11 @@ impl Writer {
     fn node(&mut self, path: &str, depth: usize) {
         if depth > 3 || (depth > 1 && self.random.bool()) {
             let (typed, value) = self.random.choice(SCALARS).unwrap();
-            let remark = if self.has_comments && self.random.u8(..8) == 0 { " # A remark" } else { "" };
+            let remark = if self.has_comments && self.random.u8(..8) == 0 {
+                " # A remark"
+            } else {
+                ""
+            };
             self.yaml += &format!(" {typed}{remark}\n");
             self.values.insert(path.to_owned(), value.into());
             return;
@@ -79,8 +94,11 @@ impl Writer {
             if self.has_comments && self.random.u8(..3) == 0 {
                 self.yaml += &format!("{margin}{}\n", self.random.choice(COMMENTS).unwrap());
             }
-            let (mark, step) =
-                if is_list { ("-".to_owned(), index.to_string()) } else { (format!("{key}:"), (*key).to_owned()) };
+            let (mark, step) = if is_list {
+                ("-".to_owned(), index.to_string())
+            } else {
+                (format!("{key}:"), (*key).to_owned())
+            };
             self.yaml += &format!("{margin}{mark}");
             self.node(&format!("{path}.{step}"), depth + 1);
         }
@@ -92,19 +110,34 @@ impl Sandbox {
     fn encrypt(&self, yaml: &str, settings: &[&str], format: &str) {
         self.write(
             ".sops.yaml",
-            format!("creation_rules:\n  - age: {}\n    {}\n", self.admin.public, settings.join("\n    ")),
+            format!(
+                "creation_rules:\n  - age: {}\n    {}\n",
+                self.admin.public,
+                settings.join("\n    ")
+            ),
         );
         self.write("plain.yaml", yaml);
-        self.write("old", self.sops("", &["encrypt", "--output-type", format, "plain.yaml"]).ok().bytes);
+        self.write(
+            "old",
+            self.sops("", &["encrypt", "--output-type", format, "plain.yaml"])
+                .ok()
+                .bytes,
+        );
     }
 
     fn import(&self, more: &[&str]) -> Run {
-        self.run_as_admin(&[&["secret", "import", "shop/dev/db", "old"], more].concat(), b"")
+        self.run_as_admin(
+            &[&["secret", "import", "shop/dev/db", "old"], more].concat(),
+            b"",
+        )
     }
 }
 
 fn readable(values: &Values) -> Vec<(&String, String)> {
-    values.iter().map(|(key, value)| (key, value.escape_ascii().to_string())).collect()
+    values
+        .iter()
+        .map(|(key, value)| (key, value.escape_ascii().to_string()))
+        .collect()
 }
 
 #[test]
@@ -120,17 +153,36 @@ fn random_documents_keep_their_values_under_every_selector() {
             yaml: String::new(),
             values: Values::new(),
         };
-        for document in 0..if is_json { 1 } else { writer.random.usize(1..4) } {
+        for document in 0..if is_json {
+            1
+        } else {
+            writer.random.usize(1..4)
+        } {
             writer.yaml += &format!("---\npart{document}:");
             writer.node(&format!("part{document}"), 1);
         }
         let sandbox = Sandbox::empty();
         sandbox.declare(writer.values.keys());
-        sandbox.encrypt(&writer.yaml, &[selector, mac], if is_json { "json" } else { "yaml" });
+        sandbox.encrypt(
+            &writer.yaml,
+            &[selector, mac],
+            if is_json { "json" } else { "yaml" },
+        );
         let imported = sandbox.import(&[]);
-        assert_eq!(imported.code, Some(0), "seed {seed}: {}\n{}", imported.stderr, sandbox.read("old"));
+        assert_eq!(
+            imported.code,
+            Some(0),
+            "seed {seed}: {}\n{}",
+            imported.stderr,
+            sandbox.read("old")
+        );
         let opened = sandbox.opened_by_sops(&sandbox.cluster.private, SEALED);
-        assert_eq!(readable(&opened), readable(&writer.values), "seed {seed}:\n{}", sandbox.read("old"));
+        assert_eq!(
+            readable(&opened),
+            readable(&writer.values),
+            "seed {seed}:\n{}",
+            sandbox.read("old")
+        );
     }
 }
 
@@ -143,12 +195,24 @@ fn the_mac_holds_over_unusual_clear_values() {
     let sandbox = Sandbox::empty();
     sandbox.declare(["password", "n_unencrypted"]);
     for scalar in unusual.split(", ") {
-        sandbox.encrypt(&format!("password: hunter2\nn_unencrypted: {scalar}\n"), &[], "yaml");
+        sandbox.encrypt(
+            &format!("password: hunter2\nn_unencrypted: {scalar}\n"),
+            &[],
+            "yaml",
+        );
         let imported = sandbox.import(&[]);
         // sops cannot open all that it writes: it hashes -0.0 as "-0", and reads that back as 0.
-        let theirs =
-            sandbox.sops(&sandbox.admin.private, &["decrypt", "--input-type=yaml", "--output-type=yaml", "old"]);
-        assert_eq!(imported.code == Some(0), theirs.code == Some(0), "{scalar}: {}{}", imported.stderr, theirs.stderr);
+        let theirs = sandbox.sops(
+            &sandbox.admin.private,
+            &["decrypt", "--input-type=yaml", "--output-type=yaml", "old"],
+        );
+        assert_eq!(
+            imported.code == Some(0),
+            theirs.code == Some(0),
+            "{scalar}: {}{}",
+            imported.stderr,
+            theirs.stderr
+        );
     }
 }
 
@@ -174,11 +238,19 @@ spec:
 ";
     sandbox.encrypt(old, &["encrypted_suffix: Templates"], "yaml");
     assert!(!sandbox.read("old").contains("postgres"));
-    sandbox.import(&[]).fails(&["--name", "`redis`, `postgres`"]);
+    sandbox
+        .import(&[])
+        .fails(&["--name", "`redis`, `postgres`"]);
     sandbox.import(&["--name", "postgres"]).ok();
     sandbox.run(&["build"]).ok();
-    let wanted = Values::from([("password".into(), b"0755".into()), ("blob".into(), b"\0\xff\n".into())]);
-    assert_eq!(sandbox.opened_by_sops(&sandbox.cluster.private, SEALED), wanted);
+    let wanted = Values::from([
+        ("password".into(), b"0755".into()),
+        ("blob".into(), b"\0\xff\n".into()),
+    ]);
+    assert_eq!(
+        sandbox.opened_by_sops(&sandbox.cluster.private, SEALED),
+        wanted
+    );
 }
 
 #[test]
@@ -194,9 +266,15 @@ spec:
   secretTemplates: [{name: db, stringData: {password: hunter2}}]
 ";
     sandbox.encrypt(plain, &["encrypted_suffix: Tempaltes"], "yaml");
-    assert!(sandbox.read("old").contains("hunter2"), "sops itself sees no fault");
+    assert!(
+        sandbox.read("old").contains("hunter2"),
+        "sops itself sees no fault"
+    );
     sandbox.write(SEALED, sandbox.read("old"));
-    sandbox.run(&["build"]).fails(&["`password` is not encrypted"]).never_says("hunter2");
+    sandbox
+        .run(&["build"])
+        .fails(&["`password` is not encrypted"])
+        .never_says("hunter2");
 }
 
 #[test]
@@ -204,12 +282,29 @@ spec:
 fn a_document_cut_from_its_file_or_a_changed_clear_value_is_refused() {
     let sandbox = Sandbox::empty();
     sandbox.declare(["a", "b", "host_unencrypted"]);
-    sandbox.encrypt("a: one\nhost_unencrypted: db.example.com\n---\nb: two\n", &[], "yaml");
+    sandbox.encrypt(
+        "a: one\nhost_unencrypted: db.example.com\n---\nb: two\n",
+        &[],
+        "yaml",
+    );
     let whole = sandbox.read("old");
-    for changed in [whole.split("\n---\n").next().unwrap(), &whole.replace("db.example.com", "db.example.org")] {
+    for changed in [
+        whole.split("\n---\n").next().unwrap(),
+        &whole.replace("db.example.com", "db.example.org"),
+    ] {
         sandbox.write("old", changed);
         sandbox
-            .sops(&sandbox.admin.private, &["decrypt", "--input-type", "yaml", "--output-type", "yaml", "old"])
+            .sops(
+                &sandbox.admin.private,
+                &[
+                    "decrypt",
+                    "--input-type",
+                    "yaml",
+                    "--output-type",
+                    "yaml",
+                    "old",
+                ],
+            )
             .says(&["MAC mismatch"]);
         sandbox.import(&[]).fails(&["MAC does not match"]);
     }

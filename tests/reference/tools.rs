@@ -41,24 +41,47 @@ impl Sandbox {
 
     /// Makes the zone a bare one with the secret shop/dev/db, whose keys are all `manual`.
     pub fn declare(&self, keys: impl IntoIterator<Item = impl AsRef<str>>) {
-        let keys: Vec<String> = keys.into_iter().map(|key| format!("{:?}: manual", key.as_ref())).collect();
-        let dev = format!("dev: {{secrets: {{db: {{keys: {{{}}}}}}}}}", keys.join(", "));
+        let keys: Vec<String> = keys
+            .into_iter()
+            .map(|key| format!("{:?}: manual", key.as_ref()))
+            .collect();
+        let dev = format!(
+            "dev: {{secrets: {{db: {{keys: {{{}}}}}}}}}",
+            keys.join(", ")
+        );
         self.write(ZONE_FILE, self.fill(BARE_ZONE).replace("dev: {}", &dev));
     }
 
     pub fn kubectl(&self, arguments: &[&str], input: &str) -> Run {
-        let lab = std::env::var_os("LAB").and(std::env::var_os("KUBECONFIG")).expect("run this inside .ci/lab");
-        run(self.command("kubectl").env("KUBECONFIG", lab).args(arguments), input.as_bytes())
+        let lab = std::env::var_os("LAB")
+            .and(std::env::var_os("KUBECONFIG"))
+            .expect("run this inside .ci/lab");
+        run(
+            self.command("kubectl")
+                .env("KUBECONFIG", lab)
+                .args(arguments),
+            input.as_bytes(),
+        )
     }
 
     pub fn sops(&self, identity: &str, arguments: &[&str]) -> Run {
-        run(self.command("sops").env("SOPS_AGE_KEY", identity).args(arguments), b"")
+        run(
+            self.command("sops")
+                .env("SOPS_AGE_KEY", identity)
+                .args(arguments),
+            b"",
+        )
     }
 
     /// The Secret that the operator would make of a file: it, too, takes sops's JSON.
     #[track_caller]
     pub fn opened_by_sops(&self, identity: &str, path: &str) -> Values {
-        secret_values(&self.sops(identity, &["decrypt", "--output-type", "json", path]).ok().json())
+        secret_values(
+            &self
+                .sops(identity, &["decrypt", "--output-type", "json", path])
+                .ok()
+                .json(),
+        )
     }
 }
 
@@ -66,13 +89,21 @@ pub fn secret_values(sops_secret: &Value) -> Values {
     let template = &sops_secret["spec"]["secretTemplates"][0];
     let field = |name: &str| template[name].as_object().into_iter().flatten();
     let text = field("stringData").map(|(key, it)| (key.clone(), it.as_str().unwrap().into()));
-    let binary = field("data").map(|(key, it)| (key.clone(), BASE64_STANDARD.decode(it.as_str().unwrap()).unwrap()));
+    let binary = field("data").map(|(key, it)| {
+        (
+            key.clone(),
+            BASE64_STANDARD.decode(it.as_str().unwrap()).unwrap(),
+        )
+    });
     text.chain(binary).collect()
 }
 
 /// A stream of manifests, each as one line of JSON.
 pub fn stream<'a>(manifests: impl IntoIterator<Item = &'a Value>) -> String {
-    manifests.into_iter().map(|manifest| format!("---\n{manifest}\n")).collect()
+    manifests
+        .into_iter()
+        .map(|manifest| format!("---\n{manifest}\n"))
+        .collect()
 }
 
 /// The pointers at which two values differ, each with both sides.
@@ -83,13 +114,20 @@ pub fn differences(pointer: &str, ours: &Value, theirs: &Value) -> Vec<String> {
             let keys = a.keys().chain(b.keys().filter(|key| !a.contains_key(*key)));
             let absent = Value::from("<absent>");
             let below = |key: &String| {
-                differences(&format!("{pointer}/{key}"), a.get(key).unwrap_or(&absent), b.get(key).unwrap_or(&absent))
+                differences(
+                    &format!("{pointer}/{key}"),
+                    a.get(key).unwrap_or(&absent),
+                    b.get(key).unwrap_or(&absent),
+                )
             };
             keys.flat_map(below).collect()
         }
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-            a.iter().zip(b).enumerate().flat_map(|(at, (a, b))| differences(&format!("{pointer}/{at}"), a, b)).collect()
-        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => a
+            .iter()
+            .zip(b)
+            .enumerate()
+            .flat_map(|(at, (a, b))| differences(&format!("{pointer}/{at}"), a, b))
+            .collect(),
         _ => vec![format!("{pointer}: {ours}, not {theirs}")],
     }
 }

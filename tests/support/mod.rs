@@ -56,7 +56,10 @@ pub struct Key {
 impl Key {
     pub fn generate() -> Self {
         let identity = age::x25519::Identity::generate();
-        Self { public: identity.to_public().to_string(), private: identity.to_string().expose_secret().to_owned() }
+        Self {
+            public: identity.to_public().to_string(),
+            private: identity.to_string().expose_secret().to_owned(),
+        }
     }
 }
 
@@ -78,11 +81,21 @@ pub struct Run {
 impl Sandbox {
     /// An empty spec folder, and an empty bare repository at [`Self::remote`].
     pub fn empty() -> Self {
-        let sandbox = Self { scratch: tempfile::tempdir().unwrap(), admin: Key::generate(), cluster: Key::generate() };
+        let sandbox = Self {
+            scratch: tempfile::tempdir().unwrap(),
+            admin: Key::generate(),
+            cluster: Key::generate(),
+        };
         for folder in ["spec", "home", "tmp"] {
             fs::create_dir(sandbox.outside(folder)).unwrap();
         }
-        sandbox.git(&["init", "--quiet", "--bare", "--initial-branch=main", "../remote.git"]);
+        sandbox.git(&[
+            "init",
+            "--quiet",
+            "--bare",
+            "--initial-branch=main",
+            "../remote.git",
+        ]);
         sandbox
     }
 
@@ -94,7 +107,8 @@ impl Sandbox {
     /// With the project's own zones, overlays and secrets.
     pub fn demo() -> Self {
         let sandbox = Self::empty();
-        let spec = ["zones", "overlays", "secrets"].map(|folder| format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")));
+        let spec = ["zones", "overlays", "secrets"]
+            .map(|folder| format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")));
         run(sandbox.command("cp").arg("-R").args(spec).arg("."), b"").ok();
         sandbox
     }
@@ -106,7 +120,9 @@ impl Sandbox {
     }
 
     pub fn fill(&self, text: &str) -> String {
-        let text = text.replace("ADMIN", &self.admin.public).replace("CLUSTER", &self.cluster.public);
+        let text = text
+            .replace("ADMIN", &self.admin.public)
+            .replace("CLUSTER", &self.cluster.public);
         text.replace("REMOTE", &self.remote())
     }
 
@@ -152,8 +168,14 @@ impl Sandbox {
     /// Any program, in the spec repository, with nothing of the user's environment but PATH.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(self.path("")).env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
-        command.env("HOME", self.outside("home")).env("TMPDIR", self.outside("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command
+            .env("HOME", self.outside("home"))
+            .env("TMPDIR", self.outside("tmp"))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command.stdin(Stdio::null());
         command
     }
@@ -171,34 +193,55 @@ impl Sandbox {
 
     /// With the admin's identity.
     pub fn run_as_admin(&self, arguments: &[&str], input: &[u8]) -> Run {
-        run(self.zonegen(arguments).env("SOPS_AGE_KEY", &self.admin.private), input)
+        run(
+            self.zonegen(arguments)
+                .env("SOPS_AGE_KEY", &self.admin.private),
+            input,
+        )
     }
 
     /// Runs git, which must succeed, and returns its trimmed output.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
         let mut git = self.command("git");
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(arguments);
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
+            .args(arguments);
         run(&mut git, b"").ok().stdout.trim().to_owned()
     }
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Run {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let spawned = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = spawned.unwrap_or_else(|cause| panic!("{:?}: {cause}", command.get_program()));
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));
         child.wait_with_output().unwrap()
     });
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
-    Run { code: output.status.code(), bytes: output.stdout, stdout, stderr }
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    Run {
+        code: output.status.code(),
+        bytes: output.stdout,
+        stdout,
+        stderr,
+    }
 }
 
 impl Run {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -236,7 +279,8 @@ impl Run {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|cause| panic!("{cause}:\n{}\n{}", self.stdout, self.stderr))
     }
 }
 
@@ -248,6 +292,8 @@ pub fn documents(yaml: &str) -> Vec<Value> {
 /// The one document of this kind and name.
 #[track_caller]
 pub fn find<'a>(documents: &'a [Value], kind: &str, name: &str) -> &'a Value {
-    let found = documents.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == name);
+    let found = documents
+        .iter()
+        .find(|it| it["kind"] == kind && it["metadata"]["name"] == name);
     found.unwrap_or_else(|| panic!("no {kind}/{name}"))
 }

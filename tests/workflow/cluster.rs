@@ -17,11 +17,16 @@ fn add(sandbox: &Sandbox, cluster: &str, user: &str, flags: &[&str]) -> Run {
     );
     sandbox.write("../kube/config", kubeconfig);
     sandbox.write("../kube/ca.pem", "THE CA\n");
-    sandbox.run(&[&["cluster", "add", "edge", "-k", "../kube/config"], flags].concat()).never_says(TOKEN)
+    sandbox
+        .run(&[&["cluster", "add", "edge", "-k", "../kube/config"], flags].concat())
+        .never_says(TOKEN)
 }
 
 fn config(sandbox: &Sandbox) -> Value {
-    sandbox.run_as_admin(&["secret", "get", "argocd/cluster-edge", "config"], b"").ok().json()
+    sandbox
+        .run_as_admin(&["secret", "get", "argocd/cluster-edge", "config"], b"")
+        .ok()
+        .json()
 }
 
 #[test]
@@ -65,10 +70,18 @@ fn every_setting_reaches_argocd() {
 fn what_argocd_cannot_use_is_refused_and_changes_nothing() {
     let token = format!("token: {TOKEN}");
     let cases = [
-        ("insecure-skip-tls-verify: true, certificate-authority: ca.pem", token.as_str(), "contradict"),
+        (
+            "insecure-skip-tls-verify: true, certificate-authority: ca.pem",
+            token.as_str(),
+            "contradict",
+        ),
         ("certificate-authority: gone.pem", &token, "cannot read"),
         ("", "exec: {command: touch, args: [ran]}", "--allow-exec"),
-        ("", "auth-provider: {name: oidc}", "no equivalent of `auth-provider`"),
+        (
+            "",
+            "auth-provider: {name: oidc}",
+            "no equivalent of `auth-provider`",
+        ),
         ("", "client-certificate-data: Q0VSVA==", "go together"),
         ("", "token: REDACTED", "--raw"),
         ("certificate-authority-data: DATA+OMITTED", &token, "--raw"),
@@ -80,9 +93,17 @@ fn what_argocd_cannot_use_is_refused_and_changes_nothing() {
         add(&sandbox, cluster, user, &[]).fails(&[message, "../kube/config:"]);
     }
     add(&sandbox, "", &token, &["-c", "tow"]).fails(&["did you mean `two`?"]);
-    let taken = add(&sandbox, "", &token, &["-i", "https://kubernetes.default.svc"]);
+    let taken = add(
+        &sandbox,
+        "",
+        &token,
+        &["-i", "https://kubernetes.default.svc"],
+    );
     let said = taken.fails(&["`in-cluster`", "two things"]).stderr;
-    assert!(said.trim_end().ends_with("note: nothing was changed"), "{said}");
+    assert!(
+        said.trim_end().ends_with("note: nothing was changed"),
+        "{said}"
+    );
     assert_eq!(sandbox.read(ZONE_FILE), before);
     assert!(!sandbox.path("ran").exists() && !sandbox.path("secrets").exists());
 }
@@ -90,11 +111,17 @@ fn what_argocd_cannot_use_is_refused_and_changes_nothing() {
 #[test]
 fn environments_stay_on_the_cluster_that_was_the_only_one() {
     let sandbox = Sandbox::acme();
-    sandbox.write("zones/acme/projects/blog.yaml", "environments:\n  live:\n  test:\n    autosync: false\n");
+    sandbox.write(
+        "zones/acme/projects/blog.yaml",
+        "environments:\n  live:\n  test:\n    autosync: false\n",
+    );
     sandbox.run(&["build"]).ok();
     add(&sandbox, "", &format!("token: {TOKEN}"), &[]).ok();
     sandbox.run(&["build"]).ok();
-    assert_eq!(sandbox.built("environments/shop/main/dev/environment.yaml")[0]["cluster"], "main");
+    assert_eq!(
+        sandbox.built("environments/shop/main/dev/environment.yaml")[0]["cluster"],
+        "main"
+    );
 }
 
 #[test]
@@ -112,11 +139,19 @@ fn zone_yaml_keeps_its_comments_and_line_endings() {
         add(&sandbox, "", "token: renewed", &[]).ok();
 
         let text = sandbox.read(ZONE_FILE);
-        assert!(["# one", "# two", "# three", "# four"].iter().all(|comment| text.contains(comment)), "{text}");
+        assert!(
+            ["# one", "# two", "# three", "# four"]
+                .iter()
+                .all(|comment| text.contains(comment)),
+            "{text}"
+        );
         assert!(text.starts_with('\u{feff}') && !text.replace("\r\n", "").contains('\n'));
         let zone = &documents(&text)[0];
         assert_eq!(zone["argocd"]["cluster"], "main");
-        assert_eq!(zone["clusters"]["edge"]["server"], "https://edge.example.com:6443");
+        assert_eq!(
+            zone["clusters"]["edge"]["server"],
+            "https://edge.example.com:6443"
+        );
         assert_eq!(config(&sandbox)["bearerToken"], "renewed");
     }
 }

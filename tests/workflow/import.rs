@@ -22,25 +22,51 @@ fn upstream(sandbox: &Sandbox, age_key: &str) {
             "server": {"ingress": {"hosts": ["cd.example.com"], "tls": []}, "replicas": 2},
         },
     });
-    let data = [("url", "https://gitlab.example.com/"), ("username", "argo"), ("password", TOKEN)];
-    let data: serde_json::Value = data.into_iter().map(|(key, text)| (key, BASE64_STANDARD.encode(text))).collect();
+    let data = [
+        ("url", "https://gitlab.example.com/"),
+        ("username", "argo"),
+        ("password", TOKEN),
+    ];
+    let data: serde_json::Value = data
+        .into_iter()
+        .map(|(key, text)| (key, BASE64_STANDARD.encode(text)))
+        .collect();
     let config = json!({"bearerToken": TOKEN}).to_string();
     let cluster = json!({"name": "edge", "server": "https://edge.example.com", "config": config});
     let secret = |name, field: &str, values| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": "argo"}, field: values});
     sandbox.write("../values.yaml", values.to_string());
     sandbox.write("../gitlab.yaml", secret("gitlab", "data", data).to_string());
-    sandbox.write("../edge.yaml", secret("edge-cluster-secret", "stringData", cluster).to_string());
+    sandbox.write(
+        "../edge.yaml",
+        secret("edge-cluster-secret", "stringData", cluster).to_string(),
+    );
 }
 
-const IMPORT: [&str; 5] = ["import", "acme", "../values.yaml", "../gitlab.yaml", "../edge.yaml"];
+const IMPORT: [&str; 5] = [
+    "import",
+    "acme",
+    "../values.yaml",
+    "../gitlab.yaml",
+    "../edge.yaml",
+];
 
 #[test]
 fn upstreams_files_become_a_zone_that_builds_and_the_rest_is_listed() {
     let sandbox = Sandbox::empty();
     upstream(&sandbox, &sandbox.cluster.private);
-    let listed =
-        ["`appValues.falco`", "`argo-cd.server.replicas`", "g, /devs, role:readonly", "edge has no CA", "rotate it"];
-    sandbox.run(&IMPORT).ok().says(&listed).never_says("canary").never_says("AGE-SECRET");
+    let listed = [
+        "`appValues.falco`",
+        "`argo-cd.server.replicas`",
+        "g, /devs, role:readonly",
+        "edge has no CA",
+        "rotate it",
+    ];
+    sandbox
+        .run(&IMPORT)
+        .ok()
+        .says(&listed)
+        .never_says("canary")
+        .never_says("AGE-SECRET");
     sandbox.run(&["build", "--locked"]).ok();
 
     let zone = &documents(&sandbox.read(ZONE_FILE))[0];
@@ -49,12 +75,21 @@ fn upstreams_files_become_a_zone_that_builds_and_the_rest_is_listed() {
     assert_eq!(zone["argocd"]["adminGroups"], json!(["/ops"]));
     assert_eq!(zone["argocd"]["ingress"]["className"], "nginx");
     assert!(zone["argocd"]["ingress"]["tlsSecret"].is_null());
-    assert_eq!(zone["clusters"]["main"]["recipients"], json!([sandbox.cluster.public]));
-    assert_eq!(zone["clusters"]["edge"]["server"], "https://edge.example.com");
+    assert_eq!(
+        zone["clusters"]["main"]["recipients"],
+        json!([sandbox.cluster.public])
+    );
+    assert_eq!(
+        zone["clusters"]["edge"]["server"],
+        "https://edge.example.com"
+    );
     let get = |reference, key| sandbox.run(&["secret", "get", reference, key]).ok();
     assert_eq!(get("argocd/oidc", "clientSecret").stdout, CLIENT_SECRET);
     assert_eq!(get("argocd/gitlab-credentials", "password").stdout, TOKEN);
-    assert_eq!(get("argocd/cluster-edge", "config").json()["bearerToken"], TOKEN);
+    assert_eq!(
+        get("argocd/cluster-edge", "config").json()["bearerToken"],
+        TOKEN
+    );
     assert!(!is_on_disk(&sandbox, "canary") && !is_on_disk(&sandbox, "AGE-SECRET"));
 }
 
@@ -63,7 +98,12 @@ fn a_placeholder_key_is_replaced_and_an_unfilled_form_refused() {
     let sandbox = Sandbox::empty();
     upstream(&sandbox, "Default value to be changed");
     sandbox.write("../unfilled.yaml", "dsoZoneRepo:\n");
-    sandbox.run(&["import", "acme", "../unfilled.yaml"]).fails(&["`dsoZoneRepo` is not set"]);
-    sandbox.run(&IMPORT).ok().says(&["the cluster gets a new one"]);
+    sandbox
+        .run(&["import", "acme", "../unfilled.yaml"])
+        .fails(&["`dsoZoneRepo` is not set"]);
+    sandbox
+        .run(&IMPORT)
+        .ok()
+        .says(&["the cluster gets a new one"]);
     sandbox.run(&["bootstrap"]).ok();
 }

@@ -19,8 +19,20 @@ const TOKEN: &str = "glpat-canary-0123456789";
 /// A zone as `init` writes it, with a sealed git token.
 fn initialised() -> Sandbox {
     let sandbox = Sandbox::empty();
-    let arguments = ["init", "acme", "--repo", &sandbox.remote(), "--git-password-file", "-"];
-    support::run(&mut sandbox.zonegen(&arguments), format!("{TOKEN}\n").as_bytes()).ok().never_says(TOKEN);
+    let arguments = [
+        "init",
+        "acme",
+        "--repo",
+        &sandbox.remote(),
+        "--git-password-file",
+        "-",
+    ];
+    support::run(
+        &mut sandbox.zonegen(&arguments),
+        format!("{TOKEN}\n").as_bytes(),
+    )
+    .ok()
+    .never_says(TOKEN);
     sandbox
 }
 
@@ -28,10 +40,17 @@ fn initialised() -> Sandbox {
 fn run_with(sandbox: &Sandbox, programs: &[(&str, &str)], arguments: &[&str]) -> Run {
     for (name, script) in programs {
         let path = format!("../bin/{name}");
-        sandbox.write(&path, format!("#!/bin/sh\necho \"{name} $*\" >>../calls\n{script}\n"));
+        sandbox.write(
+            &path,
+            format!("#!/bin/sh\necho \"{name} $*\" >>../calls\n{script}\n"),
+        );
         fs::set_permissions(sandbox.path(&path), PermissionsExt::from_mode(0o755)).unwrap();
     }
-    let path = format!("{}:{}", sandbox.outside("bin").display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        sandbox.outside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
     support::run(sandbox.zonegen(arguments).env("PATH", path), b"")
 }
 

@@ -30,11 +30,18 @@ pub struct Args {
 pub fn run(store: &Store, args: &Args) -> Result<()> {
     let secret = store.declared(&args.reference)?;
     let is_sealed = store.workspace.exists(&store.path(&secret.reference));
-    let mut values = if is_sealed { secret.inputs(store.open(&secret.reference)?) } else { Values::new() };
+    let mut values = if is_sealed {
+        secret.inputs(store.open(&secret.reference)?)
+    } else {
+        Values::new()
+    };
     let settable = secret.settable_keys();
     values.retain(|key, _| settable.contains(&key.as_str()));
-    let blanks: String =
-        settable.iter().filter(|key| !values.contains_key(**key)).map(|key| format!("{}:\n", json!(key))).collect();
+    let blanks: String = settable
+        .iter()
+        .filter(|key| !values.contains_key(**key))
+        .map(|key| format!("{}:\n", json!(key)))
+        .collect();
     let text = Zeroizing::new(format!(
         "# Values are text, as typed. A key left out or blank stays as it is.\n{}{blanks}",
         *to_yaml(&values)
@@ -61,14 +68,18 @@ pub fn to_yaml(values: &Values) -> Zeroizing<String> {
     for (key, value) in values {
         match str::from_utf8(value.expose_secret()) {
             Ok(value) => yaml::emit(&mut text, &json!({key: value})),
-            Err(_) => text.push_str(&format!("# {key} is binary: use `secret get` and `secret set --from-file`\n")),
+            Err(_) => text.push_str(&format!(
+                "# {key} is binary: use `secret get` and `secret set --from-file`\n"
+            )),
         }
     }
     text
 }
 
 fn launch_editor(file: &Path) -> Result<()> {
-    let editor = ["EDITOR", "VISUAL"].iter().find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
+    let editor = ["EDITOR", "VISUAL"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
     let script = format!("{} \"$1\"", editor.as_deref().unwrap_or("vi"));
     let status = Command::new("sh")
         .args(["-c", &script, "sh"])
@@ -76,23 +87,31 @@ fn launch_editor(file: &Path) -> Result<()> {
         .status()
         .context(|| "cannot run the editor".to_owned())?;
     if !status.success() {
-        return Err(error(format!("the editor failed ({status}), so nothing was changed"))
-            .hint("check $EDITOR")
-            .into());
+        return Err(error(format!(
+            "the editor failed ({status}), so nothing was changed"
+        ))
+        .hint("check $EDITOR")
+        .into());
     }
     Ok(())
 }
 
 fn read(secret: &Secret, file: &Path) -> Result<Values> {
     let document = yaml::parse_one(Source::read(file, "the edited file")?.private())?;
-    let refuse =
-        |span, message: &str| error(message).at(span).hint("write `key: \"value\"` lines for the declared keys");
+    let refuse = |span, message: &str| {
+        error(message)
+            .at(span)
+            .hint("write `key: \"value\"` lines for the declared keys")
+    };
     if !document.is_null() && !matches!(document.kind, Kind::Map(_)) {
         return Err(refuse(&document.span, "expected keys and values").into());
     }
     let mut values = Values::new();
     for (key, value) in document.entries() {
-        let line = key.span.source().text()[key.span.range().end..].lines().next().unwrap_or_default();
+        let line = key.span.source().text()[key.span.range().end..]
+            .lines()
+            .next()
+            .unwrap_or_default();
         let typed = line.split_once(':').unwrap_or_default().1.trim();
         match &value.kind {
             _ if !secret.settable_keys().contains(&key.as_str()) => {
@@ -103,7 +122,9 @@ fn read(secret: &Secret, file: &Path) -> Result<Values> {
             Kind::Scalar { text, plain: true } if !typed.is_empty() && typed != text => {
                 return Err(refuse(&key.span, "this value needs quotes").into());
             }
-            Kind::Scalar { text, .. } => drop(values.insert(key.value.clone(), text.clone().into_bytes().into())),
+            Kind::Scalar { text, .. } => {
+                drop(values.insert(key.value.clone(), text.clone().into_bytes().into()))
+            }
             _ => return Err(refuse(&key.span, "this value is not text").into()),
         }
     }
@@ -120,8 +141,14 @@ struct Scratch {
 
 impl Scratch {
     fn new(text: &str) -> std::io::Result<Self> {
-        let chosen = ["TMPDIR", "XDG_RUNTIME_DIR"].iter().filter_map(std::env::var_os).map(PathBuf::from);
-        let parent = chosen.chain(["/dev/shm".into()]).find(|it| it.is_dir()).unwrap_or_else(std::env::temp_dir);
+        let chosen = ["TMPDIR", "XDG_RUNTIME_DIR"]
+            .iter()
+            .filter_map(std::env::var_os)
+            .map(PathBuf::from);
+        let parent = chosen
+            .chain(["/dev/shm".into()])
+            .find(|it| it.is_dir())
+            .unwrap_or_else(std::env::temp_dir);
         let folder = tempfile::Builder::new()
             .prefix("zonegen-")
             .permissions(PermissionsExt::from_mode(0o700))
@@ -131,9 +158,22 @@ impl Scratch {
             .args(["-c", "trap '' HUP INT TERM; read -r _; rm -rf \"$1\"", "sh"])
             .arg(folder.path())
             .process_group(0);
-        let janitor = janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let scratch = Self { file: folder.path().join("secret.yaml"), janitor, _folder: folder };
-        OpenOptions::new().write(true).create_new(true).mode(0o600).open(&scratch.file)?.write_all(text.as_bytes())?;
+        let janitor = janitor
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let scratch = Self {
+            file: folder.path().join("secret.yaml"),
+            janitor,
+            _folder: folder,
+        };
+        OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&scratch.file)?
+            .write_all(text.as_bytes())?;
         Ok(scratch)
     }
 }

@@ -26,9 +26,14 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
         None if values.len() == 1 => values.keys().cloned().collect(),
         None => return output::print(super::edit::to_yaml(&values)),
     };
-    if let Some(secret) = store.declared(&args.reference).ok().filter(|_| !values.contains_key(&key)) {
+    if let Some(secret) = store
+        .declared(&args.reference)
+        .ok()
+        .filter(|_| !values.contains_key(&key))
+    {
         values = secret.inputs(values);
     }
-    let missing = || error(format!("{} has no key `{key}`", args.reference)).suggest(&key, values.keys());
+    let missing =
+        || error(format!("{} has no key `{key}`", args.reference)).suggest(&key, values.keys());
     output::print(values.get(&key).ok_or_else(missing)?.expose_secret())
 }

@@ -37,12 +37,19 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     }
     if found.is_empty() {
         let hint = format!("choose one with --name; it has [{}]", quoted(names));
-        return Err(error(format!("{} has no Secret named `{wanted}`", args.file.display())).hint(hint).into());
+        return Err(error(format!(
+            "{} has no Secret named `{wanted}`",
+            args.file.display()
+        ))
+        .hint(hint)
+        .into());
     }
     let mut values = Values::new();
     for (key, value) in found.into_iter().flat_map(|it| it.values) {
         if values.insert(key.clone(), value).is_some() {
-            return Err(error(format!("several documents have the key `{key}`")).hint("import one at a time").into());
+            return Err(error(format!("several documents have the key `{key}`"))
+                .hint("import one at a time")
+                .into());
         }
     }
     if values.contains_key(DOCKER_CONFIG) {
@@ -54,22 +61,44 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
 /// Refuses to drop a value silently.
 pub fn declared_only(secret: &Secret, values: Values) -> Result<Values> {
     use secrecy::ExposeSecret;
-    let shown = |(key, value): (&String, &Bytes)| match secrets::is_base64_line(key, value.expose_secret()) {
-        true => "(a key with no value)".to_owned(),
-        false => key.clone(),
-    };
-    let undeclared: Vec<String> = values.iter().filter(|(key, _)| !secret.keys.contains_key(*key)).map(shown).collect();
+    let shown =
+        |(key, value): (&String, &Bytes)| match secrets::is_base64_line(key, value.expose_secret())
+        {
+            true => "(a key with no value)".to_owned(),
+            false => key.clone(),
+        };
+    let undeclared: Vec<String> = values
+        .iter()
+        .filter(|(key, _)| !secret.keys.contains_key(*key))
+        .map(shown)
+        .collect();
     if !undeclared.is_empty() {
-        let refused = error(format!("the spec does not declare {} in {}", quoted(undeclared), secret.reference));
-        return Err(refused.at(&secret.name.span).hint("add each under `keys`, with the origin `manual`").into());
+        let refused = error(format!(
+            "the spec does not declare {} in {}",
+            quoted(undeclared),
+            secret.reference
+        ));
+        return Err(refused
+            .at(&secret.name.span)
+            .hint("add each under `keys`, with the origin `manual`")
+            .into());
     }
-    let differs = |(key, text): &(&str, &str)| values.get(*key).is_some_and(|it| it.expose_secret() != text.as_bytes());
+    let differs = |(key, text): &(&str, &str)| {
+        values
+            .get(*key)
+            .is_some_and(|it| it.expose_secret() != text.as_bytes())
+    };
     if let Some((key, _)) = secret.clear_values().find(differs) {
-        let refused = error(format!("the spec gives `{key}` another value than this file does")).at(&secret.name.span);
+        let refused = error(format!(
+            "the spec gives `{key}` another value than this file does"
+        ))
+        .at(&secret.name.span);
         return Err(refused.hint("make the two agree").into());
     }
     if values.is_empty() {
-        return Err(error("there are no values in this file").hint("check that it is the right one").into());
+        return Err(error("there are no values in this file")
+            .hint("check that it is the right one")
+            .into());
     }
     Ok(values)
 }

@@ -46,8 +46,13 @@ enum Command {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let zone = args.zone.load(workspace)?.zone;
     let is_reader = matches!(args.command, Command::Get(_) | Command::List(_));
-    let _lock = (!is_reader).then(|| workspace.lock(&zone.name)).transpose()?;
-    let store = Store { workspace, zone: &zone };
+    let _lock = (!is_reader)
+        .then(|| workspace.lock(&zone.name))
+        .transpose()?;
+    let store = Store {
+        workspace,
+        zone: &zone,
+    };
     match &args.command {
         Command::Set(args) => set::run(&store, args),
         Command::Get(args) => get::run(&store, args),
@@ -60,7 +65,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 }
 
 fn not_sealed(reference: &str) -> Diagnostic {
-    error(format!("secret {reference} is not sealed yet")).hint(format!("run `zonegen secret set {reference}`"))
+    error(format!("secret {reference} is not sealed yet"))
+        .hint(format!("run `zonegen secret set {reference}`"))
 }
 
 /// One zone's sealed files.
@@ -72,8 +78,14 @@ pub struct Store<'a> {
 impl Store<'_> {
     pub fn declared(&self, reference: &str) -> Result<&Secret> {
         let known = self.zone.secrets().map(|secret| &secret.reference);
-        let missing = || error(format!("the spec declares no secret `{reference}`")).suggest(reference, known);
-        Ok(self.zone.secrets().find(|secret| secret.reference == reference).ok_or_else(missing)?)
+        let missing = || {
+            error(format!("the spec declares no secret `{reference}`")).suggest(reference, known)
+        };
+        Ok(self
+            .zone
+            .secrets()
+            .find(|secret| secret.reference == reference)
+            .ok_or_else(missing)?)
     }
 
     fn path(&self, reference: &str) -> String {
@@ -82,10 +94,14 @@ impl Store<'_> {
 
     /// The file of a declared secret, or of one that no longer is.
     fn sealed(&self, reference: &str) -> Result<SealedFile> {
-        if !secrets::orphans(self.workspace, self.zone)?.iter().any(|orphan| orphan == reference) {
+        if !secrets::orphans(self.workspace, self.zone)?
+            .iter()
+            .any(|orphan| orphan == reference)
+        {
             self.declared(reference)?;
         }
-        Ok(secrets::read(self.workspace, &self.zone.name, reference)?.ok_or_else(|| not_sealed(reference))?)
+        Ok(secrets::read(self.workspace, &self.zone.name, reference)?
+            .ok_or_else(|| not_sealed(reference))?)
     }
 
     /// The Kubernetes Secret's values.
@@ -97,16 +113,25 @@ impl Store<'_> {
     /// Seals `given` over what the secret has, and says what came of it.
     pub fn update(&self, secret: &Secret, given: Values) -> Result<()> {
         let path = self.path(&secret.reference);
-        let draws_the_rest =
-            !self.workspace.exists(&path) && secret.settable_keys().iter().any(|key| !given.contains_key(*key));
-        if draws_the_rest && SpecRepository(self.workspace.root()).sealed_files(&self.zone.name).contains(&path) {
+        let draws_the_rest = !self.workspace.exists(&path)
+            && secret
+                .settable_keys()
+                .iter()
+                .any(|key| !given.contains_key(*key));
+        if draws_the_rest
+            && SpecRepository(self.workspace.root())
+                .sealed_files(&self.zone.name)
+                .contains(&path)
+        {
             let hint = "restore the file; to start again, give every key, or commit the file's removal first";
             return Err(secrets::lost(secret, "git").hint(hint).into());
         }
         let Some(text) = secrets::update(self.workspace, &self.zone.name, secret, given)? else {
             return output::print(format!("{}: no change\n", secret.reference));
         };
-        self.workspace.write([(path.clone(), Some(text.as_bytes()))])?.keep();
+        self.workspace
+            .write([(path.clone(), Some(text.as_bytes()))])?
+            .keep();
         output::print(format!("{}: sealed; commit {path}\n", secret.reference))
     }
 }

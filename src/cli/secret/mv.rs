@@ -22,11 +22,19 @@ pub struct Args {
 }
 
 pub fn run(store: &Store, args: &Args) -> Result<()> {
-    let (old, new) = (args.old.trim_end_matches('/'), args.new.trim_end_matches('/'));
+    let (old, new) = (
+        args.old.trim_end_matches('/'),
+        args.new.trim_end_matches('/'),
+    );
     let orphans = secrets::orphans(store.workspace, store.zone)?;
-    let moving: Vec<&String> = orphans.iter().filter(|reference| is_within(reference, old)).collect();
+    let moving: Vec<&String> = orphans
+        .iter()
+        .filter(|reference| is_within(reference, old))
+        .collect();
     if moving.is_empty() {
-        let nothing = error(format!("no sealed file under `{old}` has been left behind by the spec"));
+        let nothing = error(format!(
+            "no sealed file under `{old}` has been left behind by the spec"
+        ));
         return Err(if orphans.is_empty() {
             nothing.hint("rename it in the spec first")
         } else {
@@ -39,7 +47,9 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
         let secret = store.declared(&format!("{new}{}", &from[old.len()..]))?;
         let path = store.path(&secret.reference);
         if store.workspace.exists(&path) {
-            return Err(error(format!("{path} exists already")).hint("delete it if its values are not wanted").into());
+            return Err(error(format!("{path} exists already"))
+                .hint("delete it if its values are not wanted")
+                .into());
         }
         let file = store.sealed(from)?;
         let text = match file.faults(secret).is_empty() {
@@ -48,10 +58,23 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
         };
         moves.push((from, &secret.reference, text));
     }
-    let written = moves.iter().map(|(_, to, text)| (store.path(to), Some(text.as_bytes())));
-    store.workspace.write(written.chain(moves.iter().map(|(from, ..)| (store.path(from), None))))?.keep();
+    let written = moves
+        .iter()
+        .map(|(_, to, text)| (store.path(to), Some(text.as_bytes())));
+    store
+        .workspace
+        .write(written.chain(moves.iter().map(|(from, ..)| (store.path(from), None))))?
+        .keep();
     for (from, ..) in &moves {
-        crate::workspace::remove_empty_parents(&store.workspace.path(&store.path(from)), store.workspace.root());
+        crate::workspace::remove_empty_parents(
+            &store.workspace.path(&store.path(from)),
+            store.workspace.root(),
+        );
     }
-    output::print(moves.iter().map(|(from, to, _)| format!("{from} -> {to}\n")).collect::<String>())
+    output::print(
+        moves
+            .iter()
+            .map(|(from, to, _)| format!("{from} -> {to}\n"))
+            .collect::<String>(),
+    )
 }

@@ -38,16 +38,30 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     let results: Vec<Result<String>> = chosen.par_iter().map(one).collect();
     drop(progress);
     let mut errors = Diagnostics::default();
-    let texts: Vec<String> = results.into_iter().filter_map(|result| errors.keep(result)).collect();
-    errors.checkpoint().map_err(|fault| fault.noting("no file was changed"))?;
-    let files =
-        chosen.iter().zip(&texts).map(|((secret, _), text)| (store.path(&secret.reference), Some(text.as_bytes())));
+    let texts: Vec<String> = results
+        .into_iter()
+        .filter_map(|result| errors.keep(result))
+        .collect();
+    errors
+        .checkpoint()
+        .map_err(|fault| fault.noting("no file was changed"))?;
+    let files = chosen
+        .iter()
+        .zip(&texts)
+        .map(|((secret, _), text)| (store.path(&secret.reference), Some(text.as_bytes())));
     store.workspace.write(files)?.keep();
 
-    let mut report = format!("Rekeyed {}; commit secrets/{}.\n", count(chosen.len(), "secret"), store.zone.name);
+    let mut report = format!(
+        "Rekeyed {}; commit secrets/{}.\n",
+        count(chosen.len(), "secret"),
+        store.zone.name
+    );
     let is_exposed = |(secret, file): &&(&Secret, SealedFile)| {
         file.has_lost_recipient()
-            || file.recipients().iter().any(|old| !secret.recipients.iter().any(|it| it.as_str() == *old))
+            || file
+                .recipients()
+                .iter()
+                .any(|old| !secret.recipients.iter().any(|it| it.as_str() == *old))
     };
     let exposed = chosen
         .iter()
@@ -61,7 +75,9 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
 }
 
 fn select<'a>(store: &'a Store, args: &Args) -> Result<Vec<(&'a Secret, SealedFile)>> {
-    args.references.iter().try_for_each(|reference| store.declared(reference).map(drop))?;
+    args.references
+        .iter()
+        .try_for_each(|reference| store.declared(reference).map(drop))?;
     let is_named = !args.references.is_empty();
     let mut candidates = secrets::states(store.workspace, store.zone);
     candidates.retain(|(secret, _)| !is_named || args.references.contains(&secret.reference));
@@ -77,8 +93,11 @@ fn select<'a>(store: &'a Store, args: &Args) -> Result<Vec<(&'a Secret, SealedFi
     }
     for orphan in secrets::orphans(store.workspace, store.zone)? {
         output::warn(
-            warning(format!("{} is no longer declared, and keeps its old keys", store.path(&orphan)))
-                .hint("delete or move it"),
+            warning(format!(
+                "{} is no longer declared, and keeps its old keys",
+                store.path(&orphan)
+            ))
+            .hint("delete or move it"),
         );
     }
     errors.checkpoint().map(|()| chosen)
@@ -87,10 +106,16 @@ fn select<'a>(store: &'a Store, args: &Args) -> Result<Vec<(&'a Secret, SealedFi
 /// Seals opened values as the spec now has the secret, and says which of them that leaves out.
 pub fn reseal(store: &Store, secret: &Secret, values: Values) -> Result<String> {
     let values = secret.inputs(values);
-    let dropped: Vec<&String> = values.keys().filter(|key| !secret.keys.contains_key(*key)).collect();
+    let dropped: Vec<&String> = values
+        .keys()
+        .filter(|key| !secret.keys.contains_key(*key))
+        .collect();
     if !dropped.is_empty() {
-        let undeclared =
-            warning(format!("{} loses {}, which the spec no longer declares", secret.reference, quoted(dropped)));
+        let undeclared = warning(format!(
+            "{} loses {}, which the spec no longer declares",
+            secret.reference,
+            quoted(dropped)
+        ));
         output::warn(undeclared.hint("git history has the old file"));
     }
     secrets::reseal(store.workspace, secret, values)

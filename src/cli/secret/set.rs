@@ -45,13 +45,28 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     let secret = store.declared(&args.reference)?;
     let settable = secret.settable_keys();
     // What stands where a key should may be the value itself, so it is not repeated.
-    if let Some(position) = args.keys.iter().position(|key| !settable.contains(&key.as_str())) {
-        let hint = format!("its keys are {}; values are never taken from arguments", quoted(&settable));
-        return Err(error(format!("KEY number {} is not a key of {} that can be set", position + 1, secret.reference))
-            .hint(hint)
-            .into());
+    if let Some(position) = args
+        .keys
+        .iter()
+        .position(|key| !settable.contains(&key.as_str()))
+    {
+        let hint = format!(
+            "its keys are {}; values are never taken from arguments",
+            quoted(&settable)
+        );
+        return Err(error(format!(
+            "KEY number {} is not a key of {} that can be set",
+            position + 1,
+            secret.reference
+        ))
+        .hint(hint)
+        .into());
     }
-    let keys: Vec<&str> = if args.keys.is_empty() { settable } else { args.keys.iter().map(String::as_str).collect() };
+    let keys: Vec<&str> = if args.keys.is_empty() {
+        settable
+    } else {
+        args.keys.iter().map(String::as_str).collect()
+    };
     let values = if args.generate {
         generate(secret, &keys, args.keys.is_empty())?
     } else if let Some(path) = &args.from_env_file {
@@ -59,7 +74,9 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     } else if !args.from_file.is_empty() {
         from_files(secret, &args.from_file, &keys, !args.keys.is_empty())?
     } else if input::is_terminal() {
-        keys.iter().map(|key| Ok(((*key).to_owned(), input::ask_hidden(key)?))).collect::<Result<_>>()?
+        keys.iter()
+            .map(|key| Ok(((*key).to_owned(), input::ask_hidden(key)?)))
+            .collect::<Result<_>>()?
     } else {
         from_stdin(&keys)?
     };
@@ -71,13 +88,16 @@ fn generate(secret: &Secret, keys: &[&str], only_generated: bool) -> Result<Valu
         Some(Origin::Generate(length)) => Some(*length),
         _ => (!only_generated).then_some(GENERATED_LENGTH),
     };
-    let drawn =
-        keys.iter().filter_map(|key| length(key).map(|length| Ok(((*key).to_owned(), secrets::generate(length)?))));
+    let drawn = keys.iter().filter_map(|key| {
+        length(key).map(|length| Ok(((*key).to_owned(), secrets::generate(length)?)))
+    });
     let values: Values = drawn.collect::<Result<_>>()?;
     if values.is_empty() {
-        return Err(error(format!("the spec generates no key of {}", secret.reference))
-            .hint("name the keys to generate")
-            .into());
+        return Err(
+            error(format!("the spec generates no key of {}", secret.reference))
+                .hint("name the keys to generate")
+                .into(),
+        );
     }
     Ok(values)
 }
@@ -96,18 +116,34 @@ fn from_env_file(secret: &Secret, path: &Path, only: &[String]) -> Result<Values
 fn from_files(secret: &Secret, files: &[String], keys: &[&str], are_named: bool) -> Result<Values> {
     let mut values = Values::new();
     for (position, file) in files.iter().enumerate() {
-        let named = file.split_once('=').filter(|(key, _)| secret.settable_keys().contains(key));
-        let by_position = keys.get(position).filter(|_| keys.len() == files.len() && (are_named || keys.len() == 1));
-        let unclear = || error("it is not clear which key this file is for").hint("write --from-file KEY=FILE");
-        let (key, path) = named.or(by_position.map(|key| (*key, file.as_str()))).ok_or_else(unclear)?;
-        if values.insert(key.to_owned(), input::bytes(Path::new(path))?.into()).is_some() {
-            return Err(error(format!("`{key}` is given twice")).hint("keep one --from-file for it").into());
+        let named = file
+            .split_once('=')
+            .filter(|(key, _)| secret.settable_keys().contains(key));
+        let by_position = keys
+            .get(position)
+            .filter(|_| keys.len() == files.len() && (are_named || keys.len() == 1));
+        let unclear = || {
+            error("it is not clear which key this file is for").hint("write --from-file KEY=FILE")
+        };
+        let (key, path) = named
+            .or(by_position.map(|key| (*key, file.as_str())))
+            .ok_or_else(unclear)?;
+        if values
+            .insert(key.to_owned(), input::bytes(Path::new(path))?.into())
+            .is_some()
+        {
+            return Err(error(format!("`{key}` is given twice"))
+                .hint("keep one --from-file for it")
+                .into());
         }
     }
-    match keys.iter().find(|key| are_named && !values.contains_key(**key)) {
-        Some(key) => {
-            Err(error(format!("no file is given for `{key}`")).hint(format!("add --from-file {key}=FILE")).into())
-        }
+    match keys
+        .iter()
+        .find(|key| are_named && !values.contains_key(**key))
+    {
+        Some(key) => Err(error(format!("no file is given for `{key}`"))
+            .hint(format!("add --from-file {key}=FILE"))
+            .into()),
         None => Ok(values),
     }
 }
@@ -115,18 +151,23 @@ fn from_files(secret: &Secret, files: &[String], keys: &[&str], are_named: bool)
 fn from_stdin(keys: &[&str]) -> Result<Values> {
     let [key] = keys else {
         let hint = "name one KEY, or give KEY=value lines with --from-env-file -";
-        return Err(error(format!("standard input holds one value, and {} are wanted", quoted(keys)))
-            .hint(hint)
-            .into());
+        return Err(error(format!(
+            "standard input holds one value, and {} are wanted",
+            quoted(keys)
+        ))
+        .hint(hint)
+        .into());
     };
     let value = Bytes::from(input::bytes(Path::new("-"))?);
     match value.expose_secret() {
         [] => output::warn(
-            warning("the value is empty").hint("if that is not meant, the command before the pipe may have failed"),
+            warning("the value is empty")
+                .hint("if that is not meant, the command before the pipe may have failed"),
         ),
         [line @ .., b'\n'] if !line.contains(&b'\n') => {
             output::warn(
-                warning("the value ends with a line break, which is kept").hint("`printf %s` adds none; `echo` does"),
+                warning("the value ends with a line break, which is kept")
+                    .hint("`printf %s` adds none; `echo` does"),
             );
         }
         _ => {}
