@@ -1,50 +1,150 @@
-//! Generated names and paths stay put from one release to the next: to Argo CD a rename is a deletion.
+//! An upgrade of zonegen changes nothing in a target: to Argo CD, a rename is a deletion.
+//!
+//! Each folder of `tests/fixtures/released/` holds a spec repository and the target that a release
+//! built from it, as `git fast-export` streams. They are never edited. No private key is needed,
+//! since a build only copies sealed files.
+//!
+//! For a later release, add a folder, and add its name to `RELEASES`. With that release's zonegen:
+//!
+//! ```sh
+//! work=$(mktemp -d) && folder=$PWD/tests/fixtures/released/RELEASE && mkdir "$folder"
+//! export GIT_CONFIG_GLOBAL=$work/gitconfig
+//! git config --global user.name Test && git config --global user.email test@example.com
+//! git config --global "url.$work/target.git.insteadOf" https://git.example.com/infra/target.git
+//! git init --bare --initial-branch=main "$work/target.git"
+//! cp -R tests/fixtures/everything "$work/spec" && cd "$work/spec"
+//! git init --initial-branch=main && git add --all && git commit --message='Add the zones'
+//! zonegen build --push
+//! git fast-export --all >"$folder/spec.fast-export"
+//! git -C ../target.git fast-export --all >"$folder/target.fast-export"
+//! ```
 
 pub mod support;
 
 use std::collections::BTreeSet;
+use std::fs;
 
-use support::{Sandbox, documents};
+use support::{Sandbox, documents, run};
+
+const RELEASES: [&str; 1] = ["205e9a0"];
+const TARGET_URL: &str = "https://git.example.com/infra/target.git";
+
+#[test]
+fn what_a_release_published_is_up_to_date() {
+    for release in RELEASES {
+        let sandbox = restore(release);
+        let published = sandbox.git(&["-C", "../remote.git", "show-ref"]);
+
+        sandbox.run(&["diff", "--remote", "--exit-code"]).ok();
+        let push = sandbox.run(&["build", "--push"]).ok();
+        push.says(&["everything: no change", "shared: no change"]);
+
+        assert_eq!(sandbox.git(&["-C", "../remote.git", "show-ref"]), published);
+        assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn a_preview_that_a_release_left_is_up_to_date() {
+    for release in RELEASES {
+        let sandbox = restore(release);
+        sandbox.git(&["clone", "--branch=live", TARGET_URL, "out/everything"]);
+        sandbox.git(&["clone", "--branch=main", TARGET_URL, "out/shared"]);
+        let tip = sandbox.git(&["-C", "out/everything", "rev-parse", "HEAD"]);
+
+        let build = sandbox.run(&["build"]).ok();
+        build.says(&["everything: no change", "shared: no change"]);
+
+        assert_eq!(
+            sandbox.git(&["-C", "out/everything", "rev-parse", "HEAD"]),
+            tip
+        );
+        assert_eq!(
+            sandbox.git(&["-C", "out/everything", "status", "--porcelain"]),
+            ""
+        );
+        assert_eq!(
+            sandbox.git(&["status", "--porcelain", "zones", "secrets"]),
+            ""
+        );
+    }
+}
+
+#[test]
+fn the_trailers_that_a_release_wrote_still_stop_a_rollback() {
+    for release in RELEASES {
+        let sandbox = restore(release);
+        let published_spec = sandbox.git(&["rev-parse", "--short=12", "HEAD"]);
+
+        let zone_file = "zones/shared/zone.yaml";
+        sandbox.write(
+            zone_file,
+            sandbox.read(zone_file).replace("cpu: 500m", "cpu: 1"),
+        );
+        sandbox.git(&["commit", "--all", "--amend", "--message=Rewrite history"]);
+
+        let push = sandbox.run(&["build", "shared", "--push"]);
+        push.fails(&[&published_spec, "--allow-rollback"]);
+    }
+}
 
 #[test]
 fn the_demo_zone_keeps_every_name_and_path() {
     let sandbox = Sandbox::demo();
     sandbox.run(&["build", "--locked"]).ok();
 
-    let mut built = BTreeSet::new();
-    for path in sandbox.git(&["-C", "out/demo", "ls-files"]).lines() {
-        for document in documents(&sandbox.read(&format!("out/demo/{path}"))) {
-            let names = [
-                &document["kind"],
-                &document["metadata"]["name"],
-                &document["name"],
-            ];
-            built.insert(
-                names
-                    .iter()
-                    .filter_map(|name| name.as_str())
-                    .fold(path.to_owned(), |line, name| line + " " + name),
-            );
-        }
-    }
+    let built = names_and_paths(&sandbox);
     let released: BTreeSet<String> = include_str!("released.txt")
         .lines()
         .map(str::to_owned)
         .collect();
-    let list = |lines: Vec<&String>| {
-        lines
-            .into_iter()
-            .map(|line| format!("{line}\n"))
-            .collect::<String>()
-    };
-    assert!(
-        released.is_subset(&built),
-        "no longer generated:\n{}",
-        list(released.difference(&built).collect())
+
+    let lost: Vec<&String> = released.difference(&built).collect();
+    assert!(lost.is_empty(), "no longer generated: {lost:#?}");
+    let added: Vec<&String> = built.difference(&released).collect();
+    assert!(added.is_empty(), "add to released.txt: {added:#?}");
+}
+
+/// A line for each document of the demo zone's preview: its path, then its kind and name if any.
+fn names_and_paths(sandbox: &Sandbox) -> BTreeSet<String> {
+    let mut lines = BTreeSet::new();
+    for path in sandbox.git(&["-C", "out/demo", "ls-files"]).lines() {
+        for document in documents(&sandbox.read(&format!("out/demo/{path}"))) {
+            let mut words = vec![path];
+            for pointer in ["/kind", "/metadata/name", "/name"] {
+                if let Some(word) = document.pointer(pointer).and_then(|field| field.as_str()) {
+                    words.push(word);
+                }
+            }
+            lines.insert(words.join(" "));
+        }
+    }
+    lines
+}
+
+/// A release's spec repository, checked out, with its target as the bare repository.
+fn restore(release: &str) -> Sandbox {
+    let sandbox = Sandbox::empty();
+    let redirect = format!("url.{}.insteadOf", sandbox.remote());
+    sandbox.git(&["config", "--global", &redirect, TARGET_URL]);
+    sandbox.git(&["config", "--global", "protocol.https.allow", "never"]);
+
+    sandbox.git(&["init", "--initial-branch=main"]);
+    import(&sandbox, ".", &format!("{release}/spec.fast-export"));
+    sandbox.git(&["reset", "--hard"]);
+    import(
+        &sandbox,
+        "../remote.git",
+        &format!("{release}/target.fast-export"),
     );
-    assert!(
-        built.is_subset(&released),
-        "add to released.txt:\n{}",
-        list(built.difference(&released).collect())
-    );
+    sandbox
+}
+
+fn import(sandbox: &Sandbox, repository: &str, stream_file: &str) {
+    let root = env!("CARGO_MANIFEST_DIR");
+    let stream = fs::read(format!("{root}/tests/fixtures/released/{stream_file}")).unwrap();
+
+    let mut git = sandbox.command("git");
+    git.args(["-C", repository, "fast-import", "--quiet"]);
+    run(&mut git, &stream).ok();
 }
