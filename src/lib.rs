@@ -1,45 +1,44 @@
-//! zonegen compiles a zone spec into plain Kubernetes manifests, and commits them to the repository that Argo CD watches.
-//!
-//! ```text
-//! spec ──resolve──▶ model ──generate──▶ objects ──overlay──▶ objects ──check──▶ files ──publish──▶ git
-//! ```
+//! zonegen compiles a zone spec into plain Kubernetes manifests, and commits them to the
+//! repository that Argo CD watches.
 //!
 //! The command line is the interface, and [`run`] is all of the Rust API.
+//!
+//! The code is in layers, and each imports only from those listed before it:
+//!
+//! | Layer     | Job |
+//! |-----------|-----|
+//! | `text`    | YAML in and out, positions in files, templates, findings |
+//! | `kube`    | Kubernetes and Argo CD as data |
+//! | `sops`    | The SOPS file format and its keys |
+//! | `zone`    | The spec as typed, resolved into a model; the add-on catalogue |
+//! | `rules`   | Judgements on any set of manifests |
+//! | `compile` | From the model to the target's files |
+//! | `review`  | What people ask of a zone: the plan, `reach`, `explain`, the report |
+//! | `repo`    | The spec repository and the target, on disk and in git |
+//! | `cluster` | A live cluster, through kubectl and Helm |
+//! | `cli`     | One file for each command |
+//!
+//! The layers before `repo` touch no file, variable, process, clock or terminal.
 
-mod catalog;
-mod check;
 mod cli;
+mod cluster;
 mod compile;
-mod diagnostic;
-mod digest;
-mod generate;
-mod git;
 mod kube;
-mod lint;
-mod model;
-mod object;
-mod overlay;
-mod plan;
-mod progress;
-mod publish;
-mod reach;
-mod report;
-mod resolve;
-mod secrets;
+mod repo;
+mod review;
+mod rules;
 mod sops;
-mod spec;
-mod template;
-mod workflow;
-mod workspace;
-mod yaml;
+mod text;
+mod zone;
 
 pub use cli::run;
 
 /// What the targets in `.fuzz/` drive.
 #[cfg(fuzzing)]
 pub mod fuzzing {
-    pub use crate::diagnostic::Source;
-    pub use crate::secrets::{SealedFile, open};
+    pub use crate::repo::secrets::open;
     pub use crate::sops::{Identities, Identity, Recipient, decrypt, encrypt};
-    pub use crate::yaml::parse;
+    pub use crate::text::Source;
+    pub use crate::text::yaml::parse;
+    pub use crate::zone::sealed::SealedFile;
 }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use secrecy::zeroize::Zeroizing;
 
 use super::{ZoneChoice, output};
-use crate::diagnostic::{Result, error, warning};
-use crate::generate::BOOTSTRAP_CREDENTIAL;
+use crate::cluster::{self, Kubectl, bootstrap};
 use crate::kube::Manifest;
-use crate::model::Zone;
-use crate::workflow::{self, Kubectl, bootstrap};
-use crate::workspace::Workspace;
-use crate::yaml;
+use crate::repo::workspace::Workspace;
+use crate::text::yaml;
+use crate::text::{Result, error, warning};
+use crate::zone::model::Zone;
+use crate::zone::names::BOOTSTRAP_CREDENTIAL;
 
 /// Print or apply what cannot come from git: namespaces, the operator's key, a git credential, the root Application
 #[derive(clap::Args)]
@@ -148,7 +148,7 @@ fn install_argocd(zone: &Zone, kubectl: &Kubectl, args: &Args) -> Result<()> {
     arguments.extend(args.adopt.then(|| "--take-ownership".to_owned()));
     let mut values = String::new();
     yaml::emit(&mut values, &zone.argocd.chart.values);
-    workflow::run(
+    cluster::run(
         "helm",
         &arguments.iter().map(String::as_str).collect::<Vec<_>>(),
         &values,

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::output;
-use crate::catalog::Lock;
-use crate::diagnostic::{Diagnostics, Result, count, error, warning};
-use crate::publish::{Build, Destination, Outcome, Permissions};
-use crate::secrets::{self, Sealing};
-use crate::workspace::Workspace;
+use crate::repo::publish::{Build, Destination, Outcome, Permissions};
+use crate::repo::secrets::{self, Sealing};
+use crate::repo::workspace::Workspace;
+use crate::text::{Findings, Result, count, error, warning};
+use crate::zone::catalog::Lock;
 
 /// Compile and commit to out/<zone>, to your own clone, or to the remote
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     if args
         .branch
         .as_deref()
-        .is_some_and(|branch| !crate::git::is_branch_name(branch))
+        .is_some_and(|branch| !crate::text::is_branch_name(branch))
     {
         return Err(error("invalid branch name")
             .hint("use letters, digits and `-_./`")
@@ -74,15 +74,15 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     };
     let builds = super::compile_all(workspace, &zones, sealing)?;
     if builds.len() > 1 {
-        let mut errors = Diagnostics::default();
+        let mut findings = Findings::default();
         for build in &builds {
-            errors.keep(
+            findings.keep(
                 build
                     .rehearse(destination, &permissions)
                     .map_err(|it| it.noting(&format!("zone {} stops the build", build.name()))),
             );
         }
-        errors.checkpoint()?;
+        findings.checkpoint()?;
     }
     for (index, build) in builds.iter().enumerate() {
         let outcome = build.publish(destination, &permissions).map_err(|fault| {

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{ZoneChoice, output};
-use crate::catalog::{Catalog, Declaration, Lock};
 use crate::compile::Compiler;
-use crate::diagnostic::{Diagnostics, Result, error};
 use crate::kube::Image;
-use crate::model::{Chart, Release, Zone};
-use crate::workspace::Workspace;
-use crate::yaml::{Map, emit_inline};
+use crate::repo::inputs;
+use crate::repo::workspace::Workspace;
+use crate::text::yaml::{Map, emit_inline};
+use crate::text::{Findings, Result, error};
+use crate::zone::catalog::{Catalog, Declaration, Lock};
+use crate::zone::model::{Chart, Release, Zone};
 
 /// Add-ons, and the version that each cluster gets
 #[derive(clap::Args)]
@@ -92,7 +93,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 /// Each cluster's name with each add-on's name, release and charts; Argo CD's first.
 fn installed(
     zone: &Zone,
-) -> impl Iterator<Item = (&crate::model::Cluster, &str, &Release, &[Chart])> {
+) -> impl Iterator<Item = (&crate::zone::model::Cluster, &str, &Release, &[Chart])> {
     let addons = zone.clusters.iter().flat_map(|cluster| {
         cluster
             .addons
@@ -249,14 +250,16 @@ fn mirrors(zone: &Zone) -> String {
 
 fn update(workspace: &Workspace, zone: &str, only: &[String]) -> Result<()> {
     let _lock = workspace.lock(zone)?;
-    let old = Lock::read(workspace, zone)?;
+    let old = inputs::read_lock(workspace, zone)?;
     let names =
         |key: &str, wanted: &String| key == wanted || key.rsplit('/').next() == Some(wanted);
     let mut held = old.clone();
     held.versions
         .retain(|key, _| !only.is_empty() && !only.iter().any(|wanted| names(key, wanted)));
-    let new =
-        Lock::of(&Compiler::load_with(workspace, zone, held, &mut Diagnostics::default())?.zone);
+    let mut findings = Findings::default();
+    let mut unlocked = inputs::read(workspace, zone, &mut findings)?;
+    unlocked.lock = held;
+    let new = Lock::of(&Compiler::new(unlocked, &mut findings)?.zone);
     if let Some(unknown) = only
         .iter()
         .find(|wanted| !new.versions.keys().any(|key| names(key, wanted)))

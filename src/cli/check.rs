@@ -1,10 +1,10 @@
 //! `zonegen check`.
 
 use super::output;
-use crate::diagnostic::{Result, count};
-use crate::publish::{Destination, Permissions};
-use crate::secrets::Sealing;
-use crate::workspace::Workspace;
+use crate::repo::publish::{Destination, Permissions};
+use crate::repo::secrets::Sealing;
+use crate::repo::workspace::Workspace;
+use crate::text::{Result, count};
 
 /// Run every check of a build, and write nothing
 #[derive(clap::Args)]

@@ -8,12 +8,14 @@ use serde_json::json;
 use super::init::Platform;
 use super::secret::Store;
 use super::{ZoneChoice, input, output};
-use crate::catalog::Lock;
-use crate::diagnostic::{Diagnostics, Result, warning};
-use crate::model::{Cluster, IN_CLUSTER, Zone};
-use crate::secrets::Values;
-use crate::workflow::{Connection, Key, SpecFile};
-use crate::workspace::Workspace;
+use crate::cluster::Connection;
+use crate::repo::edit::SpecFile;
+use crate::repo::own_keys::Key;
+use crate::repo::secrets::Values;
+use crate::repo::workspace::Workspace;
+use crate::text::{Findings, Result, warning};
+use crate::zone::catalog::Lock;
+use crate::zone::model::{Cluster, IN_CLUSTER, Zone};
 
 /// The clusters that Argo CD deploys to
 #[derive(clap::Args)]
@@ -88,7 +90,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     if let Some(key) = &key {
         let mut settings = add.platform.settings()?;
         let own = json!({"server": server, "credentials": "manual", "recipients": [key.recipient], "addons": {"sops": {}}});
-        crate::yaml::merge(&mut settings, &own);
+        crate::text::yaml::merge(&mut settings, &own);
         file.set(&["clusters", name], settings)?;
         project_files = name_home(workspace, &zone, &mut file)?;
     }
@@ -180,9 +182,10 @@ fn name_home(
     let home = zone.argocd_cluster().name.as_str();
     zone_file.set(&["argocd", "cluster"], home.into())?;
     let mut files = BTreeMap::new();
-    for (project, spec) in crate::spec::load(workspace, &zone.name, &mut Diagnostics::default())?
-        .projects
-        .iter()
+    for (project, spec) in
+        crate::repo::inputs::read_spec(workspace, &zone.name, &mut Findings::default())?
+            .projects
+            .iter()
     {
         for (name, _) in spec
             .environments

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::{Answer, output};
-use crate::diagnostic::Result;
-use crate::git::Snapshot;
-use crate::plan::Format;
-use crate::publish::{Base, Destination};
-use crate::secrets::Sealing;
-use crate::workspace::Workspace;
+use crate::repo::git::Snapshot;
+use crate::repo::publish::{Base, Destination};
+use crate::repo::secrets::Sealing;
+use crate::repo::workspace::Workspace;
+use crate::review::plan::Format;
+use crate::text::Result;
 
 /// Show what a build would change, risks first
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         let plan = base.plan(&build);
         base.objections(&build, &plan, destination, false)
             .into_iter()
-            .for_each(|it| output::warn(it.softened()));
+            .for_each(|it| output::warn(it.with_severity(crate::text::Severity::Warning)));
         has_changes |= !plan.is_empty();
         plans.push(plan.to_json(build.name()));
     }

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{ZoneChoice, output};
-use crate::diagnostic::{Result, error};
-use crate::generate::{self, ADDON_FILE, ENVIRONMENT_FILE, ENVIRONMENT_SET, PLATFORM_SET};
+use crate::compile::generate::{self, ADDON_FILE, ENVIRONMENT_FILE};
+use crate::compile::object::{Cause, Object, Role, Scope, Unit};
 use crate::kube::Manifest;
-use crate::model::Zone;
-use crate::object::{Cause, Object, Role, Scope, Unit};
-use crate::workspace::Workspace;
-use crate::yaml::emit_inline;
+use crate::repo::workspace::Workspace;
+use crate::text::yaml::emit_inline;
+use crate::text::{Result, error};
+use crate::zone::model::Zone;
+use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_SET};
 
 /// Stands for a kind, so that a chart's values can be asked for like an object.
 const HELM_VALUES: &str = "HelmValues";
@@ -189,7 +190,7 @@ fn explain(
     match &object.role {
         Role::Sealed(reference) => lines.push(format!(
             "  a copy of {}",
-            crate::secrets::path(&zone.name, reference)
+            crate::repo::secrets::path(&zone.name, reference)
         )),
         Role::HookCopy(originals) => {
             lines.push(format!("  the hook copy of {}", originals.join(", ")))

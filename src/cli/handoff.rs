@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{ZoneChoice, output};
-use crate::diagnostic::{Context, Result};
-use crate::git::Url;
-use crate::model::{Origin, Secret};
-use crate::secrets;
-use crate::workspace::Workspace;
+use crate::repo::secrets;
+use crate::repo::workspace::Workspace;
+use crate::text::Url;
+use crate::text::{Context, Result};
+use crate::zone::model::{Origin, Secret};
 
 /// Print the sheet that the ServiceTeam and the cluster's owner exchange, in Markdown
 #[derive(clap::Args)]

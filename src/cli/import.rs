@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::init::Platform;
 use super::{input, output};
-use crate::diagnostic::Result;
-use crate::workflow::Upstream;
-use crate::workspace::Workspace;
+use crate::repo::new_zone::Upstream;
+use crate::repo::workspace::Workspace;
+use crate::text::Result;
 
 /// Turn the files of a cpin-external-cluster installation into a zone with sealed secrets
 #[derive(clap::Args)]

@@ -6,14 +6,15 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::{input, output};
-use crate::catalog::Catalog;
-use crate::diagnostic::{Result, error};
-use crate::git::Url;
 use crate::kube::{Manifest, Version, names};
-use crate::secrets::Bytes;
-use crate::spec::Distribution;
-use crate::workflow::{Draft, GitLogin, Key};
-use crate::workspace::Workspace;
+use crate::repo::new_zone::{Draft, GitLogin};
+use crate::repo::own_keys::Key;
+use crate::repo::secrets::Bytes;
+use crate::repo::workspace::Workspace;
+use crate::text::Url;
+use crate::text::{Result, error};
+use crate::zone::catalog::Catalog;
+use crate::zone::spec::Distribution;
 
 /// Start a zone: its zone.yaml, its age keys and its sealed credentials
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::diagnostic::{Context, Result, Source, read_bytes};
-use crate::secrets::Bytes;
+use crate::repo::disk::read_bytes;
+use crate::repo::secrets::Bytes;
+use crate::text::{Context, Result, Source};
 
 fn name(path: &Path) -> String {
     if path == Path::new("-") {

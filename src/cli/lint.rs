@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{Answer, ZoneChoice, output};
-use crate::diagnostic::{Diagnostics, Result, count, error};
 use crate::kube::Manifest;
-use crate::lint::{self, Finding, Surroundings};
-use crate::workspace::Workspace;
-use crate::yaml::{self, Node};
+use crate::repo::workspace::Workspace;
+use crate::rules::{self, Surroundings, Violation};
+use crate::text::yaml::{self, Node};
+use crate::text::{Findings, Result, count, error};
 
 const JSON_VERSION: u32 = 1;
 
@@ -51,14 +51,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     }
     let manifests: Vec<&Value> = values.iter().collect();
     let findings = match &args.env {
-        None => lint::lint(&manifests, &Surroundings::default()),
+        None => rules::lint(&manifests, &Surroundings::default()),
         Some(reference) => {
             let compiler = args.zone.load(workspace)?;
             let index = super::find_environment(&compiler.zone, reference)?;
             let unit = compiler.environment(index)?;
-            lint::lint(
+            rules::lint(
                 &manifests,
-                &crate::check::surroundings(
+                &crate::compile::check::surroundings(
                     &compiler.zone,
                     &compiler.zone.environments[index],
                     &unit,
@@ -100,14 +100,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
 
 /// A rendered chart holds Secrets, so no line of it is ever quoted.
 fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
-    let mut errors = Diagnostics::default();
+    let mut findings = Findings::default();
     let parsed = files.iter().filter_map(|path| {
-        errors.keep(super::input::source(path).and_then(|it| yaml::parse(it.private())))
+        findings.keep(super::input::source(path).and_then(|it| yaml::parse(it.private())))
     });
     // `helm template oci://...` says what it fetched on standard output.
     let is_helms_note = |it: &Node| it.get("Pulled").is_some() && it.get("kind").is_none();
     let documents: Vec<Node> = parsed.flatten().filter(|it| !is_helms_note(it)).collect();
-    errors.checkpoint()?;
+    findings.checkpoint()?;
     if documents.is_empty() {
         return Err(error("there is no manifest to lint")
             .hint("did the command before the pipe fail?")
@@ -116,25 +116,25 @@ fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
     Ok(documents)
 }
 
-fn to_text(finding: &Finding, nodes: &[&Node], values: &[Value]) -> String {
+fn to_text(finding: &Violation, nodes: &[&Node], values: &[Value]) -> String {
     let span = &nodes[finding.object].nearest(&finding.pointer).span;
     let other = finding
         .other
         .map(|other| format!("  {} is at {}\n", values[other].title(), nodes[other].span));
-    let Finding {
+    let Violation {
         code,
         message,
         hint,
         ..
     } = finding;
-    crate::diagnostic::redact(&format!(
+    crate::text::redact(&format!(
         "{span}:{}: {message} [{code}]\n{}  help: {hint}\n",
         span.column(),
         other.unwrap_or_default()
     ))
 }
 
-fn to_json(finding: &Finding, nodes: &[&Node], values: &[Value]) -> Value {
+fn to_json(finding: &Violation, nodes: &[&Node], values: &[Value]) -> Value {
     let place = |index: usize, pointer: &str| {
         let span = &nodes[index].nearest(pointer).span;
         json!({"object": values[index].title(), "file": span.file(), "line": span.line(), "column": span.column()})

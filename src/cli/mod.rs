@@ -26,11 +26,12 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::compile::Compiler;
-use crate::diagnostic::{Diagnostics, Result, error};
-use crate::model::Zone;
-use crate::publish::Build;
-use crate::secrets::Sealing;
-use crate::workspace::Workspace;
+use crate::repo::inputs;
+use crate::repo::publish::Build;
+use crate::repo::secrets::Sealing;
+use crate::repo::workspace::Workspace;
+use crate::text::{Findings, Result, error};
+use crate::zone::model::Zone;
 
 /// Compiles a zone into Kubernetes manifests, and commits them to the repository that Argo CD watches.
 #[derive(Parser)]
@@ -91,7 +92,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => {
-            output::note(&crate::diagnostic::redact(
+            output::note(&crate::text::redact(
                 usage.render().ansi().to_string().trim_end(),
             ));
             return ExitCode::from(2);
@@ -152,10 +153,10 @@ struct ZoneChoice {
 impl ZoneChoice {
     /// Warnings are for `check` and `build` to give.
     fn load(&self, workspace: &Workspace) -> Result<Compiler> {
-        Compiler::load(
+        inputs::load(
             workspace,
             &workspace.zone(self.zone.as_deref())?,
-            &mut Diagnostics::default(),
+            &mut Findings::default(),
         )
     }
 }
@@ -166,10 +167,10 @@ fn compile_all<'a>(
     zones: &[String],
     sealing: Sealing,
 ) -> Result<Vec<Build<'a>>> {
-    let mut all = Diagnostics::default();
+    let mut all = Findings::default();
     let mut builds = Vec::new();
     for zone in zones {
-        let mut found = Diagnostics::default();
+        let mut found = Findings::default();
         builds.extend(all.keep(Build::compile(workspace, zone, sealing, &mut found)));
         all.absorb(found);
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use crate::diagnostic::{Context, Diagnostic, Error, Result};
+use crate::text::{Context, Error, Finding, Result};
 
 /// Writes a result exactly as it is.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -34,7 +34,7 @@ pub fn report(found: &Error) {
     let _ = anstream::stderr().write_all(found.to_string().as_bytes());
 }
 
-pub fn warn(warning: Diagnostic) {
+pub fn warn(warning: Finding) {
     report(&warning.into());
 }
 

@@ -2,11 +2,11 @@
 
 use super::{Answer, ZoneChoice, output};
 use crate::compile::Compiler;
-use crate::diagnostic::{Result, error};
+use crate::compile::object::Unit;
 use crate::kube::{Manifest, Port, traffic};
-use crate::object::Unit;
-use crate::reach::{self, Moment};
-use crate::workspace::Workspace;
+use crate::repo::workspace::Workspace;
+use crate::review::reach::{self, Moment};
+use crate::text::{Result, error};
 
 /// Say whether a connection is allowed, and by which line of the spec
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::output;
-use crate::compile::Compiler;
-use crate::diagnostic::{Context, Diagnostics, Result};
-use crate::report;
-use crate::workspace::Workspace;
+use crate::repo::inputs;
+use crate::repo::workspace::Workspace;
+use crate::review::report;
+use crate::text::{Context, Findings, Result};
 
 /// Write one self-contained HTML page with the zone's picture
 #[derive(clap::Args)]
@@ -24,9 +24,10 @@ pub struct Args {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let describe = |zone: &String| {
+        let compiler = inputs::load(workspace, zone, &mut Findings::default())?;
         report::describe(
-            workspace,
-            &Compiler::load(workspace, zone, &mut Diagnostics::default())?,
+            &compiler,
+            crate::repo::secrets::states(workspace, &compiler.zone),
         )
     };
     let page = report::page(

@@ -1,9 +1,9 @@
 //! `zonegen schema`.
 
 use super::output;
-use crate::diagnostic::Result;
-use crate::overlay::OverlayFile;
-use crate::spec::{self, Project, Zone};
+use crate::compile::overlay::OverlayFile;
+use crate::text::Result;
+use crate::zone::spec::{self, Project, Zone};
 
 /// Print the JSON Schema of a spec file, for editors
 #[derive(clap::Args)]

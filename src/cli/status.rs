@@ -5,13 +5,13 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use super::{Answer, ZoneChoice, output};
+use crate::cluster::{Kubectl, Status};
 use crate::compile::Compiler;
-use crate::diagnostic::{Result, count, error, redact};
+use crate::compile::object::Unit;
 use crate::kube::Manifest;
-use crate::object::Unit;
-use crate::progress::Progress;
-use crate::workflow::{Kubectl, Status};
-use crate::workspace::Workspace;
+use crate::repo::progress::Progress;
+use crate::repo::workspace::Workspace;
+use crate::text::{Result, count, error, redact};
 
 const POLL: Duration = Duration::from_secs(2);
 
@@ -59,7 +59,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         let (repo, branch) = (&zone.target.repo, &zone.target.branch);
         let unpublished =
             || error(format!("{repo} has no branch {branch}")).hint("run `zonegen build --push`");
-        let published = crate::git::published(repo, branch)?
+        let published = crate::repo::git::published(repo, branch)?
             .ok_or_else(unpublished)?
             .to_string();
         Status::read(zone, &expected, &published, &kubectl).map(|status| (published, status))
@@ -114,8 +114,8 @@ fn expected(compiler: &Compiler) -> Result<Vec<String>> {
             .filter(|it| it.body.kind() == "Application")
             .map(|it| it.body.name());
         let parameters = [
-            crate::generate::ADDON_FILE,
-            crate::generate::ENVIRONMENT_FILE,
+            crate::compile::generate::ADDON_FILE,
+            crate::compile::generate::ENVIRONMENT_FILE,
         ]
         .into_iter()
         .flat_map(|file| unit.data_named(file));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::pointer_step;
+use crate::text::pointer;
 
 pub struct Change<'a> {
     /// Into the new version; for an item that left a list, into the old.
@@ -31,7 +31,7 @@ fn compare<'a>(
                 .chain(new.keys().filter(|key| !old.contains_key(*key)))
             {
                 compare(
-                    format!("{pointer}/{}", pointer_step(key)),
+                    pointer::child(&pointer, key),
                     old.get(key),
                     new.get(key),
                     found,

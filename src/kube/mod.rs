@@ -28,7 +28,7 @@ pub type Labels = BTreeMap<String, String>;
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 pub const POD_SECURITY: &str = "pod-security.kubernetes.io";
 
-crate::yaml::choice! {
+crate::text::yaml::choice! {
     /// A Pod Security level, strictest first.
     pub enum Level {
         Restricted = "restricted",
@@ -112,3 +112,8 @@ pub fn slot<'a>(value: &'a mut Value, path: &[&str]) -> &'a mut Value {
 pub fn pointer_step(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
+
+/// etcd's default limit on one object, less room for what the API server adds.
+pub const MAX_OBJECT_BYTES: usize = 1_500_000;
+
+pub const SOPS_SECRET_API: &str = "isindir.github.com/v1alpha3";

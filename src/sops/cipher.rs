@@ -7,7 +7,7 @@ use aes_gcm::{AesGcm, Nonce};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::zeroize::Zeroizing;
 
-use crate::diagnostic::{Context, Result, error};
+use crate::text::{Context, Result, error};
 
 const TAG_BYTES: usize = 16;
 

@@ -4,9 +4,6 @@
     reason = "age prefers post-quantum keys, which older SOPS operators cannot open"
 )]
 
-use std::env;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use age::{pq, x25519};
@@ -14,7 +11,7 @@ use secrecy::SecretString;
 use secrecy::zeroize::Zeroizing;
 
 use super::cipher::DataKey;
-use crate::diagnostic::{Context, Diagnostic, Result, Source, error};
+use crate::text::{Context, Finding, Result, error};
 
 #[derive(Clone)]
 pub struct Recipient(Arc<(String, PublicKey)>);
@@ -26,7 +23,7 @@ enum PublicKey {
 
 impl Recipient {
     /// The error never repeats `text`, which may be a private key.
-    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
+    pub fn parse(text: &str) -> Result<Self, Finding> {
         let classic = text.parse().map(PublicKey::X25519).ok();
         if let Some(key) = classic.or_else(|| {
             text.parse()
@@ -164,64 +161,6 @@ pub struct Identities(Vec<Identity>);
 impl Identities {
     pub const HINT: &str = "set SOPS_AGE_KEY_FILE, SOPS_AGE_KEY or SOPS_AGE_KEY_CMD to an admin's or the cluster's key";
 
-    /// Looks where sops looks. `SOPS_AGE_KEY_CMD` is asked for each of `wanted` that no other place has.
-    pub fn find<'a>(wanted: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let variable = |name| {
-            env::var(name)
-                .ok()
-                .filter(|value| !value.is_empty())
-                .map(Zeroizing::new)
-        };
-        let mut found = Self::default();
-        if let Some(keys) = variable("SOPS_AGE_KEY") {
-            found.add(&keys, "SOPS_AGE_KEY")?;
-        }
-        if let Some(path) = variable("SOPS_AGE_KEY_FILE") {
-            found.add_file(Path::new(&*path))?;
-        }
-        if let Some(path) = Self::default_file().filter(|path| path.exists()) {
-            found.add_file(&path)?;
-        }
-        if let Some(command) = variable("SOPS_AGE_KEY_CMD") {
-            let wanted: std::collections::BTreeSet<&str> = wanted.into_iter().collect();
-            let mut failure = None;
-            for recipient in wanted {
-                if found.get(recipient).is_none() {
-                    failure = run(&command, recipient)
-                        .and_then(|keys| found.add(&keys, "SOPS_AGE_KEY_CMD"))
-                        .err()
-                        .or(failure);
-                }
-            }
-            // A command may well hold only one of the keys.
-            if let Some(failure) = failure.filter(|_| found.0.is_empty()) {
-                return Err(failure);
-            }
-        }
-        Ok(found)
-    }
-
-    pub fn default_file() -> Option<PathBuf> {
-        let config = env::var_os("XDG_CONFIG_HOME")
-            .filter(|folder| !folder.is_empty())
-            .map(PathBuf::from);
-        let usual = if cfg!(target_os = "macos") {
-            "Library/Application Support"
-        } else {
-            ".config"
-        };
-        Some(
-            config
-                .or_else(|| Some(env::home_dir()?.join(usual)))?
-                .join("sops/age/keys.txt"),
-        )
-    }
-
-    pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        let name = path.display().to_string();
-        self.add(Source::read(path, &name)?.text(), &name)
-    }
-
     /// Adds the keys in the text of a key file, which errors call `name`. Plugins' keys are left to sops.
     pub fn add(&mut self, text: &str, name: &str) -> Result<()> {
         for (index, line) in text
@@ -243,6 +182,10 @@ impl Identities {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn into_first(self) -> Option<Identity> {
         self.0.into_iter().next()
     }
@@ -256,22 +199,4 @@ impl Identities {
     pub(super) fn unwrap(&self, recipient: &str, wrapped: &str) -> Option<DataKey> {
         self.get(recipient)?.unwrap(wrapped)
     }
-}
-
-fn run(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
-    let words = shlex::split(command).unwrap_or_default();
-    let (program, arguments) = words
-        .split_first()
-        .ok_or_else(|| error("SOPS_AGE_KEY_CMD is not a command"))?;
-    let output = Command::new(program)
-        .args(arguments)
-        .env("SOPS_AGE_RECIPIENT", recipient)
-        .stderr(Stdio::inherit())
-        .output();
-    let output = output.context(|| "cannot run SOPS_AGE_KEY_CMD".to_owned())?;
-    let keys = Zeroizing::new(output.stdout);
-    if !output.status.success() {
-        return Err(error(format!("SOPS_AGE_KEY_CMD failed: {}", output.status)).into());
-    }
-    Ok(Zeroizing::new(String::from_utf8_lossy(&keys).into_owned()))
 }

@@ -16,7 +16,7 @@ pub const ENCRYPTED_REGEX: &str = "^(data|stringData)$";
 
 /// The digest of a file's values, as the MAC holds it.
 fn mac_text(digest: sha2::Sha512) -> String {
-    crate::digest::hex(&sha2::Digest::finalize(digest)).to_uppercase()
+    crate::text::digest::hex(&sha2::Digest::finalize(digest)).to_uppercase()
 }
 
 /// Enough of a recipient to recognise it by. A post-quantum one has 1,959 characters.

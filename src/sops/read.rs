@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::cipher::DataKey;
 use super::{Ciphertext, Identities, mac_text};
-use crate::diagnostic::{Diagnostic, Result, Span, error};
-use crate::yaml::{Kind, Node, Scalar};
+use crate::text::yaml::{Kind, Node, Scalar};
+use crate::text::{Finding, Result, Span, error};
 
 /// A document in clear. Every scalar is the bytes that a Secret would hold for it.
 pub enum Plain {
@@ -76,7 +76,7 @@ pub struct Metadata<'a> {
 }
 
 impl<'a> Metadata<'a> {
-    pub fn read(document: &'a Node) -> Result<Self, Diagnostic> {
+    pub fn read(document: &'a Node) -> Result<Self, Finding> {
         let absent = || error("this file is not encrypted with sops").at(&document.span);
         let node = document
             .get("sops")
@@ -111,7 +111,7 @@ impl<'a> Metadata<'a> {
         self.node.text_at("mac_only_encrypted") == Some("true")
     }
 
-    fn selector(&self) -> Result<Selector, Diagnostic> {
+    fn selector(&self) -> Result<Selector, Finding> {
         let field = |name| self.node.text_at(name).filter(|text| !text.is_empty());
         let suffix = |text| format!("{}$", regex::escape(text));
         let (pattern, encrypts) = if let Some(text) = field("encrypted_regex") {
@@ -203,7 +203,7 @@ pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Plain>
     Ok(plain)
 }
 
-fn tampered(sign: &str, span: &Span) -> Diagnostic {
+fn tampered(sign: &str, span: &Span) -> Finding {
     error(format!("this file was changed without its key: {sign}"))
         .at(span)
         .hint("restore it from git history")
@@ -219,10 +219,10 @@ struct Opener {
 impl Opener {
     fn map<'a>(
         &mut self,
-        entries: impl Iterator<Item = &'a (crate::diagnostic::Text, Node)>,
+        entries: impl Iterator<Item = &'a (crate::text::Text, Node)>,
         path: &str,
         matched: bool,
-    ) -> Result<Plain, Diagnostic> {
+    ) -> Result<Plain, Finding> {
         let mut plain = Vec::new();
         for (key, value) in entries {
             let matched = matched
@@ -235,7 +235,7 @@ impl Opener {
         Ok(Plain::Map(plain))
     }
 
-    fn node(&mut self, node: &Node, path: &str, matched: bool) -> Result<Plain, Diagnostic> {
+    fn node(&mut self, node: &Node, path: &str, matched: bool) -> Result<Plain, Finding> {
         match &node.kind {
             Kind::Map(entries) => self.map(entries.iter(), path, matched),
             Kind::List(items) => {

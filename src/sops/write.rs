@@ -8,20 +8,20 @@ use sha2::{Digest, Sha512};
 
 use super::cipher::DataKey;
 use super::{ENCRYPTED_KEYS, ENCRYPTED_REGEX, Recipient, mac_text};
-use crate::diagnostic::Result;
+use crate::text::Result;
 
 /// The release of sops whose format this is.
 const FORMAT_VERSION: &str = "3.13.1";
 
 /// Encrypts, in place, the strings below `data` and `stringData` of a document whose leaves are all strings.
-pub fn encrypt(document: &mut Value, recipients: &[Recipient]) -> Result<()> {
+pub fn encrypt(document: &mut Value, recipients: &[Recipient], now: SystemTime) -> Result<()> {
     let key = DataKey::generate()?;
     let mut digest = Sha512::new();
     walk(document, "", false, &key, &mut digest)?;
     let wrap = |recipient: &Recipient| {
         Ok(json!({"recipient": recipient.as_str(), "enc": recipient.wrap(&key)?}))
     };
-    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let now = humantime::format_rfc3339_seconds(now).to_string();
     document["sops"] = json!({
         "age": recipients.iter().map(wrap).collect::<Result<Value>>()?,
         "lastmodified": now,

@@ -13,10 +13,11 @@ use serde_json::json;
 
 use super::Store;
 use crate::cli::{input, output};
-use crate::diagnostic::{Context, Result, Source, error};
-use crate::model::Secret;
-use crate::secrets::Values;
-use crate::yaml::{self, Kind};
+use crate::repo::disk;
+use crate::repo::secrets::Values;
+use crate::text::yaml::{self, Kind};
+use crate::text::{Context, Result, error};
+use crate::zone::model::Secret;
 
 /// Edit the values in $EDITOR, in a file that only you can read and that is removed whatever happens
 #[derive(clap::Args)]
@@ -97,7 +98,7 @@ fn launch_editor(file: &Path) -> Result<()> {
 }
 
 fn read(secret: &Secret, file: &Path) -> Result<Values> {
-    let document = yaml::parse_one(Source::read(file, "the edited file")?.private())?;
+    let document = yaml::parse_one(disk::read_source(file, "the edited file")?.private())?;
     let refuse = |span, message: &str| {
         error(message)
             .at(span)

@@ -4,7 +4,7 @@ use secrecy::ExposeSecret;
 
 use super::Store;
 use crate::cli::output;
-use crate::diagnostic::{Result, error};
+use crate::text::{Result, error};
 
 /// Print a value's exact bytes; with several keys and none named, all of them as YAML
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::Store;
 use crate::cli::input;
-use crate::diagnostic::{Result, error, quoted};
-use crate::model::{DOCKER_CONFIG, Secret};
-use crate::secrets::{self, Bytes, Values};
+use crate::repo::secrets::{self, Bytes, Values};
+use crate::text::{Result, error, quoted};
+use crate::zone::model::{DOCKER_CONFIG, Secret};
 
 /// Seal a Kubernetes Secret, a .env file, or any age-encrypted sops YAML or JSON
 #[derive(clap::Args)]

@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use super::Store;
 use crate::cli::output::{self, Format};
-use crate::diagnostic::Result;
 use crate::kube::Manifest;
-use crate::model::Secret;
-use crate::secrets::{self, State};
+use crate::repo::secrets::{self};
+use crate::text::Result;
+use crate::zone::model::Secret;
+use crate::zone::sealed::State;
 
 const JSON_VERSION: u32 = 1;
 

@@ -9,12 +9,14 @@ mod rekey;
 mod set;
 
 use super::{ZoneChoice, output};
-use crate::diagnostic::{Diagnostic, Result, error};
-use crate::git::SpecRepository;
-use crate::model::{Secret, Zone};
-use crate::secrets::{self, SealedFile, Values};
-use crate::sops::Identities;
-use crate::workspace::Workspace;
+use crate::repo::git::SpecRepository;
+use crate::repo::keyring;
+use crate::repo::secrets::{self, Values};
+use crate::repo::workspace::Workspace;
+use crate::text::{Finding, Result, error};
+use crate::zone::model::{Secret, Zone};
+use crate::zone::sealed;
+use crate::zone::sealed::SealedFile;
 
 /// Set, read, import, move and rotate sealed secrets
 #[derive(clap::Args)]
@@ -64,7 +66,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     }
 }
 
-fn not_sealed(reference: &str) -> Diagnostic {
+fn not_sealed(reference: &str) -> Finding {
     error(format!("secret {reference} is not sealed yet"))
         .hint(format!("run `zonegen secret set {reference}`"))
 }
@@ -107,7 +109,7 @@ impl Store<'_> {
     /// The Kubernetes Secret's values.
     pub fn open(&self, reference: &str) -> Result<Values> {
         let file = self.sealed(reference)?;
-        secrets::open(&file, &Identities::find(file.recipients())?)
+        secrets::open(&file, &keyring::find(file.recipients())?)
     }
 
     /// Seals `given` over what the secret has, and says what came of it.
@@ -124,7 +126,7 @@ impl Store<'_> {
                 .contains(&path)
         {
             let hint = "restore the file; to start again, give every key, or commit the file's removal first";
-            return Err(secrets::lost(secret, "git").hint(hint).into());
+            return Err(sealed::lost(secret, "git").hint(hint).into());
         }
         let Some(text) = secrets::update(self.workspace, &self.zone.name, secret, given)? else {
             return output::print(format!("{}: no change\n", secret.reference));

@@ -2,9 +2,9 @@
 
 use super::Store;
 use crate::cli::output;
-use crate::diagnostic::{Result, error};
-use crate::object::is_within;
-use crate::secrets;
+use crate::repo::secrets;
+use crate::text::is_within;
+use crate::text::{Result, error};
 
 /// Follow a rename in the spec, keeping the values
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
         .write(written.chain(moves.iter().map(|(from, ..)| (store.path(from), None))))?
         .keep();
     for (from, ..) in &moves {
-        crate::workspace::remove_empty_parents(
+        crate::repo::workspace::remove_empty_parents(
             &store.workspace.path(&store.path(from)),
             store.workspace.root(),
         );

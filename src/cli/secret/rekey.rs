@@ -4,11 +4,12 @@ use rayon::prelude::*;
 
 use super::Store;
 use crate::cli::output;
-use crate::diagnostic::{Diagnostics, Result, count, quoted, warning};
-use crate::model::Secret;
-use crate::progress::Progress;
-use crate::secrets::{self, SealedFile, State, Values};
-use crate::sops::Identities;
+use crate::repo::keyring;
+use crate::repo::progress::Progress;
+use crate::repo::secrets::{self, Values};
+use crate::text::{Findings, Result, count, quoted, warning};
+use crate::zone::model::Secret;
+use crate::zone::sealed::{SealedFile, State};
 
 /// Bring every stale file in line with the spec, each with a fresh data key: all files or none
 #[derive(clap::Args)]
@@ -30,19 +31,19 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     if chosen.is_empty() {
         return output::print("Every sealed file is in line with the spec.\n");
     }
-    let identities = Identities::find(chosen.iter().flat_map(|(_, file)| file.recipients()))?;
+    let identities = keyring::find(chosen.iter().flat_map(|(_, file)| file.recipients()))?;
     let progress = Progress::new("Rekeying", chosen.len());
     let one = |(secret, file): &(&Secret, SealedFile)| {
         reseal(store, secret, secrets::open(file, &identities)?).inspect(|_| progress.step())
     };
     let results: Vec<Result<String>> = chosen.par_iter().map(one).collect();
     drop(progress);
-    let mut errors = Diagnostics::default();
+    let mut findings = Findings::default();
     let texts: Vec<String> = results
         .into_iter()
-        .filter_map(|result| errors.keep(result))
+        .filter_map(|result| findings.keep(result))
         .collect();
-    errors
+    findings
         .checkpoint()
         .map_err(|fault| fault.noting("no file was changed"))?;
     let files = chosen
@@ -81,13 +82,13 @@ fn select<'a>(store: &'a Store, args: &Args) -> Result<Vec<(&'a Secret, SealedFi
     let is_named = !args.references.is_empty();
     let mut candidates = secrets::states(store.workspace, store.zone);
     candidates.retain(|(secret, _)| !is_named || args.references.contains(&secret.reference));
-    let (mut chosen, mut errors) = (Vec::new(), Diagnostics::default());
+    let (mut chosen, mut findings) = (Vec::new(), Findings::default());
     for (secret, state) in candidates {
         match state {
             State::Stale(file, _) => chosen.push((secret, file)),
             State::Sealed(file) if args.all || is_named => chosen.push((secret, file)),
-            State::Broken(fault) => drop(errors.keep(Err::<(), _>(fault))),
-            State::Missing if is_named => errors.push(super::not_sealed(&secret.reference)),
+            State::Broken(fault) => drop(findings.keep(Err::<(), _>(fault))),
+            State::Missing if is_named => findings.push(super::not_sealed(&secret.reference)),
             State::Sealed(_) | State::Missing => {}
         }
     }
@@ -100,7 +101,7 @@ fn select<'a>(store: &'a Store, args: &Args) -> Result<Vec<(&'a Secret, SealedFi
             .hint("delete or move it"),
         );
     }
-    errors.checkpoint().map(|()| chosen)
+    findings.checkpoint().map(|()| chosen)
 }
 
 /// Seals opened values as the spec now has the secret, and says which of them that leaves out.

@@ -6,9 +6,9 @@ use secrecy::ExposeSecret;
 
 use super::Store;
 use crate::cli::{input, output};
-use crate::diagnostic::{Result, error, quoted, warning};
-use crate::model::{Origin, Secret};
-use crate::secrets::{self, Bytes, Values};
+use crate::repo::secrets::{self, Bytes, Values};
+use crate::text::{Result, error, quoted, warning};
+use crate::zone::model::{Origin, Secret};
 
 const GENERATED_LENGTH: u32 = 32;
 

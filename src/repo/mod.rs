@@ -1,0 +1,14 @@
+//! The two repositories, on disk and in git: the spec repository, which people edit, and the
+//! target, which Argo CD watches. This is the first layer that touches the outside world.
+
+pub mod disk;
+pub mod edit;
+pub mod git;
+pub mod inputs;
+pub mod keyring;
+pub mod new_zone;
+pub mod own_keys;
+pub mod progress;
+pub mod publish;
+pub mod secrets;
+pub mod workspace;

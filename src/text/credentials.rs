@@ -1,0 +1,120 @@
+//! Recognises credentials in text, so that they are neither committed nor printed.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::yaml::Scalar;
+
+/// How the name of a setting that holds a credential ends, without case or separators.
+const CREDENTIAL_WORDS: [&str; 8] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "token",
+    "clientsecret",
+    "apikey",
+    "privatekey",
+    "secretaccesskey",
+];
+
+/// Each alternative has two groups: what may be shown, and the secret that follows it.
+static PRINTED_SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let alternatives = [
+        r"(age-secret-key-|age-plugin-)([a-z0-9-]+)",
+        // In an HTTP URL a lone user name is often a token.
+        r"(https?://)([^/\s]+@)",
+        r"(://[^/\s:@]+:)([^/\s]+@)",
+    ];
+    Regex::new(&format!("(?i){}", alternatives.join("|"))).ok()
+});
+
+/// Whether a setting with this name is likely to hold a credential itself, not the name of one.
+pub fn is_credential_name(name: &str) -> bool {
+    let mut name = name.to_ascii_lowercase();
+    name.retain(|letter| letter.is_ascii_alphanumeric());
+    CREDENTIAL_WORDS.iter().any(|word| name.ends_with(word)) && !name.contains("existing")
+}
+
+/// Whether `text`, as the value of the setting `name`, should not be in git.
+pub fn looks_secret(name: &str, text: &str) -> bool {
+    let holds_private_key = text.contains("PRIVATE KEY-----") || text.contains("AGE-SECRET-KEY-");
+    if holds_private_key || holds_url_with_password(text) {
+        return true;
+    }
+
+    let is_switch = matches!(
+        Scalar::of(text),
+        Scalar::Null | Scalar::Bool(_) | Scalar::OldBool(_)
+    );
+    // A variable, a template, a path or a placeholder.
+    let is_reference = text.starts_with(['$', '{', '/', '<']);
+    is_credential_name(name) && !is_switch && !is_reference
+}
+
+/// The text may be a whole script or configuration file, with URLs of any scheme in it.
+fn holds_url_with_password(text: &str) -> bool {
+    text.split("://")
+        .skip(1)
+        .filter_map(password_of)
+        .any(|password| !password.starts_with(['$', '{']))
+}
+
+fn password_of(after_scheme: &str) -> Option<&str> {
+    let url = after_scheme.split_whitespace().next()?;
+    let authority = url.split('/').next()?;
+    let (login, _host) = authority.rsplit_once('@')?;
+    let (_user, password) = login.split_once(':')?;
+    Some(password)
+}
+
+/// Masks age private keys and credentials in URLs. The result is as long as `text`, so positions
+/// in it still hold.
+pub fn redact(text: &str) -> String {
+    match PRINTED_SECRET.as_ref() {
+        Some(secret) => secret.replace_all(text, mask).into_owned(),
+        None => "*".repeat(text.len()),
+    }
+}
+
+fn mask(found: &Captures) -> String {
+    let mut groups = found.iter().skip(1).flatten().map(|group| group.as_str());
+    let shown = groups.next().unwrap_or_default();
+    let secret = groups.next().unwrap_or_default();
+    match secret.strip_suffix('@') {
+        Some(login) => format!("{shown}{}@", "*".repeat(login.len())),
+        None => format!("{shown}{}", "*".repeat(secret.len())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_keys_and_credentials_in_place() {
+        assert_eq!(
+            redact("- AGE-SECRET-KEY-1ABC # me"),
+            "- AGE-SECRET-KEY-**** # me"
+        );
+        assert_eq!(
+            redact("at https://me:p@ss@host/x.git"),
+            "at https://*******@host/x.git"
+        );
+        assert_eq!(
+            redact("ssh://git:pw@host/x ssh://git@host/x"),
+            "ssh://git:**@host/x ssh://git@host/x"
+        );
+    }
+
+    #[test]
+    fn tells_a_credential_from_a_reference_to_one() {
+        assert!(looks_secret("admin_password", "hunter2"));
+        assert!(looks_secret("url", "postgres://app:hunter2@db/shop"));
+
+        assert!(!looks_secret("url", "postgres://app:$PASSWORD@db/shop"));
+        assert!(!looks_secret("existingSecretToken", "db"));
+        assert!(!looks_secret("token", "/var/run/token"));
+        assert!(!looks_secret("usePassword", "true"));
+    }
+}

@@ -1,0 +1,1 @@
+//! Findings for programs to read.

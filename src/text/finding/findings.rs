@@ -1,0 +1,97 @@
+//! Collects findings, so that one run reports all that it can.
+
+use std::collections::HashSet;
+
+use super::{Error, Finding, Result, Severity, Waiver};
+use crate::text::Span;
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    found: Vec<Finding>,
+    notes: Vec<String>,
+    /// The place and message of each finding so far.
+    seen: HashSet<(Option<Span>, String)>,
+    /// Values that were replaced by a stand-in.
+    unreadable: HashSet<Span>,
+}
+
+impl Findings {
+    /// A fault in an inherited setting is met once for each environment, and is kept once.
+    pub fn push(&mut self, finding: Finding) {
+        let span = finding.span();
+        if span.is_some_and(|span| self.unreadable.contains(span)) {
+            return;
+        }
+        if self.seen.insert((span.cloned(), finding.message.clone())) {
+            self.found.push(finding);
+        }
+    }
+
+    /// Reports a value that could not be read at all. Its stand-in draws no further findings.
+    pub fn push_unreadable(&mut self, finding: Finding) {
+        let span = finding.span().cloned();
+        self.push(finding);
+        if let Some(span) = span {
+            self.unreadable.insert(span);
+        }
+    }
+
+    pub fn push_error(&mut self, error: Error) {
+        self.extend(error.findings);
+        self.notes.extend(error.notes);
+    }
+
+    /// The value of `result`, or `None` with its findings recorded.
+    pub fn keep<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.push_error(error.into());
+                None
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.extend(other.found);
+        self.notes.extend(other.notes);
+        self.unreadable.extend(other.unreadable);
+    }
+
+    /// Drops what `waivers` silence. They hold for one part of a zone, so this is called on that
+    /// part's own findings, before they are absorbed into the rest.
+    pub fn waive(&mut self, waivers: &[Waiver]) {
+        self.found
+            .retain(|finding| !waivers.iter().any(|waiver| waiver.silences(finding)));
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.found
+            .iter()
+            .any(|finding| finding.severity == Severity::Error)
+    }
+
+    /// Stops with everything found so far, if any of it is an error.
+    pub fn checkpoint(&mut self) -> Result<()> {
+        if self.has_errors() {
+            return Err(self.take());
+        }
+        Ok(())
+    }
+
+    /// Everything found so far, in the order of the files.
+    pub fn take(&mut self) -> Error {
+        let mut findings = std::mem::take(&mut self.found);
+        findings.sort_by(|a, b| a.span().map(Span::order).cmp(&b.span().map(Span::order)));
+        let notes = std::mem::take(&mut self.notes);
+        Error { findings, notes }
+    }
+}
+
+impl Extend<Finding> for Findings {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        for finding in findings {
+            self.push(finding);
+        }
+    }
+}

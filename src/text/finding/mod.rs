@@ -1,0 +1,132 @@
+//! Findings: what is wrong, where, and what to do next. One type serves the spec, the compiler,
+//! the rules and the commands.
+//!
+//! A check declares its [`Code`] beside itself with [`code!`], and makes a [`Finding`] from it.
+//! [`Findings`] collects them, so that one run reports all that it can, and an [`Error`] is the
+//! findings that stopped a command.
+
+mod code;
+mod error;
+pub mod export;
+mod findings;
+mod terminal;
+mod waiver;
+
+pub(crate) use code::code;
+pub use code::{Code, Severity};
+pub use error::{Context, Error, Result, error};
+pub use findings::Findings;
+pub use waiver::Waiver;
+
+use super::{Span, nearest, quoted};
+
+/// A hint lists no more known names than this.
+const MOST_NAMES_LISTED: usize = 30;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub code: &'static Code,
+    pub severity: Severity,
+    pub message: String,
+    /// The first place is the fault; later ones are its other causes.
+    pub places: Vec<Place>,
+    /// The next step.
+    pub hint: Option<String>,
+    /// Boxed to keep small the `Result`s that carry a finding.
+    pub subject: Option<Box<Subject>>,
+}
+
+/// A place in a file that has a part in a finding.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub span: Span,
+    /// What the place has to do with the finding. It may be empty.
+    pub label: String,
+    /// The object that is written there, as `Kind/name`, if it is not the finding's subject.
+    pub object: Option<String>,
+}
+
+/// The field of a Kubernetes object that a finding is about.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// `Kind/name`.
+    pub object: String,
+    pub pointer: String,
+}
+
+pub fn warning(message: impl Into<String>) -> Finding {
+    error(message).with_severity(Severity::Warning)
+}
+
+impl Finding {
+    /// Points at the fault.
+    pub fn at(self, span: &Span) -> Self {
+        self.also(span, "")
+    }
+
+    /// Points at a further cause.
+    pub fn also(mut self, span: &Span, label: impl Into<String>) -> Self {
+        self.places.push(Place::new(span, label));
+        self
+    }
+
+    /// Points at another object that has a part in the fault.
+    pub fn also_object(mut self, span: &Span, object: String) -> Self {
+        let mut place = Place::new(span, format!("{object} is here"));
+        place.object = Some(object);
+        self.places.push(place);
+        self
+    }
+
+    /// Names the object, as `Kind/name`, and the field that the finding is about.
+    pub fn about(mut self, object: String, pointer: &str) -> Self {
+        let pointer = pointer.to_owned();
+        self.subject = Some(Box::new(Subject { object, pointer }));
+        self
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Hints at the known name nearest to `typed`, or else lists the known names.
+    pub fn suggest<S: AsRef<str>>(self, typed: &str, known: impl IntoIterator<Item = S>) -> Self {
+        let known: Vec<S> = known.into_iter().collect();
+        if known.is_empty() {
+            return self.hint("there are none yet: declare it first, or remove this");
+        }
+        if let Some(meant) = nearest(typed, known.iter().map(S::as_ref)) {
+            return self.hint(format!("did you mean `{meant}`?"));
+        }
+
+        let listed = quoted(known.iter().take(MOST_NAMES_LISTED).map(S::as_ref));
+        let more = if known.len() > MOST_NAMES_LISTED {
+            ", ..."
+        } else {
+            ""
+        };
+        self.hint(format!("expected one of {listed}{more}"))
+    }
+
+    /// Overrides the severity that the code has as a rule.
+    pub fn with_severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    /// Where the fault is, if it is in a file.
+    pub fn span(&self) -> Option<&Span> {
+        self.places.first().map(|place| &place.span)
+    }
+}
+
+impl Place {
+    fn new(span: &Span, label: impl Into<String>) -> Self {
+        Self {
+            span: span.clone(),
+            label: label.into(),
+            object: None,
+        }
+    }
+}

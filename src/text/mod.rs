@@ -1,0 +1,20 @@
+//! Text in and out: files with positions in them, YAML, templates, and findings that point into
+//! them. Nothing here knows of Kubernetes or of zones.
+
+mod credentials;
+pub mod digest;
+pub mod finding;
+mod git_url;
+pub mod pointer;
+mod source;
+pub mod template;
+mod words;
+pub mod yaml;
+
+pub use credentials::{is_credential_name, looks_secret, redact};
+pub(crate) use finding::code;
+pub use finding::{Code, Context, Error, Finding, Findings, Result, Severity, error, warning};
+pub use git_url::{Url, is_branch_name};
+pub use pointer::is_within;
+pub use source::{Source, Span, Spanned, Text};
+pub use words::{count, nearest, quoted};

@@ -1,0 +1,9 @@
+//! A zone, from what users type to what the compiler needs: [`spec`] holds the files as typed,
+//! [`resolve`] applies defaults and inheritance and checks every value, and [`model`] is the result.
+
+pub mod catalog;
+pub mod model;
+pub mod names;
+pub mod resolve;
+pub mod sealed;
+pub mod spec;

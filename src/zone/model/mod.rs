@@ -1,0 +1,183 @@
+//! The zone with defaults filled in, inheritance applied and every reference checked.
+//! Values keep their spans, so that later stages can point at the spec.
+
+mod environment;
+mod network;
+mod secret;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+pub use environment::{App, Environment, Migration, Size, Source};
+pub use network::{Peer, Policy, Profile, Rule};
+pub use secret::{DOCKER_CONFIG, Origin, Secret};
+
+use crate::kube::{Labels, Level, Version};
+use crate::sops::Recipient;
+use crate::text::{Span, Spanned, Text};
+use crate::zone::spec::Distribution;
+
+/// How Argo CD addresses the cluster that it runs on.
+pub const IN_CLUSTER: &str = "https://kubernetes.default.svc";
+
+/// The label by which Argo CD finds its repositories' and clusters' Secrets.
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+/// Values for the overlays' templates.
+pub type Vars = serde_json::Map<String, Value>;
+
+pub struct Zone {
+    pub name: Text,
+    pub description: Option<String>,
+    pub target: Target,
+    pub argocd: ArgoCd,
+    pub console: Option<Console>,
+    pub clusters: Vec<Cluster>,
+    /// By project, then by name.
+    pub environments: Vec<Environment>,
+    pub overlays: Vec<Text>,
+}
+
+pub struct Target {
+    pub repo: Text,
+    pub branch: String,
+    pub path: String,
+}
+
+pub struct ArgoCd {
+    pub namespace: Text,
+    /// An index into the zone's clusters.
+    pub cluster: usize,
+    pub domain: Option<String>,
+    /// The Keycloak realm's URL and the client.
+    pub oidc: Option<(String, String)>,
+    pub chart: Chart,
+    pub release: Release,
+    pub secrets: Vec<Secret>,
+}
+
+pub struct Console {
+    pub repo: Text,
+    pub revision: String,
+    pub charts: String,
+    pub close_egress: bool,
+}
+
+pub struct Cluster {
+    pub name: Text,
+    pub server: String,
+    pub kubernetes: Spanned<Version>,
+    pub distribution: Distribution,
+    pub profile: Profile,
+    /// The zone's admins, then the cluster's own recipients.
+    pub recipients: Vec<Recipient>,
+    /// Just the cluster's own.
+    pub own_recipients: Vec<Recipient>,
+    /// Whether the spec seals Argo CD's connection to it.
+    pub has_credentials: bool,
+    pub addons: Vec<Addon>,
+    pub overlays: Vec<Text>,
+    pub vars: Vars,
+}
+
+pub struct Addon {
+    pub name: Text,
+    pub namespace: Text,
+    /// Whether the spec declares the chart itself, and not the catalogue.
+    pub is_inline: bool,
+    pub pod_security: Level,
+    pub release: Release,
+    pub charts: Vec<Chart>,
+    /// Each with the spec line that gave it, or none if the catalogue did.
+    pub resources: Vec<(Value, Option<Span>)>,
+    pub secrets: Vec<Secret>,
+    pub ignore_differences: Vec<Value>,
+    /// Namespaces beside its own that its charts write to.
+    pub other_namespaces: Vec<String>,
+    /// What every environment of the cluster allows for it.
+    pub tenant_policies: Vec<Policy>,
+    /// The Namespace labels and the allowances of environments that join its mesh.
+    pub mesh: Option<(Labels, Vec<Policy>)>,
+}
+
+/// The version that an add-on gets, and why.
+#[derive(Clone, Default)]
+pub struct Release {
+    pub version: String,
+    pub reason: String,
+    /// Whether the catalogue chose the version, which `addons.lock` then records.
+    pub from_catalog: bool,
+    /// Each image's upstream name, and the one to pull.
+    pub images: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Chart {
+    pub release: String,
+    pub repo: String,
+    /// The repository before mirrors.
+    pub upstream: String,
+    /// The chart's name, or with `in_git` its folder.
+    pub name: String,
+    pub in_git: bool,
+    pub version: String,
+    pub values: Value,
+    /// The pointer and the line of each value that the spec gives. Of two with one pointer, the later holds.
+    pub given: Vec<(String, Span)>,
+}
+
+impl Zone {
+    pub fn argocd_cluster(&self) -> &Cluster {
+        &self.clusters[self.argocd.cluster]
+    }
+
+    pub fn cluster_of(&self, environment: &Environment) -> &Cluster {
+        &self.clusters[environment.cluster]
+    }
+
+    pub fn root_application(&self) -> String {
+        format!("zone-{}", self.name)
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        (0..self.clusters.len()).flat_map(|cluster| self.secrets_on(cluster))
+    }
+
+    pub fn secrets_on(&self, cluster: usize) -> impl Iterator<Item = &Secret> {
+        let argocd = self
+            .argocd
+            .secrets
+            .iter()
+            .filter(move |_| self.argocd.cluster == cluster);
+        let addons = self.clusters[cluster]
+            .addons
+            .iter()
+            .flat_map(|addon| &addon.secrets);
+        let environments = self
+            .environments
+            .iter()
+            .filter(move |environment| environment.cluster == cluster);
+        argocd
+            .chain(addons)
+            .chain(environments.flat_map(|environment| &environment.secrets))
+    }
+}
+
+impl Cluster {
+    /// What zonegen itself installs on a cluster, as if it were add-ons: admission policies, and overlays' resources.
+    pub const BUILT_IN: [&str; 2] = ["guardrails", "extras"];
+
+    /// ValidatingAdmissionPolicy is stable from Kubernetes 1.30 on.
+    pub fn has_admission_policies(&self) -> bool {
+        self.kubernetes.minor >= 30
+    }
+
+    pub fn addon(&self, name: &str) -> Option<&Addon> {
+        self.addons.iter().find(|addon| addon.name.value == name)
+    }
+
+    pub fn application(&self, addon: &str) -> String {
+        format!("cpin-{}-{addon}", self.name)
+    }
+}

@@ -1,0 +1,67 @@
+//! Allowances, with every named peer replaced by what it means on the cluster.
+
+use ipnet::IpNet;
+
+use crate::kube::traffic::Direction;
+use crate::kube::{Labels, NAMESPACE_NAME, Port};
+use crate::text::Span;
+
+/// What one set of pods is allowed.
+#[derive(Clone)]
+pub struct Policy {
+    pub name: String,
+    pub selector: Labels,
+    pub rules: Vec<Rule>,
+    /// The spec line that asked for it; none for a default.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone)]
+pub struct Rule {
+    pub direction: Direction,
+    /// Never empty: a rule with no peers would allow everyone.
+    pub peers: Vec<Peer>,
+    /// Empty means every port.
+    pub ports: Vec<Port>,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Peer {
+    /// With no `namespaces`, pods of the same namespace.
+    Pods {
+        namespaces: Option<Labels>,
+        pods: Labels,
+    },
+    Block {
+        cidr: IpNet,
+        except: Vec<IpNet>,
+    },
+    CiliumApiServer,
+}
+
+impl Peer {
+    pub fn in_namespace(namespace: &str, pods: Labels) -> Self {
+        Self::Pods {
+            namespaces: Some(Labels::from([(
+                NAMESPACE_NAME.to_owned(),
+                namespace.to_owned(),
+            )])),
+            pods,
+        }
+    }
+}
+
+/// What the named peers mean on one cluster.
+#[derive(Clone, Default)]
+pub struct Profile {
+    /// The cluster's DNS, then any node-local cache.
+    pub dns: Vec<Rule>,
+    pub ingress_controller: Vec<Peer>,
+    pub monitoring: Vec<Peer>,
+    /// Empty where the spec does not say.
+    pub api_server: Vec<Peer>,
+    pub api_server_ports: Vec<Port>,
+    /// Whether the platform picks each pod's `runAsUser`.
+    pub assigns_user: bool,
+}

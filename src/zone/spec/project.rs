@@ -1,0 +1,117 @@
+//! Projects, their environments and their apps.
+
+use serde_json::Value;
+
+use super::{Egress, Ingress, Resources, Secret, Settings};
+use crate::text::yaml::{Either, Map, Node, choice, record};
+use crate::text::{Spanned, Text};
+
+choice! {
+    pub enum SourceType {
+        Helm = "helm",
+        Kustomize = "kustomize",
+        Directory = "directory",
+    }
+}
+
+record! {
+    /// A tenant: apps and secrets, and the environments that they are deployed to.
+    pub struct Project {
+        /// What the project is.
+        description: Option<String>,
+        /// The apps of every environment, by name.
+        apps: Map<App>,
+        /// The secrets of every environment, by name. Each environment has values of its own.
+        secrets: Map<Secret>,
+        /// The environments, by name.
+        environments: Map<Environment>,
+        ..settings: Settings,
+    }
+
+    /// One namespace on one cluster.
+    pub struct Environment {
+        /// Its cluster; needed where there are several.
+        cluster: Option<Text>,
+        /// Its namespace. Default: `<project>-<environment>`. Only in zone.yaml.
+        namespace: Option<Text>,
+        /// Overrides of the project's apps, and apps of its own.
+        apps: Map<App>,
+        /// Overrides of the project's secrets, and secrets of its own.
+        secrets: Map<Secret>,
+        ..settings: Settings,
+    }
+
+    /// One Argo CD Application.
+    pub struct App {
+        /// Whether the app is deployed. Default: `true`.
+        enabled: Option<bool>,
+        /// Where its manifests come from.
+        source: Source,
+        /// Whether Argo CD syncs it by itself. Default: the environment's `autosync`.
+        autosync: Option<Spanned<bool>>,
+        /// The labels of its pods, hook Jobs included; needed for network rules. `{}` means every pod.
+        selector: Option<Spanned<Map<Text>>>,
+        /// Who may connect to it.
+        ingress: Vec<Spanned<Ingress>>,
+        /// Where it may connect.
+        egress: Vec<Spanned<Egress>>,
+        /// What must happen before its manifests are applied.
+        pre_sync: PreSync,
+    }
+
+    /// A folder of a git repository, or a chart of a Helm repository.
+    pub struct Source {
+        /// The repository's URL.
+        repo: Option<Text>,
+        /// A branch, tag or commit; for `chart`, its version.
+        revision: Option<Text>,
+        /// The folder in a git repository; `.` is its root.
+        path: Option<Text>,
+        /// The chart in a Helm repository.
+        chart: Option<Text>,
+        /// What the source holds. Default: `helm`.
+        r#type: Option<Spanned<SourceType>>,
+        /// The Helm release. Default: the app's name.
+        release_name: Option<Text>,
+        /// Helm value files, relative to `path`.
+        value_files: Option<Spanned<Vec<Text>>>,
+        /// Helm values. Never a secret.
+        values: Option<Node>,
+        /// Whether a `directory` source includes its subfolders. Default: `false`.
+        recurse: Option<Spanned<bool>>,
+    }
+
+    /// The ladder: claims, then network policies, RBAC, a ServiceAccount and the migration.
+    pub struct PreSync {
+        /// Manifests that ask an add-on for something, such as a database. They come first and are never deleted.
+        claims: Option<Vec<Spanned<Value>>>,
+        /// Secrets that must exist before the migration starts, beside those that it reads.
+        wait_for_secrets: Option<Vec<Text>>,
+        /// A Job to run before each sync.
+        migration: Option<Spanned<Migration>>,
+    }
+
+    /// The migration Job's container.
+    pub struct Migration {
+        /// Its image, with a tag or digest.
+        image: Option<Text>,
+        /// Its command. Default: the image's.
+        command: Option<Vec<String>>,
+        /// Environment variables: text, or a key of a Secret.
+        env: Map<Either<Text, SecretKey>>,
+        /// Secrets whose keys all become environment variables.
+        env_from: Option<Vec<Text>>,
+        /// After this long the Job fails, waiting included. Default: 600.
+        deadline_seconds: Option<Spanned<u32>>,
+        /// Its size. Default: the environment's `containerDefaults`.
+        resources: Option<Resources>,
+    }
+
+    /// One key of a Secret in the environment's namespace.
+    pub struct SecretKey {
+        /// The Secret's name.
+        secret: Text,
+        /// The key.
+        key: Text,
+    }
+}

@@ -1,0 +1,81 @@
+//! Declared secrets. The spec says where values come from, never what they are.
+
+use serde_json::{Value, json};
+
+use crate::text::yaml::{Decode, Definitions, Map, Node, record};
+use crate::text::{Findings, Span, Spanned, Text, error};
+
+record! {
+    /// A Kubernetes Secret, kept in git as a SopsSecret.
+    pub struct Secret {
+        /// `Opaque` (the default), `tls`, `basic-auth`, `ssh-auth`, `dockerconfigjson`, or any type in full.
+        r#type: Option<Text>,
+        /// Each key with its origin.
+        keys: Map<Origin>,
+        /// For `dockerconfigjson`: the registry that the keys `username` and `password` are for.
+        registry: Option<Text>,
+        /// Labels of the Secret.
+        labels: Map<Text>,
+        /// Annotations of the Secret.
+        annotations: Map<Text>,
+    }
+
+    /// Where a value comes from when it is first sealed. Give one.
+    pub struct Origins {
+        /// Random letters and digits, this many.
+        generate: Option<Spanned<u32>>,
+        /// An environment variable of the build.
+        env: Option<Text>,
+        /// A file, relative to the spec repository.
+        file: Option<Text>,
+        /// Text that is no secret, such as a user name. It is repeated in clear.
+        value: Option<Text>,
+    }
+}
+
+/// `manual`, or a map with one of [`Origins`].
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub span: Span,
+    pub given: Option<Origins>,
+}
+
+impl Origin {
+    pub fn manual(span: &Span) -> Self {
+        Self {
+            span: span.clone(),
+            given: None,
+        }
+    }
+}
+
+impl Decode for Origin {
+    /// People type the secret itself here, so nothing unexpected is ever quoted back.
+    fn decode(node: &Node, findings: &mut Findings) -> Self {
+        if !node.entries().is_empty() {
+            let known = |key: &Text| ["generate", "env", "file", "value"].contains(&key.as_str());
+            node.entries()
+                .iter()
+                .filter(|(key, _)| !known(key))
+                .for_each(|(_, value)| value.conceal());
+            return Self {
+                span: node.span.clone(),
+                given: Some(Origins::decode(node, findings)),
+            };
+        }
+        if node.text() != Some("manual") {
+            node.conceal();
+            let hint = "write `manual` and use `zonegen secret set`, or `{generate: 32}`, `{env: NAME}` or `{file: PATH}`";
+            findings.push_unreadable(
+                error("expected where the value comes from, not a value")
+                    .at(&node.span)
+                    .hint(hint),
+            );
+        }
+        Self::manual(&node.span)
+    }
+
+    fn schema(definitions: &mut Definitions) -> Value {
+        json!({"anyOf": [{"enum": ["manual"]}, Origins::schema(definitions)]})
+    }
+}

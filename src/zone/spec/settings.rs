@@ -1,0 +1,121 @@
+//! What an environment inherits: zone, then cluster, then project, then its own.
+
+use serde_json::Value;
+
+use super::{Egress, Ingress};
+use crate::kube::Level;
+use crate::text::yaml::{Either, Map, record};
+use crate::text::{Span, Spanned, Text};
+
+record! {
+    /// Maps merge, the nearest value wins, and network rules and overlays add up.
+    pub struct Settings {
+        /// Who may see and sync the apps.
+        groups: Groups,
+        /// What each environment may use.
+        quota: Quota,
+        /// What a container gets where it states nothing. Default: requests 100m and 128Mi, limits 500m and 512Mi, within the quota.
+        container_defaults: Resources,
+        /// The Pod Security level. Default: `restricted`; a weaker one needs a reason. Only in zone.yaml.
+        pod_security: Option<Spanned<Either<Level, PodSecurity>>>,
+        /// Rules for every pod of the namespace.
+        network: Network,
+        /// Whether Argo CD syncs the apps by itself. Default: `true`.
+        autosync: Option<Spanned<bool>>,
+        /// Joins the service mesh of the cluster's `istio` add-on. Default: `false`.
+        mesh: Option<Spanned<bool>>,
+        /// Forbids apps to ship NetworkPolicies, at the price of the hook copies. Default: `false`. Only in zone.yaml.
+        strict: Option<Spanned<bool>>,
+        /// Refuses any build that removes the environment. Default: `false`. Only in zone.yaml.
+        protected: Option<Spanned<bool>>,
+        /// Lets apps ship SopsSecrets, and so open any ciphertext of the cluster. Default: `false`. Only in zone.yaml.
+        allow_sops_secrets: Option<Spanned<bool>>,
+        /// Labels of the Namespace.
+        labels: Map<Text>,
+        /// Annotations of the Namespace.
+        annotations: Map<Text>,
+        /// Folders of `overlays/` to apply. Only in zone.yaml.
+        overlays: Vec<Text>,
+        /// Values for the overlays' templates.
+        vars: Map<Value>,
+    }
+
+    /// Groups of the identity provider.
+    pub struct Groups {
+        /// May get and sync apps, run actions and read logs.
+        read_write: Option<Vec<Text>>,
+        /// May get apps and read logs.
+        read_only: Option<Vec<Text>>,
+    }
+
+    /// A ResourceQuota. CPU and memory bound requests and limits alike.
+    pub struct Quota {
+        /// Cores, as `2` or `500m`.
+        cpu: Option<Text>,
+        /// Memory, as `4Gi`.
+        memory: Option<Text>,
+        /// Devices of `nvidia.com/gpu`.
+        gpu: Option<Text>,
+        /// The sum of all volume claims, as `50Gi`.
+        storage: Option<Text>,
+    }
+
+    /// A container's size.
+    pub struct Resources {
+        /// What it is sure to get.
+        requests: Amounts,
+        /// What it may use at most.
+        limits: Amounts,
+    }
+
+    /// CPU and memory.
+    pub struct Amounts {
+        /// Cores, as `2` or `500m`.
+        cpu: Option<Text>,
+        /// Memory, as `256Mi`.
+        memory: Option<Text>,
+    }
+
+    /// A Pod Security level with its reason.
+    pub struct PodSecurity {
+        /// The level to enforce.
+        level: Level,
+        /// Why `restricted` will not do; it is recorded on the Namespace.
+        reason: Option<String>,
+    }
+
+    /// Allowances beside default-deny and DNS.
+    pub struct Network {
+        /// Whether pods of one namespace may talk to each other. Default: `true`.
+        same_namespace: Option<Spanned<bool>>,
+        /// Who may connect to any pod.
+        ingress: Vec<Spanned<Ingress>>,
+        /// Where any pod may connect.
+        egress: Vec<Spanned<Egress>>,
+    }
+}
+
+impl Settings {
+    /// The settings that can lower a guard, where they are set.
+    pub fn guards(&self) -> impl Iterator<Item = (&'static str, &Span)> {
+        let switches = [
+            ("strict", &self.strict),
+            ("protected", &self.protected),
+            ("allowSopsSecrets", &self.allow_sops_secrets),
+        ];
+        let switches = switches
+            .into_iter()
+            .filter_map(|(name, switch)| Some((name, &switch.as_ref()?.span)));
+        switches
+            .chain(
+                self.pod_security
+                    .iter()
+                    .map(|level| ("podSecurity", &level.span)),
+            )
+            .chain(
+                self.overlays
+                    .iter()
+                    .map(|overlay| ("overlays", &overlay.span)),
+            )
+    }
+}
