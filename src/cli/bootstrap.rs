@@ -54,7 +54,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         .cluster
         .as_ref()
         .map_or(Ok(zone.argocd.cluster), |name| {
-            super::find_cluster(zone, name)
+            zone.cluster_named(name).map(|it| it.index)
         })?;
     let (is_home, namespace) = (index == zone.argocd.cluster, zone.argocd.namespace.as_str());
     let manifests = bootstrap::manifests(workspace, &compiler, index, &args.age_key)?;

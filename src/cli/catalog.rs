@@ -238,7 +238,7 @@ fn mirrors(zone: &Zone) -> String {
             app.migration
                 .iter()
                 .flat_map(|it| &it.images)
-                .map(|(upstream, pulled)| image((upstream, pulled))),
+                .map(|it| image((&it.upstream, &it.pulled))),
         );
     }
     let heading = ["KIND", "UPSTREAM", "TAKEN FROM"].map(str::to_owned);

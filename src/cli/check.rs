@@ -1,17 +1,20 @@
 //! `zonegen check`.
 
-use super::output;
-use crate::repo::publish::{Destination, Permissions};
+use super::format::FindingFormat;
+use super::{Answer, output};
+use crate::repo::publish::{Build, Destination, Permissions};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::text::{Result, count};
+use crate::text::Finding;
+use crate::text::{Findings, Result, count};
 
 /// Run every check of a build, and write nothing
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  zonegen check                 Every zone
-  zonegen check acme --locked   As a push would see it")]
+  zonegen check                                   Every zone
+  zonegen check acme --locked                     As a push would see it
+  zonegen check --format github --deny-warnings   In GitHub Actions")]
 pub struct Args {
     /// The zone [default: every zone]
     zone: Option<String>,
@@ -21,9 +24,33 @@ pub struct Args {
     /// Consent to a deletion from out/<zone>, as for build
     #[arg(long, value_name = "WHAT")]
     allow_delete: Vec<String>,
+    /// Also print the findings to standard output, for a program to read
+    #[arg(long, value_enum, default_value = "text")]
+    format: FindingFormat,
+    /// Fail on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
-pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
+    let mut findings = Vec::new();
+    let mut answer = Answer::Yes;
+    if let Err(fault) = check(workspace, args, &mut findings) {
+        output::report(&fault);
+        findings.extend(fault.findings);
+        answer = Answer::Findings;
+    } else if args.deny_warnings && !findings.is_empty() {
+        let warnings = count(findings.len(), "warning");
+        output::note(&format!("Failed: {warnings}, with --deny-warnings."));
+        answer = Answer::Findings;
+    }
+
+    args.format.export(&findings)?;
+    Ok(answer)
+}
+
+/// Prints the warnings, which it also leaves in `warnings`, and a line for each zone that passes.
+fn check(workspace: &Workspace, args: &Args, warnings: &mut Vec<Finding>) -> Result<()> {
     let sealing = if args.locked {
         Sealing::Locked
     } else {
@@ -33,29 +60,45 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         allow_delete: &args.allow_delete,
         allow_rollback: false,
     };
-    for build in super::compile_all(workspace, &workspace.zones(args.zone.as_deref())?, sealing)? {
+
+    let zones = workspace.zones(args.zone.as_deref())?;
+    let mut findings = Findings::default();
+    let builds = Build::compile_all(workspace, &zones, sealing, &mut findings)?;
+    let found = findings.take();
+    output::report(&found);
+    *warnings = found.findings;
+
+    for build in builds {
         build.rehearse(Destination::Preview, &permissions)?;
-        let zone = &build.compiler.zone;
-        let apps = zone
-            .environments
-            .iter()
-            .map(|environment| environment.apps.len())
-            .sum();
-        let counts = [
-            (zone.clusters.len(), "cluster"),
-            (zone.environments.len(), "environment"),
-            (apps, "app"),
-            (build.secrets.files.len(), "secret"),
-        ];
-        let unsealed = Some(build.secrets.fresh.len())
-            .filter(|n| *n > 0)
-            .map(|n| format!(" ({n} to be sealed by the next build)"));
-        let counts = counts.map(|(n, noun)| count(n, noun)).join(", ");
-        output::print(format!(
-            "{}: ok, {counts}{}\n",
-            zone.name,
-            unsealed.unwrap_or_default()
-        ))?;
+        if args.format == FindingFormat::Text {
+            output::print(verdict(&build) + "\n")?;
+        } else {
+            output::note(&verdict(&build));
+        }
     }
     Ok(())
+}
+
+/// `acme: ok, 1 cluster, 2 environments, 2 apps, 2 secrets`.
+fn verdict(build: &Build) -> String {
+    let zone = &build.compiler.zone;
+    let apps = zone
+        .environments
+        .iter()
+        .map(|environment| environment.apps.len())
+        .sum();
+    let mut line = format!(
+        "{}: ok, {}, {}, {}, {}",
+        zone.name,
+        count(zone.clusters.len(), "cluster"),
+        count(zone.environments.len(), "environment"),
+        count(apps, "app"),
+        count(build.secrets.files.len(), "secret"),
+    );
+
+    let unsealed = build.secrets.fresh.len();
+    if unsealed > 0 {
+        line += &format!(" ({unsealed} to be sealed by the next build)");
+    }
+    line
 }

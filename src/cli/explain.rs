@@ -1,17 +1,15 @@
 //! `zonegen explain`.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::{ZoneChoice, output};
-use crate::compile::generate::{self, ADDON_FILE, ENVIRONMENT_FILE};
+use crate::compile::generate::{self};
 use crate::compile::object::{Cause, Object, Role, Scope, Unit};
 use crate::kube::Manifest;
 use crate::repo::workspace::Workspace;
 use crate::text::yaml::emit_inline;
 use crate::text::{Result, error};
 use crate::zone::model::Zone;
-use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_SET};
 
 /// Stands for a kind, so that a chart's values can be asked for like an object.
 const HELM_VALUES: &str = "HelmValues";
@@ -54,14 +52,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let cluster = args
         .cluster
         .as_ref()
-        .map(|name| super::find_cluster(zone, name))
+        .map(|name| zone.cluster_named(name).map(|it| it.index))
         .transpose()?;
     let kind = args.object.split('/').next().unwrap_or_default();
     let look = |unit: &Unit| {
         let is_wanted = cluster.is_none_or(|cluster| match unit.scope {
             Scope::Zone => zone.argocd.cluster == cluster,
-            Scope::Cluster(index) => index == cluster,
-            Scope::Environment(index) => zone.environments[index].cluster == cluster,
+            Scope::Cluster(it) => it.index == cluster,
+            Scope::Environment(it) => it.cluster == cluster,
         });
         if is_wanted {
             search(zone, unit, kind, args)
@@ -70,7 +68,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         }
     };
     let found = match &args.env {
-        Some(reference) => look(&compiler.environment(super::find_environment(zone, reference)?)?),
+        Some(reference) => look(&compiler.environment(zone.environment_named(reference)?)?),
         None => compiler
             .platform()?
             .iter()
@@ -134,8 +132,8 @@ fn search(zone: &Zone, unit: &Unit, kind: &str, args: &Args) -> Vec<Found> {
     let deleted = unit
         .deleted
         .iter()
-        .filter(|(title, _)| title.eq_ignore_ascii_case(&args.object));
-    let deleted = deleted.map(|(title, patch)| {
+        .filter(|it| it.id.to_string().eq_ignore_ascii_case(&args.object));
+    let deleted = deleted.map(|crate::compile::object::Deleted { id: title, patch }| {
         let by = step("deleted by", &Cause::Overlay(patch.clone()));
         Found::Explained(format!(
             "{title} is left out of {}/{}\n{by}\n",
@@ -154,25 +152,13 @@ fn search(zone: &Zone, unit: &Unit, kind: &str, args: &Args) -> Vec<Found> {
 
 /// An Application that is in no file: Argo CD makes it from a set's template and a file of parameters.
 fn made_by_a_set(zone: &Zone, unit: &Unit, wanted: &str) -> Option<String> {
-    [
-        (PLATFORM_SET, ADDON_FILE),
-        (ENVIRONMENT_SET, ENVIRONMENT_FILE),
-    ]
-    .into_iter()
-    .find_map(|(set, file)| {
-        let mut made = unit
-            .data_named(file)
-            .map(|(folder, it)| (folder, format!("Application/{}", it["name"].text())));
-        let (folder, title) = made.find(|(_, title)| title.eq_ignore_ascii_case(wanted))?;
-        let path = Path::new(&zone.target.path)
-            .join(&unit.folder)
-            .join(folder)
-            .join(file);
-        Some(format!(
-            "{title} is made by ApplicationSet/{set} from {}\n",
-            path.display()
-        ))
-    })
+    let made = unit
+        .set_applications()
+        .find(|it| format!("Application/{}", it.name).eq_ignore_ascii_case(wanted))?;
+    Some(format!(
+        "Application/{} is made by ApplicationSet/{} from {}/{}{}\n",
+        made.name, made.set, zone.target.path, unit.folder, made.file
+    ))
 }
 
 /// `None` if the field is not there and never was.

@@ -50,7 +50,12 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         .as_ref()
         .map_or(&zone.target.repo, |console| &console.repo)
         .as_str();
-    let (issuer, client) = zone.argocd.oidc.clone().unzip();
+    let (issuer, client) = zone
+        .argocd
+        .oidc
+        .as_ref()
+        .map(|it| (it.issuer.clone(), it.client_id.clone()))
+        .unzip();
     let context = json!({
         "zone": zone.name.value,
         "clusters": zone.clusters.iter().map(|it| json!({"name": it.name.value, "server": it.server})).collect::<Value>(),

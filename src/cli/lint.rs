@@ -54,15 +54,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         None => rules::lint(&manifests, &Surroundings::default()),
         Some(reference) => {
             let compiler = args.zone.load(workspace)?;
-            let index = super::find_environment(&compiler.zone, reference)?;
-            let unit = compiler.environment(index)?;
+            let environment = compiler.zone.environment_named(reference)?;
+            let unit = compiler.environment(environment)?;
             rules::lint(
                 &manifests,
-                &crate::compile::check::surroundings(
-                    &compiler.zone,
-                    &compiler.zone.environments[index],
-                    &unit,
-                ),
+                &crate::compile::check::surroundings(&compiler.zone, environment, &unit),
             )
         }
     };

@@ -5,8 +5,10 @@ mod build;
 mod catalog;
 mod check;
 mod cluster;
+mod codes;
 mod diff;
 mod explain;
+mod format;
 mod handoff;
 mod import;
 mod init;
@@ -30,8 +32,7 @@ use crate::repo::inputs;
 use crate::repo::publish::Build;
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::text::{Findings, Result, error};
-use crate::zone::model::Zone;
+use crate::text::{Findings, Result};
 
 /// Compiles a zone into Kubernetes manifests, and commits them to the repository that Argo CD watches.
 #[derive(Parser)]
@@ -71,6 +72,7 @@ enum Command {
     Handoff(handoff::Args),
     Bootstrap(bootstrap::Args),
     Status(status::Args),
+    Codes(codes::Args),
     Schema(schema::Args),
     /// Print completions for a shell
     #[command(after_help = "Examples:\n  source <(zonegen completions bash)")]
@@ -122,7 +124,8 @@ fn dispatch(cli: Cli) -> Result<Answer> {
         Command::Reach(args) => return reach::run(workspace, &args),
         Command::Status(args) => return status::run(workspace, &args),
         Command::Build(args) => build::run(workspace, &args),
-        Command::Check(args) => check::run(workspace, &args),
+        Command::Codes(args) => codes::run(&args),
+        Command::Check(args) => return check::run(workspace, &args),
         Command::Explain(args) => explain::run(workspace, &args),
         Command::Secret(args) => secret::run(workspace, &args),
         Command::Catalog(args) => catalog::run(workspace, &args),
@@ -161,50 +164,14 @@ impl ZoneChoice {
     }
 }
 
-/// Compiles every one of the zones, or reports the errors of all.
+/// Compiles every one of the zones and prints their warnings, or stops with the errors of all.
 fn compile_all<'a>(
     workspace: &'a Workspace,
     zones: &[String],
     sealing: Sealing,
 ) -> Result<Vec<Build<'a>>> {
-    let mut all = Findings::default();
-    let mut builds = Vec::new();
-    for zone in zones {
-        let mut found = Findings::default();
-        builds.extend(all.keep(Build::compile(workspace, zone, sealing, &mut found)));
-        all.absorb(found);
-    }
-    all.checkpoint()?;
-    output::report(&all.take());
+    let mut findings = Findings::default();
+    let builds = Build::compile_all(workspace, zones, sealing, &mut findings)?;
+    output::report(&findings.take());
     Ok(builds)
-}
-
-/// The index of the environment that `project/env` names.
-fn find_environment(zone: &Zone, reference: &str) -> Result<usize> {
-    let known = zone
-        .environments
-        .iter()
-        .map(|environment| environment.reference());
-    let missing = || {
-        error(format!(
-            "zone {} has no environment `{reference}`",
-            zone.name
-        ))
-        .suggest(reference, known.clone())
-    };
-    Ok(known
-        .clone()
-        .position(|known| known == reference)
-        .ok_or_else(missing)?)
-}
-
-fn find_cluster(zone: &Zone, name: &str) -> Result<usize> {
-    let known = zone.clusters.iter().map(|cluster| &cluster.name);
-    let missing = || {
-        error(format!("zone {} has no cluster `{name}`", zone.name)).suggest(name, known.clone())
-    };
-    Ok(known
-        .clone()
-        .position(|known| known.value == name)
-        .ok_or_else(missing)?)
 }

@@ -9,6 +9,13 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     write(io::stdout().lock(), bytes.as_ref())
 }
 
+/// Writes a result as indented JSON.
+pub fn print_json(result: &impl serde::Serialize) -> Result<()> {
+    let json =
+        serde_json::to_string_pretty(result).context(|| "cannot write the output".to_owned())?;
+    print(json + "\n")
+}
+
 /// Writes a result that may have colours.
 pub fn show(text: &str) -> Result<()> {
     if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {

@@ -70,8 +70,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
 }
 
 fn print_flows(compiler: &Compiler, args: &Args) -> Result<()> {
-    let describe = |index: usize, unit: &Unit| {
-        let environment = &compiler.zone.environments[index];
+    let describe = |environment: &crate::zone::model::Environment, unit: &Unit| {
         let mut rows = vec![["DIRECTION", "POLICY", "FROM", "FLOW"].map(str::to_owned)];
         for policy in reach::policies(unit, args.during) {
             rows.extend(traffic::flows(&policy.body).iter().map(|flow| {
@@ -94,8 +93,8 @@ fn print_flows(compiler: &Compiler, args: &Args) -> Result<()> {
     };
     let sections = match &args.env {
         Some(reference) => {
-            let index = super::find_environment(&compiler.zone, reference)?;
-            vec![describe(index, &compiler.environment(index)?)]
+            let environment = compiler.zone.environment_named(reference)?;
+            vec![describe(environment, &compiler.environment(environment)?)]
         }
         None => compiler.map_environments(describe)?,
     };

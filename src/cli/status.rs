@@ -52,7 +52,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         let (cluster, context) = pair
             .split_once('=')
             .ok_or_else(|| error("expected CLUSTER=CONTEXT").hint("write it as edge=edge-admin"))?;
-        kubectl.insert(super::find_cluster(zone, cluster)?, Kubectl(Some(context)));
+        kubectl.insert(zone.cluster_named(cluster)?.index, Kubectl(Some(context)));
     }
     // The console may commit at any time, and Argo CD then moves on to its commit.
     let look = || -> Result<(String, Status)> {
@@ -113,14 +113,8 @@ fn expected(compiler: &Compiler) -> Result<Vec<String>> {
             .iter()
             .filter(|it| it.body.kind() == "Application")
             .map(|it| it.body.name());
-        let parameters = [
-            crate::compile::generate::ADDON_FILE,
-            crate::compile::generate::ENVIRONMENT_FILE,
-        ]
-        .into_iter()
-        .flat_map(|file| unit.data_named(file));
         written
-            .chain(parameters.map(|(_, parameters)| parameters["name"].text()))
+            .chain(unit.set_applications().map(|it| it.name))
             .map(str::to_owned)
             .collect()
     };

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::Kubectl;
 use crate::compile::Compiler;
+use crate::compile::layout::Folder;
 use crate::kube::Manifest;
+use crate::kube::kinds;
 use crate::repo::keyring;
 use crate::repo::own_keys::Key;
 use crate::repo::secrets::{self, Values};
@@ -53,7 +55,7 @@ pub fn manifests(
     {
         manifests.extend(
             units[index]
-                .find("Namespace", &operator.namespace)
+                .find(kinds::NAMESPACE, &operator.namespace)
                 .map(|object| object.body.clone()),
         );
         check_sealed_for_operator(workspace, zone, index)?;
@@ -70,7 +72,7 @@ pub fn manifests(
         manifests.extend(
             units
                 .iter()
-                .flat_map(|unit| unit.below("bootstrap"))
+                .flat_map(|unit| unit.below(Folder::Bootstrap))
                 .map(|object| object.body.clone()),
         );
     }
@@ -185,7 +187,7 @@ fn owner_labels(zone: &Zone, cluster: &Cluster) -> Value {
 /// In a rotation, the operator must keep the old key until no file needs it.
 fn check_sealed_for_operator(workspace: &Workspace, zone: &Zone, index: usize) -> Result<()> {
     let keys = &zone.clusters[index].own_recipients;
-    for secret in zone.secrets_on(index) {
+    for secret in zone.secrets_on(&zone.clusters[index]) {
         let file = secrets::read(workspace, &zone.name, &secret.reference)?;
         if file.is_some_and(|file| {
             !keys

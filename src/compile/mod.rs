@@ -5,8 +5,10 @@
 
 pub mod check;
 pub mod generate;
+pub mod layout;
 pub mod object;
 pub mod overlay;
+pub mod parameters;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -20,6 +22,7 @@ use crate::text::yaml;
 use crate::text::{Findings, Result, Span, error};
 use crate::zone::catalog::{Catalog, Lock};
 use crate::zone::model::Zone;
+use crate::zone::model::{Environment, SecretRef};
 use crate::zone::resolve;
 use crate::zone::spec;
 
@@ -27,7 +30,7 @@ use crate::zone::spec;
 pub type Files = BTreeMap<String, String>;
 
 /// Sealed files by reference.
-pub type SealedFiles = HashMap<String, String>;
+pub type SealedFiles = HashMap<SecretRef, String>;
 
 /// Argo CD's default limit on the manifests of one directory source.
 const MAX_FOLDER_BYTES: usize = 10_000_000;
@@ -77,14 +80,14 @@ impl Compiler {
     }
 
     /// One environment's final objects.
-    pub fn environment(&self, index: usize) -> Result<Unit> {
+    pub fn environment<'a>(&'a self, environment: &'a Environment) -> Result<Unit<'a>> {
         let mut outcome = Outcome::default();
-        let unit = self.finish(generate::environment(&self.zone, index), &mut outcome);
+        let unit = self.finish(generate::environment(&self.zone, environment), &mut outcome);
         outcome.findings.checkpoint().map(|()| unit)
     }
 
     /// The final objects of every cluster, then the zone's own.
-    pub fn platform(&self) -> Result<Vec<Unit>> {
+    pub fn platform(&self) -> Result<Vec<Unit<'_>>> {
         let mut outcome = Outcome::default();
         let units = self.platform_units(&mut outcome);
         outcome.findings.checkpoint().map(|()| units)
@@ -93,11 +96,15 @@ impl Compiler {
     /// What `read` makes of each environment's final objects, in order.
     pub fn map_environments<T: Send>(
         &self,
-        read: impl Fn(usize, &Unit) -> T + Sync,
+        read: impl Fn(&Environment, &Unit) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let one = |index| self.environment(index).map(|unit| read(index, &unit));
-        (0..self.zone.environments.len())
-            .into_par_iter()
+        let one = |environment| {
+            self.environment(environment)
+                .map(|unit| read(environment, &unit))
+        };
+        self.zone
+            .environments
+            .par_iter()
             .map(one)
             .collect::<Vec<_>>()
             .into_iter()
@@ -117,14 +124,16 @@ impl Compiler {
             .iter()
             .flat_map(|unit| self.write(unit, sealed, findings))
             .collect();
-        let one = |index| {
+        let one = |environment| {
             let mut outcome = Outcome::default();
-            let unit = self.finish(generate::environment(&self.zone, index), &mut outcome);
+            let unit = self.finish(generate::environment(&self.zone, environment), &mut outcome);
             step();
             (self.write(&unit, sealed, &mut outcome.findings), outcome)
         };
-        for (written, outcome) in (0..self.zone.environments.len())
-            .into_par_iter()
+        for (written, outcome) in self
+            .zone
+            .environments
+            .par_iter()
             .map(one)
             .collect::<Vec<_>>()
         {
@@ -140,8 +149,8 @@ impl Compiler {
         files.into_iter().collect()
     }
 
-    fn platform_units(&self, outcome: &mut Outcome) -> Vec<Unit> {
-        let clusters = 0..self.zone.clusters.len();
+    fn platform_units(&self, outcome: &mut Outcome) -> Vec<Unit<'_>> {
+        let clusters = self.zone.clusters.iter();
         let mut units: Vec<Unit> = clusters
             .map(|it| self.finish(generate::cluster(&self.zone, it), outcome))
             .collect();
@@ -151,18 +160,14 @@ impl Compiler {
         units
     }
 
-    fn finish(&self, mut unit: Unit, outcome: &mut Outcome) -> Unit {
+    fn finish<'a>(&self, mut unit: Unit<'a>, outcome: &mut Outcome) -> Unit<'a> {
         let zone = &self.zone;
         self.overlays
             .apply(zone, &mut unit, &mut outcome.hits, &mut outcome.findings);
         match unit.scope {
             Scope::Zone => {}
-            Scope::Cluster(index) => {
-                generate::add_parameters(zone, &zone.clusters[index], &mut unit)
-            }
-            Scope::Environment(index) => {
-                generate::stamp_digests(&zone.environments[index], &mut unit)
-            }
+            Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, &mut unit),
+            Scope::Environment(environment) => generate::stamp_digests(environment, &mut unit),
         }
         check::unit(zone, &unit, &mut outcome.findings);
         outcome
@@ -210,7 +215,10 @@ impl Compiler {
         for (path, content) in &unit.files {
             let text = files.entry(path).or_insert_with(|| header.clone());
             match content {
-                Content::Data(data) => yaml::emit(text, data),
+                Content::HelmValues(data) => yaml::emit(text, data),
+                Content::Marker(it) => yaml::emit(text, &serde_json::json!(it)),
+                Content::Addon(it) => yaml::emit(text, &serde_json::json!(it)),
+                Content::Environment(it) => yaml::emit(text, &serde_json::json!(it)),
                 Content::Text(body) => text.push_str(body),
             }
         }

@@ -5,33 +5,54 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::layout::Folder;
+use super::parameters::{AddonParameters, EnvironmentParameters, Marker};
 use crate::kube::{self, Manifest};
+use crate::kube::{Kind, ObjectId};
 use crate::text::is_within;
 use crate::text::{Finding, Span};
+use crate::zone::model::{Cluster, Environment, SecretRef};
+use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_SET};
 
 /// A part of the zone that compiles by itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
     /// `bootstrap/`, `argocd/` and `console/`.
     Zone,
-    Cluster(usize),
-    Environment(usize),
+    Cluster(&'a Cluster),
+    Environment(&'a Environment),
 }
 
 /// Everything that one scope generates.
-pub struct Unit {
-    pub scope: Scope,
+pub struct Unit<'a> {
+    pub scope: Scope<'a>,
     /// Below the target's folder; empty, or with a final `/`.
     pub folder: String,
     pub objects: Vec<Object>,
     /// Files that are not manifests, by their path in the folder. Overlays do not reach them.
     pub files: Vec<(String, Content)>,
-    /// What overlays deleted, as `Kind/name`, with the patch that did it.
-    pub deleted: Vec<(String, Span)>,
+    pub deleted: Vec<Deleted>,
+}
+
+/// An object that an overlay took out.
+pub struct Deleted {
+    pub id: ObjectId,
+    pub patch: Span,
+}
+
+/// An Application that an ApplicationSet makes from a file of parameters.
+pub struct SetApplication<'a> {
+    pub name: &'a str,
+    pub set: &'static str,
+    /// In the unit's folder.
+    pub file: &'a str,
 }
 
 pub enum Content {
-    Data(Value),
+    Marker(Marker),
+    Environment(EnvironmentParameters),
+    Addon(AddonParameters),
+    HelmValues(Value),
     Text(&'static str),
 }
 
@@ -51,7 +72,7 @@ pub enum Role {
     /// A manifest that a user wrote.
     Given,
     /// Stands for the sealed file with this reference. The body has only its kind, name and namespace.
-    Sealed(String),
+    Sealed(SecretRef),
     /// Made from the lasting policies with these names.
     HookCopy(Vec<String>),
 }
@@ -94,8 +115,8 @@ impl fmt::Display for Cause {
     }
 }
 
-impl Unit {
-    pub fn new(scope: Scope, folder: String) -> Self {
+impl<'zone> Unit<'zone> {
+    pub fn new(scope: Scope<'zone>, folder: String) -> Self {
         Self {
             scope,
             folder,
@@ -105,27 +126,38 @@ impl Unit {
         }
     }
 
-    pub fn find(&self, kind: &str, name: &str) -> Option<&Object> {
+    pub fn find(&self, kind: Kind, name: &str) -> Option<&Object> {
         self.objects
             .iter()
-            .find(|object| object.body.kind() == kind && object.body.name() == name)
+            .find(|object| object.body.is(kind) && object.body.name() == name)
     }
 
-    /// The data files with this name, each with its folder.
-    pub fn data_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.files
-            .iter()
-            .filter_map(move |(path, content)| match content {
-                Content::Data(data) => Some((path.strip_suffix(name)?.trim_end_matches('/'), data)),
-                Content::Text(_) => None,
-            })
+    /// The parameters of each add-on, if the unit is a cluster's.
+    pub fn addons(&self) -> impl Iterator<Item = &AddonParameters> {
+        self.files.iter().filter_map(|(_, content)| match content {
+            Content::Addon(parameters) => Some(parameters),
+            _ => None,
+        })
+    }
+
+    /// The Applications that are in no file, since an ApplicationSet makes them.
+    pub fn set_applications(&self) -> impl Iterator<Item = SetApplication<'_>> {
+        self.files.iter().filter_map(|(file, content)| {
+            let (name, set) = match content {
+                Content::Addon(parameters) => (&parameters.application, PLATFORM_SET),
+                Content::Environment(parameters) => (&parameters.application, ENVIRONMENT_SET),
+                _ => return None,
+            };
+            Some(SetApplication { name, set, file })
+        })
     }
 
     /// The objects in a folder of the unit.
-    pub fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
+    pub fn below(&self, folder: Folder) -> impl Iterator<Item = &Object> + use<'_, 'zone> {
+        let folder = folder.path();
         self.objects
             .iter()
-            .filter(move |object| is_within(&object.file, folder))
+            .filter(move |object| is_within(&object.file, &folder))
     }
 }
 

@@ -52,7 +52,7 @@ pub fn refuses_object(project: &Value, object: &Value) -> Option<(String, &'stat
         })
     };
     let refused = |pointer| Some((format!("the kind {}", object.kind()), pointer));
-    if kinds::is_cluster_scoped(object.kind()) {
+    if kinds::is_cluster_scoped(object) {
         let allowed = lists("clusterResourceWhitelist") && !lists("clusterResourceBlacklist");
         return if allowed {
             None

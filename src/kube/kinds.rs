@@ -1,45 +1,221 @@
-//! Facts about kinds, which zonegen cannot ask a cluster for.
+//! The one table of what zonegen knows of each kind, since it cannot ask a cluster.
+//!
+//! A kind is known by its API group and its name together. One that is not in the table is
+//! unknown, and so may hold data.
 
 use serde_json::Value;
 
 use super::Manifest;
 
-const CLUSTER_SCOPED: &[&str] = &[
-    "APIService",
-    "CSIDriver",
-    "CSINode",
-    "CertificateSigningRequest",
-    "CiliumClusterwideNetworkPolicy",
-    "CustomResourceDefinition",
-    "DeviceClass",
-    "FlowSchema",
-    "GatewayClass",
-    "IngressClass",
-    "MutatingAdmissionPolicy",
-    "MutatingAdmissionPolicyBinding",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "PersistentVolume",
-    "PriorityClass",
-    "PriorityLevelConfiguration",
-    "RuntimeClass",
-    "SecurityContextConstraints",
-    "StorageClass",
-    "ValidatingAdmissionPolicy",
-    "ValidatingAdmissionPolicyBinding",
-    "ValidatingWebhookConfiguration",
-    "VolumeAttachment",
-    "VolumeAttributesClass",
-    "VolumeSnapshotClass",
-];
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    /// Empty for the core group.
+    pub group: &'static str,
+    pub name: &'static str,
+    /// The version in which zonegen writes the kind. Empty if it never does.
+    version: &'static str,
+    is_cluster_scoped: bool,
+    /// The pointer to the part that has a pod's `metadata` and `spec`.
+    pods_at: Option<&'static str>,
+    /// Whether it holds no data, so that reverting its removal brings it back whole.
+    is_replaceable: bool,
+}
 
-/// Beside the built-in kinds, operators name theirs `ClusterIssuer`, `ClusterPolicy` and so on.
-pub fn is_cluster_scoped(kind: &str) -> bool {
-    CLUSTER_SCOPED.contains(&kind)
-        || kind
-            .strip_prefix("Cluster")
-            .is_some_and(|rest| !rest.is_empty())
+/// Declares each kind as a constant, and all of them as `KNOWN`.
+macro_rules! kinds {
+    ($($constant:ident = $kind:expr;)+) => {
+        $(pub const $constant: Kind = $kind;)+
+        static KNOWN: &[Kind] = &[$($constant),+];
+    };
+}
+
+kinds! {
+    // Workloads
+    POD = namespaced("", "Pod").pods_at("");
+    POD_TEMPLATE = namespaced("", "PodTemplate").pods_at("/template");
+    REPLICATION_CONTROLLER = namespaced("", "ReplicationController").pods_at("/spec/template");
+    DAEMON_SET = namespaced("apps", "DaemonSet").pods_at("/spec/template");
+    DEPLOYMENT = namespaced("apps", "Deployment").pods_at("/spec/template");
+    REPLICA_SET = namespaced("apps", "ReplicaSet").pods_at("/spec/template");
+    STATEFUL_SET = namespaced("apps", "StatefulSet").pods_at("/spec/template");
+    JOB = namespaced("batch", "Job").version("v1").pods_at("/spec/template");
+    CRON_JOB = namespaced("batch", "CronJob").pods_at("/spec/jobTemplate/spec/template");
+    HORIZONTAL_POD_AUTOSCALER = namespaced("autoscaling", "HorizontalPodAutoscaler").replaceable();
+    POD_DISRUPTION_BUDGET = namespaced("policy", "PodDisruptionBudget").replaceable();
+
+    // The rest of the core group
+    CONFIG_MAP = namespaced("", "ConfigMap").version("v1").replaceable();
+    LIMIT_RANGE = namespaced("", "LimitRange").version("v1").replaceable();
+    NAMESPACE = cluster("", "Namespace").version("v1");
+    NODE = cluster("", "Node");
+    PERSISTENT_VOLUME = cluster("", "PersistentVolume");
+    PERSISTENT_VOLUME_CLAIM = namespaced("", "PersistentVolumeClaim");
+    RESOURCE_QUOTA = namespaced("", "ResourceQuota").version("v1").replaceable();
+    SECRET = namespaced("", "Secret").version("v1");
+    SERVICE = namespaced("", "Service").replaceable();
+    SERVICE_ACCOUNT = namespaced("", "ServiceAccount").version("v1").replaceable();
+
+    // Networking
+    INGRESS = namespaced("networking.k8s.io", "Ingress").replaceable();
+    INGRESS_CLASS = cluster("networking.k8s.io", "IngressClass");
+    NETWORK_POLICY = namespaced("networking.k8s.io", "NetworkPolicy").version("v1").replaceable();
+    GATEWAY_CLASS = cluster("gateway.networking.k8s.io", "GatewayClass");
+    CILIUM_NETWORK_POLICY =
+        namespaced("cilium.io", "CiliumNetworkPolicy").version("v2").replaceable();
+    CILIUM_CLUSTERWIDE_NETWORK_POLICY = cluster("cilium.io", "CiliumClusterwideNetworkPolicy");
+    CALICO_NETWORK_POLICY = namespaced("projectcalico.org", "NetworkPolicy").replaceable();
+    CALICO_CRD_NETWORK_POLICY = namespaced("crd.projectcalico.org", "NetworkPolicy").replaceable();
+
+    // Rights
+    ROLE = namespaced("rbac.authorization.k8s.io", "Role").version("v1").replaceable();
+    ROLE_BINDING =
+        namespaced("rbac.authorization.k8s.io", "RoleBinding").version("v1").replaceable();
+    CLUSTER_ROLE = cluster("rbac.authorization.k8s.io", "ClusterRole").replaceable();
+    CLUSTER_ROLE_BINDING = cluster("rbac.authorization.k8s.io", "ClusterRoleBinding").replaceable();
+    OPENSHIFT_ROLE = namespaced("authorization.openshift.io", "Role").replaceable();
+    OPENSHIFT_ROLE_BINDING = namespaced("authorization.openshift.io", "RoleBinding").replaceable();
+    OPENSHIFT_CLUSTER_ROLE = cluster("authorization.openshift.io", "ClusterRole").replaceable();
+    OPENSHIFT_CLUSTER_ROLE_BINDING =
+        cluster("authorization.openshift.io", "ClusterRoleBinding").replaceable();
+    SECURITY_CONTEXT_CONSTRAINTS = cluster("security.openshift.io", "SecurityContextConstraints");
+    CERTIFICATE_SIGNING_REQUEST = cluster("certificates.k8s.io", "CertificateSigningRequest");
+
+    // Admission
+    MUTATING_ADMISSION_POLICY = cluster("admissionregistration.k8s.io", "MutatingAdmissionPolicy");
+    MUTATING_ADMISSION_POLICY_BINDING =
+        cluster("admissionregistration.k8s.io", "MutatingAdmissionPolicyBinding");
+    MUTATING_WEBHOOK_CONFIGURATION =
+        cluster("admissionregistration.k8s.io", "MutatingWebhookConfiguration");
+    VALIDATING_ADMISSION_POLICY =
+        cluster("admissionregistration.k8s.io", "ValidatingAdmissionPolicy").version("v1");
+    VALIDATING_ADMISSION_POLICY_BINDING =
+        cluster("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding").version("v1");
+    VALIDATING_WEBHOOK_CONFIGURATION =
+        cluster("admissionregistration.k8s.io", "ValidatingWebhookConfiguration");
+
+    // Storage
+    CSI_DRIVER = cluster("storage.k8s.io", "CSIDriver");
+    CSI_NODE = cluster("storage.k8s.io", "CSINode");
+    STORAGE_CLASS = cluster("storage.k8s.io", "StorageClass").replaceable();
+    VOLUME_ATTACHMENT = cluster("storage.k8s.io", "VolumeAttachment");
+    VOLUME_ATTRIBUTES_CLASS = cluster("storage.k8s.io", "VolumeAttributesClass");
+    VOLUME_SNAPSHOT_CLASS = cluster("snapshot.storage.k8s.io", "VolumeSnapshotClass");
+
+    // The API server and the scheduler
+    CUSTOM_RESOURCE_DEFINITION = cluster("apiextensions.k8s.io", "CustomResourceDefinition");
+    API_SERVICE = cluster("apiregistration.k8s.io", "APIService");
+    FLOW_SCHEMA = cluster("flowcontrol.apiserver.k8s.io", "FlowSchema");
+    PRIORITY_LEVEL_CONFIGURATION =
+        cluster("flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration");
+    RUNTIME_CLASS = cluster("node.k8s.io", "RuntimeClass");
+    DEVICE_CLASS = cluster("resource.k8s.io", "DeviceClass");
+    PRIORITY_CLASS = cluster("scheduling.k8s.io", "PriorityClass").replaceable();
+
+    // Argo CD
+    APP_PROJECT = namespaced("argoproj.io", "AppProject").version("v1alpha1");
+    APPLICATION = namespaced("argoproj.io", "Application").version("v1alpha1");
+    APPLICATION_SET = namespaced("argoproj.io", "ApplicationSet").version("v1alpha1");
+
+    // Operators that make Secrets
+    SOPS_SECRET = namespaced("isindir.github.com", "SopsSecret").version("v1alpha3");
+    SEALED_SECRET = namespaced("bitnami.com", "SealedSecret");
+    EXTERNAL_SECRET = namespaced("external-secrets.io", "ExternalSecret");
+    VAULT_AUTH = namespaced("secrets.hashicorp.com", "VaultAuth");
+    VAULT_CONNECTION = namespaced("secrets.hashicorp.com", "VaultConnection");
+    VAULT_DYNAMIC_SECRET = namespaced("secrets.hashicorp.com", "VaultDynamicSecret");
+    VAULT_STATIC_SECRET = namespaced("secrets.hashicorp.com", "VaultStaticSecret");
+    CERTIFICATE = namespaced("cert-manager.io", "Certificate");
+    ISSUER = namespaced("cert-manager.io", "Issuer").replaceable();
+    CLUSTER_ISSUER = cluster("cert-manager.io", "ClusterIssuer").replaceable();
+
+    // Prometheus Operator
+    POD_MONITOR = namespaced("monitoring.coreos.com", "PodMonitor").replaceable();
+    PROMETHEUS_RULE = namespaced("monitoring.coreos.com", "PrometheusRule").replaceable();
+    SERVICE_MONITOR = namespaced("monitoring.coreos.com", "ServiceMonitor").replaceable();
+
+    // Kyverno
+    KYVERNO_POLICY = namespaced("kyverno.io", "Policy").replaceable();
+    KYVERNO_CLUSTER_POLICY = cluster("kyverno.io", "ClusterPolicy").replaceable();
+
+    // These two are cluster-scoped. Scope decides an object's file and namespace in the target, and
+    // released targets hold them as namespaced.
+    KYVERNO_MUTATING_POLICY = namespaced("policies.kyverno.io", "MutatingPolicy").replaceable();
+    KYVERNO_VALIDATING_POLICY = namespaced("policies.kyverno.io", "ValidatingPolicy").replaceable();
+}
+
+const fn namespaced(group: &'static str, name: &'static str) -> Kind {
+    Kind {
+        group,
+        name,
+        version: "",
+        is_cluster_scoped: false,
+        pods_at: None,
+        is_replaceable: false,
+    }
+}
+
+const fn cluster(group: &'static str, name: &'static str) -> Kind {
+    Kind {
+        is_cluster_scoped: true,
+        ..namespaced(group, name)
+    }
+}
+
+impl Kind {
+    const fn version(self, version: &'static str) -> Self {
+        Self { version, ..self }
+    }
+
+    const fn pods_at(self, pointer: &'static str) -> Self {
+        Self {
+            pods_at: Some(pointer),
+            ..self
+        }
+    }
+
+    const fn replaceable(self) -> Self {
+        Self {
+            is_replaceable: true,
+            ..self
+        }
+    }
+
+    /// The kind of a manifest, if it is in the table.
+    pub fn of(manifest: &Value) -> Option<Self> {
+        let (group, name) = (manifest.group(), manifest.kind());
+        KNOWN
+            .iter()
+            .find(|kind| kind.name == name && kind.group == group)
+            .copied()
+    }
+
+    /// The `apiVersion` with which zonegen writes the kind.
+    pub fn api_version(self) -> String {
+        if self.group.is_empty() {
+            self.version.to_owned()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.group == other.group
+    }
+}
+
+pub fn is_cluster_scoped(manifest: &Value) -> bool {
+    match Kind::of(manifest) {
+        Some(kind) => kind.is_cluster_scoped,
+        // Operators name such kinds `ClusterSecretStore` and the like; a plain `Cluster` is a database's.
+        None => manifest.kind().starts_with("Cluster") && manifest.kind() != "Cluster",
+    }
+}
+
+/// Whether deleting the object could lose something that git cannot bring back.
+pub fn may_hold_data(manifest: &Value) -> bool {
+    Kind::of(manifest).is_none_or(|kind| !kind.is_replaceable)
 }
 
 /// Whether Kubernetes itself defines the kind, and so knows how to merge its lists.
@@ -48,23 +224,19 @@ pub fn is_built_in(manifest: &Value) -> bool {
     !group.contains('.') || (group.ends_with(".k8s.io") && !group.starts_with("gateway."))
 }
 
+/// Whether it is one of the two kinds of network policy that zonegen can read.
 pub fn is_network_policy(manifest: &Value) -> bool {
-    matches!(
-        (manifest.group(), manifest.kind()),
-        ("networking.k8s.io", "NetworkPolicy") | (_, "CiliumNetworkPolicy")
-    )
+    manifest.is(NETWORK_POLICY) || manifest.is(CILIUM_NETWORK_POLICY)
 }
 
 /// The pointer to the part of a workload that has a pod's `metadata` and `spec`.
 pub fn pod_template(manifest: &Value) -> Option<&'static str> {
-    match manifest.kind() {
-        "Pod" => Some(""),
-        "PodTemplate" => Some("/template"),
-        "CronJob" => Some("/spec/jobTemplate/spec/template"),
-        _ => manifest["spec"]["template"]["spec"]["containers"]
-            .is_array()
-            .then_some("/spec/template"),
+    if let Some(kind) = Kind::of(manifest) {
+        return kind.pods_at;
     }
+    // Operators' workloads, such as a Rollout, copy a Deployment's shape.
+    let has_containers = manifest["spec"]["template"]["spec"]["containers"].is_array();
+    has_containers.then_some("/spec/template")
 }
 
 /// Every container of a pod, with its pointer below the pod.

@@ -3,6 +3,7 @@
 pub mod annotations;
 pub mod app_project;
 mod changes;
+mod identity;
 mod image;
 pub mod kinds;
 pub mod names;
@@ -17,7 +18,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use changes::{Change, changes};
+pub use identity::ObjectId;
 pub use image::Image;
+pub use kinds::Kind;
 pub use port::Port;
 pub use quantity::Quantity;
 pub use version::Version;
@@ -49,6 +52,12 @@ pub trait Manifest {
     fn annotation(&self, key: &str) -> &str;
     fn to_labels(&self) -> Labels;
 
+    fn id(&self) -> ObjectId;
+
+    fn is(&self, kind: Kind) -> bool {
+        self.kind() == kind.name && self.group() == kind.group
+    }
+
     /// `Kind/name`, as messages call an object.
     fn title(&self) -> String {
         format!("{}/{}", self.kind(), self.name())
@@ -56,6 +65,10 @@ pub trait Manifest {
 }
 
 impl Manifest for Value {
+    fn id(&self) -> ObjectId {
+        ObjectId::of(self)
+    }
+
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::compile::Compiler;
+use crate::compile::layout::Folder;
 use crate::compile::object::{Cause, Object, Unit};
 use crate::kube::traffic::{self, Direction, Endpoint, Pod, Verdict};
 use crate::kube::{Labels, Manifest, NAMESPACE_NAME, Port, kinds};
@@ -24,18 +25,20 @@ pub struct Ruling {
 }
 
 /// One end of a question.
-struct Party {
+struct Party<'a> {
     /// A named peer may be several things, and a connection is allowed only if it is for each.
     endpoints: Vec<Endpoint>,
     /// For a pod of the zone: its environment's final objects.
-    unit: Option<Unit>,
+    unit: Option<Unit<'a>>,
 }
 
 /// A unit's policies. The namespace Application has synced before any app starts, so the lasting ones always count.
-pub fn policies(unit: &Unit, moment: Option<Moment>) -> impl Iterator<Item = &Object> {
-    let hooks = unit.below("hooks").filter(move |_| moment.is_some());
+pub fn policies<'a>(unit: &'a Unit, moment: Option<Moment>) -> impl Iterator<Item = &'a Object> {
+    let hooks = unit
+        .below(Folder::AllHooks)
+        .filter(move |_| moment.is_some());
     hooks
-        .chain(unit.below("namespace"))
+        .chain(unit.below(Folder::Namespace))
         .filter(|object| kinds::is_network_policy(&object.body))
 }
 
@@ -144,9 +147,9 @@ fn locate(zone: &Zone, text: &str) -> Result<Option<usize>> {
     }
 }
 
-impl Party {
+impl<'a> Party<'a> {
     fn new(
-        compiler: &Compiler,
+        compiler: &'a Compiler,
         cluster: &Cluster,
         text: &str,
         place: Option<usize>,
@@ -179,7 +182,7 @@ impl Party {
         };
         let (environment, unit) = (
             &compiler.zone.environments[index],
-            compiler.environment(index)?,
+            compiler.environment(&compiler.zone.environments[index])?,
         );
         if let Some((_, name)) = path.split_once('/') {
             let known = environment.apps.iter().map(|app| &app.name);
@@ -195,7 +198,7 @@ impl Party {
             );
         }
         let mut namespace_labels = unit
-            .find("Namespace", &environment.namespace)
+            .find(kinds::NAMESPACE, &environment.namespace)
             .map(|it| it.body["metadata"]["labels"].to_labels())
             .unwrap_or_default();
         namespace_labels.insert(

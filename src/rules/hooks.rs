@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::text::pointer;
 use super::order::{self, ARGO_HOOKS, Timing};
 use super::{Lint, Workload, share_namespace};
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_hook};
 use crate::kube::{Manifest, kinds};
+use crate::text::pointer;
 
 const HELM_HOOKS: [&str; 11] = [
     "pre-install",

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::text::pointer;
 use super::{Lint, Workload};
 use crate::kube::{Level, Manifest, POD_SECURITY, kinds};
+use crate::text::pointer;
 
 const CAPABILITIES: [&str; 13] = [
     "AUDIT_WRITE",

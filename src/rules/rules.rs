@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::text::pointer;
 use super::{Lint, Workload};
 use crate::kube::{Image, Manifest, kinds};
 use crate::text::looks_secret;
+use crate::text::pointer;
 
 impl Lint<'_> {
     pub(super) fn images(&mut self, workload: &Workload) {

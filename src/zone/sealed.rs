@@ -10,6 +10,7 @@ use crate::text::digest;
 use crate::text::yaml::{self, Node};
 use crate::text::{Finding, Result, Source, Span, error, quoted};
 use crate::zone::model::Secret;
+use crate::zone::model::SecretRef;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -349,9 +350,9 @@ impl State {
 
 #[derive(Default)]
 pub struct Gathered {
-    pub files: HashMap<String, String>,
+    pub files: HashMap<SecretRef, String>,
     /// The references of those that were sealed just now, and exist only in memory.
-    pub fresh: Vec<String>,
+    pub fresh: Vec<SecretRef>,
 }
 
 /// The error for a secret that has no file, although `holder` shows that it once had.

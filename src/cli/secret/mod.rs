@@ -79,14 +79,14 @@ pub struct Store<'a> {
 
 impl Store<'_> {
     pub fn declared(&self, reference: &str) -> Result<&Secret> {
-        let known = self.zone.secrets().map(|secret| &secret.reference);
+        let known = self.zone.secrets().map(|secret| secret.reference.as_str());
         let missing = || {
             error(format!("the spec declares no secret `{reference}`")).suggest(reference, known)
         };
         Ok(self
             .zone
             .secrets()
-            .find(|secret| secret.reference == reference)
+            .find(|secret| *secret.reference == *reference)
             .ok_or_else(missing)?)
     }
 

@@ -81,7 +81,8 @@ fn select<'a>(store: &'a Store, args: &Args) -> Result<Vec<(&'a Secret, SealedFi
         .try_for_each(|reference| store.declared(reference).map(drop))?;
     let is_named = !args.references.is_empty();
     let mut candidates = secrets::states(store.workspace, store.zone);
-    candidates.retain(|(secret, _)| !is_named || args.references.contains(&secret.reference));
+    candidates
+        .retain(|(secret, _)| !is_named || args.references.contains(&secret.reference.to_string()));
     let (mut chosen, mut findings) = (Vec::new(), Findings::default());
     for (secret, state) in candidates {
         match state {

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
-use crate::text::pointer;
 use crate::compile::generate::{self};
 use crate::compile::object::{Object, Unit};
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK};
+use crate::kube::{Kind, kinds};
 use crate::kube::{Level, Manifest, POD_SECURITY};
+use crate::text::pointer;
 use crate::text::{Findings, error};
 use crate::zone::model::{Cluster, Environment, Zone};
 use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_PROJECT, PLATFORM_SET, PROJECT_LABEL};
@@ -31,7 +32,7 @@ pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings
             lost.hint("leave `zonegen/project` as it is"),
         ));
     }
-    if let Some(policy) = require(unit, "NetworkPolicy", "default-deny", findings) {
+    if let Some(policy) = require(unit, kinds::NETWORK_POLICY, "default-deny", findings) {
         stays(policy, findings);
         if policy.body["spec"] != json!({"podSelector": {}, "policyTypes": ["Ingress", "Egress"]}) {
             let open = error(format!(
@@ -50,7 +51,7 @@ pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings
         .for_each(|claim| stays(claim, findings));
     require(
         unit,
-        "Application",
+        kinds::APPLICATION,
         &environment.application("namespace"),
         findings,
     );
@@ -70,11 +71,11 @@ pub fn cluster(cluster: &Cluster, unit: &Unit, findings: &mut Findings) {
 
 /// Without these, Argo CD would delete every environment or lose the zone.
 pub fn zone(zone: &Zone, unit: &Unit, findings: &mut Findings) {
-    require(unit, "Application", &zone.root_application(), findings);
-    require(unit, "AppProject", PLATFORM_PROJECT, findings);
+    require(unit, kinds::APPLICATION, &zone.root_application(), findings);
+    require(unit, kinds::APP_PROJECT, PLATFORM_PROJECT, findings);
     for set in [PLATFORM_SET, ENVIRONMENT_SET]
         .into_iter()
-        .filter_map(|name| require(unit, "ApplicationSet", name, findings))
+        .filter_map(|name| require(unit, kinds::APPLICATION_SET, name, findings))
         .collect::<Vec<_>>()
     {
         let fields = ["/spec/generators", "/spec/template/metadata/name"];
@@ -101,7 +102,7 @@ fn namespace<'a>(
     unit: &'a Unit,
     findings: &mut Findings,
 ) -> Option<&'a Object> {
-    let object = require(unit, "Namespace", name, findings)?;
+    let object = require(unit, kinds::NAMESPACE, name, findings)?;
     if object.is_users_work() {
         stays(object, findings);
         let labels =
@@ -118,10 +119,7 @@ fn namespace<'a>(
                 "the Pod Security label `{key}` of Namespace/{name} is gone or changed"
             ));
             let hint = "patch single labels, not the whole map; lower the level with `podSecurity` in zone.yaml";
-            findings.push(object.blame(
-                &pointer::child("/metadata/labels", key),
-                gone.hint(hint),
-            ));
+            findings.push(object.blame(&pointer::child("/metadata/labels", key), gone.hint(hint)));
         }
     }
     Some(object)
@@ -129,19 +127,19 @@ fn namespace<'a>(
 
 fn require<'a>(
     unit: &'a Unit,
-    kind: &str,
+    kind: Kind,
     name: &str,
     findings: &mut Findings,
 ) -> Option<&'a Object> {
     let found = unit.find(kind, name);
     if found.is_none() {
-        let title = format!("{kind}/{name}");
+        let title = format!("{}/{name}", kind.name);
         let deleted = error(format!("{title} cannot be deleted")).hint("narrow the patch's target");
         findings.push(
             unit.deleted
                 .iter()
-                .filter(|(it, _)| *it == title)
-                .fold(deleted, |deleted, (_, span)| deleted.at(span)),
+                .filter(|it| it.id.is(kind) && it.id.name == name)
+                .fold(deleted, |deleted, it| deleted.at(&it.patch)),
         );
     }
     found

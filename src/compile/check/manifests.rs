@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::text::pointer;
 use crate::compile::object::{Object, Role};
 use crate::kube::traffic::Direction;
 use crate::kube::{Manifest, names, pointer_step};
+use crate::text::pointer;
 use crate::text::{Findings, error};
 
 /// The API groups whose objects may have names such as `system:viewer`.

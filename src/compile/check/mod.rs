@@ -10,8 +10,10 @@ use serde_json::Value;
 
 pub use projects::platform;
 
+use crate::compile::layout::Folder;
 use crate::compile::object::{Object, Scope, Unit};
 use crate::kube::Manifest;
+use crate::kube::kinds;
 use crate::rules::{self, Surroundings};
 use crate::text::{Findings, Span, error};
 use crate::zone::model::{Environment, Zone};
@@ -22,12 +24,11 @@ pub fn unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
         .for_each(|object| manifests::check(object, findings));
     projects::check(zone, unit, findings);
     match unit.scope {
-        Scope::Environment(index) => {
-            let environment = &zone.environments[index];
+        Scope::Environment(environment) => {
             guards::environment(zone, environment, unit, findings);
             lint_environment(zone, environment, unit, findings);
         }
-        Scope::Cluster(index) => guards::cluster(&zone.clusters[index], unit, findings),
+        Scope::Cluster(cluster) => guards::cluster(cluster, unit, findings),
         Scope::Zone => guards::zone(zone, unit, findings),
     }
 }
@@ -39,11 +40,14 @@ pub fn surroundings<'a>(
     unit: &'a Unit,
 ) -> Surroundings<'a> {
     Surroundings {
-        present: unit.below("namespace").map(|object| &object.body).collect(),
+        present: unit
+            .below(Folder::Namespace)
+            .map(|object| &object.body)
+            .collect(),
         level: environment.pod_security,
         kubernetes_minor: zone.cluster_of(environment).kubernetes.minor,
         project: unit
-            .find("AppProject", &environment.id)
+            .find(kinds::APP_PROJECT, &environment.id)
             .map(|project| &project.body),
         has_every_pod: true,
     }
@@ -60,9 +64,9 @@ fn lint_environment(zone: &Zone, environment: &Environment, unit: &Unit, finding
         .apps
         .iter()
         .filter(|app| app.migration.is_some())
-        .map(|app| format!("hooks/{}", app.name));
-    for folder in ["namespace".to_owned()].into_iter().chain(hooks) {
-        let objects: Vec<&Object> = unit.below(&folder).collect();
+        .map(|app| Folder::Hooks { app: &app.name });
+    for folder in [Folder::Namespace].into_iter().chain(hooks) {
+        let objects: Vec<&Object> = unit.below(folder).collect();
         let bodies: Vec<&Value> = objects.iter().map(|object| &object.body).collect();
         for finding in rules::lint(&bodies, &around) {
             let object = objects[finding.object];
@@ -89,11 +93,10 @@ pub fn identities(
 ) -> Vec<(Identity, Option<Span>)> {
     let (cluster, own) = match unit.scope {
         Scope::Zone => (zone.argocd.cluster, None),
-        Scope::Cluster(index) => (index, None),
-        Scope::Environment(index) => (
-            zone.environments[index].cluster,
-            Some(zone.environments[index].namespace.as_str()),
-        ),
+        Scope::Cluster(cluster) => (cluster.index, None),
+        Scope::Environment(environment) => {
+            (environment.cluster, Some(environment.namespace.as_str()))
+        }
     };
     // The console's baselines have no namespace until Argo CD gives them one.
     let objects = || {
@@ -125,7 +128,7 @@ pub fn identities(
 
 /// The API server ignores the namespace of a cluster-scoped object.
 fn namespace(object: &Object) -> &str {
-    if crate::kube::kinds::is_cluster_scoped(object.body.kind()) {
+    if crate::kube::kinds::is_cluster_scoped(&object.body) {
         ""
     } else {
         object.body.namespace()

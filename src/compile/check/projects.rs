@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::compile::object::{Cause, Object, Role, Unit};
+use crate::kube::kinds;
 use crate::kube::{Manifest, app_project};
 use crate::text::{Findings, error};
 use crate::zone::model::Zone;
@@ -25,15 +26,15 @@ pub fn check(zone: &Zone, unit: &Unit, findings: &mut Findings) {
             }
             _ => continue,
         };
-        let Some(project) = unit.find("AppProject", spec["project"].text()) else {
+        let Some(project) = unit.find(kinds::APP_PROJECT, spec["project"].text()) else {
             let orphan = error(format!("{} has no AppProject", object.body.title()))
                 .hint("leave its project in place");
             let deleted = unit
                 .deleted
                 .iter()
-                .find(|(title, _)| *title == format!("AppProject/{}", spec["project"].text()));
+                .find(|it| it.id.to_string() == format!("AppProject/{}", spec["project"].text()));
             findings.push(match deleted {
-                Some((_, span)) => orphan.at(span),
+                Some(it) => orphan.at(&it.patch),
                 None => object.blame(at, orphan),
             });
             continue;
@@ -58,7 +59,11 @@ pub fn check(zone: &Zone, unit: &Unit, findings: &mut Findings) {
             .for_each(|refusal| refuse(object, at, refusal));
         let folders = app_project::sources(spec)
             .filter_map(|source: &Value| source["path"].text().strip_prefix(&prefix));
-        for applied in folders.flat_map(|folder| unit.below(folder)) {
+        for applied in folders.flat_map(|folder| {
+            unit.objects
+                .iter()
+                .filter(|it| crate::text::is_within(&it.file, folder))
+        }) {
             app_project::refuses_object(&project.body, &applied.body)
                 .into_iter()
                 .for_each(|it| refuse(applied, "/kind", it));
@@ -68,13 +73,13 @@ pub fn check(zone: &Zone, unit: &Unit, findings: &mut Findings) {
 
 /// The same for cpin-project, whose Applications Argo CD makes from the clusters' parameters.
 pub fn platform(root: &Unit, clusters: &[Unit], findings: &mut Findings) {
-    let Some(project) = root.find("AppProject", PLATFORM_PROJECT) else {
+    let Some(project) = root.find(kinds::APP_PROJECT, PLATFORM_PROJECT) else {
         return;
     };
     for unit in clusters {
         let applications = unit
-            .data_named(crate::compile::generate::ADDON_FILE)
-            .map(|(_, it)| app_project::refuses_application(&project.body, it));
+            .addons()
+            .map(|it| app_project::refuses_application(&project.body, &serde_json::json!(it)));
         let objects = unit
             .objects
             .iter()

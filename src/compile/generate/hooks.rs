@@ -22,9 +22,13 @@ pub fn add_hook_copies(environment: &Environment, unit: &mut Unit) {
     for app in &environment.apps {
         let file = format!("hooks/{}/network.yaml", app.name);
         let mut copy = |name: String, policy: &Policy, baseline: &[Policy]| {
-            for kind in ["NetworkPolicy", "CiliumNetworkPolicy"] {
+            for known in [
+                crate::kube::kinds::NETWORK_POLICY,
+                crate::kube::kinds::CILIUM_NETWORK_POLICY,
+            ] {
+                let kind = known.name;
                 let find = |policy: &Policy| {
-                    unit.find(kind, &policy.name)
+                    unit.find(known, &policy.name)
                         .filter(|it| it.file == namespace::POLICIES)
                 };
                 let own = find(policy);

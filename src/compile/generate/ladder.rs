@@ -132,9 +132,9 @@ pub fn stamp_digests(environment: &Environment, unit: &mut Unit) {
         .iter()
         .filter(|app| app.migration.is_some())
     {
-        let folder = format!("hooks/{}", app.name);
+        let folder = crate::compile::layout::Folder::Hooks { app: &app.name };
         let hooks = unit
-            .below(&folder)
+            .below(folder)
             .filter(|it| it.role == Role::Generated && it.body.kind() != "ConfigMap");
         let ladder: Value = app
             .claims

@@ -21,8 +21,8 @@ pub use hooks::add_hook_copies;
 pub use ladder::stamp_digests;
 
 pub use namespace::pod_security_labels;
-pub use platform::{ADDON_FILE, EXTRAS_FILE, add_parameters, cluster, helm_values};
-pub use root::{MARKER_FILE, TARGET_FORMAT, zone};
+pub use platform::{EXTRAS_FILE, add_parameters, cluster, helm_values};
+pub use root::zone;
 
 use crate::compile::object::{Content, Object, Role, Scope, Unit};
 use crate::kube::SOPS_SECRET_API;
@@ -33,10 +33,9 @@ use crate::zone::names::{ENVIRONMENT_LABEL, MANAGED_BY, PROJECT_LABEL, ZONE_LABE
 pub const ENVIRONMENT_FILE: &str = "environment.yaml";
 
 /// An environment's objects, but for the hook copies, which are made once overlays have had their say.
-pub fn environment(zone: &Zone, index: usize) -> Unit {
-    let environment = &zone.environments[index];
+pub fn environment<'a>(zone: &Zone, environment: &'a Environment) -> Unit<'a> {
     let mut unit = Unit::new(
-        Scope::Environment(index),
+        Scope::Environment(environment),
         format!("{}/", environment_folder(zone, environment)),
     );
     // dso-appset's parameters, and what the deletion guard must know once the spec has forgotten it.
@@ -48,8 +47,10 @@ pub fn environment(zone: &Zone, index: usize) -> Unit {
         "namespace": environment.namespace.value,
         "protected": environment.protected,
     });
-    unit.files
-        .push((ENVIRONMENT_FILE.to_owned(), Content::Data(parameters)));
+    unit.files.push((
+        ENVIRONMENT_FILE.to_owned(),
+        Content::Environment(super::parameters::EnvironmentParameters::read(&parameters)),
+    ));
     applications::add(zone, environment, &mut unit.objects);
     namespace::add(zone, environment, &mut unit.objects);
     for app in &environment.apps {
@@ -120,7 +121,7 @@ pub fn in_namespace(mut body: Value, namespace: &str) -> Value {
     use crate::kube::Manifest;
     if body.is_object()
         && body.namespace().is_empty()
-        && !crate::kube::kinds::is_cluster_scoped(body.kind())
+        && !crate::kube::kinds::is_cluster_scoped(&body)
     {
         *slot(&mut body, &["metadata", "namespace"]) = namespace.into();
     }

@@ -3,10 +3,11 @@
 
 use serde_json::{Value, json};
 
-use crate::text::pointer;
 use super::{annotate, argo, environment_labels, in_namespace, manifest, policies, sealed};
 use crate::compile::object::{Cause, Object, Role};
 use crate::kube::{Labels, Level, POD_SECURITY};
+use crate::text::pointer;
+use crate::zone::model::{Amount, Resource};
 use crate::zone::model::{Cluster, Environment, Zone};
 use crate::zone::names::POD_SECURITY_REASON;
 
@@ -133,24 +134,21 @@ fn tenant_namespace(zone: &Zone, environment: &Environment) -> Object {
         .iter()
         .for_each(|(key, value)| object.mark(label(key), &value.span));
     for (key, value) in &environment.annotations {
-        object.mark(
-            pointer::child("/metadata/annotations", key),
-            &value.span,
-        );
+        object.mark(pointer::child("/metadata/annotations", key), &value.span);
     }
     object
 }
 
 fn quota(environment: &Environment) -> Option<Object> {
-    let (_, first) = environment.quota.first()?;
+    let (_, first) = environment.quota.first_key_value()?;
     let mut body = manifest("v1", "ResourceQuota", "quota", &environment.namespace);
     argo::set_wave(&mut body, -2);
     let mut object = Object::new(QUOTA, body, &first.span);
     for (resource, amount) in &environment.quota {
         let keys: &[&str] = match *resource {
-            "cpu" => &["requests.cpu", "limits.cpu"],
-            "memory" => &["requests.memory", "limits.memory"],
-            "gpu" => &["requests.nvidia.com/gpu"],
+            Resource::Cpu => &["requests.cpu", "limits.cpu"],
+            Resource::Memory => &["requests.memory", "limits.memory"],
+            Resource::Gpu => &["requests.nvidia.com/gpu"],
             _ => &["requests.storage"],
         };
         for key in keys {
@@ -184,7 +182,7 @@ fn limit_range(environment: &Environment) -> Object {
         ("defaultRequest", &size.requests),
         ("default", &size.limits),
     ] {
-        for (resource, (_, span)) in amounts {
+        for (resource, Amount { span, .. }) in amounts {
             span.iter()
                 .for_each(|span| object.mark(format!("/spec/limits/0/{field}/{resource}"), span));
         }

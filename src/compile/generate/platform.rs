@@ -11,9 +11,11 @@ pub const ADDON_FILE: &str = "addon.yaml";
 /// Where overlays' resources go that belong to a cluster and not to an environment.
 pub const EXTRAS_FILE: &str = "extras/manifests/resources.yaml";
 
-pub fn cluster(zone: &Zone, index: usize) -> Unit {
-    let cluster = &zone.clusters[index];
-    let mut unit = Unit::new(Scope::Cluster(index), format!("platform/{}/", cluster.name));
+pub fn cluster<'a>(zone: &Zone, cluster: &'a Cluster) -> Unit<'a> {
+    let mut unit = Unit::new(
+        Scope::Cluster(cluster),
+        format!("platform/{}/", cluster.name),
+    );
     for addon in &cluster.addons {
         let folder = format!("{}/manifests", addon.name);
         let labels = labels(zone, &[(ADDON_LABEL, &addon.name)]);
@@ -23,7 +25,7 @@ pub fn cluster(zone: &Zone, index: usize) -> Unit {
             body,
             &addon.namespace.span,
         ));
-        for (body, span) in &addon.resources {
+        for crate::zone::model::AddonResource { body, span } in &addon.resources {
             let file = format!("{folder}/resources.yaml");
             unit.objects.push(match span {
                 Some(span) => Object::new(file, in_namespace(body.clone(), &addon.namespace), span)
@@ -36,7 +38,7 @@ pub fn cluster(zone: &Zone, index: usize) -> Unit {
         let values = addon.charts.iter().map(|chart| {
             (
                 values_file(addon, chart),
-                Content::Data(chart.values.clone()),
+                Content::HelmValues(chart.values.clone()),
             )
         });
         unit.files.extend(values);
@@ -54,7 +56,7 @@ fn entry(addon: &Addon) -> String {
 }
 
 /// The values files of a scope by Helm release, as objects so that `explain` can trace them.
-pub fn helm_values(zone: &Zone, scope: Scope) -> Vec<(&str, Object)> {
+pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object)> {
     let charts = match scope {
         Scope::Zone => {
             let entry = format!("argocd {}", zone.argocd.release.version);
@@ -64,8 +66,8 @@ pub fn helm_values(zone: &Zone, scope: Scope) -> Vec<(&str, Object)> {
                 Cause::Catalog(entry),
             )]
         }
-        Scope::Cluster(index) => {
-            let charts = zone.clusters[index]
+        Scope::Cluster(cluster) => {
+            let charts = cluster
                 .addons
                 .iter()
                 .flat_map(|it| it.charts.iter().map(move |chart| (it, chart)));
@@ -84,7 +86,9 @@ pub fn helm_values(zone: &Zone, scope: Scope) -> Vec<(&str, Object)> {
         chart
             .given
             .iter()
-            .for_each(|(pointer, span)| object.mark(pointer.clone(), span));
+            .for_each(|crate::zone::model::GivenValue { pointer, span }| {
+                object.mark(pointer.clone(), span)
+            });
         (chart.release.as_str(), object)
     });
     traced.collect()
@@ -97,7 +101,11 @@ pub fn add_parameters(zone: &Zone, cluster: &Cluster, unit: &mut Unit) {
         .iter()
         .map(|addon| (addon.name.as_str(), Some(addon)));
     for (name, addon) in addons.chain(Cluster::BUILT_IN.map(|name| (name, None))) {
-        if unit.below(name).next().is_none() {
+        if unit
+            .below(crate::compile::layout::Folder::Addon { name })
+            .next()
+            .is_none()
+        {
             continue;
         }
         let charts = addon
@@ -131,7 +139,11 @@ pub fn add_parameters(zone: &Zone, cluster: &Cluster, unit: &mut Unit) {
             "sources": charts.map(chart_source).chain([own]).collect::<Value>(),
             "ignoreDifferences": addon.map_or(&[][..], |addon| &addon.ignore_differences),
         });
-        unit.files
-            .push((format!("{name}/{ADDON_FILE}"), Content::Data(parameters)));
+        unit.files.push((
+            format!("{name}/{ADDON_FILE}"),
+            Content::Addon(crate::compile::parameters::AddonParameters::read(
+                &parameters,
+            )),
+        ));
     }
 }

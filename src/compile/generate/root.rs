@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{ADDON_FILE, ENVIRONMENT_FILE, argo, console, labels, manifest, sealed};
+use super::platform::ADDON_FILE;
+use super::{ENVIRONMENT_FILE, argo, console, labels, manifest, sealed};
 use crate::compile::object::{Content, Object, Scope, Unit};
-use crate::kube::{Manifest, app_project};
+use crate::compile::parameters::Marker;
+use crate::kube::Manifest;
 use crate::zone::model::Zone;
 use crate::zone::names::{
     ADDON_LABEL, ENVIRONMENT_LABEL, ENVIRONMENT_SET, PARENT_PROJECT, PLATFORM_PROJECT,
@@ -16,14 +18,12 @@ use crate::zone::names::{
 
 /// Says that the folder is zonegen's, and whose zone's.
 pub const MARKER_FILE: &str = "zonegen.yaml";
-/// The version of the target's layout.
-pub const TARGET_FORMAT: u64 = 1;
 
 pub(super) const ARGOCD_VALUES: &str = "bootstrap/helm/argo-cd-values.yaml";
 pub(super) const PROJECTS: &str = "argocd/projects.yaml";
 
 /// `clusters` are the finished units of the clusters, from which cpin-project learns what it must allow.
-pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit {
+pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit<'static> {
     let mut unit = Unit::new(Scope::Zone, String::new());
     let servers: Value = zone
         .clusters
@@ -31,18 +31,20 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit {
         .map(|cluster| (cluster.name.as_str(), cluster.server.as_str()))
         .collect();
     let marker = json!({
-        "format": TARGET_FORMAT,
+        "format": Marker::FORMAT,
         "zone": zone.name.value,
         "argocd": {"cluster": zone.argocd_cluster().name.value, "namespace": zone.argocd.namespace.value},
         "chart": zone.argocd.chart.version,
         "clusters": servers,
         "console": zone.console.as_ref().map(|console| console.repo.as_str()),
     });
-    unit.files
-        .push((MARKER_FILE.to_owned(), Content::Data(marker)));
+    unit.files.push((
+        MARKER_FILE.to_owned(),
+        Content::Marker(Marker::read(&marker)),
+    ));
     unit.files.push((
         ARGOCD_VALUES.to_owned(),
-        Content::Data(zone.argocd.chart.values.clone()),
+        Content::HelmValues(zone.argocd.chart.values.clone()),
     ));
     let namespace = manifest("v1", "Namespace", &zone.argocd.namespace, "");
     unit.objects.push(Object::new(
@@ -154,9 +156,14 @@ fn platform_project(zone: &Zone, units: &[Unit]) -> Value {
                 .flat_map(|addon| &addon.other_namespaces)
                 .map(String::as_str),
         );
-        for (_, parameters) in unit.data_named(ADDON_FILE) {
-            namespaces.insert(parameters["destination"]["namespace"].text());
-            repos.extend(app_project::sources(parameters).map(|source| source["repoURL"].text()));
+        for parameters in unit.addons() {
+            namespaces.insert(&parameters.destination.namespace);
+            repos.extend(
+                parameters
+                    .sources
+                    .iter()
+                    .map(|source| source["repoURL"].text()),
+            );
         }
         destinations.extend(
             namespaces

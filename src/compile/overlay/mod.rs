@@ -60,8 +60,8 @@ impl Overlays {
     pub fn apply(&self, zone: &Zone, unit: &mut Unit, hits: &mut Hits, findings: &mut Findings) {
         let chain = match unit.scope {
             Scope::Zone => &zone.overlays,
-            Scope::Cluster(index) => &zone.clusters[index].overlays,
-            Scope::Environment(index) => &zone.environments[index].overlays,
+            Scope::Cluster(cluster) => &cluster.overlays,
+            Scope::Environment(environment) => &environment.overlays,
         };
         let overlays = || {
             chain
@@ -95,9 +95,9 @@ impl Overlays {
             }
             pass.transform(name, overlay, unit, 0);
         }
-        if let Scope::Environment(index) = unit.scope {
+        if let Scope::Environment(environment) = unit.scope {
             let first_copy = unit.objects.len();
-            generate::add_hook_copies(&zone.environments[index], unit);
+            generate::add_hook_copies(environment, unit);
             overlays().for_each(|(name, overlay)| pass.transform(name, overlay, unit, first_copy));
         }
     }
@@ -162,11 +162,8 @@ fn chains(zone: &Zone) -> impl Iterator<Item = &Vec<Text>> {
 fn context(zone: &Zone, scope: Scope) -> Value {
     let (cluster, environment) = match scope {
         Scope::Zone => (zone.argocd_cluster(), None),
-        Scope::Cluster(index) => (&zone.clusters[index], None),
-        Scope::Environment(index) => (
-            zone.cluster_of(&zone.environments[index]),
-            Some(&zone.environments[index]),
-        ),
+        Scope::Cluster(cluster) => (cluster, None),
+        Scope::Environment(environment) => (zone.cluster_of(environment), Some(environment)),
     };
     let mut context = json!({
         "zone": {"name": zone.name.value, "description": zone.description},
@@ -208,8 +205,10 @@ impl Pass<'_> {
                 if self.patch(name, patch, object) {
                     index += 1;
                 } else {
-                    unit.deleted
-                        .push((unit.objects.remove(index).body.title(), patch.span.clone()));
+                    unit.deleted.push(super::object::Deleted {
+                        id: unit.objects.remove(index).body.id(),
+                        patch: patch.span.clone(),
+                    });
                 }
             }
         }

@@ -112,17 +112,19 @@ impl Overlays {
                 let manifests = resource.manifests(pass.context).unwrap_or_default();
                 let ours = manifests
                     .iter()
-                    .filter(|manifest| self.is_cluster_wide(manifest, cluster));
+                    .filter(|manifest| self.is_cluster_wide(manifest, cluster.index));
                 unit.objects
                     .extend(ours.map(|it| object(EXTRAS_FILE, it.value.clone(), &it.span)));
             }
-            Scope::Environment(index) => {
-                let environment = &zone.environments[index];
+            Scope::Environment(environment) => {
                 let (cluster, namespace) = (environment.cluster, environment.namespace.as_str());
                 let is_the_clusters = || {
                     position < zone.clusters[cluster].overlays.len()
                         && resource
-                            .manifests(&super::context(zone, Scope::Cluster(cluster)))
+                            .manifests(&super::context(
+                                zone,
+                                Scope::Cluster(&zone.clusters[cluster]),
+                            ))
                             .is_ok()
                 };
                 let Some(manifests) = pass.findings.keep(resource.manifests(pass.context)) else {
@@ -138,7 +140,7 @@ impl Overlays {
                     } {
                         continue;
                     }
-                    if kinds::is_cluster_scoped(body.kind()) {
+                    if kinds::is_cluster_scoped(&body) {
                         allow(
                             unit,
                             &environment.application("namespace"),
@@ -156,7 +158,7 @@ impl Overlays {
 
     fn is_cluster_wide(&self, body: &Value, cluster: usize) -> bool {
         let namespace = body.namespace();
-        kinds::is_cluster_scoped(body.kind())
+        kinds::is_cluster_scoped(&body)
             || !(namespace.is_empty() || self.tenants.contains(&(cluster, namespace.to_owned())))
     }
 }

@@ -168,7 +168,7 @@ impl Draft {
         for (reference, key, value) in self.sealed {
             let secret = zone
                 .secrets()
-                .find(|it| it.reference == reference)
+                .find(|it| *it.reference == reference)
                 .ok_or_else(|| error(format!("{reference} is not declared")))?;
             let text = secrets::reseal(workspace, secret, Values::from([(key.to_owned(), value)]))?;
             generated.push((secrets::path(name, &reference), text.into_bytes()));

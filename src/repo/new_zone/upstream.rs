@@ -7,12 +7,12 @@ use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
 use serde_json::{Value, json};
 
-use crate::text::pointer;
 use super::{Draft, GitLogin};
-use crate::kube::{Manifest};
+use crate::kube::Manifest;
 use crate::repo::own_keys::Key;
 use crate::repo::secrets::{self, Imported};
 use crate::sops::Identities;
+use crate::text::pointer;
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source, error};
 use crate::zone::model::IN_CLUSTER;

@@ -3,7 +3,7 @@
 use git2::Oid;
 
 use super::{Build, Destination, Permissions};
-use crate::compile::generate::{MARKER_FILE, TARGET_FORMAT};
+use crate::compile::parameters::Marker;
 use crate::kube::Manifest;
 use crate::repo::git::{
     Comparison, Provenance, Remote, Repository, Snapshot, SpecRepository, SpecState, Survey,
@@ -190,7 +190,7 @@ fn check_owner(build: &Build, marker: Option<String>) -> Result<(), Finding> {
             Err(error(format!("{folder} belongs to zone {other}"))
                 .hint("set another `target.path`"))
         }
-        _ if marker["format"] != TARGET_FORMAT => {
+        _ if marker["format"] != Marker::FORMAT => {
             Err(error(format!("{folder} was written by a newer zonegen")).hint("upgrade zonegen"))
         }
         _ => Ok(()),
@@ -232,3 +232,5 @@ fn check_neighbours(
     }
     Ok(())
 }
+
+const MARKER_FILE: &str = "zonegen.yaml";

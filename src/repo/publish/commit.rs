@@ -210,7 +210,7 @@ impl Build<'_> {
 
 /// `update shop/dev`, or `create 3 environments, update 1 add-on`.
 fn summary(plan: &Plan) -> String {
-    use crate::review::plan::Part;
+    use crate::compile::layout::Part;
     if let [group] = &plan.groups[..] {
         return format!("{} {}", group.action(), group.part.name());
     }

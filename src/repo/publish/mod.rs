@@ -41,6 +41,27 @@ pub enum Destination<'a> {
 }
 
 impl<'a> Build<'a> {
+    /// Compiles every one of the zones, or stops with the errors of all. Warnings are left in `findings`.
+    pub fn compile_all(
+        workspace: &'a Workspace,
+        zones: &[String],
+        sealing: Sealing,
+        findings: &mut Findings,
+    ) -> Result<Vec<Self>> {
+        let mut builds = Vec::new();
+        for zone in zones {
+            let mut of_zone = Findings::default();
+            if let Some(build) =
+                findings.keep(Self::compile(workspace, zone, sealing, &mut of_zone))
+            {
+                builds.push(build);
+            }
+            findings.absorb(of_zone);
+        }
+        findings.checkpoint()?;
+        Ok(builds)
+    }
+
     /// Warnings are left in `findings`.
     pub fn compile(
         workspace: &'a Workspace,
@@ -53,7 +74,7 @@ impl<'a> Build<'a> {
         let secrets = secrets::gather(workspace, zone, sealing, findings);
         if !secrets.fresh.is_empty() {
             let committed = SpecRepository(workspace.root()).sealed_files(name);
-            let lost: Vec<&String> = secrets
+            let lost: Vec<_> = secrets
                 .fresh
                 .iter()
                 .filter(|it| committed.contains(&secrets::path(name, it)))

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::{ADDON_FILE, ENVIRONMENT_FILE, MARKER_FILE};
 use super::{Group, Part, Plan, Sides};
-use crate::compile::generate::{ADDON_FILE, ENVIRONMENT_FILE, MARKER_FILE, is_kept};
+use crate::compile::generate::is_kept;
 use crate::kube::{Manifest, app_project};
 use crate::text::is_within;
 use crate::text::{Finding, error};
@@ -89,8 +90,8 @@ impl Plan<'_> {
         self.scan(|group, sides| match group.part {
             Part::Environment { .. } => group.environment(sides),
             Part::Addon { name, .. } => group.addon(name, sides),
-            Part::Zone(MARKER_FILE) => zone(sides),
-            Part::Zone(_) | Part::ConsoleBaseline { .. } => group.contents(sides),
+            Part::Marker => zone(sides),
+            Part::Bootstrap | Part::Zone(_) | Part::ConsoleBaseline { .. } => group.contents(sides),
         })
     }
 }

@@ -14,6 +14,7 @@ pub use deletions::Deletion;
 pub use render::Format;
 
 use crate::compile::Files;
+use crate::compile::layout::Part;
 use crate::kube::Manifest;
 use crate::text::Source;
 use crate::text::yaml;
@@ -32,24 +33,6 @@ pub struct Group<'a> {
     files: &'a Files,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Part<'a> {
-    Environment {
-        project: &'a str,
-        cluster: &'a str,
-        name: &'a str,
-    },
-    Addon {
-        cluster: &'a str,
-        name: &'a str,
-    },
-    ConsoleBaseline {
-        cluster: &'a str,
-    },
-    /// A top folder, or a file beside them.
-    Zone(&'a str),
-}
-
 /// Objects by namespace, kind and name. A file that is no manifest has the kind `File` and its path for a name.
 type Objects = BTreeMap<(String, String, String), Entry>;
 
@@ -63,45 +46,6 @@ struct Entry {
 struct Sides {
     old: Objects,
     new: Objects,
-}
-
-impl<'a> Part<'a> {
-    fn of(path: &'a str) -> Self {
-        match path.split('/').collect::<Vec<_>>()[..] {
-            ["environments", project, cluster, name, _, ..] => Self::Environment {
-                project,
-                cluster,
-                name,
-            },
-            ["platform", cluster, name, _, ..] => Self::Addon { cluster, name },
-            ["console", "baseline", cluster, _, ..] => Self::ConsoleBaseline { cluster },
-            _ => Self::Zone(path.split('/').next().unwrap_or(path)),
-        }
-    }
-
-    fn folder(self) -> String {
-        match self {
-            Self::Environment {
-                project,
-                cluster,
-                name,
-            } => format!("environments/{project}/{cluster}/{name}/"),
-            Self::Addon { cluster, name } => format!("platform/{cluster}/{name}/"),
-            Self::ConsoleBaseline { cluster } => format!("console/baseline/{cluster}/"),
-            Self::Zone(_) => String::new(),
-        }
-    }
-
-    /// As `--allow-delete` and secrets' references name it.
-    pub fn name(self) -> String {
-        match self {
-            Self::Environment { project, name, .. } => format!("{project}/{name}"),
-            Self::Addon { cluster, name } => format!("platform/{cluster}/{name}"),
-            Self::ConsoleBaseline { cluster } => format!("console/{cluster}"),
-            Self::Zone(crate::compile::generate::MARKER_FILE) => "zone".to_owned(),
-            Self::Zone(top) => top.to_owned(),
-        }
-    }
 }
 
 impl<'a> Plan<'a> {
@@ -148,15 +92,11 @@ impl<'a> Plan<'a> {
 
 impl Group<'_> {
     fn remaining(&self) -> impl Iterator<Item = (&String, &String)> {
-        let start = if let Part::Zone(top) = self.part {
-            top
-        } else {
-            &self.folder
-        };
+        let start = self.part.prefix();
         let near = self
             .files
-            .range(start.to_owned()..)
-            .take_while(move |(path, _)| path.starts_with(start));
+            .range(start.clone()..)
+            .take_while(move |(path, _)| path.starts_with(&start));
         near.filter(|(path, _)| Part::of(path) == self.part)
     }
 
@@ -174,14 +114,9 @@ impl Group<'_> {
     }
 
     fn needs_bootstrap(&self) -> bool {
-        let old_chart = || {
-            self.sides()
-                .field(crate::compile::generate::MARKER_FILE, "/chart")
-                .is_some()
-        };
+        let old_chart = || self.sides().field(MARKER_FILE, "/chart").is_some();
         self.action() != "create"
-            && (self.part == Part::Zone("bootstrap")
-                || (self.part == Part::Zone(crate::compile::generate::MARKER_FILE) && old_chart()))
+            && (self.part == Part::Bootstrap || (self.part == Part::Marker && old_chart()))
     }
 
     /// The objects of the changed files. Policies add up, so those of an unchanged file come too.
@@ -292,3 +227,7 @@ pub struct FileChange {
     pub path: String,
     pub old: Option<String>,
 }
+
+const ADDON_FILE: &str = "addon.yaml";
+const ENVIRONMENT_FILE: &str = "environment.yaml";
+const MARKER_FILE: &str = "zonegen.yaml";

@@ -58,7 +58,7 @@ impl Group<'_> {
             Part::Environment { cluster, .. }
             | Part::Addon { cluster, .. }
             | Part::ConsoleBaseline { cluster } => Some(cluster),
-            Part::Zone(_) => None,
+            _ => None,
         };
         json!({
             "name": self.part.name(),

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::{ADDON_FILE, ENVIRONMENT_FILE, MARKER_FILE};
 use super::{Entry, Group, Objects, Part, Sides, secrets};
-use crate::compile::generate::{ADDON_FILE, ENVIRONMENT_FILE, MARKER_FILE, is_kept};
+use crate::compile::generate::is_kept;
 use crate::kube::annotations::is_hook;
 use crate::kube::traffic::{self, Direction, Flow};
 use crate::kube::{Level, Manifest, POD_SECURITY, app_project, kinds, selector};
@@ -149,9 +150,10 @@ impl Group<'_> {
             let (body, title) = (&entry.body, entry.body.title());
             let is_let_go = match self.part {
                 Part::Addon { .. } | Part::ConsoleBaseline { .. } => is_gone,
-                Part::Zone(top) => top == "bootstrap",
+                Part::Bootstrap => true,
+                Part::Marker | Part::Zone(_) => false,
                 // The AppProject loses a cluster-scoped kind along with the object.
-                Part::Environment { .. } => !is_gone && kinds::is_cluster_scoped(body.kind()),
+                Part::Environment { .. } => !is_gone && kinds::is_cluster_scoped(body),
             };
             if is_kept(body) || is_let_go || left == Some(body.namespace()) {
                 risks.add("kept", format!("{title} stays in the cluster"));

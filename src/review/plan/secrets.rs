@@ -76,9 +76,9 @@ impl Plan<'_> {
         if held.is_empty() {
             return refusals;
         }
-        let fresh: HashSet<&String> = secrets.fresh.iter().collect();
-        for (index, cluster) in zone.clusters.iter().enumerate() {
-            for secret in zone.secrets_on(index) {
+        let fresh: HashSet<_> = secrets.fresh.iter().collect();
+        for cluster in &zone.clusters {
+            for secret in zone.secrets_on(cluster) {
                 let identity = (
                     cluster.name.as_str(),
                     secret.namespace.clone(),

@@ -9,9 +9,11 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::compile::Compiler;
+use crate::compile::layout::Folder;
 use crate::compile::object::Unit;
 use crate::kube::Manifest;
 use crate::kube::annotations::{is_hook, wave};
+use crate::kube::kinds;
 use crate::text::Result;
 use crate::zone::model::{Cluster, Environment, Secret, Zone};
 use crate::zone::sealed::State;
@@ -37,8 +39,7 @@ pub fn describe(compiler: &Compiler, states: Vec<(&Secret, State)>) -> Result<St
         .iter()
         .map(|it| ((it.cluster, it.namespace.as_str()), it))
         .collect();
-    let environments = compiler.map_environments(|index, unit| {
-        let environment = &zone.environments[index];
+    let environments = compiler.map_environments(|environment, unit| {
         let mut described = environment_facts(zone, environment, unit);
         described["flows"] = graph::flows(zone, &tenants, environment, unit);
         described.to_string()
@@ -89,7 +90,7 @@ fn cluster_facts(zone: &Zone, cluster: &Cluster) -> Value {
 }
 
 fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Value {
-    let waves = |folder: &str| -> Value {
+    let waves = |folder: Folder| -> Value {
         let mut waves: BTreeMap<(bool, i64), Vec<String>> = BTreeMap::new();
         for body in unit.below(folder).map(|object| &object.body) {
             waves
@@ -108,7 +109,7 @@ fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Val
             "name": app.name.value,
             "source": format!("{} {} at {}", source.repo, source.location, source.revision),
             "autosync": app.autosync,
-            "waves": waves(&format!("hooks/{}", app.name)),
+            "waves": waves(Folder::Hooks { app: &app.name }),
         })
     });
     let marks = [
@@ -117,13 +118,13 @@ fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Val
         ("may ship SopsSecrets", environment.allow_sops_secrets),
     ];
     let hard = unit
-        .find("ResourceQuota", "quota")
+        .find(kinds::RESOURCE_QUOTA, "quota")
         .map_or(&Value::Null, |quota| &quota.body["spec"]["hard"]);
     let quota = hard
         .entries()
         .filter(|(key, _)| !key.starts_with("limits."));
     let roles = unit
-        .find("AppProject", &environment.id)
+        .find(kinds::APP_PROJECT, &environment.id)
         .map_or(&[][..], |project| project.body["spec"]["roles"].items());
     json!({
         "name": environment.reference(),
@@ -135,7 +136,7 @@ fn environment_facts(zone: &Zone, environment: &Environment, unit: &Unit) -> Val
         "marks": marks.iter().filter(|(_, is_set)| *is_set).map(|(mark, _)| *mark).collect::<Value>(),
         "quota": quota.map(|(key, amount)| format!("{} {}", key.trim_start_matches("requests."), amount.text())).collect::<Value>(),
         "roles": roles.iter().map(|role| json!([role["name"], role["groups"]])).collect::<Value>(),
-        "waves": waves("namespace"),
+        "waves": waves(Folder::Namespace),
         "apps": apps.collect::<Value>(),
     })
 }

@@ -8,7 +8,7 @@ use crate::text::{Span, redact};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 code! {
-    pub(super) COMMAND_FAILED {
+    COMMAND_FAILED {
         name: "command-failed",
         severity: Error,
         waivable: false,

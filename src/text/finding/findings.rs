@@ -79,11 +79,14 @@ impl Findings {
         Ok(())
     }
 
-    /// Everything found so far, in the order of the files.
+    /// Everything found so far, in the order of the files. The collection starts afresh.
     pub fn take(&mut self) -> Error {
-        let mut findings = std::mem::take(&mut self.found);
+        let Self {
+            found: mut findings,
+            notes,
+            ..
+        } = std::mem::take(self);
         findings.sort_by(|a, b| a.span().map(Span::order).cmp(&b.span().map(Span::order)));
-        let notes = std::mem::take(&mut self.notes);
         Error { findings, notes }
     }
 }

@@ -32,14 +32,14 @@ impl fmt::Display for Finding {
     }
 }
 
-/// The message, with the code by which it can be looked up.
+/// The message, with its code where a waiver could name it.
 fn title(finding: &Finding) -> String {
     let message = redact(&finding.message);
-    if *finding.code == super::error::COMMAND_FAILED {
-        return message;
+    if finding.code.waivable {
+        format!("{message} [{}]", finding.code.name)
+    } else {
+        message
     }
-    let gap = if message.contains('\n') { '\n' } else { ' ' };
-    format!("{message}{gap}[{}]", finding.code.name)
 }
 
 /// The place's line with a mark under it, or just its position where the line may not be shown.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Policy, Secret, Vars};
 use crate::kube::{Labels, Level, Quantity};
+use crate::text::yaml::choice;
 use crate::text::{Span, Spanned, Text};
 
 pub struct Environment {
@@ -22,8 +23,7 @@ pub struct Environment {
     pub pod_security: Level,
     /// The reason for a level below `restricted`.
     pub pod_security_reason: Option<Text>,
-    /// By the spec's word for the resource.
-    pub quota: Vec<(&'static str, Spanned<Quantity>)>,
+    pub quota: BTreeMap<Resource, Spanned<Quantity>>,
     pub container_defaults: Size,
     pub read_write: Vec<Text>,
     pub read_only: Vec<Text>,
@@ -41,11 +41,34 @@ pub struct Environment {
     pub vars: Vars,
 }
 
-/// A container's requests and limits, by resource. The span is absent for a default.
+choice! {
+    /// What a quota bounds. A container's size has only the first two.
+    pub enum Resource {
+        Cpu = "cpu",
+        Memory = "memory",
+        Gpu = "gpu",
+        Storage = "storage",
+    }
+}
+
+/// A container's requests and limits.
 #[derive(Clone, Default)]
 pub struct Size {
-    pub requests: BTreeMap<&'static str, (Quantity, Option<Span>)>,
-    pub limits: BTreeMap<&'static str, (Quantity, Option<Span>)>,
+    pub requests: BTreeMap<Resource, Amount>,
+    pub limits: BTreeMap<Resource, Amount>,
+}
+
+#[derive(Clone)]
+pub struct Amount {
+    pub quantity: Quantity,
+    /// The spec line that gave it; none for a default.
+    pub span: Option<Span>,
+}
+
+pub struct MirroredImage {
+    pub upstream: String,
+    /// What the cluster pulls: the same, unless a mirror covers it.
+    pub pulled: String,
 }
 
 pub struct App {
@@ -84,8 +107,7 @@ pub struct Migration {
     pub env_from: Vec<String>,
     pub wait_for: Vec<String>,
     pub wait_image: String,
-    /// Each image's upstream name, and the one to pull.
-    pub images: Vec<(String, String)>,
+    pub images: Vec<MirroredImage>,
     pub deadline_seconds: u32,
     pub size: Size,
     /// Lets the pod ask the API server for the Secrets that it waits for. Its selector is the pod's labels.
@@ -117,10 +139,10 @@ impl App {
 impl Size {
     /// As a container's `resources`.
     pub fn to_value(&self) -> Value {
-        let side = |amounts: &BTreeMap<&str, (Quantity, _)>| -> Value {
+        let side = |amounts: &BTreeMap<Resource, Amount>| -> Value {
             amounts
                 .iter()
-                .map(|(resource, (quantity, _))| (*resource, quantity.to_string()))
+                .map(|(resource, amount)| (resource.to_string(), amount.quantity.to_string()))
                 .collect()
         };
         let sides = [("requests", &self.requests), ("limits", &self.limits)];

@@ -9,12 +9,13 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-pub use environment::{App, Environment, Migration, Size, Source};
+pub use environment::{Amount, App, Environment, Migration, MirroredImage, Resource, Size, Source};
 pub use network::{Peer, Policy, Profile, Rule};
-pub use secret::{DOCKER_CONFIG, Origin, Secret};
+pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
 
 use crate::kube::{Labels, Level, Version};
 use crate::sops::Recipient;
+use crate::text::{Result, error};
 use crate::text::{Span, Spanned, Text};
 use crate::zone::spec::Distribution;
 
@@ -50,11 +51,17 @@ pub struct ArgoCd {
     /// An index into the zone's clusters.
     pub cluster: usize,
     pub domain: Option<String>,
-    /// The Keycloak realm's URL and the client.
-    pub oidc: Option<(String, String)>,
+    pub oidc: Option<Oidc>,
     pub chart: Chart,
     pub release: Release,
     pub secrets: Vec<Secret>,
+}
+
+/// Argo CD's Keycloak client.
+pub struct Oidc {
+    /// The URL of the realm.
+    pub issuer: String,
+    pub client_id: String,
 }
 
 pub struct Console {
@@ -65,6 +72,8 @@ pub struct Console {
 }
 
 pub struct Cluster {
+    /// Its place among the zone's clusters.
+    pub index: usize,
     pub name: Text,
     pub server: String,
     pub kubernetes: Spanned<Version>,
@@ -89,16 +98,34 @@ pub struct Addon {
     pub pod_security: Level,
     pub release: Release,
     pub charts: Vec<Chart>,
-    /// Each with the spec line that gave it, or none if the catalogue did.
-    pub resources: Vec<(Value, Option<Span>)>,
+    pub resources: Vec<AddonResource>,
     pub secrets: Vec<Secret>,
     pub ignore_differences: Vec<Value>,
     /// Namespaces beside its own that its charts write to.
     pub other_namespaces: Vec<String>,
     /// What every environment of the cluster allows for it.
     pub tenant_policies: Vec<Policy>,
-    /// The Namespace labels and the allowances of environments that join its mesh.
-    pub mesh: Option<(Labels, Vec<Policy>)>,
+    pub mesh: Option<Mesh>,
+}
+
+/// A manifest that an add-on ships beside its charts.
+pub struct AddonResource {
+    pub body: Value,
+    /// The spec line that gave it; none if the catalogue did.
+    pub span: Option<Span>,
+}
+
+/// What an add-on's service mesh gives the environments that join it.
+pub struct Mesh {
+    pub namespace_labels: Labels,
+    pub policies: Vec<Policy>,
+}
+
+/// A Helm value that the spec sets.
+#[derive(Clone)]
+pub struct GivenValue {
+    pub pointer: String,
+    pub span: Span,
 }
 
 /// The version that an add-on gets, and why.
@@ -123,8 +150,8 @@ pub struct Chart {
     pub in_git: bool,
     pub version: String,
     pub values: Value,
-    /// The pointer and the line of each value that the spec gives. Of two with one pointer, the later holds.
-    pub given: Vec<(String, Span)>,
+    /// Of two with one pointer, the later holds.
+    pub given: Vec<GivenValue>,
 }
 
 impl Zone {
@@ -141,26 +168,59 @@ impl Zone {
     }
 
     pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
-        (0..self.clusters.len()).flat_map(|cluster| self.secrets_on(cluster))
+        self.clusters
+            .iter()
+            .flat_map(|cluster| self.secrets_on(cluster))
     }
 
-    pub fn secrets_on(&self, cluster: usize) -> impl Iterator<Item = &Secret> {
-        let argocd = self
-            .argocd
-            .secrets
-            .iter()
-            .filter(move |_| self.argocd.cluster == cluster);
-        let addons = self.clusters[cluster]
-            .addons
-            .iter()
-            .flat_map(|addon| &addon.secrets);
-        let environments = self
+    pub fn secrets_on<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Secret> {
+        let of_argocd = if self.runs_argocd(cluster) {
+            self.argocd.secrets.as_slice()
+        } else {
+            &[]
+        };
+        let of_addons = cluster.addons.iter().flat_map(|addon| &addon.secrets);
+        let of_environments = self
             .environments
             .iter()
-            .filter(move |environment| environment.cluster == cluster);
-        argocd
-            .chain(addons)
-            .chain(environments.flat_map(|environment| &environment.secrets))
+            .filter(|environment| environment.cluster == cluster.index)
+            .flat_map(|environment| &environment.secrets);
+        of_argocd.iter().chain(of_addons).chain(of_environments)
+    }
+
+    pub fn runs_argocd(&self, cluster: &Cluster) -> bool {
+        cluster.index == self.argocd.cluster
+    }
+
+    /// The environment that an argument names as `project/environment`.
+    pub fn environment_named(&self, reference: &str) -> Result<&Environment> {
+        if let Some(environment) = self
+            .environments
+            .iter()
+            .find(|environment| environment.reference() == reference)
+        {
+            return Ok(environment);
+        }
+        let known = self.environments.iter().map(Environment::reference);
+        let unknown = error(format!(
+            "zone {} has no environment `{reference}`",
+            self.name
+        ));
+        Err(unknown.suggest(reference, known).into())
+    }
+
+    /// The cluster that an argument names.
+    pub fn cluster_named(&self, name: &str) -> Result<&Cluster> {
+        if let Some(cluster) = self
+            .clusters
+            .iter()
+            .find(|cluster| cluster.name.value == name)
+        {
+            return Ok(cluster);
+        }
+        let known = self.clusters.iter().map(|cluster| &cluster.name);
+        let unknown = error(format!("zone {} has no cluster `{name}`", self.name));
+        Err(unknown.suggest(name, known).into())
     }
 }
 

@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use crate::kube::Labels;
 use crate::sops::Recipient;
 use crate::text::{Spanned, Text};
+use serde::Serialize;
+use std::fmt;
+use std::ops::Deref;
 
 /// The one key of a registry's Secret.
 pub const DOCKER_CONFIG: &str = ".dockerconfigjson";
 
 #[derive(Clone)]
 pub struct Secret {
-    /// `<project>/<env>/<name>`, `argocd/<name>` or `platform/<cluster>/<addon>/<name>`.
-    pub reference: String,
+    pub reference: SecretRef,
     pub name: Text,
     pub namespace: String,
     pub recipients: Vec<Recipient>,
@@ -51,5 +53,55 @@ impl Secret {
                 Origin::Value(value) => Some((key.as_str(), value.as_str())),
                 _ => None,
             })
+    }
+}
+
+/// What a secret belongs to.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    ArgoCd,
+    Addon {
+        cluster: &'a str,
+        addon: &'a str,
+    },
+    Environment {
+        project: &'a str,
+        environment: &'a str,
+    },
+}
+
+/// How commands and messages name a secret, and where its sealed file lies below
+/// `secrets/<zone>/`: `shop/prod/db`, `argocd/oidc` or `platform/main/grafana/admin`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct SecretRef(String);
+
+impl SecretRef {
+    pub fn new(owner: Owner, name: &str) -> Self {
+        Self(match owner {
+            Owner::ArgoCd => format!("argocd/{name}"),
+            Owner::Addon { cluster, addon } => format!("platform/{cluster}/{addon}/{name}"),
+            Owner::Environment {
+                project,
+                environment,
+            } => format!("{project}/{environment}/{name}"),
+        })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Deref for SecretRef {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for SecretRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::text::pointer;
 use super::network::{self, Request};
 use super::settings::{Layers, by_name};
 use super::{Context, secret, values};
 use crate::kube::traffic::Direction;
 use crate::kube::{Image, Level};
+use crate::text::pointer;
 use crate::text::yaml::{self, Decode, Map, Node};
-use crate::text::{Findings, Result, Span, Text, error};
+use crate::text::{Findings, Result, Text, error};
 use crate::zone::catalog::{self, Allowances, Entry, Lock, Rendered};
 use crate::zone::model::{Addon, Chart, Cluster, Policy, Release};
+use crate::zone::model::{AddonResource, GivenValue, Mesh, Owner};
 use crate::zone::spec;
 
 pub fn resolve_all(
@@ -74,18 +75,22 @@ pub fn resolve_all(
             .pod_security
             .or(rendered.pod_security)
             .unwrap_or(addon.pod_security);
-        addon.resources.extend(
-            rendered
-                .resources
-                .iter()
-                .map(|resource| (resource.clone(), None)),
-        );
-        addon.resources.extend(
-            wish.resources
-                .iter()
-                .map(|it| (it.value.clone(), Some(it.span.clone()))),
-        );
-        let owner = format!("platform/{}/{name}", cluster.name);
+        addon
+            .resources
+            .extend(rendered.resources.iter().map(|resource| AddonResource {
+                body: resource.clone(),
+                span: None,
+            }));
+        addon
+            .resources
+            .extend(wish.resources.iter().map(|it| AddonResource {
+                body: it.value.clone(),
+                span: Some(it.span.clone()),
+            }));
+        let owner = Owner::Addon {
+            cluster: &cluster.name,
+            addon: &name,
+        };
         for (secret_name, levels) in by_name(&rendered.secrets, &wish.secrets) {
             let secret_name = wish
                 .secrets
@@ -96,7 +101,7 @@ pub fn resolve_all(
             addon.secrets.push(secret::resolve(
                 context,
                 cluster,
-                &owner,
+                owner,
                 &addon.namespace,
                 &secret_name,
                 &levels,
@@ -110,11 +115,9 @@ pub fn resolve_all(
             &rendered.tenants,
             findings,
         );
-        addon.mesh = rendered.mesh.as_ref().map(|mesh| {
-            (
-                values::labels(&mesh.labels, findings),
-                policies(cluster, &name, "allow-mesh", mesh, findings),
-            )
+        addon.mesh = rendered.mesh.as_ref().map(|mesh| Mesh {
+            namespace_labels: values::labels(&mesh.labels, findings),
+            policies: policies(cluster, &name, "allow-mesh", mesh, findings),
         });
         (addon.ignore_differences, addon.other_namespaces) =
             (rendered.ignore_differences, rendered.other_namespaces);
@@ -130,11 +133,14 @@ pub fn merge_values(chart: Option<&mut Chart>, values: Option<&Node>, findings: 
 }
 
 /// What a merge puts in place whole: everything but a map with entries.
-fn leaves(pointer: &str, node: &Node) -> Vec<(String, Span)> {
+fn leaves(pointer: &str, node: &Node) -> Vec<GivenValue> {
     let below = |(key, value): &(Text, Node)| {
         let pointer = pointer::child(&pointer, key);
         if value.entries().is_empty() {
-            vec![(pointer, key.span.clone())]
+            vec![GivenValue {
+                pointer,
+                span: key.span.clone(),
+            }]
         } else {
             leaves(&pointer, value)
         }

@@ -7,6 +7,7 @@ use super::{Context, secret, values};
 use crate::text::{Findings, Spanned, Text, error};
 use crate::zone::catalog::Lock;
 use crate::zone::model::{ArgoCd, Cluster, Origin, SECRET_TYPE, Secret};
+use crate::zone::model::{Oidc, Owner};
 use crate::zone::spec;
 
 /// The index of the cluster that Argo CD runs on.
@@ -49,7 +50,10 @@ pub fn resolve(
             .client_id
             .clone()
             .unwrap_or_else(|| format!("argocd-{}-zone", context.spec.name));
-        (oidc.issuer.value.clone(), client)
+        Oidc {
+            issuer: oidc.issuer.value.clone(),
+            client_id: client,
+        }
     });
     let rendered = options(context, oidc.as_ref(), findings).and_then(|options| {
         let entry = findings.keep(context.catalog.entry("argocd"))?;
@@ -89,11 +93,7 @@ pub fn resolve(
 }
 
 /// The options of the catalogue's `argocd` entry, unless the spec's settings are at fault.
-fn options(
-    context: &Context,
-    oidc: Option<&(String, String)>,
-    findings: &mut Findings,
-) -> Option<Value> {
+fn options(context: &Context, oidc: Option<&Oidc>, findings: &mut Findings) -> Option<Value> {
     let spec = &context.spec.argocd;
     let mut found = Findings::default();
     spec.domain
@@ -134,7 +134,7 @@ fn options(
     Some(json!({
         "domain": spec.domain.as_deref(),
         "ingress": ingress,
-        "oidc": oidc.map(|(issuer, id)| json!({"issuer": issuer, "clientId": id, "clientSecret": "$oidc:clientSecret"})),
+        "oidc": oidc.map(|Oidc { issuer, client_id: id }| json!({"issuer": issuer, "clientId": id, "clientSecret": "$oidc:clientSecret"})),
         "adminGroups": spec.admin_groups.iter().map(|group| group.as_str()).collect::<Value>(),
     }))
 }
@@ -148,7 +148,15 @@ fn secrets(
     let (spec, namespace) = (&context.spec.argocd, &context.argocd_namespace);
     let own = spec.secrets.iter();
     let own = own.map(|(name, it)| {
-        secret::resolve(context, home, "argocd", namespace, name, &[it], findings)
+        secret::resolve(
+            context,
+            home,
+            Owner::ArgoCd,
+            namespace,
+            name,
+            &[it],
+            findings,
+        )
     });
     let mut secrets: Vec<Secret> = own.collect();
     let mut add = |name: &Text,
@@ -156,7 +164,7 @@ fn secrets(
                    clear: &[(&str, &str)],
                    (key, origin),
                    findings: &mut _| {
-        let mut secret = secret::blank(home, "argocd", namespace, name, findings);
+        let mut secret = secret::blank(home, Owner::ArgoCd, namespace, name, findings);
         secret.labels.insert(label.0.to_owned(), label.1.to_owned());
         let clear = clear.iter().map(|(key, text)| {
             (

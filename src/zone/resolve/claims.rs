@@ -14,7 +14,7 @@ pub fn check(claim: &Spanned<Value>, findings: &mut Findings) {
     let is_early = [SYNC_WAVE, HELM_WEIGHT]
         .iter()
         .any(|it| claim.annotation(it).trim().starts_with('-'));
-    let (message, hint) = if kinds::is_cluster_scoped(kind) {
+    let (message, hint) = if kinds::is_cluster_scoped(claim) {
         (
             format!("a claim stays inside its namespace, and a {kind} does not"),
             "add it with an overlay",

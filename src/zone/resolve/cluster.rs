@@ -15,6 +15,7 @@ pub fn resolve(
     context: &Context,
     name: &Text,
     spec: &spec::Cluster,
+    index: usize,
     home: bool,
     findings: &mut Findings,
 ) -> Cluster {
@@ -29,6 +30,7 @@ pub fn resolve(
     );
     let distribution = spec.distribution.unwrap_or(Distribution::Vanilla);
     let mut cluster = Cluster {
+        index,
         name: name.clone(),
         server: server(name, spec, home, findings),
         kubernetes: version(&spec.kubernetes, findings),

@@ -10,6 +10,7 @@ use crate::kube::Labels;
 use crate::kube::traffic::Direction;
 use crate::text::{Findings, Text, error, warning};
 use crate::zone::model::{Cluster, Environment, Peer, Policy, Rule};
+use crate::zone::model::{Mesh, Owner};
 use crate::zone::spec::{self, Settings};
 
 /// The first words of secrets' references and of `--allow-delete`.
@@ -163,12 +164,13 @@ fn resolve<'a>(
         .flat_map(|level| network::requests(&level.network.ingress, &level.network.egress));
     let mut requests: Requests = requests.map(|request| (None, request)).collect();
     let (pod_security, pod_security_reason) = layers.pod_security();
-    let owner = format!("{project_name}/{name}");
+    let owner = Owner::Environment {
+        project: project_name,
+        environment: name,
+    };
     let secrets = settings::by_name(&project.secrets, &spec.secrets).into_iter();
     let secrets = secrets.map(|(name, layers)| {
-        secret::resolve(
-            context, cluster, &owner, &namespace, name, &layers, findings,
-        )
+        secret::resolve(context, cluster, owner, &namespace, name, &layers, findings)
     });
     let mut environment = Environment {
         secrets: secrets.collect(),
@@ -213,7 +215,10 @@ fn resolve<'a>(
     };
     if let Some(wish) = layers.nearest(|it| &it.mesh).filter(|wish| wish.value) {
         match cluster.addons.iter().find_map(|addon| addon.mesh.as_ref()) {
-            Some((labels, policies)) => {
+            Some(Mesh {
+                namespace_labels: labels,
+                policies,
+            }) => {
                 environment.labels.extend(
                     labels
                         .iter()

@@ -11,6 +11,7 @@ use crate::kube::{Labels, names};
 use crate::text::looks_secret;
 use crate::text::yaml::Either;
 use crate::text::{Findings, Text, error};
+use crate::zone::model::MirroredImage;
 use crate::zone::model::{Cluster, Migration, Policy};
 use crate::zone::spec;
 
@@ -130,7 +131,10 @@ pub fn resolve(
         images: images
             .into_iter()
             .flatten()
-            .map(|it| (it.clone(), context.mirrors.image(it)))
+            .map(|it| MirroredImage {
+                upstream: it.clone(),
+                pulled: context.mirrors.image(it),
+            })
             .collect(),
         wait_for: wait_for.into_iter().collect(),
         wait_image: context.mirrors.image(&kubectl),

@@ -74,8 +74,9 @@ pub fn resolve(
     }
     let home = argocd::home(spec, findings);
     let clusters = spec.clusters.iter().enumerate();
-    let clusters = clusters
-        .map(|(index, (name, it))| cluster::resolve(&context, name, it, index == home, findings));
+    let clusters = clusters.map(|(index, (name, it))| {
+        cluster::resolve(&context, name, it, index, index == home, findings)
+    });
     let clusters: Vec<_> = clusters.collect();
     let zone = Zone {
         name: spec.name.clone(),

@@ -9,6 +9,7 @@ use crate::kube::{Labels, names};
 use crate::sops::Recipient;
 use crate::text::{Findings, Spanned, Text, error, quoted};
 use crate::zone::model::{Cluster, Origin, Secret, Zone};
+use crate::zone::model::{Owner, SecretRef};
 use crate::zone::spec;
 
 /// Each built-in type, with the keys that it must have.
@@ -31,7 +32,7 @@ pub fn recipients(texts: &[Text], findings: &mut Findings) -> Vec<Recipient> {
 /// A sealed secret is of use only on a cluster that can open it.
 pub fn require_operators(context: &Context, zone: &Zone, findings: &mut Findings) {
     for (index, (name, spec)) in context.spec.clusters.iter().enumerate() {
-        let Some(first) = zone.secrets_on(index).next() else {
+        let Some(first) = zone.secrets_on(&zone.clusters[index]).next() else {
             continue;
         };
         let mut need = |what: &str, hint: &str| {
@@ -54,7 +55,7 @@ pub fn require_operators(context: &Context, zone: &Zone, findings: &mut Findings
 /// An Opaque secret with no keys yet, which `owner`'s reference leads to.
 pub fn blank(
     cluster: &Cluster,
-    owner: &str,
+    owner: Owner,
     namespace: &str,
     name: &Text,
     findings: &mut Findings,
@@ -68,7 +69,7 @@ pub fn blank(
         );
     }
     Secret {
-        reference: format!("{owner}/{name}"),
+        reference: SecretRef::new(owner, name),
         name: name.clone(),
         namespace: namespace.to_owned(),
         recipients: cluster.recipients.clone(),
@@ -83,7 +84,7 @@ pub fn blank(
 pub fn resolve(
     context: &Context,
     cluster: &Cluster,
-    owner: &str,
+    owner: Owner,
     namespace: &str,
     name: &Text,
     levels: &[&spec::Secret],

@@ -8,6 +8,7 @@ use super::values;
 use crate::kube::{Level, Quantity};
 use crate::text::yaml::{self, Either, Map};
 use crate::text::{Findings, Spanned, Text, error};
+use crate::zone::model::{Amount, Resource};
 use crate::zone::model::{Size, Vars};
 use crate::zone::spec::{Resources, Settings};
 
@@ -138,12 +139,12 @@ impl<'a> Layers<'a, Settings> {
         }
     }
 
-    pub fn quota(&self, findings: &mut Findings) -> Vec<(&'static str, Spanned<Quantity>)> {
+    pub fn quota(&self, findings: &mut Findings) -> BTreeMap<Resource, Spanned<Quantity>> {
         let amounts = [
-            ("cpu", self.nearest(|it| &it.quota.cpu)),
-            ("memory", self.nearest(|it| &it.quota.memory)),
-            ("gpu", self.nearest(|it| &it.quota.gpu)),
-            ("storage", self.nearest(|it| &it.quota.storage)),
+            (Resource::Cpu, self.nearest(|it| &it.quota.cpu)),
+            (Resource::Memory, self.nearest(|it| &it.quota.memory)),
+            (Resource::Gpu, self.nearest(|it| &it.quota.gpu)),
+            (Resource::Storage, self.nearest(|it| &it.quota.storage)),
         ];
         amounts
             .into_iter()
@@ -154,7 +155,7 @@ impl<'a> Layers<'a, Settings> {
     /// Defaults bend to whatever the spec states, so that a pod with no resources is always admitted.
     pub fn container_defaults(
         &self,
-        quota: &[(&str, Spanned<Quantity>)],
+        quota: &BTreeMap<Resource, Spanned<Quantity>>,
         findings: &mut Findings,
     ) -> Size {
         let layers: Vec<&Resources> = self
@@ -163,15 +164,15 @@ impl<'a> Layers<'a, Settings> {
             .map(|layer| &layer.container_defaults)
             .collect();
         let mut size = Layers(&layers).size(findings);
-        for (resource, request, limit) in [("cpu", "100m", "500m"), ("memory", "128Mi", "512Mi")] {
+        for (resource, request, limit) in [
+            (Resource::Cpu, "100m", "500m"),
+            (Resource::Memory, "128Mi", "512Mi"),
+        ] {
             let (Some(request), Some(limit)) = (Quantity::parse(request), Quantity::parse(limit))
             else {
                 continue;
             };
-            let cap = quota
-                .iter()
-                .find(|(name, _)| *name == resource)
-                .map(|(_, cap)| cap);
+            let cap = quota.get(&resource);
             let larger = |a: Quantity, b: Option<&Quantity>| {
                 b.filter(|b| b.amount > a.amount).copied().unwrap_or(a)
             };
@@ -180,13 +181,21 @@ impl<'a> Layers<'a, Settings> {
             };
             let limit = larger(
                 smaller(limit, cap.map(|it| &it.value)),
-                size.requests.get(resource).map(|it| &it.0),
+                size.requests.get(&resource).map(|it| &it.quantity),
             );
-            let (limit, limit_span) = size.limits.entry(resource).or_insert((limit, None));
-            let (_, request_span) = size
-                .requests
-                .entry(resource)
-                .or_insert((smaller(request, Some(limit)), None));
+            let Amount {
+                quantity: limit,
+                span: limit_span,
+            } = size.limits.entry(resource).or_insert(Amount {
+                quantity: limit,
+                span: None,
+            });
+            let Amount {
+                span: request_span, ..
+            } = size.requests.entry(resource).or_insert(Amount {
+                quantity: smaller(request, Some(limit)),
+                span: None,
+            });
             if let Some((cap, span)) = cap.zip(limit_span.as_ref().or(request_span.as_ref()))
                 && cap.amount < limit.amount
             {
@@ -209,12 +218,12 @@ impl Layers<'_, Resources> {
         let mut size = Size::default();
         let amounts = [
             (
-                "cpu",
+                Resource::Cpu,
                 self.nearest(|it| &it.requests.cpu),
                 self.nearest(|it| &it.limits.cpu),
             ),
             (
-                "memory",
+                Resource::Memory,
                 self.nearest(|it| &it.requests.memory),
                 self.nearest(|it| &it.limits.memory),
             ),
@@ -231,10 +240,24 @@ impl Layers<'_, Resources> {
                         .hint("lower the one, or raise the other"),
                 );
             }
-            size.requests
-                .extend(request.map(|it| (resource, (it.value, Some(it.span)))));
-            size.limits
-                .extend(limit.map(|it| (resource, (it.value, Some(it.span)))));
+            size.requests.extend(request.map(|it| {
+                (
+                    resource,
+                    Amount {
+                        quantity: it.value,
+                        span: Some(it.span),
+                    },
+                )
+            }));
+            size.limits.extend(limit.map(|it| {
+                (
+                    resource,
+                    Amount {
+                        quantity: it.value,
+                        span: Some(it.span),
+                    },
+                )
+            }));
         }
         size
     }

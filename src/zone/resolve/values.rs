@@ -8,6 +8,7 @@ use crate::text::Url;
 use crate::text::looks_secret;
 use crate::text::yaml::{Kind, Map, Node};
 use crate::text::{Finding, Findings, Spanned, Text, error};
+use crate::zone::model::Resource;
 
 /// Whether the console accepts `name` for a `zone`, `cluster`, `project` or `environment`; if not, its rule.
 fn is_console_name(what: &str, name: &str) -> Result<(), &'static str> {
@@ -159,25 +160,29 @@ pub fn labels(map: &Map<Text>, findings: &mut Findings) -> Labels {
 }
 
 /// An amount of `cpu`, `gpu`, `memory` or `storage`. Kubernetes accepts more, but nobody means it.
-pub fn quantity(resource: &str, text: &Text, findings: &mut Findings) -> Option<Spanned<Quantity>> {
+pub fn quantity(
+    resource: Resource,
+    text: &Text,
+    findings: &mut Findings,
+) -> Option<Spanned<Quantity>> {
     let digits = text.trim_end_matches(|c: char| !c.is_ascii_digit());
     let parsed = Quantity::parse(text);
     let amount = parsed.as_ref().map(|quantity| quantity.amount);
     let is_whole = |amount: f64| (amount - amount.round()).abs() < 1e-6;
     let (problem, hint) = match (resource, amount) {
-        ("cpu", Some(cores))
+        (Resource::Cpu, Some(cores))
             if cores < 1e6 && is_whole(cores * 1e3) && text.trim_end_matches('m') == digits =>
         {
             (None, String::new())
         }
-        ("cpu", _) => (
+        (Resource::Cpu, _) => (
             Some("is not an amount of CPU"),
             "write cores as `2`, `0.5` or `500m`".to_owned(),
         ),
-        ("gpu", Some(devices)) if is_whole(devices) && digits == text.value => {
+        (Resource::Gpu, Some(devices)) if is_whole(devices) && digits == text.value => {
             (None, String::new())
         }
-        ("gpu", _) => (
+        (Resource::Gpu, _) => (
             Some("is not a number of GPUs"),
             "write a whole number".to_owned(),
         ),

@@ -1,6 +1,8 @@
 //! The pages that are generated from the binary, and the manual's links and examples.
 //! `UPDATE_DOCS=1 cargo test --test docs` rewrites the generated pages.
 
+mod codes;
+#[path = "../support/mod.rs"]
 pub mod support;
 
 use std::fs;

@@ -1,0 +1,79 @@
+//! `zonegen codes`.
+
+use super::output;
+use crate::text::{Code, Result, error};
+
+/// Explain the codes of errors and warnings, in Markdown
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  zonegen codes\n  zonegen codes hook-late-policy")]
+pub struct Args {
+    /// The code to explain [default: every one]
+    code: Option<String>,
+}
+
+/// The title of each chapter, and the modules whose codes it has. The first match counts.
+const CHAPTERS: [(&str, &[&str]); 5] = [
+    ("Files and YAML", &["text", "repo::inputs"]),
+    (
+        "The spec",
+        &["zone::spec", "zone::resolve", "zone::catalog", "kube"],
+    ),
+    ("Overlays and generated objects", &["compile"]),
+    ("Workloads and other manifests", &["rules"]),
+    ("Secrets and publishing", &[""]),
+];
+
+pub fn run(args: &Args) -> Result<()> {
+    let Some(name) = &args.code else {
+        return output::print(every_code());
+    };
+    let Some(code) = Code::named(name) else {
+        let known = Code::all().into_iter().map(|code| code.name);
+        return Err(error(format!("there is no code `{name}`"))
+            .suggest(name, known)
+            .into());
+    };
+    output::print(entry(code))
+}
+
+fn every_code() -> String {
+    let codes = Code::all();
+    let mut page = String::new();
+    for (title, _) in CHAPTERS {
+        page += &format!("## {title}\n\n");
+        for code in codes.iter().filter(|code| chapter_of(code) == Some(title)) {
+            page += &entry(code);
+            page.push('\n');
+        }
+    }
+    format!("{}\n", page.trim_end())
+}
+
+fn chapter_of(code: &Code) -> Option<&'static str> {
+    let module = code.module.strip_prefix("zonegen::")?;
+    let (title, _) = CHAPTERS
+        .into_iter()
+        .find(|(_, modules)| modules.iter().any(|start| module.starts_with(start)))?;
+    Some(title)
+}
+
+fn entry(code: &Code) -> String {
+    let Code {
+        name,
+        severity,
+        finds,
+        why,
+        mend,
+        ..
+    } = code;
+    let waiver = if code.waivable {
+        "can be waived"
+    } else {
+        "cannot be waived"
+    };
+    let example = code.example.trim_end();
+    format!(
+        "### {name}\n\n*{severity}, {waiver}.* {finds} {why}\n\n\
+         ```text\n{example}\n```\n\n{mend}\n"
+    )
+}

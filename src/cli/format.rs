@@ -1,0 +1,27 @@
+//! `--format`, for the commands whose result is a list of findings.
+
+use super::output;
+use crate::text::finding::export::{self, JsonReport};
+use crate::text::{Finding, Result};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum FindingFormat {
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A Code Quality report for GitLab
+    Gitlab,
+}
+
+impl FindingFormat {
+    /// Prints the findings for a program to read. Text, which is for people, is left to the command.
+    pub fn export(self, findings: &[Finding]) -> Result<()> {
+        match self {
+            Self::Text => Ok(()),
+            Self::Json => output::print_json(&JsonReport::new(findings)),
+            Self::Github => output::print(export::github_annotations(findings)),
+            Self::Gitlab => output::print_json(&export::gitlab_issues(findings)),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! zonegen's own files in the target. The ApplicationSets make Applications from two of them, and
+//! all three tell a later build what the spec has since forgotten.
+//!
+//! The order of the fields is their order in the file. Reading is field by field, so that a hand
+//! edit which spoils one field does not hide the others from the deletion guard.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::kube::Manifest;
+
+/// `zonegen.yaml`, which says that the folder is zonegen's, and whose zone's.
+#[derive(Serialize)]
+pub struct Marker {
+    /// The version of the target's layout.
+    pub format: u64,
+    pub zone: String,
+    pub argocd: ArgoCdPlace,
+    /// The version of Argo CD's Helm chart.
+    pub chart: String,
+    /// Each cluster's server, by the cluster's name.
+    pub clusters: BTreeMap<String, String>,
+    /// The repository that the console writes to.
+    pub console: Option<String>,
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct ArgoCdPlace {
+    pub cluster: String,
+    pub namespace: String,
+}
+
+/// `environment.yaml`, from which dso-appset makes an environment's parent Application.
+#[derive(Serialize)]
+pub struct EnvironmentParameters {
+    #[serde(rename = "name")]
+    pub application: String,
+    pub project: String,
+    pub cluster: String,
+    pub environment: String,
+    pub namespace: String,
+    pub protected: bool,
+}
+
+/// `addon.yaml`, from which cpin-appset makes an add-on's Application.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AddonParameters {
+    #[serde(rename = "name")]
+    pub application: String,
+    pub addon: String,
+    pub destination: Destination,
+    /// As in an Application.
+    pub sources: Vec<Value>,
+    /// As in an Application.
+    pub ignore_differences: Vec<Value>,
+}
+
+#[derive(Serialize)]
+pub struct Destination {
+    pub server: String,
+    pub namespace: String,
+}
+
+impl Marker {
+    /// The layout that this zonegen writes.
+    pub const FORMAT: u64 = 1;
+
+    pub fn read(file: &Value) -> Self {
+        Self {
+            format: file["format"].as_u64().unwrap_or_default(),
+            zone: text(&file["zone"]),
+            argocd: ArgoCdPlace {
+                cluster: text(&file["argocd"]["cluster"]),
+                namespace: text(&file["argocd"]["namespace"]),
+            },
+            chart: text(&file["chart"]),
+            clusters: file["clusters"].to_labels(),
+            console: file["console"].as_str().map(str::to_owned),
+        }
+    }
+}
+
+impl EnvironmentParameters {
+    pub fn read(file: &Value) -> Self {
+        Self {
+            application: text(&file["name"]),
+            project: text(&file["project"]),
+            cluster: text(&file["cluster"]),
+            environment: text(&file["environment"]),
+            namespace: text(&file["namespace"]),
+            protected: file["protected"] == true,
+        }
+    }
+}
+
+impl AddonParameters {
+    pub fn read(file: &Value) -> Self {
+        Self {
+            application: text(&file["name"]),
+            addon: text(&file["addon"]),
+            destination: Destination {
+                server: text(&file["destination"]["server"]),
+                namespace: text(&file["destination"]["namespace"]),
+            },
+            sources: file["sources"].items().to_vec(),
+            ignore_differences: file["ignoreDifferences"].items().to_vec(),
+        }
+    }
+}
+
+fn text(field: &Value) -> String {
+    field.text().to_owned()
+}
