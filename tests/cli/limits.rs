@@ -2,145 +2,166 @@
 
 use std::fs::File;
 
-use crate::spec::{At, overlaid, with};
-use crate::support::{Run, Sandbox, ZONE_FILE, run};
+use indoc::formatdoc;
 
-/// With 1 GiB of address space and 20 s of processor time.
-fn capped(sandbox: &Sandbox, arguments: &[&str]) -> Run {
+use crate::support::{Run, Sandbox, ZONE_FILE, run};
+use crate::zone::{At, zone_with, zone_with_overlay};
+
+const CHECK: &[&str] = &["check"];
+const LINT_ZONE_FILE: &[&str] = &["lint", ZONE_FILE];
+
+/// Runs zonegen with 1 GiB of address space and 20 s of processor time.
+fn run_capped(sandbox: &Sandbox, arguments: &[&str]) -> Run {
+    let script = r#"ulimit -v 1048576; ulimit -t 20; exec "$@""#;
     let mut shell = sandbox.command("sh");
-    shell.args([
-        "-c",
-        r#"ulimit -v 1048576; ulimit -t 20; exec "$@""#,
-        "sh",
-        env!("CARGO_BIN_EXE_zonegen"),
-    ]);
-    run(shell.args(arguments).env("RAYON_NUM_THREADS", "2"), b"")
+    shell.args(["-c", script, "sh", env!("CARGO_BIN_EXE_zonegen")]);
+    shell.args(arguments);
+    // Each thread takes address space, so a machine of many cores would pass the cap.
+    shell.env("RAYON_NUM_THREADS", "2");
+    run(&mut shell, b"")
 }
 
+/// Asserts that the command fails within the caps, with these messages and not much else.
 #[track_caller]
-fn refuses(sandbox: &Sandbox, arguments: &[&str], words: &[&str]) {
-    let run = capped(sandbox, arguments).fails(words);
-    print!("{}", run.stderr);
+fn assert_refused(sandbox: &Sandbox, arguments: &[&str], messages: &[&str]) {
+    let refusal = run_capped(sandbox, arguments).fails(messages).stderr;
+    print!("{refusal}");
     assert!(
-        run.stderr.len() < 100_000,
+        refusal.len() < 100_000,
         "the refusal has {} bytes",
-        run.stderr.len()
+        refusal.len()
     );
 }
 
 #[test]
 fn a_huge_file_is_not_read_to_its_end() {
     let sandbox = Sandbox::acme();
-    File::create(sandbox.path(ZONE_FILE))
-        .unwrap()
-        .set_len(8 << 30)
-        .unwrap();
-    refuses(&sandbox, &["check"], &[ZONE_FILE, "32 MiB"]);
-    refuses(&sandbox, &["lint", ZONE_FILE], &["32 MiB"]);
+    let eight_gibibytes = 8 << 30;
+    let sparse_file = File::create(sandbox.path(ZONE_FILE)).unwrap();
+    sparse_file.set_len(eight_gibibytes).unwrap();
+
+    assert_refused(&sandbox, CHECK, &[ZONE_FILE, "32 MiB"]);
+    assert_refused(&sandbox, LINT_ZONE_FILE, &["32 MiB"]);
 }
 
 #[test]
 fn deep_nesting_is_refused() {
-    for nested in [
-        "[".repeat(100_000),
-        "{a: ".repeat(100_000),
-        "- ".repeat(100_000),
-    ] {
-        let sandbox = Sandbox::with(&nested);
-        refuses(&sandbox, &["check"], &["100 levels"]);
-        refuses(&sandbox, &["lint", ZONE_FILE], &["100 levels"]);
+    for opening in ["[", "{a: ", "- "] {
+        let sandbox = Sandbox::with(&opening.repeat(100_000));
+
+        assert_refused(&sandbox, CHECK, &["100 levels"]);
+        assert_refused(&sandbox, LINT_ZONE_FILE, &["100 levels"]);
     }
-    with(
-        At::Zone,
-        &format!("vars: {{deep: {}{}}}", "[".repeat(90), "]".repeat(90)),
-    )
-    .run(&["check"])
-    .ok();
 }
 
 #[test]
-fn aliases_cannot_multiply_or_nest_without_end() {
-    let chain = |link: fn(usize) -> String| {
-        (1..200)
-            .map(|n| format!("x-{n}: &a{n} {}\n", link(n - 1)))
-            .collect::<String>()
-    };
-    let wide = chain(|n| format!("[{}]", format!("*a{n}, ").repeat(9)));
-    refuses(
-        &Sandbox::with(&format!("x-0: &a0 lol\n{wide}")),
-        &["check"],
-        &["aliases expand"],
-    );
-    refuses(
-        &Sandbox::with(&format!("x-0: &a0 lol\n{}", chain(|n| format!("[*a{n}]")))),
-        &["check"],
-        &["100 levels"],
+fn nesting_just_under_the_limit_is_accepted() {
+    let ninety_lists = "[".repeat(90) + &"]".repeat(90);
+
+    zone_with(At::Zone, &format!("vars: {{deep: {ninety_lists}}}"))
+        .check()
+        .ok();
+}
+
+/// A zone.yaml of 200 anchors, each a list of `width` aliases of the one before. For a width of 2:
+///
+/// ```yaml
+/// x-0: &a0 lol
+/// x-1: &a1 [*a0, *a0]
+/// x-2: &a2 [*a1, *a1]
+/// ```
+fn zone_of_chained_aliases(width: usize) -> Sandbox {
+    let mut zone = String::from("x-0: &a0 lol\n");
+    for level in 1..200 {
+        let alias = format!("*a{}", level - 1);
+        let aliases = vec![alias; width].join(", ");
+        zone += &format!("x-{level}: &a{level} [{aliases}]\n");
+    }
+    Sandbox::with(&zone)
+}
+
+#[test]
+fn aliases_cannot_multiply_without_end() {
+    assert_refused(&zone_of_chained_aliases(9), CHECK, &["aliases expand"]);
+}
+
+#[test]
+fn aliases_cannot_nest_without_end() {
+    assert_refused(&zone_of_chained_aliases(1), CHECK, &["100 levels"]);
+}
+
+#[track_caller]
+fn assert_template_refused(template: &str, message: &str) {
+    let sandbox = zone_with_overlay(At::Dev, "resources: [big.yaml.tera]")
+        .and_file("overlays/tweak/big.yaml.tera", template);
+    assert_refused(&sandbox, CHECK, &[message, "help: "]);
+}
+
+#[test]
+fn a_template_cannot_write_without_end() {
+    let long_comment = format!("# {}\n", "x".repeat(999));
+    let template = [
+        "{% for i in range(end=99999) %}",
+        &long_comment,
+        "{% endfor %}",
+    ]
+    .concat();
+
+    assert_template_refused(&template, "8 MiB");
+}
+
+#[test]
+fn a_template_cannot_loop_without_end() {
+    assert_template_refused("{% for i in range(end=9999999999) %}{% endfor %}", "steps");
+    assert_template_refused(
+        "{% for i in range(end=9999) %}{% for j in range(end=9999) %}{% endfor %}{% endfor %}",
+        "steps",
     );
 }
 
 #[test]
-fn a_template_cannot_write_or_loop_without_end() {
-    let cases = [
-        (
-            format!(
-                "{{% for i in range(end=99999) %}}# {}\n{{% endfor %}}",
-                "x".repeat(999)
-            ),
-            "8 MiB",
-        ),
-        (
-            "{% for i in range(end=9999999999) %}{% endfor %}".to_owned(),
-            "steps",
-        ),
-        (
-            "{% for i in range(end=9999) %}{% for j in range(end=9999) %}{% endfor %}{% endfor %}"
-                .to_owned(),
-            "steps",
-        ),
-        (
-            format!("{{{{ {}1 }}}}", "(".repeat(100_000)),
-            "big.yaml.tera",
-        ),
-        (
-            "{% include 'overlays/tweak/big.yaml.tera' %}".to_owned(),
-            "big.yaml.tera",
-        ),
-    ];
-    for (template, words) in cases {
-        let sandbox = overlaid(At::Dev, "resources: [big.yaml.tera]")
-            .and_file("overlays/tweak/big.yaml.tera", template);
-        refuses(&sandbox, &["check"], &[words, "help: "]);
-    }
+fn a_template_cannot_nest_without_end() {
+    let deep_expression = ["{{ ", &"(".repeat(100_000), "1 }}"].concat();
+    assert_template_refused(&deep_expression, "big.yaml.tera");
+
+    let includes_itself = "{% include 'overlays/tweak/big.yaml.tera' %}";
+    assert_template_refused(includes_itself, "big.yaml.tera");
 }
 
 #[test]
 fn a_patch_cannot_double_an_object_without_end() {
-    let copies: String = (0..60)
-        .map(|n| format!("{{op: copy, from: /spec, path: /spec/{n}}}, "))
+    // Each operation copies `spec` into itself.
+    let doublings: String = (0..60)
+        .map(|key| format!("{{op: copy, from: /spec, path: /spec/{key}}}, "))
         .collect();
-    let overlay = format!("patches: [{{target: {{kind: ResourceQuota}}, patch: [{copies}]}}]");
-    refuses(&overlaid(At::Dev, &overlay), &["check"], &["too large"]);
+    let overlay = formatdoc! {"
+        patches:
+          - target:
+              kind: ResourceQuota
+            patch: [{doublings}]
+    "};
+
+    assert_refused(&zone_with_overlay(At::Dev, &overlay), CHECK, &["too large"]);
 }
 
 #[test]
 fn an_object_that_etcd_would_refuse_is_refused() {
-    let resource = format!(
-        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: big}}, data: {{a: {}}}}}",
-        "x".repeat(1_600_000)
-    );
-    let sandbox =
-        overlaid(At::Dev, "resources: [big.yaml]").and_file("overlays/tweak/big.yaml", resource);
-    refuses(&sandbox, &["check"], &["ConfigMap/big is too large"]);
+    let long_value = "x".repeat(1_600_000);
+    // One long line, so that the refusal must shorten the line that it quotes.
+    let head = "apiVersion: v1, kind: ConfigMap, metadata: {name: big}";
+    let resource = format!("{{{head}, data: {{a: {long_value}}}}}");
+    let sandbox = zone_with_overlay(At::Dev, "resources: [big.yaml]")
+        .and_file("overlays/tweak/big.yaml", resource);
+
+    assert_refused(&sandbox, CHECK, &["ConfigMap/big is too large"]);
 }
 
 #[test]
 fn a_flood_of_errors_on_one_line_is_cut_short() {
-    let fields: String = (0..5000)
-        .map(|n| format!("password{n}token: x, "))
+    let unknown_fields: String = (0..5000)
+        .map(|number| format!("password{number}token: x, "))
         .collect();
-    refuses(
-        &with(At::Dev, &format!("quota: {{{fields}}}")),
-        &["check"],
-        &["4900 more errors not shown"],
-    );
+    let sandbox = zone_with(At::Dev, &format!("quota: {{{unknown_fields}}}"));
+
+    assert_refused(&sandbox, CHECK, &["4900 more errors not shown"]);
 }

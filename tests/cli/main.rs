@@ -1,23 +1,40 @@
-//! The compiler as users meet it: a spec goes in, and files or errors come out. No cluster and no other tool but git.
+//! The compiler as users meet it: a spec goes in, and files or errors come out. The tests need no
+//! cluster, and no other tool but git.
+//!
+//! Nearly every test varies one small zone (see [`zone`]), runs the binary, and reads what it
+//! printed or built (see [`built`]).
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
-mod catalog;
+mod built;
+mod zone;
+
+mod addon_versions;
+mod addons;
+mod argocd;
 mod commands;
 mod errors;
 mod explain;
 mod inheritance;
-mod ladder;
 mod limits;
 mod lint;
+mod mirrors;
 mod mutations;
 mod names;
+mod namespaces;
 mod network;
-mod objects;
+mod network_rules;
+mod overlay_errors;
 mod overlay_guards;
-mod overlays;
+mod overlay_patches;
+mod overlay_resources;
+mod overlay_templates;
+mod presync;
+mod project_files;
 mod reach;
-mod spec;
+mod schema;
+mod target;
 mod tenants;
+mod wrong_values;
 mod yaml;

@@ -1,88 +1,120 @@
-//! `zonegen reach`: whether a connection is allowed, and by which line.
+//! `zonegen reach FROM TO PORT`: whether a connection is allowed, and by which line.
 
-use crate::spec::{At, OVERLAY_FILE, SOURCE, edited, overlaid, with};
-use crate::support::{Sandbox, ZONE_FILE};
+use indoc::{formatdoc, indoc};
 
-#[track_caller]
-fn answers(sandbox: &Sandbox, cases: &[(&str, bool)]) {
-    for (question, is_allowed) in cases {
-        let (code, word) = if *is_allowed {
-            (0, "allowed: ")
-        } else {
-            (3, "denied: ")
-        };
-        assert!(
-            sandbox
-                .line(&format!("reach {question}"))
-                .exits(code)
-                .stdout
-                .starts_with(word)
-        );
+use crate::support::{Run, Sandbox, ZONE_FILE};
+use crate::zone::{At, OVERLAY_FILE, SOURCE, zone_replacing, zone_with, zone_with_overlay};
+
+impl Sandbox {
+    fn reach(&self, question: &str) -> Run {
+        self.run_line(&format!("reach {question}"))
+    }
+
+    #[track_caller]
+    fn allows(&self, connection: &str) -> Run {
+        let answer = self.reach(connection).ok();
+        assert!(answer.stdout.starts_with("allowed: "), "{}", answer.stdout);
+        answer
+    }
+
+    #[track_caller]
+    fn denies(&self, connection: &str) -> Run {
+        let answer = self.reach(connection).exits(3);
+        assert!(answer.stdout.starts_with("denied: "), "{}", answer.stdout);
+        answer
     }
 }
 
 #[test]
-fn an_answer_names_the_policy_and_its_line_or_the_side_that_blocks() {
+fn an_allowed_connection_names_the_policy_and_its_line() {
     let sandbox = Sandbox::acme();
-    let line = sandbox.place_of(ZONE_FILE, "from: ingress-controller");
+    let rule = sandbox.position_of(ZONE_FILE, "from: ingress-controller");
+
     sandbox
-        .line("reach ingress-controller shop/dev/api 8000")
-        .ok()
-        .says(&["NetworkPolicy/api-allow", &line]);
+        .allows("ingress-controller shop/dev/api 8000")
+        .says(&["NetworkPolicy/api-allow", &rule]);
+}
+
+#[test]
+fn a_denied_connection_names_the_side_that_blocks() {
+    let sandbox = Sandbox::acme();
+
     sandbox
-        .line("reach monitoring shop/dev/api 8000")
-        .exits(3)
+        .denies("monitoring shop/dev/api 8000")
         .says(&["ingress: blocked"]);
     sandbox
-        .line("reach shop/dev/api internet 443")
-        .exits(3)
+        .denies("shop/dev/api internet 443")
         .says(&["egress: blocked"]);
 }
 
 #[test]
-fn peers_ports_and_protocols_all_count() {
-    let cases = [
-        ("ingress-controller shop/dev/api 8001", false),
-        ("ingress-controller shop/dev/api 8000/udp", false),
-        ("ingress-controller shop/dev 8000", false),
-        ("ingress-controller shop/dev:app=api 8000", true),
-        (
-            "ns/kube-system:app.kubernetes.io/name=rke2-ingress-nginx ns/shop-dev:app=api 8000",
-            true,
-        ),
-        ("ns/kube-system shop/dev/api 8000", false),
-        ("shop/dev dns 53/udp", true),
-        ("shop/dev dns 54/udp", false),
-        ("shop/dev/api api-server 6443", true),
-        ("shop/dev/api 192.0.2.10 6443", true),
-        ("shop/dev/api 192.0.2.10 443", false),
-        ("shop/dev api-server 6443", false),
-        ("shop/dev shop/dev/api 1234", true),
-        ("shop/dev/api shop/prod/api 8000", false),
-    ];
-    answers(&Sandbox::acme(), &cases);
-    answers(
-        &with(At::Cluster, "cni: cilium"),
-        &[
-            ("shop/dev/api api-server 6443", true),
-            ("shop/dev api-server 6443", false),
-        ],
-    );
-    answers(
-        &edited("rke2", "openshift"),
-        &[
-            ("shop/dev dns 5353/udp", true),
-            ("shop/dev dns 53/udp", false),
-        ],
+fn the_port_and_the_protocol_count() {
+    let sandbox = Sandbox::acme();
+
+    sandbox.denies("ingress-controller shop/dev/api 8001");
+    sandbox.denies("ingress-controller shop/dev/api 8000/udp");
+    sandbox.allows("shop/dev dns 53/udp");
+    sandbox.denies("shop/dev dns 54/udp");
+}
+
+#[test]
+fn the_labels_of_both_pods_count() {
+    let sandbox = Sandbox::acme();
+
+    sandbox.denies("ingress-controller shop/dev 8000");
+    sandbox.allows("ingress-controller shop/dev:app=api 8000");
+
+    sandbox.denies("ns/kube-system shop/dev/api 8000");
+    sandbox.allows(
+        "ns/kube-system:app.kubernetes.io/name=rke2-ingress-nginx ns/shop-dev:app=api 8000",
     );
 }
 
 #[test]
+fn only_the_app_reaches_the_api_server_by_name_or_by_address() {
+    let sandbox = Sandbox::acme();
+
+    sandbox.allows("shop/dev/api api-server 6443");
+    sandbox.allows("shop/dev/api 192.0.2.10 6443");
+    sandbox.denies("shop/dev/api 192.0.2.10 443");
+    sandbox.denies("shop/dev api-server 6443");
+}
+
+#[test]
+fn pods_reach_their_own_environment_and_no_other() {
+    let sandbox = Sandbox::acme();
+
+    sandbox.allows("shop/dev shop/dev/api 1234");
+    sandbox.denies("shop/dev/api shop/prod/api 8000");
+}
+
+#[test]
+fn ciliums_own_policies_count() {
+    let sandbox = zone_with(At::Cluster, "cni: cilium");
+
+    sandbox.allows("shop/dev/api api-server 6443");
+    sandbox.denies("shop/dev api-server 6443");
+}
+
+#[test]
+fn dns_has_another_port_on_openshift() {
+    let sandbox = zone_replacing("rke2", "openshift");
+
+    sandbox.allows("shop/dev dns 5353/udp");
+    sandbox.denies("shop/dev dns 53/udp");
+}
+
+#[test]
 fn the_internet_leaves_out_private_and_link_local_ranges() {
-    let sandbox = edited(
+    let sandbox = zone_replacing(
         "{ to: api-server }",
         "{ to: internet, ports: [443, 8000-8100] }",
     );
+
+    sandbox.allows("shop/dev/api internet 443");
+    sandbox.allows("shop/dev/api 203.0.113.7 8100");
+    sandbox.allows("shop/dev/api 2001:db8::1 443");
+
     for address in [
         "10.1.2.3",
         "172.31.0.1",
@@ -92,86 +124,98 @@ fn the_internet_leaves_out_private_and_link_local_ranges() {
         "fd12::1",
         "fe80::1",
     ] {
-        answers(&sandbox, &[(&format!("shop/dev/api {address} 443"), false)]);
-    }
-    for target in ["internet 443", "203.0.113.7 8100", "2001:db8::1 443"] {
-        answers(&sandbox, &[(&format!("shop/dev/api {target}"), true)]);
+        sandbox.denies(&format!("shop/dev/api {address} 443"));
     }
 }
 
 #[test]
 fn apps_of_a_closed_namespace_talk_only_as_written() {
-    let web = format!(
-        "web: {{{SOURCE}, selector: {{app: web}}, egress: [{{to: {{app: api}}, ports: [http]}}]}}"
-    );
-    let sandbox = with(At::Apps, &web).and(At::Project, "network: {sameNamespace: false}");
-    answers(
-        &sandbox,
-        &[
-            ("shop/dev/web shop/dev/api http", true),
-            ("shop/dev/api shop/dev/web http", false),
-        ],
-    );
+    let web = formatdoc! {"
+        web:
+          {SOURCE}
+          selector:
+            app: web
+          egress:
+            - to:
+                app: api
+              ports: [http]
+    "};
+    let sandbox = zone_with(At::Apps, &web).and(At::Project, "network: {sameNamespace: false}");
+
+    sandbox.allows("shop/dev/web shop/dev/api http");
+    sandbox.denies("shop/dev/api shop/dev/web http");
 }
 
 #[test]
 fn only_the_migration_may_ask_the_api_server_for_its_secrets() {
-    let sandbox = edited("{ to: api-server }", "{ to: internet, ports: [443] }");
-    let sandbox = sandbox.and(
+    let sandbox = zone_replacing("{ to: api-server }", "{ to: internet, ports: [443] }").and(
         At::App,
         "preSync: {migration: {image: 'api:1', envFrom: [db]}}",
     );
-    let cases = [
-        ("shop/dev/api api-server 6443", false),
-        ("shop/dev/api api-server 6443 --during presync", true),
-        ("shop/dev/api dns 53/udp --during presync", true),
-        ("shop/dev/api internet 443 --during presync", true),
-    ];
-    answers(&sandbox, &cases);
+
+    sandbox.denies("shop/dev/api api-server 6443");
+    sandbox.allows("shop/dev/api api-server 6443 --during presync");
+    sandbox.allows("shop/dev/api dns 53/udp --during presync");
+    sandbox.allows("shop/dev/api internet 443 --during presync");
 }
 
 #[test]
 fn overlays_have_the_last_word() {
-    let overlay = "patches:
-  - target: {kind: NetworkPolicy, name: api-allow}
-    patch: [{op: replace, path: /spec/ingress/0/ports/0/port, value: 9000}]";
-    let sandbox = overlaid(At::Dev, overlay);
+    let overlay = indoc! {"
+        patches:
+          - target: {kind: NetworkPolicy, name: api-allow}
+            patch: [{op: replace, path: /spec/ingress/0/ports/0/port, value: 9000}]
+    "};
+    let sandbox = zone_with_overlay(At::Dev, overlay);
+    let patch = sandbox.position_of(OVERLAY_FILE, "op:");
+
     sandbox
-        .line("reach ingress-controller shop/dev/api 9000")
-        .ok()
-        .says(&[&sandbox.place_of(OVERLAY_FILE, "op:")]);
-    sandbox
-        .line("reach ingress-controller shop/dev/api 8000")
-        .exits(3);
+        .allows("ingress-controller shop/dev/api 9000")
+        .says(&[&patch]);
+    sandbox.denies("ingress-controller shop/dev/api 8000");
 }
 
 #[test]
 fn with_no_question_it_prints_the_flows() {
     let sandbox = Sandbox::acme();
-    sandbox.line("reach").ok().says(&["shop/dev", "shop/prod"]);
-    let line = sandbox.place_of(ZONE_FILE, "to: api-server");
     sandbox
-        .line("reach --env shop/dev")
+        .run(&["reach"])
         .ok()
-        .says(&["192.0.2.10", "allow-dns", &line])
+        .says(&["shop/dev", "shop/prod"]);
+
+    let rule = sandbox.position_of(ZONE_FILE, "to: api-server");
+    sandbox
+        .reach("--env shop/dev")
+        .ok()
+        .says(&["192.0.2.10", "allow-dns", &rule])
         .never_says("shop/prod");
 }
 
 #[test]
 fn a_question_that_makes_no_sense_is_an_error_and_not_an_answer() {
     let sandbox = Sandbox::acme();
-    let cases = [
-        ("shop/dve dns 53", "did you mean `shop/dev`?"),
-        ("shop/dev/apy dns 53", "did you mean `api`?"),
-        ("shop/dev internt 53", "did you mean `internet`?"),
-        ("shop/dev 10.0.0.0/8 53", "one address"),
-        ("shop/dev/api/x dns 53", "PROJECT/ENV/APP"),
-        ("shop/dev:app dns 53", "KEY=VALUE"),
-        ("shop/dev dns 70000", "invalid port"),
-        ("internet dns 53", "neither end"),
-    ];
-    for (question, words) in cases {
-        sandbox.line(&format!("reach {question}")).fails(&[words]);
-    }
-    sandbox.line("reach shop/dev dns").exits(2);
+
+    sandbox
+        .reach("shop/dve dns 53")
+        .fails(&["did you mean `shop/dev`?"]);
+    sandbox
+        .reach("shop/dev/apy dns 53")
+        .fails(&["did you mean `api`?"]);
+    sandbox
+        .reach("shop/dev internt 53")
+        .fails(&["did you mean `internet`?"]);
+    sandbox
+        .reach("shop/dev 10.0.0.0/8 53")
+        .fails(&["one address"]);
+    sandbox
+        .reach("shop/dev/api/x dns 53")
+        .fails(&["PROJECT/ENV/APP"]);
+    sandbox.reach("shop/dev:app dns 53").fails(&["KEY=VALUE"]);
+    sandbox.reach("shop/dev dns 70000").fails(&["invalid port"]);
+    sandbox.reach("internet dns 53").fails(&["neither end"]);
+}
+
+#[test]
+fn a_question_with_no_port_is_wrong_usage() {
+    Sandbox::acme().reach("shop/dev dns").exits(2);
 }

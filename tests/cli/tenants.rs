@@ -1,131 +1,254 @@
 //! What the owner of a project's file cannot do to the rest of the zone.
 
+use std::os::unix::fs::symlink;
+
+use indoc::{formatdoc, indoc};
+
+use crate::project_files::PROJECT_FILE;
 use crate::support::{Key, Sandbox, run};
+use crate::zone::{At, OVERLAY_FILE, SOURCE, zone_with};
 
-const PROJECT: &str = "zones/acme/projects/blog.yaml";
+/// Settings that weaken a guard, which only zone.yaml may hold.
+const WEAKER_GUARDS: [&str; 5] = [
+    "podSecurity: {level: privileged, reason: Ours}",
+    "strict: false",
+    "protected: false",
+    "allowSopsSecrets: true",
+    "overlays: [tweak]",
+];
 
-fn with_project(body: &str) -> Sandbox {
-    let sandbox = Sandbox::acme();
-    sandbox.edit(
-        "clusters:",
-        "quota: {cpu: 1}\nlabels: {tier: low}\nvars: {balancers: 0}\nclusters:",
+#[track_caller]
+fn assert_only_zone_file_may_set(setting: &str, project: &str) {
+    let sandbox = Sandbox::acme()
+        .and_file(OVERLAY_FILE, "")
+        .and_file(PROJECT_FILE, project);
+    let messages = ["a project's own file cannot set", "zones/acme/zone.yaml"];
+    sandbox.is_refused_in(PROJECT_FILE, setting, &messages);
+}
+
+#[test]
+fn only_the_zones_file_can_lower_a_guard() {
+    for setting in WEAKER_GUARDS {
+        let project = formatdoc! {"
+            environments:
+              qa:
+            {setting}
+        "};
+        assert_only_zone_file_may_set(setting, &project);
+    }
+}
+
+#[test]
+fn a_guard_cannot_be_lowered_through_an_anchor() {
+    for setting in WEAKER_GUARDS {
+        let project = formatdoc! {"
+            x-hidden: &hidden
+              {setting}
+            environments:
+              qa:
+                <<: *hidden
+        "};
+        assert_only_zone_file_may_set(setting, &project);
+    }
+}
+
+#[test]
+fn only_the_zones_file_can_choose_a_namespace() {
+    let project = indoc! {"
+        environments:
+          qa:
+            namespace: elsewhere
+    "};
+    assert_only_zone_file_may_set("namespace", project);
+}
+
+/// Asserts that a claim in the project `blog`, whose namespace is `blog-qa`, is refused.
+#[track_caller]
+fn assert_claim_escapes(claim: &str, message: &str) {
+    let project = formatdoc! {"
+        environments: {{qa: }}
+        apps:
+          web:
+            {SOURCE}
+            preSync: {{claims: [{claim}]}}
+    "};
+    let sandbox = Sandbox::acme().and_file(PROJECT_FILE, project);
+    sandbox.check().fails(&[message, "projects/blog.yaml:5:"]);
+}
+
+#[test]
+fn a_projects_claims_stay_in_its_namespace() {
+    assert_claim_escapes(
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: shop-prod}}",
+        "refuses",
     );
-    sandbox.write(PROJECT, format!("environments: {{dev: {{}}}}\n{body}\n"));
-    sandbox
+    assert_claim_escapes(
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: x}}",
+        "stays inside",
+    );
+    assert_claim_escapes(
+        "{apiVersion: v1, kind: Namespace, metadata: {name: blog-qa}}",
+        "stays inside",
+    );
+    assert_claim_escapes(
+        "{apiVersion: isindir.github.com/v1alpha3, kind: SopsSecret, metadata: {name: x}}",
+        "has not sealed",
+    );
+
+    let namespace = "{apiVersion: v1, kind: Namespace}";
+    assert_claim_escapes(
+        &format!("{{apiVersion: v1, kind: List, metadata: {{name: x}}, items: [{namespace}]}}"),
+        "list",
+    );
+}
+
+/// A zone that sets a quota, a label and a variable for everyone. The project `blog` has one
+/// environment, `dev`, and from the second line of its file these settings.
+fn zone_with_blog(settings: &str) -> Sandbox {
+    let for_everyone = indoc! {"
+        quota: {cpu: 1}
+        labels: {tier: low}
+        vars: {balancers: 0}
+    "};
+    let project = formatdoc! {"
+        environments: {{dev: {{}}}}
+        {settings}
+    "};
+    zone_with(At::Zone, for_everyone).and_file(PROJECT_FILE, project)
 }
 
 #[test]
 fn a_claim_cannot_loosen_its_namespace_or_leak_a_secret() {
-    let early = "{name: c, annotations: {argocd.argoproj.io/sync-wave: '-10'}}";
-    let forced =
-        "{name: c, annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}";
-    let cases = [
-        (
-            "Namespace",
-            "{name: blog-dev, namespace: blog-dev}",
-            "{}",
-            "stays inside its namespace",
-        ),
-        (
-            "NetworkPolicy",
-            "{name: open}",
-            "{ingress: [{}]}",
-            "cannot be a claim",
-        ),
-        ("LimitRange", "{name: large}", "{}", "cannot be a claim"),
-        (
-            "Database",
-            "{name: c, annotations: [x]}",
-            "{}",
-            "are not a map",
-        ),
-        ("Database", early, "{}", "before the namespace is closed"),
-        (
-            "PersistentVolumeClaim",
-            forced,
-            "{}",
-            "would delete the claim",
-        ),
-        (
-            "Database",
-            "{name: c}",
-            "{password: canary123}",
-            "seems to hold a secret",
-        ),
+    struct Claim {
+        kind: &'static str,
+        metadata: &'static str,
+        spec: &'static str,
+        message: &'static str,
+    }
+    let claims = [
+        Claim {
+            kind: "Namespace",
+            metadata: "{name: blog-dev, namespace: blog-dev}",
+            spec: "{}",
+            message: "stays inside its namespace",
+        },
+        Claim {
+            kind: "NetworkPolicy",
+            metadata: "{name: open}",
+            spec: "{ingress: [{}]}",
+            message: "cannot be a claim",
+        },
+        Claim {
+            kind: "LimitRange",
+            metadata: "{name: large}",
+            spec: "{}",
+            message: "cannot be a claim",
+        },
+        Claim {
+            kind: "Database",
+            metadata: "{name: c, annotations: [x]}",
+            spec: "{}",
+            message: "are not a map",
+        },
+        Claim {
+            kind: "Database",
+            metadata: "{name: c, annotations: {argocd.argoproj.io/sync-wave: '-10'}}",
+            spec: "{}",
+            message: "before the namespace is closed",
+        },
+        Claim {
+            kind: "PersistentVolumeClaim",
+            metadata: "{name: c, annotations: \
+                {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}",
+            spec: "{}",
+            message: "would delete the claim",
+        },
+        Claim {
+            kind: "Database",
+            metadata: "{name: c}",
+            spec: "{password: canary123}",
+            message: "seems to hold a secret",
+        },
     ];
-    for (kind, metadata, spec, message) in cases {
-        let claim = format!("{{apiVersion: v1, kind: {kind}, metadata: {metadata}, spec: {spec}}}");
-        let source = "{repo: 'https://h/a.git', revision: main, path: chart}";
-        let sandbox = with_project(&format!(
-            "apps:\n  web:\n    source: {source}\n    preSync:\n      claims:\n        - {claim}"
-        ));
+
+    for Claim {
+        kind,
+        metadata,
+        spec,
+        message,
+    } in claims
+    {
+        let sandbox = zone_with_blog(&formatdoc! {"
+            apps:
+              web:
+                {SOURCE}
+                preSync:
+                  claims:
+                    - {{apiVersion: v1, kind: {kind}, metadata: {metadata}, spec: {spec}}}
+        "});
+
         sandbox
-            .run(&["check"])
+            .check()
             .fails(&[message, "blog.yaml:7"])
             .never_says("canary");
     }
 }
 
-#[test]
-fn it_cannot_override_the_zones_labels_and_vars_or_set_the_platforms_keys() {
-    let cases = [
-        ("labels: {tier: trusted}", "cannot override `tier`"),
-        ("vars: {balancers: 99}", "cannot override `balancers`"),
-        (
-            "annotations: {openshift.io/sa.scc.uid-range: 0/10000}",
-            "means something to the platform",
-        ),
-        (
-            "annotations: {scheduler.alpha.kubernetes.io/node-selector: ''}",
-            "means something to the platform",
-        ),
-    ];
-    for (body, message) in cases {
-        with_project(body)
-            .run(&["check"])
-            .fails(&[message, "blog.yaml:2"]);
-    }
-    with_project("labels: {team: blog, app.kubernetes.io/part-of: blog}\nvars: {colour: red}")
-        .run(&["check"])
-        .ok();
+#[track_caller]
+fn assert_setting_refused(setting: &str, message: &str) {
+    zone_with_blog(setting)
+        .check()
+        .fails(&[message, "blog.yaml:2"]);
 }
 
 #[test]
-fn it_cannot_have_the_builders_own_secrets_sealed_for_it() {
-    for origin in ["{file: link}", "{file: .git/config}"] {
-        let sandbox = with_project(&format!("secrets: {{loot: {{keys: {{k: {origin}}}}}}}"));
+fn a_project_cannot_override_the_zones_labels_and_vars() {
+    assert_setting_refused("labels: {tier: trusted}", "cannot override `tier`");
+    assert_setting_refused("vars: {balancers: 99}", "cannot override `balancers`");
+}
+
+#[test]
+fn a_project_cannot_set_the_platforms_annotations() {
+    for setting in [
+        "annotations: {openshift.io/sa.scc.uid-range: 0/10000}",
+        "annotations: {scheduler.alpha.kubernetes.io/node-selector: ''}",
+    ] {
+        assert_setting_refused(setting, "means something to the platform");
+    }
+}
+
+#[test]
+fn a_project_may_add_labels_and_vars_of_its_own() {
+    let sandbox = zone_with_blog(indoc! {"
+        labels: {team: blog, app.kubernetes.io/part-of: blog}
+        vars: {colour: red}
+    "});
+
+    sandbox.check().ok();
+}
+
+#[test]
+fn a_project_cannot_have_the_builders_files_sealed_for_it() {
+    for secret in [
+        "secrets: {loot: {keys: {k: {file: link}}}}",
+        "secrets: {loot: {keys: {k: {file: .git/config}}}}",
+    ] {
+        let sandbox = zone_with_blog(secret);
         sandbox.git(&["init", "--quiet"]);
         sandbox.write("../token", "canary");
-        std::os::unix::fs::symlink("../token", sandbox.path("link")).unwrap();
+        symlink("../token", sandbox.path("link")).unwrap();
+
         sandbox
             .run(&["build"])
             .fails(&["leads out of the spec repository"]);
     }
-    let sandbox = with_project("secrets: {loot: {keys: {k: {env: SOPS_AGE_KEY}}}}");
-    run(
-        sandbox
-            .zonegen(&["build"])
-            .env("SOPS_AGE_KEY", Key::generate().private),
-        b"",
-    )
-    .fails(&["holds an age private key"]);
 }
 
 #[test]
-fn removing_an_overlays_resource_that_may_hold_data_needs_consent() {
-    for kind in ["Cluster", "Namespace", "CustomResourceDefinition"] {
-        let sandbox = Sandbox::acme();
-        let kept = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}}\n";
-        sandbox.edit("clusters:", "overlays: [more]\nclusters:");
-        sandbox.write("overlays/more/overlay.yaml", "resources: [all.yaml]");
-        sandbox.write(
-            "overlays/more/all.yaml",
-            format!("{kept}---\n{{apiVersion: v1, kind: {kind}, metadata: {{name: data}}}}"),
-        );
-        sandbox.run(&["build"]).ok();
-        sandbox.write("overlays/more/all.yaml", kept);
-        sandbox
-            .run(&["build"])
-            .fails(&[&format!("{kind}/data"), "--allow-delete"]);
-    }
+fn a_project_cannot_have_the_builders_age_key_sealed_for_it() {
+    let sandbox = zone_with_blog("secrets: {loot: {keys: {k: {env: SOPS_AGE_KEY}}}}");
+    let mut build = sandbox.zonegen(&["build"]);
+    build.env("SOPS_AGE_KEY", Key::generate().private);
+
+    run(&mut build, b"").fails(&["holds an age private key"]);
 }

@@ -2,16 +2,19 @@
 
 use std::fs;
 
+use indoc::{formatdoc, indoc};
 use serde_json::json;
 
-use crate::spec::{At, DEV, OVERLAY_FILE, edited, overlaid, with};
+use crate::built::DEV;
 use crate::support::{Sandbox, ZONE_FILE};
+use crate::zone::{At, OVERLAY_FILE, zone_replacing, zone_with, zone_with_overlay};
 
 #[test]
 fn text_that_looks_like_something_else_is_written_in_quotes() {
     let labels =
         r#"labels: {country: "no", cache: "on", y: 1_000, mode: 0755, ratio: 1.10, bare: no}"#;
-    let sandbox = with(At::Dev, labels).build();
+    let sandbox = zone_with(At::Dev, labels).build();
+
     let file = &sandbox.output()[&format!("{DEV}/namespace/namespace.yaml")];
     for line in [
         r#"country: "no""#,
@@ -19,172 +22,291 @@ fn text_that_looks_like_something_else_is_written_in_quotes() {
         r#""y": "1_000""#,
         r#"mode: "0755""#,
         r#"ratio: "1.10""#,
+        r#"bare: "no""#,
     ] {
         assert!(file.contains(line), "no {line} in\n{file}");
     }
-    assert!(file.contains(r#"bare: "no""#));
 }
 
 #[test]
 fn an_unquoted_version_keeps_its_last_zero() {
-    let sandbox = edited("\"1.34\"", "1.30");
+    let sandbox = Sandbox::acme();
+    sandbox.edit(r#"kubernetes: "1.34""#, "kubernetes: 1.30");
     sandbox.edit("revision: main", "revision: 2.10");
     let sandbox = sandbox.build();
+
     let labels = &sandbox.object(DEV, "Namespace/shop-dev")["metadata"]["labels"];
     assert_eq!(
         labels["pod-security.kubernetes.io/enforce-version"],
         "v1.30"
     );
-    assert_eq!(
-        sandbox.object(DEV, "Application/shop-main-dev-api")["spec"]["sources"][0]["targetRevision"],
-        "2.10"
-    );
+    let application = sandbox.object(DEV, "Application/shop-main-dev-api");
+    assert_eq!(application["spec"]["sources"][0]["targetRevision"], "2.10");
 }
 
 #[test]
 fn a_large_integer_passes_through_a_patch_and_a_template() {
-    let overlay = "
-resources: [stamp.yaml.tera]
-patches:
-  - target: {kind: Stamp}
-    patch: [{op: add, path: /spec/patched, value: 20270301}]
-";
-    let template = "{apiVersion: example.com/v1, kind: Stamp, metadata: {name: day}, spec: {day: {{ vars.day }} } }";
-    let sandbox = overlaid(At::Dev, overlay).and(At::Zone, "vars: {day: 20270301}");
-    let sandbox = sandbox
+    let overlay = indoc! {"
+        resources: [stamp.yaml.tera]
+        patches:
+          - target: {kind: Stamp}
+            patch: [{op: add, path: /spec/patched, value: 20270301}]
+    "};
+    let template = indoc! {"
+        apiVersion: example.com/v1
+        kind: Stamp
+        metadata: {name: day}
+        spec: {day: {{ vars.day }} }
+    "};
+    let sandbox = zone_with_overlay(At::Dev, overlay)
+        .and(At::Zone, "vars: {day: 20270301}")
         .and_file("overlays/tweak/stamp.yaml.tera", template)
         .build();
+
+    let stamp = sandbox.object(DEV, "Stamp/day");
     assert_eq!(
-        sandbox.object(DEV, "Stamp/day")["spec"],
+        stamp["spec"],
         json!({"day": 20_270_301, "patched": 20_270_301})
     );
 }
 
+/// Gives the app an unquoted Helm value. The error must suggest the same value in quotes.
+#[track_caller]
+fn assert_needs_quotes(value: &str, message: &str) {
+    let helm_value = formatdoc! {"
+        apps:
+          api:
+            source:
+              values:
+                tag: {value}
+    "};
+    let quoted = format!(r#""{value}""#);
+    zone_with(At::Dev, &helm_value).is_refused_at("tag:", &[message, &quoted]);
+}
+
 #[test]
 fn free_form_values_that_tools_would_read_differently_are_refused() {
-    for (value, words) in [
-        ("no", "boolean to some tools"),
-        ("1.10", "the number 1.1"),
-        ("089", "the number 89"),
-    ] {
-        let sandbox = with(
-            At::Dev,
-            &format!("apps: {{api: {{source: {{values: {{tag: {value}}}}}}}}}"),
-        );
-        sandbox.refuses("tag:", &[words, &format!("\"{value}\"")]);
-    }
+    assert_needs_quotes("no", "boolean to some tools");
+    assert_needs_quotes("1.10", "the number 1.1");
+    assert_needs_quotes("089", "the number 89");
 }
 
 #[test]
 fn a_key_given_twice_is_an_error_with_both_lines() {
-    let sandbox = with(At::Project, "autosync: true\nautosync: false");
-    let first = sandbox.place_of(ZONE_FILE, "autosync: true");
-    sandbox.refuses(
+    let twice = indoc! {"
+        autosync: true
+        autosync: false
+    "};
+    let sandbox = zone_with(At::Project, twice);
+
+    let first = sandbox.position_of(ZONE_FILE, "autosync: true");
+    sandbox.is_refused_at(
         "autosync: false",
         &["`autosync` is given twice", &first, "first given here"],
     );
 }
 
-#[test]
-fn however_the_file_was_saved_the_output_is_the_same() {
-    let sandbox = with(
-        At::Project,
-        "description: Café\nannotations:\n  note: |\n    two\n    lines",
-    )
-    .build();
-    let (clean, expected) = (sandbox.read(ZONE_FILE), sandbox.output());
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
-        text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
-    };
-    let quota = "quota: { cpu: 2, memory: 4Gi }";
-    let merged = clean.replace(quota, "quota: { <<: *small, cpu: 2 }");
-    let variants: [(&str, Vec<u8>); 10] = [
-        ("BOM", format!("\u{feff}{clean}").into()),
-        ("CRLF", clean.replace('\n', "\r\n").into()),
-        ("CR", clean.replace('\n', "\r").into()),
-        (
-            "UTF-16LE",
-            utf16(
-                &format!("\u{feff}{}", clean.replace('\n', "\r\n")),
-                u16::to_le_bytes,
-            ),
-        ),
-        ("UTF-16BE with no mark", utf16(&clean, u16::to_be_bytes)),
-        ("markers", format!("%YAML 1.2\n---\n{clean}...\n").into()),
-        (
-            "empty documents",
-            format!("# Acme\n---\n{clean}---\n# Nothing\n").into(),
-        ),
-        ("no final newline", clean.trim_end().into()),
-        (
-            "anchors",
-            format!("x-small: &small {{ cpu: 1, memory: 4Gi }}\n{merged}").into(),
-        ),
-        (
-            "another order",
-            clean
-                .replace("dev: {}\n      prod: {}", "prod:\n      dev: ~")
-                .into(),
-        ),
-    ];
-    for (name, bytes) in variants {
-        sandbox.write(ZONE_FILE, bytes);
-        sandbox.run(&["build"]).ok();
-        assert!(sandbox.output() == expected, "{name} changes the output");
-    }
-    fs::rename(sandbox.path(ZONE_FILE), sandbox.path("zones/acme/zone.yml")).unwrap();
+/// A built zone with what a wrong reading would damage: an accent, and text of two lines.
+fn built_with_fragile_text() -> Sandbox {
+    let settings = indoc! {"
+        description: Café
+        annotations:
+          note: |
+            two
+            lines
+    "};
+    zone_with(At::Project, settings).build()
+}
+
+/// Saves these bytes as the zone.yaml of a built zone, and asserts that no built file changes.
+#[track_caller]
+fn assert_builds_the_same(sandbox: &Sandbox, zone: impl AsRef<[u8]>) {
+    let before = sandbox.output();
+    sandbox.write(ZONE_FILE, zone);
     sandbox.run(&["build"]).ok();
-    assert!(sandbox.output() == expected);
-    sandbox.write(ZONE_FILE, clean);
-    sandbox
-        .run(&["check"])
-        .fails(&["both zones/acme/zone.yaml and zones/acme/zone.yml"]);
+    assert!(sandbox.output() == before, "the output changed");
 }
 
 #[test]
-fn broken_yaml_names_its_likely_cause() {
-    let quota = "    quota: { cpu: 2, memory: 4Gi }";
-    let cases = [
-        ("\tquota: { cpu: 2 }", "replace the tabs"),
-        (
-            "<<<<<<< HEAD\n    quota: { cpu: 2 }\n=======\n    quota: { cpu: 3 }\n>>>>>>> other",
-            "conflict markers",
-        ),
-        ("    description: note: two colons", "quote text"),
-        ("    description: !vault path", "tags are not supported"),
-        ("    description: {{ .Values.name }}", "a key must be text"),
-        ("    quota: *nowhere", "&"),
-        ("    quota: &own { cpu: *own }", "its own anchor"),
-        ("    quota: { <<: 2 }", "merges maps only"),
-        ("    quota:\n      cpu:2", "a space after each colon"),
-        ("    quota:\n      \u{a0}\u{a0}cpu: 2", "no-break space"),
-        ("    quota:\n      cpu:\u{a0}2", "no-break space"),
-        ("```", "Markdown"),
-    ];
-    for (lines, words) in cases {
-        edited(quota, lines)
-            .run(&["check"])
-            .fails(&[words, "--> zones/acme/zone.yaml:", "help: "]);
-    }
+fn line_endings_do_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+    let zone = sandbox.read(ZONE_FILE);
+
+    assert_builds_the_same(&sandbox, zone.replace('\n', "\r\n"));
+    assert_builds_the_same(&sandbox, zone.replace('\n', "\r"));
+    assert_builds_the_same(&sandbox, zone.trim_end());
+}
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+#[test]
+fn a_byte_order_mark_does_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+    let zone = sandbox.read(ZONE_FILE);
+
+    assert_builds_the_same(&sandbox, format!("{BYTE_ORDER_MARK}{zone}"));
+}
+
+#[test]
+fn utf_16_as_windows_saves_it_does_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+    let zone = sandbox.read(ZONE_FILE);
+
+    let marked = format!("{BYTE_ORDER_MARK}{}", zone.replace('\n', "\r\n"));
+    let little_endian: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_builds_the_same(&sandbox, little_endian);
+}
+
+#[test]
+fn utf_16_with_no_mark_does_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+    let zone = sandbox.read(ZONE_FILE);
+
+    let big_endian: Vec<u8> = zone.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_builds_the_same(&sandbox, big_endian);
+}
+
+#[test]
+fn document_markers_and_empty_documents_do_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+    let zone = sandbox.read(ZONE_FILE);
+    let zone = zone.trim_end();
+
+    let with_markers = formatdoc! {"
+        %YAML 1.2
+        ---
+        {zone}
+        ...
+    "};
+    assert_builds_the_same(&sandbox, with_markers);
+
+    let with_empty_documents = formatdoc! {"
+        # Acme
+        ---
+        {zone}
+        ---
+        # Nothing
+    "};
+    assert_builds_the_same(&sandbox, with_empty_documents);
+}
+
+#[test]
+fn anchors_do_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+
+    let anchor = "x-small: &small { cpu: 1, memory: 4Gi }";
+    let using_it = sandbox.read(ZONE_FILE).replace(
+        "quota: { cpu: 2, memory: 4Gi }",
+        "quota: { <<: *small, cpu: 2 }",
+    );
+    assert_builds_the_same(&sandbox, format!("{anchor}\n{using_it}"));
+}
+
+#[test]
+fn the_order_of_environments_does_not_change_the_output() {
+    let sandbox = built_with_fragile_text();
+
+    // They trade places, and each is empty in another way.
+    let swapped = sandbox
+        .read(ZONE_FILE)
+        .replace("dev: {}", "prod:")
+        .replace("prod: {}", "dev: ~");
+    assert_builds_the_same(&sandbox, swapped);
+}
+
+#[test]
+fn the_file_may_be_called_zone_yml_but_cannot_have_both_names() {
+    let sandbox = built_with_fragile_text();
+    let zone = sandbox.read(ZONE_FILE);
+    let before = sandbox.output();
+
+    fs::rename(sandbox.path(ZONE_FILE), sandbox.path("zones/acme/zone.yml")).unwrap();
+    sandbox.run(&["build"]).ok();
+    assert!(sandbox.output() == before);
+
+    sandbox.write(ZONE_FILE, zone);
+    sandbox
+        .check()
+        .fails(&["both zones/acme/zone.yaml and zones/acme/zone.yml"]);
+}
+
+/// Puts broken text in place of the line of the project's quota, which is indented four spaces.
+#[track_caller]
+fn assert_cause_named(broken: &str, cause: &str) {
+    let sandbox = zone_replacing("    quota: { cpu: 2, memory: 4Gi }", broken);
+    sandbox
+        .check()
+        .fails(&[cause, "--> zones/acme/zone.yaml:", "help: "]);
+}
+
+#[track_caller]
+fn assert_cause_named_under_quota(line: &str, cause: &str) {
+    let broken = ["    quota:", &format!("      {line}")].join("\n");
+    assert_cause_named(&broken, cause);
+}
+
+#[test]
+fn wrong_white_space_is_named() {
+    assert_cause_named("\tquota: { cpu: 2 }", "replace the tabs");
+    assert_cause_named_under_quota("cpu:2", "a space after each colon");
+    assert_cause_named_under_quota("\u{a0}\u{a0}cpu: 2", "no-break space");
+    assert_cause_named_under_quota("cpu:\u{a0}2", "no-break space");
+}
+
+#[test]
+fn what_a_merge_or_a_paste_left_behind_is_named() {
+    let conflict = indoc! {"
+        <<<<<<< HEAD
+            quota: { cpu: 2 }
+        =======
+            quota: { cpu: 3 }
+        >>>>>>> other
+    "};
+    assert_cause_named(conflict, "conflict markers");
+    assert_cause_named("```", "Markdown");
+}
+
+#[test]
+fn text_that_yaml_reads_as_syntax_is_named() {
+    assert_cause_named("    description: note: two colons", "quote text");
+    assert_cause_named("    description: !vault path", "tags are not supported");
+    assert_cause_named("    description: {{ .Values.name }}", "a key must be text");
+}
+
+#[test]
+fn a_broken_alias_or_merge_is_named() {
+    assert_cause_named("    quota: *nowhere", "&");
+    assert_cause_named("    quota: &own { cpu: *own }", "its own anchor");
+    assert_cause_named("    quota: { <<: 2 }", "merges maps only");
 }
 
 #[test]
 fn curly_quotes_from_a_word_processor_are_not_taken_as_part_of_a_name() {
-    edited("revision: main", "revision: “main”").refuses("“main”", &["curly"]);
-    edited("[/shop/devops]", "[‘/shop/devops’]").refuses("devops", &["curly"]);
+    zone_replacing("revision: main", "revision: “main”").is_refused_at("“main”", &["curly"]);
+    zone_replacing("[/shop/devops]", "[‘/shop/devops’]").is_refused_at("devops", &["curly"]);
 }
 
 #[test]
 fn a_second_document_is_not_ignored() {
     let sandbox = Sandbox::acme();
-    sandbox.write(ZONE_FILE, sandbox.read(ZONE_FILE) + "---\nstrict: true\n");
-    sandbox.refuses("strict", &["expected one YAML document"]);
+    let second_document = indoc! {"
+        ---
+        strict: true
+    "};
+    sandbox.write(ZONE_FILE, sandbox.read(ZONE_FILE) + second_document);
+
+    sandbox.is_refused_at("strict", &["expected one YAML document"]);
 }
 
 #[test]
 fn another_encoding_is_refused_with_its_line() {
-    let sandbox = overlaid(At::Dev, "").and_file(OVERLAY_FILE, b"patches: []\n# caf\xe9\n");
+    let latin_1 = indoc! {b"
+        patches: []
+        # caf\xe9
+    "};
+    let sandbox = zone_with_overlay(At::Dev, "").and_file(OVERLAY_FILE, latin_1);
+
     sandbox
-        .run(&["check"])
+        .check()
         .fails(&["overlays/tweak/overlay.yaml:2", "save it as UTF-8"]);
 }
