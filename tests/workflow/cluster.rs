@@ -1,157 +1,299 @@
-//! `cluster add`.
+//! `zonegen cluster add`: a kubeconfig becomes a cluster in zone.yaml and a sealed secret for
+//! Argo CD.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use indoc::{formatdoc, indoc};
 use serde_json::{Value, json};
 
 use crate::support::{Run, Sandbox, ZONE_FILE, documents};
-use crate::{TOKEN, is_on_disk};
+use crate::zone::{TOKEN, is_on_disk};
 
-fn add(sandbox: &Sandbox, cluster: &str, user: &str, flags: &[&str]) -> Run {
-    let kubeconfig = format!(
-        "current-context: one\n\
-         contexts: [{{name: one, context: {{cluster: c, user: u}}}}, {{name: two, context: {{cluster: d, user: u}}}}]\n\
-         clusters:\n\
-         - {{name: c, cluster: {{server: 'https://edge.example.com:6443', {cluster}}}}}\n\
-         - {{name: d, cluster: {{server: 'https://other.example.com'}}}}\n\
-         users: [{{name: u, user: {{{user}}}}}]\n"
-    );
-    sandbox.write("../kube/config", kubeconfig);
-    sandbox.write("../kube/ca.pem", "THE CA\n");
-    sandbox
-        .run(&[&["cluster", "add", "edge", "-k", "../kube/config"], flags].concat())
-        .never_says(TOKEN)
+/// The content of `ca.pem`, which lies beside the kubeconfig.
+const CA: &str = "THE CA\n";
+
+/// The fields that a test puts in a kubeconfig, as YAML on one line.
+struct Kubeconfig {
+    /// Fields of the current context's cluster, beside its `server`.
+    cluster: &'static str,
+    user: String,
 }
 
-fn config(sandbox: &Sandbox) -> Value {
-    sandbox
-        .run_as_admin(&["secret", "get", "argocd/cluster-edge", "config"], b"")
-        .ok()
-        .json()
-}
+impl Kubeconfig {
+    /// A user who signs in with [`TOKEN`].
+    fn with_token() -> Self {
+        Self::with_user(&format!("token: {TOKEN}"))
+    }
 
-#[test]
-fn every_setting_reaches_argocd() {
-    let token = format!("token: {TOKEN}");
-    let ca = BASE64_STANDARD.encode("THE CA\n");
-    let exec = "exec: {apiVersion: v1, command: touch, args: [ran], env: [{name: A, value: b}]}";
-    let cases = [
-        (
-            "certificate-authority: ./ca.pem, tls-server-name: api.internal",
-            token.as_str(),
-            json!({"tlsClientConfig": {"insecure": false, "caData": ca, "serverName": "api.internal"}, "bearerToken": TOKEN}),
-        ),
-        (
-            "proxy-url: 'socks5://proxy:1080', certificate-authority-data: Q0E=",
-            "client-certificate-data: Q0VSVA==, client-key: ca.pem",
-            json!({
-                "tlsClientConfig": {"insecure": false, "caData": "Q0E=", "certData": "Q0VSVA==", "keyData": ca},
-                "proxyUrl": "socks5://proxy:1080",
-            }),
-        ),
-        (
-            "insecure-skip-tls-verify: true",
-            exec,
-            json!({
-                "tlsClientConfig": {"insecure": true},
-                "execProviderConfig": {"apiVersion": "v1", "command": "touch", "args": ["ran"], "env": {"A": "b"}},
-            }),
-        ),
-    ];
-    for (cluster, user, expected) in cases {
-        let sandbox = Sandbox::acme();
-        add(&sandbox, cluster, user, &["--allow-exec"]).ok();
-        assert_eq!(config(&sandbox), expected);
-        assert!(!sandbox.path("ran").exists() && !is_on_disk(&sandbox, TOKEN));
-        sandbox.run(&["build"]).ok();
+    fn with_user(fields: &str) -> Self {
+        Self {
+            cluster: "",
+            user: fields.to_owned(),
+        }
+    }
+
+    fn and_cluster(self, fields: &'static str) -> Self {
+        Self {
+            cluster: fields,
+            ..self
+        }
+    }
+
+    fn to_yaml(&self) -> String {
+        let Self { cluster, user } = self;
+        formatdoc! {"
+            current-context: one
+            contexts:
+              - name: one
+                context: {{cluster: edge, user: me}}
+              - name: two
+                context: {{cluster: other, user: me}}
+            clusters:
+              - name: edge
+                cluster: {{server: 'https://edge.example.com:6443', {cluster}}}
+              - name: other
+                cluster: {{server: 'https://other.example.com'}}
+            users:
+              - name: me
+                user: {{{user}}}
+        "}
     }
 }
 
+/// Runs `cluster add edge`, which must not print the token.
+#[track_caller]
+fn add_edge(sandbox: &Sandbox, kubeconfig: &Kubeconfig, flags: &[&str]) -> Run {
+    sandbox.write("../kube/config", kubeconfig.to_yaml());
+    sandbox.write("../kube/ca.pem", CA);
+
+    let arguments = [&["cluster", "add", "edge", "-k", "../kube/config"], flags].concat();
+    sandbox.run(&arguments).never_says(TOKEN)
+}
+
+/// How Argo CD is to reach the cluster `edge`, from the sealed secret.
+fn sealed_config(sandbox: &Sandbox) -> Value {
+    let get = ["secret", "get", "argocd/cluster-edge", "config"];
+    sandbox.run_as_admin(&get, b"").ok().json()
+}
+
+/// An `exec` user whose command would leave the file `ran`.
+const EXEC_USER: &str =
+    "exec: {apiVersion: v1, command: touch, args: [ran], env: [{name: A, value: b}]}";
+
+/// Adds the cluster to a fresh zone, and returns what Argo CD gets. No command may have run, no
+/// token may be in the clear, and the zone must build.
+#[track_caller]
+fn config_for_argocd(kubeconfig: &Kubeconfig) -> Value {
+    let sandbox = Sandbox::acme();
+    add_edge(&sandbox, kubeconfig, &["--allow-exec"]).ok();
+
+    assert!(!sandbox.path("ran").exists());
+    assert!(!is_on_disk(&sandbox, TOKEN));
+    sandbox.run(&["build"]).ok();
+    sealed_config(&sandbox)
+}
+
 #[test]
-fn what_argocd_cannot_use_is_refused_and_changes_nothing() {
-    let token = format!("token: {TOKEN}");
-    let cases = [
-        (
-            "insecure-skip-tls-verify: true, certificate-authority: ca.pem",
-            token.as_str(),
-            "contradict",
-        ),
-        ("certificate-authority: gone.pem", &token, "cannot read"),
-        ("", "exec: {command: touch, args: [ran]}", "--allow-exec"),
-        (
-            "",
-            "auth-provider: {name: oidc}",
-            "no equivalent of `auth-provider`",
-        ),
-        ("", "client-certificate-data: Q0VSVA==", "go together"),
-        ("", "token: REDACTED", "--raw"),
-        ("certificate-authority-data: DATA+OMITTED", &token, "--raw"),
-        ("", "", "no credential"),
-    ];
+fn a_token_a_ca_file_and_a_server_name_reach_argocd() {
+    let kubeconfig = Kubeconfig::with_token()
+        .and_cluster("certificate-authority: ./ca.pem, tls-server-name: api.internal");
+
+    let expected = json!({
+        "tlsClientConfig": {
+            "insecure": false,
+            "caData": BASE64_STANDARD.encode(CA),
+            "serverName": "api.internal",
+        },
+        "bearerToken": TOKEN,
+    });
+    assert_eq!(config_for_argocd(&kubeconfig), expected);
+}
+
+#[test]
+fn a_client_certificate_and_a_proxy_reach_argocd() {
+    // Any file will do for the key.
+    let kubeconfig = Kubeconfig::with_user("client-certificate-data: Q0VSVA==, client-key: ca.pem")
+        .and_cluster("proxy-url: 'socks5://proxy:1080', certificate-authority-data: Q0E=");
+
+    let expected = json!({
+        "tlsClientConfig": {
+            "insecure": false,
+            "caData": "Q0E=",
+            "certData": "Q0VSVA==",
+            "keyData": BASE64_STANDARD.encode(CA),
+        },
+        "proxyUrl": "socks5://proxy:1080",
+    });
+    assert_eq!(config_for_argocd(&kubeconfig), expected);
+}
+
+#[test]
+fn an_exec_plugin_reaches_argocd_and_is_not_run() {
+    let kubeconfig = Kubeconfig::with_user(EXEC_USER).and_cluster("insecure-skip-tls-verify: true");
+
+    let expected = json!({
+        "tlsClientConfig": {"insecure": true},
+        "execProviderConfig": {
+            "apiVersion": "v1",
+            "command": "touch",
+            "args": ["ran"],
+            "env": {"A": "b"},
+        },
+    });
+    assert_eq!(config_for_argocd(&kubeconfig), expected);
+}
+
+/// Tries to add the cluster to a fresh zone. It must fail, having changed nothing and run nothing.
+#[track_caller]
+fn refusal(kubeconfig: &Kubeconfig, flags: &[&str]) -> Run {
     let sandbox = Sandbox::acme();
     let before = sandbox.read(ZONE_FILE);
-    for (cluster, user, message) in cases {
-        add(&sandbox, cluster, user, &[]).fails(&[message, "../kube/config:"]);
-    }
-    add(&sandbox, "", &token, &["-c", "tow"]).fails(&["did you mean `two`?"]);
-    let taken = add(
-        &sandbox,
-        "",
-        &token,
-        &["-i", "https://kubernetes.default.svc"],
-    );
-    let said = taken.fails(&["`in-cluster`", "two things"]).stderr;
-    assert!(
-        said.trim_end().ends_with("note: nothing was changed"),
-        "{said}"
-    );
+
+    let run = add_edge(&sandbox, kubeconfig, flags).exits(1);
+
     assert_eq!(sandbox.read(ZONE_FILE), before);
-    assert!(!sandbox.path("ran").exists() && !sandbox.path("secrets").exists());
+    assert!(!sandbox.path("secrets").exists());
+    assert!(!sandbox.path("ran").exists());
+    run
+}
+
+#[track_caller]
+fn assert_cluster_refused(fields: &'static str, message: &str) {
+    let kubeconfig = Kubeconfig::with_token().and_cluster(fields);
+    refusal(&kubeconfig, &[]).says(&[message, "../kube/config:"]);
+}
+
+#[track_caller]
+fn assert_user_refused(fields: &str, message: &str) {
+    refusal(&Kubeconfig::with_user(fields), &[]).says(&[message, "../kube/config:"]);
+}
+
+#[test]
+fn a_ca_that_argocd_cannot_use_is_refused() {
+    assert_cluster_refused(
+        "insecure-skip-tls-verify: true, certificate-authority: ca.pem",
+        "contradict",
+    );
+    assert_cluster_refused("certificate-authority: gone.pem", "cannot read");
+}
+
+#[test]
+fn a_user_that_argocd_cannot_use_is_refused() {
+    assert_user_refused("exec: {command: touch, args: [ran]}", "--allow-exec");
+    assert_user_refused(
+        "auth-provider: {name: oidc}",
+        "no equivalent of `auth-provider`",
+    );
+    assert_user_refused("client-certificate-data: Q0VSVA==", "go together");
+    assert_user_refused("", "no credential");
+}
+
+#[test]
+fn a_kubeconfig_that_kubectl_has_redacted_is_refused() {
+    assert_user_refused("token: REDACTED", "--raw");
+    assert_cluster_refused("certificate-authority-data: DATA+OMITTED", "--raw");
+}
+
+#[test]
+fn a_misspelt_context_gets_a_suggestion() {
+    refusal(&Kubeconfig::with_token(), &["-c", "tow"]).says(&["did you mean `two`?"]);
+}
+
+#[test]
+fn the_address_of_argocds_own_cluster_is_taken() {
+    let own_address = ["-i", "https://kubernetes.default.svc"];
+
+    let run =
+        refusal(&Kubeconfig::with_token(), &own_address).says(&["`in-cluster`", "two things"]);
+
+    let last_words = run.stderr.trim_end();
+    assert!(
+        last_words.ends_with("note: nothing was changed"),
+        "{last_words}"
+    );
 }
 
 #[test]
 fn environments_stay_on_the_cluster_that_was_the_only_one() {
     let sandbox = Sandbox::acme();
-    sandbox.write(
-        "zones/acme/projects/blog.yaml",
-        "environments:\n  live:\n  test:\n    autosync: false\n",
+    let blog = indoc! {"
+        environments:
+          live:
+          test:
+            autosync: false
+    "};
+    sandbox.write("zones/acme/projects/blog.yaml", blog);
+    sandbox.run(&["build"]).ok();
+
+    add_edge(&sandbox, &Kubeconfig::with_token(), &[]).ok();
+    sandbox.run(&["build"]).ok();
+
+    let environment = &sandbox.built("environments/shop/main/dev/environment.yaml")[0];
+    assert_eq!(environment["cluster"], "main");
+}
+
+/// Saves a zone.yaml that ends with `layout` as Windows would, with a byte order mark and CRLF.
+/// Then adds a cluster, adds it again with another address and token, and asserts that the file
+/// has the new cluster and has lost nothing. `layout` holds the comments two, three and four.
+#[track_caller]
+fn assert_layout_survives(layout: &str) {
+    let head = indoc! {"
+        apiVersion: zonegen/v1 # one
+        kind: Zone
+        name: acme
+        target: {repo: 'REMOTE'}
+        admins: [ADMIN]
+    "};
+    let sandbox = Sandbox::with(&format!("\u{feff}{head}{layout}").replace('\n', "\r\n"));
+
+    add_edge(&sandbox, &Kubeconfig::with_token(), &["-c", "two"]).ok();
+    add_edge(&sandbox, &Kubeconfig::with_user("token: renewed"), &[]).ok();
+
+    let text = sandbox.read(ZONE_FILE);
+    for comment in ["# one", "# two", "# three", "# four"] {
+        assert!(text.contains(comment), "{text}");
+    }
+    assert!(text.starts_with('\u{feff}'));
+    assert!(
+        !text.replace("\r\n", "").contains('\n'),
+        "a line ends with no CR"
     );
-    sandbox.run(&["build"]).ok();
-    add(&sandbox, "", &format!("token: {TOKEN}"), &[]).ok();
-    sandbox.run(&["build"]).ok();
+
+    let zone = &documents(&text)[0];
+    assert_eq!(zone["argocd"]["cluster"], "main");
     assert_eq!(
-        sandbox.built("environments/shop/main/dev/environment.yaml")[0]["cluster"],
-        "main"
+        zone["clusters"]["edge"]["server"],
+        "https://edge.example.com:6443"
     );
+    assert_eq!(sealed_config(&sandbox)["bearerToken"], "renewed");
 }
 
 #[test]
-fn zone_yaml_keeps_its_comments_and_line_endings() {
-    let head = "apiVersion: zonegen/v1 # one\nkind: Zone\nname: acme\ntarget: {repo: 'REMOTE'}\nadmins: [ADMIN]\n";
-    let main = "{kubernetes: '1.34', recipients: [CLUSTER], addons: {sops: {}}}";
-    let layouts = [
-        format!("argocd: # two\nclusters: # three\n    # four\n    main: {main}"),
-        format!("argocd: {{}} # two\n# three\nclusters: {{ main: {main} }} # four\n"),
-        format!("# two\nclusters: {{ # three\n  main: {main}\n}}\n# four\n"),
-    ];
-    for layout in layouts {
-        let sandbox = Sandbox::with(&format!("\u{feff}{head}{layout}").replace('\n', "\r\n"));
-        add(&sandbox, "", &format!("token: {TOKEN}"), &["-c", "two"]).ok();
-        add(&sandbox, "", "token: renewed", &[]).ok();
+fn a_zone_in_block_style_with_no_final_newline_keeps_its_comments_and_line_endings() {
+    let layout = indoc! {"
+        argocd: # two
+        clusters: # three
+            # four
+            main: {kubernetes: '1.34', recipients: [CLUSTER], addons: {sops: {}}}
+    "};
+    assert_layout_survives(layout.trim_end());
+}
 
-        let text = sandbox.read(ZONE_FILE);
-        assert!(
-            ["# one", "# two", "# three", "# four"]
-                .iter()
-                .all(|comment| text.contains(comment)),
-            "{text}"
-        );
-        assert!(text.starts_with('\u{feff}') && !text.replace("\r\n", "").contains('\n'));
-        let zone = &documents(&text)[0];
-        assert_eq!(zone["argocd"]["cluster"], "main");
-        assert_eq!(
-            zone["clusters"]["edge"]["server"],
-            "https://edge.example.com:6443"
-        );
-        assert_eq!(config(&sandbox)["bearerToken"], "renewed");
-    }
+#[test]
+fn a_zone_in_flow_style_keeps_its_comments_and_line_endings() {
+    assert_layout_survives(indoc! {"
+        argocd: {} # two
+        # three
+        clusters: { main: {kubernetes: '1.34', recipients: [CLUSTER], addons: {sops: {}}} } # four
+    "});
+}
+
+#[test]
+fn a_zone_in_flow_style_over_several_lines_keeps_its_comments_and_line_endings() {
+    assert_layout_survives(indoc! {"
+        # two
+        clusters: { # three
+          main: {kubernetes: '1.34', recipients: [CLUSTER], addons: {sops: {}}}
+        }
+        # four
+    "});
 }

@@ -1,109 +1,167 @@
-//! `import`, from files in the shapes that cpin-external-cluster has its users write.
+//! `zonegen import`, from files in the shapes that cpin-external-cluster has its users write.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
+use indoc::{formatdoc, indoc};
+use serde_json::{Value, json};
 
-use crate::support::{Sandbox, ZONE_FILE, documents};
-use crate::{TOKEN, is_on_disk};
+use crate::support::{Run, Sandbox, ZONE_FILE, documents};
+use crate::zone::{TOKEN, is_on_disk};
 
+/// Like every secret in these files, it holds the word `canary`.
 const CLIENT_SECRET: &str = "canary-of-keycloak";
 
-fn upstream(sandbox: &Sandbox, age_key: &str) {
-    let key = BASE64_STANDARD.encode(format!("# created: today\n{age_key}\n"));
-    let oidc = format!(
-        "issuer: https://sso.example.com/realms/dso\nclientID: argocd-acme-zone\nclientSecret: {CLIENT_SECRET}\n"
-    );
-    let values = json!({
+/// The Helm values of an installation, with this text as its age key.
+fn helm_values(age_key: &str) -> Value {
+    let key_file = formatdoc! {"
+        # created: today
+        {age_key}
+    "};
+    let oidc = formatdoc! {"
+        issuer: https://sso.example.com/realms/dso
+        clientID: argocd-acme-zone
+        clientSecret: {CLIENT_SECRET}
+    "};
+    let policy = indoc! {"
+        g, /ops, role:admin
+        g, /devs, role:readonly
+    "};
+    json!({
         "dsoZoneRepo": "https://gitlab.example.com/infra/acme.git",
         "global": {"domain": "cd.example.com"},
-        "appValues": {"sops": {"key": {"base64_content": key}}, "falco": {"password": "canary-of-falco"}},
+        "appValues": {
+            "sops": {"key": {"base64_content": BASE64_STANDARD.encode(key_file)}},
+            "falco": {"password": "canary-of-falco"},
+        },
         "argo-cd": {
-            "configs": {"cm": {"oidc.config": oidc}, "rbac": {"policy.csv": "g, /ops, role:admin\ng, /devs, role:readonly\n"}},
+            "configs": {"cm": {"oidc.config": oidc}, "rbac": {"policy.csv": policy}},
             "server": {"ingress": {"hosts": ["cd.example.com"], "tls": []}, "replicas": 2},
         },
-    });
-    let data = [
-        ("url", "https://gitlab.example.com/"),
-        ("username", "argo"),
-        ("password", TOKEN),
-    ];
-    let data: serde_json::Value = data
-        .into_iter()
-        .map(|(key, text)| (key, BASE64_STANDARD.encode(text)))
-        .collect();
-    let config = json!({"bearerToken": TOKEN}).to_string();
-    let cluster = json!({"name": "edge", "server": "https://edge.example.com", "config": config});
-    let secret = |name, field: &str, values| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": "argo"}, field: values});
-    sandbox.write("../values.yaml", values.to_string());
-    sandbox.write("../gitlab.yaml", secret("gitlab", "data", data).to_string());
-    sandbox.write(
-        "../edge.yaml",
-        secret("edge-cluster-secret", "stringData", cluster).to_string(),
-    );
+    })
 }
 
-const IMPORT: [&str; 5] = [
-    "import",
-    "acme",
-    "../values.yaml",
-    "../gitlab.yaml",
-    "../edge.yaml",
-];
+/// Argo CD's credential for GitLab, in base64 under `data`.
+fn gitlab_secret() -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": "gitlab", "namespace": "argo"},
+        "data": {
+            "url": BASE64_STANDARD.encode("https://gitlab.example.com/"),
+            "username": BASE64_STANDARD.encode("argo"),
+            "password": BASE64_STANDARD.encode(TOKEN),
+        },
+    })
+}
+
+/// Argo CD's credential for a second cluster, in the clear under `stringData`.
+fn cluster_secret() -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": "edge-cluster-secret", "namespace": "argo"},
+        "stringData": {
+            "name": "edge",
+            "server": "https://edge.example.com",
+            "config": json!({"bearerToken": TOKEN}).to_string(),
+        },
+    })
+}
+
+/// Writes the three files beside the spec repository, and imports them as the zone `acme`.
+fn import(sandbox: &Sandbox, age_key: &str) -> Run {
+    sandbox.write("../values.yaml", helm_values(age_key).to_string());
+    sandbox.write("../gitlab.yaml", gitlab_secret().to_string());
+    sandbox.write("../edge.yaml", cluster_secret().to_string());
+    sandbox.run(&[
+        "import",
+        "acme",
+        "../values.yaml",
+        "../gitlab.yaml",
+        "../edge.yaml",
+    ])
+}
+
+/// An imported zone, which has been built.
+fn imported() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    import(&sandbox, &sandbox.cluster.private).ok();
+    sandbox.run(&["build", "--locked"]).ok();
+    sandbox
+}
 
 #[test]
-fn upstreams_files_become_a_zone_that_builds_and_the_rest_is_listed() {
-    let sandbox = Sandbox::empty();
-    upstream(&sandbox, &sandbox.cluster.private);
-    let listed = [
-        "`appValues.falco`",
-        "`argo-cd.server.replicas`",
-        "g, /devs, role:readonly",
-        "edge has no CA",
-        "rotate it",
-    ];
-    sandbox
-        .run(&IMPORT)
-        .ok()
-        .says(&listed)
-        .never_says("canary")
-        .never_says("AGE-SECRET");
-    sandbox.run(&["build", "--locked"]).ok();
+fn upstreams_files_become_a_zone_that_builds() {
+    let sandbox = imported();
 
     let zone = &documents(&sandbox.read(ZONE_FILE))[0];
     assert_eq!(zone["console"], json!({}));
-    assert_eq!(zone["argocd"]["namespace"], "argo");
-    assert_eq!(zone["argocd"]["adminGroups"], json!(["/ops"]));
-    assert_eq!(zone["argocd"]["ingress"]["className"], "nginx");
-    assert!(zone["argocd"]["ingress"]["tlsSecret"].is_null());
+
+    let argocd = &zone["argocd"];
+    assert_eq!(argocd["namespace"], "argo");
+    assert_eq!(argocd["adminGroups"], json!(["/ops"]));
+    assert_eq!(argocd["ingress"]["className"], "nginx");
+    assert!(argocd["ingress"]["tlsSecret"].is_null());
+
+    let clusters = &zone["clusters"];
     assert_eq!(
-        zone["clusters"]["main"]["recipients"],
+        clusters["main"]["recipients"],
         json!([sandbox.cluster.public])
     );
-    assert_eq!(
-        zone["clusters"]["edge"]["server"],
-        "https://edge.example.com"
-    );
-    let get = |reference, key| sandbox.run(&["secret", "get", reference, key]).ok();
+    assert_eq!(clusters["edge"]["server"], "https://edge.example.com");
+}
+
+#[test]
+fn what_is_left_to_do_is_listed_with_no_secret_in_it() {
+    let sandbox = Sandbox::empty();
+
+    import(&sandbox, &sandbox.cluster.private)
+        .ok()
+        .says(&[
+            "`appValues.falco`",
+            "`argo-cd.server.replicas`",
+            "g, /devs, role:readonly",
+            "edge has no CA",
+            "rotate it",
+        ])
+        .never_says("canary")
+        .never_says("AGE-SECRET");
+}
+
+#[test]
+fn upstreams_secrets_are_sealed() {
+    let sandbox = imported();
+    let get = |secret, key| sandbox.run(&["secret", "get", secret, key]).ok();
+
     assert_eq!(get("argocd/oidc", "clientSecret").stdout, CLIENT_SECRET);
     assert_eq!(get("argocd/gitlab-credentials", "password").stdout, TOKEN);
     assert_eq!(
         get("argocd/cluster-edge", "config").json()["bearerToken"],
         TOKEN
     );
-    assert!(!is_on_disk(&sandbox, "canary") && !is_on_disk(&sandbox, "AGE-SECRET"));
+
+    assert!(!is_on_disk(&sandbox, "canary"));
+    assert!(!is_on_disk(&sandbox, "AGE-SECRET"));
 }
 
 #[test]
-fn a_placeholder_key_is_replaced_and_an_unfilled_form_refused() {
+fn a_placeholder_key_is_replaced() {
     let sandbox = Sandbox::empty();
-    upstream(&sandbox, "Default value to be changed");
+
+    import(&sandbox, "Default value to be changed")
+        .ok()
+        .says(&["the cluster gets a new one"]);
+
+    sandbox.run(&["bootstrap"]).ok();
+}
+
+#[test]
+fn an_unfilled_form_is_refused_and_does_not_hinder_the_next_import() {
+    let sandbox = Sandbox::empty();
     sandbox.write("../unfilled.yaml", "dsoZoneRepo:\n");
+
     sandbox
         .run(&["import", "acme", "../unfilled.yaml"])
         .fails(&["`dsoZoneRepo` is not set"]);
-    sandbox
-        .run(&IMPORT)
-        .ok()
-        .says(&["the cluster gets a new one"]);
-    sandbox.run(&["bootstrap"]).ok();
+
+    import(&sandbox, &sandbox.cluster.private).ok();
 }

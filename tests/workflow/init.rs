@@ -1,57 +1,70 @@
-//! `init` and `handoff`.
+//! `zonegen init`: a new zone, its keys, and its first secrets.
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Sandbox, ZONE_FILE, documents};
-use crate::{TOKEN, initialised, is_on_disk};
+use serde_json::json;
 
-const ADMIN_KEY: &str = "../home/.config/sops/age/keys.txt";
-const CLUSTER_KEY: &str = "../home/.config/zonegen/acme/main.agekey";
+use crate::support::{Sandbox, ZONE_FILE, documents};
+use crate::zone::{ADMIN_KEY_FILE, CLUSTER_KEY_FILE, TOKEN, initialised, is_on_disk};
 
 #[test]
-fn what_init_writes_pushes_at_once_with_no_plaintext_but_the_keys() {
+fn what_init_writes_pushes_at_once_with_no_secret_in_the_clear() {
     let sandbox = initialised();
+
     sandbox.run(&["build", "--push"]).ok().says(&["pushed"]);
 
-    assert!(
-        sandbox
-            .read(ZONE_FILE)
-            .starts_with("# yaml-language-server: $schema=../zone.schema.json\n")
-    );
+    assert!(!is_on_disk(&sandbox, TOKEN));
+    assert!(!is_on_disk(&sandbox, "AGE-SECRET-KEY"));
+    let sealed = sandbox
+        .run(&["secret", "get", "argocd/git", "password"])
+        .ok();
+    assert_eq!(sealed.stdout, TOKEN);
+}
+
+#[test]
+fn editors_get_the_schema() {
+    let sandbox = initialised();
+
+    let zone = sandbox.read(ZONE_FILE);
+    assert!(zone.starts_with("# yaml-language-server: $schema=../zone.schema.json\n"));
     assert_eq!(
         sandbox.read("zones/zone.schema.json"),
         sandbox.run(&["schema"]).ok().stdout
     );
-    assert!(sandbox.read(".gitignore").contains("/out/\n"));
-    assert!(!is_on_disk(&sandbox, TOKEN) && !is_on_disk(&sandbox, "AGE-SECRET-KEY"));
-    for key in [ADMIN_KEY, CLUSTER_KEY] {
-        assert_eq!(
-            sandbox.path(key).metadata().unwrap().permissions().mode() & 0o777,
-            0o600
-        );
+}
+
+#[test]
+fn git_ignores_the_preview() {
+    assert!(initialised().read(".gitignore").contains("/out/\n"));
+}
+
+#[test]
+fn only_their_owner_can_read_the_private_keys() {
+    let sandbox = initialised();
+
+    for key_file in [ADMIN_KEY_FILE, CLUSTER_KEY_FILE] {
+        let permissions = sandbox.path(key_file).metadata().unwrap().permissions();
+        assert_eq!(permissions.mode() & 0o777, 0o600);
     }
-    assert_eq!(
-        sandbox
-            .run(&["secret", "get", "argocd/git", "password"])
-            .ok()
-            .stdout,
-        TOKEN
-    );
 }
 
 #[test]
 fn the_commented_project_builds_once_uncommented() {
     let sandbox = initialised();
-    sandbox.write(ZONE_FILE, sandbox.read(ZONE_FILE).replace("\n#  ", "\n  "));
+
+    let uncommented = sandbox.read(ZONE_FILE).replace("\n#  ", "\n  ");
+    sandbox.write(ZONE_FILE, uncommented);
+
     sandbox.run(&["check"]).ok().says(&["1 environment, 1 app"]);
 }
 
 #[test]
 fn existing_keys_and_files_are_reused_and_never_overwritten() {
     let sandbox = Sandbox::empty();
-    sandbox.write(ADMIN_KEY, &sandbox.admin.private);
-    sandbox.write(CLUSTER_KEY, &sandbox.cluster.private);
+    sandbox.write(ADMIN_KEY_FILE, &sandbox.admin.private);
+    sandbox.write(CLUSTER_KEY_FILE, &sandbox.cluster.private);
     sandbox.write(".gitignore", "mine");
+
     let init = [
         "init",
         "acme",
@@ -66,119 +79,93 @@ fn existing_keys_and_files_are_reused_and_never_overwritten() {
         zone["clusters"]["main"]["recipients"][0],
         sandbox.cluster.public
     );
-    assert_eq!(sandbox.read(ADMIN_KEY), sandbox.admin.private);
-    assert_eq!(sandbox.read(CLUSTER_KEY), sandbox.cluster.private);
+    assert_eq!(sandbox.read(ADMIN_KEY_FILE), sandbox.admin.private);
+    assert_eq!(sandbox.read(CLUSTER_KEY_FILE), sandbox.cluster.private);
     assert!(sandbox.read(".gitignore").starts_with("mine\n/out/\n"));
+
     sandbox.run(&init).fails(&["exists already"]);
 }
 
-#[test]
-fn a_refused_init_writes_nothing() {
-    let cases: [(&[&str], &str); 7] = [
-        (
-            &["acme", "--repo", "git@h:a.git", "--git-password-file", "-"],
-            "does not go with",
-        ),
-        (
-            &["acme", "--repo", "https://h/a", "--console"],
-            "must end in .git",
-        ),
-        (&["acme"], "--repo"),
-        (&["../acme", "--repo", "https://h/a.git"], "invalid name"),
-        (
-            &["acme", "--repo", "https://me:hunter2@h/a.git"],
-            "holds a credential",
-        ),
-        (
-            &["acme", "--repo", "https://h/a.git", "--kubernetes", "2"],
-            "unsupported Kubernetes version",
-        ),
-        (
-            &[
-                "far-too-long-a-name",
-                "--repo",
-                "https://h/a.git",
-                "--console",
-            ],
-            "the console would refuse",
-        ),
-    ];
-    for (arguments, message) in cases {
-        let sandbox = Sandbox::empty();
-        sandbox
-            .run(&[&["init"], arguments].concat())
-            .fails(&[message])
-            .never_says("hunter2");
-        for folder in ["spec", "home"] {
-            assert_eq!(
-                sandbox.outside(folder).read_dir().unwrap().count(),
-                0,
-                "{arguments:?}"
-            );
-        }
+/// Asserts that the command fails, repeats no password, and writes neither a spec nor a key.
+#[track_caller]
+fn assert_refused(command_line: &str, message: &str) {
+    let sandbox = Sandbox::empty();
+    let arguments: Vec<&str> = command_line.split(' ').collect();
+
+    sandbox
+        .run(&arguments)
+        .fails(&[message])
+        .never_says("hunter2");
+
+    for folder in ["spec", "home"] {
+        let files = sandbox.outside(folder).read_dir().unwrap();
+        assert_eq!(files.count(), 0, "something was written in {folder}");
     }
+}
+
+#[test]
+fn a_repository_that_is_missing_or_unusable_is_refused() {
+    assert_refused("init acme", "--repo");
+    assert_refused(
+        "init acme --repo git@h:a.git --git-password-file -",
+        "does not go with",
+    );
+    assert_refused(
+        "init acme --repo https://me:hunter2@h/a.git",
+        "holds a credential",
+    );
+}
+
+#[test]
+fn a_wrong_name_or_version_is_refused() {
+    assert_refused("init ../acme --repo https://h/a.git", "invalid name");
+    assert_refused(
+        "init acme --repo https://h/a.git --kubernetes 2",
+        "unsupported Kubernetes version",
+    );
+}
+
+#[test]
+fn what_the_console_would_not_take_is_refused() {
+    assert_refused("init acme --repo https://h/a --console", "must end in .git");
+    assert_refused(
+        "init far-too-long-a-name --repo https://h/a.git --console",
+        "the console would refuse",
+    );
 }
 
 #[test]
 fn argocd_gets_its_client_secret_by_reference() {
     let sandbox = Sandbox::empty();
     sandbox.write("../client", "s3cret-of-the-client\r\n");
-    let issuer = "https://sso.example.com/realms/dso";
-    let flags = [
+    let init = [
+        "init",
+        "acme",
+        "--repo",
+        "https://git.example.com/acme.git",
         "--domain",
         "argocd.example.com",
         "--oidc-issuer",
-        issuer,
+        "https://sso.example.com/realms/dso",
         "--oidc-secret-file",
         "../client",
     ];
-    sandbox
-        .run(
-            &[
-                &["init", "acme", "--repo", "https://git.example.com/acme.git"],
-                &flags[..],
-            ]
-            .concat(),
-        )
-        .ok();
+    sandbox.run(&init).ok();
     sandbox.run(&["build"]).ok();
 
     let values = &sandbox.built("bootstrap/helm/argo-cd-values.yaml")[0];
+    assert_eq!(values["server"]["ingress"]["enabled"], true);
+
     let oidc = &documents(values["configs"]["cm"]["oidc.config"].as_str().unwrap())[0];
     assert_eq!(oidc["clientID"], "argocd-acme-zone");
     assert_eq!(oidc["clientSecret"], "$oidc:clientSecret");
-    assert_eq!(
-        oidc["requestedScopes"],
-        serde_json::json!(["openid", "groups"])
-    );
-    assert_eq!(values["server"]["ingress"]["enabled"], true);
-    let template = &sandbox.built("argocd/secret-oidc.sops.yaml")[0]["spec"]["secretTemplates"][0];
-    assert_eq!(template["labels"]["app.kubernetes.io/part-of"], "argocd");
-    assert_eq!(
-        sandbox.run(&["secret", "get", "argocd/oidc"]).ok().stdout,
-        "s3cret-of-the-client"
-    );
-}
+    assert_eq!(oidc["requestedScopes"], json!(["openid", "groups"]));
 
-#[test]
-fn handoff_fills_in_the_sheet() {
-    let sandbox = Sandbox::acme();
-    sandbox.edit(&sandbox.remote(), "https://gitlab.example.com/infra/acme");
-    sandbox.edit(
-        "admins:",
-        "argocd: {domain: cd.example.com, oidc: {issuer: 'https://sso.example.com/realms/dso'}}\nadmins:",
-    );
-    sandbox.run(&["handoff"]).ok().says(&[
-        "| Zone | `acme` |",
-        "| Cluster | `main` |",
-        "https://nohost",
-        "`argocd-acme-zone`",
-        "`https://cd.example.com/auth/callback`",
-        "must end in .git",
-        "GitLab, `gitlab.example.com`",
-        "Keycloak, `sso.example.com`",
-        "Vault",
-        "| `argocd/oidc` | `zonegen secret set argocd/oidc clientSecret` |",
-        "| `shop/dev/db` | `zonegen build` |",
-    ]);
+    // Argo CD follows such a reference only to a Secret with this label.
+    let sealed = &sandbox.built("argocd/secret-oidc.sops.yaml")[0];
+    let labels = &sealed["spec"]["secretTemplates"][0]["labels"];
+    assert_eq!(labels["app.kubernetes.io/part-of"], "argocd");
+
+    let client_secret = sandbox.run(&["secret", "get", "argocd/oidc"]).ok().stdout;
+    assert_eq!(client_secret, "s3cret-of-the-client");
 }

@@ -1,119 +1,199 @@
-//! `status`.
+//! `zonegen status`: whether the cluster has caught up with what was pushed, and if not, why.
 
 use serde_json::{Value, json};
 
+use crate::fake_programs::{install_fake, run_with_fakes};
 use crate::support::{Run, Sandbox};
-use crate::{initialised, run_with};
+use crate::zone::initialised;
 
-/// What kubectl would list, by resource, for a zone that has converged.
-fn converged(sandbox: &Sandbox) -> Value {
-    sandbox.run(&["build", "--push"]).ok();
-    let (tip, labels) = (
-        sandbox.git(&["-C", "../remote.git", "rev-parse", "main"]),
-        json!({"zonegen/zone": "acme"}),
-    );
-    let application = |name| {
-        json!({
-            "metadata": {"name": name, "labels": labels},
-            "spec": {"sources": [{"repoURL": "https://charts.example.com"}, {"repoURL": sandbox.remote()}], "syncPolicy": {"automated": {}}},
-            "status": {"sync": {"status": "Synced", "revisions": ["1.0.0", tip]}, "health": {"status": "Healthy"}},
-        })
-    };
-    json!({
-        "applications": (["zone-acme", "cpin-main-guardrails", "cpin-main-sops"].map(application)),
-        "applicationsets": [],
-        "namespaces": [{"metadata": {"name": "shop-dev", "labels": labels}}],
-        "sopssecrets": [],
-        "networkpolicies": [],
-    })
+/// Answers `kubectl get RESOURCE.GROUP` with the file `RESOURCE`.
+const KUBECTL: &str = r#"cat "../cluster/${2%%.*}""#;
+
+/// A zone that has been pushed, and the objects that kubectl lists in its cluster.
+struct Cluster {
+    sandbox: Sandbox,
+    /// A list of objects for each resource.
+    objects: Value,
 }
 
-fn status(sandbox: &Sandbox, cluster: &Value, flags: &[&str]) -> Run {
-    for (resource, items) in cluster.as_object().unwrap() {
-        sandbox.write(
-            &format!("../cluster/{resource}"),
-            json!({"items": items}).to_string(),
-        );
+impl Cluster {
+    /// Every Application is healthy, and synced to the commit that was pushed.
+    fn converged() -> Self {
+        let sandbox = initialised();
+        sandbox.run(&["build", "--push"]).ok();
+
+        let objects = json!({
+            "applications": [
+                synced_application(&sandbox, "zone-acme"),
+                synced_application(&sandbox, "cpin-main-guardrails"),
+                synced_application(&sandbox, "cpin-main-sops"),
+            ],
+            "applicationsets": [],
+            "namespaces": [{"metadata": {"name": "shop-dev", "labels": {"zonegen/zone": "acme"}}}],
+            "sopssecrets": [],
+            "networkpolicies": [],
+        });
+        Self { sandbox, objects }
     }
-    run_with(
-        sandbox,
-        &[("kubectl", "cat \"../cluster/${2%%.*}\"")],
-        &[&["status"], flags].concat(),
-    )
-}
 
-#[test]
-fn only_a_converged_zone_exits_0_and_the_rest_say_why() {
-    let sandbox = initialised();
-    let good = converged(&sandbox);
-    status(&sandbox, &good, &["--wait"])
-        .ok()
-        .says(&["Zone acme has converged"]);
+    /// The Application of the add-on `sops`.
+    fn sops_application(&mut self) -> &mut Value {
+        &mut self.objects["applications"][2]
+    }
 
-    let failed = json!({"sync": good["applications"][2]["status"]["sync"], "operationState": {"phase": "Failed", "message": "the Job failed"}});
-    let refused = json!({"kind": "SopsSecret", "metadata": {"name": "db", "namespace": "shop-dev"}, "status": {"message": "Decryption error"}});
-    let halted = json!({
-        "metadata": {"name": "dso-appset", "labels": {"zonegen/zone": "acme"}},
-        "status": {"conditions": [{"type": "ErrorOccurred", "status": "True", "message": "map has no entry"}]},
-    });
-    let mut manual = good["applications"][2].clone();
-    (manual["spec"]["syncPolicy"], manual["status"]) = (json!({}), failed.clone());
-    manual["status"]["sync"]["status"] = "OutOfSync".into();
-    let mut compared_elsewhere = good["applications"][2]["status"]["sync"].clone();
-    compared_elsewhere["comparedTo"] = json!({"destination": {"namespace": "old"}});
-    let cases = [
-        (
-            "/applications/2/status/sync/revisions/1",
-            json!("0000000"),
-            "has not seen the published commit",
-        ),
-        ("/applications/2/status", failed, "the Job failed"),
-        (
-            "/applications/2/status",
-            json!({"conditions": [{"type": "ComparisonError", "message": "no such chart"}]}),
-            "no such chart",
-        ),
-        ("/applications/2", json!({}), "not created yet"),
-        (
-            "/applications/2/status/sync",
-            compared_elsewhere,
-            "has not seen the published commit",
-        ),
-        ("/applications/2", manual, "the Job failed"),
-        (
-            "/sopssecrets",
-            json!([{"status": {"message": "Healthy"}}, {"metadata": {"namespace": "shop-dev"}}]),
-            "has not answered",
-        ),
-        (
-            "/sopssecrets",
-            json!([refused]),
-            "the operator refused SopsSecret/db in shop-dev: Decryption error",
-        ),
-        ("/applicationsets", json!([halted]), "map has no entry"),
-    ];
-    for (pointer, value, reason) in cases {
-        let mut cluster = good.clone();
-        *cluster.pointer_mut(pointer).unwrap() = value;
-        status(&sandbox, &cluster, &["--wait", "--timeout", "0"])
+    fn status(&self, flags: &[&str]) -> Run {
+        for (resource, objects) in self.objects.as_object().unwrap() {
+            let list = json!({"items": objects});
+            self.sandbox
+                .write(&format!("../cluster/{resource}"), list.to_string());
+        }
+        install_fake(&self.sandbox, "kubectl", KUBECTL);
+        run_with_fakes(&self.sandbox, &[&["status"], flags].concat())
+    }
+
+    #[track_caller]
+    fn assert_not_converged(&self, reason: &str) {
+        self.status(&["--wait", "--timeout", "0"])
             .fails(&[reason, "has not converged"]);
     }
 }
 
+/// An Application with two sources: a chart, and the zone's target.
+fn synced_application(sandbox: &Sandbox, name: &str) -> Value {
+    let pushed_commit = sandbox.git(&["-C", "../remote.git", "rev-parse", "main"]);
+    json!({
+        "metadata": {"name": name, "labels": {"zonegen/zone": "acme"}},
+        "spec": {
+            "sources": [{"repoURL": "https://charts.example.com"}, {"repoURL": sandbox.remote()}],
+            "syncPolicy": {"automated": {}},
+        },
+        "status": {
+            "sync": {"status": "Synced", "revisions": ["1.0.0", pushed_commit]},
+            "health": {"status": "Healthy"},
+        },
+    })
+}
+
+/// Leaves an Application as a failed sync does: with the reason, and with no health.
+fn fail_sync(application: &mut Value) {
+    application["status"] = json!({
+        "sync": application["status"]["sync"],
+        "operationState": {"phase": "Failed", "message": "the Job failed"},
+    });
+}
+
+#[test]
+fn a_converged_zone_exits_0() {
+    Cluster::converged()
+        .status(&["--wait"])
+        .ok()
+        .says(&["Zone acme has converged"]);
+}
+
+#[test]
+fn an_application_that_is_missing_is_waited_for() {
+    let mut cluster = Cluster::converged();
+    *cluster.sops_application() = json!({});
+
+    cluster.assert_not_converged("not created yet");
+}
+
+#[test]
+fn an_application_at_another_commit_is_waited_for() {
+    let mut cluster = Cluster::converged();
+    cluster.sops_application()["status"]["sync"]["revisions"][1] = json!("0000000");
+
+    cluster.assert_not_converged("has not seen the published commit");
+}
+
+#[test]
+fn an_application_whose_status_is_of_an_older_spec_is_waited_for() {
+    let mut cluster = Cluster::converged();
+    cluster.sops_application()["status"]["sync"]["comparedTo"] =
+        json!({"destination": {"namespace": "old"}});
+
+    cluster.assert_not_converged("has not seen the published commit");
+}
+
+#[test]
+fn a_failed_sync_is_reported() {
+    let mut cluster = Cluster::converged();
+    fail_sync(cluster.sops_application());
+
+    cluster.assert_not_converged("the Job failed");
+}
+
+#[test]
+fn a_failed_sync_is_reported_for_an_application_that_is_synced_by_hand_too() {
+    let mut cluster = Cluster::converged();
+    let application = cluster.sops_application();
+    fail_sync(application);
+    application["spec"]["syncPolicy"] = json!({});
+    application["status"]["sync"]["status"] = json!("OutOfSync");
+
+    cluster.assert_not_converged("the Job failed");
+}
+
+#[test]
+fn an_application_that_cannot_be_rendered_is_reported() {
+    let mut cluster = Cluster::converged();
+    cluster.sops_application()["status"] = json!({
+        "conditions": [{"type": "ComparisonError", "message": "no such chart"}],
+    });
+
+    cluster.assert_not_converged("no such chart");
+}
+
+#[test]
+fn an_application_set_that_has_halted_is_reported() {
+    let mut cluster = Cluster::converged();
+    let error = json!({"type": "ErrorOccurred", "status": "True", "message": "map has no entry"});
+    cluster.objects["applicationsets"] = json!([{
+        "metadata": {"name": "dso-appset", "labels": {"zonegen/zone": "acme"}},
+        "status": {"conditions": [error]},
+    }]);
+
+    cluster.assert_not_converged("map has no entry");
+}
+
+#[test]
+fn a_secret_is_waited_for_once_the_operator_has_decrypted_another() {
+    let mut cluster = Cluster::converged();
+    let decrypted = json!({"status": {"message": "Healthy"}});
+    let with_no_status = json!({"metadata": {"namespace": "shop-dev"}});
+    cluster.objects["sopssecrets"] = json!([decrypted, with_no_status]);
+
+    cluster.assert_not_converged("has not answered");
+}
+
+#[test]
+fn a_secret_that_the_operator_cannot_decrypt_is_reported() {
+    let mut cluster = Cluster::converged();
+    cluster.objects["sopssecrets"] = json!([{
+        "kind": "SopsSecret",
+        "metadata": {"name": "db", "namespace": "shop-dev"},
+        "status": {"message": "Decryption error"},
+    }]);
+
+    cluster
+        .assert_not_converged("the operator refused SopsSecret/db in shop-dev: Decryption error");
+}
+
 #[test]
 fn policies_in_our_namespaces_that_no_repository_has_are_named() {
-    let sandbox = initialised();
-    let mut cluster = converged(&sandbox);
-    let policy = |name, namespace| json!({"kind": "NetworkPolicy", "metadata": {"name": name, "namespace": namespace}});
-    cluster["networkpolicies"] = json!([
-        policy("tracked", "shop-dev"),
-        policy("by-hand", "shop-dev"),
-        policy("theirs", "other")
+    let mut cluster = Cluster::converged();
+    cluster.objects["networkpolicies"] = json!([
+        {"kind": "NetworkPolicy", "metadata": {"name": "tracked", "namespace": "shop-dev"}},
+        {"kind": "NetworkPolicy", "metadata": {"name": "by-hand", "namespace": "shop-dev"}},
+        {"kind": "NetworkPolicy", "metadata": {"name": "theirs", "namespace": "other"}},
     ]);
-    cluster["applications"][0]["status"]["resources"] =
+    cluster.objects["applications"][0]["status"]["resources"] =
         json!([{"kind": "NetworkPolicy", "namespace": "shop-dev", "name": "tracked"}]);
-    let run = status(&sandbox, &cluster, &[]).ok();
-    run.says(&["NetworkPolicy/by-hand in shop-dev is in no repository"])
+
+    cluster
+        .status(&[])
+        .ok()
+        .says(&["NetworkPolicy/by-hand in shop-dev is in no repository"])
         .never_says("tracked")
         .never_says("theirs");
 }
