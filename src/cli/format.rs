@@ -15,7 +15,7 @@ pub enum FindingFormat {
 }
 
 impl FindingFormat {
-    /// Prints the findings for a program to read. Text, which is for people, is left to the command.
+    /// Prints the findings for a program to read. Text is left to the command.
     pub fn export(self, findings: &[Finding]) -> Result<()> {
         match self {
             Self::Text => Ok(()),

@@ -1,36 +1,40 @@
 //! Files named on the command line, and answers typed at a terminal.
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::repo::disk::read_bytes;
+use crate::repo::disk;
 use crate::repo::secrets::Bytes;
 use crate::text::{Context, Result, Source};
 
+/// A file's bytes, or with `-` those of standard input.
+pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    if is_stdin(path) {
+        disk::read_bytes(io::stdin().lock(), &name(path))
+    } else {
+        disk::read_file(path, &name(path))
+    }
+}
+
+/// A file's text, or with `-` that of standard input.
+pub fn source(path: &Path) -> Result<Source> {
+    Source::decode(name(path), bytes(path)?)
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call the file.
 fn name(path: &Path) -> String {
-    if path == Path::new("-") {
+    if is_stdin(path) {
         "<stdin>".to_owned()
     } else {
         path.display().to_string()
     }
 }
 
-/// A file's bytes, or with `-` those of standard input.
-pub fn bytes(path: &Path) -> Result<Vec<u8>> {
-    if path == Path::new("-") {
-        return read_bytes(io::stdin().lock(), &name(path));
-    }
-    read_bytes(
-        File::open(path).context(|| format!("cannot read {}", name(path)))?,
-        &name(path),
-    )
-}
-
-pub fn source(path: &Path) -> Result<Source> {
-    Source::decode(name(path), bytes(path)?)
-}
-
+/// Whether there is someone to ask.
 pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
 }
@@ -38,16 +42,18 @@ pub fn is_terminal() -> bool {
 /// One line, trimmed. `None` at the end of input.
 pub fn ask(question: &str) -> Result<Option<String>> {
     let mut answer = String::new();
-    let read =
-        write!(io::stderr(), "{question}: ").and_then(|()| io::stdin().read_line(&mut answer));
-    Ok((read.context(|| "cannot read the answer".to_owned())? > 0)
-        .then(|| answer.trim().to_owned()))
+    let length = write!(io::stderr(), "{question}: ")
+        .and_then(|()| io::stdin().read_line(&mut answer))
+        .context(|| "cannot read the answer".to_owned())?;
+    if length == 0 {
+        return Ok(None);
+    }
+    Ok(Some(answer.trim().to_owned()))
 }
 
+/// One line that the terminal does not show.
 pub fn ask_hidden(question: &str) -> Result<Bytes> {
-    let answer = rpassword::prompt_password(format!("{question} (hidden): "));
-    Ok(answer
-        .context(|| "cannot read from the terminal".to_owned())?
-        .into_bytes()
-        .into())
+    let answer = rpassword::prompt_password(format!("{question} (hidden): "))
+        .context(|| "cannot read from the terminal".to_owned())?;
+    Ok(answer.into_bytes().into())
 }

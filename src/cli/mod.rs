@@ -1,4 +1,5 @@
-//! The command line: one file to a command, and one place that picks the exit code.
+//! The command line. Each command is one file, with its arguments in `Args` and a `run` that calls
+//! the layers below and prints the result. This file lists the commands and picks the exit status.
 
 mod bootstrap;
 mod build;
@@ -6,6 +7,7 @@ mod catalog;
 mod check;
 mod cluster;
 mod codes;
+mod completions;
 mod diff;
 mod explain;
 mod format;
@@ -25,16 +27,18 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::compile::Compiler;
 use crate::repo::inputs;
 use crate::repo::publish::Build;
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
+use crate::text::redact;
 use crate::text::{Findings, Result};
 
-/// Compiles a zone into Kubernetes manifests, and commits them to the repository that Argo CD watches.
+/// Compiles a zone into Kubernetes manifests, and commits them to the repository that Argo CD
+/// watches.
 #[derive(Parser)]
 #[command(
     version,
@@ -74,38 +78,34 @@ enum Command {
     Status(status::Args),
     Codes(codes::Args),
     Schema(schema::Args),
-    /// Print completions for a shell
-    #[command(after_help = "Examples:\n  source <(zonegen completions bash)")]
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
+    Completions(completions::Args),
 }
 
 /// How a command that ran to its end answers.
 enum Answer {
+    /// Exit status 0.
     Yes,
+    /// Exit status 1, as for an error.
     Findings,
+    /// Exit status 3.
     No,
 }
 
 /// Runs zonegen with a command line, the program's name first.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let cli = match Cli::try_parse_from(arguments) {
-        Ok(cli) => cli,
+    let outcome = match Cli::try_parse_from(arguments) {
+        Ok(cli) => dispatch(cli),
         Err(usage) if usage.use_stderr() => {
-            output::note(&crate::text::redact(
-                usage.render().ansi().to_string().trim_end(),
-            ));
+            // The wrong argument may be a secret, and clap repeats it.
+            let message = redact(&usage.render().ansi().to_string());
+            output::note(message.trim_end());
             return ExitCode::from(2);
         }
-        Err(help) => {
-            return ExitCode::from(u8::from(
-                output::show(&help.render().ansi().to_string()).is_err(),
-            ));
-        }
+        // To clap, `--help` and `--version` are errors too.
+        Err(help) => output::show(&help.render().ansi().to_string()).map(|()| Answer::Yes),
     };
-    match dispatch(cli) {
+
+    match outcome {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::Findings) => ExitCode::from(1),
         Ok(Answer::No) => ExitCode::from(3),
@@ -119,30 +119,28 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn dispatch(cli: Cli) -> Result<Answer> {
     let workspace = &Workspace::open(&cli.directory)?;
     match cli.command {
+        // These have an answer beside success and failure.
+        Command::Check(args) => return check::run(workspace, &args),
         Command::Diff(args) => return diff::run(workspace, &args),
         Command::Lint(args) => return lint::run(workspace, &args),
         Command::Reach(args) => return reach::run(workspace, &args),
         Command::Status(args) => return status::run(workspace, &args),
-        Command::Build(args) => build::run(workspace, &args),
-        Command::Codes(args) => codes::run(&args),
-        Command::Check(args) => return check::run(workspace, &args),
-        Command::Explain(args) => explain::run(workspace, &args),
-        Command::Secret(args) => secret::run(workspace, &args),
-        Command::Catalog(args) => catalog::run(workspace, &args),
-        Command::Report(args) => report::run(workspace, &args),
-        Command::Init(args) => init::run(workspace, &args),
-        Command::Import(args) => import::run(workspace, &args),
-        Command::Cluster(args) => cluster::run(workspace, &args),
-        Command::Handoff(args) => handoff::run(workspace, &args),
-        Command::Bootstrap(args) => bootstrap::run(workspace, &args),
-        Command::Schema(args) => schema::run(&args),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "zonegen", &mut script);
-            output::print(script)
-        }
+
+        Command::Bootstrap(args) => bootstrap::run(workspace, &args)?,
+        Command::Build(args) => build::run(workspace, &args)?,
+        Command::Catalog(args) => catalog::run(workspace, &args)?,
+        Command::Cluster(args) => cluster::run(workspace, &args)?,
+        Command::Codes(args) => codes::run(&args)?,
+        Command::Completions(args) => completions::run(&args)?,
+        Command::Explain(args) => explain::run(workspace, &args)?,
+        Command::Handoff(args) => handoff::run(workspace, &args)?,
+        Command::Import(args) => import::run(workspace, &args)?,
+        Command::Init(args) => init::run(workspace, &args)?,
+        Command::Report(args) => report::run(workspace, &args)?,
+        Command::Schema(args) => schema::run(&args)?,
+        Command::Secret(args) => secret::run(workspace, &args)?,
     }
-    .map(|()| Answer::Yes)
+    Ok(Answer::Yes)
 }
 
 /// For the commands that work on one zone.
@@ -154,13 +152,10 @@ struct ZoneChoice {
 }
 
 impl ZoneChoice {
-    /// Warnings are for `check` and `build` to give.
+    /// The chosen zone. Its warnings are for `check` and `build` to give.
     fn load(&self, workspace: &Workspace) -> Result<Compiler> {
-        inputs::load(
-            workspace,
-            &workspace.zone(self.zone.as_deref())?,
-            &mut Findings::default(),
-        )
+        let zone = workspace.zone(self.zone.as_deref())?;
+        inputs::load(workspace, &zone, &mut Findings::default())
     }
 }
 

@@ -1,16 +1,39 @@
-//! Results go to stdout and everything else to stderr. Colour needs a terminal and no NO_COLOR.
+//! Prints. Results go to stdout, and everything else to stderr. Colour needs a terminal and no
+//! `NO_COLOR`.
 
 use std::io::{self, ErrorKind, Write};
 
+use anstream::{AutoStream, ColorChoice};
+use serde::Serialize;
+
 use crate::text::{Context, Error, Finding, Result};
+
+/// One long cell would push every other row's next column off the screen.
+const WIDEST_COLUMN: usize = 80;
+const MOST_NAMES_SHOWN: usize = 10;
+
+/// `--format`, for a result that a script may read.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
 
 /// Writes a result exactly as it is.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    write(io::stdout().lock(), bytes.as_ref())
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        // A reader that has gone away has had all that it wanted.
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context(|| "cannot write the output".to_owned()),
+    }
 }
 
 /// Writes a result as indented JSON.
-pub fn print_json(result: &impl serde::Serialize) -> Result<()> {
+pub fn print_json(result: &impl Serialize) -> Result<()> {
     let json =
         serde_json::to_string_pretty(result).context(|| "cannot write the output".to_owned())?;
     print(json + "\n")
@@ -18,25 +41,18 @@ pub fn print_json(result: &impl serde::Serialize) -> Result<()> {
 
 /// Writes a result that may have colours.
 pub fn show(text: &str) -> Result<()> {
-    if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
+    if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
         return print(anstream::adapter::strip_str(text).to_string());
     }
     print(text)
 }
 
-/// A reader that has gone away has had all it wanted.
-fn write(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
-    match stream.write_all(bytes).and_then(|()| stream.flush()) {
-        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context(|| "cannot write the output".to_owned()),
-    }
-}
-
-/// If stderr fails there is nowhere left to say so.
+/// Writes a line to stderr. If that fails, there is nowhere left to say so.
 pub fn note(line: &str) {
     let _ = writeln!(anstream::stderr(), "{line}");
 }
 
+/// Writes findings to stderr.
 pub fn report(found: &Error) {
     let _ = anstream::stderr().write_all(found.to_string().as_bytes());
 }
@@ -46,45 +62,35 @@ pub fn warn(warning: Finding) {
 }
 
 /// Rows with their columns aligned. The first row is the heading.
-pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
-    let widths: [usize; N] = std::array::from_fn(|at| {
-        rows.iter()
-            .map(|row| row[at].chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(80)
-    });
-    let line = |row: &[String; N]| {
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    let mut widths = [0; COLUMNS];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
+        }
+    }
+
+    let mut text = String::new();
+    for row in rows {
         let cells: Vec<String> = row
             .iter()
             .zip(widths)
             .map(|(cell, width)| format!("{cell:width$}"))
             .collect();
-        format!("{}\n", cells.join("  ").trim_end())
-    };
-    rows.iter().map(line).collect()
+        text += cells.join("  ").trim_end();
+        text.push('\n');
+    }
+    text
 }
 
-/// The first few of many names.
+/// The first few of many names, each on a new, indented line.
 pub fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 10;
-    let more = names
-        .len()
-        .checked_sub(SHOWN)
-        .filter(|more| *more > 0)
-        .map(|more| format!("and {more} more"));
-    names
-        .iter()
-        .take(SHOWN)
-        .cloned()
-        .chain(more)
-        .map(|name| format!("\n  {}", name.escape_debug()))
-        .collect()
-}
-
-/// For commands whose result a script may read.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
+    let mut text = String::new();
+    for name in names.iter().take(MOST_NAMES_SHOWN) {
+        text += &format!("\n  {}", name.escape_debug());
+    }
+    if names.len() > MOST_NAMES_SHOWN {
+        text += &format!("\n  and {} more", names.len() - MOST_NAMES_SHOWN);
+    }
+    text
 }

@@ -1,7 +1,12 @@
-//! The pipeline: spec, model, objects, overlays, checks, files. After [`Compiler::load`] there is no I/O.
+//! The compiler: from a zone's [`Inputs`] to the text of the target's files.
 //!
-//! Environments are compiled in parallel and their objects dropped as soon as they are text,
-//! so memory follows the size of the output.
+//! ```text
+//! spec ─resolve─▶ model ─generate─▶ objects ─overlay─▶ objects ─check─▶ objects ─write─▶ files
+//! ```
+//!
+//! Each environment, each cluster and the zone itself is a [`Unit`] that goes down this line by
+//! itself. Environments do so in parallel, and their objects are dropped as soon as they are
+//! text, so memory follows the size of the output.
 
 pub mod check;
 pub mod generate;
@@ -9,40 +14,36 @@ pub mod layout;
 pub mod object;
 pub mod overlay;
 pub mod parameters;
+pub mod unit;
+mod write;
 
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use crate::compile::object::{Content, Role, Scope, Unit};
-use crate::compile::overlay::{Hits, Overlays};
-use crate::kube::MAX_OBJECT_BYTES;
-use crate::kube::Manifest;
-use crate::text::yaml;
-use crate::text::{Findings, Result, Span, error};
+use self::overlay::{Hits, Overlay, Overlays};
+use self::unit::{Scope, Unit};
+use crate::text::{Findings, Result, Span};
 use crate::zone::catalog::{Catalog, Lock};
-use crate::zone::model::Zone;
-use crate::zone::model::{Environment, SecretRef};
-use crate::zone::resolve;
-use crate::zone::spec;
+use crate::zone::model::{Environment, SecretRef, Zone};
+use crate::zone::{resolve, spec};
 
 /// The target's folder: each path in it, with the file's text.
 pub type Files = BTreeMap<String, String>;
 
-/// Sealed files by reference.
+/// The text of each secret's sealed file.
 pub type SealedFiles = HashMap<SecretRef, String>;
 
-/// Argo CD's default limit on the manifests of one directory source.
-const MAX_FOLDER_BYTES: usize = 10_000_000;
-
-/// Everything that a zone is compiled from, but for its sealed secrets.
+/// Everything that a zone is compiled from, but for its sealed files.
 pub struct Inputs {
     pub spec: spec::Zone,
     pub catalog: Catalog,
     pub lock: Lock,
-    pub overlays: HashMap<String, overlay::Overlay>,
+    /// By name.
+    pub overlays: HashMap<String, Overlay>,
 }
 
+/// A resolved zone, ready to be compiled in whole or in part.
 pub struct Compiler {
     pub zone: Zone,
     /// `addons.lock` as it was read.
@@ -51,9 +52,9 @@ pub struct Compiler {
     overlays: Overlays,
 }
 
-/// What compiling a unit leaves for the checks that span units.
+/// What compiling units leaves for the checks that span the whole zone.
 #[derive(Default)]
-struct Outcome {
+struct Record {
     findings: Findings,
     hits: Hits,
     identities: Vec<(check::Identity, Option<Span>)>,
@@ -79,153 +80,120 @@ impl Compiler {
         })
     }
 
-    /// One environment's final objects.
-    pub fn environment<'a>(&'a self, environment: &'a Environment) -> Result<Unit<'a>> {
-        let mut outcome = Outcome::default();
-        let unit = self.finish(generate::environment(&self.zone, environment), &mut outcome);
-        outcome.findings.checkpoint().map(|()| unit)
-    }
-
-    /// The final objects of every cluster, then the zone's own.
-    pub fn platform(&self) -> Result<Vec<Unit<'_>>> {
-        let mut outcome = Outcome::default();
-        let units = self.platform_units(&mut outcome);
-        outcome.findings.checkpoint().map(|()| units)
-    }
-
-    /// What `read` makes of each environment's final objects, in order.
-    pub fn map_environments<T: Send>(
-        &self,
-        read: impl Fn(&Environment, &Unit) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        let one = |environment| {
-            self.environment(environment)
-                .map(|unit| read(environment, &unit))
-        };
-        self.zone
-            .environments
-            .par_iter()
-            .map(one)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect()
-    }
-
-    /// Every file of the target's folder, after every check.
+    /// Every file of the target's folder, after every check. `step` is called once for each
+    /// environment.
     pub fn files(
         &self,
         sealed: &SealedFiles,
         step: impl Fn() + Sync,
         findings: &mut Findings,
     ) -> Files {
-        let mut whole = Outcome::default();
-        let units = self.platform_units(&mut whole);
-        let mut files: Vec<_> = units
-            .iter()
-            .flat_map(|unit| self.write(unit, sealed, findings))
-            .collect();
-        let one = |environment| {
-            let mut outcome = Outcome::default();
-            let unit = self.finish(generate::environment(&self.zone, environment), &mut outcome);
-            step();
-            (self.write(&unit, sealed, &mut outcome.findings), outcome)
-        };
-        for (written, outcome) in self
-            .zone
+        let zone = &self.zone;
+        let mut whole = Record::default();
+        let mut files = Vec::new();
+        for unit in self.compile_platform(&mut whole) {
+            files.extend(write::files(&zone.name, &unit, sealed, findings));
+        }
+
+        let environments: Vec<_> = zone
             .environments
             .par_iter()
-            .map(one)
-            .collect::<Vec<_>>()
-        {
+            .map(|environment| {
+                let mut record = Record::default();
+                let unit = self.compile_environment(environment, &mut record);
+                let written = write::files(&zone.name, &unit, sealed, &mut record.findings);
+                step();
+                (written, record)
+            })
+            .collect();
+        for (written, record) in environments {
             files.extend(written);
-            whole.findings.absorb(outcome.findings);
-            whole.hits.extend(outcome.hits);
-            whole.identities.extend(outcome.identities);
+            whole.absorb(record);
         }
+
         check::duplicates(whole.identities, &mut whole.findings);
         self.overlays
-            .check_hits(&self.zone, &whole.hits, &mut whole.findings);
+            .check_hits(zone, &whole.hits, &mut whole.findings);
         findings.absorb(whole.findings);
         files.into_iter().collect()
     }
 
-    fn platform_units(&self, outcome: &mut Outcome) -> Vec<Unit<'_>> {
-        let clusters = self.zone.clusters.iter();
-        let mut units: Vec<Unit> = clusters
-            .map(|it| self.finish(generate::cluster(&self.zone, it), outcome))
+    /// One environment's final objects.
+    pub fn environment<'a>(&'a self, environment: &'a Environment) -> Result<Unit<'a>> {
+        let mut record = Record::default();
+        let unit = self.compile_environment(environment, &mut record);
+        record.findings.checkpoint()?;
+        Ok(unit)
+    }
+
+    /// What `read` makes of each environment's final objects, in the zone's order.
+    pub fn map_environments<T: Send>(
+        &self,
+        read: impl Fn(&Environment, &Unit) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let results: Vec<Result<T>> = self
+            .zone
+            .environments
+            .par_iter()
+            .map(|environment| Ok(read(environment, &self.environment(environment)?)))
             .collect();
-        let root = self.finish(generate::zone(&self.zone, &units), outcome);
-        check::platform(&root, &units, &mut outcome.findings);
+        // In a second step, so that of several errors it is always the first that is reported.
+        results.into_iter().collect()
+    }
+
+    /// The final objects of every cluster, then the zone's own.
+    pub fn platform(&self) -> Result<Vec<Unit<'_>>> {
+        let mut record = Record::default();
+        let units = self.compile_platform(&mut record);
+        record.findings.checkpoint()?;
+        Ok(units)
+    }
+
+    fn compile_environment<'a>(
+        &'a self,
+        environment: &'a Environment,
+        record: &mut Record,
+    ) -> Unit<'a> {
+        self.finish(generate::environment(&self.zone, environment), record)
+    }
+
+    /// The zone's own unit comes last, since its AppProject must allow what the clusters' hold.
+    fn compile_platform(&self, record: &mut Record) -> Vec<Unit<'_>> {
+        let mut units = Vec::new();
+        for cluster in &self.zone.clusters {
+            units.push(self.finish(generate::cluster(&self.zone, cluster), record));
+        }
+
+        let root = self.finish(generate::zone(&self.zone, &units), record);
+        check::platform(&root, &units, &mut record.findings);
         units.push(root);
         units
     }
 
-    fn finish<'a>(&self, mut unit: Unit<'a>, outcome: &mut Outcome) -> Unit<'a> {
+    /// Applies a unit's overlays, adds what must follow from their result, and checks it all.
+    fn finish<'a>(&self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
         let zone = &self.zone;
+        let findings = &mut record.findings;
         self.overlays
-            .apply(zone, &mut unit, &mut outcome.hits, &mut outcome.findings);
+            .apply(zone, &mut unit, &mut record.hits, findings);
         match unit.scope {
             Scope::Zone => {}
             Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, &mut unit),
             Scope::Environment(environment) => generate::stamp_digests(environment, &mut unit),
         }
-        check::unit(zone, &unit, &mut outcome.findings);
-        outcome
+
+        check::unit(zone, &unit, findings);
+        record
             .identities
-            .extend(check::identities(zone, &unit, &mut outcome.findings));
+            .extend(check::identities(zone, &unit, findings));
         unit
     }
+}
 
-    fn write(
-        &self,
-        unit: &Unit,
-        sealed: &SealedFiles,
-        findings: &mut Findings,
-    ) -> Vec<(String, String)> {
-        let header = format!(
-            "# Generated by zonegen from zones/{}. Do not edit: the next build overwrites it.\n",
-            self.zone.name
-        );
-        let mut files: BTreeMap<&str, String> = BTreeMap::new();
-        let mut folders: HashMap<&str, usize> = HashMap::new();
-        for object in &unit.objects {
-            let text = files.entry(&object.file).or_default();
-            let start = text.len();
-            if let Role::Sealed(reference) = &object.role {
-                text.extend(sealed.get(reference).map(String::as_str));
-            } else {
-                text.push_str(if start == 0 { &header } else { "---\n" });
-                yaml::emit(text, &object.body);
-            }
-            let folder = folders
-                .entry(object.file.rsplit_once('/').unwrap_or_default().0)
-                .or_default();
-            *folder += text.len() - start;
-            if text.len() - start > MAX_OBJECT_BYTES || *folder > MAX_FOLDER_BYTES {
-                let large = error(format!(
-                    "{} is too large for etcd, or its folder for Argo CD",
-                    object.body.title()
-                ));
-                findings.push(object.blame(
-                    "",
-                    large.hint("an object may have 1.5 MB, and an Application's folder 10 MB"),
-                ));
-            }
-        }
-        for (path, content) in &unit.files {
-            let text = files.entry(path).or_insert_with(|| header.clone());
-            match content {
-                Content::HelmValues(data) => yaml::emit(text, data),
-                Content::Marker(it) => yaml::emit(text, &serde_json::json!(it)),
-                Content::Addon(it) => yaml::emit(text, &serde_json::json!(it)),
-                Content::Environment(it) => yaml::emit(text, &serde_json::json!(it)),
-                Content::Text(body) => text.push_str(body),
-            }
-        }
-        let finish = |(path, mut text): (&str, String)| {
-            text.shrink_to_fit();
-            (format!("{}{path}", unit.folder), text)
-        };
-        files.into_iter().map(finish).collect()
+impl Record {
+    fn absorb(&mut self, other: Self) {
+        self.findings.absorb(other.findings);
+        self.hits.extend(other.hits);
+        self.identities.extend(other.identities);
     }
 }

@@ -1,60 +1,16 @@
-//! What the pipeline passes along: objects as data, each knowing where it goes and why it is as it is.
+//! A Kubernetes object on its way through the compiler. It knows its file in the target, and what
+//! decided each of its fields: that is all that findings, `explain` and `reach` need to point at
+//! the line that a user wrote.
 
 use std::borrow::Cow;
 use std::fmt;
 
 use serde_json::Value;
 
-use super::layout::Folder;
-use super::parameters::{AddonParameters, EnvironmentParameters, Marker};
+pub use super::unit::{Deleted, Scope, Unit};
 use crate::kube::{self, Manifest};
-use crate::kube::{Kind, ObjectId};
-use crate::text::is_within;
-use crate::text::{Finding, Span};
-use crate::zone::model::{Cluster, Environment, SecretRef};
-use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_SET};
-
-/// A part of the zone that compiles by itself.
-#[derive(Clone, Copy)]
-pub enum Scope<'a> {
-    /// `bootstrap/`, `argocd/` and `console/`.
-    Zone,
-    Cluster(&'a Cluster),
-    Environment(&'a Environment),
-}
-
-/// Everything that one scope generates.
-pub struct Unit<'a> {
-    pub scope: Scope<'a>,
-    /// Below the target's folder; empty, or with a final `/`.
-    pub folder: String,
-    pub objects: Vec<Object>,
-    /// Files that are not manifests, by their path in the folder. Overlays do not reach them.
-    pub files: Vec<(String, Content)>,
-    pub deleted: Vec<Deleted>,
-}
-
-/// An object that an overlay took out.
-pub struct Deleted {
-    pub id: ObjectId,
-    pub patch: Span,
-}
-
-/// An Application that an ApplicationSet makes from a file of parameters.
-pub struct SetApplication<'a> {
-    pub name: &'a str,
-    pub set: &'static str,
-    /// In the unit's folder.
-    pub file: &'a str,
-}
-
-pub enum Content {
-    Marker(Marker),
-    Environment(EnvironmentParameters),
-    Addon(AddonParameters),
-    HelmValues(Value),
-    Text(&'static str),
-}
+use crate::text::{Finding, Span, is_within};
+use crate::zone::model::SecretRef;
 
 #[derive(Clone)]
 pub struct Object {
@@ -62,8 +18,10 @@ pub struct Object {
     pub file: Cow<'static, str>,
     pub body: Value,
     pub role: Role,
-    /// Why the object, then each of its fields, is as it is. Overlays' marks come last, in the order applied.
-    marks: Vec<(Cow<'static, str>, Cause)>,
+    /// Why the object exists.
+    made_by: Cause,
+    /// The fields that have a cause of their own. Overlays' come last, in the order applied.
+    marks: Vec<Mark>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -71,18 +29,142 @@ pub enum Role {
     Generated,
     /// A manifest that a user wrote.
     Given,
-    /// Stands for the sealed file with this reference. The body has only its kind, name and namespace.
+    /// Stands for a sealed file. The body has only the secret's kind, name and namespace.
     Sealed(SecretRef),
-    /// Made from the lasting policies with these names.
+    /// The hook copy of the namespace's policies with these names.
     HookCopy(Vec<String>),
 }
 
+/// Why an object or a field is as it is.
 #[derive(Clone, PartialEq)]
 pub enum Cause {
+    /// A line of the spec.
     Line(Span),
+    /// One of zonegen's defaults, in a few words.
     Default(&'static str),
+    /// An entry of the catalogue, with its version.
     Catalog(String),
+    /// A patch, a label or a resource of an overlay.
     Overlay(Span),
+}
+
+/// The cause of one field.
+#[derive(Clone)]
+struct Mark {
+    pointer: Cow<'static, str>,
+    cause: Cause,
+}
+
+impl Object {
+    pub fn new(file: impl Into<Cow<'static, str>>, body: Value, cause: impl Into<Cause>) -> Self {
+        Self {
+            file: file.into(),
+            body,
+            role: Role::Generated,
+            made_by: cause.into(),
+            marks: Vec::new(),
+        }
+    }
+
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    /// Whether a user wrote the object, or an overlay changed it.
+    pub fn is_users_work(&self) -> bool {
+        self.role == Role::Given || self.marks.iter().any(|mark| mark.cause.is_overlay())
+    }
+
+    /// Records what decided the field at a JSON pointer.
+    pub fn mark(&mut self, pointer: impl Into<Cow<'static, str>>, cause: impl Into<Cause>) {
+        self.marks.push(Mark {
+            pointer: pointer.into(),
+            cause: cause.into(),
+        });
+    }
+
+    /// Every field that has a cause of its own, with that cause.
+    pub fn marks(&self) -> impl Iterator<Item = (&str, &Cause)> {
+        self.marks
+            .iter()
+            .map(|mark| (mark.pointer.as_ref(), &mark.cause))
+    }
+
+    /// Gives the field at `to` the history of the field at `from` in the object that it was
+    /// copied from.
+    pub fn inherit(&mut self, to: &str, original: &Self, from: &str) {
+        self.mark(to.to_owned(), original.origin(from).clone());
+        for (pointer, cause) in original.overlay_marks(from) {
+            let below = pointer.strip_prefix(from).unwrap_or_default();
+            self.mark(format!("{to}{below}"), cause.clone());
+        }
+    }
+
+    /// Replaces the body with an overlay's version, and marks each field that this changes.
+    pub fn change(&mut self, body: Value, patch: &Span) {
+        let old = std::mem::replace(&mut self.body, body);
+        self.marks
+            .retain_mut(|mark| match follow(&mark.pointer, &old, &self.body) {
+                Fate::Stays => true,
+                Fate::Moves(pointer) => {
+                    mark.pointer = pointer.into();
+                    true
+                }
+                Fate::Removed => false,
+            });
+
+        for change in kube::changes(&old, &self.body) {
+            let (parent, _) = change.pointer.rsplit_once('/').unwrap_or_default();
+            let is_in_list = self.body.pointer(parent).is_some_and(Value::is_array);
+            // An item that left a list has no pointer any more: its position is another's now.
+            let pointer = if is_in_list && change.new.is_none() {
+                format!("{parent}/-")
+            } else {
+                change.pointer
+            };
+            self.marks.push(Mark {
+                pointer: pointer.into(),
+                cause: Cause::Overlay(patch.clone()),
+            });
+        }
+    }
+
+    /// What decided the field before any overlay did. A field with no mark of its own has the
+    /// cause of the nearest field around it, and in the end the object's.
+    pub fn origin(&self, pointer: &str) -> &Cause {
+        self.marks
+            .iter()
+            .filter(|mark| !mark.cause.is_overlay() && is_within(pointer, &mark.pointer))
+            .max_by_key(|mark| mark.pointer.len())
+            .map_or(&self.made_by, |mark| &mark.cause)
+    }
+
+    /// Each overlay's change to the field, to a part of it or to something around it, in order.
+    pub fn overlay_marks<'a>(
+        &'a self,
+        pointer: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a Cause)> {
+        self.marks().filter(move |(changed, cause)| {
+            cause.is_overlay() && (is_within(pointer, changed) || is_within(changed, pointer))
+        })
+    }
+
+    /// What decided the field last.
+    pub fn cause<'a>(&'a self, pointer: &'a str) -> &'a Cause {
+        match self.overlay_marks(pointer).last() {
+            Some((_, overlay)) => overlay,
+            None => self.origin(pointer),
+        }
+    }
+
+    /// Points a finding at what decided the field last.
+    pub fn blame(&self, pointer: &str, finding: Finding) -> Finding {
+        let finding = finding.about(self.body.title(), pointer);
+        match self.cause(pointer).span().or(self.made_by.span()) {
+            Some(span) => finding.at(span),
+            None => finding,
+        }
+    }
 }
 
 impl Cause {
@@ -96,6 +178,10 @@ impl Cause {
             Self::Line(span) | Self::Overlay(span) => Some(span),
             Self::Default(_) | Self::Catalog(_) => None,
         }
+    }
+
+    pub fn is_overlay(&self) -> bool {
+        matches!(self, Self::Overlay(_))
     }
 }
 
@@ -115,175 +201,62 @@ impl fmt::Display for Cause {
     }
 }
 
-impl<'zone> Unit<'zone> {
-    pub fn new(scope: Scope<'zone>, folder: String) -> Self {
-        Self {
-            scope,
-            folder,
-            objects: Vec::new(),
-            files: Vec::new(),
-            deleted: Vec::new(),
-        }
-    }
-
-    pub fn find(&self, kind: Kind, name: &str) -> Option<&Object> {
-        self.objects
-            .iter()
-            .find(|object| object.body.is(kind) && object.body.name() == name)
-    }
-
-    /// The parameters of each add-on, if the unit is a cluster's.
-    pub fn addons(&self) -> impl Iterator<Item = &AddonParameters> {
-        self.files.iter().filter_map(|(_, content)| match content {
-            Content::Addon(parameters) => Some(parameters),
-            _ => None,
-        })
-    }
-
-    /// The Applications that are in no file, since an ApplicationSet makes them.
-    pub fn set_applications(&self) -> impl Iterator<Item = SetApplication<'_>> {
-        self.files.iter().filter_map(|(file, content)| {
-            let (name, set) = match content {
-                Content::Addon(parameters) => (&parameters.application, PLATFORM_SET),
-                Content::Environment(parameters) => (&parameters.application, ENVIRONMENT_SET),
-                _ => return None,
-            };
-            Some(SetApplication { name, set, file })
-        })
-    }
-
-    /// The objects in a folder of the unit.
-    pub fn below(&self, folder: Folder) -> impl Iterator<Item = &Object> + use<'_, 'zone> {
-        let folder = folder.path();
-        self.objects
-            .iter()
-            .filter(move |object| is_within(&object.file, &folder))
-    }
+/// What a patch does to a marked field, which may be in an item of a list.
+enum Fate {
+    Stays,
+    /// The item has another position, so the field has this pointer.
+    Moves(String),
+    Removed,
 }
 
-impl Object {
-    pub fn new(file: impl Into<Cow<'static, str>>, body: Value, cause: impl Into<Cause>) -> Self {
-        Self {
-            file: file.into(),
-            body,
-            role: Role::Generated,
-            marks: vec![("".into(), cause.into())],
-        }
-    }
-
-    pub fn with_role(self, role: Role) -> Self {
-        Self { role, ..self }
-    }
-
-    /// Whether a user wrote the object, or an overlay changed it.
-    pub fn is_users_work(&self) -> bool {
-        self.role == Role::Given || self.overlay_marks("").next().is_some()
-    }
-
-    /// Says what decided the field at a JSON pointer.
-    pub fn mark(&mut self, pointer: impl Into<Cow<'static, str>>, cause: impl Into<Cause>) {
-        self.marks.push((pointer.into(), cause.into()));
-    }
-
-    /// Every field whose cause is not just the object's.
-    pub fn marks(&self) -> impl Iterator<Item = (&str, &Cause)> {
-        self.marks[1..]
-            .iter()
-            .map(|(pointer, cause)| (&**pointer, cause))
-    }
-
-    /// Marks the field at `to` with the history of the field at `from` in the object that it was copied from.
-    pub fn inherit(&mut self, to: &str, original: &Self, from: &str) {
-        self.mark(to.to_owned(), original.origin(from).clone());
-        for (pointer, cause) in original.overlay_marks(from) {
-            self.mark(
-                format!("{to}{}", pointer.strip_prefix(from).unwrap_or_default()),
-                cause.clone(),
-            );
-        }
-    }
-
-    /// Replaces the body with an overlay's version, and marks what that changes.
-    pub fn change(&mut self, body: Value, patch: &Span) {
-        let old = std::mem::replace(&mut self.body, body);
-        self.marks
-            .retain_mut(|(pointer, _)| follow_item(pointer, &old, &self.body));
-        for change in kube::changes(&old, &self.body) {
-            // An item that left a list has no pointer any more, and its index is another's now.
-            let (parent, _) = change.pointer.rsplit_once('/').unwrap_or_default();
-            let left_list =
-                change.new.is_none() && self.body.pointer(parent).is_some_and(Value::is_array);
-            let pointer = if left_list {
-                format!("{parent}/-")
-            } else {
-                change.pointer
-            };
-            self.marks
-                .push((pointer.into(), Cause::Overlay(patch.clone())));
-        }
-    }
-
-    /// What first decided the field, or the nearest field around it.
-    pub fn origin(&self, pointer: &str) -> &Cause {
-        let fields = self.marks[1..]
-            .iter()
-            .filter(|(at, it)| !matches!(it, Cause::Overlay(_)) && is_within(pointer, at));
-        &fields
-            .max_by_key(|(at, _)| at.len())
-            .unwrap_or(&self.marks[0])
-            .1
-    }
-
-    /// Each overlay's change to the field, to a part of it or to something around it, in order.
-    pub fn overlay_marks<'a>(
-        &'a self,
-        pointer: &'a str,
-    ) -> impl Iterator<Item = (&'a str, &'a Cause)> {
-        let changes = self.marks[1..]
-            .iter()
-            .filter(|(_, cause)| matches!(cause, Cause::Overlay(_)));
-        changes
-            .filter(move |(at, _)| is_within(pointer, at) || is_within(at, pointer))
-            .map(|(at, it)| (&**at, it))
-    }
-
-    /// What decided the field last.
-    pub fn cause<'a>(&'a self, pointer: &'a str) -> &'a Cause {
-        self.overlay_marks(pointer)
-            .last()
-            .map_or_else(|| self.origin(pointer), |(_, cause)| cause)
-    }
-
-    /// Points a finding at what decided the field last.
-    pub fn blame(&self, pointer: &str, finding: Finding) -> Finding {
-        match self.cause(pointer).span().or(self.origin("").span()) {
-            Some(span) => finding.at(span),
-            None => finding,
-        }
-    }
-}
-
-/// Moves a pointer along with its list item. False if the item is gone.
-fn follow_item(pointer: &mut Cow<'static, str>, old: &Value, new: &Value) -> bool {
-    let place = pointer.match_indices('/').find_map(|(slash, _)| {
-        let (list, rest) = (&pointer[..slash], &pointer[slash + 1..]);
-        let (index, tail) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let before = old.pointer(list)?.as_array()?;
-        Some((list, before, index.parse::<usize>().ok()?, tail))
-    });
-    let Some((list, before, index, tail)) = place else {
-        return true;
+fn follow(pointer: &str, old: &Value, new: &Value) -> Fate {
+    let Some(place) = ListItem::around(pointer, old) else {
+        return Fate::Stays;
     };
-    let after = new.pointer(list).map_or(&[][..], Manifest::items);
-    if after.get(index) == before.get(index) {
-        return true;
+    let old_items = old
+        .pointer(place.list)
+        .map(Manifest::items)
+        .unwrap_or_default();
+    let new_items = new
+        .pointer(place.list)
+        .map(Manifest::items)
+        .unwrap_or_default();
+
+    let item = old_items.get(place.position);
+    if new_items.get(place.position) == item {
+        return Fate::Stays;
     }
-    match after
-        .iter()
-        .position(|item| Some(item) == before.get(index))
-    {
-        Some(moved) => *pointer = format!("{list}/{moved}{tail}").into(),
-        None => return after.len() >= before.len(),
+    match new_items.iter().position(|new_item| Some(new_item) == item) {
+        Some(position) => Fate::Moves(format!("{}/{position}{}", place.list, place.below)),
+        // The list has not shrunk, so the item is taken to have been edited where it is.
+        None if new_items.len() >= old_items.len() => Fate::Stays,
+        None => Fate::Removed,
     }
-    true
+}
+
+/// A pointer, cut at the first list that it leads through.
+struct ListItem<'a> {
+    list: &'a str,
+    position: usize,
+    /// The rest of the pointer, inside the item.
+    below: &'a str,
+}
+
+impl<'a> ListItem<'a> {
+    fn around(pointer: &'a str, body: &Value) -> Option<Self> {
+        for (slash, _) in pointer.match_indices('/') {
+            let (list, rest) = (&pointer[..slash], &pointer[slash + 1..]);
+            let (step, below) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            if let Ok(position) = step.parse()
+                && body.pointer(list).is_some_and(Value::is_array)
+            {
+                return Some(Self {
+                    list,
+                    position,
+                    below,
+                });
+            }
+        }
+        None
+    }
 }

@@ -1,5 +1,6 @@
-//! A zone, from what users type to what the compiler needs: [`spec`] holds the files as typed,
-//! [`resolve`] applies defaults and inheritance and checks every value, and [`model`] is the result.
+//! A zone, from what users type to what the compiler needs. [`spec`] holds the files as typed,
+//! [`resolve`] applies defaults and inheritance and checks every value, and [`model`] is the
+//! result. Add-ons come from the [`catalog`].
 
 pub mod catalog;
 pub mod model;

@@ -1,266 +1,118 @@
-//! An environment's `argocd/`: AppProjects in wave 0, the namespace Application in wave 1, the apps in wave 2.
-
-use std::collections::BTreeSet;
+//! An environment's Applications: first the one that sets up the namespace, then, once that is
+//! healthy, one for each app.
 
 use serde_json::{Value, json};
 
-use super::{argo, environment_folder, environment_labels, ladder};
+use super::{argo, environment_folder};
+use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object};
-use crate::text::Text;
+use crate::kube::kinds;
 use crate::text::yaml;
-use crate::zone::model::{App, Environment, Zone};
+use crate::zone::model::{App, Environment, Source, Zone};
 
-const PROJECTS: &str = "argocd/projects.yaml";
-const APPLICATIONS: &str = "argocd/applications.yaml";
+const NAMESPACE_WAVE: i32 = 1;
+const APP_WAVE: i32 = 2;
 
-/// Each retry runs the chart's hooks again.
-const TENANT_RETRIES: u32 = 3;
+/// Few, since each retry runs the chart's hooks again.
+const APP_RETRIES: u32 = 3;
 
 pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
-    objects.push(tenant_project(zone, environment));
-    objects.push(namespace_project(zone, environment));
     objects.push(namespace_application(zone, environment));
-    objects.extend(
-        environment
-            .apps
-            .iter()
-            .map(|app| application(zone, environment, app)),
-    );
+    for app in &environment.apps {
+        objects.push(app_application(zone, environment, app));
+    }
 }
 
-/// With the finalizer, an Application's resources go with it, and an AppProject waits for its Applications.
-fn start(zone: &Zone, environment: &Environment, kind: &str, name: &str, wave: i32) -> Value {
-    let mut body = argo::object(zone, kind, name, &environment_labels(zone, environment));
-    argo::set_wave(&mut body, wave);
-    body["metadata"]["finalizers"] = json!([argo::FINALIZER]);
-    body
-}
-
-fn destination(zone: &Zone, environment: &Environment) -> Value {
-    json!({"server": zone.cluster_of(environment).server, "namespace": environment.namespace.value})
-}
-
-fn has_hooks(environment: &Environment, app: &App) -> bool {
+/// Whether zonegen has hooks for the app. In a `strict` environment it has no hook copies.
+pub fn has_hooks(environment: &Environment, app: &App) -> bool {
     !environment.strict || app.migration.is_some()
-}
-
-fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
-    let mut repos: BTreeSet<&str> = environment
-        .apps
-        .iter()
-        .map(|app| app.source.repo.as_str())
-        .collect();
-    if environment
-        .apps
-        .iter()
-        .any(|app| has_hooks(environment, app))
-    {
-        repos.insert(&zone.target.repo);
-    }
-    let mut denied = vec![("", "ResourceQuota"), ("", "LimitRange")];
-    if !environment.allow_sops_secrets {
-        denied.push(("isindir.github.com", "SopsSecret"));
-    }
-    if environment.strict {
-        denied.extend([
-            ("networking.k8s.io", "NetworkPolicy"),
-            ("cilium.io", "CiliumNetworkPolicy"),
-        ]);
-        denied.extend([
-            ("projectcalico.org", "NetworkPolicy"),
-            ("crd.projectcalico.org", "NetworkPolicy"),
-        ]);
-    }
-    let mut body = start(zone, environment, "AppProject", &environment.id, 0);
-    body["spec"] = json!({
-        "description": environment.description.as_ref().map_or_else(|| environment.reference(), |it| it.chars().take(255).collect()),
-        "sourceRepos": repos,
-        "destinations": [argo::allowed(&zone.cluster_of(environment).server, &environment.namespace)],
-        "namespaceResourceBlacklist": argo::kinds(&denied),
-    });
-    let mut project = Object::new(PROJECTS, body, &environment.name.span);
-    project.mark(
-        "/spec/namespaceResourceBlacklist",
-        Cause::Default("the kinds that tenants may not ship"),
-    );
-    for (index, repo) in repos.iter().enumerate() {
-        let source = environment
-            .apps
-            .iter()
-            .map(|app| &app.source.repo)
-            .find(|it| it.value == *repo);
-        project.mark(
-            format!("/spec/sourceRepos/{index}"),
-            &source.unwrap_or(&zone.target.repo).span,
-        );
-    }
-    // Never create, update or override: the zone repository is among the project's sources.
-    let read = [("applications", "get"), ("logs", "get")];
-    let mut write = vec![
-        read[0],
-        ("applications", "sync"),
-        ("applications", "action/*"),
-        read[1],
-    ];
-    // Deleting a migration that failed is how to have it run again.
-    let migrating = environment
-        .apps
-        .iter()
-        .filter(|app| app.migration.is_some());
-    let deletions: Vec<String> = migrating
-        .map(|app| {
-            format!(
-                "delete/batch/Job/{}/{}",
-                environment.namespace,
-                ladder::job_name(app)
-            )
-        })
-        .collect();
-    write.extend(
-        deletions
-            .iter()
-            .map(|action| ("applications", action.as_str())),
-    );
-    let roles = [
-        ("read-only", &environment.read_only, &read[..]),
-        ("read-write", &environment.read_write, &write),
-    ];
-    let mut listed = Vec::new();
-    for (role, groups, rights) in roles
-        .into_iter()
-        .filter(|(_, groups, _)| !groups.is_empty())
-    {
-        let id = &environment.id;
-        let policy = |(resource, action): &(&str, &str)| {
-            format!("p, proj:{id}:{role}, {resource}, {action}, {id}/*, allow")
-        };
-        for (index, group) in groups.iter().enumerate() {
-            project.mark(
-                format!("/spec/roles/{}/groups/{index}", listed.len()),
-                &group.span,
-            );
-        }
-        listed.push(
-            json!({"name": role, "groups": texts(groups), "policies": rights.iter().map(policy).collect::<Value>()}),
-        );
-    }
-    if !listed.is_empty() {
-        project.body["spec"]["roles"] = listed.into();
-    }
-    project
-}
-
-fn texts(texts: &[Text]) -> Value {
-    texts.iter().map(|text| text.as_str()).collect()
-}
-
-fn namespace_project(zone: &Zone, environment: &Environment) -> Object {
-    let mut body = start(
-        zone,
-        environment,
-        "AppProject",
-        &environment.application("namespace"),
-        0,
-    );
-    body["spec"] = json!({
-        "sourceRepos": [zone.target.repo.value],
-        "destinations": [argo::allowed(&zone.cluster_of(environment).server, &environment.namespace)],
-        "clusterResourceWhitelist": [{"group": "", "kind": "Namespace", "name": environment.namespace.value}],
-    });
-    Object::new(PROJECTS, body, &environment.name.span)
 }
 
 fn namespace_application(zone: &Zone, environment: &Environment) -> Object {
     let name = environment.application("namespace");
-    let mut body = start(zone, environment, "Application", &name, 1);
+    let mut body =
+        argo::environment_object(zone, environment, kinds::APPLICATION, &name, NAMESPACE_WAVE);
     body["spec"] = json!({
         "project": name,
-        "source": argo::source(zone, &format!("{}/namespace", environment_folder(zone, environment))),
+        "source": target_source(zone, environment, Folder::Namespace),
         "destination": destination(zone, environment),
         "syncPolicy": argo::persistent_sync(),
     });
-    Object::new(APPLICATIONS, body, &environment.name.span)
+    Object::new(File::Applications.path(), body, &environment.name.span)
 }
 
-fn application(zone: &Zone, environment: &Environment, app: &App) -> Object {
-    let source = &app.source;
-    let mut body = start(
-        zone,
-        environment,
-        "Application",
-        &environment.application(&app.name),
-        2,
-    );
-    let mut sources = vec![tenant_source(app)];
+fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object {
+    let mut sources = vec![tenant_source(&app.source)];
     if has_hooks(environment, app) {
-        sources.push(argo::source(
+        sources.push(target_source(
             zone,
-            &format!(
-                "{}/hooks/{}",
-                environment_folder(zone, environment),
-                app.name
-            ),
+            environment,
+            Folder::Hooks { app: &app.name },
         ));
     }
-    let mut sync = json!({});
-    if app.autosync {
-        sync["automated"] = json!({"prune": true, "selfHeal": true});
-    }
-    // A chart must not take over a policy of ours by reusing its name.
-    sync["syncOptions"] = json!(["FailOnSharedResource=true"]);
-    sync["retry"] = json!({"limit": TENANT_RETRIES});
+
+    let name = environment.application(&app.name);
+    let mut body = argo::environment_object(zone, environment, kinds::APPLICATION, &name, APP_WAVE);
     body["spec"] = json!({
         "project": environment.id,
         "sources": sources,
         "destination": destination(zone, environment),
-        "syncPolicy": sync,
+        "syncPolicy": app_sync_policy(app),
     });
-    let mut object = Object::new(APPLICATIONS, body, &app.name.span);
-    object.mark("/spec/sources/0/repoURL", &source.repo.span);
-    object.mark("/spec/sources/0/targetRevision", &source.revision.span);
-    object.mark(
-        if source.is_chart {
-            "/spec/sources/0/chart"
-        } else {
-            "/spec/sources/0/path"
-        },
-        &source.location.span,
-    );
-    source
-        .release
-        .iter()
-        .for_each(|release| object.mark("/spec/sources/0/helm/releaseName", &release.span));
-    source
-        .value_files
-        .iter()
-        .take(1)
-        .for_each(|file| object.mark("/spec/sources/0/helm/valueFiles", &file.span));
-    source
-        .values
-        .iter()
-        .for_each(|values| object.mark("/spec/sources/0/helm/values", &values.span));
-    object.mark("/spec/destination/namespace", &environment.namespace.span);
-    object.mark(
+
+    let mut application = Object::new(File::Applications.path(), body, &app.name.span);
+    mark_source(&mut application, &app.source);
+    application.mark("/spec/destination/namespace", &environment.namespace.span);
+    application.mark(
         "/spec/syncPolicy",
         Cause::Default("how tenants' apps are synced"),
     );
-    object.mark(
+    application.mark(
         "/spec/syncPolicy/automated",
         Cause::line_or(app.autosync_span.as_ref(), "autosync is on"),
     );
-    object
+    application
 }
 
-/// Argo CD finds a kustomization by itself, and drops an empty `kustomize` or `directory`.
-fn tenant_source(app: &App) -> Value {
-    let source = &app.source;
+fn destination(zone: &Zone, environment: &Environment) -> Value {
+    json!({
+        "server": zone.cluster_of(environment).server,
+        "namespace": environment.namespace.value,
+    })
+}
+
+/// One of the environment's folders in the target.
+fn target_source(zone: &Zone, environment: &Environment, folder: Folder) -> Value {
+    let path = environment_folder(zone, environment) + folder.path().as_ref();
+    argo::source(zone, &path)
+}
+
+fn app_sync_policy(app: &App) -> Value {
+    let mut policy = json!({});
+    if app.autosync {
+        policy["automated"] = json!({"prune": true, "selfHeal": true});
+    }
+    // A chart must not take over a policy of ours by reusing its name.
+    policy["syncOptions"] = json!(["FailOnSharedResource=true"]);
+    policy["retry"] = json!({"limit": APP_RETRIES});
+    policy
+}
+
+/// Argo CD finds a kustomization by itself, and drops an empty `kustomize` or `directory`, so
+/// neither is written.
+fn tenant_source(source: &Source) -> Value {
     let mut body = json!({"repoURL": source.repo.value, "targetRevision": source.revision.value});
-    body[if source.is_chart { "chart" } else { "path" }] = source.location.as_str().into();
+    body[location_field(source)] = source.location.as_str().into();
+
     if let Some(release) = &source.release {
         body["helm"]["releaseName"] = release.as_str().into();
     }
     if !source.value_files.is_empty() {
-        body["helm"]["valueFiles"] = texts(&source.value_files);
+        body["helm"]["valueFiles"] = source
+            .value_files
+            .iter()
+            .map(|file| file.as_str())
+            .collect();
     }
     if let Some(values) = &source.values {
         // As text: applying `valuesObject` would lose its nulls.
@@ -272,4 +124,26 @@ fn tenant_source(app: &App) -> Value {
         body["directory"] = json!({"recurse": true});
     }
     body
+}
+
+fn location_field(source: &Source) -> &'static str {
+    if source.is_chart { "chart" } else { "path" }
+}
+
+fn mark_source(application: &mut Object, source: &Source) {
+    application.mark("/spec/sources/0/repoURL", &source.repo.span);
+    application.mark("/spec/sources/0/targetRevision", &source.revision.span);
+    application.mark(
+        format!("/spec/sources/0/{}", location_field(source)),
+        &source.location.span,
+    );
+    if let Some(release) = &source.release {
+        application.mark("/spec/sources/0/helm/releaseName", &release.span);
+    }
+    if let Some(file) = source.value_files.first() {
+        application.mark("/spec/sources/0/helm/valueFiles", &file.span);
+    }
+    if let Some(values) = &source.values {
+        application.mark("/spec/sources/0/helm/values", &values.span);
+    }
 }

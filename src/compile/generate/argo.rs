@@ -1,97 +1,87 @@
-//! Argo CD's objects, and the annotations that steer it.
+//! The pieces of Argo CD's objects, and the annotations that steer a sync.
+
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{annotate, manifest};
+use super::manifest::{self, annotate};
 use crate::kube::annotations::{
     ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, HELM_WEIGHT, SYNC_OPTIONS,
     SYNC_WAVE,
 };
-use crate::kube::{Labels, Manifest, app_project};
-use crate::zone::model::Zone;
+use crate::kube::{Kind, Labels, Manifest, app_project, kinds};
+use crate::zone::model::{Environment, Zone};
 
-pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+/// With it an Application's resources are deleted with it, and an AppProject waits for its
+/// Applications to go first.
+const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
-/// Never pruned and never deleted with its Application. Without the last, a leftover keeps that out of sync for good.
-const KEEP: [(&str, &str); 2] = [
-    (SYNC_OPTIONS, "Prune=false,Delete=false"),
-    ("argocd.argoproj.io/compare-options", "IgnoreExtraneous"),
-];
+const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+const HELM_PRE_SYNC: &str = "pre-install,pre-upgrade";
 
-pub fn object(zone: &Zone, kind: &str, name: &str, labels: &Labels) -> Value {
-    let mut body = manifest("argoproj.io/v1alpha1", kind, name, &zone.argocd.namespace);
+/// An object in Argo CD's own namespace.
+pub fn object(zone: &Zone, kind: Kind, name: &str, labels: &Labels) -> Value {
+    let mut body = manifest::new(kind, name, &zone.argocd.namespace);
     body["metadata"]["labels"] = json!(labels);
     body
 }
 
-pub fn set_wave(body: &mut Value, wave: i32) {
-    annotate(body, [(SYNC_WAVE, wave.to_string())]);
+/// An AppProject or an Application that comes and goes with its environment.
+pub fn environment_object(
+    zone: &Zone,
+    environment: &Environment,
+    kind: Kind,
+    name: &str,
+    wave: i32,
+) -> Value {
+    let labels = manifest::environment_labels(zone, environment);
+    let mut body = object(zone, kind, name, &labels);
+    set_wave(&mut body, wave);
+    body["metadata"]["finalizers"] = json!([FINALIZER]);
+    body
 }
 
-/// Adds [`KEEP`] to the options that the object already has.
-pub fn keep(body: &mut Value) {
-    for (key, ours) in KEEP {
-        let is_ours = |option: &&str| {
-            ["Prune=", "Delete=", "IgnoreExtraneous"]
-                .iter()
-                .any(|it| option.starts_with(it))
-        };
-        let others = body
-            .annotation(key)
-            .split(',')
-            .map(str::trim)
-            .filter(|it| !it.is_empty() && !is_ours(it));
-        let options = others.chain([ours]).collect::<Vec<_>>().join(",");
-        annotate(body, [(key, options)]);
-    }
+/// An AppProject or an Application of the zone itself.
+pub fn zone_object(zone: &Zone, kind: Kind, name: &str, spec: Value) -> Value {
+    let mut body = object(zone, kind, name, &manifest::labels(zone, &[]));
+    body["spec"] = spec;
+    body
 }
 
-pub fn is_kept(body: &Value) -> bool {
-    let options = body.annotation(SYNC_OPTIONS).split(',').map(str::trim);
-    options
-        .filter(|option| matches!(*option, "Prune=false" | "Delete=false"))
-        .count()
-        >= 2
+/// An AppProject that may put just `kinds` into Argo CD's own namespace.
+pub fn home_project(zone: &Zone, name: &str, repos: &BTreeSet<&str>, kinds: &[Kind]) -> Value {
+    let home = allowed_destination(&zone.argocd_cluster().server, &zone.argocd.namespace);
+    let spec = json!({
+        "sourceRepos": repos,
+        "destinations": [home],
+        "namespaceResourceWhitelist": kind_list(kinds),
+    });
+    zone_object(zone, kinds::APP_PROJECT, name, spec)
 }
 
-/// A hook of the first phase, in both dialects. Argo CD removes it when the sync ends.
-pub fn hook(body: &mut Value, weight: i32) {
-    let weight = weight.to_string();
-    let annotations = [
-        (HELM_HOOK, "pre-install,pre-upgrade"),
-        (HELM_WEIGHT, &weight),
-        (HELM_DELETE_POLICY, "before-hook-creation"),
-        (ARGO_HOOK, "PreSync"),
-        (SYNC_WAVE, &weight),
-        (
-            ARGO_DELETE_POLICY,
-            "BeforeHookCreation,HookSucceeded,HookFailed",
-        ),
-    ];
-    annotate(body, annotations);
+pub fn application_set(zone: &Zone, name: &str, generators: Vec<Value>, template: Value) -> Value {
+    let spec = json!({
+        "goTemplate": true,
+        "goTemplateOptions": ["missingkey=error"],
+        "generators": generators,
+        "template": template,
+    });
+    zone_object(zone, kinds::APPLICATION_SET, name, spec)
 }
 
-/// The last hook of that phase. Every commit to the zone repository makes Argo CD try a failed sync again, so a Job
-/// that failed stays, and fails those syncs without running. `Force` replaces it once its pod template changes.
-///
-/// Helm's delete policy is left to its default, `before-hook-creation`, which Argo CD would obey if it were named.
-/// `manifest-generate-paths` is no way out: with it, Argo CD 3.4 takes new commits for drift and skips their hooks.
-pub fn job_hook(body: &mut Value) {
-    let annotations = [
-        (HELM_HOOK, "pre-install,pre-upgrade"),
-        (HELM_WEIGHT, "0"),
-        (ARGO_HOOK, "PreSync"),
-        (SYNC_WAVE, "0"),
-        (ARGO_DELETE_POLICY, "HookSucceeded"),
-        (SYNC_OPTIONS, "Force=true"),
-    ];
-    annotate(body, annotations);
+/// A generator that makes one Application for each file that `pattern` matches.
+pub fn files_generator(repo: &str, revision: &str, pattern: &str) -> Value {
+    json!({"git": {"repoURL": repo, "revision": revision, "files": [{"path": pattern}]}})
 }
 
 /// A folder below the target's, as an Application's source.
 pub fn source(zone: &Zone, folder: &str) -> Value {
     let target = &zone.target;
-    json!({"repoURL": target.repo.value, "targetRevision": target.branch, "path": format!("{}/{folder}", target.path)})
+    json!({
+        "repoURL": target.repo.value,
+        "targetRevision": target.branch,
+        "path": format!("{}/{folder}", target.path),
+    })
 }
 
 /// Argo CD's own namespace, as an Application's destination.
@@ -100,44 +90,97 @@ pub fn home(zone: &Zone) -> Value {
 }
 
 /// A destination as an AppProject lists it.
-pub fn allowed(server: &str, namespace: &str) -> Value {
+pub fn allowed_destination(server: &str, namespace: &str) -> Value {
     json!({"server": app_project::literal(server), "namespace": namespace})
 }
 
-pub fn kinds(kinds: &[(&str, &str)]) -> Value {
+/// Kinds as an AppProject lists them.
+pub fn kind_list(kinds: &[Kind]) -> Value {
     kinds
         .iter()
-        .map(|(group, kind)| json!({"group": group, "kind": kind}))
+        .map(|kind| json!({"group": kind.group, "kind": kind.name}))
         .collect()
 }
 
-/// For our own Applications, which must outlast a CRD that arrives late and pick up a fix while they wait.
+/// The sync policy of zonegen's own Applications. They retry without end, so that they outlast a
+/// CRD that arrives late, and they pick up a new commit while they wait.
 pub fn persistent_sync() -> Value {
     json!({
         "automated": {"prune": true, "selfHeal": true},
         "syncOptions": ["ServerSideApply=true", "SkipDryRunOnMissingResource=true"],
-        "retry": {"limit": -1, "refresh": true, "backoff": {"duration": "5s", "factor": 2, "maxDuration": "1m"}},
+        "retry": {
+            "limit": -1,
+            "refresh": true,
+            "backoff": {"duration": "5s", "factor": 2, "maxDuration": "1m"},
+        },
     })
 }
 
-pub fn application_set(zone: &Zone, name: &str, generators: Value, template: Value) -> Value {
-    let mut body = object(zone, "ApplicationSet", name, &super::labels(zone, &[]));
-    body["spec"] = json!({
-        "goTemplate": true,
-        "goTemplateOptions": ["missingkey=error"],
-        "generators": generators,
-        "template": template,
+pub fn set_wave(body: &mut Value, wave: i32) {
+    annotate(body, SYNC_WAVE, &wave.to_string());
+}
+
+/// Has Argo CD neither prune the object nor delete it with its Application.
+pub fn keep(body: &mut Value) {
+    add_keep_options(body, SYNC_OPTIONS, "Prune=false,Delete=false");
+    // Without this, an object that was left behind keeps its Application out of sync for good.
+    add_keep_options(body, COMPARE_OPTIONS, "IgnoreExtraneous");
+}
+
+/// Adds `ours` to a list of options, in place of any that say the same or the opposite.
+fn add_keep_options(body: &mut Value, annotation: &str, ours: &str) {
+    const REPLACED: [&str; 3] = ["Prune=", "Delete=", "IgnoreExtraneous"];
+
+    let mut options: Vec<&str> = body
+        .annotation(annotation)
+        .split(',')
+        .map(str::trim)
+        .collect();
+    options.retain(|option| {
+        !option.is_empty() && !REPLACED.iter().any(|start| option.starts_with(start))
     });
-    body
+    options.push(ours);
+    let options = options.join(",");
+    annotate(body, annotation, &options);
 }
 
-/// A generator over the files that `pattern` matches.
-pub fn files_generator(repo: &str, revision: &str, pattern: &str) -> Value {
-    json!({"git": {"repoURL": repo, "revision": revision, "files": [{"path": pattern}]}})
+/// Whether the object has what [`keep`] gives it.
+pub fn is_kept(body: &Value) -> bool {
+    let options = body.annotation(SYNC_OPTIONS).split(',').map(str::trim);
+    options
+        .filter(|option| matches!(*option, "Prune=false" | "Delete=false"))
+        .count()
+        >= 2
 }
 
-pub fn project(zone: &Zone, name: &str, spec: Value) -> Value {
-    let mut body = object(zone, "AppProject", name, &super::labels(zone, &[]));
-    body["spec"] = spec;
-    body
+/// Makes the object a PreSync hook, for Helm as for Argo CD, which removes it when the sync ends.
+pub fn make_hook(body: &mut Value, wave: i32) {
+    let wave = wave.to_string();
+    annotate(body, HELM_HOOK, HELM_PRE_SYNC);
+    annotate(body, HELM_WEIGHT, &wave);
+    annotate(body, HELM_DELETE_POLICY, "before-hook-creation");
+    annotate(body, ARGO_HOOK, "PreSync");
+    annotate(body, SYNC_WAVE, &wave);
+    annotate(
+        body,
+        ARGO_DELETE_POLICY,
+        "BeforeHookCreation,HookSucceeded,HookFailed",
+    );
+}
+
+/// Makes a Job the last PreSync hook, and one that does not run again after it has failed.
+///
+/// Every commit to the target makes Argo CD try a failed sync again. So a Job that failed stays,
+/// and fails those syncs without running. `Force` replaces it once its pod template changes.
+///
+/// Helm's delete policy is left to its default, `before-hook-creation`, which Argo CD would obey
+/// if it were named. `manifest-generate-paths` is no way out: with it, Argo CD 3.4 takes new
+/// commits for drift and skips their hooks.
+pub fn make_job_hook(body: &mut Value) {
+    annotate(body, HELM_HOOK, HELM_PRE_SYNC);
+    annotate(body, HELM_WEIGHT, "0");
+    annotate(body, ARGO_HOOK, "PreSync");
+    annotate(body, SYNC_WAVE, "0");
+    annotate(body, ARGO_DELETE_POLICY, "HookSucceeded");
+    annotate(body, SYNC_OPTIONS, "Force=true");
 }

@@ -1,47 +1,91 @@
-//! Living beside the Cloud Pi Native console, whose environments are files that it writes at any time.
+//! What a zone needs to live beside the Cloud Pi Native console.
+//!
+//! The console's environments are not in the spec. It writes each as a file
+//! `<project>/<cluster>/<environment>/values.yaml` at any time, so all that they get from zonegen
+//! comes from ApplicationSets over those files.
+
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::root::PROJECTS;
-use super::{argo, labels, manifest, namespace, policies};
-use crate::compile::object::{Content, Object, Unit};
+use super::{argo, manifest, namespace, policies};
+use crate::compile::layout::{File, Folder};
+use crate::compile::object::Object;
+use crate::compile::unit::{Content, Unit};
 use crate::kube::traffic::Direction;
-use crate::kube::{Labels, Level};
+use crate::kube::{Labels, Level, kinds};
 use crate::zone::model::{Cluster, Console, IN_CLUSTER, Peer, Policy, Rule, SECRET_TYPE, Zone};
 use crate::zone::names::{
     CONSOLE_GUARDRAILS, CONSOLE_VAULT, MANAGED_BY, PARENT_PROJECT, ZONE_LABEL,
 };
 
-const ENVIRONMENTS: &str = "*/*/*/values.yaml";
-const NAME: &str =
-    "{{ index .path.segments 0 }}-{{ index .path.segments 1 }}-{{ index .path.segments 2 }}";
-const FILE: &str = "argocd/console.yaml";
+const ENVIRONMENT_FILES: &str = "*/*/*/values.yaml";
+
+// The steps of such a file's path, in an ApplicationSet's template.
+const PROJECT: &str = "{{ index .path.segments 0 }}";
+const CLUSTER: &str = "{{ index .path.segments 1 }}";
+const ENVIRONMENT: &str = "{{ index .path.segments 2 }}";
+
+/// The cluster that such a file names, in an ApplicationSet's template.
+const DESTINATION: &str = "{{ .application.destination.name }}";
 
 /// Helm reads the Vault AppRole from the console's own file, so that zonegen never copies it.
 const VAULT_CHART: [(&str, &str); 2] = [
-    ("console/vault/Chart.yaml", include_str!("vault/Chart.yaml")),
-    (
-        "console/vault/templates/vault.yaml",
-        include_str!("vault/vault.yaml"),
-    ),
+    ("Chart.yaml", include_str!("vault/Chart.yaml")),
+    ("templates/vault.yaml", include_str!("vault/vault.yaml")),
 ];
 
-/// dso-appset's second generator. Names and sources are upstream's, so a live zone switches with nothing deleted.
+pub fn add(zone: &Zone, console: &Console, unit: &mut Unit) {
+    let manifests = [
+        (File::Projects, guardrails_project(zone)),
+        (
+            File::ApplicationSet {
+                name: CONSOLE_GUARDRAILS,
+            },
+            guardrails_set(zone, console),
+        ),
+        (File::Projects, vault_project(zone, console)),
+        (File::Console, vault_application(zone, console)),
+    ];
+    for (file, body) in manifests {
+        unit.objects
+            .push(Object::new(file.path(), body, &console.repo.span));
+    }
+    for (file, text) in VAULT_CHART {
+        unit.add_data_file(File::ConsoleVaultChart { file }, Content::Text(text));
+    }
+
+    for cluster in &zone.clusters {
+        add_baseline(cluster, console, &mut unit.objects);
+        if is_nameless(cluster) {
+            unit.objects.push(naming_secret(zone, cluster));
+        }
+    }
+}
+
+/// dso-appset's second generator. Its names and sources are those of cpin-external-cluster, so
+/// that a live zone switches to zonegen with nothing deleted.
 pub fn generator(zone: &Zone, console: &Console) -> Value {
-    let mut generator = argo::files_generator(&console.repo, &console.revision, ENVIRONMENTS);
-    let helm = json!({
-        "valueFiles": ["$values/{{ .path.path }}/{{ .path.filename }}"],
-        "values": format!("argocd:\n  namespace: \"{}\"\n", zone.argocd.namespace),
+    let chart = json!({
+        "repoURL": console.charts,
+        "targetRevision": "{{ .argocd.envChartVersion }}",
+        "path": "charts/dso-env",
+        "helm": {
+            "valueFiles": ["$values/{{ .path.path }}/{{ .path.filename }}"],
+            "values": format!("argocd:\n  namespace: \"{}\"\n", zone.argocd.namespace),
+        },
     });
-    let chart = json!({"repoURL": console.charts, "targetRevision": "{{ .argocd.envChartVersion }}", "path": "charts/dso-env", "helm": helm});
+
+    let mut generator = environments_generator(console);
     generator["git"]["template"] = json!({
         "metadata": {
-            "name": format!("{NAME}-root"),
+            "name": format!("{PROJECT}-{CLUSTER}-{ENVIRONMENT}-root"),
             "labels": {
                 MANAGED_BY: "dso-console",
                 "dso/type": "root",
-                "dso/projet": "{{ index .path.segments 0 }}",
-                "dso/environment": "{{ index .path.segments 2 }}",
+                // The console's own spelling.
+                "dso/projet": PROJECT,
+                "dso/environment": ENVIRONMENT,
                 ZONE_LABEL: zone.name.value,
             },
         },
@@ -55,174 +99,195 @@ pub fn generator(zone: &Zone, console: &Console) -> Value {
     generator
 }
 
+fn environments_generator(console: &Console) -> Value {
+    argo::files_generator(&console.repo, &console.revision, ENVIRONMENT_FILES)
+}
+
+/// The console's repository, as the `$values` of a chart beside it.
 fn values_source(console: &Console) -> Value {
     json!({"repoURL": console.repo.value, "targetRevision": console.revision, "ref": "values"})
 }
 
-pub fn add(zone: &Zone, unit: &mut Unit) {
-    let Some(console) = &zone.console else { return };
-    let (guardrails, vault) = (guardrails(zone, console), vault(zone, console));
-    let objects = [
-        (PROJECTS, guardrails.0),
-        ("argocd/dso-guardrails.yaml", guardrails.1),
-        (PROJECTS, vault.0),
-        (FILE, vault.1),
-    ];
-    unit.objects
-        .extend(objects.map(|(file, body)| Object::new(file, body, &console.repo.span)));
-    unit.files
-        .extend(VAULT_CHART.map(|(path, text)| (path.to_owned(), Content::Text(text))));
-    for cluster in &zone.clusters {
-        let file = format!("console/baseline/{}/network.yaml", cluster.name);
-        unit.objects.extend(
-            baseline(cluster, console)
-                .iter()
-                .flat_map(|policy| policies::allow(&file, "", policy)),
-        );
-        unit.objects
-            .push(policies::default_deny(&file, "", console.close_egress));
-        if needs_name(cluster) {
-            // The console's Applications name their cluster. This Secret gives Argo CD's own a name, and no credential.
-            let mut body = manifest(
-                "v1",
-                "Secret",
-                &format!("cluster-{}", cluster.name),
-                &zone.argocd.namespace,
-            );
-            body["metadata"]["labels"] = json!({SECRET_TYPE: "cluster"});
-            body["stringData"] =
-                json!({"name": cluster.name.value, "server": IN_CLUSTER, "config": "{}"});
-            unit.objects
-                .push(Object::new(FILE, body, &cluster.name.span));
-        }
-    }
-}
-
-fn needs_name(cluster: &Cluster) -> bool {
+/// Whether Argo CD knows the cluster only as `in-cluster`, and not by its name in the spec.
+fn is_nameless(cluster: &Cluster) -> bool {
     cluster.server == IN_CLUSTER && !cluster.has_credentials
 }
 
-/// The console's environments declare no rules, so they get what upstream lets in.
-fn baseline(cluster: &Cluster, console: &Console) -> Vec<Policy> {
-    let rule = |direction, peers: &[Peer]| Rule {
-        direction,
-        peers: peers.to_vec(),
-        ports: Vec::new(),
-        span: None,
+/// The console's Applications name their cluster. This gives Argo CD's own a name, and holds no
+/// credential.
+fn naming_secret(zone: &Zone, cluster: &Cluster) -> Object {
+    let name = format!("cluster-{}", cluster.name);
+    let mut body = manifest::new(kinds::SECRET, &name, &zone.argocd.namespace);
+    body["metadata"]["labels"] = json!({SECRET_TYPE: "cluster"});
+    body["stringData"] = json!({"name": cluster.name.value, "server": IN_CLUSTER, "config": "{}"});
+    Object::new(File::Console.path(), body, &cluster.name.span)
+}
+
+/// The policies of every console environment on a cluster. They have no namespace until Argo CD
+/// gives them one.
+fn add_baseline(cluster: &Cluster, console: &Console, objects: &mut Vec<Object>) {
+    let file = File::ConsoleBaseline {
+        cluster: &cluster.name,
     };
-    let policy = |name: &str, rules| Policy {
+    let closed: &[Direction] = if console.close_egress {
+        &Direction::BOTH
+    } else {
+        &[Direction::Ingress]
+    };
+
+    for mut policy in baseline_policies(cluster) {
+        // A rule in a direction that is open would close it.
+        policy
+            .rules
+            .retain(|rule| !rule.peers.is_empty() && closed.contains(&rule.direction));
+        objects.extend(policies::allow(file, "", &policy));
+    }
+    objects.push(policies::default_deny(file, "", closed));
+}
+
+/// The console's environments declare no rules, so they get what cpin-external-cluster lets in.
+fn baseline_policies(cluster: &Cluster) -> Vec<Policy> {
+    let profile = &cluster.profile;
+    let own_pods = [Peer::Pods {
+        namespaces: None,
+        pods: Labels::new(),
+    }];
+
+    let mut policies = vec![
+        for_every_pod("allow-dns", profile.dns.clone()),
+        for_every_pod(
+            "allow-own-namespace",
+            vec![
+                on_any_port(Direction::Ingress, &own_pods),
+                on_any_port(Direction::Egress, &own_pods),
+            ],
+        ),
+        for_every_pod(
+            "allow-ingress-controller",
+            vec![on_any_port(Direction::Ingress, &profile.ingress_controller)],
+        ),
+        for_every_pod(
+            "allow-monitoring",
+            vec![on_any_port(Direction::Ingress, &profile.monitoring)],
+        ),
+    ];
+    for addon in &cluster.addons {
+        policies.extend_from_slice(&addon.tenant_policies);
+    }
+    policies
+}
+
+fn for_every_pod(name: &str, rules: Vec<Rule>) -> Policy {
+    Policy {
         name: name.to_owned(),
         selector: Labels::new(),
         rules,
         span: None,
-    };
-    let own = [Peer::Pods {
-        namespaces: None,
-        pods: Labels::new(),
-    }];
-    let mut policies = vec![
-        policy("allow-dns", cluster.profile.dns.clone()),
-        policy(
-            "allow-own-namespace",
-            Direction::BOTH
-                .map(|direction| rule(direction, &own))
-                .into(),
-        ),
-        policy(
-            "allow-ingress-controller",
-            vec![rule(
-                Direction::Ingress,
-                &cluster.profile.ingress_controller,
-            )],
-        ),
-        policy(
-            "allow-monitoring",
-            vec![rule(Direction::Ingress, &cluster.profile.monitoring)],
-        ),
-    ];
-    policies.extend(
-        cluster
-            .addons
-            .iter()
-            .flat_map(|addon| addon.tenant_policies.iter().cloned()),
-    );
-    // Where egress is open, an egress rule would close it.
-    let applies = |rule: &Rule| {
-        !rule.peers.is_empty() && (console.close_egress || rule.direction == Direction::Ingress)
-    };
-    policies
-        .iter_mut()
-        .for_each(|policy| policy.rules.retain(applies));
-    policies
+    }
 }
 
-/// dso-guardrails, with its AppProject: Pod Security and baseline policies for each console environment.
-fn guardrails(zone: &Zone, console: &Console) -> (Value, Value) {
-    let cluster = "{{ .application.destination.name }}";
-    let versions = zone
-        .clusters
-        .iter()
-        .map(|it| format!(r#" "{}" "v{}""#, it.name, it.kubernetes.short()));
-    let version = format!(
-        r#"{{{{ get (dict{}) .application.destination.name | default "latest" }}}}"#,
-        versions.collect::<String>()
-    );
-    let mut sync = argo::persistent_sync();
-    sync["syncOptions"] = json!(["CreateNamespace=true", "SkipDryRunOnMissingResource=true"]);
-    sync["managedNamespaceMetadata"] =
-        json!({"labels": namespace::pod_security_labels(Level::Restricted, &version)});
+fn on_any_port(direction: Direction, peers: &[Peer]) -> Rule {
+    Rule {
+        direction,
+        peers: peers.to_vec(),
+        ports: Vec::new(),
+        span: None,
+    }
+}
+
+/// dso-guardrails: Pod Security labels and the baseline policies for each console environment.
+fn guardrails_set(zone: &Zone, console: &Console) -> Value {
+    let pod_security =
+        namespace::pod_security_labels(Level::Restricted, &destination_version(zone));
+    let mut sync_policy = argo::persistent_sync();
+    sync_policy["syncOptions"] =
+        json!(["CreateNamespace=true", "SkipDryRunOnMissingResource=true"]);
+    sync_policy["managedNamespaceMetadata"] = json!({"labels": pod_security});
+
+    let baseline = Folder::ConsoleBaseline {
+        cluster: DESTINATION,
+    };
     let template = json!({
-        "metadata": {"name": format!("{NAME}-guardrails"), "labels": labels(zone, &[])},
+        "metadata": {
+            "name": format!("{PROJECT}-{CLUSTER}-{ENVIRONMENT}-guardrails"),
+            "labels": manifest::labels(zone, &[]),
+        },
         "spec": {
             "project": CONSOLE_GUARDRAILS,
-            "source": argo::source(zone, &format!("console/baseline/{cluster}")),
-            "destination": {"name": cluster, "namespace": "{{ .application.destination.namespace }}"},
-            "syncPolicy": sync,
+            "source": argo::source(zone, &baseline.path()),
+            "destination": {
+                "name": DESTINATION,
+                "namespace": "{{ .application.destination.namespace }}",
+            },
+            "syncPolicy": sync_policy,
         },
     });
-    let generator = argo::files_generator(&console.repo, &console.revision, ENVIRONMENTS);
-    let mut set = argo::application_set(zone, CONSOLE_GUARDRAILS, json!([generator]), template);
+
+    let generators = vec![environments_generator(console)];
+    let mut set = argo::application_set(zone, CONSOLE_GUARDRAILS, generators, template);
     set["spec"]["syncPolicy"] = json!({"preserveResourcesOnDeletion": true});
-    let project = json!({
-        "sourceRepos": [zone.target.repo.value],
-        "destinations": zone.clusters.iter().map(|it| json!({"name": it.name.value, "namespace": "*"})).collect::<Value>(),
-        "clusterResourceWhitelist": argo::kinds(&[("", "Namespace")]),
-        "namespaceResourceWhitelist": argo::kinds(&[("networking.k8s.io", "NetworkPolicy"), ("cilium.io", "CiliumNetworkPolicy")]),
-    });
-    (argo::project(zone, CONSOLE_GUARDRAILS, project), set)
+    set
 }
 
-/// dso-vault, with its AppProject: the Vault connection and the cluster secrets that come from `argocd-values.yaml`.
-fn vault(zone: &Zone, console: &Console) -> (Value, Value) {
-    // For these the console holds only the empty kubeconfig.
-    let declared = zone
+/// A template that gives the Kubernetes version of an environment's cluster, as in
+/// `{{ get (dict "main" "v1.34") .application.destination.name | default "latest" }}`.
+fn destination_version(zone: &Zone) -> String {
+    let mut versions = String::new();
+    for cluster in &zone.clusters {
+        versions += &format!(r#" "{}" "v{}""#, cluster.name, cluster.kubernetes.short());
+    }
+    format!(r#"{{{{ get (dict{versions}) .application.destination.name | default "latest" }}}}"#)
+}
+
+fn guardrails_project(zone: &Zone) -> Value {
+    let destinations: Value = zone
         .clusters
         .iter()
-        .filter(|it| it.has_credentials || needs_name(it))
-        .map(|it| it.name.as_str());
-    let mut chart = argo::source(zone, "console/vault");
+        .map(|cluster| json!({"name": cluster.name.value, "namespace": "*"}))
+        .collect();
+    let spec = json!({
+        "sourceRepos": [zone.target.repo.value],
+        "destinations": destinations,
+        "clusterResourceWhitelist": argo::kind_list(&[kinds::NAMESPACE]),
+        "namespaceResourceWhitelist": argo::kind_list(&policies::KINDS),
+    });
+    argo::zone_object(zone, kinds::APP_PROJECT, CONSOLE_GUARDRAILS, spec)
+}
+
+/// dso-vault: the connection to Vault, and the cluster Secrets that come from it, as the console
+/// lists them in `argocd-values.yaml`.
+fn vault_application(zone: &Zone, console: &Console) -> Value {
+    // The chart leaves these out: zonegen makes their Secrets, and Vault has only an empty
+    // kubeconfig for them.
+    let declared: Vec<&str> = zone
+        .clusters
+        .iter()
+        .filter(|cluster| cluster.has_credentials || is_nameless(cluster))
+        .map(|cluster| cluster.name.as_str())
+        .collect();
+
+    let mut chart = argo::source(zone, &Folder::ConsoleVaultChart.path());
     chart["helm"] = json!({
         "valueFiles": ["$values/argocd-values.yaml"],
         "ignoreMissingValueFiles": true,
-        "valuesObject": {"declaredClusters": declared.collect::<Value>()},
+        "valuesObject": {"declaredClusters": declared},
     });
-    let mut application = argo::object(zone, "Application", CONSOLE_VAULT, &labels(zone, &[]));
-    application["spec"] = json!({
+    let spec = json!({
         "project": CONSOLE_VAULT,
         "sources": [chart, values_source(console)],
         "destination": argo::home(zone),
         "syncPolicy": argo::persistent_sync(),
     });
-    let kinds = ["VaultAuth", "VaultConnection", "VaultStaticSecret"]
-        .map(|kind| ("secrets.hashicorp.com", kind));
-    let repos = [zone.target.repo.as_str(), &console.repo].into();
-    (
-        super::root::home_project(
-            zone,
-            CONSOLE_VAULT,
-            repos,
-            &[&kinds[..], &[("", "Secret")]].concat(),
-        ),
-        application,
-    )
+    argo::zone_object(zone, kinds::APPLICATION, CONSOLE_VAULT, spec)
+}
+
+fn vault_project(zone: &Zone, console: &Console) -> Value {
+    let repos = BTreeSet::from([zone.target.repo.as_str(), &console.repo]);
+    let allowed = [
+        kinds::VAULT_AUTH,
+        kinds::VAULT_CONNECTION,
+        kinds::VAULT_STATIC_SECRET,
+        kinds::SECRET,
+    ];
+    argo::home_project(zone, CONSOLE_VAULT, &repos, &allowed)
 }

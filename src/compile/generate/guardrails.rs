@@ -1,157 +1,224 @@
-//! Admission policies for what an AppProject cannot stop, since a chart can grant its own ServiceAccounts any right.
+//! A cluster's admission policies. They stop what an AppProject cannot, since a chart can grant
+//! its own ServiceAccounts any right in its namespace.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use super::manifest;
+use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object};
-use crate::kube::POD_SECURITY;
+use crate::kube::{Kind, POD_SECURITY, kinds};
 use crate::zone::model::{Cluster, Zone};
 use crate::zone::names::{MANAGED_BY, PROJECT_LABEL};
 
 /// On a tenant's Namespace: the project's other namespaces that are not named after it.
 pub const SIBLINGS: &str = "zonegen/sibling-namespaces";
 
-const API: &str = "admissionregistration.k8s.io/v1";
-const FILE: &str = "guardrails/manifests/admission.yaml";
+/// A ValidatingAdmissionPolicy.
+struct Guardrail {
+    /// Without the zone's prefix.
+    name: &'static str,
+    spec: Value,
+}
+
+/// The requests that a policy judges.
+struct Requests<'a> {
+    /// `namespaceSelector` for objects in a namespace. For Namespaces themselves it is
+    /// `objectSelector`, which also matches the labels that a request removes.
+    selected_by: &'a str,
+    selector: Value,
+    group: &'a str,
+    resources: &'a [&'a str],
+    operations: &'a [&'a str],
+}
 
 pub fn add(zone: &Zone, cluster: &Cluster, objects: &mut Vec<Object>) {
     if !cluster.has_admission_policies() {
         return;
     }
-    let mut policies = for_tenants(zone, cluster);
+    let mut guardrails = vec![
+        tenant_secrets(zone, cluster),
+        tenant_namespaces(zone, cluster),
+    ];
     if zone.console.is_some() {
-        policies.extend(for_console());
+        guardrails.extend([console_pods(), console_namespaces()]);
     }
-    for (name, spec) in policies {
-        let name = format!("{}-{name}", zone.root_application());
+
+    for guardrail in guardrails {
+        let name = format!("{}-{}", zone.root_application(), guardrail.name);
         let binding = json!({"policyName": name, "validationActions": ["Deny"]});
-        for (kind, spec) in [
-            ("ValidatingAdmissionPolicy", spec),
-            ("ValidatingAdmissionPolicyBinding", binding),
-        ] {
-            let mut body = manifest(API, kind, &name, "");
-            body["spec"] = spec;
-            objects.push(Object::new(
-                FILE,
-                body,
-                Cause::Default("the cluster's guardrails"),
-            ));
-        }
+        objects.push(object(
+            kinds::VALIDATING_ADMISSION_POLICY,
+            &name,
+            guardrail.spec,
+        ));
+        objects.push(object(
+            kinds::VALIDATING_ADMISSION_POLICY_BINDING,
+            &name,
+            binding,
+        ));
     }
 }
 
-/// For Namespaces `by` is `objectSelector`, which also matches the labels that a request removes.
-/// The API server's defaults are spelled out, or Argo CD would see a difference.
-fn constraints(
-    by: &str,
-    selector: Value,
-    group: &str,
-    resources: &[&str],
-    operations: &[&str],
-) -> Value {
-    let rule = json!({"apiGroups": [group], "apiVersions": ["*"], "operations": operations, "resources": resources, "scope": "*"});
-    let mut constraints = json!({"matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}, "resourceRules": [rule]});
-    constraints[by] = selector;
-    constraints
+fn object(kind: Kind, name: &str, spec: Value) -> Object {
+    let mut body = manifest::new(kind, name, "");
+    body["spec"] = spec;
+    Object::new(
+        File::AdmissionPolicies.path(),
+        body,
+        Cause::Default("the cluster's guardrails"),
+    )
 }
 
-fn for_tenants(zone: &Zone, cluster: &Cluster) -> Vec<(&'static str, Value)> {
+/// With a SopsSecret, a tenant could have the operator open any ciphertext of the cluster.
+fn tenant_secrets(zone: &Zone, cluster: &Cluster) -> Guardrail {
+    let requests = Requests {
+        selected_by: "namespaceSelector",
+        selector: tenant_selector(),
+        group: kinds::SOPS_SECRET.group,
+        resources: &["sopssecrets"],
+        operations: &["CREATE", "UPDATE", "DELETE"],
+    };
+    let allowed = caller_is_not_the_tenant(zone, cluster, "namespaceObject");
+    Guardrail {
+        name: "tenant-secrets",
+        spec: for_service_accounts(requests, &allowed, "write SopsSecrets"),
+    }
+}
+
+/// A tenant that could label its Namespace could lower its Pod Security level.
+fn tenant_namespaces(zone: &Zone, cluster: &Cluster) -> Guardrail {
+    let requests = Requests {
+        selected_by: "objectSelector",
+        selector: tenant_selector(),
+        group: kinds::NAMESPACE.group,
+        // The subresources can change labels too.
+        resources: &["namespaces", "namespaces/status", "namespaces/finalize"],
+        operations: &["UPDATE", "DELETE"],
+    };
+    let allowed = caller_is_not_the_tenant(zone, cluster, "oldObject");
+    Guardrail {
+        name: "tenant-namespaces",
+        spec: for_service_accounts(requests, &allowed, "change its Namespace"),
+    }
+}
+
+fn tenant_selector() -> Value {
+    json!({"matchExpressions": [{"key": PROJECT_LABEL, "operator": "Exists"}]})
+}
+
+/// In CEL: the caller's namespace is none of the project that owns the Namespace `namespace`.
+fn caller_is_not_the_tenant(zone: &Zone, cluster: &Cluster, namespace: &str) -> String {
     // A project named `argo` or `cert` must not make tenants of `argo-cpin` or `cert-manager-cpin`.
-    let platform = cluster.addons.iter().map(|addon| addon.namespace.as_str());
-    let platform: BTreeSet<&str> = platform
-        .chain([zone.argocd.namespace.as_str(), "kube-system"])
-        .collect();
-    let policy = |constraints: Value, namespace: &str, deed: &str| {
-        let own = [
-            format!("variables.caller == {namespace}.metadata.name"),
-            format!(
-                "variables.caller.startsWith({namespace}.metadata.labels['zonegen/project'] + '-')"
-            ),
-            format!(
-                "variables.caller in {namespace}.metadata.?annotations[?'{SIBLINGS}'].orValue('').split(',')"
-            ),
-        ];
-        json!({
-            "matchConstraints": constraints,
-            "matchConditions": [
-                {"name": "service-account", "expression": "request.userInfo.username.startsWith('system:serviceaccount:')"},
-            ],
-            "variables": [{"name": "caller", "expression": "request.userInfo.username.split(':')[2]"}],
-            "validations": [{
-                "expression": format!("variables.caller in {} || !(\n  {})", json!(platform), own.join(" ||\n  ")),
-                "message": format!("a tenant's ServiceAccount may not {deed}"),
-                "reason": "Forbidden",
-            }],
-        })
-    };
-    let tenants = json!({"matchExpressions": [{"key": PROJECT_LABEL, "operator": "Exists"}]});
-    let writes = ["CREATE", "UPDATE", "DELETE"];
-    let secrets = constraints(
-        "namespaceSelector",
-        tenants.clone(),
-        "isindir.github.com",
-        &["sopssecrets"],
-        &writes,
-    );
-    // The subresources can change labels too.
-    let resources = ["namespaces", "namespaces/status", "namespaces/finalize"];
-    let namespaces = constraints("objectSelector", tenants, "", &resources, &writes[1..]);
-    vec![
-        (
-            "tenant-secrets",
-            policy(secrets, "namespaceObject", "write SopsSecrets"),
+    let mut platform = BTreeSet::from([zone.argocd.namespace.as_str(), "kube-system"]);
+    platform.extend(cluster.addons.iter().map(|addon| addon.namespace.as_str()));
+
+    let metadata = format!("{namespace}.metadata");
+    let is_the_tenant = [
+        format!("variables.caller == {metadata}.name"),
+        format!("variables.caller.startsWith({metadata}.labels['{PROJECT_LABEL}'] + '-')"),
+        format!(
+            "variables.caller in {metadata}.?annotations[?'{SIBLINGS}'].orValue('').split(',')"
         ),
-        (
-            "tenant-namespaces",
-            policy(namespaces, "oldObject", "change its Namespace"),
-        ),
-    ]
+    ];
+    format!(
+        "variables.caller in {} || !(\n  {})",
+        json!(platform),
+        is_the_tenant.join(" ||\n  ")
+    )
 }
 
-/// The console makes its namespaces with no Pod Security label, and Argo CD does not restore one that it added.
-fn for_console() -> Vec<(&'static str, Value)> {
-    let console = json!({"matchLabels": {MANAGED_BY: "dso-console"}});
-    let is_restricted = |it: &str| {
-        format!("{it}.metadata.?labels[?'{POD_SECURITY}/enforce'].orValue('') == 'restricted'")
+/// A policy on what ServiceAccounts do. `allowed` may use `caller`, the account's namespace.
+fn for_service_accounts(requests: Requests, allowed: &str, deed: &str) -> Value {
+    json!({
+        "matchConstraints": requests.into_constraints(),
+        "matchConditions": [{
+            "name": "service-account",
+            "expression": "request.userInfo.username.startsWith('system:serviceaccount:')",
+        }],
+        "variables": [{"name": "caller", "expression": "request.userInfo.username.split(':')[2]"}],
+        "validations": validations(allowed, &format!("a tenant's ServiceAccount may not {deed}")),
+    })
+}
+
+/// The console makes its namespaces with no Pod Security label. No pod may start before Argo CD
+/// has added one.
+fn console_pods() -> Guardrail {
+    let requests = Requests {
+        selected_by: "namespaceSelector",
+        selector: console_selector(),
+        group: kinds::POD.group,
+        resources: &["pods"],
+        operations: &["CREATE"],
     };
-    let policy = |constraints: Value, expression: String, message: &str| {
-        let validation =
-            json!({"expression": expression, "message": message, "reason": "Forbidden"});
-        json!({"matchConstraints": constraints, "validations": [validation]})
+    let allowed = is_restricted("namespaceObject");
+    Guardrail {
+        name: "console-pods",
+        spec: for_everyone(requests, &allowed, "this namespace is not restricted yet"),
+    }
+}
+
+/// Argo CD does not restore a label that it added to a namespace, so none may be taken away.
+fn console_namespaces() -> Guardrail {
+    let requests = Requests {
+        selected_by: "objectSelector",
+        selector: console_selector(),
+        group: kinds::NAMESPACE.group,
+        resources: &["namespaces", "namespaces/status"],
+        operations: &["UPDATE"],
     };
-    let pods = constraints(
-        "namespaceSelector",
-        console.clone(),
-        "",
-        &["pods"],
-        &["CREATE"],
-    );
-    let namespaces = constraints(
-        "objectSelector",
-        console,
-        "",
-        &["namespaces", "namespaces/status"],
-        &["UPDATE"],
-    );
-    let kept = format!(
+    let allowed = format!(
         "!({}) || {}",
         is_restricted("oldObject"),
         is_restricted("object")
     );
-    vec![
-        (
-            "console-pods",
-            policy(
-                pods,
-                is_restricted("namespaceObject"),
-                "this namespace is not restricted yet",
-            ),
+    Guardrail {
+        name: "console-namespaces",
+        spec: for_everyone(
+            requests,
+            &allowed,
+            "a console namespace must stay restricted",
         ),
-        (
-            "console-namespaces",
-            policy(namespaces, kept, "a console namespace must stay restricted"),
-        ),
-    ]
+    }
+}
+
+fn console_selector() -> Value {
+    json!({"matchLabels": {MANAGED_BY: "dso-console"}})
+}
+
+/// In CEL: the Namespace `namespace` enforces `restricted`.
+fn is_restricted(namespace: &str) -> String {
+    format!("{namespace}.metadata.?labels[?'{POD_SECURITY}/enforce'].orValue('') == 'restricted'")
+}
+
+fn for_everyone(requests: Requests, allowed: &str, message: &str) -> Value {
+    json!({
+        "matchConstraints": requests.into_constraints(),
+        "validations": validations(allowed, message),
+    })
+}
+
+fn validations(allowed: &str, message: &str) -> Value {
+    json!([{"expression": allowed, "message": message, "reason": "Forbidden"}])
+}
+
+impl Requests<'_> {
+    /// The API server's defaults are spelled out, or Argo CD would see a difference.
+    fn into_constraints(self) -> Value {
+        let mut constraints = json!({
+            "matchPolicy": "Equivalent",
+            "namespaceSelector": {},
+            "objectSelector": {},
+            "resourceRules": [{
+                "apiGroups": [self.group],
+                "apiVersions": ["*"],
+                "operations": self.operations,
+                "resources": self.resources,
+                "scope": "*",
+            }],
+        });
+        constraints[self.selected_by] = self.selector;
+        constraints
+    }
 }

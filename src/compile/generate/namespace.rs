@@ -1,191 +1,197 @@
-//! An environment's `namespace/`. Everything that protects it has a negative wave,
-//! so a SopsSecret or a claim that waits for its CRD holds none of that up.
+//! An environment's `namespace/`: the Namespace, its quota, its policies, its claims and secrets.
+//!
+//! Everything that protects the namespace has a negative wave. So a SopsSecret or a claim that
+//! waits for its CRD, in wave 0, holds none of that up.
 
 use serde_json::{Value, json};
 
-use super::{annotate, argo, environment_labels, in_namespace, manifest, policies, sealed};
+use super::manifest::{self, annotate};
+use super::{argo, guardrails, policies};
+use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object, Role};
-use crate::kube::{Labels, Level, POD_SECURITY};
+use crate::kube::traffic::Direction;
+use crate::kube::{Labels, Level, POD_SECURITY, kinds};
 use crate::text::pointer;
-use crate::zone::model::{Amount, Resource};
-use crate::zone::model::{Cluster, Environment, Zone};
+use crate::zone::model::{Cluster, Environment, Policy, Resource, Zone};
 use crate::zone::names::POD_SECURITY_REASON;
 
-pub const POLICIES: &str = "namespace/network.yaml";
-const QUOTA: &str = "namespace/quota.yaml";
+const NAMESPACE_WAVE: i32 = -3;
+const QUOTA_WAVE: i32 = -2;
+
+const POD_SECURITY_MODES: [&str; 3] = ["enforce", "audit", "warn"];
 
 pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
-    let name = environment.namespace.as_str();
+    let namespace = environment.namespace.as_str();
     objects.push(tenant_namespace(zone, environment));
-    objects.extend(quota(environment));
+    if let Some(quota) = resource_quota(environment) {
+        objects.push(quota);
+    }
     objects.push(limit_range(environment));
-    let own = environment.apps.iter().flat_map(|app| {
-        [
-            Some(&app.policy),
-            app.migration.as_ref().map(|it| &it.policy),
-        ]
-    });
-    for policy in environment.policies.iter().chain(own.flatten()) {
-        objects.extend(policies::allow(POLICIES, name, policy));
+
+    for policy in all_policies(environment) {
+        objects.extend(policies::allow(File::Policies, namespace, policy));
     }
-    objects.push(policies::default_deny(POLICIES, name, true));
+    objects.push(policies::default_deny(
+        File::Policies,
+        namespace,
+        &Direction::BOTH,
+    ));
+
     for claim in environment.apps.iter().flat_map(|app| &app.claims) {
-        let mut body = in_namespace(claim.value.clone(), name);
+        let mut body = manifest::in_namespace(claim.value.clone(), namespace);
         argo::keep(&mut body);
-        objects
-            .push(Object::new("namespace/claims.yaml", body, &claim.span).with_role(Role::Given));
+        objects.push(Object::new(File::Claims.path(), body, &claim.span).with_role(Role::Given));
     }
-    objects.extend(
-        environment
-            .secrets
-            .iter()
-            .map(|secret| sealed("namespace", secret)),
-    );
+    for secret in &environment.secrets {
+        objects.push(manifest::sealed(Folder::Namespace, secret));
+    }
 }
 
-/// A Namespace that is born at a Pod Security level and is never deleted.
+/// The environment's own, then each app's and its migration's.
+fn all_policies(environment: &Environment) -> Vec<&Policy> {
+    let mut policies: Vec<&Policy> = environment.policies.iter().collect();
+    for app in &environment.apps {
+        policies.push(&app.policy);
+        if let Some(migration) = &app.migration {
+            policies.push(&migration.policy);
+        }
+    }
+    policies
+}
+
+/// A Namespace that is created at a Pod Security level, and is never deleted.
 pub fn guarded(cluster: &Cluster, name: &str, level: Level, mut labels: Labels) -> Value {
-    labels.extend(pod_security_labels(
-        level,
-        &format!("v{}", cluster.kubernetes.short()),
-    ));
-    let mut body = manifest("v1", "Namespace", name, "");
+    let version = format!("v{}", cluster.kubernetes.short());
+    labels.extend(pod_security_labels(level, &version));
+
+    let mut body = manifest::new(kinds::NAMESPACE, name, "");
     body["metadata"]["labels"] = json!(labels);
-    argo::set_wave(&mut body, -3);
+    argo::set_wave(&mut body, NAMESPACE_WAVE);
     argo::keep(&mut body);
     body
 }
 
 /// A weaker level is only enforced as such: audit and warnings stay at `restricted`.
-pub fn pod_security_labels(level: Level, version: &str) -> Labels {
-    let modes = [
-        ("enforce", level),
-        ("audit", Level::Restricted),
-        ("warn", Level::Restricted),
-    ];
-    let pair = |(mode, level): (&str, Level)| {
-        [
-            (format!("{POD_SECURITY}/{mode}"), level.to_string()),
-            (format!("{POD_SECURITY}/{mode}-version"), version.to_owned()),
-        ]
-    };
-    modes.into_iter().flat_map(pair).collect()
+pub fn pod_security_labels(enforced: Level, version: &str) -> Labels {
+    let mut labels = Labels::new();
+    for mode in POD_SECURITY_MODES {
+        let level = if mode == "enforce" {
+            enforced
+        } else {
+            Level::Restricted
+        };
+        labels.insert(format!("{POD_SECURITY}/{mode}"), level.to_string());
+        labels.insert(format!("{POD_SECURITY}/{mode}-version"), version.to_owned());
+    }
+    labels
 }
 
 fn tenant_namespace(zone: &Zone, environment: &Environment) -> Object {
     let cluster = zone.cluster_of(environment);
-    let mut labels = environment_labels(zone, environment);
-    labels.extend(
-        environment
-            .labels
-            .iter()
-            .map(|(key, value)| (key.clone(), value.value.clone())),
-    );
+    let mut labels = manifest::environment_labels(zone, environment);
+    for (key, value) in &environment.labels {
+        labels.insert(key.clone(), value.to_string());
+    }
+
     let mut body = guarded(
         cluster,
         &environment.namespace,
         environment.pod_security,
         labels,
     );
-    annotate(
-        &mut body,
-        environment
-            .pod_security_reason
-            .iter()
-            .map(|it| (POD_SECURITY_REASON, it.as_str())),
-    );
+    if let Some(reason) = &environment.pod_security_reason {
+        annotate(&mut body, POD_SECURITY_REASON, reason);
+    }
     if !environment.siblings.is_empty() {
         annotate(
             &mut body,
-            [(super::guardrails::SIBLINGS, environment.siblings.join(","))],
+            guardrails::SIBLINGS,
+            &environment.siblings.join(","),
         );
     }
-    annotate(
-        &mut body,
-        environment
-            .annotations
-            .iter()
-            .map(|(key, value)| (key, value.as_str())),
-    );
-
-    let mut object = Object::new(
-        "namespace/namespace.yaml",
-        body,
-        &environment.namespace.span,
-    );
-    let label = |key: &str| pointer::child("/metadata/labels", key);
-    for mode in ["enforce", "audit", "warn"] {
-        let reason = environment
-            .pod_security_reason
-            .as_ref()
-            .filter(|_| mode == "enforce")
-            .map(|it| &it.span);
-        object.mark(
-            label(&format!("{POD_SECURITY}/{mode}")),
-            Cause::line_or(reason, "Pod Security is restricted"),
-        );
-        object.mark(
-            label(&format!("{POD_SECURITY}/{mode}-version")),
-            &cluster.kubernetes.span,
-        );
-    }
-    environment
-        .labels
-        .iter()
-        .for_each(|(key, value)| object.mark(label(key), &value.span));
     for (key, value) in &environment.annotations {
-        object.mark(pointer::child("/metadata/annotations", key), &value.span);
+        annotate(&mut body, key, value);
     }
-    object
+
+    let mut namespace = Object::new(File::Namespace.path(), body, &environment.namespace.span);
+    mark_metadata(&mut namespace, cluster, environment);
+    namespace
 }
 
-fn quota(environment: &Environment) -> Option<Object> {
-    let (_, first) = environment.quota.first_key_value()?;
-    let mut body = manifest("v1", "ResourceQuota", "quota", &environment.namespace);
-    argo::set_wave(&mut body, -2);
-    let mut object = Object::new(QUOTA, body, &first.span);
-    for (resource, amount) in &environment.quota {
-        let keys: &[&str] = match *resource {
-            Resource::Cpu => &["requests.cpu", "limits.cpu"],
-            Resource::Memory => &["requests.memory", "limits.memory"],
-            Resource::Gpu => &["requests.nvidia.com/gpu"],
-            _ => &["requests.storage"],
+fn mark_metadata(namespace: &mut Object, cluster: &Cluster, environment: &Environment) {
+    for mode in POD_SECURITY_MODES {
+        let label = pointer::child("/metadata/labels", &format!("{POD_SECURITY}/{mode}"));
+        let version_label = format!("{label}-version");
+        let cause = match &environment.pod_security_reason {
+            Some(reason) if mode == "enforce" => Cause::from(&reason.span),
+            _ => Cause::Default("Pod Security is restricted"),
         };
-        for key in keys {
-            object.body["spec"]["hard"][key] = amount.to_string().into();
-            object.mark(pointer::child("/spec/hard", key), &amount.span);
+        namespace.mark(label, cause);
+        namespace.mark(version_label, &cluster.kubernetes.span);
+    }
+    for (key, value) in &environment.labels {
+        namespace.mark(pointer::child("/metadata/labels", key), &value.span);
+    }
+    for (key, value) in &environment.annotations {
+        namespace.mark(pointer::child("/metadata/annotations", key), &value.span);
+    }
+}
+
+/// `None` where the spec bounds nothing.
+fn resource_quota(environment: &Environment) -> Option<Object> {
+    let first_amount = environment.quota.values().next()?;
+    let mut body = manifest::new(kinds::RESOURCE_QUOTA, "quota", &environment.namespace);
+    argo::set_wave(&mut body, QUOTA_WAVE);
+
+    let mut quota = Object::new(File::Quota.path(), body, &first_amount.span);
+    for (resource, amount) in &environment.quota {
+        for key in quota_keys(*resource) {
+            quota.body["spec"]["hard"][key] = amount.to_string().into();
+            quota.mark(pointer::child("/spec/hard", key), &amount.span);
         }
     }
-    Some(object)
+    Some(quota)
+}
+
+fn quota_keys(resource: Resource) -> &'static [&'static str] {
+    match resource {
+        Resource::Cpu => &["requests.cpu", "limits.cpu"],
+        Resource::Memory => &["requests.memory", "limits.memory"],
+        Resource::Gpu => &["requests.nvidia.com/gpu"],
+        Resource::Storage => &["requests.storage"],
+    }
 }
 
 /// Under a quota, a container that states no resources is refused unless this gives it some.
 fn limit_range(environment: &Environment) -> Object {
     let size = &environment.container_defaults;
-    let (mut body, amounts) = (
-        manifest(
-            "v1",
-            "LimitRange",
-            "container-defaults",
-            &environment.namespace,
-        ),
-        size.to_value(),
+    let resources = size.to_value();
+
+    let mut body = manifest::new(
+        kinds::LIMIT_RANGE,
+        "container-defaults",
+        &environment.namespace,
     );
-    argo::set_wave(&mut body, -2);
-    body["spec"] = json!({"limits": [{"type": "Container", "defaultRequest": amounts["requests"], "default": amounts["limits"]}]});
-    let mut object = Object::new(
-        QUOTA,
-        body,
-        Cause::Default("a container's size where it states none"),
-    );
+    argo::set_wave(&mut body, QUOTA_WAVE);
+    body["spec"] = json!({
+        "limits": [{
+            "type": "Container",
+            "defaultRequest": resources["requests"],
+            "default": resources["limits"],
+        }],
+    });
+
+    let cause = Cause::Default("a container's size where it states none");
+    let mut range = Object::new(File::Quota.path(), body, cause);
     for (field, amounts) in [
         ("defaultRequest", &size.requests),
         ("default", &size.limits),
     ] {
-        for (resource, Amount { span, .. }) in amounts {
-            span.iter()
-                .for_each(|span| object.mark(format!("/spec/limits/0/{field}/{resource}"), span));
+        for (resource, amount) in amounts {
+            if let Some(span) = &amount.span {
+                range.mark(format!("/spec/limits/0/{field}/{resource}"), span);
+            }
         }
     }
-    object
+    range
 }

@@ -1,149 +1,193 @@
-//! `platform/<cluster>/<addon>/`: `addon.yaml` for cpin-appset, `helm/` for values, `manifests/` for the rest.
+//! A cluster's add-ons. Each has a folder with its parameters for cpin-appset, its charts' values
+//! and its other manifests.
 
 use serde_json::{Value, json};
 
-use super::{argo, guardrails, in_namespace, labels, namespace, sealed};
-use crate::compile::object::{Cause, Content, Object, Role, Scope, Unit};
-use crate::zone::model::{Addon, Chart, Cluster, Zone};
+use super::{argo, guardrails, manifest, namespace};
+use crate::compile::layout::{self, File, Folder};
+use crate::compile::object::{Cause, Object, Role};
+use crate::compile::parameters::{AddonParameters, Destination};
+use crate::compile::unit::{Content, Scope, Unit};
+use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Zone};
 use crate::zone::names::ADDON_LABEL;
 
-pub const ADDON_FILE: &str = "addon.yaml";
-/// Where overlays' resources go that belong to a cluster and not to an environment.
-pub const EXTRAS_FILE: &str = "extras/manifests/resources.yaml";
+/// The name by which an add-on's charts refer to the target, to read their values from it.
+const TARGET_REF: &str = "zone";
 
+/// A cluster's objects, but for the add-ons' parameters, which are made after overlays.
 pub fn cluster<'a>(zone: &Zone, cluster: &'a Cluster) -> Unit<'a> {
     let mut unit = Unit::new(
         Scope::Cluster(cluster),
-        format!("platform/{}/", cluster.name),
+        layout::platform_folder(&cluster.name),
     );
     for addon in &cluster.addons {
-        let folder = format!("{}/manifests", addon.name);
-        let labels = labels(zone, &[(ADDON_LABEL, &addon.name)]);
-        let body = namespace::guarded(cluster, &addon.namespace, addon.pod_security, labels);
-        unit.objects.push(Object::new(
-            format!("{folder}/namespace.yaml"),
-            body,
-            &addon.namespace.span,
-        ));
-        for crate::zone::model::AddonResource { body, span } in &addon.resources {
-            let file = format!("{folder}/resources.yaml");
-            unit.objects.push(match span {
-                Some(span) => Object::new(file, in_namespace(body.clone(), &addon.namespace), span)
-                    .with_role(Role::Given),
-                None => Object::new(file, body.clone(), Cause::Catalog(entry(addon))),
-            });
+        unit.objects.push(addon_namespace(zone, cluster, addon));
+        for resource in &addon.resources {
+            unit.objects.push(addon_resource(addon, resource));
         }
-        unit.objects
-            .extend(addon.secrets.iter().map(|secret| sealed(&folder, secret)));
-        let values = addon.charts.iter().map(|chart| {
-            (
+        for secret in &addon.secrets {
+            let folder = Folder::AddonManifests { addon: &addon.name };
+            unit.objects.push(manifest::sealed(folder, secret));
+        }
+        for chart in &addon.charts {
+            unit.add_data_file(
                 values_file(addon, chart),
                 Content::HelmValues(chart.values.clone()),
-            )
-        });
-        unit.files.extend(values);
+            );
+        }
     }
     guardrails::add(zone, cluster, &mut unit.objects);
     unit
 }
 
-fn values_file(addon: &Addon, chart: &Chart) -> String {
-    format!("{}/helm/{}-values.yaml", addon.name, chart.release)
+fn addon_namespace(zone: &Zone, cluster: &Cluster, addon: &Addon) -> Object {
+    let labels = manifest::labels(zone, &[(ADDON_LABEL, &addon.name)]);
+    let body = namespace::guarded(cluster, &addon.namespace, addon.pod_security, labels);
+    let file = File::AddonNamespace { addon: &addon.name };
+    Object::new(file.path(), body, &addon.namespace.span)
 }
 
-fn entry(addon: &Addon) -> String {
-    format!("{} {}", addon.name, addon.release.version)
+fn addon_resource(addon: &Addon, resource: &AddonResource) -> Object {
+    let file = File::AddonResources { addon: &addon.name }.path();
+    let body = resource.body.clone();
+    match &resource.span {
+        Some(span) => Object::new(file, manifest::in_namespace(body, &addon.namespace), span)
+            .with_role(Role::Given),
+        None => Object::new(file, body, catalog_entry(addon)),
+    }
 }
 
-/// The values files of a scope by Helm release, as objects so that `explain` can trace them.
-pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object)> {
-    let charts = match scope {
-        Scope::Zone => {
-            let entry = format!("argocd {}", zone.argocd.release.version);
-            vec![(
-                &zone.argocd.chart,
-                super::root::ARGOCD_VALUES.to_owned(),
-                Cause::Catalog(entry),
-            )]
-        }
-        Scope::Cluster(cluster) => {
-            let charts = cluster
-                .addons
-                .iter()
-                .flat_map(|it| it.charts.iter().map(move |chart| (it, chart)));
-            let cause = |addon: &Addon| match addon.is_inline {
-                true => Cause::from(&addon.name.span),
-                false => Cause::Catalog(entry(addon)),
-            };
-            charts
-                .map(|(addon, chart)| (chart, values_file(addon, chart), cause(addon)))
-                .collect()
-        }
-        Scope::Environment(_) => Vec::new(),
-    };
-    let traced = charts.into_iter().map(|(chart, file, cause)| {
-        let mut object = Object::new(file, chart.values.clone(), cause);
-        chart
-            .given
-            .iter()
-            .for_each(|crate::zone::model::GivenValue { pointer, span }| {
-                object.mark(pointer.clone(), span)
-            });
-        (chart.release.as_str(), object)
-    });
-    traced.collect()
+fn values_file<'a>(addon: &'a Addon, chart: &'a Chart) -> File<'a> {
+    File::AddonValues {
+        addon: &addon.name,
+        release: &chart.release,
+    }
 }
 
-/// cpin-appset's parameters, once it is known which folders overlays have left with something in them.
+fn catalog_entry(addon: &Addon) -> Cause {
+    Cause::Catalog(format!("{} {}", addon.name, addon.release.version))
+}
+
+/// Adds cpin-appset's parameters for each folder that has objects. Only overlays' result says
+/// which of the built-in folders do.
 pub fn add_parameters(zone: &Zone, cluster: &Cluster, unit: &mut Unit) {
-    let addons = cluster
+    let declared = cluster
         .addons
         .iter()
-        .map(|addon| (addon.name.as_str(), Some(addon)));
-    for (name, addon) in addons.chain(Cluster::BUILT_IN.map(|name| (name, None))) {
-        if unit
-            .below(crate::compile::layout::Folder::Addon { name })
-            .next()
-            .is_none()
-        {
-            continue;
-        }
-        let charts = addon
-            .iter()
-            .flat_map(|addon| addon.charts.iter().map(move |chart| (addon, chart)));
-        let chart_source = |(addon, chart): (&&Addon, &Chart)| {
-            let mut source = json!({"repoURL": chart.repo, "targetRevision": chart.version});
-            source[if chart.in_git { "path" } else { "chart" }] = chart.name.as_str().into();
-            let values = format!(
-                "$zone/{}/{}{}",
-                zone.target.path,
-                unit.folder,
-                values_file(addon, chart)
+        .map(|addon| addon_parameters(zone, cluster, addon));
+    let built_in = Cluster::BUILT_IN
+        .iter()
+        .map(|name| built_in_parameters(zone, cluster, name));
+
+    for parameters in declared.chain(built_in) {
+        let name = parameters.addon.clone();
+        let has_objects = unit.below(Folder::Addon { name: &name }).next().is_some();
+        if has_objects {
+            unit.add_data_file(
+                File::AddonParameters { addon: &name },
+                Content::Addon(parameters),
             );
-            source["helm"] = json!({"releaseName": chart.release, "valueFiles": [values]});
-            source
-        };
-        let mut own = argo::source(zone, &format!("{}{name}/manifests", unit.folder));
-        // Argo CD 3.4's controller panics on an Application whose only source has a `ref`.
-        if addon.is_some_and(|addon| !addon.charts.is_empty()) {
-            own["ref"] = "zone".into();
         }
-        let namespace = addon.map_or_else(
-            || format!("{name}-cpin"),
-            |addon| addon.namespace.value.clone(),
-        );
-        let parameters = json!({
-            "name": cluster.application(name),
-            "addon": name,
-            "destination": {"server": cluster.server, "namespace": namespace},
-            "sources": charts.map(chart_source).chain([own]).collect::<Value>(),
-            "ignoreDifferences": addon.map_or(&[][..], |addon| &addon.ignore_differences),
-        });
-        unit.files.push((
-            format!("{name}/{ADDON_FILE}"),
-            Content::Addon(crate::compile::parameters::AddonParameters::read(
-                &parameters,
-            )),
-        ));
     }
+}
+
+/// A built-in add-on is one folder of manifests, with no chart.
+fn built_in_parameters(zone: &Zone, cluster: &Cluster, name: &str) -> AddonParameters {
+    AddonParameters {
+        application: cluster.application(name),
+        addon: name.to_owned(),
+        destination: Destination {
+            server: cluster.server.clone(),
+            namespace: format!("{name}-cpin"),
+        },
+        sources: vec![manifests_source(zone, cluster, name)],
+        ignore_differences: Vec::new(),
+    }
+}
+
+fn addon_parameters(zone: &Zone, cluster: &Cluster, addon: &Addon) -> AddonParameters {
+    let mut sources: Vec<Value> = addon
+        .charts
+        .iter()
+        .map(|chart| chart_source(zone, cluster, addon, chart))
+        .collect();
+    let mut manifests = manifests_source(zone, cluster, &addon.name);
+    // Argo CD 3.4's controller panics on an Application whose only source has a `ref`.
+    if !sources.is_empty() {
+        manifests["ref"] = TARGET_REF.into();
+    }
+    sources.push(manifests);
+
+    AddonParameters {
+        application: cluster.application(&addon.name),
+        addon: addon.name.to_string(),
+        destination: Destination {
+            server: cluster.server.clone(),
+            namespace: addon.namespace.to_string(),
+        },
+        sources,
+        ignore_differences: addon.ignore_differences.clone(),
+    }
+}
+
+fn manifests_source(zone: &Zone, cluster: &Cluster, addon: &str) -> Value {
+    let folder = Folder::AddonManifests { addon }.path();
+    argo::source(
+        zone,
+        &(layout::platform_folder(&cluster.name) + folder.as_ref()),
+    )
+}
+
+fn chart_source(zone: &Zone, cluster: &Cluster, addon: &Addon, chart: &Chart) -> Value {
+    let values = format!(
+        "${TARGET_REF}/{}/{}{}",
+        zone.target.path,
+        layout::platform_folder(&cluster.name),
+        values_file(addon, chart).path(),
+    );
+    let location_field = if chart.in_git { "path" } else { "chart" };
+    json!({
+        "repoURL": chart.repo,
+        "targetRevision": chart.version,
+        location_field: chart.name,
+        "helm": {"releaseName": chart.release, "valueFiles": [values]},
+    })
+}
+
+/// The Helm values of a scope, each with its release's name. They are given as objects so that
+/// `explain` can trace them like any other.
+pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object)> {
+    let mut releases = Vec::new();
+    match scope {
+        Scope::Zone => {
+            let entry = Cause::Catalog(format!("argocd {}", zone.argocd.release.version));
+            releases.push(traced_values(&zone.argocd.chart, File::ArgoCdValues, entry));
+        }
+        Scope::Cluster(cluster) => {
+            for addon in &cluster.addons {
+                let cause = if addon.is_inline {
+                    Cause::from(&addon.name.span)
+                } else {
+                    catalog_entry(addon)
+                };
+                for chart in &addon.charts {
+                    releases.push(traced_values(
+                        chart,
+                        values_file(addon, chart),
+                        cause.clone(),
+                    ));
+                }
+            }
+        }
+        Scope::Environment(_) => {}
+    }
+    releases
+}
+
+fn traced_values<'a>(chart: &'a Chart, file: File, cause: Cause) -> (&'a str, Object) {
+    let mut values = Object::new(file.path(), chart.values.clone(), cause);
+    for given in &chart.given {
+        values.mark(given.pointer.clone(), &given.span);
+    }
+    (&chart.release, values)
 }

@@ -1,88 +1,94 @@
-//! Lasting NetworkPolicies: the allowances in wave -2, then default-deny in wave -1.
+//! The NetworkPolicies that stay in a namespace. What must get through is allowed one wave before
+//! `default-deny` closes the rest, so that nothing that runs there is ever cut off.
 
 use serde_json::{Value, json};
 
 use super::{argo, manifest};
+use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object};
 use crate::kube::traffic::Direction;
-use crate::kube::{Labels, NAMESPACE_NAME, Port, selector};
+use crate::kube::{Kind, NAMESPACE_NAME, Port, kinds, selector};
 use crate::zone::model::{Peer, Policy, Rule};
 
-const API: &str = "networking.k8s.io/v1";
+const ALLOW_WAVE: i32 = -2;
+const DENY_WAVE: i32 = -1;
 
-pub fn default_deny(file: &str, namespace: &str, egress: bool) -> Object {
-    let mut body = manifest(API, "NetworkPolicy", "default-deny", namespace);
-    argo::set_wave(&mut body, -1);
+/// The kinds of policy that zonegen writes. Cilium's is for the API server alone, which Cilium
+/// knows by identity and not by address.
+pub const KINDS: [Kind; 2] = [kinds::NETWORK_POLICY, kinds::CILIUM_NETWORK_POLICY];
+
+pub fn default_deny(file: File, namespace: &str, closed: &[Direction]) -> Object {
+    let types: Vec<&str> = closed
+        .iter()
+        .map(|direction| direction.policy_type())
+        .collect();
+
+    let mut body = manifest::new(kinds::NETWORK_POLICY, "default-deny", namespace);
+    argo::set_wave(&mut body, DENY_WAVE);
     argo::keep(&mut body);
-    let types = if egress {
-        &["Ingress", "Egress"][..]
-    } else {
-        &["Ingress"]
-    };
     body["spec"] = json!({"podSelector": {}, "policyTypes": types});
-    Object::new(
-        file.to_owned(),
-        body,
-        Cause::Default("a namespace is closed"),
-    )
+    Object::new(file.path(), body, Cause::Default("a namespace is closed"))
 }
 
-/// A NetworkPolicy, and a CiliumNetworkPolicy for what only that can say; neither where it would have no rules.
-pub fn allow(file: &str, namespace: &str, policy: &Policy) -> Vec<Object> {
-    let (cilium, standard): (Vec<&Rule>, Vec<&Rule>) = policy
-        .rules
-        .iter()
-        .partition(|it| it.peers == [Peer::CiliumApiServer]);
-    let kinds = [(standard, "NetworkPolicy"), (cilium, "CiliumNetworkPolicy")];
-    let object = |(rules, kind): (Vec<&Rule>, &str)| {
-        let mut body = start(
+/// One object of each kind that the policy has rules for.
+pub fn allow(file: File, namespace: &str, policy: &Policy) -> Vec<Object> {
+    let mut objects = Vec::new();
+    for kind in KINDS {
+        let mut rules: Vec<&Rule> = policy
+            .rules
+            .iter()
+            .filter(|rule| kind_for(rule) == kind)
+            .collect();
+        if rules.is_empty() {
+            continue;
+        }
+        // Ingress first, and otherwise as written.
+        rules.sort_by_key(|rule| rule.direction == Direction::Egress);
+
+        let mut body = without_rules(
             kind,
             &policy.name,
             namespace,
             selector::of(&policy.selector),
         );
-        argo::set_wave(&mut body, -2);
-        let mut object = Object::new(
-            file.to_owned(),
-            body,
-            Cause::line_or(policy.span.as_ref(), "a baseline allowance"),
-        );
-        for rule in Direction::BOTH
-            .iter()
-            .flat_map(|direction| rules.iter().filter(|it| it.direction == *direction))
-        {
-            let body = if kind == "NetworkPolicy" {
-                standard_rule(rule)
-            } else {
-                cilium_rule(rule)
-            };
-            let pointer = push_rule(&mut object.body, rule.direction, body);
-            rule.span
-                .iter()
-                .for_each(|span| object.mark(pointer.clone(), span));
+        argo::set_wave(&mut body, ALLOW_WAVE);
+        let cause = Cause::line_or(policy.span.as_ref(), "a baseline allowance");
+        let mut object = Object::new(file.path(), body, cause);
+        for rule in rules {
+            add_rule(&mut object, rule);
         }
-        object
-    };
-    kinds
-        .into_iter()
-        .filter(|(rules, _)| !rules.is_empty())
-        .map(object)
-        .collect()
+        objects.push(object);
+    }
+    objects
 }
 
-/// A policy of either kind with no rules yet.
-pub fn start(kind: &str, name: &str, namespace: &str, pods: Value) -> Value {
-    let is_standard = kind == "NetworkPolicy";
-    let mut body = manifest(
-        if is_standard { API } else { "cilium.io/v2" },
-        kind,
-        name,
-        namespace,
-    );
-    body["spec"] = if is_standard {
-        json!({"podSelector": pods, "policyTypes": []})
+fn kind_for(rule: &Rule) -> Kind {
+    if rule.peers == [Peer::CiliumApiServer] {
+        kinds::CILIUM_NETWORK_POLICY
     } else {
+        kinds::NETWORK_POLICY
+    }
+}
+
+fn add_rule(policy: &mut Object, rule: &Rule) {
+    let body = if kind_for(rule) == kinds::CILIUM_NETWORK_POLICY {
+        cilium_rule(rule)
+    } else {
+        standard_rule(rule)
+    };
+    let pointer = push_rule(&mut policy.body, rule.direction, body);
+    if let Some(span) = &rule.span {
+        policy.mark(pointer, span);
+    }
+}
+
+/// A policy of either kind that selects `pods`.
+pub fn without_rules(kind: Kind, name: &str, namespace: &str, pods: Value) -> Value {
+    let mut body = manifest::new(kind, name, namespace);
+    body["spec"] = if kind == kinds::CILIUM_NETWORK_POLICY {
         json!({"endpointSelector": pods})
+    } else {
+        json!({"podSelector": pods, "policyTypes": []})
     };
     body
 }
@@ -90,71 +96,74 @@ pub fn start(kind: &str, name: &str, namespace: &str, pods: Value) -> Value {
 /// Appends a rule, keeps `policyTypes` in step, and returns the rule's pointer.
 pub fn push_rule(policy: &mut Value, direction: Direction, rule: Value) -> String {
     let spec = &mut policy["spec"];
-    if let Some(rules) = spec
-        .get_mut(direction.rules())
-        .and_then(Value::as_array_mut)
-    {
+    let field = direction.rules();
+    if let Some(Value::Array(rules)) = spec.get_mut(field) {
         rules.push(rule);
-        return format!("/spec/{}/{}", direction.rules(), rules.len() - 1);
+        return format!("/spec/{field}/{}", rules.len() - 1);
     }
-    spec[direction.rules()] = Value::Array(vec![rule]);
-    if let Some(types) = spec.get_mut("policyTypes").and_then(Value::as_array_mut) {
+
+    spec[field] = Value::Array(vec![rule]);
+    if let Some(Value::Array(types)) = spec.get_mut("policyTypes") {
         types.push(direction.policy_type().into());
     }
-    format!("/spec/{}/0", direction.rules())
+    format!("/spec/{field}/0")
 }
 
 fn standard_rule(rule: &Rule) -> Value {
     let mut body = json!({});
-    body[rule.direction.peers()] = rule.peers.iter().filter_map(peer).collect();
+    body[rule.direction.peers()] = rule.peers.iter().filter_map(standard_peer).collect();
     if !rule.ports.is_empty() {
         body["ports"] = rule.ports.iter().map(Port::to_value).collect();
     }
     body
 }
 
-fn peer(peer: &Peer) -> Option<Value> {
-    let is_one_name = |labels: &Labels| labels.len() == 1 && labels.contains_key(NAMESPACE_NAME);
-    Some(match peer {
+/// `None` for the peer that only Cilium's policy can name.
+fn standard_peer(peer: &Peer) -> Option<Value> {
+    let mut body = json!({});
+    match peer {
         Peer::Pods {
             namespaces: None,
             pods,
-        } => json!({"podSelector": selector::of(pods)}),
+        } => body["podSelector"] = selector::of(pods),
         Peer::Pods {
-            namespaces: Some(labels),
-            pods,
-        } if pods.is_empty() && is_one_name(labels) => {
-            json!({"namespaceSelector": selector::of(labels)})
-        }
-        // OpenShift matches its host-network routers only where an empty pod selector stands beside the other.
-        Peer::Pods {
-            namespaces: Some(labels),
+            namespaces: Some(namespaces),
             pods,
         } => {
-            json!({"namespaceSelector": selector::of(labels), "podSelector": selector::of(pods)})
-        }
-        Peer::Block { cidr, except } if except.is_empty() => {
-            json!({"ipBlock": {"cidr": cidr.to_string()}})
+            body["namespaceSelector"] = selector::of(namespaces);
+            // OpenShift matches its host-network routers, which are selected by a namespace's
+            // label, only where a pod selector stands beside it, even an empty one.
+            let is_by_name = namespaces.len() == 1 && namespaces.contains_key(NAMESPACE_NAME);
+            if !pods.is_empty() || !is_by_name {
+                body["podSelector"] = selector::of(pods);
+            }
         }
         Peer::Block { cidr, except } => {
-            json!({"ipBlock": {"cidr": cidr.to_string(), "except": except.iter().map(ToString::to_string).collect::<Value>()}})
+            body["ipBlock"]["cidr"] = cidr.to_string().into();
+            if !except.is_empty() {
+                body["ipBlock"]["except"] = except.iter().map(ToString::to_string).collect();
+            }
         }
         Peer::CiliumApiServer => return None,
-    })
+    }
+    Some(body)
 }
 
 fn cilium_rule(rule: &Rule) -> Value {
     let mut body = json!({});
     body[format!("{}Entities", rule.direction.peers())] = json!(["kube-apiserver"]);
-    let port = |port: &Port| {
-        let mut port = port.to_value();
-        if port["port"].is_number() {
-            port["port"] = port["port"].to_string().into();
-        }
-        port
-    };
     if !rule.ports.is_empty() {
-        body["toPorts"] = json!([{"ports": rule.ports.iter().map(port).collect::<Value>()}]);
+        let ports: Value = rule.ports.iter().map(cilium_port).collect();
+        body["toPorts"] = json!([{"ports": ports}]);
     }
     body
+}
+
+/// Cilium takes a port's number as text.
+fn cilium_port(port: &Port) -> Value {
+    let mut port = port.to_value();
+    if port["port"].is_number() {
+        port["port"] = port["port"].to_string().into();
+    }
+    port
 }

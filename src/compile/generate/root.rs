@@ -1,238 +1,274 @@
-//! `bootstrap/`, applied once, and `argocd/`, which the root Application syncs: the AppProjects, then all the rest.
-//! Argo CD waits for the health of every wave but the last, so nothing that can be unhealthy comes earlier.
+//! The zone's own objects: `bootstrap/`, which is applied by hand, and `argocd/`, which the root
+//! Application syncs.
+//!
+//! `argocd/` has two waves: the AppProjects, then all the rest. Argo CD waits for the health of
+//! every wave but the last, so nothing that can be unhealthy comes earlier.
 
 use std::collections::BTreeSet;
 
+use indoc::indoc;
 use serde_json::{Value, json};
 
-use super::platform::ADDON_FILE;
-use super::{ENVIRONMENT_FILE, argo, console, labels, manifest, sealed};
-use crate::compile::object::{Content, Object, Scope, Unit};
-use crate::compile::parameters::Marker;
-use crate::kube::Manifest;
-use crate::zone::model::Zone;
+use super::{argo, console, manifest};
+use crate::compile::layout::{self, File, Folder, Part};
+use crate::compile::object::Object;
+use crate::compile::parameters::{ArgoCdPlace, Marker};
+use crate::compile::unit::{Content, Scope, Unit};
+use crate::kube::{Manifest, kinds};
+use crate::zone::model::{Cluster, Zone};
 use crate::zone::names::{
     ADDON_LABEL, ENVIRONMENT_LABEL, ENVIRONMENT_SET, PARENT_PROJECT, PLATFORM_PROJECT,
     PLATFORM_SET, PROJECT_LABEL,
 };
 
-/// Says that the folder is zonegen's, and whose zone's.
-pub const MARKER_FILE: &str = "zonegen.yaml";
+/// An ApplicationSet that does not find its AppProject tries again only three minutes later.
+const PROJECT_WAVE: i32 = -1;
 
-pub(super) const ARGOCD_VALUES: &str = "bootstrap/helm/argo-cd-values.yaml";
-pub(super) const PROJECTS: &str = "argocd/projects.yaml";
-
-/// `clusters` are the finished units of the clusters, from which cpin-project learns what it must allow.
+/// `clusters` are the clusters' finished units, from which cpin-project learns what it must allow.
 pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit<'static> {
     let mut unit = Unit::new(Scope::Zone, String::new());
-    let servers: Value = zone
-        .clusters
-        .iter()
-        .map(|cluster| (cluster.name.as_str(), cluster.server.as_str()))
-        .collect();
-    let marker = json!({
-        "format": Marker::FORMAT,
-        "zone": zone.name.value,
-        "argocd": {"cluster": zone.argocd_cluster().name.value, "namespace": zone.argocd.namespace.value},
-        "chart": zone.argocd.chart.version,
-        "clusters": servers,
-        "console": zone.console.as_ref().map(|console| console.repo.as_str()),
-    });
-    unit.files.push((
-        MARKER_FILE.to_owned(),
-        Content::Marker(Marker::read(&marker)),
-    ));
-    unit.files.push((
-        ARGOCD_VALUES.to_owned(),
+    unit.add_data_file(File::Marker, Content::Marker(marker(zone)));
+    unit.add_data_file(
+        File::ArgoCdValues,
         Content::HelmValues(zone.argocd.chart.values.clone()),
-    ));
-    let namespace = manifest("v1", "Namespace", &zone.argocd.namespace, "");
-    unit.objects.push(Object::new(
-        "bootstrap/namespace.yaml",
-        namespace,
-        &zone.argocd.namespace.span,
-    ));
-    let objects = [
-        ("bootstrap/root.yaml", root_project(zone)),
-        ("bootstrap/root.yaml", root_application(zone)),
-        (PROJECTS, platform_project(zone, clusters)),
-        (PROJECTS, parent_project(zone)),
-        ("argocd/cpin-appset.yaml", platform_set(zone)),
-        ("argocd/dso-appset.yaml", environment_set(zone)),
-    ];
-    unit.objects
-        .extend(objects.map(|(file, body)| Object::new(file, body, &zone.name.span)));
-    unit.objects.extend(
-        zone.argocd
-            .secrets
-            .iter()
-            .map(|secret| sealed("argocd", secret)),
     );
-    console::add(zone, &mut unit);
-    // An ApplicationSet that does not find its AppProject tries again only three minutes later.
-    unit.objects
-        .iter_mut()
-        .filter(|it| it.file == PROJECTS)
-        .for_each(|it| argo::set_wave(&mut it.body, -1));
+
+    let namespace = &zone.argocd.namespace;
+    let body = manifest::new(kinds::NAMESPACE, namespace, "");
+    unit.objects.push(Object::new(
+        File::ArgoCdNamespace.path(),
+        body,
+        &namespace.span,
+    ));
+
+    let manifests = [
+        (File::Root, root_project(zone)),
+        (File::Root, root_application(zone)),
+        (File::Projects, platform_project(zone, clusters)),
+        (File::Projects, parent_project(zone)),
+        (
+            File::ApplicationSet { name: PLATFORM_SET },
+            platform_set(zone),
+        ),
+        (
+            File::ApplicationSet {
+                name: ENVIRONMENT_SET,
+            },
+            environment_set(zone),
+        ),
+    ];
+    for (file, body) in manifests {
+        unit.objects
+            .push(Object::new(file.path(), body, &zone.name.span));
+    }
+    for secret in &zone.argocd.secrets {
+        unit.objects.push(manifest::sealed(Folder::ArgoCd, secret));
+    }
+    if let Some(console) = &zone.console {
+        console::add(zone, console, &mut unit);
+    }
+
+    for object in &mut unit.objects {
+        if object.file == File::Projects.path() {
+            argo::set_wave(&mut object.body, PROJECT_WAVE);
+        }
+    }
     unit
 }
 
-pub(super) fn home_project(
-    zone: &Zone,
-    name: &str,
-    repos: BTreeSet<&str>,
-    kinds: &[(&str, &str)],
-) -> Value {
-    let spec = json!({
-        "sourceRepos": repos,
-        "destinations": [argo::allowed(&zone.argocd_cluster().server, &zone.argocd.namespace)],
-        "namespaceResourceWhitelist": argo::kinds(kinds),
-    });
-    argo::project(zone, name, spec)
+fn marker(zone: &Zone) -> Marker {
+    Marker {
+        format: Marker::FORMAT,
+        zone: zone.name.to_string(),
+        argocd: ArgoCdPlace {
+            cluster: zone.argocd_cluster().name.to_string(),
+            namespace: zone.argocd.namespace.to_string(),
+        },
+        chart: zone.argocd.chart.version.clone(),
+        clusters: zone
+            .clusters
+            .iter()
+            .map(|cluster| (cluster.name.to_string(), cluster.server.clone()))
+            .collect(),
+        console: zone
+            .console
+            .as_ref()
+            .map(|console| console.repo.to_string()),
+    }
 }
 
-/// It allows what a console needs whether there is one or not: a change here would take a new bootstrap.
+/// It allows what a console needs whether there is one or not, since a change here would take a
+/// new bootstrap.
 fn root_project(zone: &Zone) -> Value {
-    let argo = ["AppProject", "Application", "ApplicationSet"].map(|kind| ("argoproj.io", kind));
-    let kinds = [
-        &argo[..],
-        &[("isindir.github.com", "SopsSecret"), ("", "Secret")],
-    ]
-    .concat();
-    home_project(
-        zone,
-        &zone.root_application(),
-        [zone.target.repo.as_str()].into(),
-        &kinds,
-    )
+    let repos = BTreeSet::from([zone.target.repo.as_str()]);
+    let allowed = [
+        kinds::APP_PROJECT,
+        kinds::APPLICATION,
+        kinds::APPLICATION_SET,
+        kinds::SOPS_SECRET,
+        kinds::SECRET,
+    ];
+    argo::home_project(zone, &zone.root_application(), &repos, &allowed)
 }
 
-/// With no finalizer: deleting it deletes nothing else.
+/// It has no finalizer, so deleting it deletes nothing else.
 fn root_application(zone: &Zone) -> Value {
-    let mut body = argo::object(
-        zone,
-        "Application",
-        &zone.root_application(),
-        &labels(zone, &[]),
-    );
-    body["spec"] = json!({
-        "project": zone.root_application(),
-        "source": argo::source(zone, "argocd"),
+    let name = zone.root_application();
+    let spec = json!({
+        "project": name,
+        "source": argo::source(zone, &Folder::ArgoCd.path()),
         "destination": argo::home(zone),
         "syncPolicy": argo::persistent_sync(),
     });
-    body
+    argo::zone_object(zone, kinds::APPLICATION, &name, spec)
 }
 
+/// The AppProject of the Applications that dso-appset makes, each the parent of one environment.
 fn parent_project(zone: &Zone) -> Value {
-    let console = zone
-        .console
-        .iter()
-        .flat_map(|console| [console.repo.as_str(), &console.charts]);
-    let repos = console.chain([zone.target.repo.as_str()]).collect();
-    home_project(
+    let mut repos = BTreeSet::from([zone.target.repo.as_str()]);
+    if let Some(console) = &zone.console {
+        repos.extend([console.repo.as_str(), &console.charts]);
+    }
+    argo::home_project(
         zone,
         PARENT_PROJECT,
-        repos,
-        &[
-            ("argoproj.io", "AppProject"),
-            ("argoproj.io", "Application"),
-        ],
+        &repos,
+        &[kinds::APP_PROJECT, kinds::APPLICATION],
     )
 }
 
+/// The AppProject of every add-on.
 fn platform_project(zone: &Zone, units: &[Unit]) -> Value {
-    let (mut repos, mut destinations) = (BTreeSet::from([zone.target.repo.as_str()]), Vec::new());
+    let mut repos = BTreeSet::from([zone.target.repo.as_str()]);
+    let mut destinations = Vec::new();
     for (cluster, unit) in zone.clusters.iter().zip(units) {
-        let mut namespaces: BTreeSet<&str> = unit
-            .objects
-            .iter()
-            .map(|object| object.body.namespace())
-            .collect();
-        namespaces.extend(
-            cluster
-                .addons
-                .iter()
-                .flat_map(|addon| &addon.other_namespaces)
-                .map(String::as_str),
-        );
-        for parameters in unit.addons() {
-            namespaces.insert(&parameters.destination.namespace);
-            repos.extend(
-                parameters
-                    .sources
-                    .iter()
-                    .map(|source| source["repoURL"].text()),
-            );
+        for source in unit.addons().flat_map(|addon| &addon.sources) {
+            repos.insert(source["repoURL"].text());
         }
-        destinations.extend(
-            namespaces
-                .iter()
-                .filter(|it| !it.is_empty())
-                .map(|it| argo::allowed(&cluster.server, it)),
-        );
+        for namespace in platform_namespaces(cluster, unit) {
+            destinations.push(argo::allowed_destination(&cluster.server, namespace));
+        }
     }
-    // Which cluster-wide kinds a chart ships is known only once it is rendered.
-    let spec = json!({"sourceRepos": repos, "destinations": destinations, "clusterResourceWhitelist": argo::kinds(&[("*", "*")])});
-    argo::project(zone, PLATFORM_PROJECT, spec)
+
+    let spec = json!({
+        "sourceRepos": repos,
+        "destinations": destinations,
+        // Which cluster-wide kinds a chart ships is known only once it is rendered.
+        "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+    });
+    argo::zone_object(zone, kinds::APP_PROJECT, PLATFORM_PROJECT, spec)
 }
 
-fn own_generator(zone: &Zone, pattern: &str) -> Value {
-    argo::files_generator(
-        &zone.target.repo,
-        &zone.target.branch,
-        &format!("{}/{pattern}", zone.target.path),
-    )
+/// Every namespace that a cluster's add-ons write to.
+fn platform_namespaces<'a>(cluster: &'a Cluster, unit: &'a Unit) -> BTreeSet<&'a str> {
+    let mut namespaces = BTreeSet::new();
+    namespaces.extend(unit.objects.iter().map(|object| object.body.namespace()));
+    namespaces.extend(
+        unit.addons()
+            .map(|addon| addon.destination.namespace.as_str()),
+    );
+    for addon in &cluster.addons {
+        namespaces.extend(addon.other_namespaces.iter().map(String::as_str));
+    }
+    namespaces.remove("");
+    namespaces
 }
 
+/// cpin-appset: one Application for each add-on's parameters.
 fn platform_set(zone: &Zone) -> Value {
-    let mut sync = argo::persistent_sync();
-    if let Some(options) = sync["syncOptions"].as_array_mut() {
+    let mut sync_policy = argo::persistent_sync();
+    if let Value::Array(options) = &mut sync_policy["syncOptions"] {
         options.push("RespectIgnoreDifferences=true".into());
     }
     let template = json!({
-        "metadata": {"name": "{{ .name }}", "labels": labels(zone, &[(ADDON_LABEL, "{{ .addon }}")])},
+        "metadata": {
+            "name": "{{ .name }}",
+            "labels": manifest::labels(zone, &[(ADDON_LABEL, "{{ .addon }}")]),
+        },
         "spec": {
             "project": PLATFORM_PROJECT,
-            "destination": {"server": "{{ .destination.server }}", "namespace": "{{ .destination.namespace }}"},
-            "syncPolicy": sync,
+            "destination": {
+                "server": "{{ .destination.server }}",
+                "namespace": "{{ .destination.namespace }}",
+            },
+            "syncPolicy": sync_policy,
         },
     });
-    let generator = own_generator(zone, &format!("platform/*/*/{ADDON_FILE}"));
-    let mut body = argo::application_set(zone, PLATFORM_SET, json!([generator]), template);
-    let patch = "spec:\n  sources: {{ toJson .sources }}\n  ignoreDifferences: {{ toJson .ignoreDifferences }}\n";
-    body["spec"]["templatePatch"] = patch.into();
-    body["spec"]["syncPolicy"] = json!({"preserveResourcesOnDeletion": true});
-    body
+    let generator = target_generator(
+        zone,
+        &layout::platform_folder("*"),
+        File::AddonParameters { addon: "*" },
+    );
+
+    let mut set = argo::application_set(zone, PLATFORM_SET, vec![generator], template);
+    // A template fills in text only, so the two lists come through a patch.
+    set["spec"]["templatePatch"] = indoc! {"
+        spec:
+          sources: {{ toJson .sources }}
+          ignoreDifferences: {{ toJson .ignoreDifferences }}
+    "}
+    .into();
+    set["spec"]["syncPolicy"] = json!({"preserveResourcesOnDeletion": true});
+    set
 }
 
+/// dso-appset: one parent Application for each environment's parameters, and with a console, one
+/// for each of the console's environments.
 fn environment_set(zone: &Zone) -> Value {
-    let mut source = argo::source(zone, "");
-    source["path"] = "{{ .path.path }}/argocd".into();
-    let own = [
-        (PROJECT_LABEL, "{{ .project }}"),
-        (ENVIRONMENT_LABEL, "{{ .environment }}"),
-    ];
-    let template = json!({
-        "metadata": {"name": "{{ .name }}", "labels": labels(zone, &own)},
+    let any_environment = Part::Environment {
+        project: "*",
+        cluster: "*",
+        name: "*",
+    };
+    let mut generator =
+        target_generator(zone, &any_environment.folder(), File::EnvironmentParameters);
+    let Some(console) = &zone.console else {
+        return argo::application_set(
+            zone,
+            ENVIRONMENT_SET,
+            vec![generator],
+            parent_template(zone),
+        );
+    };
+
+    // Argo CD fills the gaps of a generator's template from the set's, so the set's holds only
+    // what the two generators share.
+    generator["git"]["template"] = parent_template(zone);
+    let shared = json!({
+        "metadata": {},
+        "spec": {"project": PARENT_PROJECT, "destination": argo::home(zone)},
+    });
+    let generators = vec![generator, console::generator(zone, console)];
+    argo::application_set(zone, ENVIRONMENT_SET, generators, shared)
+}
+
+/// An environment's parent Application, which syncs its `argocd/`.
+fn parent_template(zone: &Zone) -> Value {
+    let labels = manifest::labels(
+        zone,
+        &[
+            (PROJECT_LABEL, "{{ .project }}"),
+            (ENVIRONMENT_LABEL, "{{ .environment }}"),
+        ],
+    );
+    json!({
+        "metadata": {"name": "{{ .name }}", "labels": labels},
         "spec": {
             "project": PARENT_PROJECT,
-            "source": source,
+            "source": {
+                "repoURL": zone.target.repo.value,
+                "targetRevision": zone.target.branch,
+                "path": format!("{{{{ .path.path }}}}/{}", Folder::ArgoCd.path()),
+            },
             "destination": argo::home(zone),
             "syncPolicy": argo::persistent_sync(),
         },
-    });
-    let mut generator = own_generator(zone, &format!("environments/*/*/*/{ENVIRONMENT_FILE}"));
-    let Some(console) = &zone.console else {
-        return argo::application_set(zone, ENVIRONMENT_SET, json!([generator]), template);
-    };
-    // Argo CD fills the gaps of a generator's template from the set's, so that holds only what both share.
-    generator["git"]["template"] = template;
-    let shared = json!({"metadata": {}, "spec": {"project": PARENT_PROJECT, "destination": argo::home(zone)}});
-    argo::application_set(
-        zone,
-        ENVIRONMENT_SET,
-        json!([generator, console::generator(zone, console)]),
-        shared,
-    )
+    })
+}
+
+/// A generator over the target's files that match `file` in the folders that match `folder`.
+fn target_generator(zone: &Zone, folder: &str, file: File) -> Value {
+    let target = &zone.target;
+    let pattern = format!("{}/{folder}{}", target.path, file.path());
+    argo::files_generator(&target.repo, &target.branch, &pattern)
 }

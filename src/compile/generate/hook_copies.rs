@@ -1,0 +1,149 @@
+//! Hook copies: each app gets a PreSync hook that repeats the namespace's policies for its pods.
+//!
+//! The namespace and the app are synced by different Applications. When one commit brings a new
+//! rule and a migration that needs it, the copy makes sure that the rule is there first. A hook
+//! alone would not do: editing one starts no sync, and one that is removed from git stays in the
+//! cluster.
+//!
+//! The copies are made from the policies as overlays left them, so the two cannot disagree.
+
+use serde_json::Value;
+
+use super::{argo, policies};
+use crate::compile::layout::File;
+use crate::compile::object::{Cause, Object, Role};
+use crate::compile::unit::Unit;
+use crate::kube::annotations::SYNC_WAVE;
+use crate::kube::traffic::{Direction, pod_selector};
+use crate::kube::{Kind, Manifest, kinds, selector};
+use crate::zone::model::{Environment, Policy};
+
+/// Before the rest of an app's hooks.
+const WAVE: i32 = -8;
+
+/// What one hook repeats.
+struct Hook<'a> {
+    name: String,
+    file: File<'a>,
+    namespace: &'a str,
+    /// The policy of the pods that the hook is for.
+    own: &'a Policy,
+    /// The namespace's other policies. Those that select these pods are repeated too.
+    shared: &'a [Policy],
+}
+
+pub fn add_hook_copies(environment: &Environment, unit: &mut Unit) {
+    // A strict environment's AppProject refuses every policy of an app, ours included.
+    if environment.strict {
+        return;
+    }
+
+    let mut hooks = Vec::new();
+    for app in &environment.apps {
+        let file = File::HookPolicies { app: &app.name };
+        let namespace = environment.namespace.as_str();
+        hooks.push(Hook {
+            name: format!("{}-hook", app.name),
+            file,
+            namespace,
+            own: &app.policy,
+            shared: &environment.policies,
+        });
+        if let Some(migration) = &app.migration {
+            hooks.push(Hook {
+                name: format!("{}-migrate-hook", app.name),
+                file,
+                namespace,
+                own: &migration.policy,
+                shared: &[],
+            });
+        }
+    }
+
+    for hook in hooks {
+        for kind in policies::KINDS {
+            if let Some(copy) = hook.copy(kind, unit) {
+                unit.objects.push(copy);
+            }
+        }
+    }
+}
+
+impl Hook<'_> {
+    /// The copy of the unit's policies of one kind, unless there is nothing to copy.
+    fn copy(&self, kind: Kind, unit: &Unit) -> Option<Object> {
+        let own = final_object(unit, kind, self.own);
+        let pods = match own {
+            Some(own) => pod_selector(&own.body).clone(),
+            None => selector::of(&self.own.selector),
+        };
+        let originals: Vec<&Object> = self
+            .shared
+            .iter()
+            .filter_map(|policy| final_object(unit, kind, policy))
+            .filter(|policy| selector::covers(pod_selector(&policy.body), &pods))
+            .chain(own)
+            .collect();
+
+        // The app's Application reads the folder, so that must exist even if overlays deleted
+        // every policy.
+        let holds_folder_open = kind == kinds::NETWORK_POLICY && !self.shared.is_empty();
+        if originals.is_empty() && !holds_folder_open {
+            return None;
+        }
+
+        let body = policies::without_rules(kind, &self.name, self.namespace, pods);
+        let cause = Cause::line_or(self.own.span.as_ref(), "a hook copy");
+        let mut copy = Object::new(self.file.path(), body, cause);
+        if let Some(own) = own {
+            copy_metadata(own, &mut copy);
+        }
+        argo::make_hook(&mut copy.body, WAVE);
+        copy.mark(
+            "/metadata/annotations",
+            Cause::Default("a hook's place on the ladder"),
+        );
+        copy_rules(&originals, &mut copy);
+
+        let names = originals
+            .iter()
+            .map(|original| original.body.name().to_owned());
+        Some(copy.with_role(Role::HookCopy(names.collect())))
+    }
+}
+
+/// A policy of the namespace as overlays left it. It has none if it has no rules, or was deleted.
+fn final_object<'a>(unit: &'a Unit, kind: Kind, policy: &Policy) -> Option<&'a Object> {
+    unit.find(kind, &policy.name)
+        .filter(|object| object.file == File::Policies.path())
+}
+
+/// All of the original's metadata, which overlays may have added to, but its name and its wave.
+fn copy_metadata(original: &Object, copy: &mut Object) {
+    let mut metadata = original.body["metadata"].clone();
+    metadata["name"] = copy.body.name().into();
+    if let Some(annotations) = metadata.get_mut("annotations") {
+        *annotations = annotations
+            .entries()
+            .filter(|(key, _)| *key != SYNC_WAVE)
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect::<Value>();
+    }
+    copy.body["metadata"] = metadata;
+
+    for field in ["/metadata/labels", "/spec/podSelector"] {
+        copy.inherit(field, original, field);
+    }
+}
+
+fn copy_rules(originals: &[&Object], copy: &mut Object) {
+    for direction in Direction::BOTH {
+        let field = direction.rules();
+        for original in originals {
+            for (index, rule) in original.body["spec"][field].items().iter().enumerate() {
+                let pointer = policies::push_rule(&mut copy.body, direction, rule.clone());
+                copy.inherit(&pointer, original, &format!("/spec/{field}/{index}"));
+            }
+        }
+    }
+}
