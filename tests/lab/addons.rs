@@ -1,7 +1,12 @@
-//! cpin-appset installs a chart from a mirror, and lets go of it without deleting anything.
+//! The ApplicationSet of the add-ons, cpin-appset, installs a chart from a mirror, and lets go of
+//! it without deleting anything.
+
+use indoc::indoc;
+use serde_json::json;
 
 use crate::charts::crd;
 use crate::lab::Lab;
+use crate::support::ZONE_FILE;
 
 const ZONE: &str = r#"
 apiVersion: zonegen/v1
@@ -24,60 +29,76 @@ clusters:
           - { apiVersion: example.com/v1, kind: Widget, metadata: { name: from-the-zone } }
 "#;
 
-const WIDGET: &str = "
-apiVersion: example.com/v1
-kind: Widget
-metadata: {name: from-the-chart}
-spec:
-  version: {{ .Chart.Version }}
-  values: {{ toJson .Values }}
-";
+/// It shows the version and the values that the chart was installed with.
+const WIDGET_TEMPLATE: &str = indoc! {"
+    apiVersion: example.com/v1
+    kind: Widget
+    metadata: {name: from-the-chart}
+    spec:
+      version: {{ .Chart.Version }}
+      values: {{ toJson .Values }}
+"};
+
+const CHARTS_WIDGET: &str = "-n widgets-cpin widget/from-the-chart";
 
 #[test]
 #[ignore = "needs the lab"]
 fn an_add_on_is_installed_from_a_mirror_with_its_crd_and_outlives_its_removal() {
     Lab::with_argo(|lab| {
-        lab.declare(ZONE, &[("MIRROR", &lab.chart_mirror())]);
-        let (values, crd) = (
-            "{colour: blue, shape: round, size: 3}",
-            crd("example.com/v1", "Widget").to_string(),
-        );
-        lab.stand_in(
-            "main/widgets",
-            &[
-                ("values.yaml", values),
-                ("crds/widget.json", &crd),
-                ("templates/widget.yaml", WIDGET),
-            ],
-        );
+        declare_the_add_on_and_mirror_its_chart(lab);
         lab.bootstrap();
-        lab.converges(&["zone-acme", "cpin-main-guardrails", "cpin-main-widgets"]);
-        let widget = lab.get("-n widgets-cpin widget/from-the-chart");
-        assert_eq!(
-            widget["spec"],
-            serde_json::json!({"version": "1.0.0", "values": {"colour": "red", "size": 3}})
-        );
-        lab.assert_restricted("widgets-cpin");
 
-        let zone = lab.read(crate::support::ZONE_FILE);
-        lab.edit(&zone[zone.find("    addons:").unwrap()..], "");
-        lab.run(&["diff", "--remote"]).ok().says(&[
-            "Application/cpin-main-widgets is deleted",
-            "installed stays",
-        ]);
-        lab.publish(&["--allow-delete", "platform/main/widgets"]);
-        lab.converges(&["zone-acme", "cpin-main-guardrails"]);
-        assert_eq!(
-            lab.names("-n widgets-cpin widgets"),
-            ["from-the-chart", "from-the-zone"]
-        );
-        assert_eq!(
-            lab.get("-n widgets-cpin widget/from-the-chart")["metadata"]["uid"],
-            widget["metadata"]["uid"]
-        );
-        assert_eq!(
-            lab.get("namespace/widgets-cpin")["status"]["phase"],
-            "Active"
-        );
+        the_chart_is_installed_with_the_values_of_the_zone(lab);
+        removing_the_add_on_leaves_what_it_installed(lab);
     });
+}
+
+fn declare_the_add_on_and_mirror_its_chart(lab: &Lab) {
+    lab.declare(&ZONE.replace("MIRROR", &lab.start_chart_mirror()));
+
+    let widget_crd = crd("example.com/v1", "Widget").to_string();
+    lab.mirror_addon_chart(
+        "main/widgets",
+        &[
+            ("values.yaml", "{colour: blue, shape: round, size: 3}"),
+            ("crds/widget.json", &widget_crd),
+            ("templates/widget.yaml", WIDGET_TEMPLATE),
+        ],
+    );
+}
+
+fn the_chart_is_installed_with_the_values_of_the_zone(lab: &Lab) {
+    lab.converges(&["zone-acme", "cpin-main-guardrails", "cpin-main-widgets"]);
+
+    // The zone replaces the chart's colour, removes its shape and leaves its size.
+    assert_eq!(
+        lab.get(CHARTS_WIDGET)["spec"],
+        json!({"version": "1.0.0", "values": {"colour": "red", "size": 3}})
+    );
+    lab.assert_restricted("widgets-cpin");
+}
+
+fn removing_the_add_on_leaves_what_it_installed(lab: &Lab) {
+    let widget_before = lab.get(CHARTS_WIDGET);
+
+    let zone = lab.read(ZONE_FILE);
+    let (without_addons, _) = zone.split_once("    addons:").unwrap();
+    lab.write(ZONE_FILE, without_addons);
+    lab.run(&["diff", "--remote"]).ok().says(&[
+        "Application/cpin-main-widgets is deleted",
+        "installed stays",
+    ]);
+    lab.publish_deleting(&["platform/main/widgets"]);
+    lab.converges(&["zone-acme", "cpin-main-guardrails"]);
+
+    assert_eq!(
+        lab.names("-n widgets-cpin widgets"),
+        ["from-the-chart", "from-the-zone"]
+    );
+    assert_eq!(
+        lab.get(CHARTS_WIDGET)["metadata"]["uid"],
+        widget_before["metadata"]["uid"]
+    );
+    let namespace = lab.get("namespace/widgets-cpin");
+    assert_eq!(namespace["status"]["phase"], "Active");
 }

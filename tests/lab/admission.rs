@@ -24,100 +24,142 @@ projects:
     environments: { dev: {} }
 "#;
 
+/// A tenant's namespace, and who tries to write to it.
+struct Target {
+    namespace: &'static str,
+    /// The environment's folder in the built zone, below `environments/`.
+    folder: &'static str,
+    /// The namespaces whose ServiceAccounts must be refused.
+    refused: &'static [&'static str],
+    /// The namespaces whose ServiceAccounts must be let through.
+    allowed: &'static [&'static str],
+}
+
+const TARGETS: [Target; 3] = [
+    Target {
+        namespace: "shop-dev",
+        folder: "shop/main/dev",
+        refused: &["shop-dev", "shop-prod", "legacy"],
+        allowed: &["argo-cpin", "sops-cpin", "kube-system"],
+    },
+    Target {
+        namespace: "legacy",
+        folder: "shop/main/old",
+        refused: &["legacy", "shop-dev"],
+        allowed: &[],
+    },
+    Target {
+        namespace: "argo-dev",
+        folder: "argo/main/dev",
+        refused: &["argo-dev"],
+        allowed: &["argo-cpin"],
+    },
+];
+
 #[test]
 #[ignore = "needs the lab"]
 fn a_tenants_service_accounts_can_neither_write_sops_secrets_nor_change_their_namespace() {
     Lab::without_argo(|lab| {
-        lab.declare(ZONE, &[]);
-        let folders = [
-            "shop/main/dev",
-            "shop/main/prod",
-            "shop/main/old",
-            "argo/main/dev",
-        ];
-        let folders = folders
-            .map(|it| format!(" -f {BUILT}/environments/{it}/namespace/namespace.yaml"))
-            .concat();
-        lab.kubectl(&format!(
-            "apply{folders} -f {BUILT}/platform/main/guardrails/manifests"
-        ))
-        .ok();
-        lab.kubectl("create clusterrolebinding all --clusterrole cluster-admin --group system:serviceaccounts").ok();
+        lab.declare(ZONE);
+        apply_the_namespaces_and_the_guardrails(lab);
+        give_every_service_account_every_right(lab);
 
-        let targets = [
-            ("shop-dev", "shop/main/dev"),
-            ("legacy", "shop/main/old"),
-            ("argo-dev", "argo/main/dev"),
-        ];
-        let callers = [
-            ("shop-dev", "shop-dev", false),
-            ("shop-prod", "shop-dev", false),
-            ("legacy", "shop-dev", false),
-            ("legacy", "legacy", false),
-            ("shop-dev", "legacy", false),
-            ("argo-dev", "argo-dev", false),
-            ("argo-cpin", "argo-dev", true),
-            ("argo-cpin", "shop-dev", true),
-            ("sops-cpin", "shop-dev", true),
-            ("kube-system", "shop-dev", true),
-        ];
-        for (namespace, folder) in targets {
-            let secret = lab.read(&format!(
-                "{BUILT}/environments/{folder}/namespace/secret-db.sops.yaml"
-            ));
-            lab.kubectl_with("create -f -", &secret).ok();
-            let copy = secret.replacen("name: db", "name: copy", 1);
-            let writes = [
-                ("create -f -".to_owned(), "write SopsSecrets"),
-                (
-                    format!("annotate -n {namespace} sopssecret/db a=b"),
-                    "write SopsSecrets",
-                ),
-                (
-                    format!("delete -n {namespace} sopssecret/db"),
-                    "write SopsSecrets",
-                ),
-                (
-                    format!("label namespace/{namespace} pod-security.kubernetes.io/enforce-"),
-                    "change its Namespace",
-                ),
-                (
-                    format!("label namespace/{namespace} zonegen/project-"),
-                    "change its Namespace",
-                ),
-                (
-                    format!("patch namespace/{namespace} --subresource status -p '{LABEL}'"),
-                    "change its Namespace",
-                ),
-                (
-                    format!("delete namespace/{namespace}"),
-                    "change its Namespace",
-                ),
-            ];
-            for (caller, _, is_allowed) in callers.iter().filter(|it| it.1 == namespace) {
-                for (write, deed) in &writes {
-                    let line = format!(
-                        "--as=system:serviceaccount:{caller}:robot {write} --dry-run=server"
-                    );
-                    if *is_allowed {
-                        lab.kubectl_with(&line, &copy).ok();
-                    } else {
-                        lab.until_refused(
-                            &line,
-                            &copy,
-                            &format!("a tenant's ServiceAccount may not {deed}"),
-                        );
-                    }
-                }
-            }
+        for target in &TARGETS {
+            only_the_platform_makes_guarded_writes(lab, target);
         }
-        lab.kubectl(
-            "--as=system:serviceaccount:shop-dev:robot create -n shop-dev configmap ordinary",
-        )
-        .ok();
-        lab.kubectl("label namespace/shop-dev by=administrator")
-            .ok();
+        ordinary_writes_are_let_through(lab);
     });
 }
 
-const LABEL: &str = r#"{"metadata": {"labels": {"a": "b"}}}"#;
+fn apply_the_namespaces_and_the_guardrails(lab: &Lab) {
+    let mut apply = "apply".to_owned();
+    for folder in [
+        "shop/main/dev",
+        "shop/main/prod",
+        "shop/main/old",
+        "argo/main/dev",
+    ] {
+        apply += &format!(" -f {BUILT}/environments/{folder}/namespace/namespace.yaml");
+    }
+    apply += &format!(" -f {BUILT}/platform/main/guardrails/manifests");
+    lab.kubectl(&apply).ok();
+}
+
+fn give_every_service_account_every_right(lab: &Lab) {
+    let binding = "all --clusterrole cluster-admin --group system:serviceaccounts";
+    lab.kubectl(&format!("create clusterrolebinding {binding}"))
+        .ok();
+}
+
+fn only_the_platform_makes_guarded_writes(lab: &Lab, target: &Target) {
+    let folder = format!("{BUILT}/environments/{}/namespace", target.folder);
+    let secret = lab.read(&format!("{folder}/secret-db.sops.yaml"));
+    lab.create(&secret);
+    let new_secret = secret.replacen("name: db", "name: copy", 1);
+
+    let writes = guarded_writes(target.namespace);
+    for caller in target.refused {
+        for write in &writes {
+            lab.until_refused(&write.dry_run_from(caller), &new_secret, write.refusal);
+        }
+    }
+    for caller in target.allowed {
+        for write in &writes {
+            lab.kubectl_with(&write.dry_run_from(caller), &new_secret)
+                .ok();
+        }
+    }
+}
+
+fn ordinary_writes_are_let_through(lab: &Lab) {
+    lab.kubectl("--as=system:serviceaccount:shop-dev:robot create -n shop-dev configmap ordinary")
+        .ok();
+    lab.kubectl("label namespace/shop-dev by=administrator")
+        .ok();
+}
+
+/// A kubectl command that the guardrails forbid to tenants, and what they tell them.
+struct GuardedWrite {
+    arguments: String,
+    refusal: &'static str,
+}
+
+impl GuardedWrite {
+    fn to_secret(arguments: &str) -> Self {
+        Self {
+            arguments: arguments.to_owned(),
+            refusal: "a tenant's ServiceAccount may not write SopsSecrets",
+        }
+    }
+
+    fn to_namespace(arguments: &str) -> Self {
+        Self {
+            arguments: arguments.to_owned(),
+            refusal: "a tenant's ServiceAccount may not change its Namespace",
+        }
+    }
+
+    /// kubectl's arguments, to try it as a ServiceAccount of this namespace.
+    fn dry_run_from(&self, namespace: &str) -> String {
+        let account = format!("system:serviceaccount:{namespace}:robot");
+        format!("--as={account} {} --dry-run=server", self.arguments)
+    }
+}
+
+fn guarded_writes(namespace: &str) -> Vec<GuardedWrite> {
+    let add_label = r#"{"metadata": {"labels": {"a": "b"}}}"#;
+    vec![
+        // This one takes a new SopsSecret from its input.
+        GuardedWrite::to_secret("create -f -"),
+        GuardedWrite::to_secret(&format!("annotate -n {namespace} sopssecret/db a=b")),
+        GuardedWrite::to_secret(&format!("delete -n {namespace} sopssecret/db")),
+        GuardedWrite::to_namespace(&format!(
+            "label namespace/{namespace} pod-security.kubernetes.io/enforce-"
+        )),
+        GuardedWrite::to_namespace(&format!("label namespace/{namespace} zonegen/project-")),
+        GuardedWrite::to_namespace(&format!(
+            "patch namespace/{namespace} --subresource status -p '{add_label}'"
+        )),
+        GuardedWrite::to_namespace(&format!("delete namespace/{namespace}")),
+    ]
+}

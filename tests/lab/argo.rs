@@ -2,72 +2,81 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, items, name, text};
+use crate::json::{is_being_deleted, items, name, text};
+use crate::lab::Lab;
 use crate::support::ZONE_FILE;
 
-/// The preview of the zone's folder.
+/// The zone's folder in the preview that `zonegen build` writes.
 pub const BUILT: &str = "out/acme/zone-acme";
+/// This annotation asks Argo CD to compare an Application, and is removed once it has.
 const REFRESH: &str = "argocd.argoproj.io/refresh";
 
 impl Lab {
-    /// Writes zone.yaml, with each placeholder replaced, and seals its secrets.
-    pub fn declare(&self, zone: &str, placeholders: &[(&str, &str)]) {
-        let fill =
-            |zone: String, (placeholder, value): &(&str, &str)| zone.replace(placeholder, value);
-        self.write(ZONE_FILE, placeholders.iter().fold(self.fill(zone), fill));
+    /// Writes zone.yaml and builds it, which seals its secrets.
+    pub fn declare(&self, zone: &str) {
+        self.write(ZONE_FILE, self.fill(zone));
         self.run(&["build"]).ok();
     }
 
+    /// Pushes the zone, and tells Argo CD.
     #[track_caller]
-    pub fn publish(&self, arguments: &[&str]) {
-        self.run(&[&["build", "--push"], arguments].concat()).ok();
+    pub fn publish(&self) {
+        self.publish_deleting(&[]);
+    }
+
+    /// The same, with an `--allow-delete` for each name.
+    #[track_caller]
+    pub fn publish_deleting(&self, names: &[&str]) {
+        let mut arguments = vec!["build", "--push"];
+        for name in names {
+            arguments.extend(["--allow-delete", name]);
+        }
+        self.run(&arguments).ok();
         self.refresh();
     }
 
-    /// What a git server's webhook does.
+    /// What a git server's webhook does. It may find no Application yet, which is no failure.
     pub fn refresh(&self) {
         self.kubectl(&format!(
             "annotate applications --all --overwrite {REFRESH}=normal"
         ));
     }
 
-    pub fn published(&self) -> String {
+    pub fn published_commit(&self) -> String {
         self.git(&["-C", "../remote.git", "rev-parse", "main"])
     }
 
-    /// What Argo CD's chart would take from the generated values: the health check of an Application.
+    /// Gives Argo CD what its chart would take from the generated values: the health check of an
+    /// Application.
     pub fn configure_argo(&self) {
         let key = "resource.customizations.health.argoproj.io_Application";
-        let check = &self.built("bootstrap/helm/argo-cd-values.yaml")[0]["configs"]["cm"][key];
-        let patch = json!({"data": {key: check.as_str().unwrap()}});
-        self.kubectl_with(
-            "patch configmap argocd-cm --type merge --patch-file /dev/stdin",
-            patch,
-        )
-        .ok();
+        let values = &self.built("bootstrap/helm/argo-cd-values.yaml")[0];
+        let health_check = values["configs"]["cm"][key].as_str().unwrap();
+
+        let patch = "patch configmap argocd-cm --type merge --patch-file /dev/stdin";
+        self.kubectl_with(patch, json!({"data": {key: health_check}}))
+            .ok();
     }
 
     /// Publishes the zone, and gives the cluster nothing but `bootstrap/`.
     pub fn bootstrap(&self) {
-        self.publish(&[]);
+        self.publish();
         self.configure_argo();
         self.kubectl(&format!("apply --server-side -f {BUILT}/bootstrap"))
             .ok();
     }
 
-    /// Waits until these are all the Applications, and each is synced and healthy at the published commit.
+    /// Waits until these are all the Applications, and each is synced and healthy at the published
+    /// commit.
     #[track_caller]
     pub fn converges(&self, expected: &[&str]) {
-        let (commit, mut expected) = (self.published(), expected.to_vec());
+        let commit = self.published_commit();
+        let mut expected = expected.to_vec();
         expected.sort_unstable();
+
         self.until("the zone has converged", || {
             let applications = self.list("applications");
-            let mut settled: Vec<_> = applications
-                .iter()
-                .filter(|it| is_settled(it, &commit))
-                .map(name)
-                .collect();
-            settled.sort_unstable();
+            let settled = settled_names(&applications, &commit);
             if settled == expected && applications.len() == expected.len() {
                 return Ok(());
             }
@@ -77,73 +86,108 @@ impl Lab {
         });
     }
 
+    /// Waits until `holds` is true of the named Application. `what` says the same in words.
     #[track_caller]
-    pub fn until_application(
-        &self,
-        application: &str,
-        what: &str,
-        holds: impl Fn(&Value) -> bool,
-    ) -> Value {
-        self.until(&format!("{application} {what}"), || {
-            Some(self.get(&format!("application/{application}")))
-                .filter(&holds)
-                .ok_or_else(String::new)
-        })
+    pub fn until_application(&self, name: &str, what: &str, holds: impl Fn(&Value) -> bool) {
+        self.until(&format!("{name} {what}"), || {
+            if holds(&self.get(&format!("application/{name}"))) {
+                return Ok(());
+            }
+            Err("the Applications are:".to_owned())
+        });
     }
 
-    /// Waits until Argo CD has looked at the Application twice more, and so has had its chance to act.
-    pub fn reconcile(&self, application: &str) {
+    /// Waits until Argo CD has looked at the Application twice more, and so has had its chance to
+    /// act.
+    pub fn reconcile(&self, name: &str) {
         for _ in 0..2 {
             self.refresh();
-            self.until_application(application, "is compared again", |it| {
-                it["metadata"]["annotations"][REFRESH].is_null()
+            self.until_application(name, "is compared again", |application| {
+                application["metadata"]["annotations"][REFRESH].is_null()
             });
         }
     }
 
-    /// For a failure's message.
-    pub fn applications(&self) -> String {
-        let describe = |it: &Value| {
-            let (status, operation) = (&it["status"], &it["status"]["operationState"]);
-            let drifted = items(&status["resources"])
-                .iter()
-                .filter(|it| it["status"] == "OutOfSync");
-            let state = json!({
-                "sync": status["sync"]["status"],
-                "health": status["health"]["status"],
-                "revisions": [status["sync"]["revision"], status["sync"]["revisions"]],
-                "operation": [operation["phase"], operation["message"]],
-                "conditions": status["conditions"],
-                "deleted": it["metadata"]["deletionTimestamp"],
-                "outOfSync": drifted.map(|it| format!("{}/{}", text(&it["kind"]), text(&it["name"]))).collect::<Value>(),
-            });
-            format!("{}: {state}\n", name(it))
-        };
-        let conditions = |it: &Value| format!("{}: {}\n", name(it), it["status"]["conditions"]);
-        let (applications, sets) = (self.list("applications"), self.list("applicationsets"));
-        applications
-            .iter()
-            .map(describe)
-            .chain(sets.iter().map(conditions))
-            .collect()
+    /// A line on each Application and ApplicationSet, for a failure's message.
+    pub fn describe_applications(&self) -> String {
+        let mut lines = String::new();
+        for application in self.list("applications") {
+            lines += &format!("{}: {}\n", name(&application), summary(&application));
+        }
+        for set in self.list("applicationsets") {
+            lines += &format!("{}: {}\n", name(&set), set["status"]["conditions"]);
+        }
+        lines
     }
 }
 
-/// Whether it was last compared with this commit of one of its sources.
-fn has_seen(application: &Value, commit: &str) -> bool {
-    let sync = &application["status"]["sync"];
-    sync["revision"] == commit || items(&sync["revisions"]).iter().any(|it| it == commit)
+/// Whether its sync has failed at least once, and Argo CD is trying again.
+pub fn is_retrying(application: &Value) -> bool {
+    application["status"]["operationState"]["retryCount"].is_number()
 }
 
+/// Whether Argo CD reports an error or a warning, such as a repository that it cannot read.
+pub fn has_conditions(application: &Value) -> bool {
+    !items(&application["status"]["conditions"]).is_empty()
+}
+
+fn settled_names<'a>(applications: &'a [Value], commit: &str) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for application in applications {
+        if is_settled(application, commit) {
+            names.push(name(application));
+        }
+    }
+    names.sort_unstable();
+    names
+}
+
+/// Whether Argo CD has nothing left to do for it, now that the zone is at `commit`.
 fn is_settled(application: &Value, commit: &str) -> bool {
-    let (spec, status) = (&application["spec"], &application["status"]);
-    let mut sources = items(&spec["sources"]).iter().chain([&spec["source"]]);
-    let reads_zone = sources.any(|it| text(&it["repoURL"]).ends_with("/remote.git"));
+    if reads_the_zone(application) && !was_compared_with(application, commit) {
+        return false;
+    }
+
+    let status = &application["status"];
     status["sync"]["status"] == "Synced"
-        && status["sync"]["comparedTo"]["destination"] == spec["destination"]
+        && status["sync"]["comparedTo"]["destination"] == application["spec"]["destination"]
         && status["health"]["status"] == "Healthy"
         && application["operation"].is_null()
-        && application["metadata"]["deletionTimestamp"].is_null()
-        && items(&status["conditions"]).is_empty()
-        && (!reads_zone || has_seen(application, commit))
+        && !is_being_deleted(application)
+        && !has_conditions(application)
+}
+
+fn reads_the_zone(application: &Value) -> bool {
+    let is_the_zone = |source: &Value| text(&source["repoURL"]).ends_with("/remote.git");
+    let spec = &application["spec"];
+    is_the_zone(&spec["source"]) || items(&spec["sources"]).iter().any(is_the_zone)
+}
+
+/// Whether it was last compared with this commit of one of its sources.
+fn was_compared_with(application: &Value, commit: &str) -> bool {
+    let sync = &application["status"]["sync"];
+    sync["revision"] == commit || items(&sync["revisions"]).contains(&json!(commit))
+}
+
+fn summary(application: &Value) -> Value {
+    let status = &application["status"];
+    let operation = &status["operationState"];
+
+    let mut out_of_sync = Vec::new();
+    for resource in items(&status["resources"]) {
+        if resource["status"] == "OutOfSync" {
+            let kind = text(&resource["kind"]);
+            out_of_sync.push(format!("{kind}/{}", text(&resource["name"])));
+        }
+    }
+
+    json!({
+        "sync": status["sync"]["status"],
+        "health": status["health"]["status"],
+        "revisions": [status["sync"]["revision"], status["sync"]["revisions"]],
+        "operation": [operation["phase"], operation["message"]],
+        "conditions": status["conditions"],
+        "deleted": application["metadata"]["deletionTimestamp"],
+        "outOfSync": out_of_sync,
+    })
 }

@@ -2,94 +2,92 @@
 
 use std::fs;
 
+use indoc::{formatdoc, indoc};
 use serde_json::{Value, json};
 
 use crate::http;
-use crate::lab::{Lab, text};
-use crate::support::run;
+use crate::json::text;
+use crate::lab::Lab;
 
+/// Each file's path, with its text.
 pub type Files<'a> = &'a [(&'a str, &'a str)];
 
-/// A tenant's chart: one ConfigMap.
-pub const TENANT: Files = &[
+/// A tenant's chart. It makes one ConfigMap, `<release>-settings`, which holds a greeting.
+pub const TENANT_CHART: Files = &[
     (
         "chart/Chart.yaml",
         "{apiVersion: v2, name: tenant, version: 1.0.0}",
     ),
     ("chart/values.yaml", "greeting: hello"),
-    (
-        "chart/templates/settings.yaml",
-        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-settings\ndata:\n  greeting: {{ .Values.greeting }}\n",
-    ),
+    ("chart/templates/settings.yaml", SETTINGS_TEMPLATE),
 ];
 
+const SETTINGS_TEMPLATE: &str = indoc! {"
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: {{ .Release.Name }}-settings
+    data:
+      greeting: {{ .Values.greeting }}
+"};
+
 impl Lab {
-    /// Commits `files` to a git repository beside the spec, and returns its URL.
+    /// Commits `files` to a git repository beside the spec, which is made if need be, and tells
+    /// Argo CD. Returns the repository's URL.
     pub fn commit(&self, repository: &str, files: Files) -> String {
         let folder = format!("../{repository}");
         self.git(&["init", "--quiet", "--initial-branch=main", &folder]);
-        for (path, content) in files {
-            self.write(&format!("{folder}/{path}"), content);
-        }
+        self.write_files(&folder, files);
         self.git(&["-C", &folder, "add", "."]);
-        self.git(&[
-            "-C",
-            &folder,
-            "commit",
-            "--quiet",
-            "--message",
-            "Change the files",
-        ]);
+        self.git(&["-C", &folder, "commit", "-q", "-m", "Change the files"]);
+
         self.refresh();
         format!("file://{}", self.outside(repository).display())
     }
 
-    /// Serves a Helm repository on loopback, and returns its URL.
-    pub fn chart_mirror(&self) -> String {
+    /// Serves an empty Helm repository on loopback, and returns its URL.
+    pub fn start_chart_mirror(&self) -> String {
         let folder = self.outside("mirror");
         fs::create_dir(&folder).unwrap();
         http::serve_files(folder)
     }
 
-    /// Fills the mirror with a chart under the name and version that the built add-on asks for.
-    pub fn stand_in(&self, addon: &str, files: Files) {
+    /// Puts a chart in the mirror, under the name and version that a built add-on asks for.
+    /// The add-on is named as in `main/sops`.
+    pub fn mirror_addon_chart(&self, addon: &str, files: Files) {
         let source = &self.built(&format!("platform/{addon}/addon.yaml"))[0]["sources"][0];
-        self.mirror_chart(
-            text(&source["chart"]),
-            text(&source["targetRevision"]),
-            files,
-        );
+        let name = text(&source["chart"]);
+        let version = text(&source["targetRevision"]);
+        self.mirror_chart(name, version, files);
     }
 
     pub fn mirror_chart(&self, name: &str, version: &str, files: Files) {
         let folder = format!("../charts/{name}");
-        self.write(
-            &format!("{folder}/Chart.yaml"),
-            format!("{{apiVersion: v2, name: {name}, version: {version}}}"),
-        );
+        let chart_yaml = formatdoc! {"
+            apiVersion: v2
+            name: {name}
+            version: {version}
+        "};
+        self.write(&format!("{folder}/Chart.yaml"), chart_yaml);
+        self.write_files(&folder, files);
+
+        let package = format!("package {folder} --destination ../mirror");
+        self.run_client("helm", &package).ok();
+        self.run_client("helm", "repo index ../mirror").ok();
+    }
+
+    fn write_files(&self, folder: &str, files: Files) {
         for (path, content) in files {
             self.write(&format!("{folder}/{path}"), content);
         }
-        run(
-            &mut self.client("helm", &["package", &folder, "--destination", "../mirror"]),
-            b"",
-        )
-        .ok();
-        run(
-            &mut self.client("helm", &["repo", "index", "../mirror"]),
-            b"",
-        )
-        .ok();
     }
 }
 
-/// A namespaced kind that takes any content.
+/// The definition of a namespaced kind that takes any content.
 pub fn crd(api_version: &str, kind: &str) -> Value {
-    let ((group, version), plural) = (
-        api_version.split_once('/').unwrap(),
-        format!("{}s", kind.to_lowercase()),
-    );
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let (group, version) = api_version.split_once('/').unwrap();
+    let plural = format!("{}s", kind.to_lowercase());
+    let any_content = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -98,7 +96,12 @@ pub fn crd(api_version: &str, kind: &str) -> Value {
             "group": group,
             "scope": "Namespaced",
             "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
+            "versions": [{
+                "name": version,
+                "served": true,
+                "storage": true,
+                "schema": {"openAPIV3Schema": any_content},
+            }],
         },
     })
 }

@@ -1,10 +1,12 @@
 //! From `bootstrap/` and a built repository to a synced zone.
 
-use serde_json::json;
+use indoc::{formatdoc, indoc};
+use serde_json::{Value, json};
 
-use crate::argo::BUILT;
-use crate::charts::{TENANT, crd};
-use crate::lab::{Lab, items, text};
+use crate::argo::{BUILT, is_retrying};
+use crate::charts::{Files, TENANT_CHART, crd};
+use crate::json::{items, text};
+use crate::lab::Lab;
 
 const ZONE: &str = r#"
 apiVersion: zonegen/v1
@@ -26,11 +28,17 @@ projects:
     groups: { readWrite: [/shop/devops], readOnly: [/shop/developers] }
     # The API server rewrites each of these.
     quota: { cpu: 1.5, memory: 1024Mi, storage: 0.5Ti, gpu: 1 }
-    containerDefaults: { requests: { cpu: 0.1, memory: 0.125Gi }, limits: { cpu: 1000m, memory: 0.5Gi } }
+    containerDefaults:
+      requests: { cpu: 0.1, memory: 0.125Gi }
+      limits: { cpu: 1000m, memory: 0.5Gi }
     labels: { country: "no" }
     apps:
       api:
-        source: { repo: CHART, revision: main, path: chart, values: { greeting: bonjour, unset: null } }
+        source:
+          repo: CHART
+          revision: main
+          path: chart
+          values: { greeting: bonjour, unset: null }
         selector: { app: api }
         ingress:
           - { from: ingress-controller, ports: [8000] }
@@ -39,7 +47,10 @@ projects:
           - { to: { cidr: 198.51.100.0/24 }, ports: [443, 8000-8100/udp] }
         preSync:
           claims:
-            - { apiVersion: example.com/v1, kind: Database, metadata: { name: orders }, spec: { size: 1 } }
+            - apiVersion: example.com/v1
+              kind: Database
+              metadata: { name: orders }
+              spec: { size: 1 }
     secrets:
       db: { keys: { password: { generate: 32 } } }
     environments:
@@ -57,7 +68,7 @@ projects:
       prod: {}
 "#;
 
-const APPLICATIONS: [&str; 10] = [
+const APPLICATIONS: &[&str] = &[
     "zone-acme",
     "cpin-main-guardrails",
     "cpin-main-sops",
@@ -70,156 +81,177 @@ const APPLICATIONS: [&str; 10] = [
     "docs-main-prod-pages",
 ];
 
-/// With no completions to wait for, it succeeds without a kubelet.
-const PRE_INSTALL_JOB: &str = "
-apiVersion: batch/v1
-kind: Job
-metadata:
-  name: prepare
-  annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}
-spec:
-  completions: 0
-  template:
-    metadata: {labels: {app: api}}
-    spec:
-      restartPolicy: Never
-      containers: [{name: prepare, image: 'registry.example.com/api:1'}]
-";
-
-const ALLOWANCES: [&str; 3] = [
-    "networkpolicies/allow-dns",
-    "networkpolicies/allow-same-namespace",
-    "networkpolicies/api-allow",
+/// Beside the chart of `api`: a hook for it, and the sources of `site` and `pages`.
+const MORE_SOURCES: Files = &[
+    ("chart/templates/prepare.yaml", PRE_INSTALL_JOB),
+    (
+        "kustomized/kustomization.yaml",
+        "configMapGenerator: [{name: site, options: {disableNameSuffixHash: true}}]",
+    ),
+    (
+        "plain/deep/pages.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: pages}}",
+    ),
 ];
+
+/// With no completions to wait for, it succeeds without a kubelet.
+const PRE_INSTALL_JOB: &str = indoc! {"
+    apiVersion: batch/v1
+    kind: Job
+    metadata:
+      name: prepare
+      annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}
+    spec:
+      completions: 0
+      template:
+        metadata: {labels: {app: api}}
+        spec:
+          restartPolicy: Never
+          containers: [{name: prepare, image: 'registry.example.com/api:1'}]
+"};
 
 #[test]
 #[ignore = "needs the lab"]
 fn a_fresh_cluster_converges_safely_though_crds_arrive_late() {
     Lab::with_argo(|lab| {
-        lab.commit("api", TENANT);
-        let chart = lab.commit(
-            "api",
-            &[
-                ("chart/templates/prepare.yaml", PRE_INSTALL_JOB),
-                (
-                    "kustomized/kustomization.yaml",
-                    "configMapGenerator: [{name: site, options: {disableNameSuffixHash: true}}]",
-                ),
-                (
-                    "plain/deep/pages.yaml",
-                    "{apiVersion: v1, kind: ConfigMap, metadata: {name: pages}}",
-                ),
-            ],
-        );
-        lab.declare(ZONE, &[("CHART", &chart), ("MIRROR", &lab.chart_mirror())]);
-        lab.stand_in("main/sops", &[]);
-        let mut sops_crd = lab.get("crd/sopssecrets.isindir.github.com");
-        sops_crd["metadata"] = json!({"name": sops_crd["metadata"]["name"]});
-        lab.kubectl_with("delete -f -", &sops_crd).ok();
+        declare_the_zone_and_its_sources(lab);
+        let sops_crd = uninstall_the_sops_crd(lab);
         lab.bootstrap();
 
         the_namespace_is_guarded_while_crds_are_missing(lab);
-        lab.kubectl_with("create -f -", sops_crd).ok();
-        lab.kubectl_with("apply -f -", crd("example.com/v1", "Database"))
-            .ok();
-        lab.converges(&APPLICATIONS);
+        the_app_waits_while_crds_are_missing(lab);
 
-        lab.creations("shop-dev").assert_order(&[
-            &["namespaces/shop-dev"],
-            &ALLOWANCES,
-            &["networkpolicies/default-deny"],
-            &["sopssecrets/db", "databases/orders"],
-            &["networkpolicies/api-hook"],
-            &["jobs/prepare"],
-            &["configmaps/api-settings"],
-        ]);
-        lab.creations("docs-prod").assert_order(&[
-            &["networkpolicies/default-deny"],
-            &["configmaps/site", "configmaps/pages"],
-        ]);
-        assert_eq!(
-            lab.names("-n shop-dev networkpolicies"),
-            [
-                "allow-dns",
-                "allow-same-namespace",
-                "api-allow",
-                "default-deny"
-            ]
-        );
-        assert_eq!(
-            lab.get("-n shop-dev configmap/api-settings")["data"]["greeting"],
-            "bonjour"
-        );
-        assert_eq!(
-            lab.get("namespace/shop-dev")["metadata"]["labels"]["country"],
-            "no"
-        );
+        lab.create(sops_crd);
+        lab.create(crd("example.com/v1", "Database"));
+        lab.converges(APPLICATIONS);
 
+        each_namespace_was_closed_before_its_apps_arrived(lab);
+        the_cluster_holds_what_the_spec_says(lab);
         every_object_passes_strict_validation(lab);
         a_rule_removed_from_the_spec_leaves_the_cluster(lab);
         a_tenant_cannot_ship_what_its_project_denies(lab);
     });
 }
 
+fn declare_the_zone_and_its_sources(lab: &Lab) {
+    let repository = lab.commit("api", TENANT_CHART);
+    lab.commit("api", MORE_SOURCES);
+
+    let zone = ZONE
+        .replace("CHART", &repository)
+        .replace("MIRROR", &lab.start_chart_mirror());
+    lab.declare(&zone);
+    lab.mirror_addon_chart("main/sops", &[]);
+}
+
+/// Returns the CRD, without the fields of the server's that would stop it being created again.
+fn uninstall_the_sops_crd(lab: &Lab) -> Value {
+    let mut sops_crd = lab.get("crd/sopssecrets.isindir.github.com");
+    sops_crd["metadata"] = json!({"name": sops_crd["metadata"]["name"]});
+    lab.kubectl_with("delete -f -", &sops_crd).ok();
+    sops_crd
+}
+
 fn the_namespace_is_guarded_while_crds_are_missing(lab: &Lab) {
     lab.until_there("-n shop-dev networkpolicy/default-deny");
-    let pod = lab.assert_restricted("shop-dev");
-    let size = json!({"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"cpu": "1", "memory": "512Mi"}});
-    assert_eq!(pod["spec"]["containers"][0]["resources"], size);
+
+    let admitted_pod = lab.assert_restricted("shop-dev");
     assert_eq!(
-        lab.get("-n shop-dev resourcequota/quota")["spec"]["hard"]["limits.cpu"],
-        "1500m"
+        admitted_pod["spec"]["containers"][0]["resources"],
+        json!({
+            "requests": {"cpu": "100m", "memory": "128Mi"},
+            "limits": {"cpu": "1", "memory": "512Mi"},
+        })
     );
-    lab.until_application("shop-main-dev-namespace", "retries", |it| {
-        it["status"]["operationState"]["retryCount"].is_number()
-    });
+
+    let quota = lab.get("-n shop-dev resourcequota/quota");
+    assert_eq!(quota["spec"]["hard"]["limits.cpu"], "1500m");
+}
+
+fn the_app_waits_while_crds_are_missing(lab: &Lab) {
+    lab.until_application("shop-main-dev-namespace", "retries", is_retrying);
     assert!(
         lab.get("application/shop-main-dev-api").is_null(),
         "the app must wait for its secret and its claim"
     );
 }
 
-fn every_object_passes_strict_validation(lab: &Lab) {
-    let files = lab.git(&["-C", BUILT, "ls-files"]);
-    let is_manifests = |file: &&str| lab.built(file).iter().all(|it| it["kind"].is_string());
-    let (manifests, data): (Vec<&str>, Vec<&str>) = files.lines().partition(is_manifests);
-    for file in data {
-        let is_data = [
-            "/addon.yaml",
-            "/environment.yaml",
-            "-values.yaml",
-            "zonegen.yaml",
+fn each_namespace_was_closed_before_its_apps_arrived(lab: &Lab) {
+    lab.creations("shop-dev").assert_order(&[
+        &["namespaces/shop-dev"],
+        &[
+            "networkpolicies/allow-dns",
+            "networkpolicies/allow-same-namespace",
+            "networkpolicies/api-allow",
+        ],
+        &["networkpolicies/default-deny"],
+        &["sopssecrets/db", "databases/orders"],
+        &["networkpolicies/api-hook"],
+        &["jobs/prepare"],
+        &["configmaps/api-settings"],
+    ]);
+    lab.creations("docs-prod").assert_order(&[
+        &["networkpolicies/default-deny"],
+        &["configmaps/site", "configmaps/pages"],
+    ]);
+}
+
+fn the_cluster_holds_what_the_spec_says(lab: &Lab) {
+    assert_eq!(
+        lab.names("-n shop-dev networkpolicies"),
+        [
+            "allow-dns",
+            "allow-same-namespace",
+            "api-allow",
+            "default-deny"
         ]
-        .iter()
-        .any(|it| file.ends_with(it));
-        assert!(is_data, "{file} was not validated");
+    );
+
+    let settings = lab.get("-n shop-dev configmap/api-settings");
+    assert_eq!(settings["data"]["greeting"], "bonjour");
+
+    let namespace = lab.get("namespace/shop-dev");
+    assert_eq!(namespace["metadata"]["labels"]["country"], "no");
+}
+
+fn every_object_passes_strict_validation(lab: &Lab) {
+    let mut validate =
+        "apply --server-side --force-conflicts --dry-run=server --validate=strict".to_owned();
+    for file in lab.git(&["-C", BUILT, "ls-files"]).lines() {
+        let documents = lab.built(file);
+        if documents.iter().all(|object| object["kind"].is_string()) {
+            validate += &format!(" -f {BUILT}/{file}");
+        } else {
+            assert!(is_data_file(file), "{file} was not validated");
+        }
     }
-    let files: String = manifests
-        .iter()
-        .map(|file| format!(" -f {BUILT}/{file}"))
-        .collect();
-    lab.kubectl(&format!(
-        "apply --server-side --force-conflicts --dry-run=server --validate=strict{files}"
-    ))
-    .ok();
+    lab.kubectl(&validate).ok();
+}
+
+/// Whether a built file is meant to hold values, and no Kubernetes object.
+fn is_data_file(path: &str) -> bool {
+    path.ends_with("/addon.yaml")
+        || path.ends_with("/environment.yaml")
+        || path.ends_with("-values.yaml")
+        || path.ends_with("zonegen.yaml")
 }
 
 fn a_rule_removed_from_the_spec_leaves_the_cluster(lab: &Lab) {
-    let egress = || lab.get("-n shop-dev networkpolicy/api-allow")["spec"]["egress"].take();
-    assert_eq!(items(&egress()).len(), 2);
-    lab.edit(
-        "          - { to: { cidr: 198.51.100.0/24 }, ports: [443, 8000-8100/udp] }\n",
-        "",
-    );
-    lab.edit(
-        "        ingress: [{ from: monitoring, ports: [metrics] }]\n",
-        "",
-    );
-    lab.publish(&[]);
-    lab.converges(&APPLICATIONS);
+    let api_egress = || lab.get("-n shop-dev networkpolicy/api-allow")["spec"]["egress"].take();
+    assert_eq!(items(&api_egress()).len(), 2);
 
-    let api_server = json!({"to": [{"ipBlock": {"cidr": "192.0.2.10/32"}}], "ports": [{"port": 6443, "protocol": "TCP"}]});
-    assert_eq!(egress(), json!([api_server]));
+    let one_rule_of_api = "- { to: { cidr: 198.51.100.0/24 }, ports: [443, 8000-8100/udp] }";
+    let only_rule_of_site = "ingress: [{ from: monitoring, ports: [metrics] }]";
+    lab.edit(one_rule_of_api, "");
+    lab.edit(only_rule_of_site, "");
+    lab.publish();
+    lab.converges(APPLICATIONS);
+
+    let to_api_server = json!({
+        "to": [{"ipBlock": {"cidr": "192.0.2.10/32"}}],
+        "ports": [{"port": 6443, "protocol": "TCP"}],
+    });
+    assert_eq!(api_egress(), json!([to_api_server]));
     assert_eq!(
         lab.names("-n docs-prod networkpolicies"),
         ["allow-dns", "allow-same-namespace", "default-deny"]
@@ -239,19 +271,26 @@ fn a_tenant_cannot_ship_what_its_project_denies(lab: &Lab) {
         ("networking.k8s.io/v1", "NetworkPolicy"),
         ("rbac.authorization.k8s.io/v1", "ClusterRole"),
     ];
-    let manifest =
-        |(api, kind)| format!("---\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: mine}}\n");
-    lab.commit(
-        "api",
-        &[("plain/denied.yaml", &denied.map(manifest).concat())],
-    );
-    lab.until_application("docs-main-prod-pages", "is refused each kind", |it| {
-        let results = items(&it["status"]["operationState"]["syncResult"]["resources"]);
-        let is_refused = |kind| {
-            results
-                .iter()
-                .any(|it| it["kind"] == kind && text(&it["message"]).contains("not permitted"))
-        };
-        denied.iter().all(|(_, kind)| is_refused(*kind))
+    let mut manifests = String::new();
+    for (api_version, kind) in denied {
+        manifests += &formatdoc! {"
+            ---
+            apiVersion: {api_version}
+            kind: {kind}
+            metadata:
+              name: mine
+        "};
+    }
+    lab.commit("api", &[("plain/denied.yaml", &manifests)]);
+
+    lab.until_application("docs-main-prod-pages", "is refused each kind", |pages| {
+        denied.iter().all(|(_, kind)| was_refused(pages, kind))
     });
+}
+
+fn was_refused(application: &Value, kind: &str) -> bool {
+    let last_sync = &application["status"]["operationState"]["syncResult"];
+    items(&last_sync["resources"]).iter().any(|resource| {
+        resource["kind"] == kind && text(&resource["message"]).contains("not permitted")
+    })
 }

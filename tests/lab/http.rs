@@ -1,64 +1,84 @@
-//! HTTP servers on loopback, which end with the test.
+//! HTTP servers on loopback, which end with the test. `tests/publish` uses this file too.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::support::run;
 
-/// Serves a folder, and returns its URL.
+const OK: &[u8] = b"HTTP/1.0 200 OK\r\n\r\n";
+const NOT_FOUND: &[u8] = b"HTTP/1.0 404 Not Found\r\n\r\n";
+const UNAUTHORIZED: &[u8] =
+    b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"\r\n\r\n";
+
+/// Serves the files of a folder, and returns the server's URL.
 pub fn serve_files(folder: PathBuf) -> String {
-    serve(
-        move |request| match fs::read(folder.join(request.target.trim_start_matches('/'))) {
-            Ok(body) => [b"HTTP/1.0 200 OK\r\n\r\n", &body[..]].concat(),
-            Err(_) => b"HTTP/1.0 404 Not Found\r\n\r\n".to_vec(),
-        },
-    )
+    serve(move |request| {
+        let file = folder.join(request.path.trim_start_matches('/'));
+        match fs::read(file) {
+            Ok(content) => [OK, &content].concat(),
+            Err(_) => NOT_FOUND.to_vec(),
+        }
+    })
 }
 
 /// Serves the git repositories of a folder to those who give `login`, as `user:password`.
+/// Returns the server's URL.
 pub fn serve_git(folder: PathBuf, login: &str) -> String {
     let authorization = format!("Basic {}", BASE64_STANDARD.encode(login));
     serve(move |request| {
         if request.header("authorization") != authorization {
-            return b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"\r\n\r\n"
-                .to_vec();
+            return UNAUTHORIZED.to_vec();
         }
-        let (path, query) = request
-            .target
-            .split_once('?')
-            .unwrap_or((&request.target, ""));
-        let mut backend = Command::new("git");
-        backend
-            .arg("http-backend")
-            .env("GIT_PROJECT_ROOT", &folder)
-            .envs([
-                ("GIT_HTTP_EXPORT_ALL", "1"),
-                ("REMOTE_USER", "known"),
-                ("REQUEST_METHOD", &request.method),
-                ("PATH_INFO", path),
-                ("QUERY_STRING", query),
-                ("CONTENT_TYPE", request.header("content-type")),
-                ("HTTP_CONTENT_ENCODING", request.header("content-encoding")),
-            ]);
-        let answer = run(&mut backend, &request.body);
-        let status = answer
-            .stdout
-            .strip_prefix("Status: ")
-            .and_then(|it| it.lines().next())
-            .unwrap_or("200 OK");
-        [format!("HTTP/1.0 {status}\r\n").as_bytes(), &answer.bytes].concat()
+        ask_git_backend(&folder, request)
     })
 }
 
-/// Git sends a body in chunks only beyond a megabyte, which no test reaches.
+/// `git http-backend` is a CGI program: it takes the request from its environment, and prints the
+/// response less its first line.
+fn ask_git_backend(folder: &Path, request: &Request) -> Vec<u8> {
+    let mut backend = Command::new("git");
+    backend
+        .arg("http-backend")
+        .env_clear()
+        .env("PATH", env::var_os("PATH").unwrap())
+        .env("GIT_PROJECT_ROOT", folder)
+        .env("GIT_HTTP_EXPORT_ALL", "1")
+        .env("REMOTE_USER", "known")
+        .env("REQUEST_METHOD", &request.method)
+        .env("PATH_INFO", &request.path)
+        .env("QUERY_STRING", &request.query)
+        .env("CONTENT_TYPE", request.header("content-type"))
+        .env("HTTP_CONTENT_ENCODING", request.header("content-encoding"));
+    let answer = run(&mut backend, &request.body);
+
+    let first_header = answer.stdout.lines().next().unwrap_or_default();
+    let status = first_header.strip_prefix("Status: ").unwrap_or("200 OK");
+    [format!("HTTP/1.0 {status}\r\n").as_bytes(), &answer.bytes].concat()
+}
+
+fn serve(respond: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            // A client that hangs up tries again, so neither failure ends the server.
+            if let Ok(request) = Request::read(&stream) {
+                let _ = stream.write_all(&respond(&request));
+            }
+        }
+    });
+    url
+}
+
 struct Request {
     method: String,
-    target: String,
+    path: String,
+    query: String,
     headers: Vec<String>,
     body: Vec<u8>,
 }
@@ -66,43 +86,43 @@ struct Request {
 impl Request {
     fn read(stream: impl Read) -> io::Result<Self> {
         let mut reader = BufReader::new(stream);
-        let mut lines = reader
+        let mut head = reader
             .by_ref()
             .lines()
             .map_while(Result::ok)
             .take_while(|line| !line.is_empty());
-        let first = lines.next().unwrap_or_default();
-        let [method, target] =
-            [0, 1].map(|word| first.split(' ').nth(word).unwrap_or_default().to_owned());
+
+        // As in `GET /remote.git/info/refs?service=git-upload-pack HTTP/1.1`.
+        let request_line = head.next().unwrap_or_default();
+        let mut words = request_line.split(' ');
+        let method = words.next().unwrap_or_default();
+        let target = words.next().unwrap_or_default();
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+
         let mut request = Self {
-            method,
-            target,
-            headers: lines.collect(),
+            method: method.to_owned(),
+            path: path.to_owned(),
+            query: query.to_owned(),
+            headers: head.collect(),
             body: Vec::new(),
         };
-        request
-            .body
-            .resize(request.header("content-length").parse().unwrap_or(0), 0);
+
+        // Git sends a body in chunks only beyond a megabyte, which no test reaches.
+        let length = request.header("content-length").parse().unwrap_or(0);
+        request.body.resize(length, 0);
         reader.read_exact(&mut request.body)?;
         Ok(request)
     }
 
-    fn header(&self, name: &str) -> &str {
-        let mut headers = self.headers.iter().filter_map(|line| line.split_once(": "));
-        headers
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))
-            .map_or("", |(_, value)| value)
-    }
-}
-
-fn serve(answer: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            // A client that hangs up tries again.
-            let _ = Request::read(&stream).and_then(|request| stream.write_all(&answer(&request)));
+    /// The value of a header, or "" if it was not sent.
+    fn header(&self, wanted: &str) -> &str {
+        for line in &self.headers {
+            if let Some((name, value)) = line.split_once(": ")
+                && name.eq_ignore_ascii_case(wanted)
+            {
+                return value;
+            }
         }
-    });
-    url
+        ""
+    }
 }

@@ -1,10 +1,17 @@
-//! The migration ladder, in the order in which the API server saw it.
+//! The migration ladder: the hooks that run an app's migration before the app is changed. First
+//! come its network policies, then its rights, its ServiceAccount and its Job.
+//!
+//! These tests check that order as the API server saw it, under Argo CD and under plain Helm.
 
-use serde_json::Value;
+use std::thread;
+use std::time::Duration;
 
-use crate::argo::BUILT;
-use crate::charts::TENANT;
-use crate::lab::{Lab, items, name, text};
+use serde_json::{Value, json};
+
+use crate::argo::{BUILT, is_retrying};
+use crate::charts::TENANT_CHART;
+use crate::json::{is_being_deleted, items, name, text};
+use crate::lab::Lab;
 use crate::support::{find, run};
 
 const ZONE: &str = r#"
@@ -39,7 +46,7 @@ projects:
 "#;
 
 const APP: &str = "shop-main-dev-api";
-const APPLICATIONS: [&str; 5] = [
+const APPLICATIONS: &[&str] = &[
     "zone-acme",
     "cpin-main-guardrails",
     "shop-main-dev-parent",
@@ -47,135 +54,127 @@ const APPLICATIONS: [&str; 5] = [
     APP,
 ];
 
+// The objects, as the audit log names them.
+const CLAIM: &str = "configmaps/orders";
+const HOOK_POLICIES: &[&str] = &[
+    "networkpolicies/api-hook",
+    "networkpolicies/api-migrate-hook",
+];
 const JOB: &str = "jobs/api-migrate";
-const LADDER: [&[&str]; 4] = [
-    &[
-        "networkpolicies/api-hook",
-        "networkpolicies/api-migrate-hook",
-    ],
+const LADDER: &[&[&str]] = &[
+    HOOK_POLICIES,
     &["roles/api-migrate", "rolebindings/api-migrate"],
     &["serviceaccounts/api-migrate"],
     &[JOB],
 ];
+/// The one object of the app's own chart.
+const APP_SETTINGS: &str = "configmaps/api-settings";
 
 #[test]
 #[ignore = "needs the lab"]
 fn argo_cd_climbs_the_ladder_on_each_change_of_the_app_and_runs_no_failed_migration_twice() {
     Lab::with_argo(|lab| {
-        lab.declare(ZONE, &[("CHART", &lab.commit("api", TENANT))]);
+        declare_the_zone(lab);
         lab.bootstrap();
-        let pod = migration_pod(lab, "api:1");
-        assert!(
-            lab.get("-n shop-dev configmap/api-settings").is_null(),
-            "the app must wait for its migration"
-        );
-        succeed(lab, &pod);
-        lab.converges(&APPLICATIONS);
-        let first = lab.creations("shop-dev");
-        first.assert_order(
-            &[
-                &[&["configmaps/orders"][..]],
-                &LADDER[..],
-                &[&["configmaps/api-settings"]],
-            ]
-            .concat(),
-        );
-        assert_eq!(
-            lab.names("-n shop-dev roles,rolebindings,serviceaccounts,jobs"),
-            ["default"]
-        );
 
+        the_first_sync_waits_for_the_migration(lab);
         a_commit_to_the_app_rolls_out_after_the_ladder(lab);
         a_failed_migration_does_not_run_again_for_an_unrelated_commit(lab);
         a_change_of_the_migration_alone_replaces_the_one_that_failed(lab);
     });
 }
 
-/// The second commit arrives while the first is being synced, and must not pass for drift.
+fn the_first_sync_waits_for_the_migration(lab: &Lab) {
+    let pod = until_migration_starts(lab, "api:1");
+    assert!(
+        lab.get("-n shop-dev configmap/api-settings").is_null(),
+        "the app must wait for its migration"
+    );
+    let_succeed(lab, &pod);
+    lab.converges(APPLICATIONS);
+
+    let created = lab.creations("shop-dev");
+    created.assert_order(&[&[CLAIM], HOOK_POLICIES]);
+    created.assert_order(LADDER);
+    created.assert_order(&[&[JOB], &[APP_SETTINGS]]);
+
+    // The hooks have been cleared away.
+    assert_eq!(
+        lab.names("-n shop-dev roles,rolebindings,serviceaccounts,jobs"),
+        ["default"]
+    );
+}
+
 fn a_commit_to_the_app_rolls_out_after_the_ladder(lab: &Lab) {
     let greeting = || lab.get("-n shop-dev configmap/api-settings")["data"]["greeting"].take();
     let earlier = lab.creations("shop-dev");
+
     lab.commit("api", &[("chart/values.yaml", "greeting: first")]);
-    let pod = migration_pod(lab, "api:1");
+    let first_migration = until_migration_starts(lab, "api:1");
+    // This commit arrives while the first is being synced, and must not pass for drift.
     lab.commit("api", &[("chart/values.yaml", "greeting: second")]);
     lab.reconcile(APP);
     assert_eq!(greeting(), "hello");
-    succeed(lab, &pod);
-    let pod = migration_pod(lab, "api:1");
+
+    let_succeed(lab, &first_migration);
+    let second_migration = until_migration_starts(lab, "api:1");
     assert_eq!(greeting(), "first");
-    succeed(lab, &pod);
-    lab.converges(&APPLICATIONS);
+
+    let_succeed(lab, &second_migration);
+    lab.converges(APPLICATIONS);
     assert_eq!(greeting(), "second");
-    lab.creations("shop-dev")
-        .since(&earlier)
-        .assert_order(&LADDER);
+
+    let created = lab.creations("shop-dev").since(&earlier);
+    created.assert_order(LADDER);
 }
 
 fn a_failed_migration_does_not_run_again_for_an_unrelated_commit(lab: &Lab) {
     let earlier = lab.creations("shop-dev");
     lab.edit("api:1", "api:2");
-    lab.publish(&[]);
-    migration_pod(lab, "api:2");
-    lab.kubectl(r#"patch -n shop-dev job/api-migrate -p '{"spec": {"activeDeadlineSeconds": 1}}'"#)
-        .ok();
+    lab.publish();
+    until_migration_starts(lab, "api:2");
+    make_the_migration_fail(lab);
 
     lab.edit("cpu: 2", "cpu: 3");
-    lab.publish(&[]);
-    let commit = lab.published();
-    lab.until_application(APP, "has failed at the unrelated commit too", |it| {
-        let operation = &it["status"]["operationState"];
-        operation["operation"]["sync"]["revisions"][1] == commit
-            && operation["retryCount"].is_number()
+    lab.publish();
+    let unrelated_commit = lab.published_commit();
+    lab.until_application(APP, "has failed at the unrelated commit too", |app| {
+        // The app's first source is its chart, and its second is the zone.
+        let revisions = &app["status"]["operationState"]["operation"]["sync"]["revisions"];
+        revisions[1] == unrelated_commit && is_retrying(app)
     });
-    let since = lab.creations("shop-dev").since(&earlier);
-    since.assert_order(&LADDER);
-    assert_eq!((since.count(JOB), since.count("configmaps/orders")), (1, 0));
+
+    let created = lab.creations("shop-dev").since(&earlier);
+    created.assert_order(LADDER);
+    assert_eq!(created.count(JOB), 1);
+    assert_eq!(created.count(CLAIM), 0);
 }
 
 fn a_change_of_the_migration_alone_replaces_the_one_that_failed(lab: &Lab) {
     lab.edit("api:2", "api:3");
-    lab.publish(&[]);
-    succeed(lab, &migration_pod(lab, "api:3"));
-    lab.converges(&APPLICATIONS);
+    lab.publish();
+
+    let pod = until_migration_starts(lab, "api:3");
+    let_succeed(lab, &pod);
+    lab.converges(APPLICATIONS);
 }
 
 #[test]
 #[ignore = "needs the lab"]
 fn plain_helm_climbs_the_ladder_and_its_role_is_enough_to_wait_for_the_secret() {
     Lab::without_argo(|lab| {
-        lab.declare(ZONE, &[("CHART", &lab.commit("api", TENANT))]);
-        let environment = format!("{BUILT}/environments/shop/main/dev");
-        lab.kubectl(&format!(
-            "apply -f {environment}/namespace/namespace.yaml -f {environment}/namespace/quota.yaml"
-        ))
-        .ok();
-        for file in ["network.yaml", "migration.yaml"] {
-            lab.write(
-                &format!("../api/chart/templates/{file}"),
-                lab.read(&format!("{environment}/hooks/api/{file}")),
-            );
-        }
+        declare_the_zone(lab);
+        make_the_namespace_and_copy_the_hooks_into_the_chart(lab);
 
-        let mut earlier = lab.creations("shop-dev");
-        for verb in ["install", "upgrade"] {
-            let mut helm = lab.client(
-                "helm",
-                &[verb, "api", "../api/chart", "--namespace", "shop-dev"],
-            );
-            let helm = std::thread::spawn(move || run(&mut helm, b""));
-            let pod = migration_pod(lab, "api:1");
-            if verb == "install" {
-                the_init_container_waits_for_its_secret(lab, &pod);
-            }
-            succeed(lab, &pod);
-            helm.join().unwrap().ok();
-            lab.creations("shop-dev")
-                .since(&earlier)
-                .assert_order(&LADDER);
-            earlier = lab.creations("shop-dev");
-        }
-        earlier.assert_order(&[&[JOB], &["configmaps/api-settings"]]);
-        // Under Helm they are the only copies.
+        helm_climbs_the_ladder(lab, "install", |pod| {
+            the_migration_may_read_no_other_secret(lab, pod);
+            the_init_container_waits_for_its_secret(lab, pod);
+        });
+        helm_climbs_the_ladder(lab, "upgrade", |_| {});
+
+        let created = lab.creations("shop-dev");
+        created.assert_order(&[&[JOB], &[APP_SETTINGS]]);
+        // The hooks' policies stay, since under Helm they are the only copies.
         assert_eq!(
             lab.names("-n shop-dev networkpolicies"),
             ["api-hook", "api-migrate-hook"]
@@ -183,58 +182,103 @@ fn plain_helm_climbs_the_ladder_and_its_role_is_enough_to_wait_for_the_secret() 
     });
 }
 
-/// Runs the container's own arguments with the rights of the pod's ServiceAccount.
-fn the_init_container_waits_for_its_secret(lab: &Lab, pod: &Value) {
-    let account = format!(
-        "--as=system:serviceaccount:shop-dev:{}",
-        text(&pod["spec"]["serviceAccountName"])
-    );
-    let hooks = lab.built("environments/shop/main/dev/hooks/api/migration.yaml");
-    assert_eq!(
-        find(&hooks, "Role", "api-migrate")["rules"][0]["verbs"],
-        serde_json::json!(["get"])
-    );
-    lab.kubectl(&format!("{account} -n shop-dev get secret/other"))
-        .fails(&["Forbidden"]);
-    lab.kubectl(&format!("{account} -n shop-dev get secrets"))
-        .fails(&["Forbidden"]);
-
-    let mut wait = lab.client("kubectl", &[&account, "-n", "shop-dev"]);
-    wait.args(
-        items(&pod["spec"]["initContainers"][0]["args"])
-            .iter()
-            .map(text),
-    );
-    let wait = std::thread::spawn(move || run(&mut wait, b""));
-    std::thread::sleep(std::time::Duration::from_secs(2));
-    assert!(!wait.is_finished(), "{:?}", wait.join());
-    lab.kubectl("create -n shop-dev secret generic orders-app --from-literal uri=postgres://db")
-        .ok();
-    wait.join().unwrap().ok();
+fn make_the_namespace_and_copy_the_hooks_into_the_chart(lab: &Lab) {
+    let environment = format!("{BUILT}/environments/shop/main/dev");
+    for file in ["namespace.yaml", "quota.yaml"] {
+        lab.kubectl(&format!("apply -f {environment}/namespace/{file}"))
+            .ok();
+    }
+    for file in ["network.yaml", "migration.yaml"] {
+        let hooks = lab.read(&format!("{environment}/hooks/api/{file}"));
+        lab.write(&format!("../api/chart/templates/{file}"), hooks);
+    }
 }
 
-/// The Job's pod, which Pod Security and the quota have admitted.
+/// Runs `helm install` or `helm upgrade`. `during_migration` is given the migration's pod, while
+/// Helm is waiting for it.
+fn helm_climbs_the_ladder(lab: &Lab, verb: &str, during_migration: impl FnOnce(&Value)) {
+    let earlier = lab.creations("shop-dev");
+    let arguments = format!("{verb} api ../api/chart --namespace shop-dev");
+    let mut helm = lab.client("helm", &arguments);
+    let running_helm = thread::spawn(move || run(&mut helm, b""));
+
+    let pod = until_migration_starts(lab, "api:1");
+    during_migration(&pod);
+    let_succeed(lab, &pod);
+    running_helm.join().unwrap().ok();
+
+    let created = lab.creations("shop-dev").since(&earlier);
+    created.assert_order(LADDER);
+}
+
+fn the_migration_may_read_no_other_secret(lab: &Lab, pod: &Value) {
+    let hooks = lab.built("environments/shop/main/dev/hooks/api/migration.yaml");
+    let role = find(&hooks, "Role", "api-migrate");
+    assert_eq!(role["rules"][0]["verbs"], json!(["get"]));
+
+    let as_pod = flags_to_act_as(pod);
+    lab.kubectl(&format!("{as_pod} get secret/other"))
+        .fails(&["Forbidden"]);
+    lab.kubectl(&format!("{as_pod} get secrets"))
+        .fails(&["Forbidden"]);
+}
+
+/// The container runs kubectl. Here its own arguments are run, with the rights of its pod.
+fn the_init_container_waits_for_its_secret(lab: &Lab, pod: &Value) {
+    let mut container = lab.client("kubectl", &flags_to_act_as(pod));
+    for argument in items(&pod["spec"]["initContainers"][0]["args"]) {
+        container.arg(text(argument));
+    }
+    let waiting = thread::spawn(move || run(&mut container, b""));
+
+    thread::sleep(Duration::from_secs(2));
+    assert!(!waiting.is_finished(), "{:?}", waiting.join());
+
+    lab.kubectl("create -n shop-dev secret generic orders-app --from-literal uri=postgres://db")
+        .ok();
+    waiting.join().unwrap().ok();
+}
+
+fn flags_to_act_as(pod: &Value) -> String {
+    let account = text(&pod["spec"]["serviceAccountName"]);
+    format!("--as=system:serviceaccount:shop-dev:{account} -n shop-dev")
+}
+
+fn declare_the_zone(lab: &Lab) {
+    lab.declare(&ZONE.replace("CHART", &lab.commit("api", TENANT_CHART)));
+}
+
+/// Waits until Pod Security and the quota have admitted the Job's pod, and returns it. With no
+/// kubelet, it stays pending until the test ends it.
 #[track_caller]
-fn migration_pod(lab: &Lab, image: &str) -> Value {
-    let is_waiting = |pod: &Value| {
-        text(&pod["spec"]["containers"][0]["image"]).ends_with(image)
-            && pod["status"]["phase"] == "Pending"
-            && pod["metadata"]["deletionTimestamp"].is_null()
-    };
+fn until_migration_starts(lab: &Lab, image: &str) -> Value {
     lab.until(&format!("a pod of {image} is admitted"), || {
-        lab.list("-n shop-dev pods")
-            .into_iter()
-            .find(is_waiting)
-            .ok_or_else(String::new)
+        let mut pods = lab.list("-n shop-dev pods").into_iter();
+        pods.find(|pod| is_waiting_to_run(pod, image))
+            .ok_or("there is none".to_owned())
     })
 }
 
-/// What a kubelet would report.
-fn succeed(lab: &Lab, pod: &Value) {
-    let patch = r#"{"status": {"phase": "Succeeded"}}"#;
+fn is_waiting_to_run(pod: &Value, image: &str) -> bool {
+    text(&pod["spec"]["containers"][0]["image"]).ends_with(image)
+        && pod["status"]["phase"] == "Pending"
+        && !is_being_deleted(pod)
+}
+
+/// Reports what a kubelet would, once the pod had ended well.
+fn let_succeed(lab: &Lab, pod: &Value) {
+    let pod = name(pod);
+    let succeeded = json!({"status": {"phase": "Succeeded"}});
     lab.kubectl(&format!(
-        "patch -n shop-dev pod/{} --subresource status -p '{patch}'",
-        name(pod)
+        "patch -n shop-dev pod/{pod} --subresource status -p '{succeeded}'"
+    ))
+    .ok();
+}
+
+fn make_the_migration_fail(lab: &Lab) {
+    let time_out = json!({"spec": {"activeDeadlineSeconds": 1}});
+    lab.kubectl(&format!(
+        "patch -n shop-dev job/api-migrate -p '{time_out}'"
     ))
     .ok();
 }

@@ -1,29 +1,42 @@
 //! From an empty folder to a synced zone, as a new user goes about it.
 //!
 //! The lab's Argo CD is already running, so Helm installs a chart that only echoes its values.
-//! `sops decrypt` stands in for the operator.
+//! `sops decrypt` stands in for the SOPS operator.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use indoc::{formatdoc, indoc};
 use serde_json::{Value, json};
 
-use crate::charts::TENANT;
+use crate::argo::has_conditions;
+use crate::charts::TENANT_CHART;
 use crate::http;
-use crate::lab::{Lab, items, name, text};
+use crate::json::{items, text};
+use crate::lab::Lab;
 use crate::support::{Run, ZONE_FILE, run};
 
-const PASSWORD: &str = "only-the-sealed-file-knows";
+const ZONEGEN: &str = env!("CARGO_BIN_EXE_zonegen");
+const GIT_PASSWORD: &str = "only-the-sealed-file-knows";
 
-const PROJECT: &str = "
-apps:
-  api:
-    source: { repo: SERVER/api/.git, revision: main, path: chart }
-secrets:
-  db: { keys: { password: { generate: 32 } } }
-environments:
-  dev: { cluster: main }
-";
+const SHOP_PROJECT: &str = indoc! {"
+    apps:
+      api:
+        source: { repo: API_REPO, revision: main, path: chart }
+    secrets:
+      db: { keys: { password: { generate: 32 } } }
+    environments:
+      dev: { cluster: main }
+"};
 
-const HOME: [&str; 6] = [
+const BLOG_PROJECT: &str = indoc! {"
+    apps:
+      web:
+        source: { repo: API_REPO, revision: main, path: chart }
+    environments:
+      prod: { cluster: edge }
+"};
+
+/// Those of the zone while it has one cluster.
+const APPLICATIONS: &[&str] = &[
     "zone-acme",
     "cpin-main-guardrails",
     "cpin-main-sops",
@@ -36,219 +49,245 @@ const HOME: [&str; 6] = [
 #[ignore = "needs the lab"]
 fn four_commands_lead_to_a_synced_zone_and_an_added_cluster_is_deployed_to() {
     Lab::with_argo(|lab| {
-        let server = http::serve_git(lab.outside(""), &format!("argo:{PASSWORD}"));
-        let repo = format!("{server}/remote.git");
-        run(&mut lab.client("git", &["ls-remote", &repo]), b"").exits(128);
-        let helper = format!("!printf 'username=argo\\npassword={PASSWORD}\\n' #");
-        lab.git(&["config", "--global", "credential.helper", &helper]);
-        lab.commit("api", TENANT);
+        let server = start_a_git_server_that_wants_a_password(lab);
+        let zone_repo = format!("{server}/remote.git");
+        let api_repo = format!("{server}/api/.git");
+        lab.commit("api", TENANT_CHART);
 
-        let init = [
-            "init",
-            "acme",
-            "--repo",
-            &repo,
-            "--kubernetes",
-            "1.34",
-            "--git-username",
-            "argo",
-        ];
-        run(
-            lab.zonegen(&init).args(["--git-password-file", "-"]),
-            PASSWORD.as_bytes(),
-        )
-        .ok();
-        lab.write(
-            "zones/acme/projects/shop.yaml",
-            PROJECT.replace("SERVER", &server),
-        );
-        let mirror = lab.chart_mirror();
-        let mirrors = json!({"https://isindir.github.io/sops-secrets-operator": mirror, "https://argoproj.github.io/argo-helm": mirror});
-        lab.write(
-            ZONE_FILE,
-            format!("{}mirrors: {mirrors}\n", lab.read(ZONE_FILE)),
-        );
-        lab.run(&["build"]).ok();
-        lab.stand_in("main/sops", &[]);
-        lab.publish(&[]);
+        init_the_zone(lab, &zone_repo);
+        let shop = SHOP_PROJECT.replace("API_REPO", &api_repo);
+        lab.write("zones/acme/projects/shop.yaml", shop);
+        build_with_a_mirror_and_push(lab);
         zonegen(lab, "status").fails(&["zone-acme", "not created yet"]);
 
         lab.configure_argo();
-        bootstrap_refuses_a_foreign_set(lab);
-        zonegen(lab, "bootstrap --apply --context lab --skip-helm")
-            .ok()
-            .says(&["admin"])
-            .never_says(PASSWORD);
+        bootstrap_refuses_a_foreign_application_set(lab);
+        bootstrap_succeeds_and_does_not_show_the_password(lab);
         bootstrap_runs_again_and_gives_helm_the_generated_values(lab);
-        // The tenant's repository is covered only by the credential that the operator has yet to open.
-        lab.until_application("shop-main-dev-api", "is denied its repository", |it| {
-            !items(&it["status"]["conditions"]).is_empty()
-        });
-        zonegen(lab, "status").fails(&[
-            "shop-main-dev-api",
-            "authentication required",
-            "has not converged",
-        ]);
-        act_as_operator(lab, "argo-cpin", "git");
-        act_as_operator(lab, "shop-dev", "db");
-        zonegen(lab, "status --wait --timeout 3m --context lab")
-            .ok()
-            .says(&HOME)
-            .says(&["has converged"]);
-        lab.converges(&HOME);
-        let password = lab.get("-n shop-dev secret/db")["data"]["password"].take();
-        assert_eq!(
-            password,
-            BASE64_STANDARD.encode(
-                lab.run(&["secret", "get", "shop/dev/db", "password"])
-                    .ok()
-                    .bytes
-            )
-        );
-        run(&mut lab.client("grep", &["-r", PASSWORD, "."]), b"").exits(1);
 
+        status_names_the_app_that_cannot_read_its_repository(lab);
+        the_zone_converges_once_the_operator_opens_its_secrets(lab);
+        the_git_password_is_in_no_file(lab);
         status_reports_what_argo_cd_does_not_see(lab);
-        an_added_cluster_is_deployed_to(lab);
+
+        add_a_cluster(lab);
+        the_added_cluster_is_deployed_to_once_its_secret_is_opened(lab, &api_repo);
     });
 }
 
-fn bootstrap_refuses_a_foreign_set(lab: &Lab) {
-    let template = json!({"metadata": {}, "spec": {"project": "theirs", "destination": {}}});
-    let set = json!({
-        "apiVersion": "argoproj.io/v1alpha1",
-        "kind": "ApplicationSet",
-        "metadata": {"name": "dso-appset"},
-        "spec": {"generators": [], "template": template},
-    });
-    lab.kubectl_with("create -f -", set).ok();
+/// Returns its URL. The user's own git is given the password.
+fn start_a_git_server_that_wants_a_password(lab: &Lab) -> String {
+    let server = http::serve_git(lab.outside(""), &format!("argo:{GIT_PASSWORD}"));
+    lab.run_client("git", &format!("ls-remote {server}/remote.git"))
+        .exits(128);
+
+    let helper = format!(r"!printf 'username=argo\npassword={GIT_PASSWORD}\n' #");
+    lab.git(&["config", "--global", "credential.helper", &helper]);
+    server
+}
+
+fn init_the_zone(lab: &Lab, zone_repo: &str) {
+    let mut init = lab.zonegen(&["init", "acme", "--repo", zone_repo, "--kubernetes", "1.34"]);
+    init.args(["--git-username", "argo", "--git-password-file", "-"]);
+    run(&mut init, GIT_PASSWORD.as_bytes()).ok();
+}
+
+fn build_with_a_mirror_and_push(lab: &Lab) {
+    let mirror = lab.start_chart_mirror();
+    let mirrors = formatdoc! {"
+        mirrors:
+          https://isindir.github.io/sops-secrets-operator: {mirror}
+          https://argoproj.github.io/argo-helm: {mirror}
+    "};
+    lab.write(ZONE_FILE, lab.read(ZONE_FILE) + &mirrors);
+
+    lab.run(&["build"]).ok();
+    lab.mirror_addon_chart("main/sops", &[]);
+    lab.publish();
+}
+
+fn bootstrap_refuses_a_foreign_application_set(lab: &Lab) {
+    lab.create(indoc! {"
+        apiVersion: argoproj.io/v1alpha1
+        kind: ApplicationSet
+        metadata: {name: dso-appset}
+        spec:
+          generators: []
+          template:
+            metadata: {}
+            spec: {project: theirs, destination: {}}
+    "});
+
     zonegen(lab, "bootstrap --apply --context lab --skip-helm")
         .fails(&["a dso-appset that zone acme did not make"]);
     assert!(lab.get("application/zone-acme").is_null());
+
     lab.kubectl("delete applicationset/dso-appset").ok();
 }
 
+fn bootstrap_succeeds_and_does_not_show_the_password(lab: &Lab) {
+    zonegen(lab, "bootstrap --apply --context lab --skip-helm")
+        .ok()
+        .says(&["admin"])
+        .never_says(GIT_PASSWORD);
+}
+
 fn bootstrap_runs_again_and_gives_helm_the_generated_values(lab: &Lab) {
-    let echo = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: echo}\ndata: {values: {{ toJson .Values | toJson }} }";
+    let echo_template = indoc! {"
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: echo}
+        data:
+          values: {{ toJson .Values | toJson }}
+    "};
+    let zone_record = &lab.built("zonegen.yaml")[0];
+    let version = text(&zone_record["chart"]);
     lab.mirror_chart(
         "argo-cd",
-        text(&lab.built("zonegen.yaml")[0]["chart"]),
-        &[("templates/echo.yaml", echo)],
+        version,
+        &[("templates/echo.yaml", echo_template)],
     );
+
     zonegen(lab, "bootstrap --apply --context lab")
         .ok()
         .says(&["already installed"]);
-    let values: Value =
-        serde_json::from_str(text(&lab.get("configmap/echo")["data"]["values"])).unwrap();
-    assert_eq!(values, lab.built("bootstrap/helm/argo-cd-values.yaml")[0]);
+
+    let echo = lab.get("configmap/echo");
+    let given: Value = serde_json::from_str(text(&echo["data"]["values"])).unwrap();
+    assert_eq!(given, lab.built("bootstrap/helm/argo-cd-values.yaml")[0]);
+}
+
+/// The tenant's repository is covered only by the credential that the operator has yet to open.
+fn status_names_the_app_that_cannot_read_its_repository(lab: &Lab) {
+    let app = "shop-main-dev-api";
+    lab.until_application(app, "is denied its repository", has_conditions);
+    zonegen(lab, "status").fails(&[app, "authentication required", "has not converged"]);
+}
+
+fn the_zone_converges_once_the_operator_opens_its_secrets(lab: &Lab) {
+    open_as_the_operator(lab, "argo-cpin", "git");
+    open_as_the_operator(lab, "shop-dev", "db");
+
+    zonegen(lab, "status --wait --timeout 3m --context lab")
+        .ok()
+        .says(APPLICATIONS)
+        .says(&["has converged"]);
+    lab.converges(APPLICATIONS);
+
+    let sealed_password = lab.run(&["secret", "get", "shop/dev/db", "password"]).ok();
+    assert_eq!(
+        lab.get("-n shop-dev secret/db")["data"]["password"],
+        BASE64_STANDARD.encode(sealed_password.bytes)
+    );
+}
+
+fn the_git_password_is_in_no_file(lab: &Lab) {
+    const NOT_FOUND: i32 = 1;
+    lab.run_client("grep", &format!("-r {GIT_PASSWORD} ."))
+        .exits(NOT_FOUND);
 }
 
 fn status_reports_what_argo_cd_does_not_see(lab: &Lab) {
-    let policy = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: by-hand}, spec: {podSelector: {}}}";
-    lab.kubectl_with("create -n shop-dev -f -", format!("---\n{policy}"))
-        .ok();
-    report(lab, "shop-dev", "db", "Decryption error");
+    lab.create(indoc! {"
+        apiVersion: networking.k8s.io/v1
+        kind: NetworkPolicy
+        metadata: {name: by-hand, namespace: shop-dev}
+        spec: {podSelector: {}}
+    "});
+    report_as_the_operator(lab, "shop-dev", "db", "Decryption error");
+
     zonegen(lab, "status")
         .fails(&[
             "NetworkPolicy/by-hand in shop-dev is in no repository",
             "SopsSecret/db in shop-dev: Decryption error",
         ])
         .never_says("default-deny");
-    report(lab, "shop-dev", "db", "Healthy");
+
+    report_as_the_operator(lab, "shop-dev", "db", "Healthy");
 }
 
-/// The added cluster is the lab again, by its address and with its token. Said to be older, and with no add-on,
-/// it gets none of the cluster-wide objects that the first one owns.
-fn an_added_cluster_is_deployed_to(lab: &Lab) {
-    zonegen(
-        lab,
-        &format!(
-            "cluster add edge -k '{}' --kubernetes 1.29",
-            lab.kubeconfig().display()
-        ),
-    )
-    .ok();
-    run(
-        &mut lab.client(
-            "yq",
-            &["--inplace", "del(.clusters.edge.addons)", ZONE_FILE],
-        ),
-        b"",
-    )
-    .ok();
-    let source = lab.get("application/shop-main-dev-api")["spec"]["sources"][0]["repoURL"].take();
-    let project = format!(
-        "apps: {{ web: {{ source: {{ repo: {source}, revision: main, path: chart }} }} }}\n"
-    );
-    lab.write(
-        "zones/acme/projects/blog.yaml",
-        project + "environments: { prod: { cluster: edge } }\n",
-    );
-    lab.publish(&[]);
+/// The added cluster is the lab again, by its address and with its token. Said to be older, and
+/// with no add-on, it gets none of the cluster-wide objects that the first one owns.
+fn add_a_cluster(lab: &Lab) {
+    let kubeconfig = lab.kubeconfig().display().to_string();
+    let add = format!("cluster add edge -k '{kubeconfig}' --kubernetes 1.29");
+    zonegen(lab, &add).ok();
 
-    lab.until_application("blog-edge-prod-namespace", "finds no cluster", |it| {
-        !items(&it["status"]["conditions"]).is_empty()
-    });
+    let remove_addons = format!("--inplace 'del(.clusters.edge.addons)' {ZONE_FILE}");
+    lab.run_client("yq", &remove_addons).ok();
+}
+
+fn the_added_cluster_is_deployed_to_once_its_secret_is_opened(lab: &Lab, api_repo: &str) {
+    let blog = BLOG_PROJECT.replace("API_REPO", api_repo);
+    lab.write("zones/acme/projects/blog.yaml", blog);
+    lab.publish();
+    lab.until_application(
+        "blog-edge-prod-namespace",
+        "finds no cluster",
+        has_conditions,
+    );
     assert!(lab.get("namespace/blog-prod").is_null());
-    act_as_operator(lab, "argo-cpin", "cluster-edge");
+
+    open_as_the_operator(lab, "argo-cpin", "cluster-edge");
     zonegen(lab, "status --wait --timeout 3m --cluster-context edge=lab")
         .ok()
         .says(&["blog-edge-prod-web"]);
+
+    let web = lab.get("application/blog-edge-prod-web");
     assert_eq!(
-        lab.get("application/blog-edge-prod-web")["spec"]["destination"]["server"],
+        web["spec"]["destination"]["server"],
         "https://127.0.0.1:6443"
     );
-    assert_eq!(
-        lab.get("-n blog-prod configmap/web-settings")["data"]["greeting"],
-        "hello"
-    );
+    let settings = lab.get("-n blog-prod configmap/web-settings");
+    assert_eq!(settings["data"]["greeting"], "hello");
 }
 
-fn zonegen(lab: &Lab, line: &str) -> Run {
-    run(
-        lab.client(env!("CARGO_BIN_EXE_zonegen"), &[])
-            .args(shlex::split(line).unwrap()),
-        b"",
-    )
+/// zonegen, with the lab's cluster in its kubeconfig.
+fn zonegen(lab: &Lab, arguments: &str) -> Run {
+    lab.run_client(ZONEGEN, arguments)
 }
 
-/// Opens a SopsSecret as the cluster holds it, with only the key that `bootstrap` left there.
-fn act_as_operator(lab: &Lab, namespace: &str, secret: &str) {
-    let sealed = lab.until_there(&format!("-n {namespace} sopssecret/{secret}"));
-    let key = BASE64_STANDARD
-        .decode(text(
-            &lab.get("-n sops-cpin secret/sops-age-key")["data"]["keys.txt"],
-        ))
-        .unwrap();
-    // The API server reorders and adds fields, so the operator cannot check the MAC either.
-    let mut sops = lab.client(
-        "sops",
-        &[
-            "decrypt",
-            "--ignore-mac",
-            "--input-type=json",
-            "--output-type=json",
-        ],
-    );
-    sops.env_remove("HOME")
-        .env("SOPS_AGE_KEY", String::from_utf8(key).unwrap());
-    let opened = run(&mut sops, sealed.to_string().as_bytes()).ok().json();
+/// Makes the Secrets that a SopsSecret in the cluster describes.
+fn open_as_the_operator(lab: &Lab, namespace: &str, name: &str) {
+    let sealed = lab.until_there(&format!("-n {namespace} sopssecret/{name}"));
+    let opened = decrypt_with_the_clusters_key(lab, &sealed);
+
     for template in items(&opened["spec"]["secretTemplates"]) {
-        let metadata = json!({"name": template["name"], "labels": template["labels"]});
-        let mut plain = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata});
-        for field in ["type", "data", "stringData"] {
-            plain[field] = template.get(field).cloned().unwrap_or(Value::Null);
-        }
-        lab.kubectl_with(&format!("create -n {namespace} -f -"), plain)
-            .ok();
+        lab.create(json!({
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": {
+                "name": template["name"],
+                "namespace": namespace,
+                "labels": template["labels"],
+            },
+            "type": template["type"],
+            "data": template["data"],
+            "stringData": template["stringData"],
+        }));
     }
-    report(lab, namespace, name(&sealed), "Healthy");
+
+    report_as_the_operator(lab, namespace, name, "Healthy");
     lab.refresh();
 }
 
-fn report(lab: &Lab, namespace: &str, secret: &str, message: &str) {
+/// sops is given no key but the one that `bootstrap` left in the cluster.
+fn decrypt_with_the_clusters_key(lab: &Lab, sealed: &Value) -> Value {
+    let key_secret = lab.get("-n sops-cpin secret/sops-age-key");
+    let key = BASE64_STANDARD.decode(text(&key_secret["data"]["keys.txt"]));
+    let key = String::from_utf8(key.unwrap()).unwrap();
+
+    // The API server reorders and adds fields, so the operator cannot check the MAC either.
+    let decrypt = "decrypt --ignore-mac --input-type=json --output-type=json";
+    let mut sops = lab.client("sops", decrypt);
+    sops.env_remove("HOME").env("SOPS_AGE_KEY", key);
+    run(&mut sops, sealed.to_string().as_bytes()).ok().json()
+}
+
+fn report_as_the_operator(lab: &Lab, namespace: &str, name: &str, message: &str) {
     let status = json!({"status": {"message": message}});
     lab.kubectl(&format!(
-        "patch -n {namespace} sopssecret/{secret} --subresource status --type merge -p '{status}'"
+        "patch -n {namespace} sopssecret/{name} --subresource status --type merge -p '{status}'"
     ))
     .ok();
 }
