@@ -1,209 +1,198 @@
 //! What zonegen writes is what kubectl reads.
 
-use serde_json::{Value, json};
+use fastrand::Rng;
+use indoc::{formatdoc, indoc};
+use serde_json::{Deserializer, Value, json};
 
+use crate::manifests::{differences, name};
 use crate::support::Sandbox;
-use crate::text;
-use crate::tools::{DEV, differences};
+use crate::text::{escaped, random_text};
+use crate::zone::built_path;
 
-fn path(file: &str) -> String {
-    format!("out/acme/zone-acme/{DEV}/{file}")
+const SAMPLES_FILE: &str = "overlays/samples/samples.yaml";
+
+/// A zone that copies the objects of [`SAMPLES_FILE`] to shop/dev's `resources.yaml`.
+fn zone_with_samples() -> Sandbox {
+    let sandbox = Sandbox::with_dev("overlays: [samples]");
+    sandbox.write("overlays/samples/overlay.yaml", "resources: [samples.yaml]");
+    sandbox
+}
+
+/// The start of a manifest, to be followed by the lines of its `samples`.
+fn sample_header(name: &str) -> String {
+    formatdoc! {"
+        ---
+        apiVersion: example.com/v1
+        kind: Sample
+        metadata:
+          name: {name}
+        samples:
+    "}
 }
 
 #[test]
 #[ignore = "needs kubectl"]
 fn any_string_survives_as_a_key_a_value_and_an_item() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let texts: Vec<String> = (0..5000).map(|_| text::random(&mut random)).collect();
-    let sandbox = Sandbox::bare("{overlays: [samples]}");
-    sandbox.write("overlays/samples/overlay.yaml", "resources: [samples.yaml]");
-    let manifest = |(index, texts): (usize, &[String])| {
-        let samples = texts
-            .iter()
-            .map(|it| text::escaped(it))
-            .map(|it| format!("  - ? {it}\n    : [{it}, {{k: {it}}}]\n"));
-        let samples: String = samples.collect();
-        format!(
-            "---\napiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: s{index}}}\nsamples:\n{samples}"
-        )
-    };
-    sandbox.write(
-        "overlays/samples/samples.yaml",
-        texts
-            .chunks(100)
-            .enumerate()
-            .map(manifest)
-            .collect::<String>(),
-    );
+    let mut random = Rng::with_seed(1);
+    let texts: Vec<String> = (0..5000).map(|_| random_text(&mut random)).collect();
+
+    let mut manifests = String::new();
+    for (index, batch) in texts.chunks(100).enumerate() {
+        manifests += &sample_header(&format!("s{index:02}"));
+        for text in batch {
+            let text = escaped(text);
+            // `?` marks a key that may be too long for the short form.
+            manifests += &format!("  - ? {text}\n");
+            manifests += &format!("    : [{text}, {{k: {text}}}]\n");
+        }
+    }
+    let sandbox = zone_with_samples();
+    sandbox.write(SAMPLES_FILE, manifests);
     sandbox.run(&["build"]).ok();
 
-    let read = sandbox
-        .kubectl(
-            &[
-                "label",
-                "--local",
-                "-o",
-                "json",
-                "-f",
-                &path("resources.yaml"),
-                "read=yes",
-            ],
-            "",
-        )
-        .ok();
-    let mut objects: Vec<Value> = serde_json::Deserializer::from_str(&read.stdout)
+    let printed = sandbox.read_by_kubectl(&built_path("resources.yaml"));
+    let mut objects: Vec<Value> = Deserializer::from_str(&printed.stdout)
         .into_iter()
-        .flatten()
+        .map(Result::unwrap)
         .collect();
-    objects.sort_by_key(|it| {
-        it["metadata"]["name"].as_str().unwrap()[1..]
-            .parse::<usize>()
-            .unwrap()
-    });
+    objects.sort_by_key(|object| name(object).to_owned());
     let samples: Vec<&Value> = objects
         .iter()
-        .flat_map(|it| it["samples"].as_array().unwrap())
+        .flat_map(|object| object["samples"].as_array().unwrap())
         .collect();
+
     assert_eq!(samples.len(), texts.len());
     for (sample, text) in samples.into_iter().zip(&texts) {
         assert_eq!(*sample, json!({text: [text, {"k": text}]}));
     }
 }
 
+const SCALARS_OVERLAY: &str = indoc! {r#"
+    resources: [job.yaml.tera]
+    labels:
+      - pairs:
+          country: "no"
+          cache: "on"
+          y: 1_000
+          mode: 0755
+          version: 1.10
+          day: 2027-03-01
+          size: 1e3
+    patches:
+      - target: {kind: CronJob}
+        patch: [{op: add, path: /spec/jobTemplate/spec/activeDeadlineSeconds, value: 20270301}]
+"#};
+
+const SCALARS_CRON_JOB: &str = indoc! {r#"
+    apiVersion: batch/v1
+    kind: CronJob
+    metadata:
+      name: report
+      annotations: {day: "{{ vars.day }}", at: "1:30", empty: ""}
+    spec:
+      schedule: "* * * * *"
+      suspend: true
+      startingDeadlineSeconds: {{ vars.day }}
+      jobTemplate:
+        spec:
+          template:
+            spec:
+              restartPolicy: Never
+              securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+              volumes: [{name: key, secret: {secretName: key, defaultMode: 0440}}]
+              containers:
+                - name: main
+                  image: registry.example.com/report:1.0
+                  securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+"#};
+
+/// Has the API server store one of shop/dev's built files, and returns the object as stored.
+fn create(sandbox: &Sandbox, file: &str) -> Value {
+    let arguments = ["create", "-o", "json", "-f", &built_path(file)];
+    sandbox.kubectl(&arguments, "").ok().json()
+}
+
 #[test]
 #[ignore = "needs the lab"]
 fn the_api_server_stores_text_as_text_and_numbers_as_numbers() {
-    let sandbox = Sandbox::bare("{namespace: scalars, vars: {day: 20270301}, overlays: [scalars]}");
-    sandbox.edit("\"1.34\"", "1.30");
-    sandbox.write(
-        "overlays/scalars/overlay.yaml",
-        "\
-resources: [job.yaml.tera]
-labels:
-  - pairs: {country: \"no\", cache: \"on\", y: 1_000, mode: 0755, version: 1.10, day: 2027-03-01, size: 1e3}
-patches:
-  - target: {kind: CronJob}
-    patch: [{op: add, path: /spec/jobTemplate/spec/activeDeadlineSeconds, value: 20270301}]
-",
-    );
-    sandbox.write(
-        "overlays/scalars/job.yaml.tera",
-        "\
-apiVersion: batch/v1
-kind: CronJob
-metadata:
-  name: report
-  annotations: {day: \"{{ vars.day }}\", at: \"1:30\", empty: \"\"}
-spec:
-  schedule: \"* * * * *\"
-  suspend: true
-  startingDeadlineSeconds: {{ vars.day }}
-  jobTemplate:
-    spec:
-      template:
-        spec:
-          restartPolicy: Never
-          securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
-          volumes: [{name: key, secret: {secretName: key, defaultMode: 0440}}]
-          containers:
-            - name: main
-              image: registry.example.com/report:1.0
-              securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
-",
-    );
+    let sandbox = Sandbox::with_dev(indoc! {"
+        namespace: scalars
+        vars: {day: 20270301}
+        overlays: [scalars]
+    "});
+    sandbox.edit(r#"kubernetes: "1.34""#, "kubernetes: 1.30");
+    sandbox.write("overlays/scalars/overlay.yaml", SCALARS_OVERLAY);
+    sandbox.write("overlays/scalars/job.yaml.tera", SCALARS_CRON_JOB);
     sandbox.run(&["build"]).ok();
-    assert_eq!(
-        sandbox
-            .read(&path("resources.yaml"))
-            .matches("20270301")
-            .count(),
-        3,
-        "no exponent"
-    );
-    let create = |file| {
-        sandbox
-            .kubectl(&["create", "-o", "json", "-f", &path(file)], "")
-            .ok()
-            .json()
-    };
-    let (namespace, job) = (create("namespace.yaml"), create("resources.yaml"));
 
-    let labels = json!({
-        "country": "no", "cache": "on", "y": "1_000", "mode": "0755",
-        "version": "1.10", "day": "2027-03-01", "size": "1e3",
-    });
-    for (key, value) in labels.as_object().unwrap() {
-        assert_eq!(
-            [
-                &namespace["metadata"]["labels"][key],
-                &job["metadata"]["labels"][key]
-            ],
-            [value; 2]
-        );
+    let written = sandbox.read(&built_path("resources.yaml"));
+    assert_eq!(written.matches("20270301").count(), 3, "no exponent");
+
+    let namespace = create(&sandbox, "namespace.yaml");
+    let cron_job = create(&sandbox, "resources.yaml");
+
+    for object in [&namespace, &cron_job] {
+        let labels = &object["metadata"]["labels"];
+        assert_eq!(labels["country"], "no");
+        assert_eq!(labels["cache"], "on");
+        assert_eq!(labels["y"], "1_000");
+        assert_eq!(labels["mode"], "0755");
+        assert_eq!(labels["version"], "1.10");
+        assert_eq!(labels["day"], "2027-03-01");
+        assert_eq!(labels["size"], "1e3");
     }
     assert_eq!(
         namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce-version"],
         "v1.30"
     );
-    for (pointer, value) in [
-        ("/metadata/annotations/day", json!("20270301")),
-        ("/metadata/annotations/at", json!("1:30")),
-        ("/metadata/annotations/empty", json!("")),
-        ("/spec/startingDeadlineSeconds", json!(20270301)),
-        (
-            "/spec/jobTemplate/spec/activeDeadlineSeconds",
-            json!(20270301),
-        ),
-        (
-            "/spec/jobTemplate/spec/template/spec/volumes/0/secret/defaultMode",
-            json!(0o440),
-        ),
-    ] {
-        assert_eq!(
-            differences(pointer, job.pointer(pointer).unwrap(), &value),
-            [""; 0]
-        );
-    }
+
+    let annotations = &cron_job["metadata"]["annotations"];
+    assert_eq!(annotations["day"], "20270301");
+    assert_eq!(annotations["at"], "1:30");
+    assert_eq!(annotations["empty"], "");
+
+    let job_spec = &cron_job["spec"]["jobTemplate"]["spec"];
+    let volume = &job_spec["template"]["spec"]["volumes"][0];
+    assert_eq!(cron_job["spec"]["startingDeadlineSeconds"], 20270301);
+    assert_eq!(job_spec["activeDeadlineSeconds"], 20270301);
+    assert_eq!(volume["secret"]["defaultMode"], 0o440);
 }
 
-/// `1_000` and `0X1F` are not among them: they are numbers to kubectl, and stay text here, as in YAML 1.2.
+/// `1_000` and `0X1F` are not among them: they are numbers to kubectl, and stay text here, as in
+/// YAML 1.2.
+#[rustfmt::skip]
+const UNQUOTED_SCALARS: &[&str] = &[
+    "0", "-0", "+1", "007", "0644", "089", "0x1F", "-0x1F", "0o17", "0b101", "1e3", "1E3",
+    "1.5e-3", "1e21", ".5", "5.", "-.5", "1.10", "1:30", "2027-03-01", "2027-03-01T10:00:00Z",
+    "9223372036854775807", "18446744073709551615", "1.2.3", "12e", "0x", "+", "_1", "true",
+    "True", "TRUE", "tRue", "yes", "n", "off", "~", "null", "Null", "nil", "inf", "nan",
+];
+
+/// Writes a manifest in which each scalar stands unquoted in a list, with its own text as the key.
+fn write_unquoted(sandbox: &Sandbox, scalars: &[&str]) {
+    let mut manifest = sample_header("s");
+    for scalar in scalars {
+        manifest += &format!("  \"{scalar}\": [{scalar} ]\n");
+    }
+    sandbox.write(SAMPLES_FILE, manifest);
+}
+
 #[test]
 #[ignore = "needs kubectl"]
 fn an_unquoted_scalar_in_a_manifest_means_what_it_means_to_kubectl_or_is_refused() {
-    const SCALARS: &str = "0 -0 +1 007 0644 089 0x1F -0x1F 0o17 0b101 1e3 1E3 1.5e-3 1e21 .5 5. -.5 \
-        1.10 1:30 2027-03-01 2027-03-01T10:00:00Z 9223372036854775807 18446744073709551615 1.2.3 12e 0x + _1 \
-        true True TRUE tRue yes n off ~ null Null nil inf nan";
-    let sandbox = Sandbox::bare("{overlays: [sample]}");
-    sandbox.write("overlays/sample/overlay.yaml", "resources: [sample.yaml]");
-    let read = |path: &str| {
-        sandbox
-            .kubectl(&["label", "--local", "-o", "json", "-f", path, "a=b"], "")
-            .ok()
-            .json()
-    };
-    let write = |scalars: &[&str]| {
-        let samples: String = scalars
-            .iter()
-            .map(|it| format!("  \"{it}\": [{it} ]\n"))
-            .collect();
-        let manifest = format!(
-            "apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: s}}\nsamples:\n{samples}"
-        );
-        sandbox.write("overlays/sample/sample.yaml", manifest);
-    };
-    let mut scalars: Vec<&str> = SCALARS.split(' ').collect();
-    write(&scalars);
+    let sandbox = zone_with_samples();
+    write_unquoted(&sandbox, UNQUOTED_SCALARS);
     let refusals = sandbox.run(&["check"]).exits(1).stderr;
-    scalars.retain(|it| !refusals.contains(&format!("error: `{it}` ")));
-    assert!(scalars.len() > 30, "{refusals}");
-    write(&scalars);
+
+    let mut accepted = UNQUOTED_SCALARS.to_vec();
+    accepted.retain(|scalar| !refusals.contains(&format!("error: `{scalar}` ")));
+    assert!(accepted.len() > 30, "{refusals}");
+
+    write_unquoted(&sandbox, &accepted);
     sandbox.run(&["build"]).ok();
-    let (ours, theirs) = (
-        read(&path("resources.yaml")),
-        read("overlays/sample/sample.yaml"),
-    );
-    assert_eq!(
-        differences("", &ours["samples"], &theirs["samples"]),
-        [""; 0]
-    );
+
+    let built = sandbox.read_by_kubectl(&built_path("resources.yaml"));
+    let source = sandbox.read_by_kubectl(SAMPLES_FILE);
+    let changed = differences(&built.json()["samples"], &source.json()["samples"]);
+    assert!(changed.is_empty(), "{changed:#?}");
 }

@@ -1,11 +1,11 @@
 //! One file, used as an overlay and as a kustomization, gives the same objects.
 
-use std::collections::BTreeMap;
+use indoc::indoc;
+use serde_json::{Map, Value};
 
-use serde_json::{Value, json};
-
-use crate::support::{Run, Sandbox, documents, run};
-use crate::tools::{DEV, differences};
+use crate::manifests::{differences, name};
+use crate::support::{Sandbox, documents, run};
+use crate::zone::DEV;
 
 const OBJECTS: &str = include_str!("kustomize/objects.yaml");
 /// Overlays for those objects, each below a comment that names it.
@@ -13,89 +13,26 @@ const OVERLAYS: &str = include_str!("kustomize/overlays.yaml");
 /// The same, with what the comparison must say in `#>` comments.
 const DIFFERENCES: &str = include_str!("kustomize/differences.yaml");
 
-/// The objects by `Kind/name`, without what zonegen adds to every resource.
-fn by_title(mut objects: Vec<Value>) -> Value {
-    for object in &mut objects {
-        object["metadata"]
-            .as_object_mut()
-            .unwrap()
-            .remove("namespace");
-    }
-    let title = |it: &Value| {
-        format!(
-            "{}/{}",
-            it["kind"].as_str().unwrap(),
-            it["metadata"]["name"].as_str().unwrap()
-        )
-    };
-    json!(
-        objects
-            .into_iter()
-            .map(|it| (title(&it), it))
-            .collect::<BTreeMap<_, _>>()
-    )
-}
-
-/// How zonegen's result differs from kustomize's; empty if it does not.
-fn compare(overlay: &str) -> String {
-    let sandbox = Sandbox::bare(
-        "{overlays: [case], podSecurity: {level: privileged, reason: Short manifests}}",
-    );
-    sandbox.write("overlays/case/objects.yaml", OBJECTS);
-    for file in ["overlay.yaml", "kustomization.yaml"] {
-        sandbox.write(
-            &format!("overlays/case/{file}"),
-            format!("resources: [objects.yaml]\n{overlay}"),
-        );
-    }
-    let outcome = |run: Run| {
-        if run.code == Some(0) {
-            Ok(run.stdout)
-        } else {
-            Err(run.stderr)
-        }
-    };
-    let ours =
-        outcome(sandbox.run(&["build"])).map(|_| sandbox.built(&format!("{DEV}/resources.yaml")));
-    let theirs = outcome(run(
-        sandbox
-            .command("kustomize")
-            .args(["build", "overlays/case"]),
-        b"",
-    ));
-    match (ours, theirs) {
-        (Ok(ours), Ok(theirs)) => {
-            differences("", &by_title(ours), &by_title(documents(&theirs))).join("\n")
-        }
-        (Err(why), Ok(_)) => format!("only zonegen refuses: {why}"),
-        (Ok(_), Err(why)) => format!("only kustomize refuses: {why}"),
-        (Err(ours), Err(theirs)) => format!("both refuse: {ours}{theirs}"),
-    }
-}
-
-fn cases(file: &str) -> impl Iterator<Item = (&str, &str)> {
-    file.split("---\n# ")
-        .skip(1)
-        .map(|case| case.split_once('\n').unwrap())
-}
-
 #[test]
 #[ignore = "needs kustomize"]
 fn overlays_give_the_same_objects_as_kustomize() {
-    assert!(cases(OVERLAYS).count() >= 60);
-    let faults = cases(OVERLAYS)
-        .map(|(name, overlay)| (name, compare(overlay)))
-        .filter(|(_, found)| !found.is_empty());
-    let faults: Vec<String> = faults
-        .map(|(name, found)| format!("{name}:\n{found}"))
-        .collect();
+    let cases = cases(OVERLAYS);
+    assert!(cases.len() >= 60);
+
+    let mut faults = Vec::new();
+    for Case { name, overlay } in cases {
+        let found = compare(overlay);
+        if !found.is_empty() {
+            faults.push(format!("{name}:\n{found}"));
+        }
+    }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
 #[ignore = "needs kustomize"]
 fn the_deliberate_differences_are_as_listed() {
-    for (name, overlay) in cases(DIFFERENCES) {
+    for Case { name, overlay } in cases(DIFFERENCES) {
         let found = compare(overlay);
         for expected in overlay.lines().filter_map(|line| line.strip_prefix("#> ")) {
             assert!(
@@ -104,4 +41,67 @@ fn the_deliberate_differences_are_as_listed() {
             );
         }
     }
+}
+
+struct Case<'a> {
+    name: &'a str,
+    overlay: &'a str,
+}
+
+fn cases(file: &str) -> Vec<Case<'_>> {
+    let mut cases = Vec::new();
+    for document in file.split("---\n# ").skip(1) {
+        let (name, overlay) = document.split_once('\n').unwrap();
+        cases.push(Case { name, overlay });
+    }
+    cases
+}
+
+/// How zonegen's result differs from kustomize's; empty if it does not.
+fn compare(overlay: &str) -> String {
+    let sandbox = Sandbox::with_dev(indoc! {"
+        overlays: [case]
+        podSecurity: {level: privileged, reason: Short manifests}
+    "});
+    let overlay = format!("resources: [objects.yaml]\n{overlay}");
+    sandbox.write("overlays/case/objects.yaml", OBJECTS);
+    sandbox.write("overlays/case/overlay.yaml", &overlay);
+    sandbox.write("overlays/case/kustomization.yaml", &overlay);
+
+    match (built_by_zonegen(&sandbox), built_by_kustomize(&sandbox)) {
+        (Ok(ours), Ok(theirs)) => differences(&ours, &theirs).join("\n"),
+        (Err(why), Ok(_)) => format!("only zonegen refuses: {why}"),
+        (Ok(_), Err(why)) => format!("only kustomize refuses: {why}"),
+        (Err(ours), Err(theirs)) => format!("both refuse: {ours}{theirs}"),
+    }
+}
+
+fn built_by_zonegen(sandbox: &Sandbox) -> Result<Value, String> {
+    let build = sandbox.run(&["build"]);
+    if build.code != Some(0) {
+        return Err(build.stderr);
+    }
+    Ok(by_title(sandbox.built(&format!("{DEV}/resources.yaml"))))
+}
+
+fn built_by_kustomize(sandbox: &Sandbox) -> Result<Value, String> {
+    let mut kustomize = sandbox.command("kustomize");
+    let build = run(kustomize.args(["build", "overlays/case"]), b"");
+    if build.code != Some(0) {
+        return Err(build.stderr);
+    }
+    Ok(by_title(documents(&build.stdout)))
+}
+
+/// The objects by `Kind/name`, without the namespace that zonegen gives every resource.
+fn by_title(objects: Vec<Value>) -> Value {
+    let mut titled = Map::new();
+    for mut object in objects {
+        let metadata = object["metadata"].as_object_mut().unwrap();
+        metadata.remove("namespace");
+        let title = format!("{}/{}", object["kind"].as_str().unwrap(), name(&object));
+        titled.insert(title, object);
+    }
+    titled.sort_keys();
+    Value::Object(titled)
 }

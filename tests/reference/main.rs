@@ -1,13 +1,28 @@
-//! zonegen beside the real tools. Every test is ignored by a plain `cargo test`; run them in the lab:
+//! zonegen beside the real tools. A plain `cargo test` ignores these tests; run them in the lab:
 //!
 //!     LAB_NO_ARGO=1 .ci/lab cargo test --test reference -- --ignored
 //!
-//! On PATH: `sops` 3.13, `age-keygen` 1.3 or later, `kustomize` 5 and `kubectl`, which the lab brings with its API
-//! server (1.34, by KUBECONFIG); `git` and `sed`; and `nca`, from `pip install network-config-analyzer==2.1.0`.
+//! They need these programs on PATH:
+//!
+//! - `sops` 3.13, `age-keygen` 1.3 or later, `kustomize` 5 and `kubectl`, which the lab brings
+//!   with its API server (1.34, by KUBECONFIG);
+//! - `git`, `sed` and `chromium`;
+//! - `nca`, from `pip install network-config-analyzer==2.1.0`.
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
+// What the tests are written with.
+mod analyser;
+mod manifests;
+mod programs;
+mod random_documents;
+mod random_pods;
+mod random_policies;
+mod text;
+mod zone;
+
+// The tests.
 mod emitter;
 mod kustomize;
 mod pod_security;
@@ -15,5 +30,3 @@ mod reach;
 mod report;
 mod sops_import;
 mod sops_sealed;
-mod text;
-mod tools;

@@ -1,395 +1,232 @@
-//! `zonegen lint` and the API server's admission find the same Pod Security violations in random pods.
+//! `zonegen lint` and the API server's admission find the same Pod Security violations in random
+//! pods.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fastrand::Rng;
+use indoc::{formatdoc, indoc};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, find};
-use crate::tools::{DEV, stream};
+use crate::manifests::{name, stream};
+use crate::random_pods::random_pods;
+use crate::support::{Sandbox, documents, find};
+use crate::zone::DEV;
 
-/// Each of our codes, less `pod-security-`, with the API server's words for it. The last four are `restricted` only.
-const CONTROLS: [(&str, &[&str]); 16] = [
-    ("host-namespaces", &["host namespaces ("]),
-    ("host-path", &["hostPath volumes (", "\"hostPath\""]),
-    ("host-ports", &["hostPort ("]),
-    ("host-process", &["hostProcess ("]),
-    ("privileged", &["privileged ("]),
-    (
+/// One rule of Pod Security.
+struct Control {
+    /// The code of our finding, less `pod-security-`.
+    code: &'static str,
+    /// The API server's refusal has one of these.
+    phrases: &'static [&'static str],
+}
+
+const fn control(code: &'static str, phrases: &'static [&'static str]) -> Control {
+    Control { code, phrases }
+}
+
+const BASELINE: &[Control] = &[
+    control("host-namespaces", &["host namespaces ("]),
+    control("host-path", &["hostPath volumes (", r#""hostPath""#]),
+    control("host-ports", &["hostPort ("]),
+    control("host-process", &["hostProcess ("]),
+    control("privileged", &["privileged ("]),
+    control(
         "capabilities",
         &["non-default capabilities (", "unrestricted capabilities ("],
     ),
-    ("apparmor", &["forbidden AppArmor profile"]),
-    ("selinux", &["seLinuxOptions ("]),
-    ("seccomp", &["seccompProfile ("]),
-    ("sysctls", &["forbidden sysctls ("]),
-    ("proc-mount", &["procMount ("]),
-    ("probe-host", &["probe or lifecycle host ("]),
-    ("volume-types", &["\"nfs\"", "\"gitRepo\"", "\"fc\""]),
-    (
+    control("apparmor", &["forbidden AppArmor profile"]),
+    control("selinux", &["seLinuxOptions ("]),
+    control("seccomp", &["seccompProfile ("]),
+    control("sysctls", &["forbidden sysctls ("]),
+    control("proc-mount", &["procMount ("]),
+    control("probe-host", &["probe or lifecycle host ("]),
+];
+
+const ONLY_RESTRICTED: &[Control] = &[
+    control("volume-types", &[r#""nfs""#, r#""gitRepo""#, r#""fc""#]),
+    control(
         "privilege-escalation",
         &["allowPrivilegeEscalation != false ("],
     ),
-    ("run-as-non-root", &["runAsNonRoot != true ("]),
-    ("run-as-user", &["runAsUser=0 ("]),
+    control("run-as-non-root", &["runAsNonRoot != true ("]),
+    control("run-as-user", &["runAsUser=0 ("]),
 ];
 
-/// A field and values for it, harmless and not; null removes it. `C` is a container, `S` it or the pod's spec.
-fn fields() -> Vec<(&'static str, Value)> {
-    let each = |names: &str, make: fn(&str) -> Value| names.split(' ').map(make).collect::<Value>();
-    let profiles = json!([
-        null, {"type": "RuntimeDefault"}, {"type": "Unconfined"}, {"type": "Localhost", "localhostProfile": "p"},
-    ]);
-    let handlers = json!([
-        {"httpGet": {"port": 80}}, {"httpGet": {"port": 80, "host": "192.0.2.1"}},
-        {"httpGet": {"port": 80, "host": ""}}, {"tcpSocket": {"port": 80, "host": "192.0.2.1"}},
-        {"exec": {"command": ["true"]}},
-    ]);
-    let sysctls = "kernel.shm_rmid_forced net.ipv4.ip_local_port_range net.ipv4.ip_unprivileged_port_start \
-        net.ipv4.ping_group_range net.ipv4.tcp_syncookies net.ipv4.ip_local_reserved_ports net.ipv4.tcp_fin_timeout \
-        net.ipv4.tcp_keepalive_intvl net.ipv4.tcp_keepalive_probes net.ipv4.tcp_keepalive_time net.ipv4.tcp_rmem \
-        net.ipv4.tcp_wmem net.ipv4.tcp_notsent_lowat net.core.somaxconn kernel.msgmax net/ipv4/tcp_syncookies";
-    let capabilities = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_BIND_SERVICE \
-        SETFCAP SETGID SETPCAP SETUID SYS_CHROOT NET_RAW NET_ADMIN SYS_ADMIN ALL chown CAP_CHOWN";
-    let types = "container_t container_init_t container_kvm_t container_engine_t spc_t";
-    let volumes = json!([
-        {"hostPath": {"path": "/"}}, {"hostPath": {"path": "/var"}}, {"nfs": {"server": "nfs", "path": "/"}},
-        {"gitRepo": {"repository": "r"}}, {"fc": {"wwids": ["1"]}}, {}, {"emptyDir": {}}, {"configMap": {"name": "c"}},
-        {"secret": {"secretName": "s"}}, {"csi": {"driver": "csi.example.com"}}, {"downwardAPI": {}},
-        {"projected": {"sources": []}}, {"persistentVolumeClaim": {"claimName": "c"}},
-        {"ephemeral": {"volumeClaimTemplate": {"spec": {
-            "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}},
-        }}}},
-    ]);
-    let volume = |source: &Value| {
-        let mut volume = source.clone();
-        volume["name"] = "data".into();
-        json!([volume])
-    };
-    let volumes: Value = volumes.as_array().unwrap().iter().map(volume).collect();
-    vec![
-        ("spec/hostNetwork", json!([true, false])),
-        ("spec/hostPID", json!([true, false])),
-        ("spec/hostIPC", json!([true, false])),
-        ("spec/hostUsers", json!([true, false])),
-        ("spec/os", json!([{"name": "linux"}, {"name": "windows"}])),
-        ("spec/volumes", volumes.clone()),
-        ("spec/volumes", volumes),
-        (
-            "spec/securityContext/sysctls",
-            each(sysctls, |name| json!([{"name": name, "value": "1"}])),
-        ),
-        (
-            "spec/securityContext/sysctls",
-            each(sysctls, |name| json!([{"name": name, "value": "0"}])),
-        ),
-        ("spec/securityContext", json!([null, {}])),
-        (
-            "spec/securityContext/windowsOptions/hostProcess",
-            json!([true, false]),
-        ),
-        (
-            "metadata/annotations",
-            each(
-                "runtime/default unconfined localhost/p",
-                |it| json!({"container.apparmor.security.beta.kubernetes.io/main": it}),
-            ),
-        ),
-        ("S/securityContext/appArmorProfile", profiles.clone()),
-        ("S/securityContext/seccompProfile", profiles),
-        (
-            "S/securityContext/seLinuxOptions",
-            each(types, |it| json!({"type": it})),
-        ),
-        (
-            "S/securityContext/seLinuxOptions",
-            json!([{"user": "u"}, {"role": "r"}, {"level": "s0"}, {"type": "", "user": ""}]),
-        ),
-        ("S/securityContext/runAsNonRoot", json!([null, true, false])),
-        ("S/securityContext/runAsUser", json!([0, 1000])),
-        ("S/securityContext/runAsGroup", json!([0])),
-        ("C/securityContext", json!([null, {}])),
-        ("C/securityContext/privileged", json!([true, false])),
-        (
-            "C/securityContext/allowPrivilegeEscalation",
-            json!([null, true]),
-        ),
-        (
-            "C/securityContext/procMount",
-            json!(["Default", "Unmasked"]),
-        ),
-        (
-            "C/securityContext/capabilities/add",
-            each(capabilities, |it| json!([it])),
-        ),
-        (
-            "C/securityContext/capabilities/add",
-            each(capabilities, |it| json!(["NET_BIND_SERVICE", it])),
-        ),
-        (
-            "C/securityContext/capabilities/drop",
-            json!([null, [], ["all"], ["NET_RAW"], ["NET_RAW", "ALL"]]),
-        ),
-        (
-            "C/ports",
-            json!([
-                [{"containerPort": 80, "hostPort": 0}],
-                [{"containerPort": 80}, {"containerPort": 81, "hostPort": 81}],
-            ]),
-        ),
-        ("C/livenessProbe", handlers.clone()),
-        ("C/readinessProbe", handlers.clone()),
-        ("C/startupProbe", handlers.clone()),
-        ("C/lifecycle/postStart", handlers.clone()),
-        ("C/lifecycle/preStop", handlers),
-    ]
+fn every_control() -> impl Iterator<Item = &'static Control> {
+    BASELINE.iter().chain(ONLY_RESTRICTED)
 }
 
-const CONTAINERS: [&str; 3] = [
-    "spec/containers/0",
-    "spec/containers/1",
-    "spec/initContainers/0",
-];
+/// The codes of some controls.
+type Codes = BTreeSet<String>;
+/// What each pod breaks, by its name.
+type Violations = BTreeMap<String, Codes>;
 
-fn set(pod: &mut Value, path: &str, value: &Value) {
-    let (parent, field) = path.rsplit_once('/').unwrap();
-    let parent = parent
-        .split('/')
-        .fold(pod, |it, key| match key.parse::<usize>() {
-            Ok(index) => &mut it[index],
-            Err(_) => &mut it[key],
-        });
-    parent[field] = value.clone();
-    parent
-        .as_object_mut()
-        .unwrap()
-        .retain(|_, it| !it.is_null());
-}
-
-/// A restricted pod, with a few fields changed.
-fn random_pod(random: &mut Rng, name: String, fields: &[(&str, Value)]) -> Value {
-    let container = |name: &str| {
-        let context = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}});
-        json!({"name": name, "image": "registry.example.com/app:1.0", "securityContext": context})
-    };
-    let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {
-        "serviceAccountName": "pod",
-        "containers": [container("main"), container("second")],
-        "initContainers": [container("sidecar")],
-    }});
-    pod["spec"]["initContainers"][0]["restartPolicy"] = "Always".into();
-    for (field, value) in [
-        ("runAsNonRoot", json!(true)),
-        ("seccompProfile", json!({"type": "RuntimeDefault"})),
-    ] {
-        let places = if random.bool() {
-            &["spec"][..]
-        } else {
-            &CONTAINERS
-        };
-        places
-            .iter()
-            .for_each(|at| set(&mut pod, &format!("{at}/securityContext/{field}"), &value));
-    }
-    for _ in 0..random.usize(1..4) {
-        let (path, values) = random.choice(fields).unwrap();
-        let container = random.choice(CONTAINERS).unwrap();
-        let path = match path.split_once('/').unwrap() {
-            ("S", rest) if random.bool() => format!("spec/{rest}"),
-            ("S" | "C", rest) => format!("{container}/{rest}"),
-            _ => (*path).to_owned(),
-        };
-        let value = random.choice(values.as_array().unwrap()).unwrap();
-        set(&mut pod, &path, value);
-        // Validation comes before admission, and wants these with it.
-        match (path.rsplit('/').next().unwrap(), value.to_string().as_str()) {
-            ("privileged", "true") => set(
-                &mut pod,
-                &format!("{container}/securityContext/allowPrivilegeEscalation"),
-                &Value::Null,
-            ),
-            ("procMount", "\"Unmasked\"") => pod["spec"]["hostUsers"] = false.into(),
-            ("hostProcess", "true") => pod["spec"]["hostNetwork"] = true.into(),
-            ("os", r#"{"name":"windows"}"#) => {
-                let context = json!({"runAsNonRoot": random.choice([true, true, false])});
-                CONTAINERS
-                    .iter()
-                    .chain(&["spec"])
-                    .for_each(|at| set(&mut pod, &format!("{at}/securityContext"), &context));
-            }
-            _ => {}
-        }
-    }
-    pod
-}
-
-type Violations = BTreeMap<String, BTreeSet<String>>;
-
-/// What admission says of each valid pod, in the Namespace that zonegen made.
-fn admission(sandbox: &Sandbox, namespace: &str, pods: &str) -> Violations {
-    let objects = sandbox.built(&format!("{DEV}/namespace.yaml"));
-    let account =
-        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "pod"}});
-    sandbox
-        .kubectl(
-            &["create", "-n", namespace, "-f", "-"],
-            &stream([find(&objects, "Namespace", namespace), &account]),
-        )
-        .ok();
-    let said = sandbox.kubectl(
-        &[
-            "create",
-            "-n",
-            namespace,
-            "--dry-run=server",
-            "-o",
-            "name",
-            "-f",
-            "-",
-        ],
-        pods,
-    );
-    let admitted = said.stdout.lines().map(|line| {
-        (
-            line.strip_prefix("pod/").unwrap().to_owned(),
-            BTreeSet::new(),
-        )
-    });
-    let refused = said.stderr.lines().filter_map(|line| {
-        let (name, reasons) = line
-            .split_once("pods \"")?
-            .1
-            .split_once("\" is forbidden: violates PodSecurity")?;
-        let broken = CONTROLS
-            .iter()
-            .filter(|(_, words)| words.iter().any(|it| reasons.contains(it)));
-        let codes: BTreeSet<String> = broken.map(|(code, _)| (*code).to_owned()).collect();
-        assert!(!codes.is_empty(), "an unknown control: {line}");
-        Some((name.to_owned(), codes))
-    });
-    admitted.chain(refused).collect()
-}
-
-fn lint(sandbox: &Sandbox, pods: &str) -> Violations {
-    sandbox.write("pods.yaml", pods);
-    let report = sandbox
-        .run(&["lint", "--env", "shop/dev", "--format", "json", "pods.yaml"])
-        .exits(1)
-        .json();
-    let mut found = Violations::new();
-    for finding in report["findings"].as_array().unwrap() {
-        if let Some(code) = finding["code"]
-            .as_str()
-            .unwrap()
-            .strip_prefix("pod-security-")
-        {
-            let name = finding["object"]
-                .as_str()
-                .unwrap()
-                .strip_prefix("Pod/")
-                .unwrap();
-            found
-                .entry(name.to_owned())
-                .or_default()
-                .insert(code.to_owned());
-        }
-    }
-    found
-}
-
-/// Returns the controls that some pod broke.
-fn compare(level: &str, minor: u64) -> BTreeSet<String> {
-    let namespace = format!("{level}-{minor}");
-    let sandbox = Sandbox::bare(&format!(
-        "{{namespace: {namespace}, podSecurity: {{level: {level}, reason: A test}}}}"
-    ));
-    sandbox.edit("1.34", &format!("1.{minor}"));
-    sandbox.run(&["build"]).ok();
-    let (mut random, fields) = (Rng::with_seed(minor), fields());
-    let pods: Vec<Value> = (0..540)
-        .map(|index| random_pod(&mut random, format!("pod-{index}"), &fields))
-        .collect();
-    let (theirs, ours) = (
-        admission(&sandbox, &namespace, &stream(&pods)),
-        lint(&sandbox, &stream(&pods)),
-    );
-
-    assert!(theirs.len() >= 500, "only {} pods are valid", theirs.len());
-    assert!(
-        theirs.values().filter(|it| it.is_empty()).count() >= 100,
-        "too few pods are admitted"
-    );
-    for pod in &pods {
-        let name = pod["metadata"]["name"].as_str().unwrap();
-        let Some(mut theirs) = theirs.get(name).cloned() else {
-            continue;
-        };
-        let ours = ours.get(name).cloned().unwrap_or_default();
-        // On the host's network the API server makes every port a host port. The fix is the same: leave that network.
-        if pod["spec"]["hostNetwork"] == true && !ours.contains("host-ports") {
-            theirs.remove("host-ports");
-        }
-        assert_eq!(ours, theirs, "{pod}");
-    }
-    theirs.into_values().flatten().collect()
-}
-
-fn codes(controls: &[(&str, &[&str])]) -> BTreeSet<String> {
-    controls
-        .iter()
-        .map(|(code, _)| (*code).to_owned())
-        .collect()
+fn codes<'a>(controls: impl IntoIterator<Item = &'a Control>) -> Codes {
+    let controls = controls.into_iter();
+    controls.map(|control| control.code.to_owned()).collect()
 }
 
 #[test]
 #[ignore = "needs the lab"]
 fn baseline_agrees_control_by_control() {
-    assert_eq!(compare("baseline", 34), codes(&CONTROLS[..12]));
+    let broken = assert_agreement_on_random_pods("baseline", 34);
+    assert_eq!(broken, codes(BASELINE));
 }
 
 #[test]
 #[ignore = "needs the lab"]
 fn restricted_agrees_control_by_control() {
-    assert_eq!(compare("restricted", 34), codes(&CONTROLS));
+    let broken = assert_agreement_on_random_pods("restricted", 34);
+    assert_eq!(broken, codes(every_control()));
 }
 
 /// 1.31 allowed a SELinux type, 1.32 two sysctls, and 1.34 forbade a probe's host.
 #[test]
 #[ignore = "needs the lab"]
 fn an_older_cluster_is_judged_by_the_rules_of_its_version() {
-    assert!(!compare("baseline", 30).contains("probe-host"));
+    let broken = assert_agreement_on_random_pods("baseline", 30);
+    assert!(!broken.contains("probe-host"));
 }
 
-/// The lab's one API server cannot show these. They follow Kubernetes' pod-security-admission/policy.
+// The lab's one API server cannot show the next three. They follow Kubernetes'
+// pod-security-admission/policy.
+
 #[test]
 #[ignore = "runs with the other comparisons"]
-fn a_rule_is_relaxed_from_the_version_that_relaxed_it() {
-    let sysctl = json!({"name": "net.ipv4.tcp_notsent_lowat", "value": "1"});
-    for (code, since, mut spec) in [
-        (
-            "volume-types",
-            33,
-            json!({"volumes": [{"name": "model", "image": {"reference": "model:1"}}]}),
-        ),
-        (
-            "run-as-user",
-            35,
-            json!({"hostUsers": false, "securityContext": {"runAsUser": 0}}),
-        ),
-        (
-            "sysctls",
-            37,
-            json!({"securityContext": {"sysctls": [sysctl]}}),
-        ),
-    ] {
-        spec["containers"] = json!([{"name": "main", "image": "app:1"}]);
-        let pod =
-            json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, "spec": spec});
-        let is_found = |minor: u32| {
-            let sandbox = Sandbox::bare("{}");
-            sandbox.edit("1.34", &format!("1.{minor}"));
-            lint(&sandbox, &stream([&pod]))["pod"].contains(code)
+fn an_image_volume_is_allowed_from_1_33() {
+    let spec = "volumes: [{name: model, image: {reference: 'model:1'}}]";
+    assert!(broken_by_pod(spec, 32).contains("volume-types"));
+    assert!(!broken_by_pod(spec, 33).contains("volume-types"));
+}
+
+#[test]
+#[ignore = "runs with the other comparisons"]
+fn root_in_a_user_namespace_is_allowed_from_1_35() {
+    let spec = indoc! {"
+        hostUsers: false
+        securityContext: {runAsUser: 0}
+    "};
+    assert!(broken_by_pod(spec, 34).contains("run-as-user"));
+    assert!(!broken_by_pod(spec, 35).contains("run-as-user"));
+}
+
+#[test]
+#[ignore = "runs with the other comparisons"]
+fn the_sysctl_tcp_notsent_lowat_is_allowed_from_1_37() {
+    let spec = "securityContext: {sysctls: [{name: net.ipv4.tcp_notsent_lowat, value: '1'}]}";
+    assert!(broken_by_pod(spec, 36).contains("sysctls"));
+    assert!(!broken_by_pod(spec, 37).contains("sysctls"));
+}
+
+/// What `lint` finds in a pod with this spec and one plain container, on Kubernetes 1.`minor`.
+fn broken_by_pod(spec: &str, minor: u64) -> Codes {
+    let mut spec = documents(spec).remove(0);
+    spec["containers"] = json!([{"name": "main", "image": "app:1"}]);
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, "spec": spec});
+
+    let sandbox = Sandbox::with_dev("{}");
+    sandbox.edit("1.34", &format!("1.{minor}"));
+    found_by_lint(&sandbox, &[pod]).remove("pod").unwrap()
+}
+
+/// Compares the two at a level of Pod Security, as Kubernetes 1.`minor` defines it. Returns the
+/// controls that some pod broke.
+fn assert_agreement_on_random_pods(level: &str, minor: u64) -> Codes {
+    let namespace = format!("{level}-{minor}");
+    let sandbox = Sandbox::with_dev(&formatdoc! {"
+        namespace: {namespace}
+        podSecurity:
+          level: {level}
+          reason: A test
+    "});
+    sandbox.edit("1.34", &format!("1.{minor}"));
+    sandbox.run(&["build"]).ok();
+    create_the_built_namespace(&sandbox, &namespace);
+
+    let pods = random_pods(minor, 540);
+    let by_admission = found_by_admission(&sandbox, &namespace, &pods);
+    let by_lint = found_by_lint(&sandbox, &pods);
+
+    let valid = by_admission.len();
+    let admitted = by_admission.values().filter(|broken| broken.is_empty());
+    assert!(valid >= 500, "only {valid} pods are valid");
+    assert!(admitted.count() >= 100, "too few pods are admitted");
+
+    for pod in &pods {
+        // An invalid pod never reaches admission.
+        let Some(mut theirs) = by_admission.get(name(pod)).cloned() else {
+            continue;
         };
-        assert_eq!([since - 1, since].map(is_found), [true, false], "{code}");
+        let ours = by_lint.get(name(pod)).cloned().unwrap_or_default();
+
+        // On the host's network the API server makes every port a host port. The fix is the same:
+        // leave that network.
+        if pod["spec"]["hostNetwork"] == true && !ours.contains("host-ports") {
+            theirs.remove("host-ports");
+        }
+        assert_eq!(ours, theirs, "{pod}");
     }
+    by_admission.into_values().flatten().collect()
+}
+
+/// Creates the Namespace that zonegen made, with the ServiceAccount that the pods name.
+fn create_the_built_namespace(sandbox: &Sandbox, namespace: &str) {
+    let built = sandbox.built(&format!("{DEV}/namespace.yaml"));
+    let account = json!({
+        "apiVersion": "v1",
+        "kind": "ServiceAccount",
+        "metadata": {"name": "pod"},
+    });
+    let manifests = stream([find(&built, "Namespace", namespace), &account]);
+    sandbox
+        .kubectl(&["create", "-n", namespace, "-f", "-"], &manifests)
+        .ok();
+}
+
+/// What the API server says of each valid pod. One that it admits breaks nothing.
+fn found_by_admission(sandbox: &Sandbox, namespace: &str, pods: &[Value]) -> Violations {
+    let in_namespace = format!("--namespace={namespace}");
+    let dry_run = ["create", &in_namespace, "--dry-run=server", "-oname", "-f-"];
+    let answer = sandbox.kubectl(&dry_run, &stream(pods));
+
+    let mut violations = Violations::new();
+    for line in answer.stdout.lines() {
+        let admitted = line.strip_prefix("pod/").unwrap();
+        violations.insert(admitted.to_owned(), Codes::new());
+    }
+    for line in answer.stderr.lines() {
+        let Some((pod, reasons)) = parse_refusal(line) else {
+            continue;
+        };
+        let is_said = |phrase: &&str| reasons.contains(phrase);
+        let broken = codes(every_control().filter(|control| control.phrases.iter().any(is_said)));
+        assert!(!broken.is_empty(), "an unknown control: {line}");
+        violations.insert(pod.to_owned(), broken);
+    }
+    violations
+}
+
+/// The pod's name and the reasons, if Pod Security is what refused it.
+fn parse_refusal(line: &str) -> Option<(&str, &str)> {
+    let (_, from_the_name_on) = line.split_once(r#"pods ""#)?;
+    from_the_name_on.split_once(r#"" is forbidden: violates PodSecurity"#)
+}
+
+/// A pod that breaks nothing is left out.
+fn found_by_lint(sandbox: &Sandbox, pods: &[Value]) -> Violations {
+    sandbox.write("pods.yaml", stream(pods));
+    let lint = ["lint", "--env", "shop/dev", "--format", "json", "pods.yaml"];
+    let report = sandbox.run(&lint).exits(1).json();
+
+    let mut violations = Violations::new();
+    for finding in report["findings"].as_array().unwrap() {
+        let code = finding["code"].as_str().unwrap();
+        let Some(control) = code.strip_prefix("pod-security-") else {
+            continue;
+        };
+        let object = finding["object"].as_str().unwrap();
+        let pod = object.strip_prefix("Pod/").unwrap();
+        let broken = violations.entry(pod.to_owned()).or_default();
+        broken.insert(control.to_owned());
+    }
+    violations
 }

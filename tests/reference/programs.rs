@@ -1,133 +1,75 @@
-//! The reference programs, and the small zone that most comparisons start from.
+//! Running kubectl and sops, and reading a Secret's values from what they print.
+
+use std::collections::BTreeMap;
+use std::env;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
-use std::collections::BTreeMap;
 
-use crate::support::{Run, Sandbox, ZONE_FILE, run};
+use crate::support::{Run, Sandbox, run};
 
-/// The folder of shop/dev's own objects, for [`Sandbox::built`].
-pub const DEV: &str = "environments/shop/main/dev/namespace";
-/// The sealed file of [`Sandbox::declare`].
-pub const SEALED: &str = "secrets/acme/shop/dev/db.sops.yaml";
-
-const BARE_ZONE: &str = "\
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
-clusters:
-  main:
-    kubernetes: \"1.34\"
-    distribution: vanilla
-    recipients: [CLUSTER]
-    addons: { sops: {} }
-projects:
-  shop:
-    groups: { readWrite: [/shop/devops] }
-    quota: { cpu: 64, memory: 256Gi, storage: 1Ti }
-    environments:
-      dev: {}
-";
-
+/// The content of a Secret: each key, with its bytes.
 pub type Values = BTreeMap<String, Vec<u8>>;
 
 impl Sandbox {
-    /// One environment, shop/dev, with no app. `settings` is its body, as a flow map.
-    pub fn bare(settings: &str) -> Self {
-        Self::with(&BARE_ZONE.replace("dev: {}", &format!("dev: {settings}")))
-    }
-
-    /// Makes the zone a bare one with the secret shop/dev/db, whose keys are all `manual`.
-    pub fn declare(&self, keys: impl IntoIterator<Item = impl AsRef<str>>) {
-        let keys: Vec<String> = keys
-            .into_iter()
-            .map(|key| format!("{:?}: manual", key.as_ref()))
-            .collect();
-        let dev = format!(
-            "dev: {{secrets: {{db: {{keys: {{{}}}}}}}}}",
-            keys.join(", ")
-        );
-        self.write(ZONE_FILE, self.fill(BARE_ZONE).replace("dev: {}", &dev));
-    }
-
     pub fn kubectl(&self, arguments: &[&str], input: &str) -> Run {
-        let lab = std::env::var_os("LAB")
-            .and(std::env::var_os("KUBECONFIG"))
-            .expect("run this inside .ci/lab");
-        run(
-            self.command("kubectl")
-                .env("KUBECONFIG", lab)
-                .args(arguments),
-            input.as_bytes(),
-        )
+        // Outside the lab, KUBECONFIG could name a real cluster.
+        assert!(env::var_os("LAB").is_some(), "run this inside .ci/lab");
+        let kubeconfig = env::var_os("KUBECONFIG").expect("the lab sets KUBECONFIG");
+
+        let mut kubectl = self.command("kubectl");
+        kubectl.env("KUBECONFIG", kubeconfig).args(arguments);
+        run(&mut kubectl, input.as_bytes())
+    }
+
+    /// Has kubectl read a YAML file and print its objects as JSON. `label --local` does that
+    /// without asking the server, which does not know our sample kinds.
+    #[track_caller]
+    pub fn read_by_kubectl(&self, path: &str) -> Run {
+        let arguments = ["label", "--local", "-o", "json", "-f", path, "read=yes"];
+        self.kubectl(&arguments, "").ok()
     }
 
     pub fn sops(&self, identity: &str, arguments: &[&str]) -> Run {
-        run(
-            self.command("sops")
-                .env("SOPS_AGE_KEY", identity)
-                .args(arguments),
-            b"",
-        )
+        let mut sops = self.command("sops");
+        sops.env("SOPS_AGE_KEY", identity).args(arguments);
+        run(&mut sops, b"")
     }
 
-    /// The Secret that the operator would make of a file: it, too, takes sops's JSON.
+    pub fn sops_as_admin(&self, arguments: &[&str]) -> Run {
+        self.sops(&self.admin.private, arguments)
+    }
+
+    /// The Secret that the SOPS operator would make of a file: it, too, takes sops's JSON.
     #[track_caller]
     pub fn opened_by_sops(&self, identity: &str, path: &str) -> Values {
-        secret_values(
-            &self
-                .sops(identity, &["decrypt", "--output-type", "json", path])
-                .ok()
-                .json(),
-        )
+        let decrypted = self.sops(identity, &["decrypt", "--output-type", "json", path]);
+        secret_values(&decrypted.ok().json())
     }
 }
 
+/// The values of a decrypted SopsSecret.
 pub fn secret_values(sops_secret: &Value) -> Values {
     let template = &sops_secret["spec"]["secretTemplates"][0];
-    let field = |name: &str| template[name].as_object().into_iter().flatten();
-    let text = field("stringData").map(|(key, it)| (key.clone(), it.as_str().unwrap().into()));
-    let binary = field("data").map(|(key, it)| {
-        (
-            key.clone(),
-            BASE64_STANDARD.decode(it.as_str().unwrap()).unwrap(),
-        )
-    });
-    text.chain(binary).collect()
-}
-
-/// A stream of manifests, each as one line of JSON.
-pub fn stream<'a>(manifests: impl IntoIterator<Item = &'a Value>) -> String {
-    manifests
-        .into_iter()
-        .map(|manifest| format!("---\n{manifest}\n"))
-        .collect()
-}
-
-/// The pointers at which two values differ, each with both sides.
-pub fn differences(pointer: &str, ours: &Value, theirs: &Value) -> Vec<String> {
-    match (ours, theirs) {
-        _ if ours == theirs => Vec::new(),
-        (Value::Object(a), Value::Object(b)) => {
-            let keys = a.keys().chain(b.keys().filter(|key| !a.contains_key(*key)));
-            let absent = Value::from("<absent>");
-            let below = |key: &String| {
-                differences(
-                    &format!("{pointer}/{key}"),
-                    a.get(key).unwrap_or(&absent),
-                    b.get(key).unwrap_or(&absent),
-                )
-            };
-            keys.flat_map(below).collect()
+    let mut values = Values::new();
+    if let Some(texts) = template["stringData"].as_object() {
+        for (key, text) in texts {
+            values.insert(key.clone(), text.as_str().unwrap().into());
         }
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => a
-            .iter()
-            .zip(b)
-            .enumerate()
-            .flat_map(|(at, (a, b))| differences(&format!("{pointer}/{at}"), a, b))
-            .collect(),
-        _ => vec![format!("{pointer}: {ours}, not {theirs}")],
     }
+    if let Some(binaries) = template["data"].as_object() {
+        for (key, base64) in binaries {
+            let bytes = BASE64_STANDARD.decode(base64.as_str().unwrap()).unwrap();
+            values.insert(key.clone(), bytes);
+        }
+    }
+    values
+}
+
+/// The same values as text with escapes, so that a failed comparison can be read.
+pub fn printable(values: &Values) -> BTreeMap<&String, String> {
+    values
+        .iter()
+        .map(|(key, bytes)| (key, bytes.escape_ascii().to_string()))
+        .collect()
 }

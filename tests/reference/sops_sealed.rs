@@ -1,334 +1,352 @@
 //! What zonegen seals, stock sops opens and edits; and what sops refuses, zonegen refuses.
 
+use fastrand::Rng;
+
+use crate::programs::{Values, printable, secret_values};
 use crate::support::{Key, Sandbox, run};
-use crate::text;
-use crate::tools::{DEV, SEALED, Values, secret_values};
+use crate::text::random_text;
+use crate::zone::{SEALED, built_path};
 
-fn post_quantum(sandbox: &Sandbox) -> Key {
-    let file = run(sandbox.command("age-keygen").arg("-pq"), b"")
-        .ok()
-        .stdout;
-    let word = |prefix| {
-        file.split_whitespace()
-            .find(|word| word.starts_with(prefix))
-            .unwrap()
-            .to_owned()
-    };
-    Key {
-        public: word("age1pq1"),
-        private: word("AGE-SECRET-KEY-PQ-1"),
+/// Seals shop/dev/db, with no private key at hand.
+fn seal(sandbox: &Sandbox, values: &Values) {
+    let mut set = sandbox.zonegen(&["secret", "set", "shop/dev/db"]);
+    for (key, value) in values {
+        let file = format!("../values/{key}");
+        sandbox.write(&file, value);
+        set.args(["--from-file", &format!("{key}={file}")]);
     }
+    run(&mut set, b"").ok();
 }
 
-fn values(pairs: &[(&str, &[u8])]) -> Values {
-    pairs
-        .iter()
-        .map(|(key, value)| ((*key).to_owned(), value.to_vec()))
+/// shop/dev/db is sealed, with the user `shop` and the password `hunter2`.
+fn with_sealed_login() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox.declare_secret(["password", "user"]);
+    let login = Values::from([
+        ("password".into(), "hunter2".into()),
+        ("user".into(), "shop".into()),
+    ]);
+    seal(&sandbox, &login);
+    sandbox
+}
+
+fn only_password(password: &str) -> Values {
+    Values::from([("password".into(), password.into())])
+}
+
+fn password_opened_by_zonegen(sandbox: &Sandbox) -> String {
+    let get = ["secret", "get", "shop/dev/db", "password"];
+    sandbox.run_as_admin(&get, b"").ok().stdout
+}
+
+/// What sops finds in the built repository's copy of the sealed file.
+fn built_copy_opened_by_sops(sandbox: &Sandbox, key: &Key) -> Values {
+    let copy = built_path("secret-db.sops.yaml");
+    assert!(
+        sandbox.read(&copy) == sandbox.read(SEALED),
+        "the sealed file is copied byte for byte"
+    );
+    sandbox.opened_by_sops(&key.private, &copy)
+}
+
+/// Values that are known to be hard for YAML or for sops, and a thousand random ones.
+fn awkward_values() -> Values {
+    let mut values: Vec<Vec<u8>> = vec![
+        b"0755".into(),
+        b"1.10".into(),
+        b"2027-03-01".into(),
+        b"".into(),
+        b"a{{b".into(),
+        b"\0\xff\xfe\x80".into(),
+        b"line\n".into(),
+        b"true".into(),
+        b"null".into(),
+        b"\n indented".into(),
+    ];
+    let mut random = Rng::with_seed(1);
+    for _ in 0..1000 {
+        values.push(random_text(&mut random).into_bytes());
+    }
+
+    let numbered = values.into_iter().enumerate();
+    numbered
+        .map(|(index, value)| (format!("key{index}"), value))
         .collect()
-}
-
-impl Sandbox {
-    /// Seals shop/dev/db, with no private key at hand.
-    fn seal(&self, values: &Values) {
-        let mut set = self.zonegen(&["secret", "set", "shop/dev/db"]);
-        for (key, value) in values {
-            self.write(&format!("../values/{key}"), value);
-            set.args(["--from-file", &format!("{key}=../values/{key}")]);
-        }
-        run(&mut set, b"").ok();
-    }
-
-    fn with_password() -> Self {
-        let sandbox = Self::empty();
-        sandbox.declare(["password", "user"]);
-        sandbox.seal(&values(&[("password", b"hunter2"), ("user", b"shop")]));
-        sandbox
-    }
-
-    fn password(&self) -> String {
-        self.run_as_admin(&["secret", "get", "shop/dev/db", "password"], b"")
-            .ok()
-            .stdout
-    }
-
-    /// The copy of the sealed file in the built repository.
-    fn published(&self) -> String {
-        let files = self
-            .path(&format!("out/acme/zone-acme/{DEV}"))
-            .read_dir()
-            .unwrap()
-            .map(|it| it.unwrap().path());
-        let mut copies = files
-            .filter(|path| std::fs::read(path).is_ok_and(|it| it == self.read(SEALED).as_bytes()));
-        copies
-            .next()
-            .expect("the sealed file is copied byte for byte")
-            .display()
-            .to_string()
-    }
 }
 
 #[test]
 #[ignore = "needs sops"]
 fn any_value_decrypts_to_the_same_bytes() {
-    let known: [&[u8]; 10] = [
-        b"0755",
-        b"1.10",
-        b"2027-03-01",
-        b"",
-        b"a{{b",
-        b"\0\xff\xfe\x80",
-        b"line\n",
-        b"true",
-        b"null",
-        b"\n indented",
-    ];
-    let mut random = fastrand::Rng::with_seed(1);
-    let all = known
-        .map(Vec::from)
-        .into_iter()
-        .chain((0..1000).map(|_| text::random(&mut random).into_bytes()));
-    let wanted: Values = all
-        .enumerate()
-        .map(|(index, value)| (format!("key{index}"), value))
-        .collect();
+    let sealed = awkward_values();
     let sandbox = Sandbox::empty();
-    sandbox.declare(wanted.keys());
-    sandbox.seal(&wanted);
+    sandbox.declare_secret(sealed.keys());
+    seal(&sandbox, &sealed);
     sandbox.run(&["build"]).ok();
 
-    let as_json = sandbox.opened_by_sops(&sandbox.cluster.private, &sandbox.published());
+    // As the operator opens it.
+    let through_json = built_copy_opened_by_sops(&sandbox, &sandbox.cluster);
     // As in `sops -d FILE | kubectl apply -f -`.
-    let yaml = sandbox
-        .sops(&sandbox.admin.private, &["decrypt", SEALED])
-        .ok()
-        .stdout;
-    let as_yaml = sandbox
-        .kubectl(&["label", "--local", "-o", "json", "-f", "-", "a=b"], &yaml)
-        .ok()
-        .json();
-    for opened in [as_json, secret_values(&as_yaml)] {
-        assert_eq!(opened.len(), wanted.len());
-        for (key, value) in &wanted {
-            assert_eq!(
-                opened[key].escape_ascii().to_string(),
-                value.escape_ascii().to_string()
-            );
+    let decrypted = sandbox.sops_as_admin(&["decrypt", SEALED]).ok();
+    sandbox.write("decrypted.yaml", decrypted.bytes);
+    let through_yaml = secret_values(&sandbox.read_by_kubectl("decrypted.yaml").json());
+
+    for opened in [through_json, through_yaml] {
+        assert_eq!(opened.len(), sealed.len());
+        let opened = printable(&opened);
+        for (key, value) in printable(&sealed) {
+            assert_eq!(opened[key], value);
         }
     }
 }
 
+fn post_quantum_key(sandbox: &Sandbox) -> Key {
+    let key_file = run(sandbox.command("age-keygen").arg("-pq"), b"").ok();
+    let word_starting = |prefix| {
+        let mut words = key_file.stdout.split_whitespace();
+        words.find(|word| word.starts_with(prefix)).unwrap()
+    };
+    Key {
+        public: word_starting("age1pq1").to_owned(),
+        private: word_starting("AGE-SECRET-KEY-PQ-1").to_owned(),
+    }
+}
+
+fn assert_only_the_admin_and_the_cluster_open_a_secret(sandbox: &Sandbox) {
+    sandbox.declare_secret(["password"]);
+    sandbox.edit("manual", "{generate: 32}");
+    sandbox.run(&["build"]).ok();
+    let password = password_opened_by_zonegen(sandbox);
+    assert_eq!(password.len(), 32);
+
+    for key in [&sandbox.admin, &sandbox.cluster] {
+        let opened = built_copy_opened_by_sops(sandbox, key);
+        assert_eq!(opened, only_password(&password));
+    }
+    let stranger = Key::generate();
+    sandbox
+        .sops(&stranger.private, &["decrypt", SEALED])
+        .exits(128);
+
+    // The other direction: sops wraps a new data key for the same recipients.
+    sandbox
+        .sops(&sandbox.cluster.private, &["rotate", "--in-place", SEALED])
+        .ok();
+    assert_eq!(password_opened_by_zonegen(sandbox), password);
+    sandbox.run(&["build"]).ok();
+}
+
+#[test]
+#[ignore = "needs sops"]
+fn the_admin_and_the_cluster_open_it_with_x25519_keys_and_nobody_else() {
+    assert_only_the_admin_and_the_cluster_open_a_secret(&Sandbox::empty());
+}
+
 #[test]
 #[ignore = "needs sops and age-keygen"]
-fn the_admin_and_the_cluster_open_it_with_either_kind_of_key_and_nobody_else() {
-    for (admin_is_post_quantum, cluster_is_post_quantum) in
-        [(false, false), (true, false), (true, true)]
-    {
-        let mut sandbox = Sandbox::empty();
-        if admin_is_post_quantum {
-            sandbox.admin = post_quantum(&sandbox);
-        }
-        if cluster_is_post_quantum {
-            sandbox.cluster = post_quantum(&sandbox);
-        }
-        sandbox.declare(["password"]);
-        sandbox.edit("manual", "{generate: 32}");
-        sandbox.run(&["build"]).ok();
-        let wanted = values(&[("password", sandbox.password().as_bytes())]);
-        assert_eq!(wanted["password"].len(), 32);
-        for key in [&sandbox.admin, &sandbox.cluster] {
-            assert_eq!(
-                sandbox.opened_by_sops(&key.private, &sandbox.published()),
-                wanted
-            );
-        }
-        sandbox
-            .sops(&Key::generate().private, &["decrypt", SEALED])
-            .exits(128);
+fn the_admin_and_the_cluster_open_it_with_one_key_of_each_kind_and_nobody_else() {
+    let mut sandbox = Sandbox::empty();
+    sandbox.admin = post_quantum_key(&sandbox);
+    assert_only_the_admin_and_the_cluster_open_a_secret(&sandbox);
+}
 
-        // The other direction: sops wraps a new data key for the same recipients.
-        sandbox
-            .sops(&sandbox.cluster.private, &["rotate", "--in-place", SEALED])
-            .ok();
-        assert_eq!(sandbox.password().as_bytes(), wanted["password"]);
-        sandbox.run(&["build"]).ok();
-    }
+#[test]
+#[ignore = "needs sops and age-keygen"]
+fn the_admin_and_the_cluster_open_it_with_post_quantum_keys_and_nobody_else() {
+    let mut sandbox = Sandbox::empty();
+    sandbox.admin = post_quantum_key(&sandbox);
+    sandbox.cluster = post_quantum_key(&sandbox);
+    assert_only_the_admin_and_the_cluster_open_a_secret(&sandbox);
+}
+
+fn set_password_with_sops(sandbox: &Sandbox, password: &str) {
+    let place = r#"["spec"]["secretTemplates"][0]["stringData"]["password"]"#;
+    let json = serde_json::to_string(password).unwrap();
+    sandbox.sops_as_admin(&["set", SEALED, place, &json]).ok();
+}
+
+/// `sops edit`, with a sed script for an editor.
+fn edit_with_sops(sandbox: &Sandbox, script: &str) {
+    let mut sops = sandbox.command("sops");
+    sops.env("SOPS_AGE_KEY", &sandbox.admin.private);
+    sops.env("EDITOR", format!("sed -i -e '{script}'"));
+    run(sops.args(["edit", SEALED]), b"").ok();
+}
+
+#[track_caller]
+fn assert_builds_with_password(sandbox: &Sandbox, password: &str) {
+    sandbox.run(&["build"]).ok();
+    assert_eq!(password_opened_by_zonegen(sandbox), password);
+    let opened = built_copy_opened_by_sops(sandbox, &sandbox.cluster);
+    assert_eq!(opened["password"], password.as_bytes());
 }
 
 #[test]
 #[ignore = "needs sops"]
 fn a_file_changed_with_sops_set_or_sops_edit_still_builds() {
-    let sandbox = Sandbox::with_password();
-    let at = r#"["spec"]["secretTemplates"][0]["stringData"]["password"]"#;
-    let edit = |script: &str| {
-        let mut sops = sandbox.command("sops");
-        sops.env("SOPS_AGE_KEY", &sandbox.admin.private)
-            .env("EDITOR", format!("sed -i -e '{script}'"));
-        run(sops.args(["edit", SEALED]), b"").ok();
-    };
-    let holds = |password: &str| {
-        sandbox.run(&["build"]).ok();
-        assert_eq!(sandbox.password(), password);
-        assert_eq!(
-            sandbox.opened_by_sops(&sandbox.cluster.private, &sandbox.published())["password"],
-            password.as_bytes()
-        );
-    };
-    for (json, password) in [
-        (r#""""#, ""),
-        (r#""two\nlines\n""#, "two\nlines\n"),
-        (r#""first""#, "first"),
-    ] {
-        sandbox
-            .sops(&sandbox.admin.private, &["set", SEALED, at, json])
-            .ok();
-        holds(password);
+    let sandbox = with_sealed_login();
+    for password in ["", "two\nlines\n", "first"] {
+        set_password_with_sops(&sandbox, password);
+        assert_builds_with_password(&sandbox, password);
     }
-    edit("s/first/second/");
-    holds("second");
-    edit("s/second/third # Changed in March/");
-    holds("third");
+
+    edit_with_sops(&sandbox, "s/first/second/");
+    assert_builds_with_password(&sandbox, "second");
+    edit_with_sops(&sandbox, "s/second/third # Changed in March/");
+    assert_builds_with_password(&sandbox, "third");
 
     // The operator's schema takes strings only.
-    edit("s/third/1234/");
+    edit_with_sops(&sandbox, "s/third/1234/");
     sandbox
         .run(&["build"])
         .fails(&["`password` is not text"])
         .never_says("1234");
 }
 
+/// The first line of a sealed file that has this key.
+fn line_of<'a>(sealed: &'a str, key: &str) -> &'a str {
+    let start = format!("{key}:");
+    let mut lines = sealed.lines();
+    lines
+        .find(|line| line.trim_start().starts_with(&start))
+        .unwrap()
+}
+
+/// The value on that line, as it is written.
+fn value_of<'a>(sealed: &'a str, key: &str) -> &'a str {
+    let (_, value) = line_of(sealed, key).split_once(": ").unwrap();
+    value
+}
+
 #[test]
 #[ignore = "needs sops"]
 fn a_recipient_dropped_with_sops_updatekeys_is_refused_until_the_file_is_rekeyed() {
-    let (sandbox, leaver) = (Sandbox::empty(), Key::generate());
-    let both = format!("admins: [{}, ", leaver.public);
-    sandbox.declare(["password"]);
-    sandbox.edit("admins: [", &both);
-    sandbox.seal(&values(&[("password", b"hunter2")]));
-    let ciphertext = || {
-        sandbox
-            .read(SEALED)
-            .lines()
-            .find(|it| it.contains("password:"))
-            .unwrap()
-            .replace('"', "")
-            .trim()
-            .to_owned()
-    };
-    let (late_branch, before) = (sandbox.read(SEALED), ciphertext());
+    let sandbox = Sandbox::empty();
+    let leaver = Key::generate();
+    let admins_with_leaver = format!("admins: [{}, ", leaver.public);
+    sandbox.declare_secret(["password"]);
+    sandbox.edit("admins: [", &admins_with_leaver);
+    seal(&sandbox, &only_password("hunter2"));
+    let original = sandbox.read(SEALED);
 
-    sandbox.edit(&both, "admins: [");
-    sandbox.write(
-        ".sops.yaml",
-        sandbox.fill("creation_rules: [age: 'ADMIN,CLUSTER']"),
+    // sops takes the leaver off the file, but the values stay under the data key that they know.
+    sandbox.edit(&admins_with_leaver, "admins: [");
+    let remaining_recipients = sandbox.fill("creation_rules: [age: 'ADMIN,CLUSTER']");
+    sandbox.write(".sops.yaml", remaining_recipients);
+    sandbox.sops_as_admin(&["updatekeys", "--yes", SEALED]).ok();
+    let updated = sandbox.read(SEALED);
+    assert!(!updated.contains(&leaver.public));
+    assert_eq!(
+        value_of(&updated, "password").trim_matches('"'),
+        value_of(&original, "password").trim_matches('"'),
+        "sops keeps the data key"
     );
-    sandbox
-        .sops(&sandbox.admin.private, &["updatekeys", "--yes", SEALED])
-        .ok();
-    assert!(!sandbox.read(SEALED).contains(&leaver.public));
-    assert_eq!(ciphertext(), before, "sops keeps the data key");
     sandbox
         .run(&["build"])
         .fails(&["lost a recipient", "rekey"]);
 
     sandbox.run_as_admin(&["secret", "rekey"], b"").ok();
     sandbox.run(&["build"]).ok();
-    assert_eq!(
-        sandbox.opened_by_sops(&sandbox.cluster.private, SEALED)["password"],
-        b"hunter2"
-    );
+    let opened = sandbox.opened_by_sops(&sandbox.cluster.private, SEALED);
+    assert_eq!(opened["password"], b"hunter2");
+
     // The old wrapped keys with the new values: this would open, had the data key been kept.
-    let [(new_values, _), (_, old_keys)] = [&sandbox.read(SEALED), &late_branch].map(|it| {
-        let (values, keys) = it.split_once("\nsops:").unwrap();
-        (values.to_owned(), keys.to_owned())
-    });
+    let rekeyed = sandbox.read(SEALED);
+    let (new_values, _) = rekeyed.split_once("\nsops:").unwrap();
+    let (_, old_keys) = original.split_once("\nsops:").unwrap();
     sandbox.write("spliced.yaml", format!("{new_values}\nsops:{old_keys}"));
+    let decrypt = ["decrypt", "--ignore-mac", "spliced.yaml"];
     sandbox
-        .sops(
-            &leaver.private,
-            &["decrypt", "--ignore-mac", "spliced.yaml"],
-        )
+        .sops(&leaver.private, &decrypt)
         .says(&["authentication failed"]);
 
-    sandbox.write(SEALED, late_branch);
+    // A branch that is merged late could bring the original back.
+    sandbox.write(SEALED, original);
     sandbox.run(&["build"]).fails(&["still opens for"]);
+}
+
+/// The file with one character changed in the value of `key`, which reads
+/// `ENC[AES256_GCM,data:...,iv:...,tag:...]`. `part` is `data`, `iv` or `tag`.
+fn corrupted(sealed: &str, key: &str, part: &str) -> String {
+    let value = value_of(sealed, key);
+    let (before, base64) = value.split_once(&format!("{part}:")).unwrap();
+    let other = if base64.starts_with('A') { 'B' } else { 'A' };
+    sealed.replace(value, &format!("{before}{part}:{other}{}", &base64[1..]))
+}
+
+/// Makes `change` to a sealed file, as someone without the key could. sops must refuse the result,
+/// and so must zonegen, without showing a value or writing to the file.
+#[track_caller]
+fn assert_both_refuse(change: impl FnOnce(&str) -> String) {
+    let sandbox = with_sealed_login();
+    let sealed = sandbox.read(SEALED);
+    let changed = change(&sealed);
+    assert_ne!(changed, sealed);
+    sandbox.write("changed.yaml", &changed);
+
+    let by_sops = sandbox.sops_as_admin(&["decrypt", "changed.yaml"]);
+    assert_ne!(by_sops.code, Some(0));
+
+    let zonegen_refuses = |arguments: &[&str]| {
+        sandbox
+            .run_as_admin(arguments, b"new")
+            .exits(1)
+            .never_says("hunter2")
+            .never_says("planted");
+    };
+    zonegen_refuses(&["secret", "import", "shop/dev/db", "changed.yaml"]);
+
+    sandbox.write(SEALED, &changed);
+    zonegen_refuses(&["secret", "get", "shop/dev/db", "password"]);
+    zonegen_refuses(&["secret", "set", "shop/dev/db", "user"]);
+    assert_eq!(sandbox.read(SEALED), changed);
 }
 
 #[test]
 #[ignore = "needs sops"]
-fn every_change_made_without_the_key_is_refused_by_both() {
-    let sandbox = Sandbox::with_password();
-    let sealed = sandbox.read(SEALED);
-    let line = |key: &str| {
-        sealed
-            .lines()
-            .find(|it| it.trim_start().starts_with(key))
-            .unwrap()
-    };
-    let value = |key: &str| line(key).split_once(": ").unwrap().1;
-    let flipped = |key: &str, part: &str| {
-        let (before, after) = value(key).split_once(part).unwrap();
-        let other = if after.starts_with('A') { 'B' } else { 'A' };
-        sealed.replace(value(key), &format!("{before}{part}{other}{}", &after[1..]))
-    };
-    let (password, user) = (line("password:"), line("user:"));
-    for (what, changed) in [
-        ("a value's data", flipped("password:", "data:")),
-        ("its nonce", flipped("password:", "iv:")),
-        ("its tag", flipped("password:", "tag:")),
-        ("the MAC", flipped("mac:", "data:")),
-        ("no MAC", sealed.replace(&format!("{}\n", line("mac:")), "")),
-        (
-            "the time",
-            sealed.replace(value("lastmodified:"), "\"2001-01-01T00:00:00Z\""),
-        ),
-        (
-            "a value moved",
-            sealed.replace(value("password:"), value("user:")),
-        ),
-        (
-            "a value blanked",
-            sealed.replace(value("password:"), "\"\""),
-        ),
-        (
-            "a value in clear",
-            sealed.replace(value("password:"), "planted"),
-        ),
-        ("a value dropped", sealed.replace(&format!("{user}\n"), "")),
-        (
-            "the order",
-            sealed.replace(
-                &format!("{password}\n{user}"),
-                &format!("{user}\n{password}"),
-            ),
-        ),
-        ("the namespace", sealed.replace("shop-dev", "shop-prod")),
-        (
-            "a narrower MAC",
-            sealed.replace("\nsops:\n", "\nsops:\n  mac_only_encrypted: true\n"),
-        ),
-    ] {
-        assert_ne!(changed, sealed, "{what}");
-        sandbox.write("changed.yaml", &changed);
-        assert_ne!(
-            sandbox
-                .sops(&sandbox.admin.private, &["decrypt", "changed.yaml"])
-                .code,
-            Some(0),
-            "{what}"
-        );
-        let refuses = |arguments: &[&str]| {
-            let refused = sandbox
-                .run_as_admin(arguments, b"new")
-                .never_says("hunter2")
-                .never_says("planted");
-            assert_eq!(refused.code, Some(1), "{what}: {arguments:?}");
-        };
-        sandbox.write(SEALED, &sealed);
-        refuses(&["secret", "import", "shop/dev/db", "changed.yaml"]);
-        sandbox.write(SEALED, &changed);
-        refuses(&["secret", "get", "shop/dev/db", "password"]);
-        refuses(&["secret", "set", "shop/dev/db", "user"]);
-        assert_eq!(sandbox.read(SEALED), changed, "{what}");
-    }
+fn a_corrupted_value_is_refused_by_both() {
+    assert_both_refuse(|sealed| corrupted(sealed, "password", "data"));
+    assert_both_refuse(|sealed| corrupted(sealed, "password", "iv"));
+    assert_both_refuse(|sealed| corrupted(sealed, "password", "tag"));
+}
+
+#[test]
+#[ignore = "needs sops"]
+fn a_corrupted_missing_or_narrowed_mac_is_refused_by_both() {
+    assert_both_refuse(|sealed| corrupted(sealed, "mac", "data"));
+    assert_both_refuse(|sealed| sealed.replace(&format!("{}\n", line_of(sealed, "mac")), ""));
+    assert_both_refuse(|sealed| {
+        sealed.replace("\nsops:\n", "\nsops:\n  mac_only_encrypted: true\n")
+    });
+}
+
+#[test]
+#[ignore = "needs sops"]
+fn a_value_replaced_by_another_by_a_blank_or_by_clear_text_is_refused_by_both() {
+    let with_password = |sealed: &str, new: &str| sealed.replace(value_of(sealed, "password"), new);
+
+    assert_both_refuse(|sealed| with_password(sealed, value_of(sealed, "user")));
+    assert_both_refuse(|sealed| with_password(sealed, r#""""#));
+    assert_both_refuse(|sealed| with_password(sealed, "planted"));
+}
+
+#[test]
+#[ignore = "needs sops"]
+fn a_dropped_value_or_a_new_order_of_values_is_refused_by_both() {
+    assert_both_refuse(|sealed| sealed.replace(&format!("{}\n", line_of(sealed, "user")), ""));
+    assert_both_refuse(|sealed| {
+        let password = line_of(sealed, "password");
+        let user = line_of(sealed, "user");
+        sealed.replace(
+            &format!("{password}\n{user}"),
+            &format!("{user}\n{password}"),
+        )
+    });
+}
+
+#[test]
+#[ignore = "needs sops"]
+fn another_time_or_another_namespace_is_refused_by_both() {
+    let long_ago = r#""2001-01-01T00:00:00Z""#;
+    assert_both_refuse(|sealed| sealed.replace(value_of(sealed, "lastmodified"), long_ago));
+    assert_both_refuse(|sealed| sealed.replace("shop-dev", "shop-prod"));
 }
