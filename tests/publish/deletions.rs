@@ -1,9 +1,10 @@
 //! The deletion guard lists what a build would remove or move, and takes consent for just that.
 
-use crate::repositories::{CLONE, OUT, REMOTE};
+use crate::repositories::{BUILD_IN_CLONE, CLONE, PREVIEW, PUSH, REMOTE};
 use crate::support::{Run, Sandbox, ZONE_FILE};
 
-const ZONE: &str = "\
+/// It has one of everything that can be deleted.
+const ZONE: &str = r#"
 apiVersion: zonegen/v1
 kind: Zone
 name: acme
@@ -16,16 +17,20 @@ argocd:
 quota: { cpu: 2, memory: 4Gi }
 clusters:
   main:
-    kubernetes: \"1.34\"
+    kubernetes: "1.34"
     recipients: [CLUSTER]
     apiServer: { addresses: [192.0.2.10] }
     addons:
       sops: { secrets: { extra: { keys: { token: { generate: 16 } } } } }
       cnpg: {}
-  edge: { kubernetes: \"1.34\", server: \"https://edge.example.com\", apiServer: { addresses: [192.0.2.20] } }
+  edge:
+    kubernetes: "1.34"
+    server: https://edge.example.com
+    apiServer: { addresses: [192.0.2.20] }
 projects:
   blog:
-    apps: { site: { source: { repo: https://git.example.com/site.git, revision: main, path: chart } } }
+    apps:
+      site: { source: { repo: https://git.example.com/site.git, revision: main, path: chart } }
     environments: { live: { cluster: main } }
   shop:
     apps:
@@ -34,127 +39,182 @@ projects:
       dev: { cluster: main, secrets: { db: { keys: { password: { generate: 16 } } } } }
       dev2: { cluster: main }
       prod: { cluster: main, protected: false }
-";
+"#;
 
-/// The names that a refusal asks consent for.
-fn asked(refusal: &Run) -> Vec<&str> {
-    refusal
-        .stderr
-        .split("--allow-delete ")
-        .skip(1)
-        .filter_map(|it| it.split_whitespace().next())
-        .collect()
+const EVERY_API: &[&str] = &["shop/dev/api", "shop/dev2/api", "shop/prod/api"];
+
+/// [`ZONE`], committed and built.
+fn built() -> Sandbox {
+    let sandbox = Sandbox::with(ZONE).sealed();
+    sandbox.run(&["build"]).ok();
+    sandbox
 }
 
 fn build_allowing(sandbox: &Sandbox, names: &[&str]) -> Run {
-    let consent = names.iter().flat_map(|name| ["--allow-delete", name]);
-    sandbox.run(&["build"].into_iter().chain(consent).collect::<Vec<_>>())
+    let mut arguments = vec!["build"];
+    for name in names {
+        arguments.extend(["--allow-delete", name]);
+    }
+    sandbox.run(&arguments)
 }
 
-/// The whole line of the spec that holds `text`.
-fn line(text: &str) -> &'static str {
-    ZONE.split_inclusive('\n')
-        .find(|line| line.contains(text))
-        .unwrap()
+/// The names that a refusal asks consent for: each word that follows an `--allow-delete`.
+fn consent_asked(refusal: &Run) -> Vec<&str> {
+    let after_each_flag = refusal.stderr.split("--allow-delete ").skip(1);
+    after_each_flag
+        .filter_map(|rest| rest.split_whitespace().next())
+        .collect()
+}
+
+/// The build is refused with `reason` and asks for just these names. With them, it goes through.
+#[track_caller]
+fn assert_needs_consent(sandbox: &Sandbox, names: &[&str], reason: &str) {
+    let tip_before = sandbox.tip(PREVIEW);
+
+    // Consent for other things does not count, even for the start of a name.
+    let refusal = build_allowing(sandbox, &["shop/de", "nothing"])
+        .fails(&["this build would delete", reason]);
+    assert_eq!(consent_asked(&refusal), names, "{}", refusal.stderr);
+    assert_eq!(sandbox.tip(PREVIEW), tip_before);
+
+    build_allowing(sandbox, names).ok();
 }
 
 #[test]
-fn every_kind_of_removal_or_move_needs_exactly_its_own_consent() {
-    let blog = &ZONE[ZONE.find("  blog:").unwrap()..ZONE.find("  shop:").unwrap()];
-    let every_api = ["shop/dev/api", "shop/dev2/api", "shop/prod/api"];
-    let cases: [(&str, &str, &[&str], &str); 17] = [
-        (blog, "", &["blog/live"], "project blog has none left"),
-        (
-            line("dev2:"),
-            "",
-            &["shop/dev2"],
-            "environment shop/dev2, with its apps",
-        ),
-        ("dev2:", "test:", &["shop/dev2"], "environment shop/dev2"),
-        (
-            "dev2: { cluster: main",
-            "dev2: { cluster: edge",
-            &["shop/dev2"],
-            "it moves to edge",
-        ),
-        (
-            "dev2: {",
-            "dev2: { namespace: other,",
-            &["shop/dev2"],
-            "namespace shop-dev2",
-        ),
-        (
-            "dev2: {",
-            "dev2: { apps: { api: { enabled: false } },",
-            &["shop/dev2/api"],
-            "app shop/dev2/api",
-        ),
-        (
-            "api: {",
-            "backend: {",
-            &every_api,
-            "with everything that it deployed",
-        ),
-        (
-            "api: { source: {",
-            "api: { source: { releaseName: other,",
-            &every_api,
-            "Helm release",
-        ),
-        ("db:", "database:", &["shop/dev/db"], "zonegen secret mv"),
-        (line("hook:"), "", &["argocd/hook"], "secret argocd/hook"),
-        (
-            line("extra:"),
-            "      sops: {}\n",
-            &["platform/main/sops/extra"],
-            "secret platform/main/sops/extra",
-        ),
-        (
-            line("cnpg:"),
-            "",
-            &["platform/main/cnpg"],
-            "what it installed stays",
-        ),
-        (
-            "cnpg: {}",
-            "cnpg: { namespace: databases }",
-            &["platform/main/cnpg"],
-            "it moves to databases",
-        ),
-        (line("  edge:"), "", &["platform/edge"], "cluster edge"),
-        (
-            "edge.example.com",
-            "far.example.com",
-            &["platform/edge"],
-            "it moves to https://far.example.com",
-        ),
-        (
-            line("console:"),
-            "",
-            &["console"],
-            "the console's generator",
-        ),
-        (
-            &ZONE[ZONE.find("      dev2:").unwrap()..],
-            "",
-            &["shop/dev2", "shop/prod"],
-            "environment shop/prod",
-        ),
-    ];
-    let sandbox = Sandbox::with(ZONE).sealed();
+fn removing_a_project_needs_consent_for_its_environment() {
+    let sandbox = built();
+    sandbox.remove_setting("blog:");
+    assert_needs_consent(&sandbox, &["blog/live"], "project blog has none left");
+}
+
+#[test]
+fn removing_an_environment_needs_consent() {
+    let sandbox = built();
+    sandbox.remove_setting("dev2:");
+    let reason = "environment shop/dev2, with its apps";
+    assert_needs_consent(&sandbox, &["shop/dev2"], reason);
+}
+
+#[test]
+fn removing_two_environments_needs_consent_for_each() {
+    let sandbox = built();
+    sandbox.remove_setting("dev2:");
+    sandbox.remove_setting("prod:");
+    let reason = "environment shop/prod";
+    assert_needs_consent(&sandbox, &["shop/dev2", "shop/prod"], reason);
+}
+
+#[test]
+fn renaming_an_environment_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("dev2:", "test:");
+    assert_needs_consent(&sandbox, &["shop/dev2"], "environment shop/dev2");
+}
+
+#[test]
+fn moving_an_environment_to_another_cluster_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("dev2: { cluster: main", "dev2: { cluster: edge");
+    assert_needs_consent(&sandbox, &["shop/dev2"], "it moves to edge");
+}
+
+#[test]
+fn moving_an_environment_to_another_namespace_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("dev2: {", "dev2: { namespace: other,");
+    assert_needs_consent(&sandbox, &["shop/dev2"], "namespace shop-dev2");
+}
+
+#[test]
+fn disabling_an_app_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("dev2: {", "dev2: { apps: { api: { enabled: false } },");
+    assert_needs_consent(&sandbox, &["shop/dev2/api"], "app shop/dev2/api");
+}
+
+#[test]
+fn renaming_an_app_needs_consent_in_every_environment() {
+    let sandbox = built();
+    sandbox.edit("api: {", "backend: {");
+    assert_needs_consent(&sandbox, EVERY_API, "with everything that it deployed");
+}
+
+#[test]
+fn renaming_an_apps_release_needs_consent_in_every_environment() {
+    let sandbox = built();
+    sandbox.edit("api: { source: {", "api: { source: { releaseName: other,");
+    assert_needs_consent(&sandbox, EVERY_API, "Helm release");
+}
+
+#[test]
+fn renaming_a_secret_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("db:", "database:");
+    assert_needs_consent(&sandbox, &["shop/dev/db"], "zonegen secret mv");
+}
+
+#[test]
+fn removing_a_secret_of_argo_cd_needs_consent() {
+    let sandbox = built();
+    sandbox.remove_setting("secrets: { hook:");
+    assert_needs_consent(&sandbox, &["argocd/hook"], "secret argocd/hook");
+}
+
+#[test]
+fn removing_a_secret_of_an_add_on_needs_consent() {
+    let sandbox = built();
+    sandbox.edit(
+        "secrets: { extra: { keys: { token: { generate: 16 } } } }",
+        "",
+    );
+    let reason = "secret platform/main/sops/extra";
+    assert_needs_consent(&sandbox, &["platform/main/sops/extra"], reason);
+}
+
+#[test]
+fn removing_an_add_on_needs_consent() {
+    let sandbox = built();
+    sandbox.remove_setting("cnpg:");
+    assert_needs_consent(&sandbox, &["platform/main/cnpg"], "what it installed stays");
+}
+
+#[test]
+fn moving_an_add_on_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("cnpg: {}", "cnpg: { namespace: databases }");
+    assert_needs_consent(&sandbox, &["platform/main/cnpg"], "it moves to databases");
+}
+
+#[test]
+fn removing_a_cluster_needs_consent() {
+    let sandbox = built();
+    sandbox.remove_setting("edge:");
+    assert_needs_consent(&sandbox, &["platform/edge"], "cluster edge");
+}
+
+#[test]
+fn moving_a_cluster_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("edge.example.com", "far.example.com");
+    let reason = "it moves to https://far.example.com";
+    assert_needs_consent(&sandbox, &["platform/edge"], reason);
+}
+
+#[test]
+fn removing_the_console_needs_consent() {
+    let sandbox = built();
+    sandbox.remove_setting("console:");
+    assert_needs_consent(&sandbox, &["console"], "the console's generator");
+}
+
+#[test]
+fn moving_argo_cd_needs_consent() {
+    let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
-    let built = sandbox.tip(OUT);
-    for (old, new, names, why) in cases {
-        sandbox.edit(old, new);
-        let refusal = build_allowing(&sandbox, &["shop/de", "nothing"])
-            .fails(&["this build would delete", why]);
-        assert_eq!(asked(&refusal), names, "{}", refusal.stderr);
-        assert_eq!(sandbox.tip(OUT), built);
-        build_allowing(&sandbox, names).ok();
-        sandbox.git_in(OUT, &["reset", "--quiet", "--hard", &built]);
-        sandbox.git(&["reset", "--quiet", "--hard"]);
-        sandbox.git(&["clean", "--quiet", "--force", "secrets"]);
-    }
+    sandbox.add_beside("clusters:", "argocd: { namespace: gitops }");
+
+    let refusal = sandbox.run(&["build"]).fails(&["Argo CD moves to gitops"]);
+    assert_eq!(consent_asked(&refusal), ["argocd"]);
 }
 
 #[test]
@@ -162,41 +222,35 @@ fn a_chart_that_leaves_an_add_on_is_listed_with_the_secrets_that_go_too() {
     let istio = "istio: { secrets: { extra: { keys: { token: { generate: 16 } } } } }";
     let sandbox = Sandbox::with(&ZONE.replace("cnpg: {}", istio));
     sandbox.run(&["build"]).ok();
-    let parameters = "zone-acme/platform/main/istio/addon.yaml";
-    let built = sandbox.read(&format!("{OUT}/{parameters}"));
-    sandbox.commit_file(
-        OUT,
-        parameters,
-        &built.replacen("releaseName: ", "releaseName: old-", 1),
-    );
+
+    // As if the add-on had been built with a chart that it no longer has.
+    let addon_file = "zone-acme/platform/main/istio/addon.yaml";
+    let as_built = sandbox.read(&format!("{PREVIEW}/{addon_file}"));
+    let with_old_chart = as_built.replacen("releaseName: ", "releaseName: old-", 1);
+    sandbox.commit_file(PREVIEW, addon_file, &with_old_chart);
     sandbox.edit(istio, "istio: {}");
+
     sandbox
         .run(&["build"])
         .fails(&["the chart old-", "secret platform/main/istio/extra"]);
 }
 
 #[test]
-fn moving_argo_cd_needs_consent() {
-    let sandbox = Sandbox::acme();
-    sandbox.run(&["build"]).ok();
-    sandbox.edit("clusters:", "argocd: { namespace: gitops }\nclusters:");
-    assert_eq!(
-        asked(&sandbox.run(&["build"]).fails(&["Argo CD moves to gitops"])),
-        ["argocd"]
-    );
+fn consent_covers_what_lies_below_a_name_and_no_lookalike() {
+    let sandbox = built();
+    sandbox.edit("api: {", "backend: {");
+
+    let refusal = build_allowing(&sandbox, &["shop/dev"]).exits(1);
+    assert_eq!(consent_asked(&refusal), ["shop/dev2/api", "shop/prod/api"]);
+
+    build_allowing(&sandbox, &["shop/"]).ok();
 }
 
 #[test]
-fn consent_covers_what_lies_below_a_name_and_no_lookalike() {
-    let sandbox = Sandbox::with(ZONE);
-    sandbox.run(&["build"]).ok();
-    sandbox.edit("api: {", "backend: {");
-    assert_eq!(
-        asked(&build_allowing(&sandbox, &["shop/dev"]).exits(1)),
-        ["shop/dev2/api", "shop/prod/api"]
-    );
-    build_allowing(&sandbox, &["shop/"]).ok();
-    sandbox.edit(line("cnpg:"), "");
+fn consent_for_all_still_says_what_stays_in_the_cluster() {
+    let sandbox = built();
+    sandbox.remove_setting("cnpg:");
+
     build_allowing(&sandbox, &["all"])
         .ok()
         .says(&["cnpg is still in the cluster"]);
@@ -206,91 +260,89 @@ fn consent_covers_what_lies_below_a_name_and_no_lookalike() {
 fn additions_and_ordinary_changes_need_no_consent() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
-    let changes = [
-        ("dev: {}", "dev: {}\n      test: {}"),
-        ("revision: main", "revision: v2"),
-        ("        egress:\n          - { to: api-server }\n", ""),
-        ("\"1.34\"", "\"1.35\""),
-    ];
-    for (old, new) in changes {
-        sandbox.edit(old, new);
-        sandbox.run(&["build"]).ok().says(&["committed"]);
-    }
+
+    sandbox.add_beside("dev:", "test: {}");
+    sandbox.run(&["build"]).ok().says(&["committed"]);
+
+    sandbox.edit("revision: main", "revision: v2");
+    sandbox.run(&["build"]).ok().says(&["committed"]);
+
+    sandbox.remove_setting("egress:");
+    sandbox.run(&["build"]).ok().says(&["committed"]);
+
+    sandbox.edit(r#""1.34""#, r#""1.35""#);
+    sandbox.run(&["build"]).ok().says(&["committed"]);
 }
 
 #[test]
 fn a_spec_cut_off_at_any_line_of_its_projects_deletes_nothing() {
-    let sandbox = Sandbox::with(ZONE);
-    sandbox.run(&["build"]).ok();
+    let sandbox = built();
     let whole = sandbox.read(ZONE_FILE);
-    let projects = whole.find("\nprojects:").unwrap();
-    for (end, _) in whole
-        .trim_end()
-        .match_indices('\n')
-        .filter(|(end, _)| *end >= projects)
-    {
-        sandbox.write(ZONE_FILE, &whole[..end]);
+    let lines: Vec<&str> = whole.lines().collect();
+    let before_projects = lines.iter().position(|line| *line == "projects:").unwrap();
+
+    for lines_kept in before_projects..lines.len() {
+        sandbox.write(ZONE_FILE, lines[..lines_kept].join("\n"));
         sandbox.run(&["build"]).exits(1);
     }
-    assert_eq!(sandbox.commit_count(OUT), 1);
+    assert_eq!(sandbox.commit_count(PREVIEW), 1);
+}
+
+const PUSH_DELETING_ALL: &[&str] = &["build", "--push", "--allow-delete", "all"];
+const PROTECTED_PROD: &str = "prod: { cluster: main, protected: true }";
+
+fn published_with_protected_prod() -> Sandbox {
+    let sandbox = Sandbox::with(ZONE);
+    sandbox.edit("protected: false", "protected: true");
+    sandbox.published()
 }
 
 #[test]
-fn a_protected_environment_goes_only_after_a_build_has_lifted_the_mark() {
-    let protected = ZONE.replace("protected: false", "protected: true");
-    let sandbox = Sandbox::with(&protected).published();
-    let all = ["build", "--push", "--allow-delete", "all"];
-    let prod = "      prod: { cluster: main, protected: true }\n";
-    for new in [
+fn no_consent_removes_or_moves_a_protected_environment() {
+    let sandbox = published_with_protected_prod();
+    let zone = sandbox.read(ZONE_FILE);
+
+    for new_prod in [
         "",
-        "      prod: { cluster: edge }\n",
-        "      prod: { cluster: main, namespace: other }\n",
+        "prod: { cluster: edge }",
+        "prod: { cluster: main, namespace: other }",
     ] {
-        sandbox.write(ZONE_FILE, sandbox.fill(&protected.replace(prod, new)));
-        sandbox
-            .run(&all)
-            .fails(&["protected environment", "shop/prod", "protected: false"]);
+        sandbox.write(ZONE_FILE, zone.replace(PROTECTED_PROD, new_prod));
+        let refusal = sandbox.run(PUSH_DELETING_ALL);
+        refusal.fails(&["protected environment", "shop/prod", "protected: false"]);
     }
+}
 
-    sandbox.write(ZONE_FILE, sandbox.fill(ZONE));
+#[test]
+fn a_protected_environment_goes_only_after_a_push_has_lifted_the_mark() {
+    let sandbox = published_with_protected_prod();
+    sandbox.edit("protected: true", "protected: false");
+    let unprotected = sandbox.read(ZONE_FILE);
+
+    // Lifting it in the preview is not enough.
     sandbox.run(&["build"]).ok();
-    sandbox.edit(line("prod:"), "");
-    sandbox.run(&all).fails(&["protected environment"]);
+    sandbox.remove_setting("prod:");
+    sandbox
+        .run(PUSH_DELETING_ALL)
+        .fails(&["protected environment"]);
 
-    sandbox.write(ZONE_FILE, sandbox.fill(ZONE));
-    sandbox.run(&["build", "--push"]).ok();
-    sandbox.edit(line("prod:"), "");
-    sandbox.run(&all).ok();
+    sandbox.write(ZONE_FILE, unprotected);
+    sandbox.run(PUSH).ok();
+    sandbox.remove_setting("prod:");
+    sandbox.run(PUSH_DELETING_ALL).ok();
 }
 
 #[test]
 fn a_push_is_judged_by_the_remote_and_a_clone_by_itself_whatever_the_preview_holds() {
     let sandbox = Sandbox::acme().published();
     sandbox.clone_remote();
-    sandbox.edit("      dev: {}\n", "");
+    sandbox.remove_setting("dev:");
     build_allowing(&sandbox, &["shop/dev"]).ok();
-    for arguments in [&["build", "--push"][..], &["build", "--repo", CLONE]] {
-        assert_eq!(asked(&sandbox.run(arguments).exits(1)), ["shop/dev"]);
-    }
-    assert_eq!(
-        [sandbox.commit_count(REMOTE), sandbox.commit_count(CLONE)],
-        [1, 1]
-    );
-}
 
-#[test]
-fn only_a_change_to_bootstrap_asks_for_a_new_bootstrap() {
-    let sandbox = Sandbox::acme();
-    sandbox.run(&["build"]).ok().never_says("bootstrap");
-    sandbox.edit("cpu: 2", "cpu: 3");
-    sandbox.run(&["build"]).ok().never_says("bootstrap");
-    sandbox.edit("clusters:", "argocd: { adminGroups: [/admins] }\nclusters:");
-    assert_eq!(
-        sandbox.run(&["diff", "--format=json"]).ok().json()["zones"][0]["needsBootstrap"],
-        true
-    );
-    sandbox
-        .run(&["build"])
-        .ok()
-        .says(&["run `zonegen bootstrap` again"]);
+    for command in [PUSH, BUILD_IN_CLONE] {
+        let refusal = sandbox.run(command).exits(1);
+        assert_eq!(consent_asked(&refusal), ["shop/dev"]);
+    }
+    assert_eq!(sandbox.commit_count(REMOTE), 1);
+    assert_eq!(sandbox.commit_count(CLONE), 1);
 }

@@ -1,245 +1,265 @@
-//! Killed, out of disk or run twice at once: both repositories stay valid, and the next run succeeds.
+//! Killed, out of disk or run twice at once: the repositories stay valid, and the next run
+//! succeeds. One in a format that zonegen cannot use gets a clear error.
 
-use std::fs;
 use std::process::Stdio;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-use crate::repositories::{CLONE, DEV_QUOTA, OUT, REMOTE, files};
-use crate::support::{Run, Sandbox, run};
+use fastrand::Rng;
+use indoc::indoc;
+
+use crate::disk::files;
+use crate::repositories::{BUILD_IN_CLONE, CLONE, DEV_QUOTA, PREVIEW, PUSH, REMOTE};
+use crate::support::{Sandbox, run};
 
 /// Large enough for its first commit to be written as a pack, not as loose objects.
 fn large_zone() -> Sandbox {
     let sandbox = Sandbox::acme();
-    sandbox.edit(
-        "dev: {}",
-        &(1..8).fold("dev: {}".to_owned(), |text, at| {
-            format!("{text}\n      dev{at}: {{}}")
-        }),
-    );
+    for number in 1..8 {
+        sandbox.add_beside("dev:", &format!("dev{number}: {{}}"));
+    }
     sandbox
 }
 
-/// zonegen, with writes failing as on a full disk once a file has this many blocks.
-fn run_cramped(sandbox: &Sandbox, blocks: u32, arguments: &[&str]) -> Run {
-    let mut limited = sandbox.command("sh");
-    limited.args([
-        "-c",
-        &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""),
-        "sh",
-    ]);
-    run(
-        limited.arg(env!("CARGO_BIN_EXE_zonegen")).args(arguments),
-        b"",
-    )
+/// Raises the project's quota by one CPU, to `cpus`.
+fn raise_quota_to(sandbox: &Sandbox, cpus: u32) {
+    sandbox.edit(&format!("cpu: {}", cpus - 1), &format!("cpu: {cpus}"));
 }
 
-/// Kills `kills` builds, each of a new quota, at moments spread over the time that the last whole build took.
-fn survives_kills(arguments: &[&str], target: &str, worktree: &str, kills: u32, seed: u64) {
-    let sandbox = Sandbox::acme().published();
-    sandbox.clone_remote();
-    sandbox.write("../clone/staged.txt", "mine\n");
-    sandbox.git_in(CLONE, &["add", "staged.txt"]);
-    let (mut random, started) = (fastrand::Rng::with_seed(seed), Instant::now());
-    sandbox.edit("cpu: 2", "cpu: 3");
-    sandbox.run(arguments).ok();
-    let mut lasts = started.elapsed();
-    for cpu in 4..4 + kills {
-        sandbox.edit(&format!("cpu: {}", cpu - 1), &format!("cpu: {cpu}"));
-        let before = sandbox.commit_count(target);
-        let mut child = sandbox
-            .zonegen(arguments)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+#[track_caller]
+fn assert_built_quota(sandbox: &Sandbox, work_tree: &str, cpus: u32) {
+    let quota = sandbox.read(&format!("{work_tree}/{DEV_QUOTA}"));
+    assert!(quota.contains(&format!(r#"cpu: "{cpus}""#)), "{quota}");
+}
+
+/// Kills one command over and over, at moments spread over the time that a whole run takes.
+struct Killer<'a> {
+    sandbox: &'a Sandbox,
+    command: &'a [&'a str],
+    random: Rng,
+    whole_run: Duration,
+}
+
+impl<'a> Killer<'a> {
+    /// Runs the command once to its end, to time it.
+    fn after_a_timed_run(sandbox: &'a Sandbox, command: &'a [&'a str], seed: u64) -> Self {
+        let started = Instant::now();
+        sandbox.run(command).ok();
+        Self {
+            sandbox,
+            command,
+            random: Rng::with_seed(seed),
+            whole_run: started.elapsed(),
+        }
+    }
+
+    fn start_and_kill(&mut self) {
+        let mut zonegen = self.sandbox.zonegen(self.command);
+        zonegen.stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = zonegen.spawn().unwrap();
+
         // Writing comes last, so late moments are drawn more often.
-        std::thread::sleep(lasts.mul_f64(random.f64().sqrt()));
+        thread::sleep(self.whole_run.mul_f64(self.random.f64().sqrt()));
         child.kill().unwrap();
         child.wait().unwrap();
-        if target == worktree {
-            sandbox.assert_valid(worktree);
-        }
+    }
 
+    /// The next run succeeds, and takes nothing that the killed one left for a person's edit.
+    fn assert_next_run_succeeds(&mut self) {
         let started = Instant::now();
-        let next = sandbox.run(arguments).ok().never_says("hand edits");
+        let next = self.sandbox.run(self.command).ok().never_says("hand edits");
+
+        // The machine's load changes, so each run that had work to do is timed anew.
         if !next.stdout.contains("no change") {
-            lasts = started.elapsed();
+            self.whole_run = started.elapsed();
         }
-        // A git that was pushing outlives zonegen, so the remote is checked once the next run has settled it.
-        if target != worktree {
-            sandbox.assert_valid(target);
-            sandbox.assert_valid(worktree);
-        }
-        assert_eq!(sandbox.commit_count(target), before + 1);
-        assert!(
-            sandbox
-                .read(&format!("{worktree}/{DEV_QUOTA}"))
-                .contains(&format!("cpu: \"{cpu}\""))
-        );
-        let status = sandbox.git_in(worktree, &["status", "--porcelain"]);
-        assert_eq!(
-            status,
-            if worktree == CLONE {
-                "A  staged.txt"
-            } else {
-                ""
-            }
-        );
     }
 }
 
 #[test]
 fn forty_kills_of_a_push_do_no_harm() {
-    survives_kills(&["build", "--push"], REMOTE, OUT, 40, 1);
+    let sandbox = Sandbox::acme().published();
+    raise_quota_to(&sandbox, 3);
+    let mut killer = Killer::after_a_timed_run(&sandbox, PUSH, 1);
+
+    for cpus in 4..44 {
+        raise_quota_to(&sandbox, cpus);
+        let commits_before = sandbox.commit_count(REMOTE);
+
+        killer.start_and_kill();
+        killer.assert_next_run_succeeds();
+
+        // A git that was pushing outlives zonegen, so the repositories are checked only once the
+        // next run has settled them.
+        sandbox.assert_valid(REMOTE);
+        sandbox.assert_valid(PREVIEW);
+        assert_eq!(sandbox.commit_count(REMOTE), commits_before + 1);
+        assert_built_quota(&sandbox, PREVIEW, cpus);
+        sandbox.assert_clean(PREVIEW);
+    }
 }
 
 #[test]
 fn forty_kills_of_a_build_in_a_clone_do_no_harm() {
-    survives_kills(&["build", "--repo", CLONE], CLONE, CLONE, 40, 2);
+    let sandbox = Sandbox::acme().published();
+    sandbox.clone_remote();
+    sandbox.write("../clone/staged.txt", "mine\n");
+    sandbox.git_in(CLONE, &["add", "staged.txt"]);
+    raise_quota_to(&sandbox, 3);
+    let mut killer = Killer::after_a_timed_run(&sandbox, BUILD_IN_CLONE, 2);
+
+    for cpus in 4..44 {
+        raise_quota_to(&sandbox, cpus);
+        let commits_before = sandbox.commit_count(CLONE);
+
+        killer.start_and_kill();
+        sandbox.assert_valid(CLONE);
+        killer.assert_next_run_succeeds();
+
+        assert_eq!(sandbox.commit_count(CLONE), commits_before + 1);
+        assert_built_quota(&sandbox, CLONE, cpus);
+        let status = sandbox.git_in(CLONE, &["status", "--porcelain"]);
+        assert_eq!(status, "A  staged.txt");
+    }
 }
 
 #[test]
 fn twenty_kills_of_a_first_build_do_no_harm() {
-    let (sandbox, mut random, started) =
-        (large_zone(), fastrand::Rng::with_seed(3), Instant::now());
-    sandbox.run(&["build"]).ok();
-    let lasts = started.elapsed();
-    assert!(
-        sandbox
-            .git_in(OUT, &["count-objects", "-v"])
-            .contains("packs: 1")
-    );
+    let sandbox = large_zone();
+    let mut killer = Killer::after_a_timed_run(&sandbox, &["build"], 3);
+    let objects = sandbox.git_in(PREVIEW, &["count-objects", "-v"]);
+    assert!(objects.contains("packs: 1"));
+
     for _ in 0..20 {
-        ["out", "secrets"]
-            .iter()
-            .for_each(|folder| fs::remove_dir_all(sandbox.path(folder)).unwrap());
-        let mut child = sandbox
-            .zonegen(&["build"])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(lasts.mul_f64(random.f64().sqrt()));
-        child.kill().unwrap();
-        child.wait().unwrap();
+        fs::remove_dir_all(sandbox.path("out")).unwrap();
+        fs::remove_dir_all(sandbox.path("secrets")).unwrap();
+
+        killer.start_and_kill();
         sandbox.run(&["build"]).ok().never_says("hand edits");
-        assert_eq!(sandbox.commit_count(OUT), 1);
-        sandbox.assert_valid(OUT);
-        sandbox.assert_clean(OUT);
+
+        assert_eq!(sandbox.commit_count(PREVIEW), 1);
+        sandbox.assert_valid(PREVIEW);
+        sandbox.assert_clean(PREVIEW);
     }
 }
 
-/// Each limit stops the build at a later step.
-#[test]
-fn a_full_disk_is_an_error_and_the_next_run_succeeds() {
-    for (arguments, target) in [(&["build"][..], OUT), (&["build", "--push"], REMOTE)] {
-        let sandbox = Sandbox::acme().published();
-        let mut failures = 0;
-        for (cpu, blocks) in (3..).zip([0, 1, 2, 4, 8]) {
-            sandbox.edit(&format!("cpu: {}", cpu - 1), &format!("cpu: {cpu}"));
-            sandbox.edit("revision: ", "revision: x");
-            let before = sandbox.commit_count(target);
-            let cramped = run_cramped(&sandbox, blocks, arguments);
-            if cramped.code != Some(0) {
-                cramped.fails(&["error"]);
-                failures += 1;
-            }
-            sandbox.assert_valid(OUT);
-            sandbox.assert_valid(REMOTE);
-            sandbox.run(arguments).ok().never_says("hand edits");
-            assert_eq!(sandbox.commit_count(target), before + 1);
-            sandbox.assert_clean(OUT);
+/// `command` commits to `target`. Each limit on the size of a file stops it at a later step.
+fn assert_survives_a_full_disk(command: &[&str], target: &str) {
+    let sandbox = Sandbox::acme().published();
+    let mut cpus = 2;
+    let mut failures = 0;
+
+    for blocks in [0, 1, 2, 4, 8] {
+        cpus += 1;
+        raise_quota_to(&sandbox, cpus);
+        sandbox.edit("revision: ", "revision: x");
+        let commits_before = sandbox.commit_count(target);
+
+        let cramped = run(&mut sandbox.zonegen_on_a_full_disk(blocks, command), b"");
+        if cramped.code != Some(0) {
+            cramped.fails(&["error"]);
+            failures += 1;
         }
-        assert!(failures >= 3, "only {failures} limits were felt");
+        sandbox.assert_valid(PREVIEW);
+        sandbox.assert_valid(REMOTE);
+
+        sandbox.run(command).ok().never_says("hand edits");
+        assert_eq!(sandbox.commit_count(target), commits_before + 1);
+        sandbox.assert_clean(PREVIEW);
     }
+    assert!(failures >= 3, "only {failures} limits were felt");
+}
+
+#[test]
+fn a_full_disk_fails_a_build_and_the_next_one_succeeds() {
+    assert_survives_a_full_disk(&["build"], PREVIEW);
+}
+
+#[test]
+fn a_full_disk_fails_a_push_and_the_next_one_succeeds() {
+    assert_survives_a_full_disk(PUSH, REMOTE);
 }
 
 #[test]
 fn a_first_build_that_fills_the_disk_leaves_no_secret_behind() {
     let sandbox = large_zone();
     for blocks in [0, 1, 16] {
-        run_cramped(&sandbox, blocks, &["build"]).fails(&["error"]);
+        let mut build = sandbox.zonegen_on_a_full_disk(blocks, &["build"]);
+        run(&mut build, b"").fails(&["error"]);
         assert!(files(&sandbox.path("secrets")).is_empty());
     }
+
     sandbox.run(&["build"]).ok();
-    sandbox.assert_valid(OUT);
-    sandbox.assert_clean(OUT);
+    sandbox.assert_valid(PREVIEW);
+    sandbox.assert_clean(PREVIEW);
+}
+
+/// Of four runs of `command` at once, one commits to `target` and three find nothing to do.
+fn assert_one_of_four_runs_commits(sandbox: &Sandbox, command: &[&str], target: &str) {
+    let mut idle_runs = 0;
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for _ in 0..4 {
+            threads.push(scope.spawn(|| sandbox.run(command).ok()));
+        }
+        for thread in threads {
+            if thread.join().unwrap().stdout.contains("no change") {
+                idle_runs += 1;
+            }
+        }
+    });
+
+    assert_eq!(idle_runs, 3);
+    assert_eq!(sandbox.commit_count(target), 1);
+    sandbox.assert_valid(target);
+    sandbox.assert_clean(PREVIEW);
 }
 
 #[test]
 fn runs_at_once_make_one_commit_and_seal_each_secret_once() {
     let sandbox = Sandbox::acme();
-    for (arguments, target) in [(&["build"][..], OUT), (&["build", "--push"], REMOTE)] {
-        let idle = std::thread::scope(|scope| {
-            let runs = [(); 4].map(|()| scope.spawn(|| sandbox.run(arguments).ok()));
-            runs.into_iter()
-                .map(|run| run.join().unwrap())
-                .filter(|run| run.stdout.contains("no change"))
-                .count()
-        });
-        assert_eq!((idle, sandbox.commit_count(target)), (3, 1));
-        sandbox.assert_valid(target);
-        sandbox.assert_clean(OUT);
-    }
+    assert_one_of_four_runs_commits(&sandbox, &["build"], PREVIEW);
+    assert_one_of_four_runs_commits(&sandbox, PUSH, REMOTE);
 }
 
 #[test]
-fn formats_that_libgit2_cannot_open_get_a_clear_error() {
+fn a_sha256_clone_gets_a_clear_error() {
     let sandbox = Sandbox::acme().sealed();
     sandbox.git(&["init", "--quiet", "--object-format=sha256", "../sha256"]);
-    // What `git init --ref-format=reftable` declares, for a git too old to know the flag.
-    sandbox.git(&["init", "--quiet", "../reftable"]);
-    sandbox.write(
-        "../reftable/.git/config",
-        "[core]\nrepositoryformatversion = 1\n[extensions]\nrefstorage = reftable\n",
-    );
-    for folder in ["../sha256", "../reftable"] {
-        sandbox
-            .run(&["build", "--repo", folder])
-            .fails(&[folder, "cannot use SHA-256, reftable"]);
-    }
+
+    sandbox
+        .run(&["build", "--repo", "../sha256"])
+        .fails(&["../sha256", "cannot use SHA-256, reftable"]);
 }
 
 #[test]
-fn a_sha256_remote_gets_a_clear_error() {
+fn a_reftable_clone_gets_a_clear_error() {
+    let sandbox = Sandbox::acme().sealed();
+    // What `git init --ref-format=reftable` declares, for a git too old to know the flag.
+    let configuration = indoc! {"
+        [core]
+        repositoryformatversion = 1
+        [extensions]
+        refstorage = reftable
+    "};
+    sandbox.git(&["init", "--quiet", "../reftable"]);
+    sandbox.write("../reftable/.git/config", configuration);
+
+    sandbox
+        .run(&["build", "--repo", "../reftable"])
+        .fails(&["../reftable", "cannot use SHA-256, reftable"]);
+}
+
+#[test]
+fn a_sha256_remote_gets_a_clear_error_whether_empty_or_not() {
     let sandbox = Sandbox::acme().sealed();
     fs::remove_dir_all(sandbox.path(REMOTE)).unwrap();
-    sandbox.git(&[
-        "init",
-        "--quiet",
-        "--bare",
-        "--object-format=sha256",
-        "--initial-branch=main",
-        REMOTE,
-    ]);
-    sandbox.run(&["build", "--push"]).fails(&["SHA-256"]);
-    let tree = sandbox.git_in(REMOTE, &["mktree"]);
-    let commit = sandbox.git_in(REMOTE, &["commit-tree", "-m", "First", &tree]);
-    sandbox.git_in(REMOTE, &["update-ref", "refs/heads/main", &commit]);
-    sandbox.run(&["build", "--push"]).fails(&["SHA-256"]);
-}
+    let sha256 = "--object-format=sha256";
+    sandbox.git(&["init", "-q", "--bare", "-b", "main", sha256, REMOTE]);
+    sandbox.run(PUSH).fails(&["SHA-256"]);
 
-#[test]
-fn a_spec_repository_that_libgit2_cannot_open_is_still_guarded_against_rollback() {
-    let sandbox = Sandbox::acme();
-    sandbox.run(&["build"]).ok();
-    sandbox.git(&[
-        "init",
-        "--quiet",
-        "--object-format=sha256",
-        "--initial-branch=main",
-    ]);
-    sandbox.commit_spec();
-    sandbox.edit("cpu: 2", "cpu: 3");
-    let newer = sandbox.commit_spec();
-    sandbox.run(&["build", "--push"]).ok();
-    assert!(
-        sandbox
-            .git_in(REMOTE, &["log", "-1", "--format=%B"])
-            .ends_with(&newer)
-    );
-    sandbox.git(&["switch", "--quiet", "--detach", "main^"]);
-    sandbox
-        .run(&["build", "--push"])
-        .fails(&["--allow-rollback"]);
+    let empty_tree = sandbox.git_in(REMOTE, &["mktree"]);
+    let commit = sandbox.git_in(REMOTE, &["commit-tree", "-m", "First", &empty_tree]);
+    sandbox.git_in(REMOTE, &["update-ref", "refs/heads/main", &commit]);
+    sandbox.run(PUSH).fails(&["SHA-256"]);
 }

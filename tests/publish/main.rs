@@ -1,19 +1,31 @@
-//! Commits, pushes, plans and the life of a secret. These need only git and sh.
+//! Commits, pushes, plans and the life of a secret. These tests need only git and sh.
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
+#[path = "../lab/http.rs"]
+pub mod http;
+
+// What the tests are written with.
 mod canary;
+mod disk;
+mod edits;
+mod repositories;
+
+// The tests.
+mod clones;
 mod commit;
 mod deletions;
 mod diff;
 mod faults;
 mod history;
 mod push;
-mod repositories;
 mod sealed_files;
 mod secret_edit;
+mod secret_identities;
 mod secret_import;
 mod secret_rekey;
 mod secret_set;
+mod secret_types;
 mod transport;
+mod zones;

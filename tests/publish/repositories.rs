@@ -1,15 +1,21 @@
-//! The repositories around a sandbox: the spec's own, the remote, and clones of it.
+//! The repositories around a sandbox: the spec's own, the preview, the remote, and a clone of it.
+//!
+//! Each is named by its path from the spec's folder.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 
 use crate::support::Sandbox;
 
-pub const OUT: &str = "out/acme";
+pub const SPEC: &str = ".";
+/// Where a plain `zonegen build` commits.
+pub const PREVIEW: &str = "out/acme";
 pub const REMOTE: &str = "../remote.git";
 pub const CLONE: &str = "../clone";
+
+pub const PUSH: &[&str] = &["build", "--push"];
+pub const BUILD_IN_CLONE: &[&str] = &["build", "--repo", CLONE];
+
+/// A built file, by its path in the preview, the remote or the clone.
 pub const DEV_QUOTA: &str = "zone-acme/environments/shop/main/dev/namespace/quota.yaml";
 
 impl Sandbox {
@@ -22,22 +28,18 @@ impl Sandbox {
         self
     }
 
+    /// Sealed, and pushed to the remote.
     pub fn published(self) -> Self {
         let sandbox = self.sealed();
-        sandbox.run(&["build", "--push"]).ok();
+        sandbox.run(PUSH).ok();
         sandbox
     }
 
+    /// Commits every change of the spec, and returns the commit.
     pub fn commit_spec(&self) -> String {
         self.git(&["add", "--all"]);
-        self.git(&[
-            "commit",
-            "--quiet",
-            "--allow-empty",
-            "--message",
-            "Change the spec",
-        ]);
-        self.tip(".")
+        self.git(&["commit", "-q", "--allow-empty", "-m", "Change the spec"]);
+        self.tip(SPEC)
     }
 
     #[track_caller]
@@ -45,20 +47,30 @@ impl Sandbox {
         self.git(&[&["-C", repository], arguments].concat())
     }
 
-    /// The commit of the branch `main`, or nothing.
+    /// The commit of the branch `main`, or "" if there is none.
     pub fn tip(&self, repository: &str) -> String {
-        self.git_in(
-            repository,
-            &["for-each-ref", "--format=%(objectname)", "refs/heads/main"],
-        )
+        let arguments = ["for-each-ref", "--format=%(objectname)", "refs/heads/main"];
+        self.git_in(repository, &arguments)
     }
 
+    /// How many commits the branch `main` has.
     pub fn commit_count(&self, repository: &str) -> usize {
-        self.git_in(repository, &["rev-list", "--count", "main"])
-            .parse()
-            .unwrap()
+        let count = self.git_in(repository, &["rev-list", "--count", "main"]);
+        count.parse().unwrap()
     }
 
+    pub fn last_message(&self, repository: &str) -> String {
+        self.git_in(repository, &["log", "-1", "--format=%B"])
+    }
+
+    /// What a folder holds on the remote's `main`. The top folder is "".
+    pub fn remote_listing(&self, folder: &str) -> Vec<String> {
+        let tree = format!("main:{folder}");
+        let listing = self.git_in(REMOTE, &["ls-tree", "--name-only", &tree]);
+        listing.lines().map(str::to_owned).collect()
+    }
+
+    /// Makes [`CLONE`].
     pub fn clone_remote(&self) {
         self.git(&["clone", "--quiet", REMOTE, CLONE]);
     }
@@ -67,12 +79,10 @@ impl Sandbox {
     pub fn commit_file(&self, repository: &str, path: &str, text: &str) {
         self.write(&format!("{repository}/{path}"), text);
         self.git_in(repository, &["add", path]);
-        self.git_in(
-            repository,
-            &["commit", "--quiet", "--message", "Edit by hand"],
-        );
+        self.git_in(repository, &["commit", "-q", "-m", "Edit by hand"]);
     }
 
+    /// Another writer pushes one file to the remote.
     pub fn push_file(&self, path: &str, text: &str) {
         self.clone_remote();
         self.commit_file(CLONE, path, text);
@@ -80,52 +90,20 @@ impl Sandbox {
         fs::remove_dir_all(self.path(CLONE)).unwrap();
     }
 
-    pub fn configure(&self, key: &str, value: &str) {
+    /// Sets an option in the user's own git configuration.
+    pub fn configure_git(&self, key: &str, value: &str) {
         self.git(&["config", "--global", key, value]);
     }
 
-    /// An executable shell script beside the spec repository. A child writes it, since a file that this process
-    /// had open for writing while another test forked could not be run.
-    pub fn script(&self, path: &str, body: &str) -> String {
-        let path = self.outside(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        let mut writer = self.command("sh");
-        writer.args(["-c", "cat > \"$0\""]).arg(&path);
-        crate::support::run(&mut writer, format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-        path.display().to_string()
-    }
-
+    /// git finds no damage in the repository.
     #[track_caller]
     pub fn assert_valid(&self, repository: &str) {
         self.git_in(repository, &["fsck", "--strict", "--no-dangling"]);
     }
 
+    /// The work tree and the index match the last commit.
     #[track_caller]
     pub fn assert_clean(&self, repository: &str) {
         assert_eq!(self.git_in(repository, &["status", "--porcelain"]), "");
     }
-}
-
-/// Every file below a folder, with its bytes.
-pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let mut found = BTreeMap::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            found.extend(files(&entry.path()));
-        } else {
-            found.insert(entry.path(), fs::read(entry.path()).unwrap_or_default());
-        }
-    }
-    found
-}
-
-/// Waits for something that another process is about to do.
-#[track_caller]
-pub fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let happened = (0..6000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        holds()
-    });
-    assert!(happened, "waited in vain until {what}");
 }

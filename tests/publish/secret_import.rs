@@ -1,176 +1,344 @@
-//! `secret import` reads Kubernetes Secrets, .env files and sops files, and drops no value silently.
+//! `secret import` reads Kubernetes Secrets, .env files and sops files, and drops no value
+//! silently.
+//!
+//! In the files below, `CANARY` stands for the canary, and `BASE64` for the same in base64.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
+use indoc::indoc;
+use serde_json::{Value, json};
 
-use crate::canary::{APP, APP_FILE, CANARY, Watched};
+use crate::canary::{APP, APP_FILE, CANARY, LOGIN, Watched};
+use crate::support::Run;
 
-const IMPORT: [&str; 4] = ["secret", "import", APP, "-"];
-const LOGIN: &str = "{ keys: { user: manual, password: manual } }";
+#[track_caller]
+fn import(watched: &Watched, file: &str) -> Run {
+    let file = file
+        .replace("CANARY", CANARY)
+        .replace("BASE64", &BASE64_STANDARD.encode(CANARY));
+    watched.keyless_with(&["secret", "import", APP, "-"], file)
+}
 
-fn filled(text: &str) -> String {
-    text.replace("BASE64", &BASE64_STANDARD.encode(CANARY))
-        .replace("VALUE", CANARY)
+/// The file gives the user `0755`, which must stay text, and the canary for a password.
+#[track_caller]
+fn assert_gives_the_login(file: &str) {
+    let watched = Watched::declaring(LOGIN);
+    import(&watched, file).ok();
+    assert_eq!(watched.get(APP, "user"), b"0755");
+    assert_eq!(watched.get(APP, "password"), CANARY.as_bytes());
 }
 
 #[test]
-fn every_kind_of_file_gives_the_same_values() {
-    let watched = Watched::declaring(LOGIN);
-    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\ndata: {user: MDc1NQ==, password: BASE64}\n";
-    let files = [
-        secret.to_owned(),
-        secret.replace("MDc1NQ==", "b2xk") + "stringData: {user: 0755}\n",
-        format!("apiVersion: v1\nkind: ConfigMap\ndata: {{a: b}}\n---\n{}---\n{secret}", secret.replace("app", "db")),
-        json!({"kind": "List", "items": [{"kind": "Secret", "data": {"user": "MDc1NQ==", "password": "BASE64"}}]})
-            .to_string(),
-        "user: 0755\npassword: VALUE\n".to_owned(),
-        "# The login\n\nexport user=0755\npassword=\"VALUE\"".to_owned(),
-        "\u{feff}user=0755\r\npassword=VALUE\r\n".to_owned(),
-        "export\tuser = 0755\npassword\t=\t'VALUE'\n".to_owned(),
-    ];
-    for file in files {
-        watched.keyless(&IMPORT, filled(&file)).ok();
-        assert_eq!(
-            [watched.get(APP, "user"), watched.get(APP, "password")],
-            [b"0755", CANARY.as_bytes()],
-            "{file}"
-        );
-        std::fs::remove_file(watched.path(APP_FILE)).unwrap();
-    }
+fn a_kubernetes_secret_is_imported() {
+    assert_gives_the_login(indoc! {"
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: app}
+        data: {user: MDc1NQ==, password: BASE64}
+    "});
+}
+
+#[test]
+fn string_data_wins_over_data() {
+    assert_gives_the_login(indoc! {"
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: app}
+        data: {user: b2xk, password: BASE64}
+        stringData: {user: 0755}
+    "});
+}
+
+#[test]
+fn a_secret_is_found_among_other_documents() {
+    assert_gives_the_login(indoc! {"
+        apiVersion: v1
+        kind: ConfigMap
+        data: {a: b}
+        ---
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: db}
+        data: {user: MDc1NQ==, password: BASE64}
+        ---
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: app}
+        data: {user: MDc1NQ==, password: BASE64}
+    "});
+}
+
+#[test]
+fn a_secret_is_found_in_a_json_list() {
+    let list = json!({
+        "kind": "List",
+        "items": [{"kind": "Secret", "data": {"user": "MDc1NQ==", "password": "BASE64"}}],
+    });
+    assert_gives_the_login(&list.to_string());
+}
+
+#[test]
+fn plain_yaml_is_imported() {
+    assert_gives_the_login(indoc! {"
+        user: 0755
+        password: CANARY
+    "});
+}
+
+#[test]
+fn an_env_file_is_imported() {
+    assert_gives_the_login(indoc! {r#"
+        # The login
+
+        export user=0755
+        password="CANARY""#
+    });
+}
+
+#[test]
+fn an_env_file_may_have_a_byte_order_mark_windows_line_ends_or_tabs() {
+    assert_gives_the_login("\u{feff}user=0755\r\npassword=CANARY\r\n");
+    assert_gives_the_login("export\tuser = 0755\npassword\t=\t'CANARY'\n");
 }
 
 #[test]
 fn env_values_are_read_as_typed_and_never_expanded() {
-    let cases = [
-        ("a=b==", "a=b=="),
-        ("pa$$word${HOME}", "pa$$word${HOME}"),
-        ("a#b # a comment", "a#b"),
-        ("#a", "#a"),
-        (" # only a comment", ""),
-        ("' a \\n # b ' # a comment", " a \\n # b "),
-        ("\"a\\n\\\"b\\\" \\d\"", "a\n\"b\" \\d"),
-        ("\"two\nlines\"", "two\nlines"),
-        ("it's C:\\new", "it's C:\\new"),
-        ("{\"a\": \"é\"}", "{\"a\": \"é\"}"),
+    let file = indoc! {r#"
+        equals=a=b==
+        dollars=pa$$word${HOME}
+        inner_hash=a#b # a comment
+        first_hash=#a
+        comment= # only a comment
+        single_quotes=' a \n # b ' # a comment
+        double_quotes="a\n\"b\" \d"
+        two_lines="two
+        lines"
+        bare=it's C:\new
+        json={"a": "é"}
+    "#};
+    let expected = [
+        ("equals", "a=b=="),
+        ("dollars", "pa$$word${HOME}"),
+        ("inner_hash", "a#b"),
+        ("first_hash", "#a"),
+        ("comment", ""),
+        ("single_quotes", r" a \n # b "),
+        ("double_quotes", "a\n\"b\" \\d"),
+        ("two_lines", "two\nlines"),
+        ("bare", r"it's C:\new"),
+        ("json", r#"{"a": "é"}"#),
     ];
-    let keys: Vec<String> = (0..cases.len())
-        .map(|at| format!("k{at}: manual"))
-        .collect();
-    let watched = Watched::declaring(&format!("{{ keys: {{ {} }} }}", keys.join(", ")));
-    let file: String = cases
-        .iter()
-        .enumerate()
-        .map(|(at, (typed, _))| format!("k{at}={typed}\n"))
-        .collect();
-    watched.keyless(&IMPORT, file).ok();
-    for (at, (typed, value)) in cases.iter().enumerate() {
-        assert_eq!(
-            watched.get(APP, &format!("k{at}")),
-            value.as_bytes(),
-            "{typed}"
-        );
+    let mut declaration = json!({"keys": {}});
+    for (key, _) in expected {
+        declaration["keys"][key] = json!("manual");
+    }
+    let watched = Watched::declaring(&declaration.to_string());
+
+    import(&watched, file).ok();
+
+    for (key, value) in expected {
+        assert_eq!(watched.get(APP, key), value.as_bytes(), "{key}");
     }
 }
 
-#[test]
-fn a_file_that_cannot_be_taken_whole_is_refused_without_a_value_being_shown() {
+/// The file is refused whole, with `reason`, and none of its values is shown.
+#[track_caller]
+fn assert_refused(reason: &str, file: &str) {
     let watched = Watched::declaring(LOGIN);
-    let cases = [
-        ("", "empty"),
-        ("VALUE\n", "expected a Secret"),
-        ("BASE64YQ==\n", "does not declare"),
-        ("user=a\npassword=first\nBASE64YWI=\n", "does not declare"),
-        (
-            "user=a\npassword=VALUE\nextra=VALUE\n",
-            "does not declare `extra`",
-        ),
-        ("password=VALUE\n", "no value for `user`"),
-        ("user=a\npassword=\"VALUE\n", "<stdin>:2"),
-        ("user=a\npassword='a'VALUE\n", "quotes"),
-        ("user=a\npassword=“VALUE”\n", "typographic quotes"),
-        ("user=a\npassword=a\nVALUE\n", "<stdin>:3"),
-        ("password=VALUE\npassword=b\n", "given twice"),
-        ("user: a\nVALUE: a\nVALUE: b\n", "given twice"),
-        ("user=a\npassword=ENC[x]\nsops_mac=ENC[y]\n", "sops -d"),
-        ("user: a\npassword: [VALUE\n", "<stdin>:"),
-        (
-            "kind: Secret\ndata: {user: YQ==, password: VALUE!}\n",
-            "not base64",
-        ),
-        (
-            "kind: Secret\nstringData: {user: a, password: {a: VALUE}}\n",
-            "not text",
-        ),
-        (
-            "kind: Secret\nmetadata: {name: a}\n---\nkind: Secret\nmetadata: {name: b}\n",
-            "--name",
-        ),
-    ];
-    for (file, why) in cases {
-        watched.keyless(&IMPORT, filled(file)).fails(&[why]);
-    }
+    import(&watched, file).fails(&[reason]);
     assert!(!watched.path(APP_FILE).exists());
 }
 
 #[test]
-fn an_encrypted_env_file_is_never_sealed_as_if_it_were_the_values() {
-    let watched = Watched::declaring(LOGIN);
-    let file = "user=ENC[x]\npassword=ENC[y]\nsops_mac=ENC[z]\n";
-    watched
-        .keyless(
-            &[
-                "secret",
-                "set",
-                APP,
-                "user",
-                "password",
-                "--from-env-file",
-                "-",
-            ],
-            file,
-        )
-        .fails(&["sops -d"]);
+fn a_file_with_no_keys_is_refused() {
+    assert_refused("empty", "");
+    assert_refused("expected a Secret", "CANARY\n");
+}
+
+/// A line of padded base64 reads as `KEY=`, so even the name of a key may be a secret.
+#[test]
+fn a_stray_line_of_base64_is_refused_without_being_shown() {
+    assert_refused("does not declare", "BASE64YQ==\n");
+    assert_refused(
+        "does not declare",
+        indoc! {"
+            user=a
+            password=first
+            BASE64YWI=
+        "},
+    );
+}
+
+#[test]
+fn a_key_too_many_or_too_few_is_refused() {
+    assert_refused(
+        "does not declare `extra`",
+        indoc! {"
+            user=a
+            password=CANARY
+            extra=CANARY
+        "},
+    );
+    assert_refused("no value for `user`", "password=CANARY\n");
+}
+
+#[test]
+fn a_broken_env_file_is_refused() {
+    assert_refused(
+        "<stdin>:2",
+        indoc! {r#"
+            user=a
+            password="CANARY
+        "#},
+    );
+    assert_refused(
+        "quotes",
+        indoc! {"
+            user=a
+            password='a'CANARY
+        "},
+    );
+    assert_refused(
+        "typographic quotes",
+        indoc! {"
+            user=a
+            password=“CANARY”
+        "},
+    );
+    assert_refused(
+        "<stdin>:3",
+        indoc! {"
+            user=a
+            password=a
+            CANARY
+        "},
+    );
+}
+
+#[test]
+fn a_key_given_twice_is_refused() {
+    assert_refused(
+        "given twice",
+        indoc! {"
+            password=CANARY
+            password=b
+        "},
+    );
+    assert_refused(
+        "given twice",
+        indoc! {"
+            user: a
+            CANARY: a
+            CANARY: b
+        "},
+    );
+}
+
+#[test]
+fn broken_yaml_is_refused() {
+    assert_refused(
+        "<stdin>:",
+        indoc! {"
+            user: a
+            password: [CANARY
+        "},
+    );
+}
+
+#[test]
+fn a_secret_with_a_value_of_the_wrong_form_is_refused() {
+    assert_refused(
+        "not base64",
+        indoc! {"
+            kind: Secret
+            data: {user: YQ==, password: CANARY!}
+        "},
+    );
+    assert_refused(
+        "not text",
+        indoc! {"
+            kind: Secret
+            stringData: {user: a, password: {a: CANARY}}
+        "},
+    );
+}
+
+#[test]
+fn a_choice_between_secrets_is_left_to_the_user() {
+    assert_refused(
+        "--name",
+        indoc! {"
+            kind: Secret
+            metadata: {name: a}
+            ---
+            kind: Secret
+            metadata: {name: b}
+        "},
+    );
+}
+
+#[test]
+fn an_encrypted_env_file_is_never_imported_as_if_it_were_the_values() {
+    assert_refused(
+        "sops -d",
+        indoc! {"
+            user=a
+            password=ENC[x]
+            sops_mac=ENC[y]
+        "},
+    );
 }
 
 #[test]
 fn a_sops_file_needs_an_identity_and_gets_a_data_key_of_its_own() {
     let watched = Watched::with_login();
-    watched.edit(
-        "prod: {}",
-        &format!("prod: {{ secrets: {{ copy: {LOGIN} }} }}"),
-    );
-    let import = ["secret", "import", "shop/prod/copy", APP_FILE];
+    let prod = format!("prod: {{ secrets: {{ copy: {LOGIN} }} }}");
+    watched.edit("prod: {}", &prod);
+    let import_copy = ["secret", "import", "shop/prod/copy", APP_FILE];
+
     watched
-        .keyless(&import, "")
+        .keyless(&import_copy)
         .fails(&["none of your age identities"]);
-    watched.admin(&import, "").ok();
+    watched.as_admin(&import_copy).ok();
+
     assert_eq!(watched.get("shop/prod/copy", "password"), CANARY.as_bytes());
-    watched.keyless(&["build"], "").ok();
+    // A build refuses two files that share a data key.
+    watched.keyless(&["build"]).ok();
 }
 
 #[test]
 fn nested_values_get_dotted_keys() {
     let watched = Watched::declaring("{ keys: { db.password: manual, db.hosts.0: manual } }");
-    watched
-        .keyless(&IMPORT, filled("db:\n  password: VALUE\n  hosts: [1.10]\n"))
-        .ok();
+    let file = indoc! {"
+        db:
+          password: CANARY
+          hosts: [1.10]
+    "};
+
+    import(&watched, file).ok();
+
     assert_eq!(watched.get(APP, "db.hosts.0"), b"1.10");
+}
+
+/// A Secret with the logins of two registries, of which harbor.example.com has this one.
+fn pull_secret(harbor_login: Value) -> String {
+    let docker_config = json!({
+        "auths": {
+            "other.example.com": {"auth": "YTpi"},
+            "harbor.example.com": harbor_login,
+        },
+    });
+    let values = json!({".dockerconfigjson": docker_config.to_string()});
+    json!({"kind": "Secret", "stringData": values}).to_string()
 }
 
 #[test]
 fn a_pull_secret_gives_the_login_of_the_declared_registry() {
     let watched = Watched::declaring("{ type: dockerconfigjson, registry: harbor.example.com }");
-    let import = |login| {
-        let config =
-            json!({"auths": {"other.example.com": {"auth": "YTpi"}, "harbor.example.com": login}});
-        let secret =
-            json!({"kind": "Secret", "stringData": {".dockerconfigjson": config.to_string()}});
-        watched.keyless(&IMPORT, secret.to_string())
-    };
-    import(json!({})).fails(&["no values"]);
-    import(json!({"auth": BASE64_STANDARD.encode(format!("robot:{CANARY}"))})).ok();
-    assert_eq!(
-        [watched.get(APP, "username"), watched.get(APP, "password")],
-        [b"robot", CANARY.as_bytes()]
-    );
+    import(&watched, &pull_secret(json!({}))).fails(&["no values"]);
+
+    let auth = BASE64_STANDARD.encode(format!("robot:{CANARY}"));
+    import(&watched, &pull_secret(json!({"auth": auth}))).ok();
+
+    assert_eq!(watched.get(APP, "username"), b"robot");
+    assert_eq!(watched.get(APP, "password"), CANARY.as_bytes());
 }

@@ -1,156 +1,105 @@
-//! Pushes over HTTP and SSH use git's own configuration, never prompt, and never print a credential.
+//! Pushes over HTTP and SSH use git's own configuration, never prompt, and never print a
+//! credential.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::process::Command;
+use indoc::{formatdoc, indoc};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use crate::disk::files;
+use crate::http;
+use crate::repositories::{PUSH, REMOTE};
+use crate::support::{Run, Sandbox, ZONE, run};
 
-use crate::repositories::{REMOTE, files};
-use crate::support::{Sandbox, ZONE, run};
-
-const PUSH: [&str; 2] = ["build", "--push"];
 const TOKEN: &str = "tok3n-of-the-job";
 
-/// A zone whose target is `git http-backend` on loopback, behind a password. Returns the server's address too.
-fn served() -> (Sandbox, String) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap().to_string();
-    let sandbox =
-        Sandbox::with(&ZONE.replace("REMOTE", &format!("http://{address}/remote.git"))).sealed();
-    let root = sandbox.outside("");
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let mut backend = Command::new("git");
-            backend
-                .arg("http-backend")
-                .env_clear()
-                .env("PATH", std::env::var_os("PATH").unwrap());
-            backend
-                .env("GIT_PROJECT_ROOT", &root)
-                .envs([("GIT_HTTP_EXPORT_ALL", "1"), ("REMOTE_USER", "ci")]);
-            answer(&stream, backend);
-        }
-    });
-    (sandbox, address)
+fn with_target(url: &str) -> Sandbox {
+    Sandbox::with(&ZONE.replace("REMOTE", url))
 }
 
-/// One request, passed on as CGI.
-fn answer(mut stream: &TcpStream, mut backend: Command) {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader
-        .by_ref()
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|it| !it.is_empty())
-        .collect();
-    let header = |name: &str| {
-        let mut fields = head.iter().filter_map(|line| line.split_once(": "));
-        fields
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))
-            .map_or("", |(_, value)| value)
-    };
-    let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
-    reader.read_exact(&mut body).unwrap();
-    if header("authorization") != format!("Basic {}", BASE64_STANDARD.encode(format!("ci:{TOKEN}")))
-    {
-        let challenge = "WWW-Authenticate: Basic realm=\"git\"\r\nContent-Length: 0";
-        return write!(
-            stream,
-            "HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n{challenge}\r\n\r\n"
-        )
-        .unwrap();
-    }
-    let request: Vec<&str> = head[0].split(' ').collect();
-    let (path, query) = request[1].split_once('?').unwrap_or((request[1], ""));
-    backend.envs([
-        ("REQUEST_METHOD", request[0]),
-        ("PATH_INFO", path),
-        ("QUERY_STRING", query),
-    ]);
-    backend.envs([
-        ("CONTENT_TYPE", header("content-type")),
-        ("HTTP_CONTENT_ENCODING", header("content-encoding")),
-    ]);
-    let response = run(&mut backend, &body).bytes;
-    stream
-        .write_all(&[b"HTTP/1.1 200 OK\r\nConnection: close\r\n", &response[..]].concat())
-        .unwrap();
+/// A zone whose remote is served on loopback, to the user `ci` with [`TOKEN`]. Returns the
+/// server's URL too.
+fn served_over_http() -> (Sandbox, String) {
+    let sandbox = Sandbox::acme();
+    let server = http::serve_git(sandbox.outside(""), &format!("ci:{TOKEN}"));
+    sandbox.edit(&sandbox.remote(), &format!("{server}/remote.git"));
+    (sandbox.sealed(), server)
 }
 
 #[test]
 fn http_takes_credentials_from_a_helper() {
-    let (sandbox, _) = served();
+    let (sandbox, _) = served_over_http();
     sandbox.push_file("README.md", "The zone\n");
-    let helper = sandbox.script(
-        "helper",
-        &format!("echo username=ci; echo password={TOKEN}"),
-    );
-    sandbox.configure("credential.helper", &helper);
-    sandbox.run(&PUSH).ok().says(&["pushed"]).never_says(TOKEN);
+    let helper = formatdoc! {"
+        echo username=ci
+        echo password={TOKEN}
+    "};
+    sandbox.configure_git("credential.helper", &sandbox.script("helper", &helper));
+
+    sandbox.run(PUSH).ok().says(&["pushed"]).never_says(TOKEN);
+
     assert_eq!(sandbox.commit_count(REMOTE), 2);
     sandbox.run(&["diff", "--remote", "--exit-code"]).ok();
 }
 
 #[test]
 fn with_no_credentials_and_no_terminal_it_fails_without_asking() {
-    let (sandbox, _) = served();
-    sandbox.run(&PUSH).fails(&[
+    let (sandbox, _) = served_over_http();
+
+    sandbox.run(PUSH).fails(&[
         "cannot fetch from http://127.0.0.1",
         "git's own credentials",
     ]);
     assert_eq!(sandbox.tip(REMOTE), "");
 }
 
+/// Pushes as a CI job does, which tells git to put `login` in each URL of the server. Whatever
+/// comes of it, the token must not be printed.
+fn push_with_login_in_url(sandbox: &Sandbox, server: &str, login: &str) -> Run {
+    let with_login = server.replace("http://", &format!("http://{login}@"));
+    let mut push = sandbox.zonegen(PUSH);
+    push.env("GIT_CONFIG_COUNT", "1")
+        .env("GIT_CONFIG_KEY_0", format!("url.{with_login}/.insteadOf"))
+        .env("GIT_CONFIG_VALUE_0", format!("{server}/"));
+    run(&mut push, b"").never_says(TOKEN)
+}
+
 #[test]
 fn a_credential_that_git_puts_in_the_url_is_never_printed_or_stored() {
-    let (sandbox, address) = served();
-    let push_as = |user: &str| {
-        let rewrite = format!("url.http://{user}@{address}/.insteadOf");
-        let mut zonegen = sandbox.zonegen(&PUSH);
-        zonegen.envs([("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", &rewrite)]);
-        run(
-            zonegen.env("GIT_CONFIG_VALUE_0", format!("http://{address}/")),
-            b"",
-        )
-        .never_says(TOKEN)
-    };
+    let (sandbox, server) = served_over_http();
+    let push_as = |login: &str| push_with_login_in_url(&sandbox, &server, login);
+
     push_as(&format!("ci:{TOKEN}-expired")).fails(&["Authentication failed"]);
     push_as(TOKEN).fails(&["cannot fetch"]);
     push_as(&format!("ci:{TOKEN}")).ok();
 
+    // This time the login is good, and the push itself is refused.
     sandbox.push_file("README.md", "The zone\n");
     sandbox.script("remote.git/hooks/pre-receive", "echo frozen; exit 1");
     sandbox.edit("cpu: 2", "cpu: 3");
     push_as(&format!("ci:{TOKEN}")).fails(&["frozen"]);
-    for (path, bytes) in files(&sandbox.outside("")) {
-        assert!(
-            !String::from_utf8_lossy(&bytes).contains(TOKEN),
-            "{} holds the token",
-            path.display()
-        );
+
+    for (path, content) in files(&sandbox.outside("")) {
+        let text = String::from_utf8_lossy(&content);
+        assert!(!text.contains(TOKEN), "{} holds the token", path.display());
     }
 }
 
 #[test]
 fn a_credential_in_the_spec_is_refused_without_being_printed() {
     for url in [
-        "https://ci:TOKEN@git.invalid/a.git",
-        "https://TOKEN@git.invalid/a.git",
-        "ssh://ci:TOKEN@git.invalid/a",
+        format!("https://ci:{TOKEN}@git.invalid/a.git"),
+        format!("https://{TOKEN}@git.invalid/a.git"),
+        format!("ssh://ci:{TOKEN}@git.invalid/a"),
     ] {
-        let sandbox = Sandbox::with(&ZONE.replace("REMOTE", &url.replace("TOKEN", TOKEN)));
-        sandbox
+        with_target(&url)
             .run(&["build"])
             .fails(&["holds a credential"])
             .never_says(TOKEN);
     }
 }
 
-/// Pushes with a stand-in for ssh, which runs `body` and reaches no host.
-fn push_over_ssh(sandbox: &Sandbox, body: &str) -> crate::support::Run {
-    let ssh = sandbox.script("ssh", body);
-    run(sandbox.zonegen(&PUSH).env("GIT_SSH_COMMAND", ssh), b"")
+/// Pushes with a shell script in place of ssh, so that no host is reached.
+fn push_over_ssh(sandbox: &Sandbox, script: &str) -> Run {
+    let ssh = sandbox.script("ssh", script);
+    run(sandbox.zonegen(PUSH).env("GIT_SSH_COMMAND", ssh), b"")
 }
 
 #[test]
@@ -159,20 +108,30 @@ fn ssh_goes_through_the_command_that_git_is_given() {
         "git@git.invalid:remote.git",
         "ssh://git@git.invalid:2222/remote.git",
     ] {
-        let sandbox = Sandbox::with(&ZONE.replace("REMOTE", url)).sealed();
+        let sandbox = with_target(url).sealed();
         sandbox.push_file("README.md", "The zone\n");
-        let serve = format!(
-            "for last; do :; done; exec ${{last%% *}} {:?}",
-            sandbox.outside("remote.git")
-        );
-        push_over_ssh(&sandbox, &serve).ok().says(&["pushed", url]);
+        let remote = sandbox.outside("remote.git");
+        let serve_locally = formatdoc! {"
+            # The last argument is what to run on the host, as in: git-upload-pack 'remote.git'
+            for last_argument; do :; done
+            program=${{last_argument%% *}}
+            exec $program {remote:?}
+        "};
+
+        push_over_ssh(&sandbox, &serve_locally)
+            .ok()
+            .says(&["pushed", url]);
         assert_eq!(sandbox.commit_count(REMOTE), 2);
     }
 }
 
 #[test]
 fn ssh_is_told_not_to_ask_and_its_refusal_is_quoted() {
-    let sandbox = Sandbox::with(&ZONE.replace("REMOTE", "git@git.invalid:remote.git")).sealed();
-    let refuse = "echo \"Permission denied (askpass: $SSH_ASKPASS_REQUIRE)\" >&2; exit 255";
+    let sandbox = with_target("git@git.invalid:remote.git").sealed();
+    let refuse = indoc! {r#"
+        echo "Permission denied (askpass: $SSH_ASKPASS_REQUIRE)" >&2
+        exit 255
+    "#};
+
     push_over_ssh(&sandbox, refuse).fails(&["Permission denied (askpass: force)"]);
 }
