@@ -1,20 +1,21 @@
 //! `zonegen catalog`.
 
-use std::collections::BTreeSet;
-
 use super::{ZoneChoice, output};
 use crate::compile::Compiler;
-use crate::kube::Image;
-use crate::repo::inputs;
+use crate::repo::catalog_update::{self, Outcome, VersionChange};
 use crate::repo::workspace::Workspace;
+use crate::review::mirrors;
 use crate::text::yaml::{Map, emit_inline};
-use crate::text::{Findings, Result, error};
-use crate::zone::catalog::{Catalog, Declaration, Lock};
-use crate::zone::model::{Chart, Release, Zone};
+use crate::text::{Result, error};
+use crate::zone::catalog::{self, Catalog, Declaration, Lock};
+use crate::zone::model::Zone;
 
 /// Add-ons, and the version that each cluster gets
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  zonegen catalog list\n  zonegen catalog update cert-manager")]
+#[command(after_help = "\
+Examples:
+  zonegen catalog list
+  zonegen catalog update cert-manager")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -25,9 +26,11 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Show what each cluster gets and why, or one add-on's options, versions and uninstall steps
-    #[command(
-        after_help = "Examples:\n  zonegen catalog list\n  zonegen catalog list grafana\n  zonegen catalog list --mirror"
-    )]
+    #[command(after_help = "\
+Examples:
+  zonegen catalog list
+  zonegen catalog list grafana
+  zonegen catalog list --mirror")]
     List {
         /// The add-on to describe
         addon: Option<String>,
@@ -36,9 +39,10 @@ enum Command {
         mirror: bool,
     },
     /// Move addons.lock to the catalogue's versions
-    #[command(
-        after_help = "Examples:\n  zonegen catalog update\n  zonegen catalog update cert-manager edge/falco"
-    )]
+    #[command(after_help = "\
+Examples:
+  zonegen catalog update
+  zonegen catalog update cert-manager edge/falco")]
     Update {
         /// Only these, each as ADDON, CLUSTER/ADDON or argocd
         addons: Vec<String>,
@@ -49,249 +53,161 @@ enum Command {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    // Outside a spec repository there is still the built-in catalogue to look at.
-    let zone = || {
-        (workspace.exists("zones") || args.zone.zone.is_some())
-            .then(|| args.zone.load(workspace))
-            .transpose()
-    };
-    // And its entries must be readable while the zone is in error, which is when they are needed.
-    let catalog = || {
-        args.zone
-            .load(workspace)
-            .map_or_else(|_| Catalog::built_in(), |compiler| compiler.catalog)
-    };
+    let zone = &args.zone;
     match &args.command {
-        Command::Export => output::print(format!(
-            "{:#}\n",
-            zone()?
-                .map_or_else(Catalog::built_in, |it| it.catalog)
-                .export()
-        )),
-        Command::List {
-            addon: Some(addon), ..
-        } => output::print(describe(&catalog(), addon)?),
-        Command::List { mirror: true, .. } => {
-            output::print(mirrors(&args.zone.load(workspace)?.zone))
-        }
-        Command::List { .. } => {
-            let zone = zone()?;
-            let chosen = zone
-                .as_ref()
-                .map(|compiler| choices(&compiler.zone) + "\n")
-                .unwrap_or_default();
-            output::print(chosen + &entries(&zone.map_or_else(Catalog::built_in, |it| it.catalog))?)
-        }
-        Command::Update { addons } => update(
-            workspace,
-            &workspace.zone(args.zone.zone.as_deref())?,
-            addons,
-        ),
+        Command::List { addon, mirror } => match addon {
+            Some(addon) => describe(workspace, zone, addon),
+            None if *mirror => output::print(mirror_table(&zone.load(workspace)?.zone)),
+            None => list(workspace, zone),
+        },
+        Command::Update { addons } => update(workspace, zone, addons),
+        Command::Export => export(workspace, zone),
     }
 }
 
-/// Each cluster's name with each add-on's name, release and charts; Argo CD's first.
-fn installed(
-    zone: &Zone,
-) -> impl Iterator<Item = (&crate::zone::model::Cluster, &str, &Release, &[Chart])> {
-    let addons = zone.clusters.iter().flat_map(|cluster| {
-        cluster
-            .addons
-            .iter()
-            .map(move |it| (cluster, it.name.as_str(), &it.release, &it.charts[..]))
-    });
-    [(
-        zone.argocd_cluster(),
-        Lock::ARGOCD,
-        &zone.argocd.release,
-        std::slice::from_ref(&zone.argocd.chart),
-    )]
-    .into_iter()
-    .chain(addons)
+fn list(workspace: &Workspace, zone: &ZoneChoice) -> Result<()> {
+    let Some(compiler) = load_if_any(workspace, zone)? else {
+        return output::print(entry_table(&Catalog::built_in())?);
+    };
+    let installed = installed_table(&compiler.zone);
+    let entries = entry_table(&compiler.catalog)?;
+    output::print(format!("{installed}\n{entries}"))
 }
 
-fn choices(zone: &Zone) -> String {
-    let heading = ["CLUSTER", "KUBERNETES", "ADD-ON", "VERSION", "WHY"].map(str::to_owned);
-    let rows = installed(zone).map(|(cluster, name, release, _)| {
-        [
-            cluster.name.to_string(),
-            cluster.kubernetes.to_string(),
-            name.to_owned(),
-            release.version.clone(),
-            release.reason.clone(),
-        ]
-    });
-    output::table(&[heading].into_iter().chain(rows).collect::<Vec<_>>())
+fn describe(workspace: &Workspace, zone: &ZoneChoice, addon: &str) -> Result<()> {
+    // People look an add-on up while its options are wrong, and then the zone does not load.
+    let catalog = match zone.load(workspace) {
+        Ok(compiler) => compiler.catalog,
+        Err(_) => Catalog::built_in(),
+    };
+    if !catalog.addon_names().any(|known| known == addon) {
+        let unknown = error(format!("the catalogue has no add-on `{addon}`"));
+        return Err(unknown.suggest(addon, catalog.addon_names()).into());
+    }
+    output::print(addon_page(&catalog, addon)?)
 }
 
-fn entries(catalog: &Catalog) -> Result<String> {
-    let mut rows = vec![["IN THE CATALOGUE", "DEFAULT", "WHAT IT IS"].map(str::to_owned)];
-    for name in catalog.addon_names() {
-        let entry = catalog.entry(&format!("addons/{name}"))?;
+fn update(workspace: &Workspace, zone: &ZoneChoice, addons: &[String]) -> Result<()> {
+    let zone = workspace.zone(zone.zone.as_deref())?;
+    let Outcome::Written(changes) = catalog_update::update(workspace, &zone, addons)? else {
+        let up_to_date = format!("{zone}: every version is the catalogue's already\n");
+        return output::print(up_to_date);
+    };
+
+    for VersionChange { key, old, new } in changes {
+        let old = old.as_deref().unwrap_or("none");
+        output::print(format!("{key}: {old} -> {new}\n"))?;
+    }
+    let lock = Lock::path(&zone);
+    let next_step = format!("Review it with `zonegen diff`, and commit {lock}.");
+    output::note(&next_step);
+    Ok(())
+}
+
+fn export(workspace: &Workspace, zone: &ZoneChoice) -> Result<()> {
+    let catalog = match load_if_any(workspace, zone)? {
+        Some(compiler) => compiler.catalog,
+        None => Catalog::built_in(),
+    };
+    output::print_json(&catalog.export())
+}
+
+/// `None` outside a spec repository, where there is still the built-in catalogue to look at.
+fn load_if_any(workspace: &Workspace, zone: &ZoneChoice) -> Result<Option<Compiler>> {
+    if zone.zone.is_none() && !workspace.exists("zones") {
+        return Ok(None);
+    }
+    zone.load(workspace).map(Some)
+}
+
+fn installed_table(zone: &Zone) -> String {
+    let mut rows = table_with(["CLUSTER", "KUBERNETES", "ADD-ON", "VERSION", "WHY"]);
+    for addon in catalog::installed(zone) {
         rows.push([
-            name.to_owned(),
-            entry
-                .select
-                .get("default")
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-            entry.description,
+            addon.cluster.name.to_string(),
+            addon.cluster.kubernetes.to_string(),
+            addon.name.to_owned(),
+            addon.release.version.clone(),
+            addon.release.reason.clone(),
         ]);
+    }
+    output::table(&rows)
+}
+
+fn entry_table(catalog: &Catalog) -> Result<String> {
+    let mut rows = table_with(["IN THE CATALOGUE", "DEFAULT", "WHAT IT IS"]);
+    for name in catalog.addon_names() {
+        let entry = catalog.addon(name)?;
+        let version = entry.default_version().unwrap_or_default().to_owned();
+        rows.push([name.to_owned(), version, entry.description]);
     }
     Ok(output::table(&rows))
 }
 
-fn describe(catalog: &Catalog, name: &str) -> Result<String> {
-    if !catalog.addon_names().any(|known| known == name) {
-        return Err(error(format!("the catalogue has no add-on `{name}`"))
-            .suggest(name, catalog.addon_names())
-            .into());
+fn mirror_table(zone: &Zone) -> String {
+    let mut rows = table_with(["KIND", "UPSTREAM", "TAKEN FROM"]);
+    for artifact in mirrors::artifacts(zone) {
+        let kind = artifact.kind.to_string();
+        rows.push([kind, artifact.upstream, artifact.taken_from]);
     }
-    let entry = catalog.entry(&format!("addons/{name}"))?;
-    let namespace = entry
-        .namespace
-        .clone()
-        .unwrap_or_else(|| format!("{name}-cpin"));
-    let versions = entry
-        .versions
-        .iter()
-        .map(|(version, it)| format!("  {version}, for Kubernetes {}\n", it.kubernetes.describe()));
-    let mut options = vec![["OPTION", "TYPE", "DEFAULT", "WHAT IT DOES"].map(str::to_owned)];
-    list_options(&entry.options, "", &mut options);
-    Ok(format!(
-        "{name}: {}\nNamespace {namespace}, at Pod Security level {}\n\nVersions:\n{}\n{}To uninstall it once it is out of the spec:\n  {}\n",
-        entry.description,
-        entry.pod_security,
-        versions.collect::<String>(),
-        if entry.options.is_empty() {
-            String::new()
-        } else {
-            output::table(&options) + "\n"
-        },
-        catalog.uninstall_steps(name, &namespace).join("\n  "),
-    ))
+    output::table(&rows)
 }
 
-fn list_options(options: &Map<Declaration>, prefix: &str, rows: &mut Vec<[String; 4]>) {
+fn addon_page(catalog: &Catalog, name: &str) -> Result<String> {
+    let entry = catalog.addon(name)?;
+    let namespace = entry.namespace.unwrap_or_else(|| format!("{name}-cpin"));
+    let level = entry.pod_security;
+    let mut page = format!("{name}: {}\n", entry.description);
+    page += &format!("Namespace {namespace}, at Pod Security level {level}\n");
+
+    page += "\nVersions:\n";
+    for (version, metadata) in entry.versions.iter() {
+        page += &format!("  {version}, for Kubernetes {}\n", metadata.kubernetes);
+    }
+
+    if !entry.options.is_empty() {
+        let mut rows = table_with(["OPTION", "TYPE", "DEFAULT", "WHAT IT DOES"]);
+        add_option_rows(&mut rows, "", &entry.options);
+        page += &format!("\n{}", output::table(&rows));
+    }
+
+    page += "\nTo uninstall it once it is out of the spec:\n";
+    for step in catalog.uninstall_steps(name, &namespace) {
+        page += &format!("  {step}\n");
+    }
+    Ok(page)
+}
+
+/// Each option is followed by those inside it: `issuers`, then `issuers.*.email`.
+fn add_option_rows(rows: &mut Vec<[String; 4]>, prefix: &str, options: &Map<Declaration>) {
     for (name, option) in options.iter() {
-        let kind = if option.choices.is_empty() {
-            option.r#type.to_string()
-        } else {
-            option.choices.join("|")
-        };
-        let default = option
-            .default
-            .as_ref()
-            .map(|default| emit_inline(&default.to_value()));
-        let default = if option.required == Some(true) {
-            "(required)".to_owned()
-        } else {
-            default.unwrap_or_default()
-        };
-        rows.push([
-            format!("{prefix}{name}"),
-            kind,
-            default,
-            option.description.clone().unwrap_or_default(),
-        ]);
-        list_options(&option.fields, &format!("{prefix}{name}."), rows);
-        option
-            .items
-            .iter()
-            .for_each(|items| list_options(&items.0.fields, &format!("{prefix}{name}.*."), rows));
+        let path = format!("{prefix}{name}");
+        rows.push(option_row(&path, option));
+        add_option_rows(rows, &format!("{path}."), &option.fields);
+        if let Some(item) = option.item() {
+            add_option_rows(rows, &format!("{path}.*."), &item.fields);
+        }
     }
 }
 
-fn mirrors(zone: &Zone) -> String {
-    // In full, as `mirrors` matches it: `redis` is `docker.io/library/redis`.
-    let image = |(upstream, pulled): (&String, &String)| {
-        let upstream = Image::parse(upstream);
-        (
-            "image",
-            format!("{}{}", upstream.name(), upstream.version),
-            pulled.clone(),
-        )
+fn option_row(path: &str, option: &Declaration) -> [String; 4] {
+    let accepts = if option.choices.is_empty() {
+        option.r#type.to_string()
+    } else {
+        option.choices.join("|")
     };
-    let mut rows = BTreeSet::new();
-    for (_, _, release, charts) in installed(zone) {
-        let chart = |it: &Chart| {
-            (
-                if it.in_git { "git" } else { "chart" },
-                format!("{} {} {}", it.upstream, it.name, it.version),
-                it.repo.clone(),
-            )
-        };
-        rows.extend(charts.iter().map(chart));
-        rows.extend(release.images.iter().map(image));
-    }
-    for app in zone
-        .environments
-        .iter()
-        .flat_map(|environment| &environment.apps)
-    {
-        rows.insert((
-            if app.source.is_chart { "chart" } else { "git" },
-            app.source.upstream.clone(),
-            app.source.repo.to_string(),
-        ));
-        rows.extend(
-            app.migration
-                .iter()
-                .flat_map(|it| &it.images)
-                .map(|it| image((&it.upstream, &it.pulled))),
-        );
-    }
-    let heading = ["KIND", "UPSTREAM", "TAKEN FROM"].map(str::to_owned);
-    let rows = rows
-        .into_iter()
-        .map(|(kind, upstream, mirror)| [kind.to_owned(), upstream, mirror]);
-    output::table(&[heading].into_iter().chain(rows).collect::<Vec<_>>())
+    let default = if option.is_required() {
+        "(required)".to_owned()
+    } else if let Some(default) = &option.default {
+        emit_inline(&default.to_value())
+    } else {
+        String::new()
+    };
+    let description = option.description.clone().unwrap_or_default();
+    [path.to_owned(), accepts, default, description]
 }
 
-fn update(workspace: &Workspace, zone: &str, only: &[String]) -> Result<()> {
-    let _lock = workspace.lock(zone)?;
-    let old = inputs::read_lock(workspace, zone)?;
-    let names =
-        |key: &str, wanted: &String| key == wanted || key.rsplit('/').next() == Some(wanted);
-    let mut held = old.clone();
-    held.versions
-        .retain(|key, _| !only.is_empty() && !only.iter().any(|wanted| names(key, wanted)));
-    let mut findings = Findings::default();
-    let mut unlocked = inputs::read(workspace, zone, &mut findings)?;
-    unlocked.lock = held;
-    let new = Lock::of(&Compiler::new(unlocked, &mut findings)?.zone);
-    if let Some(unknown) = only
-        .iter()
-        .find(|wanted| !new.versions.keys().any(|key| names(key, wanted)))
-    {
-        return Err(
-            error(format!("no unpinned add-on `{unknown}` in zone {zone}"))
-                .suggest(unknown, new.versions.keys())
-                .into(),
-        );
-    }
-    if new == old {
-        return output::print(format!(
-            "{zone}: every version is the catalogue's already\n"
-        ));
-    }
-    workspace
-        .write([(Lock::path(zone), Some(new.text().as_bytes()))])?
-        .keep();
-    let moved = new
-        .versions
-        .iter()
-        .filter(|(key, version)| old.get(key) != Some(version));
-    output::print(
-        moved
-            .map(|(key, version)| {
-                format!("{key}: {} -> {version}\n", old.get(key).unwrap_or("none"))
-            })
-            .collect::<String>(),
-    )?;
-    output::note(&format!(
-        "Review it with `zonegen diff`, and commit {}.",
-        Lock::path(zone)
-    ));
-    Ok(())
+/// The rows of a table that has only its heading so far.
+fn table_with<const N: usize>(heading: [&str; N]) -> Vec<[String; N]> {
+    vec![heading.map(str::to_owned)]
 }

@@ -14,27 +14,21 @@ Examples:
 pub struct Args {
     /// The kind of file
     #[arg(value_enum, default_value = "zone")]
-    file: File,
+    file: FileKind,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum File {
+enum FileKind {
     Zone,
     Project,
     Overlay,
 }
 
-impl File {
-    pub fn schema(self) -> String {
-        let schema = match self {
-            Self::Zone => spec::schema::<Zone>("zonegen zone"),
-            Self::Project => spec::schema::<Project>("zonegen project"),
-            Self::Overlay => spec::schema::<OverlayFile>("zonegen overlay"),
-        };
-        format!("{schema:#}\n")
-    }
-}
-
 pub fn run(args: &Args) -> Result<()> {
-    output::print(args.file.schema())
+    let schema = match args.file {
+        FileKind::Zone => spec::schema::<Zone>("zonegen zone"),
+        FileKind::Project => spec::schema::<Project>("zonegen project"),
+        FileKind::Overlay => spec::schema::<OverlayFile>("zonegen overlay"),
+    };
+    output::print_json(&schema)
 }

@@ -1,0 +1,114 @@
+//! The handoff sheet: what the team that runs the Cloud Pi Native console (the ServiceTeam) and
+//! the owner of a zone's clusters need from each other. Its text is in `handoff.md.tera`.
+
+use serde::Serialize;
+use tera::Tera;
+
+use crate::text::{Context, Result, Url};
+use crate::zone::model::{Origin, Secret, SecretRef, Zone};
+
+const TEMPLATE: &str = include_str!("handoff.md.tera");
+
+/// What the template sees.
+#[derive(Serialize)]
+struct Sheet<'a> {
+    zone: &'a str,
+    clusters: Vec<ClusterAddress<'a>>,
+    argocd_cluster: &'a str,
+    argocd_url: Option<String>,
+    oidc_client: String,
+    keycloak_host: Option<String>,
+    /// The repository that the console writes to.
+    repo: &'a str,
+    gitlab_host: String,
+    missing_secrets: Vec<MissingSecret<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClusterAddress<'a> {
+    name: &'a str,
+    server: &'a str,
+}
+
+#[derive(Serialize)]
+struct MissingSecret<'a> {
+    reference: &'a SecretRef,
+    /// The command that seals it.
+    command: String,
+}
+
+/// The sheet, in Markdown. `missing` are the secrets that have no sealed file yet, and the commands
+/// that the sheet gives for them repeat the user's `--zone`, which is `zone_flag`.
+pub fn render(zone: &Zone, missing: &[&Secret], zone_flag: Option<&str>) -> Result<String> {
+    let missing_secrets = missing
+        .iter()
+        .map(|secret| MissingSecret {
+            reference: &secret.reference,
+            command: sealing_command(secret, zone_flag),
+        })
+        .collect();
+
+    tera::Context::from_serialize(&Sheet::new(zone, missing_secrets))
+        .and_then(|context| Tera::one_off(TEMPLATE, &context, false))
+        .context(|| "cannot write the sheet".to_owned())
+}
+
+impl<'a> Sheet<'a> {
+    fn new(zone: &'a Zone, missing_secrets: Vec<MissingSecret<'a>>) -> Self {
+        let clusters = zone.clusters.iter().map(|cluster| ClusterAddress {
+            name: &cluster.name,
+            server: &cluster.server,
+        });
+        let domain = zone.argocd.domain.as_ref();
+        let oidc = zone.argocd.oidc.as_ref();
+        let oidc_client = match oidc {
+            Some(oidc) => oidc.client_id.clone(),
+            None => format!("argocd-{}-zone", zone.name),
+        };
+        let repo = match &zone.console {
+            Some(console) => &console.repo,
+            None => &zone.target.repo,
+        };
+
+        Self {
+            zone: &zone.name,
+            clusters: clusters.collect(),
+            argocd_cluster: &zone.argocd_cluster().name,
+            argocd_url: domain.map(|domain| format!("https://{domain}")),
+            oidc_client,
+            keycloak_host: oidc.map(|oidc| host(&oidc.issuer)),
+            repo,
+            gitlab_host: host(repo),
+            missing_secrets,
+        }
+    }
+}
+
+/// A person must type the `manual` keys of a secret. If it has none, a build seals it.
+fn sealing_command(secret: &Secret, zone_flag: Option<&str>) -> String {
+    let manual_keys: Vec<&str> = secret
+        .keys
+        .iter()
+        .filter(|(_, origin)| origin.value == Origin::Manual)
+        .map(|(key, _)| key.as_str())
+        .collect();
+    if manual_keys.is_empty() {
+        return "zonegen build".to_owned();
+    }
+
+    let keys = manual_keys.join(" ");
+    let command = format!("zonegen secret set {} {keys}", secret.reference);
+    match zone_flag {
+        Some(zone) => format!("{command} --zone {zone}"),
+        None => command,
+    }
+}
+
+/// The host of a URL, without any character that Markdown could take for markup.
+fn host(url: &str) -> String {
+    Url::split(url)
+        .host
+        .chars()
+        .filter(|character| character.is_alphanumeric() || ".-:".contains(*character))
+        .collect()
+}
