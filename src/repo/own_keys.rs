@@ -1,127 +1,158 @@
-//! The user's own age keys. They live outside the repository, and are never overwritten.
+//! The age keys that zonegen makes or reuses for the user: an admin's, and one for each cluster.
+//! Their private halves are kept outside the spec repository, and are never overwritten.
 
 use std::fs::{DirBuilder, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use secrecy::ExposeSecret;
 
-use crate::repo::keyring;
-use crate::repo::workspace::Workspace;
+use super::keyring;
+use super::workspace::Workspace;
+use crate::kube::names;
 use crate::sops::{Identities, Identity};
-use crate::text::{Context, Result, error};
+use crate::text::{Context, Finding, Result, error};
 
 pub struct Key {
+    /// The public half.
     pub recipient: String,
-    /// Absent for an admin's key that was found where sops looks.
-    pub path: Option<PathBuf>,
-    /// A key that exists only in memory so far.
-    unsaved: Option<Identity>,
+    private: PrivateHalf,
+}
+
+enum PrivateHalf {
+    /// In one of the files, variables or commands that sops consults.
+    WhereSopsLooks,
+    InFile(PathBuf),
+    /// Only in memory, until [`Key::save`] adds it to `file`.
+    Unsaved {
+        identity: Identity,
+        file: PathBuf,
+    },
 }
 
 impl Key {
-    /// The first identity that sops would find, or a new one for its default file.
+    /// The first key that sops would find, or else a new one for sops's default file.
     pub fn admin() -> Result<Self> {
-        match keyring::find([""])?.into_first() {
-            Some(found) => Ok(Self {
+        // Any key will do, so `SOPS_AGE_KEY_CMD` is asked for no recipient in particular.
+        if let Some(found) = keyring::find([""])?.into_first() {
+            return Ok(Self {
                 recipient: found.recipient,
-                path: None,
-                unsaved: None,
-            }),
-            None => Ok(Self::new(
-                keyring::default_file().ok_or_else(homeless)?,
-                Identity::generate(),
-            )),
+                private: PrivateHalf::WhereSopsLooks,
+            });
         }
+        let file = keyring::default_file().ok_or_else(no_home_folder)?;
+        Ok(Self::unsaved(Identity::generate(), file))
     }
 
-    pub fn cluster_file(zone: &str, cluster: &str) -> Result<PathBuf> {
-        let config =
-            keyring::default_file().and_then(|file| Some(file.ancestors().nth(3)?.to_owned()));
-        Ok(config
-            .ok_or_else(homeless)?
-            .join(format!("zonegen/{zone}/{cluster}.agekey")))
-    }
+    /// The key that the cluster is known to have, `in_use`; or else the first in the cluster's key
+    /// file; or else a new one.
+    pub fn cluster(zone: &str, cluster: &str, in_use: Option<Identity>) -> Result<Self> {
+        check_name(zone)?;
+        check_name(cluster)?;
+        let file = Self::cluster_file(zone, cluster)?;
+        let mut saved = Identities::default();
+        if file.exists() {
+            keyring::add_file(&mut saved, &file)?;
+        }
 
-    /// The key in the cluster's file, or else `known` or a new one.
-    pub fn cluster(zone: &str, cluster: &str, known: Option<Identity>) -> Result<Self> {
-        if let Some(name) = [zone, cluster]
-            .into_iter()
-            .find(|name| !crate::kube::names::is_dns_label(name))
-        {
-            let hint = "use up to 63 of a-z, 0-9 and `-`, with a letter or digit at each end";
-            return Err(error(format!("invalid name `{}`", name.escape_debug()))
-                .hint(hint)
-                .into());
-        }
-        let (path, mut saved) = (Self::cluster_file(zone, cluster)?, Identities::default());
-        if path.exists() {
-            keyring::add_file(&mut saved, &path)?;
-        }
-        Ok(match known {
-            Some(known) if saved.get(&known.recipient).is_none() => Self::new(path, known),
-            known => match known.or_else(|| saved.into_first()) {
-                Some(found) => Self {
-                    recipient: found.recipient,
-                    path: Some(path),
-                    unsaved: None,
-                },
-                None => Self::new(path, Identity::generate()),
+        Ok(match in_use {
+            Some(identity) if saved.get(&identity.recipient).is_some() => {
+                Self::saved(identity, file)
+            }
+            Some(identity) => Self::unsaved(identity, file),
+            None => match saved.into_first() {
+                Some(identity) => Self::saved(identity, file),
+                None => Self::unsaved(Identity::generate(), file),
             },
         })
     }
 
-    fn new(path: PathBuf, identity: Identity) -> Self {
-        Self {
-            recipient: identity.recipient.clone(),
-            path: Some(path),
-            unsaved: Some(identity),
+    /// Where the user's copy of a cluster's key is kept.
+    pub fn cluster_file(zone: &str, cluster: &str) -> Result<PathBuf> {
+        let folder = config_folder().ok_or_else(no_home_folder)?;
+        Ok(folder.join(format!("zonegen/{zone}/{cluster}.agekey")))
+    }
+
+    /// Writes the key to its file if it is new, and says where the user will find it.
+    pub fn save(&self, workspace: &Workspace) -> Result<String> {
+        match &self.private {
+            PrivateHalf::WhereSopsLooks => Ok("reused from where sops finds it".to_owned()),
+            PrivateHalf::InFile(file) => Ok(format!("reused from {}", file.display())),
+            PrivateHalf::Unsaved { identity, file } => {
+                check_outside(workspace, file)?;
+                append(file, identity).context(|| format!("cannot write {}", file.display()))?;
+                Ok(format!("written to {}; back it up", file.display()))
+            }
         }
     }
 
-    /// Appends a new key to its file, and says where the key is.
-    pub fn save(&self, workspace: &Workspace) -> Result<String> {
-        let Some(path) = &self.path else {
-            return Ok("reused from where sops finds it".to_owned());
-        };
-        let Some(identity) = &self.unsaved else {
-            return Ok(format!("reused from {}", path.display()));
-        };
-        let nearest = path.ancestors().find_map(|part| part.canonicalize().ok());
-        if nearest.is_some_and(|folder| folder.starts_with(workspace.root())) {
-            let inside = error(format!(
-                "the private key {} would be inside the spec repository",
-                path.display()
-            ));
-            return Err(inside
-                .hint("start the zone in a folder of its own, or set XDG_CONFIG_HOME")
-                .into());
+    fn saved(identity: Identity, file: PathBuf) -> Self {
+        Self {
+            recipient: identity.recipient,
+            private: PrivateHalf::InFile(file),
         }
-        let write = || {
-            DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(path.parent().unwrap_or(path))?;
-            let mut file = OpenOptions::new()
-                .append(true)
-                .create(true)
-                .mode(0o600)
-                .open(path)?;
-            let gap = if file.metadata()?.len() > 0 { "\n" } else { "" };
-            writeln!(
-                file,
-                "{gap}# public key: {}\n{}",
-                self.recipient,
-                identity.secret().expose_secret()
-            )?;
-            file.sync_all()
-        };
-        write().context(|| format!("cannot write {}", path.display()))?;
-        Ok(format!("written to {}; back it up", path.display()))
+    }
+
+    fn unsaved(identity: Identity, file: PathBuf) -> Self {
+        Self {
+            recipient: identity.recipient.clone(),
+            private: PrivateHalf::Unsaved { identity, file },
+        }
     }
 }
 
-fn homeless() -> crate::text::Finding {
+/// The user's configuration folder, in which sops keeps `sops/age/keys.txt`.
+fn config_folder() -> Option<PathBuf> {
+    let sops_key_file = keyring::default_file()?;
+    sops_key_file.ancestors().nth(3).map(Path::to_owned)
+}
+
+fn no_home_folder() -> Finding {
     error("there is no home folder to keep private keys in").hint("set HOME or XDG_CONFIG_HOME")
+}
+
+/// The name becomes part of the key file's path, before the spec's own checks have seen it.
+fn check_name(name: &str) -> Result<(), Finding> {
+    if names::is_dns_label(name) {
+        return Ok(());
+    }
+    Err(error(format!("invalid name `{}`", name.escape_debug()))
+        .hint("use up to 63 of a-z, 0-9 and `-`, with a letter or digit at each end"))
+}
+
+/// A private key inside the spec repository would sooner or later be committed.
+fn check_outside(workspace: &Workspace, file: &Path) -> Result<(), Finding> {
+    // The file may not exist yet, so links are resolved in the nearest folder that does.
+    let existing = file.ancestors().find_map(|path| path.canonicalize().ok());
+    if existing.is_some_and(|path| path.starts_with(workspace.root())) {
+        let file = file.display();
+        let message = format!("the private key {file} would be inside the spec repository");
+        let hint = "start the zone in a folder of its own, or set XDG_CONFIG_HOME";
+        return Err(error(message).hint(hint));
+    }
+    Ok(())
+}
+
+/// Adds a key to the end of a key file. What it has to create, only the user can read.
+fn append(path: &Path, identity: &Identity) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)?;
+    }
+    let mut file = OpenOptions::new()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(path)?;
+
+    // The file's last line may lack its line break.
+    if file.metadata()?.len() > 0 {
+        writeln!(file)?;
+    }
+    writeln!(file, "# public key: {}", identity.recipient)?;
+    writeln!(file, "{}", identity.secret().expose_secret())?;
+    file.sync_all()
 }

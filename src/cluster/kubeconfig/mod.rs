@@ -1,0 +1,131 @@
+//! Turns one context of a kubeconfig into Argo CD's settings for reaching that cluster.
+//!
+//! No command in the kubeconfig is run, and a field that Argo CD has no equivalent of is an error.
+
+mod config;
+mod field;
+
+use std::path::Path;
+
+use self::config::{Config, Setting, Tls};
+use self::field::Field;
+use crate::repo::secrets::Bytes;
+use crate::text::yaml::{self, Node};
+use crate::text::{Error, Result, Source, error};
+
+pub struct Connection {
+    pub server: String,
+    /// The `config` of Argo CD's cluster secret.
+    pub config: Bytes,
+    /// Whether the server's certificate goes unverified.
+    pub is_insecure: bool,
+}
+
+/// The two entries of a kubeconfig that a context names.
+struct Context<'a> {
+    cluster: &'a Node,
+    user: &'a Node,
+}
+
+impl Connection {
+    /// Reads the named context, or else the current one. The paths in it start from `folder`.
+    pub fn read(
+        source: Source,
+        folder: &Path,
+        context: Option<&str>,
+        allow_exec: bool,
+    ) -> Result<Self> {
+        let kubeconfig = yaml::parse_one(source.private())?;
+        let context = Context::find(&kubeconfig, context)?;
+        let config = context.config(folder, allow_exec)?;
+        context.check(&config)?;
+
+        let Some(server) = context.cluster.text_at("server") else {
+            let message = "this cluster has no server";
+            return Err(refuse(context.cluster, message, "add it"));
+        };
+        Ok(Self {
+            server: server.trim_end_matches('/').to_owned(),
+            config: config.to_json().into_bytes().into(),
+            is_insecure: config.is_insecure(),
+        })
+    }
+}
+
+impl<'a> Context<'a> {
+    fn find(kubeconfig: &'a Node, name: Option<&str>) -> Result<Self> {
+        let current = kubeconfig.text_at("current-context");
+        let name = name.or(current).unwrap_or_default();
+        if name.is_empty() {
+            let message = "the kubeconfig has no current context";
+            return Err(refuse(kubeconfig, message, "name one with -c"));
+        }
+
+        let context = find_entry(kubeconfig, "context", name)?;
+        let cluster = context.text_at("cluster").unwrap_or_default();
+        let user = context.text_at("user").unwrap_or_default();
+        Ok(Self {
+            cluster: find_entry(kubeconfig, "cluster", cluster)?,
+            user: find_entry(kubeconfig, "user", user)?,
+        })
+    }
+
+    fn config(&self, folder: &Path, allow_exec: bool) -> Result<Config> {
+        let mut config = Config::default();
+        for (name, node) in self.cluster.entries().iter().chain(self.user.entries()) {
+            let field = Field { name, node, folder };
+            if let Some(setting) = field.to_setting(allow_exec)? {
+                config.push(setting);
+            }
+        }
+        Ok(config)
+    }
+
+    /// Refuses settings with which Argo CD could not connect.
+    fn check(&self, config: &Config) -> Result<()> {
+        let has_ca = config.has_tls(|tls| matches!(tls, Tls::CaData(_)));
+        if has_ca && config.is_insecure() {
+            let message =
+                "`insecure-skip-tls-verify` and a certificate authority contradict each other";
+            return Err(refuse(self.cluster, message, "remove one"));
+        }
+
+        let has_certificate = config.has_tls(|tls| matches!(tls, Tls::CertData(_)));
+        let has_key = config.has_tls(|tls| matches!(tls, Tls::KeyData(_)));
+        if has_certificate != has_key {
+            let message = "a client certificate and its key go together";
+            return Err(refuse(self.user, message, "add the other"));
+        }
+
+        if !config.has(Setting::is_credential) {
+            let hint = "give it a token or a client certificate";
+            return Err(refuse(self.user, "this user has no credential", hint));
+        }
+        Ok(())
+    }
+}
+
+/// The body of the one entry with this name. `kind` is `cluster`, `user` or `context`.
+fn find_entry<'a>(kubeconfig: &'a Node, kind: &str, name: &str) -> Result<&'a Node> {
+    let list = kubeconfig.get(&format!("{kind}s"));
+    let entries = list.map(Node::items).unwrap_or_default();
+    let mut matching = entries
+        .iter()
+        .filter(|entry| entry.text_at("name") == Some(name));
+
+    let first = matching.next();
+    if let Some(second) = matching.next() {
+        let message = format!("two {kind}s are named `{name}`");
+        return Err(refuse(second, &message, "remove one"));
+    }
+
+    first.and_then(|entry| entry.get(kind)).ok_or_else(|| {
+        let known = entries.iter().filter_map(|entry| entry.text_at("name"));
+        let unknown = error(format!("the kubeconfig has no {kind} `{name}`"));
+        unknown.at(&kubeconfig.span).suggest(name, known).into()
+    })
+}
+
+fn refuse(node: &Node, message: &str, hint: &str) -> Error {
+    error(message).at(&node.span).hint(hint).into()
+}
