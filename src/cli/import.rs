@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
+use indoc::formatdoc;
+
 use super::init::Platform;
 use super::{input, output};
-use crate::repo::new_zone::Upstream;
+use crate::repo::new_zone;
+use crate::repo::new_zone::import::{self, CustomValues, Import, Installation};
 use crate::repo::workspace::Workspace;
 use crate::text::Result;
 
@@ -12,7 +15,8 @@ use crate::text::Result;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  zonegen import acme custom-values.yaml gitlab-secret.yaml *-cluster-secret.yaml --kubernetes 1.33")]
+  zonegen import acme custom-values.yaml gitlab-secret.yaml *-cluster-secret.yaml \
+  --kubernetes 1.33")]
 pub struct Args {
     /// The zone's name, as the console has it
     zone: String,
@@ -28,20 +32,24 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let mut upstream = Upstream::new(input::source(&args.values)?)?;
-    let files = args
-        .secrets
-        .iter()
-        .map(|path| input::source(path))
-        .collect::<Result<_>>()?;
-    let written = upstream
-        .draft(&args.zone, &args.cluster, &args.platform.settings()?, files)?
-        .create(workspace)?;
-    output::print(format!(
-        "Created zone {}:\n  {}\n\nNot carried over, or to be looked at:\n  {}\n\n\
-         Check each cluster's `kubernetes`, then follow docs/migration.md, and delete the plaintext files.\n",
-        args.zone,
-        written.join("\n  "),
-        upstream.left.join("\n  "),
-    ))
+    let secret_files = args.secrets.iter().map(|path| input::source(path));
+    let installation = Installation {
+        values: CustomValues::parse(input::source(&args.values)?)?,
+        secret_files: secret_files.collect::<Result<_>>()?,
+        cluster: args.cluster.clone(),
+        platform: args.platform.resolve()?,
+    };
+
+    let Import { draft, notes } = import::draft(&args.zone, installation)?;
+    let created = new_zone::create(workspace, draft)?;
+
+    let notes = notes.join("\n  ");
+    output::print(formatdoc! {"
+        {created}
+        Not carried over, or to be looked at:
+          {notes}
+
+        Check each cluster's `kubernetes`, then follow docs/migration.md, and delete the \
+        plaintext files.
+    "})
 }

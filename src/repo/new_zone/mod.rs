@@ -1,7 +1,12 @@
-//! Starts a zone, from answers (`init`) or from an installation of cpin-external-cluster (`import`).
+//! Starts a zone.
+//!
+//! `zonegen init` fills in a [`Draft`] from the user's answers, and [`import`] fills one in from an
+//! installation of cpin-external-cluster. [`create`] then writes all of its files, or none.
 
+mod create;
 mod draft;
-mod upstream;
+pub mod import;
+mod zone_file;
 
-pub use draft::{Draft, GitLogin};
-pub use upstream::Upstream;
+pub use create::create;
+pub use draft::{ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform};

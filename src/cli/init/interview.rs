@@ -1,0 +1,84 @@
+//! Asks the questions of `init`. Each has a flag for its default, so a script answers with flags.
+
+use std::path::Path;
+
+use secrecy::ExposeSecret;
+
+use crate::cli::{input, output};
+use crate::repo::secrets::Bytes;
+use crate::text::{Result, error};
+
+pub struct Interview {
+    /// If not, nothing is asked, and each answer is its default.
+    pub is_interactive: bool,
+}
+
+impl Interview {
+    /// `None` if there is neither an answer nor a default.
+    pub fn text(&self, question: &str, default: Option<&str>) -> Result<Option<String>> {
+        if self.is_interactive {
+            let prompt = format!("{question} [{}]", default.unwrap_or("none"));
+            if let Some(answer) = input::ask(&prompt)?
+                && !answer.is_empty()
+            {
+                return Ok(Some(answer));
+            }
+        }
+        Ok(default.map(str::to_owned))
+    }
+
+    pub fn text_or(&self, question: &str, default: &str) -> Result<String> {
+        Ok(self.text(question, Some(default))?.unwrap_or_default())
+    }
+
+    /// Asks until the answer is valid. The default always passes, or a bad flag would keep a script
+    /// here for ever; it is refused later, with a message that says why.
+    pub fn valid_text(
+        &self,
+        question: &str,
+        default: &str,
+        is_valid: fn(&str) -> bool,
+    ) -> Result<String> {
+        loop {
+            let answer = self.text_or(question, default)?;
+            if answer == default || is_valid(&answer) {
+                return Ok(answer);
+            }
+            output::note("That is not a valid answer.");
+        }
+    }
+
+    pub fn yes_or_no(&self, question: &str, default: bool) -> Result<bool> {
+        let default = if default { "yes" } else { "no" };
+        let is_valid = |answer: &str| matches!(answer, "yes" | "y" | "no" | "n");
+        let answer = self.valid_text(question, default, is_valid)?;
+        Ok(answer.starts_with('y'))
+    }
+
+    /// The secret in `file`, or else one that is typed without being shown.
+    pub fn secret(&self, question: &str, file: Option<&Path>) -> Result<Option<Bytes>> {
+        if let Some(file) = file {
+            return read_secret(file).map(Some);
+        }
+        if !self.is_interactive {
+            return Ok(None);
+        }
+
+        let typed = input::ask_hidden(question)?;
+        if typed.expose_secret().is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(typed))
+    }
+}
+
+/// The text of a file, without the line break that editors add.
+fn read_secret(file: &Path) -> Result<Bytes> {
+    let source = input::source(file)?;
+    let secret = source.text().trim_end_matches('\n');
+    if secret.is_empty() {
+        let empty = error(format!("{} is empty", file.display()));
+        return Err(empty.hint("put the secret in it").into());
+    }
+    Ok(secret.as_bytes().to_vec().into())
+}

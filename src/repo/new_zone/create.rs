@@ -1,0 +1,132 @@
+//! Writes a drafted zone into the spec repository: all of its files, or none.
+
+use std::{fmt, fs};
+
+use super::draft::SecretValue;
+use super::{Draft, zone_file};
+use crate::repo::inputs;
+use crate::repo::secrets::{self, Values};
+use crate::repo::workspace::{Undo, Workspace};
+use crate::text::{Findings, Result, error};
+use crate::zone::catalog::Lock;
+use crate::zone::model::Zone;
+use crate::zone::spec;
+
+/// Local builds, and the usual names of files that hold private keys or plaintext secrets.
+const IGNORED_BY_GIT: [&str; 4] = ["/out/", "*.agekey", "keys.txt", "*.env"];
+
+/// What was written, to be shown to the user.
+pub struct Created {
+    zone: String,
+    paths: Vec<String>,
+    admin_key_location: String,
+    cluster: String,
+    cluster_key_location: String,
+}
+
+struct NewFile {
+    path: String,
+    content: Vec<u8>,
+}
+
+/// The spec is written first and loaded back, which checks it as any zone is checked. Whatever
+/// fails after that, the files are put back as they were.
+pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
+    let name = &draft.name;
+    if workspace.exists(&format!("zones/{name}")) || workspace.exists(&format!("secrets/{name}")) {
+        let exists = error(format!("zone {name} exists already"));
+        return Err(exists.hint("edit it, or choose another name").into());
+    }
+
+    let spec_files = spec_files(workspace, &draft);
+    let written_spec = write(workspace, &spec_files)?;
+    let zone = inputs::load(workspace, name, &mut Findings::default())
+        .map_err(|fault| fault.noting("nothing was written"))?
+        .zone;
+
+    let mut generated_files = vec![NewFile::new(Lock::path(name), Lock::of(&zone).text())];
+    for value in draft.argocd.to_seal {
+        generated_files.push(sealed_file(workspace, &zone, value)?);
+    }
+
+    // The keys are saved before the sealed files, which would be of no use without them.
+    let admin_key_location = draft.admin_key.save(workspace)?;
+    let cluster_key_location = draft.cluster_key.save(workspace)?;
+    write(workspace, &generated_files)?.keep();
+    written_spec.keep();
+
+    let files = spec_files.into_iter().chain(generated_files);
+    Ok(Created {
+        zone: draft.name,
+        paths: files.map(|file| file.path).collect(),
+        admin_key_location,
+        cluster: draft.argocd.cluster,
+        cluster_key_location,
+    })
+}
+
+fn spec_files(workspace: &Workspace, draft: &Draft) -> Vec<NewFile> {
+    let zone_path = format!("zones/{}/zone.yaml", draft.name);
+    let schema = spec::schema::<spec::Zone>("zonegen zone");
+    let gitignore = fs::read(workspace.path(".gitignore")).unwrap_or_default();
+    vec![
+        NewFile::new(zone_path, zone_file::text(draft)),
+        NewFile::new("zones/zone.schema.json", format!("{schema:#}\n")),
+        NewFile::new(".gitignore", with_our_patterns(gitignore)),
+    ]
+}
+
+/// Appends the patterns that a `.gitignore` lacks. Its own bytes stay, whatever their encoding.
+fn with_our_patterns(mut gitignore: Vec<u8>) -> Vec<u8> {
+    let existing = String::from_utf8_lossy(&gitignore).into_owned();
+    for pattern in IGNORED_BY_GIT {
+        if existing.lines().any(|line| line == pattern) {
+            continue;
+        }
+        if !gitignore.is_empty() && !gitignore.ends_with(b"\n") {
+            gitignore.push(b'\n');
+        }
+        gitignore.extend_from_slice(pattern.as_bytes());
+        gitignore.push(b'\n');
+    }
+    gitignore
+}
+
+fn sealed_file(workspace: &Workspace, zone: &Zone, plain: SecretValue) -> Result<NewFile> {
+    let reference = plain.secret;
+    let Some(secret) = zone.secrets().find(|secret| secret.reference == reference) else {
+        return Err(error(format!("{reference} is not declared")).into());
+    };
+
+    let values = Values::from([(plain.key.to_owned(), plain.value)]);
+    let sealed = secrets::reseal(workspace, secret, values)?;
+    Ok(NewFile::new(secrets::path(&zone.name, &reference), sealed))
+}
+
+fn write<'a>(workspace: &'a Workspace, files: &[NewFile]) -> Result<Undo<'a>> {
+    let contents = files
+        .iter()
+        .map(|file| (file.path.clone(), Some(file.content.as_slice())));
+    workspace.write(contents)
+}
+
+impl NewFile {
+    fn new(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        Self {
+            path: path.into(),
+            content: content.into(),
+        }
+    }
+}
+
+impl fmt::Display for Created {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Created zone {}:", self.zone)?;
+        for path in &self.paths {
+            writeln!(f, "  {path}")?;
+        }
+        writeln!(f, "  your admin key: {}", self.admin_key_location)?;
+        let (cluster, location) = (&self.cluster, &self.cluster_key_location);
+        writeln!(f, "  the key of cluster {cluster}: {location}")
+    }
+}

@@ -1,0 +1,128 @@
+//! Carries over the Secrets with which upstream's Argo CD reaches git and its clusters.
+
+use std::collections::BTreeSet;
+
+use secrecy::ExposeSecret;
+use serde_json::Value;
+
+use crate::repo::new_zone::{ArgoCd, GitLogin};
+use crate::repo::secrets::{Bytes, Imported, read_import};
+use crate::sops::Identities;
+use crate::text::{Result, Source};
+use crate::zone::model::IN_CLUSTER;
+
+/// The keys whose values are no secret, and so go into zone.yaml.
+const CLEAR_KEYS: [&str; 4] = ["url", "username", "name", "server"];
+
+/// Every Secret in `files`. The installation's own `identities` may be what opens them.
+pub fn read(files: Vec<Source>, identities: &Identities) -> Result<Vec<Imported>> {
+    let mut secrets = Vec::new();
+    for file in files {
+        secrets.extend(read_import(file, Some(identities))?);
+    }
+    Ok(secrets)
+}
+
+/// The name of the cluster that Argo CD runs on, if it has a cluster secret.
+pub fn argocd_cluster(secrets: &[Imported]) -> Option<String> {
+    secrets
+        .iter()
+        .find(|secret| clear_text(secret, "server").trim_end_matches('/') == IN_CLUSTER)
+        .map(|secret| clear_text(secret, "name"))
+}
+
+/// Argo CD reads Secrets from its own namespace only, so they say which that is.
+pub fn argocd_namespace(secrets: &[Imported], notes: &mut Vec<String>) -> Option<String> {
+    let mut namespaces: BTreeSet<String> = secrets
+        .iter()
+        .filter_map(|secret| secret.namespace.clone())
+        .collect();
+    if namespaces.len() != 1 {
+        let note = "the Secrets do not name one namespace for Argo CD: check `argocd.namespace`";
+        notes.push(note.to_owned());
+        return None;
+    }
+    namespaces.pop_first()
+}
+
+pub fn carry_over(mut secret: Imported, argocd: &mut ArgoCd, notes: &mut Vec<String>) {
+    let name = secret.name.clone().unwrap_or_default();
+    let url = clear_text(&secret, "url");
+
+    if let Some(cluster) = ClusterSecret::take(&mut secret) {
+        cluster.note_missing_ca(notes);
+        argocd.add_cluster(cluster.name, cluster.server, cluster.config);
+    } else if let Some(login) = take_git_login(&mut secret)
+        && !url.is_empty()
+    {
+        // It needs a new name: the SOPS operator refuses to replace a Secret that it did not make.
+        argocd.add_git_login(&format!("{name}-credentials"), &url, login);
+    } else {
+        notes.push(format!(
+            "Secret `{name}` is neither a git credential nor a cluster: declare it under \
+             `argocd.secrets`"
+        ));
+        return;
+    }
+
+    for key in secret.values.keys() {
+        if !CLEAR_KEYS.contains(&key.as_str()) {
+            notes.push(format!("the key `{key}` of Secret `{name}`"));
+        }
+    }
+}
+
+/// The keys of one of Argo CD's cluster secrets.
+struct ClusterSecret {
+    name: String,
+    server: String,
+    config: Bytes,
+}
+
+impl ClusterSecret {
+    fn take(secret: &mut Imported) -> Option<Self> {
+        let config = secret.values.remove("config")?;
+        let name = clear_text(secret, "name");
+        let server = clear_text(secret, "server");
+        if name.is_empty() || server.is_empty() {
+            return None;
+        }
+        Some(Self {
+            name,
+            server,
+            config,
+        })
+    }
+
+    /// Argo CD has the CA of its own cluster already.
+    fn note_missing_ca(&self, notes: &mut Vec<String>) {
+        let Ok(config) = serde_json::from_slice::<Value>(self.config.expose_secret()) else {
+            return;
+        };
+        if config["tlsClientConfig"]["caData"].is_null() && self.server != IN_CLUSTER {
+            let name = &self.name;
+            notes.push(format!(
+                "cluster {name} has no CA, which upstream's script drops: run \
+                 `zonegen cluster add {name} -k KUBECONFIG`"
+            ));
+        }
+    }
+}
+
+fn take_git_login(secret: &mut Imported) -> Option<GitLogin> {
+    if let Some(password) = secret.values.remove("password") {
+        let username = clear_text(secret, "username");
+        return Some(GitLogin::Password { username, password });
+    }
+    secret.values.remove("sshPrivateKey").map(GitLogin::SshKey)
+}
+
+/// The value of one of [`CLEAR_KEYS`]. It is empty if the Secret lacks the key.
+fn clear_text(secret: &Imported, key: &str) -> String {
+    let Some(value) = secret.values.get(key) else {
+        return String::new();
+    };
+    String::from_utf8_lossy(value.expose_secret())
+        .trim()
+        .to_owned()
+}
