@@ -2,40 +2,47 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Less work than this is over before a bar could be read.
-const FEW: usize = 500;
+/// Work of fewer steps is over before a bar could be read.
+const FEWEST_STEPS_SHOWN: usize = 500;
 
-pub struct Progress(ProgressBar);
+const TEMPLATE: &str = "{msg:>10} [{bar:30}] {pos}/{len}";
+
+/// The bar is cleared when this is dropped.
+pub struct Progress {
+    bar: ProgressBar,
+}
 
 impl Progress {
-    pub fn new(doing: &'static str, steps: usize) -> Self {
-        if steps < FEW {
-            Self(ProgressBar::hidden())
-        } else {
-            Self::always(doing, steps)
+    /// A bar that shows only if there are many steps.
+    pub fn new(label: &'static str, steps: usize) -> Self {
+        if steps < FEWEST_STEPS_SHOWN {
+            return Self {
+                bar: ProgressBar::hidden(),
+            };
         }
+        Self::always(label, steps)
     }
 
-    /// For work that is slow however little of it there is.
-    pub fn always(doing: &'static str, steps: usize) -> Self {
-        let style = ProgressStyle::with_template("{msg:>10} [{bar:30}] {pos}/{len}");
-        let style = style
+    /// A bar for work that is slow however little of it there is.
+    pub fn always(label: &'static str, steps: usize) -> Self {
+        let style = ProgressStyle::with_template(TEMPLATE)
             .unwrap_or_else(|_| ProgressStyle::default_bar())
             .progress_chars("=> ");
-        Self(
-            ProgressBar::new(steps as u64)
-                .with_style(style)
-                .with_message(doing)
-                .with_finish(ProgressFinish::AndClear),
-        )
+        let bar = ProgressBar::new(steps as u64)
+            .with_style(style)
+            .with_message(label)
+            .with_finish(ProgressFinish::AndClear);
+        Self { bar }
     }
 
+    /// Counts one more step as done.
     pub fn step(&self) {
-        self.0.inc(1);
+        self.bar.inc(1);
     }
 
+    /// For work whose number of steps changes as it goes.
     pub fn set(&self, done: usize, steps: usize) {
-        self.0.set_length(steps as u64);
-        self.0.set_position(done as u64);
+        self.bar.set_length(steps as u64);
+        self.bar.set_position(done as u64);
     }
 }

@@ -1,25 +1,56 @@
-//! The target repository. libgit2 reads and writes local objects; the `git` program fetches, pushes and signs,
-//! so that users' credentials and configuration just work.
+//! The target repository, and the little that zonegen asks git about the spec repository.
+//!
+//! libgit2 reads and writes local objects. The `git` program fetches, pushes and signs, so that
+//! users' credentials and configuration work as they do everywhere else.
+//!
+//! A build changes a repository in these steps:
+//!
+//! 1. [`Repository::lock`] waits for any other zonegen.
+//! 2. A [`Snapshot`] hashes the build's files. A [`Comparison`] says how they differ from the last
+//!    commit, and a [`Survey`] how they differ from the files on disk.
+//! 3. [`Repository::commit`] writes the new objects. Nothing refers to them yet.
+//! 4. [`Repository::switch`] moves the branch, which is one atomic step, and then updates the files
+//!    and the index. With `--push`, [`Remote::push`] comes first.
+//!
+//! The order makes a build safe to kill. The repository is always valid, at the old commit or at
+//! the new one, and the [`journal`] tells the next run that there is a job to finish.
 
-mod history;
+mod checkout;
+mod commit;
+mod comparison;
+mod identity;
+mod index;
+mod journal;
+mod object;
 mod pack;
 mod program;
+mod provenance;
+mod read;
 mod remote;
 mod repository;
-mod tree;
+mod snapshot;
+mod spec_repository;
+mod survey;
 
-mod worktree;
-
-pub use history::{Provenance, SpecRepository, SpecState};
+pub use comparison::Comparison;
+pub use provenance::Provenance;
 pub use remote::{Push, Remote, published};
 pub use repository::Repository;
-pub use tree::{Comparison, Snapshot};
+pub use snapshot::Snapshot;
+pub use spec_repository::{SpecRepository, SpecState};
+pub use survey::Survey;
 
-pub use worktree::Survey;
+use crate::text::{Error, error};
 
-impl From<git2::Error> for crate::text::Error {
+impl From<git2::Error> for Error {
     fn from(cause: git2::Error) -> Self {
-        let failed = crate::text::error(format!("git: {}", cause.message()));
-        failed.hint("check the disk and the repository (`git status`, `git fsck`), then run zonegen again").into()
+        let hint =
+            "check the disk and the repository (`git status`, `git fsck`), then run zonegen again";
+        error(format!("git: {}", cause.message())).hint(hint).into()
     }
+}
+
+/// The full name of a branch's reference.
+fn branch_reference(branch: &str) -> String {
+    format!("refs/heads/{branch}")
 }

@@ -1,60 +1,105 @@
 //! Writes new objects: a few as loose files, many as one pack.
 //!
-//! The pack has no deltas. libgit2's search for them costs more than the rest of a build, and a push finds them anyway.
+//! The pack has no deltas. libgit2's search for them costs more than the rest of a build, and a
+//! push finds them anyway. `git help gitformat-pack` describes the format.
 
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
-use git2::{ObjectType, Oid};
+use git2::{ObjectType, Odb};
 use rayon::prelude::*;
 use sha1::{Digest, Sha1};
 
+use super::object::Object;
 use crate::text::{Context, Result};
 
 /// Below this many, git itself unpacks what it receives.
-const PACKED_FROM: usize = 100;
+const FEWEST_OBJECTS_IN_PACK: usize = 100;
 
-pub fn write(repository: &git2::Repository, objects: &[(Oid, ObjectType, &[u8])]) -> Result<()> {
+/// How many objects a thread compresses at a time.
+const OBJECTS_IN_BATCH: usize = 512;
+
+const FORMAT_VERSION: u32 = 2;
+const TREE_TYPE: u8 = 2;
+const BLOB_TYPE: u8 = 3;
+
+pub fn write(repository: &git2::Repository, objects: &[Object]) -> Result<()> {
     let database = repository.odb()?;
-    if objects.len() < PACKED_FROM {
-        return Ok(objects
-            .iter()
-            .try_for_each(|(_, kind, bytes)| database.write(*kind, bytes).map(drop))?);
+    if objects.len() >= FEWEST_OBJECTS_IN_PACK {
+        return write_pack(&database, objects);
     }
+
+    for object in objects {
+        database.write(object.kind, object.content)?;
+    }
+    Ok(())
+}
+
+/// A pack is a header, the objects, and a checksum of both.
+fn write_pack(database: &Odb, objects: &[Object]) -> Result<()> {
+    let cannot_write = || "cannot write to the target repository".to_owned();
+
+    // Files with the same text are one object, which a pack may hold only once.
     let mut seen = HashSet::new();
-    let objects: Vec<_> = objects.iter().filter(|(id, ..)| seen.insert(*id)).collect();
-    let cannot = || "cannot write to the target repository".to_owned();
-    let count = u32::try_from(objects.len()).context(cannot)?;
-    let chunks: std::io::Result<Vec<Vec<u8>>> = objects.par_chunks(512).map(entries).collect();
-    let header = [*b"PACK", 2_u32.to_be_bytes(), count.to_be_bytes()].concat();
-    let (mut writer, mut digest) = (database.packwriter()?, Sha1::new());
-    for chunk in [header].into_iter().chain(chunks.context(cannot)?) {
-        digest.update(&chunk);
-        writer.write_all(&chunk).context(cannot)?;
+    let distinct: Vec<&Object> = objects
+        .iter()
+        .filter(|object| seen.insert(object.id))
+        .collect();
+
+    let count = u32::try_from(distinct.len()).context(cannot_write)?;
+    let header = [*b"PACK", FORMAT_VERSION.to_be_bytes(), count.to_be_bytes()].concat();
+    let batches: Vec<Vec<u8>> = distinct
+        .par_chunks(OBJECTS_IN_BATCH)
+        .map(encode)
+        .collect::<io::Result<_>>()
+        .context(cannot_write)?;
+
+    let mut writer = database.packwriter()?;
+    let mut checksum = Sha1::new();
+    for bytes in [header].into_iter().chain(batches) {
+        checksum.update(&bytes);
+        writer.write_all(&bytes).context(cannot_write)?;
     }
-    writer.write_all(&digest.finalize()).context(cannot)?;
+    writer
+        .write_all(&checksum.finalize())
+        .context(cannot_write)?;
+
+    // Until this step the pack has a temporary name, so no reader ever finds half of one.
     writer.commit()?;
     Ok(database.refresh()?)
 }
 
-/// Each object as its type and size, seven bits to a byte, then its deflated content.
-fn entries(objects: &[&(Oid, ObjectType, &[u8])]) -> std::io::Result<Vec<u8>> {
-    let (mut pack, mut encoder) = (
-        Vec::new(),
-        ZlibEncoder::new(Vec::new(), Compression::fast()),
-    );
-    for (_, kind, bytes) in objects {
-        let code = if *kind == ObjectType::Tree { 2 } else { 3 };
-        let (mut byte, mut rest) = (code << 4 | (bytes.len() & 0x0F) as u8, bytes.len() >> 4);
-        while rest > 0 {
-            pack.push(byte | 0x80);
-            (byte, rest) = ((rest & 0x7F) as u8, rest >> 7);
-        }
-        pack.push(byte);
-        encoder.write_all(bytes)?;
-        pack.extend(encoder.reset(Vec::new())?);
+/// Each object as its header, then its compressed content.
+fn encode(objects: &[&Object]) -> io::Result<Vec<u8>> {
+    let mut encoded = Vec::new();
+    let mut compressor = ZlibEncoder::new(Vec::new(), Compression::fast());
+    for object in objects {
+        push_header(&mut encoded, object);
+        compressor.write_all(object.content)?;
+        encoded.extend(compressor.reset(Vec::new())?);
     }
-    Ok(pack)
+    Ok(encoded)
+}
+
+/// The first byte has the object's type and the low four bits of its size. Each further byte has
+/// seven more bits of the size. The top bit of a byte says that another follows.
+fn push_header(encoded: &mut Vec<u8>, object: &Object) {
+    const ANOTHER_FOLLOWS: u8 = 0x80;
+
+    let type_number = match object.kind {
+        ObjectType::Tree => TREE_TYPE,
+        _ => BLOB_TYPE,
+    };
+    let size = object.content.len();
+
+    let mut byte = (type_number << 4) | (size & 0x0F) as u8;
+    let mut rest = size >> 4;
+    while rest > 0 {
+        encoded.push(byte | ANOTHER_FOLLOWS);
+        byte = (rest & 0x7F) as u8;
+        rest >>= 7;
+    }
+    encoded.push(byte);
 }

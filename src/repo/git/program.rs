@@ -1,13 +1,17 @@
-//! Runs the `git` program.
+//! Runs the `git` program, so that it works on the repository that we name, and never waits for an
+//! answer that no one is there to give.
 
-use std::io::{IsTerminal, Write};
+use std::env;
+use std::ffi::OsStr;
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::text::{Context, Result};
 
-/// What a hook that runs zonegen would pass down, and what would then point git at another repository.
-const INHERITED: [&str; 5] = [
+/// A git hook that runs zonegen passes these down, and they would point git at the hook's
+/// repository.
+const REPOSITORY_VARIABLES: [&str; 5] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -15,72 +19,123 @@ const INHERITED: [&str; 5] = [
     "GIT_COMMON_DIR",
 ];
 
-pub struct Git(pub Command);
+/// One call of `git`, yet to be run.
+pub struct Git {
+    command: Command,
+}
+
+/// How a call ended, once git could be started at all.
+pub enum Outcome {
+    Succeeded {
+        /// Trimmed.
+        stdout: String,
+    },
+    Failed {
+        /// All that git printed, standard error first.
+        output: String,
+    },
+}
 
 impl Git {
-    pub fn new(git_dir: &Path) -> Self {
-        Self::with("--git-dir", git_dir)
+    /// For the repository with this `.git` folder.
+    pub fn at(git_dir: &Path) -> Self {
+        Self::new("--git-dir", git_dir)
     }
 
     /// For whichever repository a folder is in.
     pub fn within(folder: &Path) -> Self {
-        Self::with("-C", folder)
+        Self::new("-C", folder)
     }
 
-    fn with(flag: &str, path: &Path) -> Self {
+    /// For no repository, even if the current folder is in one.
+    pub fn without_repository() -> Self {
+        Self::at(Path::new("/dev/null"))
+    }
+
+    fn new(location_flag: &str, location: &Path) -> Self {
         let mut command = Command::new("git");
-        INHERITED.iter().fold(&mut command, Command::env_remove);
-        command
-            .arg(flag)
-            .arg(path)
-            .args(["-c", "gc.autoDetach=false"])
-            .env("LC_ALL", "C");
-        if !std::io::stdin().is_terminal() {
-            command
-                .env("GIT_TERMINAL_PROMPT", "0")
-                .env("GCM_INTERACTIVE", "never");
-            // ssh opens /dev/tty for its questions; this sends them to a program that declines.
-            if std::env::var_os("SSH_ASKPASS").is_none() {
-                command
-                    .env("SSH_ASKPASS", "false")
-                    .env("SSH_ASKPASS_REQUIRE", "force");
-            }
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
         }
-        Self(command)
+        command.arg(location_flag).arg(location);
+
+        // A garbage collection in the background would outlive our lock on the repository.
+        command.args(["-c", "gc.autoDetach=false"]);
+        // Some failures are told apart by git's words, so those must not be translated.
+        command.env("LC_ALL", "C");
+
+        if !io::stdin().is_terminal() {
+            forbid_prompts(&mut command);
+        }
+        Self { command }
     }
 
-    /// Its output if it succeeded, or else all that it said. The outer error is a failure to run it.
-    pub fn run(mut self, arguments: &[&str], input: &str) -> Result<Result<String, String>> {
-        let child = self
-            .0
+    pub fn envs<S: AsRef<OsStr>>(mut self, variables: impl IntoIterator<Item = (S, S)>) -> Self {
+        self.command.envs(variables);
+        self
+    }
+
+    /// What git prints, or `None` if it fails for any reason.
+    pub fn ask(self, arguments: &[&str]) -> Option<String> {
+        match self.run(arguments) {
+            Ok(Outcome::Succeeded { stdout }) => Some(stdout),
+            Ok(Outcome::Failed { .. }) | Err(_) => None,
+        }
+    }
+
+    /// It is an error only if git cannot be started.
+    pub fn run(self, arguments: &[&str]) -> Result<Outcome> {
+        self.run_with_input(arguments, "")
+    }
+
+    pub fn run_with_input(mut self, arguments: &[&str], input: &str) -> Result<Outcome> {
+        let cannot_run = || "cannot run git".to_owned();
+        let mut child = self
+            .command
             .args(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            .spawn();
-        let output = child.and_then(|mut child| {
+            .spawn()
+            .context(cannot_run)?;
+
+        if let Some(mut stdin) = child.stdin.take() {
             // If git exits without reading, its status says why.
-            let _ = child
-                .stdin
-                .take()
-                .map(|mut stdin| stdin.write_all(input.as_bytes()));
-            child.wait_with_output()
-        });
-        let output = output.context(|| "cannot run git".to_owned())?;
-        let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        let said = || {
-            stderr
-                .lines()
-                .chain(stdout.lines())
-                .map(str::trim_end)
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        Ok(if output.status.success() {
-            Ok(stdout.trim().to_owned())
-        } else {
-            Err(said())
-        })
+            let _ = stdin.write_all(input.as_bytes());
+        }
+        let finished = child.wait_with_output().context(cannot_run)?;
+        Ok(Outcome::of(&finished))
+    }
+}
+
+fn forbid_prompts(command: &mut Command) {
+    command.env("GIT_TERMINAL_PROMPT", "0");
+    command.env("GCM_INTERACTIVE", "never");
+
+    // ssh opens /dev/tty for its questions. This sends them to a program that declines.
+    if env::var_os("SSH_ASKPASS").is_none() {
+        command.env("SSH_ASKPASS", "false");
+        command.env("SSH_ASKPASS_REQUIRE", "force");
+    }
+}
+
+impl Outcome {
+    fn of(finished: &Output) -> Self {
+        let stdout = String::from_utf8_lossy(&finished.stdout);
+        if finished.status.success() {
+            return Self::Succeeded {
+                stdout: stdout.trim().to_owned(),
+            };
+        }
+
+        let stderr = String::from_utf8_lossy(&finished.stderr);
+        let lines: Vec<&str> = stderr
+            .lines()
+            .chain(stdout.lines())
+            .map(str::trim_end)
+            .collect();
+        Self::Failed {
+            output: lines.join("\n"),
+        }
     }
 }

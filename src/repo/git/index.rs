@@ -1,0 +1,112 @@
+//! Updates git's index after a checkout, so that `git status` shows no change in the target's
+//! folder. Whatever the user has staged outside that folder stays staged.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use git2::{Index, IndexEntry, IndexTime, Oid};
+use rayon::prelude::*;
+
+use super::checkout::Checkout;
+use super::object::FILE_MODE;
+use super::snapshot::Blob;
+use crate::text::{Context, Result};
+
+/// The index keeps modes unsigned.
+const INDEX_FILE_MODE: u32 = FILE_MODE.unsigned_abs();
+
+/// What the index has for a file.
+struct Staged {
+    id: Oid,
+    mode: u32,
+}
+
+/// Where the index differs from a snapshot.
+struct Differences<'a> {
+    to_add: Vec<&'a Blob<'a>>,
+    /// From the top of the work tree.
+    to_remove: Vec<String>,
+}
+
+pub fn update(repository: &git2::Repository, checkout: &Checkout) -> Result<()> {
+    // libgit2 keeps the index in memory, and git may have written it since the survey.
+    let mut index = repository.index()?;
+    let even_if_unchanged = false;
+    index.read(even_if_unchanged)?;
+
+    let Differences { to_add, to_remove } = differences(&index, checkout);
+    if to_add.is_empty() && to_remove.is_empty() {
+        return Ok(());
+    }
+
+    // Removals go first, since a file may be giving way to a folder of the same name.
+    for path in to_remove {
+        index.remove_path(Path::new(&path))?;
+    }
+    let new_entries: Vec<IndexEntry> = to_add
+        .par_iter()
+        .map(|file| index_entry(checkout, file))
+        .collect::<io::Result<_>>()
+        .context(|| format!("cannot read {}", checkout.folder.display()))?;
+    for new_entry in new_entries {
+        index.add(&new_entry)?;
+    }
+
+    // Nothing reaches the disk until here, where the whole index is replaced in one step.
+    Ok(index.write()?)
+}
+
+fn differences<'a>(index: &Index, checkout: &Checkout<'a>) -> Differences<'a> {
+    let prefix = format!("{}/", checkout.path);
+    let mut unmatched = staged_below(index, &prefix);
+    // A file that was written again has new times, even if the index has its text already.
+    let rewritten: HashSet<usize> = checkout.survey.outdated.iter().copied().collect();
+
+    let mut to_add = Vec::new();
+    for (at, file) in checkout.snapshot.files.iter().enumerate() {
+        let is_staged = unmatched
+            .remove(file.path.as_bytes())
+            .is_some_and(|staged| staged.id == file.id && staged.mode == INDEX_FILE_MODE);
+        if !is_staged || rewritten.contains(&at) {
+            to_add.push(file);
+        }
+    }
+
+    let to_remove = unmatched
+        .keys()
+        .map(|path| format!("{prefix}{}", String::from_utf8_lossy(path)))
+        .collect();
+    Differences { to_add, to_remove }
+}
+
+/// The files in the index whose paths start with `prefix`, by the rest of their paths.
+fn staged_below(index: &Index, prefix: &str) -> HashMap<Vec<u8>, Staged> {
+    let mut staged = HashMap::new();
+    for IndexEntry { path, id, mode, .. } in index.iter() {
+        if let Some(rest) = path.strip_prefix(prefix.as_bytes()) {
+            staged.insert(rest.to_vec(), Staged { id, mode });
+        }
+    }
+    staged
+}
+
+/// The casts cut figures short on purpose: the index keeps the low 32 bits of each.
+fn index_entry(checkout: &Checkout, file: &Blob) -> io::Result<IndexEntry> {
+    let on_disk = checkout.folder.join(file.path).symlink_metadata()?;
+    Ok(IndexEntry {
+        ctime: IndexTime::new(on_disk.ctime() as i32, on_disk.ctime_nsec() as u32),
+        mtime: IndexTime::new(on_disk.mtime() as i32, on_disk.mtime_nsec() as u32),
+        dev: on_disk.dev() as u32,
+        ino: on_disk.ino() as u32,
+        mode: INDEX_FILE_MODE,
+        uid: on_disk.uid(),
+        gid: on_disk.gid(),
+        file_size: on_disk.len() as u32,
+        id: file.id,
+        flags: 0,
+        flags_extended: 0,
+        path: format!("{}/{}", checkout.path, file.path).into_bytes(),
+    })
+}

@@ -1,0 +1,110 @@
+//! Says which spec a commit of the target was built from.
+//!
+//! It is written as trailers of the commit's message. In a file, it would turn every commit of the
+//! spec into a commit of the target, even one that changes no manifest.
+//!
+//! ```text
+//! Zonegen-Zone: acme
+//! Zonegen-Path: zone-acme
+//! Zonegen-Spec: 0123456789abcdef0123456789abcdef01234567-dirty
+//! ```
+
+use std::collections::{BinaryHeap, HashSet};
+use std::fmt;
+
+use git2::Oid;
+
+use super::spec_repository::is_commit_id;
+use super::{Repository, SpecState};
+
+const ZONE_TRAILER: &str = "Zonegen-Zone: ";
+const PATH_TRAILER: &str = "Zonegen-Path: ";
+const SPEC_TRAILER: &str = "Zonegen-Spec: ";
+const DIRTY_SUFFIX: &str = "-dirty";
+
+pub struct Provenance {
+    pub zone: String,
+    /// The zone's folder in the target.
+    pub path: String,
+    /// Absent if the spec was in no git repository.
+    pub spec: Option<SpecState>,
+}
+
+/// A commit that is yet to be looked at. The newest is the greatest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Unvisited {
+    time: i64,
+    id: Oid,
+}
+
+impl Repository {
+    /// The newest commit that zonegen made for a zone, as far as the history at hand goes.
+    pub fn last_build(&self, tip: Option<Oid>, zone: &str) -> Option<(Oid, Provenance)> {
+        // The tip is alone in the queue, so its time does not matter.
+        let mut queue = BinaryHeap::from([Unvisited { time: 0, id: tip? }]);
+        let mut seen = HashSet::new();
+
+        while let Some(Unvisited { id, .. }) = queue.pop() {
+            let commit = self.git.find_commit(id).ok()?;
+            let message = String::from_utf8_lossy(commit.message_bytes());
+            if let Some(provenance) = Provenance::parse(&message, zone) {
+                return Some((id, provenance));
+            }
+
+            for parent in commit.parents() {
+                if seen.insert(parent.id()) {
+                    queue.push(Unvisited {
+                        time: parent.time().seconds(),
+                        id: parent.id(),
+                    });
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Provenance {
+    /// A squash merge's message may hold the trailers of several builds. The zone's last counts.
+    fn parse(message: &str, zone: &str) -> Option<Self> {
+        let lines: Vec<&str> = message.lines().map(str::trim).collect();
+        let zone_line = lines
+            .iter()
+            .rposition(|line| line.strip_prefix(ZONE_TRAILER) == Some(zone))?;
+
+        let mut following = lines.into_iter().skip(zone_line + 1);
+        let path = following.next()?.strip_prefix(PATH_TRAILER)?;
+        Some(Self {
+            zone: zone.to_owned(),
+            path: path.to_owned(),
+            spec: following.next().and_then(parse_spec_trailer),
+        })
+    }
+}
+
+fn parse_spec_trailer(line: &str) -> Option<SpecState> {
+    let value = line.strip_prefix(SPEC_TRAILER)?;
+    let commit = value.trim_end_matches(DIRTY_SUFFIX);
+
+    // Anyone can write a commit message, and this text becomes an argument of git's.
+    if !is_commit_id(commit) {
+        return None;
+    }
+    Some(SpecState {
+        commit: commit.to_owned(),
+        is_dirty: value.ends_with(DIRTY_SUFFIX),
+    })
+}
+
+/// The trailers, each on a line of its own.
+impl fmt::Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{ZONE_TRAILER}{}", self.zone)?;
+        writeln!(f, "{PATH_TRAILER}{}", self.path)?;
+        if let Some(spec) = &self.spec {
+            let suffix = if spec.is_dirty { DIRTY_SUFFIX } else { "" };
+            writeln!(f, "{SPEC_TRAILER}{}{suffix}", spec.commit)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! A build's files as git objects, in memory. Everything is hashed first, so that only what has
+//! changed is read from the repository or written to it.
+
+use git2::{ObjectType, Oid};
+use rayon::prelude::*;
+
+use super::object::{FILE_MODE, FOLDER_MODE, Object, hash};
+use crate::compile::Files;
+
+/// The target's folder as a build wants it.
+pub struct Snapshot<'a> {
+    /// Sorted by path, which is also the order that git wants in a tree.
+    pub(super) files: Vec<Blob<'a>>,
+    pub(super) root: Tree<'a>,
+}
+
+/// A file.
+#[derive(Clone, Copy)]
+pub struct Blob<'a> {
+    pub id: Oid,
+    /// From the target's folder.
+    pub path: &'a str,
+    pub text: &'a str,
+}
+
+/// A folder.
+pub struct Tree<'a> {
+    pub id: Oid,
+    /// By name.
+    pub entries: Vec<(&'a str, Entry<'a>)>,
+    /// The entries as git stores them.
+    encoded: Vec<u8>,
+}
+
+pub enum Entry<'a> {
+    File(Blob<'a>),
+    Folder(Tree<'a>),
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        let files: Vec<Blob> = files
+            .par_iter()
+            .map(|(path, text)| Blob::new(path, text))
+            .collect();
+        Self {
+            root: Tree::new(&files, 0),
+            files,
+        }
+    }
+
+    /// The id of the folder's tree.
+    pub fn id(&self) -> Oid {
+        self.root.id
+    }
+
+    pub(super) fn has_file(&self, path: &str) -> bool {
+        self.files
+            .binary_search_by(|file| file.path.cmp(path))
+            .is_ok()
+    }
+}
+
+impl<'a> Blob<'a> {
+    fn new(path: &'a str, text: &'a str) -> Self {
+        let id = hash(ObjectType::Blob, text.as_bytes());
+        Self { id, path, text }
+    }
+
+    pub fn object(&self) -> Object<'a> {
+        Object {
+            id: self.id,
+            kind: ObjectType::Blob,
+            content: self.text.as_bytes(),
+        }
+    }
+}
+
+impl<'a> Tree<'a> {
+    /// The tree of all the files below one folder. The first `prefix_length` bytes of each path are
+    /// that folder's path, with a final `/`.
+    fn new(files: &[Blob<'a>], prefix_length: usize) -> Self {
+        let entry_name = |file: &Blob<'a>| {
+            let below = &file.path[prefix_length..];
+            below.split_once('/').map_or(below, |(name, _)| name)
+        };
+
+        let mut entries = Vec::new();
+        for group in files.chunk_by(|a, b| entry_name(a) == entry_name(b)) {
+            let name = entry_name(&group[0]);
+            let name_end = prefix_length + name.len();
+            let entry = match group {
+                [file] if file.path.len() == name_end => Entry::File(*file),
+                _ => Entry::Folder(Self::new(group, name_end + 1)),
+            };
+            entries.push((name, entry));
+        }
+
+        let encoded = encode(&entries);
+        Self {
+            id: hash(ObjectType::Tree, &encoded),
+            entries,
+            encoded,
+        }
+    }
+
+    pub fn object(&self) -> Object<'_> {
+        Object {
+            id: self.id,
+            kind: ObjectType::Tree,
+            content: &self.encoded,
+        }
+    }
+}
+
+/// Each entry as its mode in octal, a space, its name, a zero byte and its id.
+fn encode(entries: &[(&str, Entry)]) -> Vec<u8> {
+    let mut encoded = Vec::new();
+    for (name, entry) in entries {
+        let (mode, id) = match entry {
+            Entry::File(blob) => (FILE_MODE, blob.id),
+            Entry::Folder(tree) => (FOLDER_MODE, tree.id),
+        };
+        encoded.extend_from_slice(format!("{mode:o} {name}\0").as_bytes());
+        encoded.extend_from_slice(id.as_bytes());
+    }
+    encoded
+}
