@@ -1,20 +1,16 @@
 //! `zonegen bootstrap`.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use secrecy::zeroize::Zeroizing;
-
 use super::{ZoneChoice, output};
-use crate::cluster::{self, Kubectl, bootstrap};
-use crate::kube::Manifest;
+use crate::cluster::bootstrap::{ApplyOptions, Bootstrap, Event};
 use crate::repo::workspace::Workspace;
-use crate::text::yaml;
 use crate::text::{Result, error, warning};
 use crate::zone::model::Zone;
-use crate::zone::names::BOOTSTRAP_CREDENTIAL;
 
-/// Print or apply what cannot come from git: namespaces, the operator's key, a git credential, the root Application
+/// Print or apply what cannot come from git: namespaces, the operator's key, a git credential,
+/// the root Application
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -37,10 +33,12 @@ pub struct Args {
     /// Take over a cpin-external-cluster installation, once its cpin-appsets is detached
     #[arg(long, requires = "apply")]
     adopt: bool,
-    /// Replace another cluster's age key, or point the live zone at another repository, branch or folder
+    /// Replace another cluster's age key, or point the live zone at another repository, branch or
+    /// folder
     #[arg(long, requires = "apply")]
     force: bool,
-    /// A file with the cluster's private key, if it is not where `init` put it or sops looks; repeatable
+    /// A file with the cluster's private key, if it is not where `init` put it or sops looks;
+    /// repeatable
     #[arg(long, value_name = "FILE")]
     age_key: Vec<PathBuf>,
     #[command(flatten)]
@@ -50,108 +48,86 @@ pub struct Args {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let compiler = args.zone.load(workspace)?;
     let zone = &compiler.zone;
-    let index = args
-        .cluster
-        .as_ref()
-        .map_or(Ok(zone.argocd.cluster), |name| {
-            zone.cluster_named(name).map(|it| it.index)
-        })?;
-    let (is_home, namespace) = (index == zone.argocd.cluster, zone.argocd.namespace.as_str());
-    let manifests = bootstrap::manifests(workspace, &compiler, index, &args.age_key)?;
-    if is_home
-        && !manifests
-            .iter()
-            .any(|manifest| manifest.name() == BOOTSTRAP_CREDENTIAL)
-    {
+    let cluster = match &args.cluster {
+        Some(name) => zone.cluster_named(name)?,
+        None => zone.argocd_cluster(),
+    };
+
+    let bootstrap = Bootstrap::prepare(workspace, &compiler, cluster, &args.age_key)?;
+    if bootstrap.is_for_argocd() && !bootstrap.has_credential() {
         let anonymous = warning("Argo CD gets no credential for the zone repository");
         output::warn(anonymous.hint("if it is private, add one to `argocd.credentials`"));
     }
-    let mut text = Zeroizing::new(String::new());
-    for manifest in &manifests {
-        text.push_str("---\n");
-        yaml::emit(&mut text, manifest);
-    }
-    if text.is_empty() {
+    if bootstrap.is_empty() {
         output::note(
-            "This cluster has no SOPS operator, so it needs nothing but Argo CD's connection to it.",
+            "This cluster has no SOPS operator, \
+             so it needs nothing but Argo CD's connection to it.",
         );
         return Ok(());
     }
-    if let Some(context) = &args.context {
-        let kubectl = Kubectl(Some(context));
-        if !args.force {
-            bootstrap::check_destination(zone, &zone.clusters[index], &manifests, &kubectl)?;
-        }
-        if is_home {
-            install_argocd(zone, &kubectl, args)?;
-        }
-        output::print(kubectl.run(
-            &[
-                "apply",
-                "--server-side",
-                "--force-conflicts",
-                "--field-manager=zonegen",
-                "-f",
-                "-",
-            ],
-            &text,
-        )?)?;
-    } else if std::io::stdout().is_terminal() {
+
+    // `--apply` and `--context` come together or not at all.
+    match &args.context {
+        Some(context) => apply(&bootstrap, context, args)?,
+        None => print(&bootstrap)?,
+    }
+    if bootstrap.is_for_argocd() {
+        output::note(&next_steps(zone));
+    }
+    Ok(())
+}
+
+fn apply(bootstrap: &Bootstrap, context: &str, args: &Args) -> Result<()> {
+    let options = ApplyOptions {
+        context,
+        skip_helm: args.skip_helm,
+        adopt: args.adopt,
+        force: args.force,
+    };
+    let applied = bootstrap.apply(&options, |event| output::note(&describe(event, args)))?;
+    output::print(applied)
+}
+
+fn print(bootstrap: &Bootstrap) -> Result<()> {
+    if io::stdout().is_terminal() {
+        let refusal = error("this would show private keys on the terminal");
         let hint =
             "pipe it to `kubectl apply --server-side -f -`, or use --apply --context CONTEXT";
-        return Err(error("this would show private keys on the terminal")
-            .hint(hint)
-            .into());
-    } else {
-        output::print(&*text)?;
-        if is_home {
-            let values = format!(
-                "out/{}/{}/bootstrap/helm/argo-cd-values.yaml",
-                zone.name, zone.target.path
-            );
-            let arguments = bootstrap::helm_arguments(zone, &values);
-            let command = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
-            output::note(&format!(
-                "Argo CD must be installed first, with:\n  helm {command}"
-            ));
-        }
+        return Err(refusal.hint(hint).into());
     }
-    if is_home {
+
+    output::print(bootstrap.to_yaml().as_bytes())?;
+    if bootstrap.is_for_argocd() {
+        let command = bootstrap.helm_command();
         output::note(&format!(
-            "Follow the first sync with `zonegen status --wait`. The password of Argo CD's user `admin`:\n  \
-             kubectl -n {namespace} get secret argocd-initial-admin-secret -o jsonpath='{{.data.password}}' | base64 -d"
+            "Argo CD must be installed first, with:\n  {command}"
         ));
     }
     Ok(())
 }
 
-fn install_argocd(zone: &Zone, kubectl: &Kubectl, args: &Args) -> Result<()> {
-    if bootstrap::check_installation(zone, kubectl, args.adopt)? {
-        let action = if args.skip_helm {
-            "it is left as it is"
-        } else {
-            "Helm will upgrade it (--skip-helm leaves it)"
-        };
-        output::note(&format!(
-            "Argo CD is already installed on this cluster; {action}."
-        ));
+fn describe(event: Event, args: &Args) -> String {
+    match event {
+        Event::ArgoCdIsAlreadyInstalled => {
+            let consequence = if args.skip_helm {
+                "it is left as it is"
+            } else {
+                "Helm will upgrade it (--skip-helm leaves it)"
+            };
+            format!("Argo CD is already installed on this cluster; {consequence}.")
+        }
+        Event::HelmIsStarting { chart_version } => {
+            format!("Installing Argo CD's chart {chart_version} with Helm, which can take minutes.")
+        }
     }
-    if args.skip_helm {
-        return Ok(());
-    }
-    output::note(&format!(
-        "Installing Argo CD's chart {} with Helm, which can take minutes.",
-        zone.argocd.chart.version
-    ));
-    let mut arguments = bootstrap::helm_arguments(zone, "-");
-    arguments.extend(kubectl.0.map(|context| format!("--kube-context={context}")));
-    arguments.extend(args.adopt.then(|| "--take-ownership".to_owned()));
-    let mut values = String::new();
-    yaml::emit(&mut values, &zone.argocd.chart.values);
-    cluster::run(
-        "helm",
-        &arguments.iter().map(String::as_str).collect::<Vec<_>>(),
-        &values,
+}
+
+fn next_steps(zone: &Zone) -> String {
+    format!(
+        "Follow the first sync with `zonegen status --wait`. \
+         The password of Argo CD's user `admin`:\n  \
+         kubectl -n {} get secret argocd-initial-admin-secret \
+         -o jsonpath='{{.data.password}}' | base64 -d",
+        zone.argocd.namespace
     )
-    .map(drop)
 }

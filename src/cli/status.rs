@@ -1,19 +1,17 @@
 //! `zonegen status`.
 
-use std::collections::BTreeMap;
-use std::io::IsTerminal;
-use std::time::{Duration, Instant};
+use std::io::{self, IsTerminal};
+use std::time::Duration;
 
 use super::{Answer, ZoneChoice, output};
-use crate::cluster::{Kubectl, Status};
-use crate::compile::Compiler;
-use crate::compile::object::Unit;
-use crate::kube::Manifest;
+use crate::cluster::Kubectl;
+use crate::cluster::status::{Application, Observer, Status};
 use crate::repo::progress::Progress;
 use crate::repo::workspace::Workspace;
 use crate::text::{Result, count, error, redact};
+use crate::zone::model::Zone;
 
-const POLL: Duration = Duration::from_secs(2);
+const HEADINGS: [&str; 5] = ["APPLICATION", "SYNC", "HEALTH", "COMMIT", ""];
 
 /// Show whether Argo CD has converged on the published commit; exits 0 only if it has
 #[derive(clap::Args)]
@@ -26,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     wait: bool,
     /// Give up after this long, as 90s or 10m
-    #[arg(long, default_value = "10m", value_parser = duration, requires = "wait")]
+    #[arg(long, default_value = "10m", value_parser = parse_duration, requires = "wait")]
     timeout: Duration,
     /// The kubeconfig context of Argo CD's cluster [default: the current one]
     #[arg(long)]
@@ -38,122 +36,100 @@ pub struct Args {
     zone: ZoneChoice,
 }
 
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse()
-        .map(Duration::from_secs)
-        .or_else(|_| humantime::parse_duration(text))
-}
-
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let compiler = args.zone.load(workspace)?;
-    let (zone, expected) = (&compiler.zone, expected(&compiler)?);
-    let mut kubectl = BTreeMap::from([(zone.argocd.cluster, Kubectl(args.context.as_deref()))]);
+    let zone = &compiler.zone;
+
+    let context = args.context.as_deref();
+    let mut observer = Observer::new(&compiler, Kubectl { context })?;
     for pair in &args.cluster_context {
-        let (cluster, context) = pair
-            .split_once('=')
-            .ok_or_else(|| error("expected CLUSTER=CONTEXT").hint("write it as edge=edge-admin"))?;
-        kubectl.insert(zone.cluster_named(cluster)?.index, Kubectl(Some(context)));
+        let Some((cluster, context)) = pair.split_once('=') else {
+            let malformed = error("expected CLUSTER=CONTEXT");
+            return Err(malformed.hint("write it as edge=edge-admin").into());
+        };
+        let context = Some(context);
+        observer.connect(zone.cluster_named(cluster)?, Kubectl { context });
     }
-    // The console may commit at any time, and Argo CD then moves on to its commit.
-    let look = || -> Result<(String, Status)> {
-        let (repo, branch) = (&zone.target.repo, &zone.target.branch);
-        let unpublished =
-            || error(format!("{repo} has no branch {branch}")).hint("run `zonegen build --push`");
-        let published = crate::repo::git::published(repo, branch)?
-            .ok_or_else(unpublished)?
-            .to_string();
-        Status::read(zone, &expected, &published, &kubectl).map(|status| (published, status))
-    };
-    let (published, status) = if args.wait {
-        wait(look, args.timeout)?
+
+    let status = if args.wait {
+        wait_with_progress(&observer, args.timeout)?
     } else {
-        look()?
+        observer.read()?
     };
-    output::print(redact(&describe(&zone.name, &published, &status)))?;
-    Ok(if status.has_converged() {
-        Answer::Yes
+
+    // Argo CD's messages may quote a URL with its password.
+    output::print(redact(&describe(zone, &status)))?;
+    if status.has_converged() {
+        Ok(Answer::Yes)
     } else {
-        Answer::Findings
+        Ok(Answer::Findings)
+    }
+}
+
+/// A bare number is in seconds.
+fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    match text.parse() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(text),
+    }
+}
+
+/// A terminal gets a bar. A log gets a line each time that the count changes.
+fn wait_with_progress(observer: &Observer, timeout: Duration) -> Result<Status> {
+    let progress = Progress::always("Converging", 0);
+    let mut last_logged = None;
+
+    observer.wait(timeout, |status| {
+        let converged = status.converged_applications();
+        let all = status.applications.len();
+        progress.set(converged, all);
+        if !io::stderr().is_terminal() && last_logged != Some(converged) {
+            output::note(&format!("{converged} of {all} Applications have converged"));
+            last_logged = Some(converged);
+        }
     })
 }
 
-/// Once the cluster has answered, a failure to reach it again is taken for a passing one.
-fn wait(
-    look: impl Fn() -> Result<(String, Status)>,
-    timeout: Duration,
-) -> Result<(String, Status)> {
-    let (started, progress) = (Instant::now(), Progress::always("Converging", 0));
-    let (mut seen, mut told) = (Ok(look()?), None);
-    while started.elapsed() < timeout
-        && !seen
-            .as_ref()
-            .is_ok_and(|(_, status)| status.has_converged())
-    {
-        if let Ok((_, Status { applications, .. })) = &seen {
-            let (done, all) = (
-                applications.iter().filter(|it| it.has_converged).count(),
-                applications.len(),
-            );
-            progress.set(done, all);
-            if !std::io::stderr().is_terminal() && told.replace(done) != Some(done) {
-                output::note(&format!("{done} of {all} Applications have converged"));
-            }
-        }
-        std::thread::sleep(POLL);
-        seen = look();
+fn describe(zone: &Zone, status: &Status) -> String {
+    let mut rows = vec![HEADINGS.map(str::to_owned)];
+    rows.extend(status.applications.iter().map(row));
+
+    let mut text = output::table(&rows) + "\n";
+    for remark in status.faults().chain(status.notes()) {
+        text += &format!("{remark}\n");
     }
-    seen
+    text + &format!("Zone {} {}.\n", zone.name, verdict(status))
 }
 
-/// The Applications that must exist: those in the output, and those that the ApplicationSets make of it.
-fn expected(compiler: &Compiler) -> Result<Vec<String>> {
-    let names = |unit: &Unit| -> Vec<String> {
-        let written = unit
-            .objects
-            .iter()
-            .filter(|it| it.body.kind() == "Application")
-            .map(|it| it.body.name());
-        written
-            .chain(unit.set_applications().map(|it| it.name))
-            .map(str::to_owned)
-            .collect()
+fn row(application: &Application) -> [String; 5] {
+    let commit = if application.is_current {
+        "published"
+    } else {
+        "behind"
     };
-    Ok(compiler
-        .platform()?
-        .iter()
-        .map(names)
-        .chain(compiler.map_environments(|_, unit| names(unit))?)
-        .flatten()
-        .collect())
+    [
+        application.name.clone(),
+        application.sync.clone(),
+        application.health.clone(),
+        commit.to_owned(),
+        on_one_line(&application.state.to_string()),
+    ]
 }
 
-fn describe(zone: &str, published: &str, status: &Status) -> String {
-    let mut rows = vec![["APPLICATION", "SYNC", "HEALTH", "COMMIT", ""].map(str::to_owned)];
-    rows.extend(status.applications.iter().map(|it| {
-        let commit = if it.is_current { "published" } else { "behind" };
-        [&it.name, &it.sync, &it.health, commit, &it.reason].map(str::to_owned)
-    }));
-    let remarks: String = status
-        .faults
-        .iter()
-        .chain(&status.notes)
-        .map(|line| format!("{line}\n"))
-        .collect();
-    let waiting = status
-        .applications
-        .iter()
-        .filter(|application| !application.has_converged)
-        .count();
-    let verdict = match status.has_converged() {
-        true => format!("has converged on {published:.7}"),
-        false => format!(
-            "has not converged on {published:.7}: {} and {}",
-            count(waiting, "Application"),
-            count(status.faults.len(), "other fault")
-        ),
-    };
+fn on_one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn verdict(status: &Status) -> String {
+    let commit = &status.published_commit;
+    if status.has_converged() {
+        return format!("has converged on {commit:.7}");
+    }
+
+    let waiting = status.applications.len() - status.converged_applications();
     format!(
-        "{}\n{remarks}Zone {zone} {verdict}.\n",
-        output::table(&rows)
+        "has not converged on {commit:.7}: {} and {}",
+        count(waiting, "Application"),
+        count(status.faults().count(), "other fault")
     )
 }

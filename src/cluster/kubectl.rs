@@ -1,69 +1,23 @@
-//! Runs kubectl and Helm. Anything secret goes to them on standard input.
+//! Reads and applies objects with the user's own kubectl, so that every way of logging in works.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::mem;
 
 use serde_json::Value;
 
-use crate::text::{Context, Result, error};
+use super::program;
+use crate::text::{Context, Error, Result};
 
-/// What a program printed, if it succeeded.
-pub fn run(program: &str, arguments: &[&str], input: &str) -> Result<String> {
-    let child = Command::new(program)
-        .args(arguments)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = child.map_err(|cause| {
-        error(format!("cannot run {program}: {cause}")).hint("install it, and put it on PATH")
-    })?;
-    let stdin = child.stdin.take();
-    let output = std::thread::scope(|scope| {
-        // If it exits without reading, its status says why.
-        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-        child.wait_with_output()
-    });
-    let output = output.context(|| format!("cannot run {program}"))?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(error(format!("{program} failed:\n{}", said.trim_end()))
-            .hint("mend that, then run this again")
-            .into());
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+/// kubectl, pointed at one cluster.
+#[derive(Clone, Copy)]
+pub struct Kubectl<'a> {
+    /// A context of the kubeconfig. `None` is the current one.
+    pub context: Option<&'a str>,
 }
 
-/// kubectl on one context; with none, on the current one.
-pub struct Kubectl<'a>(pub Option<&'a str>);
-
 impl Kubectl<'_> {
-    pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
-        let context = self.0.map(|context| format!("--context={context}"));
-        let arguments: Vec<&str> = context
-            .as_deref()
-            .into_iter()
-            .chain(arguments.iter().copied())
-            .collect();
-        run("kubectl", &arguments, input)
-    }
-
-    /// The objects of a resource in one namespace or in all. `None` where the cluster does not know the resource.
-    pub fn list(&self, resource: &str, namespace: Option<&str>) -> Result<Option<Vec<Value>>> {
-        let scope = namespace.map_or("--all-namespaces".to_owned(), |namespace| {
-            format!("--namespace={namespace}")
-        });
-        let list = self.read(&["get", resource, &scope])?;
-        Ok(list.and_then(|mut list| {
-            list.get_mut("items")
-                .and_then(Value::as_array_mut)
-                .map(std::mem::take)
-        }))
-    }
-
+    /// One object. `None` if the cluster does not have it, or does not know the resource.
     pub fn get(&self, resource: &str, namespace: &str, name: &str) -> Result<Option<Value>> {
-        self.read(&[
-            "get",
+        self.get_json(&[
             resource,
             name,
             "--namespace",
@@ -72,24 +26,69 @@ impl Kubectl<'_> {
         ])
     }
 
-    fn read(&self, arguments: &[&str]) -> Result<Option<Value>> {
-        let answer = match self.run(
-            &[arguments, &["--output=json", "--request-timeout=60s"]].concat(),
-            "",
-        ) {
-            Err(fault)
-                if fault
-                    .messages()
-                    .iter()
-                    .any(|said| said.contains("doesn't have a resource type")) =>
-            {
-                return Ok(None);
-            }
-            answer => answer?,
-        };
-        let parsed = (!answer.trim().is_empty()).then(|| serde_json::from_str(&answer));
-        parsed
-            .transpose()
-            .context(|| "cannot read kubectl's answer".to_owned())
+    /// The objects in one namespace. `None` if the cluster does not know the resource.
+    pub fn list(&self, resource: &str, namespace: &str) -> Result<Option<Vec<Value>>> {
+        let list = self.get_json(&[resource, &format!("--namespace={namespace}")])?;
+        Ok(list.and_then(into_items))
     }
+
+    /// The objects in the whole cluster. A resource that the cluster does not know has none.
+    pub fn list_all(&self, resource: &str) -> Result<Vec<Value>> {
+        let list = self.get_json(&[resource, "--all-namespaces"])?;
+        Ok(list.and_then(into_items).unwrap_or_default())
+    }
+
+    /// Applies manifests, taking their fields over from any other manager. Returns what kubectl
+    /// says of each.
+    pub fn apply(&self, yaml: &str) -> Result<String> {
+        let arguments = [
+            "apply",
+            "--server-side",
+            "--force-conflicts",
+            "--field-manager=zonegen",
+            "-f",
+            "-",
+        ];
+        self.run(&arguments, yaml)
+    }
+
+    fn get_json(&self, selection: &[&str]) -> Result<Option<Value>> {
+        let mut arguments = vec!["get"];
+        arguments.extend(selection);
+        arguments.extend(["--output=json", "--request-timeout=60s"]);
+
+        let json = match self.run(&arguments, "") {
+            Ok(json) => json,
+            Err(fault) if is_unknown_resource(&fault) => return Ok(None),
+            Err(fault) => return Err(fault),
+        };
+        if json.trim().is_empty() {
+            return Ok(None);
+        }
+        let answer =
+            serde_json::from_str(&json).context(|| "cannot read kubectl's answer".to_owned())?;
+        Ok(Some(answer))
+    }
+
+    fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+        let Some(context) = self.context else {
+            return program::run("kubectl", arguments, input);
+        };
+        let context_flag = format!("--context={context}");
+        let arguments = [&[context_flag.as_str()], arguments].concat();
+        program::run("kubectl", &arguments, input)
+    }
+}
+
+/// kubectl exits with the same status for every failure, so only its words tell this one.
+fn is_unknown_resource(fault: &Error) -> bool {
+    fault
+        .messages()
+        .iter()
+        .any(|message| message.contains("doesn't have a resource type"))
+}
+
+fn into_items(mut list: Value) -> Option<Vec<Value>> {
+    let items = list.get_mut("items")?.as_array_mut()?;
+    Some(mem::take(items))
 }

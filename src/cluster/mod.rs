@@ -1,10 +1,11 @@
 //! A live cluster, through kubectl and Helm: what `bootstrap` applies, and what `status` reads.
 
 pub mod bootstrap;
+mod helm;
 mod kubeconfig;
 mod kubectl;
-mod status;
+mod program;
+pub mod status;
 
 pub use kubeconfig::Connection;
-pub use kubectl::{Kubectl, run};
-pub use status::Status;
+pub use kubectl::Kubectl;

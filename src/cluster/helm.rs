@@ -1,0 +1,62 @@
+//! Installs or upgrades Argo CD with the user's own Helm.
+
+use super::program;
+use crate::text::{Result, yaml};
+use crate::zone::model::{ArgoCd, Chart};
+
+/// Helm, pointed at one cluster.
+pub struct Helm<'a> {
+    /// A context of the kubeconfig.
+    pub context: &'a str,
+    /// Whether to take over objects that another release, or no release, made.
+    pub take_ownership: bool,
+}
+
+impl Helm<'_> {
+    /// Returns once Argo CD is ready.
+    pub fn install(&self, argocd: &ArgoCd) -> Result<()> {
+        let standard_input = "-";
+        let mut arguments = install_arguments(argocd, standard_input);
+        arguments.push(format!("--kube-context={}", self.context));
+        if self.take_ownership {
+            arguments.push("--take-ownership".to_owned());
+        }
+
+        let mut values = String::new();
+        yaml::emit(&mut values, &argocd.chart.values);
+        program::run("helm", &arguments, &values)?;
+        Ok(())
+    }
+}
+
+/// The same installation as a shell command, for a user to run.
+pub fn install_command(argocd: &ArgoCd, values_file: &str) -> String {
+    let arguments = install_arguments(argocd, values_file);
+    let quoted = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
+    format!("helm {quoted}")
+}
+
+fn install_arguments(argocd: &ArgoCd, values_file: &str) -> Vec<String> {
+    let chart = &argocd.chart;
+    let oci_reference = oci_reference(chart);
+
+    let mut arguments = vec!["upgrade", "--install", &chart.release];
+    match &oci_reference {
+        Some(reference) => arguments.push(reference),
+        None => arguments.extend([&chart.name, "--repo", &chart.repo]),
+    }
+    arguments.extend(["--version", &chart.version]);
+    arguments.extend(["--namespace", &argocd.namespace, "--create-namespace"]);
+    arguments.extend(["--values", values_file, "--wait"]);
+    arguments.into_iter().map(str::to_owned).collect()
+}
+
+/// `None` for a chart in an HTTP repository. Argo CD takes a registry's address with no scheme,
+/// but Helm needs one.
+fn oci_reference(chart: &Chart) -> Option<String> {
+    if chart.repo.starts_with("http") {
+        return None;
+    }
+    let registry = chart.repo.trim_start_matches("oci://");
+    Some(format!("oci://{registry}/{}", chart.name))
+}

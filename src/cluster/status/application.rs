@@ -1,0 +1,213 @@
+//! Judges one live Application: has it converged on the published commit, and if not, why?
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::kube::{Kind, Manifest, app_project, kinds};
+
+pub struct Application {
+    pub name: String,
+    /// In Argo CD's word, such as `Synced`. Empty if it has given none.
+    pub sync: String,
+    /// In Argo CD's word, such as `Healthy`. Empty if it has given none.
+    pub health: String,
+    /// Whether Argo CD has compared it with the published commit.
+    pub is_current: bool,
+    pub state: State,
+}
+
+pub enum State {
+    Converged,
+    /// It does not sync by itself, so there is nothing to wait for. This counts as converged.
+    AwaitsManualSync,
+
+    /// The spec makes it, and the cluster does not have it.
+    Missing,
+    BeingDeleted,
+    /// Argo CD deletes an Application only once its running sync is over.
+    DeletionAwaitsSync,
+    /// Argo CD reports an error, such as a chart that it cannot render.
+    Error {
+        message: String,
+    },
+    /// Argo CD has not compared it with the published commit.
+    Behind,
+    /// A sync is running, or has failed.
+    SyncUnfinished {
+        message: String,
+    },
+    /// The first of its resources that is not healthy.
+    Unhealthy {
+        /// `Kind/name`.
+        resource: String,
+        health: String,
+        message: String,
+    },
+    /// It is not synced and healthy, and Argo CD gives no reason.
+    Progressing,
+}
+
+impl Application {
+    /// `target` is the URL of the repository that has `published_commit`.
+    pub(super) fn judge(live: &Value, target: &str, published_commit: &str) -> Self {
+        let is_current = describes_current_spec(live) && is_at(live, target, published_commit);
+        Self {
+            name: live.name().to_owned(),
+            sync: sync_status(live).to_owned(),
+            health: health_status(live).to_owned(),
+            is_current,
+            state: State::of(live, is_current),
+        }
+    }
+
+    pub(super) fn missing(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            sync: String::new(),
+            health: String::new(),
+            is_current: false,
+            state: State::Missing,
+        }
+    }
+
+    pub fn has_converged(&self) -> bool {
+        matches!(self.state, State::Converged | State::AwaitsManualSync)
+    }
+}
+
+impl State {
+    /// Where several hold, the one that explains the others comes first.
+    fn of(live: &Value, is_current: bool) -> Self {
+        let operation = &live["status"]["operationState"];
+        let is_syncing = operation["phase"] == "Running";
+
+        if live["metadata"]["deletionTimestamp"].is_string() {
+            return if is_syncing {
+                Self::DeletionAwaitsSync
+            } else {
+                Self::BeingDeleted
+            };
+        }
+        if let Some(condition) = error_condition(live) {
+            let message = condition["message"].text().to_owned();
+            return Self::Error { message };
+        }
+        if !is_current {
+            return Self::Behind;
+        }
+
+        // A sync that once failed no longer matters if all is well by now.
+        let is_well = sync_status(live) == "Synced" && counts_as_healthy(live);
+        let has_failed = matches!(operation["phase"].text(), "Failed" | "Error");
+        if is_syncing || (has_failed && !is_well) {
+            let message = operation["message"].text().to_owned();
+            return Self::SyncUnfinished { message };
+        }
+
+        if is_well {
+            return Self::Converged;
+        }
+        if awaits_manual_sync(live) {
+            return Self::AwaitsManualSync;
+        }
+        Self::of_unhealthy_resource(live).unwrap_or(Self::Progressing)
+    }
+
+    fn of_unhealthy_resource(live: &Value) -> Option<Self> {
+        for resource in live["status"]["resources"].items() {
+            // Many kinds have no health at all.
+            if let Some(health) = resource["health"]["status"].as_str()
+                && health != "Healthy"
+            {
+                return Some(Self::Unhealthy {
+                    resource: format!("{}/{}", resource.kind(), resource["name"].text()),
+                    health: health.to_owned(),
+                    message: resource["health"]["message"].text().to_owned(),
+                });
+            }
+        }
+        None
+    }
+}
+
+/// What a user should know of the state, in Argo CD's words where it has any. Those may run over
+/// several lines.
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Converged => Ok(()),
+            Self::AwaitsManualSync => f.write_str("waits for someone to sync it"),
+            Self::Missing => f.write_str("not created yet"),
+            Self::BeingDeleted => f.write_str("being deleted"),
+            Self::DeletionAwaitsSync => {
+                f.write_str("being deleted, once its sync ends or is terminated")
+            }
+            Self::Error { message } | Self::SyncUnfinished { message } => f.write_str(message),
+            Self::Behind => f.write_str("Argo CD has not seen the published commit yet"),
+            Self::Unhealthy {
+                resource,
+                health,
+                message,
+            } => write!(f, "{resource} is {health} {message}"),
+            Self::Progressing => f.write_str("Argo CD is working on it"),
+        }
+    }
+}
+
+/// The entries of one kind in an Application's `status.resources`. They are summaries with no
+/// `apiVersion`, so they are matched by the kind's name.
+pub fn resources_of_kind(live: &Value, kind: Kind) -> impl Iterator<Item = &Value> {
+    live["status"]["resources"]
+        .items()
+        .iter()
+        .filter(move |resource| resource.kind() == kind.name)
+}
+
+fn sync_status(live: &Value) -> &str {
+    live["status"]["sync"]["status"].text()
+}
+
+fn health_status(live: &Value) -> &str {
+    live["status"]["health"]["status"].text()
+}
+
+/// Just after an Application's spec changes, its status still describes the old one.
+fn describes_current_spec(live: &Value) -> bool {
+    let compared = &live["status"]["sync"]["comparedTo"]["destination"]["namespace"];
+    compared.is_null() || *compared == live["spec"]["destination"]["namespace"]
+}
+
+/// True as well for an Application that does not read the repository.
+fn is_at(live: &Value, repository: &str, commit: &str) -> bool {
+    let last_source = app_project::sources(&live["spec"])
+        .enumerate()
+        .filter(|(_, source)| source["repoURL"] == repository)
+        .last();
+    let Some((position, _)) = last_source else {
+        return true;
+    };
+
+    // `revisions` is in the order of `sources`. With a single `source`, there is one `revision`.
+    let sync = &live["status"]["sync"];
+    let revision = sync["revisions"].get(position).unwrap_or(&sync["revision"]);
+    revision == commit
+}
+
+fn error_condition(live: &Value) -> Option<&Value> {
+    live["status"]["conditions"]
+        .items()
+        .iter()
+        .find(|condition| condition["type"].text().ends_with("Error"))
+}
+
+/// A parent's health is its children's, and they are judged by themselves.
+fn counts_as_healthy(live: &Value) -> bool {
+    let is_parent = resources_of_kind(live, kinds::APPLICATION).next().is_some();
+    is_parent || health_status(live) == "Healthy"
+}
+
+fn awaits_manual_sync(live: &Value) -> bool {
+    let is_manual = live["spec"]["syncPolicy"]["automated"].is_null();
+    is_manual && sync_status(live) == "OutOfSync" && health_status(live) != "Degraded"
+}

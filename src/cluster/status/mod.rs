@@ -1,0 +1,101 @@
+//! Whether a zone has converged: whether what Argo CD runs is what was published.
+//!
+//! An [`Observer`] reads the clusters, and a [`Status`] is what it saw.
+
+mod application;
+mod namespaces;
+mod observer;
+
+use std::fmt;
+
+pub use application::Application;
+pub use observer::Observer;
+
+use crate::kube::ObjectId;
+use crate::text::count;
+
+pub struct Status {
+    /// The tip of the branch that Argo CD watches, in hexadecimal.
+    pub published_commit: String,
+    /// By name.
+    pub applications: Vec<Application>,
+    pub remarks: Vec<Remark>,
+}
+
+/// Something that no Application's status shows.
+pub enum Remark {
+    /// An ApplicationSet cannot make its Applications.
+    ApplicationSetFailed { set: ObjectId, message: String },
+    /// The SOPS operator could not make a Secret from a SopsSecret.
+    SecretRefused { secret: ObjectId, message: String },
+    /// The operator has yet to report on this many SopsSecrets.
+    SecretsPending {
+        secrets: usize,
+        /// Whether it has reported on any other. If not, there may be no operator to wait for.
+        is_operator_running: bool,
+    },
+    /// One of the zone's namespaces has a NetworkPolicy that did not come from git.
+    UntrackedPolicy { policy: ObjectId },
+    /// No context was given for a cluster.
+    ClusterNotRead { cluster: String },
+}
+
+impl Status {
+    pub fn has_converged(&self) -> bool {
+        self.faults().next().is_none() && self.applications.iter().all(Application::has_converged)
+    }
+
+    pub fn converged_applications(&self) -> usize {
+        self.applications
+            .iter()
+            .filter(|application| application.has_converged())
+            .count()
+    }
+
+    /// The remarks that keep the zone from converging.
+    pub fn faults(&self) -> impl Iterator<Item = &Remark> {
+        self.remarks.iter().filter(|remark| remark.is_fault())
+    }
+
+    /// The remarks that deserve a look, and hold nothing up.
+    pub fn notes(&self) -> impl Iterator<Item = &Remark> {
+        self.remarks.iter().filter(|remark| !remark.is_fault())
+    }
+}
+
+impl Remark {
+    fn is_fault(&self) -> bool {
+        match self {
+            Self::ApplicationSetFailed { .. } | Self::SecretRefused { .. } => true,
+            Self::SecretsPending {
+                is_operator_running,
+                ..
+            } => *is_operator_running,
+            Self::UntrackedPolicy { .. } | Self::ClusterNotRead { .. } => false,
+        }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ApplicationSetFailed { set, message } => write!(f, "{set}: {message}"),
+            Self::SecretRefused { secret, message } => {
+                let namespace = &secret.namespace;
+                write!(f, "the operator refused {secret} in {namespace}: {message}")
+            }
+            Self::SecretsPending { secrets, .. } => {
+                let secrets = count(*secrets, "secret");
+                write!(f, "the SOPS operator has not answered for {secrets}")
+            }
+            Self::UntrackedPolicy { policy } => {
+                write!(f, "{policy} in {} is in no repository", policy.namespace)
+            }
+            Self::ClusterNotRead { cluster } => write!(
+                f,
+                "the secrets and policies of {cluster} were not read: \
+                 add --cluster-context {cluster}=CONTEXT"
+            ),
+        }
+    }
+}
