@@ -1,6 +1,7 @@
 //! What people ask of a compiled zone: what a build would change, who may reach whom, where a
 //! field came from, and a picture of the whole.
 
+pub mod explain;
 pub mod handoff;
 pub mod mirrors;
 pub mod plan;
