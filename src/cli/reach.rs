@@ -3,10 +3,11 @@
 use super::{Answer, ZoneChoice, output};
 use crate::compile::Compiler;
 use crate::compile::object::Unit;
-use crate::kube::{Manifest, Port, traffic};
+use crate::kube::Port;
 use crate::repo::workspace::Workspace;
-use crate::review::reach::{self, Moment};
+use crate::review::reach::{self, Moment, Question};
 use crate::text::{Result, error};
+use crate::zone::model::Environment;
 
 /// Say whether a connection is allowed, and by which line of the spec
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ pub struct Args {
     port: Option<String>,
     /// Answer for an app's hooks during its first sync
     #[arg(long, value_enum, value_name = "PHASE")]
-    during: Option<Moment>,
+    during: Option<Phase>,
     /// With no FROM: the environment whose flows to print [default: every one]
     #[arg(long, value_name = "PROJECT/ENV", conflicts_with = "from")]
     env: Option<String>,
@@ -41,62 +42,76 @@ pub struct Args {
     zone: ZoneChoice,
 }
 
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
-    let compiler = args.zone.load(workspace)?;
-    let (Some(from), Some(to), Some(port)) = (&args.from, &args.to, &args.port) else {
-        return print_flows(&compiler, args).map(|()| Answer::Yes);
-    };
-    let invalid = || {
-        error(format!("invalid port `{port}`")).hint("give one port, as 8000, 53/udp or its name")
-    };
-    let port = Port::parse(port)
-        .filter(|port| !port.is_range())
-        .ok_or_else(invalid)?;
-    let ruling = reach::ask(&compiler, from, to, &port, args.during)?;
-    let word = if ruling.is_allowed {
-        "allowed"
-    } else {
-        "denied"
-    };
-    output::print(format!(
-        "{word}: {from} -> {to} on {port}\n  {}\n",
-        ruling.reasons.join("\n  ")
-    ))?;
-    Ok(if ruling.is_allowed {
-        Answer::Yes
-    } else {
-        Answer::No
-    })
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Phase {
+    Presync,
 }
 
-fn print_flows(compiler: &Compiler, args: &Args) -> Result<()> {
-    let describe = |environment: &crate::zone::model::Environment, unit: &Unit| {
-        let mut rows = vec![["DIRECTION", "POLICY", "FROM", "FLOW"].map(str::to_owned)];
-        for policy in reach::policies(unit, args.during) {
-            rows.extend(traffic::flows(&policy.body).iter().map(|flow| {
-                let cause = reach::cause(policy, flow.direction, flow.rule);
-                [
-                    flow.direction.rules().to_owned(),
-                    policy.body.name().to_owned(),
-                    cause.to_string(),
-                    flow.describe(&flow.ports),
-                ]
-            }));
-        }
-        rows[1..].sort_by(|a, b| b[0].cmp(&a[0]));
-        format!(
-            "{} (namespace {}); all else is denied\n{}",
-            environment.reference(),
-            environment.namespace,
-            output::table(&rows)
-        )
+pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
+    let compiler = args.zone.load(workspace)?;
+    let moment = match args.during {
+        Some(Phase::Presync) => Moment::PreSync,
+        None => Moment::Running,
     };
-    let sections = match &args.env {
-        Some(reference) => {
-            let environment = compiler.zone.environment_named(reference)?;
-            vec![describe(environment, &compiler.environment(environment)?)]
-        }
-        None => compiler.map_environments(describe)?,
+
+    let (Some(from), Some(to), Some(port)) = (&args.from, &args.to, &args.port) else {
+        print_flows(&compiler, args.env.as_deref(), moment)?;
+        return Ok(Answer::Yes);
     };
-    output::print(sections.join("\n"))
+    let question = Question {
+        from,
+        to,
+        port: parse_port(port)?,
+        moment,
+    };
+    let ruling = reach::ask(&compiler, &question)?;
+
+    let (verdict, answer) = if ruling.is_allowed {
+        ("allowed", Answer::Yes)
+    } else {
+        ("denied", Answer::No)
+    };
+    output::print(format!(
+        "{verdict}: {from} -> {to} on {}\n  {}\n",
+        question.port,
+        ruling.reasons.join("\n  ")
+    ))?;
+    Ok(answer)
+}
+
+fn parse_port(text: &str) -> Result<Port> {
+    match Port::parse(text) {
+        Some(port) if !port.is_range() => Ok(port),
+        _ => Err(error(format!("invalid port `{text}`"))
+            .hint("give one port, as 8000, 53/udp or its name")
+            .into()),
+    }
+}
+
+/// Prints a table for the environment that `only` names, or for every one.
+fn print_flows(compiler: &Compiler, only: Option<&str>, moment: Moment) -> Result<()> {
+    if let Some(reference) = only {
+        let environment = compiler.zone.environment_named(reference)?;
+        let unit = compiler.environment(environment)?;
+        return output::print(flow_table(environment, &unit, moment));
+    }
+
+    let tables =
+        compiler.map_environments(|environment, unit| flow_table(environment, unit, moment))?;
+    output::print(tables.join("\n"))
+}
+
+fn flow_table(environment: &Environment, unit: &Unit, moment: Moment) -> String {
+    let mut rows = vec![["DIRECTION", "POLICY", "FROM", "FLOW"].map(str::to_owned)];
+    for flow in reach::flows(unit, moment) {
+        let direction = flow.direction.rules().to_owned();
+        rows.push([direction, flow.policy, flow.cause, flow.description]);
+    }
+
+    format!(
+        "{} (namespace {}); all else is denied\n{}",
+        environment.reference(),
+        environment.namespace,
+        output::table(&rows)
+    )
 }

@@ -1,12 +1,13 @@
 //! `zonegen report`.
 
-use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use super::output;
-use crate::repo::inputs;
 use crate::repo::workspace::Workspace;
-use crate::review::report;
+use crate::repo::{inputs, secrets};
+use crate::review::report::Report;
 use crate::text::{Context, Findings, Result};
 
 /// Write one self-contained HTML page with the zone's picture
@@ -23,30 +24,27 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let describe = |zone: &String| {
-        let compiler = inputs::load(workspace, zone, &mut Findings::default())?;
-        report::describe(
-            &compiler,
-            crate::repo::secrets::states(workspace, &compiler.zone),
-        )
-    };
-    let page = report::page(
-        &workspace
-            .zones(args.zone.as_deref())?
-            .iter()
-            .map(describe)
-            .collect::<Result<Vec<_>>>()?,
-    );
+    let mut report = Report::default();
+    for zone in workspace.zones(args.zone.as_deref())? {
+        // Warnings are for `check` and `build` to give.
+        let compiler = inputs::load(workspace, &zone, &mut Findings::default())?;
+        report.add_zone(&compiler, secrets::states(workspace, &compiler.zone))?;
+    }
+    let page = report.into_html()?;
+
     let path = match &args.output {
         Some(path) => path.clone(),
-        None if std::io::stdout().is_terminal() => workspace.path("out/report.html"),
+        None if io::stdout().is_terminal() => workspace.path("out/report.html"),
         None => return output::print(page),
     };
-    let written = path
-        .parent()
-        .map_or(Ok(()), std::fs::create_dir_all)
-        .and_then(|()| std::fs::write(&path, page));
-    written.context(|| format!("cannot write {}", path.display()))?;
+    write(&path, &page).context(|| format!("cannot write {}", path.display()))?;
     output::note(&format!("Wrote {}", path.display()));
     Ok(())
+}
+
+fn write(path: &Path, page: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::write(path, page)
 }

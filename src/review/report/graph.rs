@@ -2,106 +2,157 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use crate::compile::object::Unit;
-use crate::kube::traffic::{self, Direction, Peer};
+use crate::compile::object::{Object, Unit};
+use crate::kube::traffic::{self, Direction, Flow, Peer};
 use crate::kube::{Manifest, Port, selector};
-use crate::review::reach;
+use crate::review::reach::{self, Moment};
 use crate::zone::model::{self, Environment, Profile, Zone};
 
-/// Environments by their cluster's index and their namespace.
-pub type Tenants<'a> = HashMap<(usize, &'a str), &'a Environment>;
+/// One allowed connection, as an arrow between an environment's pods and a peer.
+#[derive(PartialEq, Serialize)]
+pub struct Edge<'a> {
+    inbound: bool,
+    pods: String,
+    peer: String,
+    /// The environment that the peer is in, if the rule names its namespace.
+    link: Option<String>,
+    /// Whether the peer is in the same namespace.
+    local: bool,
+    ports: String,
+    /// The line of the spec or of an overlay, or the default, that allows it.
+    line: String,
+    policy: &'a str,
+}
 
-pub fn flows(zone: &Zone, tenants: &Tenants, environment: &Environment, unit: &Unit) -> Value {
-    let mut edges: Vec<Value> = Vec::new();
-    for policy in reach::policies(unit, None) {
-        for flow in traffic::flows(&policy.body) {
-            let other = flow
-                .peer
-                .namespace()
-                .and_then(|namespace| tenants.get(&(environment.cluster, namespace)));
-            let peer = match (&flow.peer, other) {
-                (
-                    Peer::Pods {
-                        namespaces: None,
-                        pods,
-                    },
-                    _,
-                ) => pods_name(environment, pods),
-                (Peer::Pods { pods, .. }, Some(other)) => {
-                    format!("{}: {}", other.reference(), pods_name(other, pods))
+pub struct Graph<'a> {
+    zone: &'a Zone,
+    /// By the names of their cluster and their namespace.
+    environments: HashMap<(&'a str, &'a str), &'a Environment>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(zone: &'a Zone) -> Self {
+        let mut environments = HashMap::new();
+        for environment in &zone.environments {
+            let cluster = zone.cluster_of(environment).name.as_str();
+            environments.insert((cluster, environment.namespace.as_str()), environment);
+        }
+        Self { zone, environments }
+    }
+
+    pub fn flows<'unit>(&self, environment: &Environment, unit: &'unit Unit) -> Vec<Edge<'unit>> {
+        let mut edges = Vec::new();
+        for policy in reach::policies(unit, Moment::Running) {
+            for flow in traffic::flows(&policy.body) {
+                let edge = self.edge(environment, policy, &flow);
+                // A named peer may be several selectors, which all make the same edge.
+                if !edges.contains(&edge) {
+                    edges.push(edge);
                 }
-                (peer, _) => peer_name(&zone.cluster_of(environment).profile, peer),
-            };
-            let edge = json!({
-                "inbound": flow.direction == Direction::Ingress,
-                "pods": pods_name(environment, flow.pods),
-                "peer": peer,
-                "link": other.map(|other| other.reference()),
-                "local": matches!(flow.peer, Peer::Pods { namespaces: None, .. }),
-                "ports": Port::describe(&flow.ports),
-                "line": reach::cause(policy, flow.direction, flow.rule).to_string(),
-                "policy": policy.body.name(),
-            });
-            // A named peer may be several selectors.
-            if !edges.contains(&edge) {
-                edges.push(edge);
             }
         }
+        edges
     }
-    edges.into()
-}
 
-fn pods_name(environment: &Environment, pods: &Value) -> String {
-    let name = environment
-        .apps
-        .iter()
-        .filter(|app| !app.selector().is_empty())
-        .find_map(|app| {
-            let is_migration = app
-                .migration
-                .as_ref()
-                .is_some_and(|it| selector::of(&it.policy.selector) == *pods);
-            let name = (selector::of(app.selector()) == *pods).then(|| app.name.to_string());
-            name.or_else(|| is_migration.then(|| format!("{} migration", app.name)))
+    fn edge<'unit>(
+        &self,
+        environment: &Environment,
+        policy: &'unit Object,
+        flow: &Flow,
+    ) -> Edge<'unit> {
+        let cluster = self.zone.cluster_of(environment);
+        let is_local = matches!(flow.peer, Peer::Pods { namespaces, .. } if namespaces.is_none());
+        let peer_environment = flow.peer.namespace().and_then(|namespace| {
+            let address = (cluster.name.as_str(), namespace);
+            self.environments.get(&address).copied()
         });
-    name.unwrap_or_else(|| traffic::describe_pods(pods))
+
+        let peer = match (&flow.peer, peer_environment) {
+            (Peer::Pods { pods, .. }, _) if is_local => pods_name(environment, pods),
+            (Peer::Pods { pods, .. }, Some(other)) => {
+                format!("{}: {}", other.reference(), pods_name(other, pods))
+            }
+            (peer, _) => match well_known_name(&cluster.profile, peer) {
+                Some(name) => name.to_owned(),
+                None => peer.describe(),
+            },
+        };
+        Edge {
+            inbound: flow.direction == Direction::Ingress,
+            pods: pods_name(environment, flow.pods),
+            peer,
+            link: peer_environment.map(Environment::reference),
+            local: is_local,
+            ports: Port::describe(&flow.ports),
+            line: reach::cause(policy, flow.direction, flow.rule).to_string(),
+            policy: policy.body.name(),
+        }
+    }
 }
 
-fn peer_name(profile: &Profile, peer: &Peer) -> String {
-    let is = |known: &model::Peer| match (known, peer) {
+/// The app or the migration whose selector is `pods`, or else the selector in words.
+fn pods_name(environment: &Environment, pods: &Value) -> String {
+    for app in &environment.apps {
+        // An empty selector is every pod's, and not this app's.
+        if app.selector().is_empty() {
+            continue;
+        }
+        if selector::of(app.selector()) == *pods {
+            return app.name.to_string();
+        }
+        if let Some(migration) = &app.migration
+            && selector::of(&migration.policy.selector) == *pods
+        {
+            return format!("{} migration", app.name);
+        }
+    }
+    traffic::describe_pods(pods)
+}
+
+/// Which of the cluster's named peers this is, if any.
+fn well_known_name(profile: &Profile, peer: &Peer) -> Option<&'static str> {
+    let is_among = |known: &[model::Peer]| known.iter().any(|known| is_same_peer(known, peer));
+
+    if profile.dns.iter().any(|rule| is_among(&rule.peers)) {
+        Some("DNS")
+    } else if is_among(&profile.ingress_controller) {
+        Some("ingress controller")
+    } else if is_among(&profile.monitoring) {
+        Some("monitoring")
+    } else if is_among(&profile.api_server) {
+        Some("the API server")
+    } else if is_internet(peer) {
+        Some("the internet")
+    } else {
+        None
+    }
+}
+
+/// Whether `peer`, read from a policy, is what zonegen writes for `known`.
+fn is_same_peer(known: &model::Peer, peer: &Peer) -> bool {
+    match (known, peer) {
         (
             model::Peer::Pods {
-                namespaces: Some(labels),
-                pods: theirs,
+                namespaces: Some(namespace_labels),
+                pods: pod_labels,
             },
             Peer::Pods {
                 namespaces: Some(namespaces),
                 pods,
             },
-        ) => selector::of(labels) == **namespaces && pods["matchLabels"].to_labels() == *theirs,
-        (model::Peer::Block { cidr: theirs, .. }, Peer::Block { cidr, .. }) => cidr == theirs,
+        ) => {
+            selector::of(namespace_labels) == **namespaces
+                && pods["matchLabels"].to_labels() == *pod_labels
+        }
+        (model::Peer::Block { cidr: known, .. }, Peer::Block { cidr, .. }) => cidr == known,
         _ => false,
-    };
-    let named = [
-        (
-            "DNS",
-            profile.dns.iter().flat_map(|rule| &rule.peers).any(is),
-        ),
-        (
-            "ingress controller",
-            profile.ingress_controller.iter().any(is),
-        ),
-        ("monitoring", profile.monitoring.iter().any(is)),
-        ("the API server", profile.api_server.iter().any(is)),
-        (
-            "the internet",
-            matches!(peer, Peer::Block { cidr, except } if cidr.prefix_len() == 0 && !except.is_empty()),
-        ),
-    ];
-    named
-        .iter()
-        .find(|(_, is)| *is)
-        .map_or_else(|| peer.describe(), |(name, _)| (*name).to_owned())
+    }
+}
+
+/// zonegen writes the internet as every address but the private ones.
+fn is_internet(peer: &Peer) -> bool {
+    matches!(peer, Peer::Block { cidr, except } if cidr.prefix_len() == 0 && !except.is_empty())
 }

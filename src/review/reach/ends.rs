@@ -1,0 +1,211 @@
+//! The two ends of a connection: from what the user typed to the pods or hosts that it stands for.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+use super::Moment;
+use crate::compile::Compiler;
+use crate::compile::object::Unit;
+use crate::kube::traffic::{Endpoint, Pod};
+use crate::kube::{Labels, Manifest, NAMESPACE_NAME, kinds};
+use crate::text::{Result, error};
+use crate::zone::model::{Cluster, Environment, Peer, Zone};
+use crate::zone::spec::NamedPeer;
+
+/// Addresses from three unrelated blocks stand for the internet, so that one `cidr` rule does not
+/// open them all.
+const PUBLIC_ADDRESSES: [[u8; 4]; 3] = [[192, 0, 2, 251], [198, 51, 100, 251], [203, 0, 113, 251]];
+
+/// FROM or TO: `PROJECT/ENV[/APP][:LABELS]`, `ns/NAME[:LABELS]`, a named peer or an address.
+pub struct Argument<'a> {
+    text: &'a str,
+    /// Absent for an end outside the zone's namespaces.
+    pub environment: Option<&'a Environment>,
+}
+
+pub enum End<'a> {
+    /// A pod of one of the zone's environments, with that environment's final objects.
+    Inside {
+        pod: Pod,
+        unit: Unit<'a>,
+        moment: Moment,
+    },
+    /// Pods or hosts whose policies are unknown. A named peer may be several.
+    Outside(Vec<Endpoint>),
+}
+
+impl<'a> Argument<'a> {
+    pub fn parse(zone: &'a Zone, text: &'a str) -> Result<Self> {
+        if text.parse::<IpNet>().is_ok() {
+            return Err(error(format!("`{text}` is a network"))
+                .hint("ask about one address in it")
+                .into());
+        }
+        let environment = environment_at(zone, without_labels(text))?;
+        Ok(Self { text, environment })
+    }
+
+    pub fn is_app(&self) -> bool {
+        without_labels(self.text).split('/').count() == 3
+    }
+
+    pub fn shares_environment_with(&self, other: &Self) -> bool {
+        self.environment.map(Environment::reference)
+            == other.environment.map(Environment::reference)
+    }
+
+    /// Named peers are looked up on `cluster`.
+    pub fn resolve(
+        &self,
+        compiler: &'a Compiler,
+        cluster: &Cluster,
+        moment: Moment,
+    ) -> Result<End<'a>> {
+        let Some((_project_or_ns, rest)) = self.text.split_once('/') else {
+            return Ok(End::Outside(address_or_peer(cluster, self.text)?));
+        };
+        let (name, pairs) = rest.split_once(':').unwrap_or((rest, ""));
+        let mut labels = self.parse_labels(pairs)?;
+
+        let Some(environment) = self.environment else {
+            let foreign_pod = endpoint(&Peer::in_namespace(name, labels));
+            return Ok(End::Outside(vec![foreign_pod]));
+        };
+        let unit = compiler.environment(environment)?;
+        if let Some((_environment, app)) = name.split_once('/') {
+            labels.extend(app_labels(environment, app, moment)?.clone());
+        }
+
+        let pod = Pod {
+            namespace_labels: namespace_labels(environment, &unit),
+            labels,
+        };
+        Ok(End::Inside { pod, unit, moment })
+    }
+
+    fn parse_labels(&self, pairs: &str) -> Result<Labels> {
+        let mut labels = Labels::new();
+        for pair in pairs.split(',').filter(|pair| !pair.is_empty()) {
+            let Some((key, value)) = pair.split_once('=') else {
+                return Err(error(format!("invalid labels in `{}`", self.text))
+                    .hint("write KEY=VALUE,KEY=VALUE")
+                    .into());
+            };
+            labels.insert(key.to_owned(), value.to_owned());
+        }
+        Ok(labels)
+    }
+}
+
+impl End<'_> {
+    /// The end as the other end's policies see it.
+    pub fn endpoints(&self) -> Vec<Endpoint> {
+        match self {
+            Self::Inside { pod, .. } => vec![Endpoint::Pod(pod.clone())],
+            Self::Outside(endpoints) => endpoints.clone(),
+        }
+    }
+}
+
+fn without_labels(argument: &str) -> &str {
+    argument.split(':').next().unwrap_or(argument)
+}
+
+/// The environment that a path is in, if it is in one.
+fn environment_at<'a>(zone: &'a Zone, path: &str) -> Result<Option<&'a Environment>> {
+    let steps: Vec<&str> = path.split('/').collect();
+    let (project, name) = match steps[..] {
+        [] | [_] => return Ok(None),
+        [project, name] | [project, name, _] => (project, name),
+        _ => {
+            return Err(error(format!("`{path}` has too many parts"))
+                .hint("write PROJECT/ENV/APP")
+                .into());
+        }
+    };
+
+    // A project may itself be called `ns`, so its environments come first.
+    match (
+        zone.environment_named(&format!("{project}/{name}")),
+        &steps[..],
+    ) {
+        (Ok(environment), _) => Ok(Some(environment)),
+        (Err(_), ["ns", namespace]) => Ok(zone
+            .environments
+            .iter()
+            .find(|environment| environment.namespace.value == *namespace)),
+        (Err(unknown), _) => Err(unknown),
+    }
+}
+
+/// The labels of an app's pods or, before its sync, of its migration if it has one.
+fn app_labels<'a>(environment: &'a Environment, name: &str, moment: Moment) -> Result<&'a Labels> {
+    let Some(app) = environment.app(name) else {
+        let known = environment.apps.iter().map(|app| &app.name);
+        let unknown = error(format!("{} has no app `{name}`", environment.reference()));
+        return Err(unknown.suggest(name, known).into());
+    };
+
+    match &app.migration {
+        Some(migration) if moment == Moment::PreSync => Ok(&migration.policy.selector),
+        _ => Ok(app.selector()),
+    }
+}
+
+/// The labels of the final Namespace, with the one that the API server adds.
+fn namespace_labels(environment: &Environment, unit: &Unit) -> Labels {
+    let name = &environment.namespace.value;
+    let mut labels = match unit.find(kinds::NAMESPACE, name) {
+        Some(namespace) => namespace.body["metadata"]["labels"].to_labels(),
+        None => Labels::new(),
+    };
+    labels.insert(NAMESPACE_NAME.to_owned(), name.clone());
+    labels
+}
+
+fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
+    if let Ok(address) = text.parse() {
+        return Ok(vec![Endpoint::Host(address)]);
+    }
+    let Some(named) = NamedPeer::parse(text) else {
+        let unknown = error(format!("`{text}` is no peer, address or PROJECT/ENV"));
+        return Err(unknown.suggest(text, NamedPeer::WORDS).into());
+    };
+
+    let profile = &cluster.profile;
+    let peers: &[Peer] = match named {
+        NamedPeer::Internet => return Ok(public_hosts()),
+        NamedPeer::IngressController => &profile.ingress_controller,
+        NamedPeer::Monitoring => &profile.monitoring,
+        NamedPeer::ApiServer => &profile.api_server,
+        NamedPeer::Dns => profile.dns.first().map_or(&[], |rule| &rule.peers),
+    };
+    if peers.is_empty() {
+        let nobody = error(format!("`{text}` is nobody on cluster `{}`", cluster.name));
+        return Err(nobody
+            .at(&cluster.name.span)
+            .hint("say where it runs")
+            .into());
+    }
+    Ok(peers.iter().map(endpoint).collect())
+}
+
+fn public_hosts() -> Vec<Endpoint> {
+    PUBLIC_ADDRESSES
+        .into_iter()
+        .map(|address| Endpoint::Host(IpAddr::from(address)))
+        .collect()
+}
+
+/// One pod or host that the peer covers.
+fn endpoint(peer: &Peer) -> Endpoint {
+    match peer {
+        Peer::Pods { namespaces, pods } => Endpoint::Pod(Pod {
+            namespace_labels: namespaces.clone().unwrap_or_default(),
+            labels: pods.clone(),
+        }),
+        Peer::Block { cidr, .. } => Endpoint::Host(cidr.addr()),
+        Peer::CiliumApiServer => Endpoint::CiliumApiServer,
+    }
+}

@@ -1,0 +1,54 @@
+//! Everything that an environment's network policies allow, and what in the spec allows it.
+
+use super::Moment;
+use crate::compile::layout::Folder;
+use crate::compile::object::{Cause, Object, Unit};
+use crate::kube::traffic::{self, Direction};
+use crate::kube::{Manifest, kinds};
+
+/// One peer of one rule.
+pub struct AllowedFlow {
+    pub direction: Direction,
+    /// The policy's name.
+    pub policy: String,
+    /// The line of the spec or of an overlay, or the default, that decided the rule.
+    pub cause: String,
+    /// Who may reach whom, and on which ports.
+    pub description: String,
+}
+
+/// Ingress first, and otherwise in the order of the policies.
+pub fn flows(unit: &Unit, moment: Moment) -> Vec<AllowedFlow> {
+    let mut allowed = Vec::new();
+    for policy in policies(unit, moment) {
+        for flow in traffic::flows(&policy.body) {
+            allowed.push(AllowedFlow {
+                direction: flow.direction,
+                policy: policy.body.name().to_owned(),
+                cause: cause(policy, flow.direction, flow.rule).to_string(),
+                description: flow.describe(&flow.ports),
+            });
+        }
+    }
+    allowed.sort_by_key(|flow| flow.direction == Direction::Egress);
+    allowed
+}
+
+/// The policies that are in force at a moment. The namespace's own always are, since its
+/// Application has synced before any app starts.
+pub fn policies<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a Object> {
+    let folders: &[Folder] = match moment {
+        Moment::Running => &[Folder::Namespace],
+        Moment::PreSync => &[Folder::AllHooks, Folder::Namespace],
+    };
+    folders
+        .iter()
+        .flat_map(|folder| unit.below(*folder))
+        .filter(|object| kinds::is_network_policy(&object.body))
+}
+
+/// What last decided one rule of a policy. `rule` is its position among those of its direction.
+pub fn cause(policy: &Object, direction: Direction, rule: usize) -> Cause {
+    let pointer = format!("/spec/{}/{rule}", direction.rules());
+    policy.cause(&pointer).clone()
+}

@@ -1,0 +1,161 @@
+//! What the report says of an environment. The quota, the roles and the order of a sync are read
+//! from its final objects, so they show what overlays did.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::graph::Edge;
+use crate::compile::layout::Folder;
+use crate::compile::object::Unit;
+use crate::kube::annotations::{is_hook, wave};
+use crate::kube::{Manifest, kinds};
+use crate::zone::model::{App, Environment, Zone};
+
+#[derive(Serialize)]
+pub struct EnvironmentFacts<'a> {
+    /// `project/environment`.
+    name: String,
+    description: Option<&'a str>,
+    cluster: &'a str,
+    namespace: &'a str,
+    /// The Pod Security level.
+    level: String,
+    /// Why the level is below `restricted`.
+    reason: Option<&'a str>,
+    /// The settings that are switched on.
+    marks: Vec<&'static str>,
+    /// As `memory 4Gi`.
+    quota: Vec<String>,
+    roles: Vec<Role<'a>>,
+    /// Those of the namespace's own Application.
+    waves: Vec<Wave>,
+    apps: Vec<AppFacts<'a>>,
+    flows: Vec<Edge<'a>>,
+}
+
+/// A role of the environment's AppProject.
+#[derive(Serialize)]
+struct Role<'a> {
+    name: &'a str,
+    groups: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct AppFacts<'a> {
+    name: &'a str,
+    source: String,
+    autosync: bool,
+    /// Those of the hooks that zonegen makes for it.
+    waves: Vec<Wave>,
+}
+
+/// The objects that Argo CD applies together.
+#[derive(Serialize)]
+struct Wave {
+    hook: bool,
+    wave: i64,
+    /// As `Kind/name`.
+    objects: Vec<String>,
+}
+
+impl<'a> EnvironmentFacts<'a> {
+    pub fn new(
+        zone: &'a Zone,
+        environment: &'a Environment,
+        unit: &'a Unit,
+        flows: Vec<Edge<'a>>,
+    ) -> Self {
+        let reason = environment.pod_security_reason.as_ref();
+        Self {
+            name: environment.reference(),
+            description: environment.description.as_deref(),
+            cluster: &zone.cluster_of(environment).name,
+            namespace: &environment.namespace,
+            level: environment.pod_security.to_string(),
+            reason: reason.map(|reason| reason.as_str()),
+            marks: marks(environment),
+            quota: quota(unit),
+            roles: roles(environment, unit),
+            waves: waves(unit, Folder::Namespace),
+            apps: environment
+                .apps
+                .iter()
+                .map(|app| AppFacts::new(app, unit))
+                .collect(),
+            flows,
+        }
+    }
+}
+
+impl<'a> AppFacts<'a> {
+    fn new(app: &'a App, unit: &Unit) -> Self {
+        let source = &app.source;
+        Self {
+            name: &app.name,
+            source: format!("{} {} at {}", source.repo, source.location, source.revision),
+            autosync: app.autosync,
+            waves: waves(unit, Folder::Hooks { app: &app.name }),
+        }
+    }
+}
+
+fn marks(environment: &Environment) -> Vec<&'static str> {
+    let mut marks = Vec::new();
+    if environment.protected {
+        marks.push("protected");
+    }
+    if environment.strict {
+        marks.push("strict");
+    }
+    if environment.allow_sops_secrets {
+        marks.push("may ship SopsSecrets");
+    }
+    marks
+}
+
+/// The limits are left out, since they repeat the requests.
+fn quota(unit: &Unit) -> Vec<String> {
+    let Some(quota) = unit.find(kinds::RESOURCE_QUOTA, "quota") else {
+        return Vec::new();
+    };
+
+    let mut amounts = Vec::new();
+    for (resource, amount) in quota.body["spec"]["hard"].entries() {
+        if !resource.starts_with("limits.") {
+            let resource = resource.trim_start_matches("requests.");
+            amounts.push(format!("{resource} {}", amount.text()));
+        }
+    }
+    amounts
+}
+
+fn roles<'a>(environment: &Environment, unit: &'a Unit) -> Vec<Role<'a>> {
+    let Some(project) = unit.find(kinds::APP_PROJECT, &environment.id) else {
+        return Vec::new();
+    };
+
+    project.body["spec"]["roles"]
+        .items()
+        .iter()
+        .map(|role| Role {
+            name: role["name"].text(),
+            groups: role["groups"].items().iter().map(Manifest::text).collect(),
+        })
+        .collect()
+}
+
+/// The objects of a folder in the order of a sync: the waves of hooks, then the others.
+fn waves(unit: &Unit, folder: Folder) -> Vec<Wave> {
+    let mut waves = BTreeMap::new();
+    for object in unit.below(folder) {
+        let (hook, wave) = (is_hook(&object.body), wave(&object.body));
+        let together = waves.entry((!hook, wave)).or_insert(Wave {
+            hook,
+            wave,
+            objects: Vec::new(),
+        });
+        together.objects.push(object.body.title());
+    }
+    waves.into_values().collect()
+}

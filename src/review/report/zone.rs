@@ -1,0 +1,91 @@
+//! What the report says of the zone itself, its clusters and their add-ons.
+
+use serde::Serialize;
+
+use crate::zone::model::{Addon, ArgoCd, Cluster, Zone};
+
+#[derive(Serialize)]
+pub struct ZoneFacts<'a> {
+    name: &'a str,
+    description: Option<&'a str>,
+    repo: &'a str,
+    branch: &'a str,
+    clusters: Vec<ClusterFacts<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClusterFacts<'a> {
+    name: &'a str,
+    kubernetes: String,
+    distribution: String,
+    server: &'a str,
+    /// Argo CD comes first, on the cluster that runs it.
+    addons: Vec<AddonFacts<'a>>,
+}
+
+#[derive(Serialize)]
+struct AddonFacts<'a> {
+    name: &'a str,
+    version: &'a str,
+    namespace: &'a str,
+    /// The Pod Security level of its namespace. Absent for Argo CD.
+    level: Option<String>,
+    /// Why it has this version.
+    reason: &'a str,
+}
+
+impl<'a> ZoneFacts<'a> {
+    pub fn new(zone: &'a Zone) -> Self {
+        Self {
+            name: &zone.name,
+            description: zone.description.as_deref(),
+            repo: &zone.target.repo,
+            branch: &zone.target.branch,
+            clusters: zone
+                .clusters
+                .iter()
+                .map(|cluster| ClusterFacts::new(zone, cluster))
+                .collect(),
+        }
+    }
+}
+
+impl<'a> ClusterFacts<'a> {
+    fn new(zone: &'a Zone, cluster: &'a Cluster) -> Self {
+        let mut addons = Vec::new();
+        if zone.runs_argocd(cluster) {
+            addons.push(AddonFacts::of_argocd(&zone.argocd));
+        }
+        addons.extend(cluster.addons.iter().map(AddonFacts::new));
+
+        Self {
+            name: &cluster.name,
+            kubernetes: cluster.kubernetes.to_string(),
+            distribution: cluster.distribution.to_string(),
+            server: &cluster.server,
+            addons,
+        }
+    }
+}
+
+impl<'a> AddonFacts<'a> {
+    fn new(addon: &'a Addon) -> Self {
+        Self {
+            name: &addon.name,
+            version: &addon.release.version,
+            namespace: &addon.namespace,
+            level: Some(addon.pod_security.to_string()),
+            reason: &addon.release.reason,
+        }
+    }
+
+    fn of_argocd(argocd: &'a ArgoCd) -> Self {
+        Self {
+            name: "Argo CD",
+            version: &argocd.release.version,
+            namespace: &argocd.namespace,
+            level: None,
+            reason: &argocd.release.reason,
+        }
+    }
+}
