@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::output;
+use super::{compile_all, output};
 use crate::repo::publish::{Build, Destination, Outcome, Permissions};
-use crate::repo::secrets::{self, Sealing};
+use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::text::{Findings, Result, count, error, warning};
-use crate::zone::catalog::Lock;
+use crate::text::{Result, count, error, is_branch_name, warning};
 
 /// Compile and commit to out/<zone>, to your own clone, or to the remote
 #[derive(clap::Args)]
@@ -42,138 +41,115 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    if args
-        .branch
-        .as_deref()
-        .is_some_and(|branch| !crate::text::is_branch_name(branch))
-    {
-        return Err(error("invalid branch name")
-            .hint("use letters, digits and `-_./`")
-            .into());
-    }
-    let destination = match &args.repo {
-        Some(clone) => Destination::Clone(clone),
-        None if args.push => Destination::Remote {
-            review: args.branch.as_deref(),
-        },
-        None => Destination::Preview,
-    };
+    let destination = args.destination()?;
     let permissions = Permissions {
         allow_delete: &args.allow_delete,
         allow_rollback: args.allow_rollback,
     };
-    let zones = workspace.zones(args.zone.as_deref())?;
-    let _locks = zones
-        .iter()
-        .map(|zone| workspace.lock(zone))
-        .collect::<Result<Vec<_>>>()?;
     let sealing = if args.locked || args.push {
         Sealing::Locked
     } else {
         Sealing::Allowed
     };
-    let builds = super::compile_all(workspace, &zones, sealing)?;
-    if builds.len() > 1 {
-        let mut findings = Findings::default();
-        for build in &builds {
-            findings.keep(
-                build
-                    .rehearse(destination, &permissions)
-                    .map_err(|it| it.noting(&format!("zone {} stops the build", build.name()))),
-            );
-        }
-        findings.checkpoint()?;
-    }
-    for (index, build) in builds.iter().enumerate() {
-        let outcome = build.publish(destination, &permissions).map_err(|fault| {
-            match zones.split_at(index) {
-                (_, [_]) if index == 0 => fault,
-                (done, left) => fault.noting(&format!(
-                    "done: [{}]; not done: [{}]",
-                    done.join(", "),
-                    left.join(", ")
-                )),
-            }
-        })?;
-        summarise(build, destination, &outcome)?;
-    }
-    Ok(())
+
+    let zones = workspace.zones(args.zone.as_deref())?;
+    let _locks = zones
+        .iter()
+        .map(|zone| workspace.lock(zone))
+        .collect::<Result<Vec<_>>>()?;
+
+    let builds = compile_all(workspace, &zones, sealing)?;
+    Build::publish_all(&builds, destination, &permissions, |build, outcome| {
+        note_files_to_commit(build);
+        give_warnings(build, destination, outcome);
+        note_abandoned_addons(build, outcome);
+        output::print(verdict(build, destination, outcome))
+    })
 }
 
-fn summarise(build: &Build, destination: Destination, outcome: &Outcome) -> Result<()> {
-    let (name, zone) = (build.name(), &build.compiler.zone);
-    let mut written: Vec<String> = build
-        .secrets
-        .fresh
-        .iter()
-        .map(|it| secrets::path(name, it))
-        .collect();
-    written.extend(build.lock.as_ref().map(|_| Lock::path(name)));
-    if !written.is_empty() {
-        let sealed = Some(build.secrets.fresh.len())
-            .filter(|n| *n > 0)
-            .map(|n| format!("Sealed {}. ", count(n, "secret")));
-        output::note(&format!(
-            "{}Commit to the spec repository:{}",
-            sealed.unwrap_or_default(),
-            output::some_of(&written)
-        ));
+impl Args {
+    fn destination(&self) -> Result<Destination<'_>> {
+        let review = self.branch.as_deref();
+        if review.is_some_and(|branch| !is_branch_name(branch)) {
+            let invalid = error("invalid branch name").hint("use letters, digits and `-_./`");
+            return Err(invalid.into());
+        }
+
+        Ok(match &self.repo {
+            Some(clone) => Destination::Clone(clone),
+            None if self.push => Destination::Remote { review },
+            None => Destination::Preview,
+        })
     }
+}
+
+fn note_files_to_commit(build: &Build) {
+    let paths = build.new_spec_paths();
+    if paths.is_empty() {
+        return;
+    }
+
+    let sealed = match build.secrets.fresh.len() {
+        0 => String::new(),
+        sealed => format!("Sealed {}. ", count(sealed, "secret")),
+    };
+    let listed = output::some_of(&paths);
+    output::note(&format!("{sealed}Commit to the spec repository:{listed}"));
+}
+
+fn give_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
     if !outcome.drift.is_empty() {
-        let overwritten = format!(
-            "overwrote hand edits in {}:{}",
-            zone.target.path,
-            output::some_of(&outcome.drift)
-        );
+        let folder = &build.compiler.zone.target.path;
+        let listed = output::some_of(&outcome.drift);
         output::warn(
-            warning(overwritten).hint("make lasting changes in the spec or in an overlay"),
+            warning(format!("overwrote hand edits in {folder}:{listed}"))
+                .hint("make lasting changes in the spec or in an overlay"),
         );
     }
+
     if outcome.needs_bootstrap {
         output::warn(
             warning("bootstrap/ changed, and Argo CD does not sync it")
                 .hint("run `zonegen bootstrap` again"),
         );
     }
-    if outcome.spec.as_ref().is_some_and(|spec| spec.is_dirty)
-        && matches!(destination, Destination::Remote { .. })
-    {
+
+    if outcome.is_spec_dirty && matches!(destination, Destination::Remote { .. }) {
         output::warn(
             warning("this was published from uncommitted changes")
                 .hint("commit them, or a colleague's build may undo them"),
         );
     }
-    for (addon, namespace) in outcome
-        .deletions
-        .iter()
-        .filter_map(|deletion| deletion.addon.as_ref())
-    {
-        let steps = build
-            .compiler
-            .catalog
-            .uninstall_steps(addon, namespace)
-            .join("\n  ");
+}
+
+fn note_abandoned_addons(build: &Build, outcome: &Outcome) {
+    let catalog = &build.compiler.catalog;
+    for deletion in &outcome.deletions {
+        let Some(addon) = &deletion.abandoned_addon else {
+            continue;
+        };
+        let steps = catalog.uninstall_steps(&addon.name, &addon.namespace);
         output::note(&format!(
-            "{addon} is still in the cluster. To uninstall it, or before installing it again:\n  {steps}"
+            "{} is still in the cluster. To uninstall it, or before installing it again:\n  {}",
+            addon.name,
+            steps.join("\n  ")
         ));
     }
+}
+
+/// `acme: committed 1a2b3c4 to out/acme: update shop/dev`.
+fn verdict(build: &Build, destination: Destination, outcome: &Outcome) -> String {
+    let zone = &build.compiler.zone;
+    let (name, branch) = (build.name(), &outcome.branch);
     let (verb, place) = match destination {
         Destination::Preview => ("committed", format!("out/{name}")),
-        Destination::Clone(path) => (
-            "committed",
-            format!("{} of {}", outcome.branch, path.display()),
-        ),
-        Destination::Remote { .. } => (
-            "pushed",
-            format!("{} of {}", outcome.branch, zone.target.repo),
-        ),
+        Destination::Clone(path) => ("committed", format!("{branch} of {}", path.display())),
+        Destination::Remote { .. } => ("pushed", format!("{branch} of {}", zone.target.repo)),
     };
-    output::print(match outcome.commit {
-        Some(commit) => format!(
-            "{name}: {verb} {:.7} to {place}: {}\n",
-            commit.to_string(),
-            outcome.summary
-        ),
-        None => format!("{name}: no change, {place} is up to date\n"),
-    })
+
+    let Some(commit) = outcome.commit else {
+        return format!("{name}: no change, {place} is up to date\n");
+    };
+    let (commit, summary) = (commit.to_string(), &outcome.summary);
+    format!("{name}: {verb} {commit:.7} to {place}: {summary}\n")
 }

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Answer, output};
-use crate::repo::git::Snapshot;
-use crate::repo::publish::{Base, Destination};
+use super::{Answer, compile_all, output};
+use crate::repo::publish::Destination;
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::review::plan::Format;
-use crate::text::Result;
+use crate::review::plan::Diff;
+use crate::text::{Result, Severity};
 
 /// Show what a build would change, risks first
 #[derive(clap::Args)]
@@ -34,40 +33,44 @@ pub struct Args {
     exit_code: bool,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let destination = match &args.repo {
         Some(clone) => Destination::Clone(clone),
         None if args.remote => Destination::Remote { review: None },
         None => Destination::Preview,
     };
+
     let zones = workspace.zones(args.zone.as_deref())?;
     let _locks = zones
         .iter()
         .map(|zone| workspace.lock(zone))
         .collect::<Result<Vec<_>>>()?;
-    let (mut plans, mut has_changes) = (Vec::new(), false);
-    for build in super::compile_all(workspace, &zones, Sealing::Allowed)? {
-        let (snapshot, repository) = (
-            Snapshot::new(&build.files),
-            build.repository(destination, args.remote)?,
-        );
-        let base = Base::of(&build, &snapshot, repository.as_ref(), destination)?;
-        let plan = base.plan(&build);
-        base.objections(&build, &plan, destination, false)
-            .into_iter()
-            .for_each(|it| output::warn(it.with_severity(crate::text::Severity::Warning)));
-        has_changes |= !plan.is_empty();
-        plans.push(plan.to_json(build.name()));
+
+    let mut zone_diffs = Vec::new();
+    for build in compile_all(workspace, &zones, Sealing::Allowed)? {
+        let forecast = build.forecast(destination)?;
+        for objection in forecast.objections {
+            output::warn(objection.with_severity(Severity::Warning));
+        }
+        zone_diffs.push(forecast.diff);
     }
-    let text = args.format.render(plans);
-    if args.format == Format::Text {
-        output::show(&text)?
-    } else {
-        output::print(text)?
+
+    let diff = Diff::new(zone_diffs);
+    match args.format {
+        Format::Text => output::show(&diff.to_text())?,
+        Format::Markdown => output::print(diff.to_markdown())?,
+        Format::Json => output::print_json(&diff)?,
     }
-    Ok(if has_changes && args.exit_code {
-        Answer::No
-    } else {
-        Answer::Yes
-    })
+
+    if args.exit_code && diff.has_changes() {
+        return Ok(Answer::No);
+    }
+    Ok(Answer::Yes)
 }

@@ -19,6 +19,7 @@ mod deletions;
 mod diff;
 mod faults;
 mod history;
+mod identity;
 mod push;
 mod sealed_files;
 mod secret_edit;

@@ -1,47 +1,101 @@
-//! Files to commit: compiles a zone, holds the result against the target, and commits or pushes it.
+//! One build, from the spec to a commit in the target.
+//!
+//! [`Build::compile`] reads the inputs, resolves them, gathers the secrets and compiles the files.
+//! [`Build::publish`] then guards and commits. They are two calls because every zone of a command
+//! is compiled before any is published.
 
 mod base;
 mod commit;
+mod guard;
+mod message;
+mod ownership;
+mod push;
+mod spec_files;
+mod target;
 
-use std::path::{Path, PathBuf};
-
-pub use base::Base;
-pub use commit::{Outcome, Permissions};
+pub use commit::Outcome;
+pub use guard::Permissions;
+pub use target::Destination;
 
 use crate::compile::{Compiler, Files};
-use crate::repo::git::{Repository, SpecRepository};
+use crate::repo::git::Snapshot;
 use crate::repo::inputs;
 use crate::repo::progress::Progress;
-use crate::repo::secrets::{self, Sealing};
-use crate::repo::workspace::{Undo, Workspace};
-use crate::text::{Findings, Result, error, quoted};
+use crate::repo::secrets::Sealing;
+use crate::repo::workspace::Workspace;
+use crate::review::plan::ZoneDiff;
+use crate::text::{Finding, Findings, Result};
 use crate::zone::catalog::Lock;
-use crate::zone::sealed;
 use crate::zone::sealed::Gathered;
+use base::Base;
+use push::Attempt;
+use target::TargetRepository;
 
 /// A compiled zone. Nothing has been written yet.
 pub struct Build<'a> {
     workspace: &'a Workspace,
     pub compiler: Compiler,
-    pub files: Files,
     pub secrets: Gathered,
     /// `addons.lock`, if it must change.
-    pub lock: Option<Lock>,
+    new_lock: Option<Lock>,
+    files: Files,
 }
 
-/// Where a build goes.
-#[derive(Clone, Copy)]
-pub enum Destination<'a> {
-    /// `out/<zone>`.
-    Preview,
-    /// The user's own clone.
-    Clone(&'a Path),
-    /// The remote's watched branch, or a branch for review. `out/<zone>` holds the objects.
-    Remote { review: Option<&'a str> },
+/// What publishing a build would do.
+pub struct Forecast {
+    pub diff: ZoneDiff,
+    /// What would stop it, beside the deletions that the diff lists.
+    pub objections: Vec<Finding>,
 }
 
 impl<'a> Build<'a> {
-    /// Compiles every one of the zones, or stops with the errors of all. Warnings are left in `findings`.
+    /// Warnings are left in `findings`.
+    pub fn compile(
+        workspace: &'a Workspace,
+        zone: &str,
+        sealing: Sealing,
+        findings: &mut Findings,
+    ) -> Result<Self> {
+        let inputs = inputs::read(workspace, zone, findings)?;
+        let compiler = Compiler::new(inputs, findings)?;
+        let secrets = spec_files::gather_secrets(workspace, &compiler.zone, sealing, findings);
+        let new_lock = spec_files::update_lock(&compiler, sealing, findings);
+
+        let progress = Progress::new("Compiling", compiler.zone.environments.len());
+        let files = compiler.files(&secrets.files, || progress.step(), findings);
+        findings.checkpoint()?;
+
+        Ok(Self {
+            workspace,
+            compiler,
+            secrets,
+            new_lock,
+            files,
+        })
+    }
+
+    /// A push that loses a race starts again from the guards, on top of the winner's commit.
+    fn publish(&self, destination: Destination, permissions: &Permissions) -> Result<Outcome> {
+        let target = TargetRepository::open(self, destination)?;
+        let mut races_lost = 0;
+        loop {
+            let base = target.base()?;
+            let deletions = base.guard(permissions)?;
+
+            let Destination::Remote { review } = destination else {
+                return target.commit_locally(&base, deletions);
+            };
+            match target.push(base, deletions, review, permissions)? {
+                Attempt::Landed(outcome) => return Ok(outcome),
+                Attempt::Raced(refusal) => {
+                    races_lost += 1;
+                    push::wait_or_give_up(races_lost, refusal)?;
+                }
+            }
+        }
+    }
+
+    /// Compiles every zone, or stops with the errors of all. Warnings are left in `findings`.
     pub fn compile_all(
         workspace: &'a Workspace,
         zones: &[String],
@@ -51,9 +105,8 @@ impl<'a> Build<'a> {
         let mut builds = Vec::new();
         for zone in zones {
             let mut of_zone = Findings::default();
-            if let Some(build) =
-                findings.keep(Self::compile(workspace, zone, sealing, &mut of_zone))
-            {
+            let compiled = Self::compile(workspace, zone, sealing, &mut of_zone);
+            if let Some(build) = findings.keep(compiled) {
                 builds.push(build);
             }
             findings.absorb(of_zone);
@@ -62,51 +115,49 @@ impl<'a> Build<'a> {
         Ok(builds)
     }
 
-    /// Warnings are left in `findings`.
-    pub fn compile(
-        workspace: &'a Workspace,
-        name: &str,
-        sealing: Sealing,
-        findings: &mut Findings,
-    ) -> Result<Self> {
-        let compiler = inputs::load(workspace, name, findings)?;
-        let zone = &compiler.zone;
-        let secrets = secrets::gather(workspace, zone, sealing, findings);
-        if !secrets.fresh.is_empty() {
-            let committed = SpecRepository(workspace.root()).sealed_files(name);
-            let lost: Vec<_> = secrets
-                .fresh
-                .iter()
-                .filter(|it| committed.contains(&secrets::path(name, it)))
-                .collect();
-            zone.secrets()
-                .filter(|it| lost.contains(&&it.reference))
-                .for_each(|it| findings.push(sealed::lost(it, "git")));
+    /// Publishes the builds in turn, once the guards have passed them all. Each outcome goes to
+    /// `report` at once, since a later zone may still fail.
+    pub fn publish_all(
+        builds: &[Self],
+        destination: Destination,
+        permissions: &Permissions,
+        report: impl Fn(&Self, &Outcome) -> Result<()>,
+    ) -> Result<()> {
+        if let [only] = builds {
+            return report(only, &only.publish(destination, permissions)?);
         }
-        let lock = Some(Lock::of(zone)).filter(|lock| *lock != compiler.lock);
-        let unlocked = lock.iter().flat_map(|lock| lock.versions.keys());
-        let unlocked: Vec<&String> = unlocked
-            .filter(|key| *key != Lock::ARGOCD && compiler.lock.get(key).is_none())
-            .collect();
-        if sealing == Sealing::Locked && !unlocked.is_empty() {
-            let hint = format!("run `zonegen build`, and commit {}", Lock::path(name));
-            findings.push(
-                error(format!(
-                    "addons.lock has no version for {}",
-                    quoted(unlocked)
-                ))
-                .hint(hint),
-            );
+
+        let mut refusals = Findings::default();
+        for build in builds {
+            if let Err(fault) = build.rehearse(destination, permissions) {
+                let note = format!("zone {} stops the build", build.name());
+                refusals.push_error(fault.noting(&note));
+            }
         }
-        let progress = Progress::new("Compiling", zone.environments.len());
-        let files = compiler.files(&secrets.files, || progress.step(), findings);
-        findings.checkpoint()?;
-        Ok(Self {
-            workspace,
-            files,
-            secrets,
-            lock: lock.filter(|_| sealing == Sealing::Allowed),
-            compiler,
+        refusals.checkpoint()?;
+
+        for (done, build) in builds.iter().enumerate() {
+            let outcome = build
+                .publish(destination, permissions)
+                .map_err(|fault| fault.noting(&how_far(builds, done)))?;
+            report(build, &outcome)?;
+        }
+        Ok(())
+    }
+
+    /// Runs every guard of [`Self::publish`], and commits nothing.
+    pub fn rehearse(&self, destination: Destination, permissions: &Permissions) -> Result<()> {
+        self.with_base(destination, |base| base.guard(permissions))??;
+        Ok(())
+    }
+
+    pub fn forecast(&self, destination: Destination) -> Result<Forecast> {
+        self.with_base(destination, |base| {
+            let plan = base.plan();
+            Forecast {
+                objections: base.objections(&plan, &Permissions::NONE),
+                diff: ZoneDiff::new(self.name(), &plan),
+            }
         })
     }
 
@@ -114,41 +165,25 @@ impl<'a> Build<'a> {
         &self.compiler.zone.name
     }
 
-    fn location(&self, destination: Destination) -> PathBuf {
-        match destination {
-            Destination::Clone(path) => path.to_owned(),
-            _ => self.workspace.path(&format!("out/{}", self.name())),
+    /// Lets `read` look at the commit that the build would go on top of. A preview that does not
+    /// exist yet is not made for that.
+    fn with_base<T>(&self, destination: Destination, read: impl FnOnce(&Base) -> T) -> Result<T> {
+        if matches!(destination, Destination::Preview) && !target::has_preview(self) {
+            let snapshot = Snapshot::new(&self.files);
+            return Ok(read(&Base::without_preview(self, &snapshot)?));
         }
+        let target = TargetRepository::open(self, destination)?;
+        Ok(read(&target.base()?))
     }
+}
 
-    /// The destination's repository, locked. A preview that does not exist yet is made only if `create` says so.
-    pub fn repository(&self, destination: Destination, create: bool) -> Result<Option<Repository>> {
-        let (path, target) = (self.location(destination), &self.compiler.zone.target);
-        let is_missing = path
-            .read_dir()
-            .map_or(!path.exists(), |mut entries| entries.next().is_none());
-        if is_missing && !matches!(destination, Destination::Clone(_)) {
-            if !create {
-                return Ok(None);
-            }
-            Repository::create(&path, &target.branch, &target.repo)?;
-        }
-        Repository::lock(&path).map(Some)
-    }
-
-    /// Writes the new sealed files and `addons.lock` to the spec repository.
-    fn write_spec(&self) -> Result<Undo<'a>> {
-        let lock = self.lock.as_ref().map(Lock::text);
-        let sealed = self
-            .secrets
-            .fresh
-            .iter()
-            .map(|it| (secrets::path(self.name(), it), self.secrets.files.get(it)));
-        let files = sealed.chain(
-            lock.iter()
-                .map(|text| (Lock::path(self.name()), Some(text))),
-        );
-        self.workspace
-            .write(files.map(|(path, text)| (path, text.map(String::as_bytes))))
-    }
+/// `done: [acme]; not done: [beta, gamma]`.
+fn how_far(builds: &[Build], done: usize) -> String {
+    let names: Vec<&str> = builds.iter().map(Build::name).collect();
+    let (done, left) = names.split_at(done);
+    format!(
+        "done: [{}]; not done: [{}]",
+        done.join(", "),
+        left.join(", ")
+    )
 }

@@ -1,27 +1,44 @@
-//! The deletion guard. It judges by what the target holds, since the spec no longer knows what was taken out of it.
+//! What a build would delete, or move away from its data.
+//!
+//! This goes by what the target holds, since the spec no longer knows what was taken out of it.
 
-use std::collections::HashSet;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
 
-use super::{ADDON_FILE, ENVIRONMENT_FILE, MARKER_FILE};
-use super::{Group, Part, Plan, Sides};
+use super::change::{Change, Parameters, Transition};
+use super::objects::{Comparison, Document, ObjectSet, Written};
+use super::{Action, Group, Plan, paths_starting_with};
 use crate::compile::generate::is_kept;
-use crate::kube::{Manifest, app_project};
-use crate::text::is_within;
-use crate::text::{Finding, error};
+use crate::compile::layout::{File, Part, project_folder};
+use crate::compile::parameters::Marker;
+use crate::kube::{Manifest, kinds};
+use crate::zone::model::Cluster;
 
-/// Kinds that hold no data, and that a revert brings back whole. Any other that a user added is guarded.
-const REPLACEABLE_KINDS: &str = "CiliumNetworkPolicy ClusterIssuer ClusterPolicy ClusterRole ClusterRoleBinding ConfigMap \
-    HorizontalPodAutoscaler Ingress Issuer LimitRange MutatingPolicy NetworkPolicy PodDisruptionBudget PodMonitor Policy \
-    PriorityClass PrometheusRule ResourceQuota Role RoleBinding Service ServiceAccount ServiceMonitor StorageClass \
-    ValidatingPolicy";
-
+#[derive(Serialize)]
 pub struct Deletion {
     /// What `--allow-delete` takes. It also covers every name below it.
     pub name: String,
     pub description: String,
+    #[serde(rename = "protected")]
     pub is_protected: bool,
-    /// For an add-on: its name and the namespace that it leaves behind.
-    pub addon: Option<(String, String)>,
+    #[serde(skip)]
+    pub abandoned_addon: Option<AbandonedAddon>,
+}
+
+/// An add-on that Argo CD stops managing. It keeps running until someone uninstalls it.
+pub struct AbandonedAddon {
+    pub name: String,
+    pub namespace: String,
+}
+
+impl Plan<'_> {
+    pub fn deletions(&self) -> Vec<Deletion> {
+        self.groups
+            .par_iter()
+            .flat_map_iter(Group::deletions)
+            .collect()
+    }
 }
 
 impl Deletion {
@@ -30,248 +47,260 @@ impl Deletion {
             name,
             description,
             is_protected: false,
-            addon: None,
+            abandoned_addon: None,
         }
-    }
-
-    pub fn is_covered_by(&self, consent: &str) -> bool {
-        consent == "all" || is_within(&self.name, consent.trim_end_matches('/'))
-    }
-
-    /// Why a build with these deletions and this consent must stop.
-    pub fn refusals(deletions: &[Self], consent: &[String]) -> Vec<Finding> {
-        let list = |items: &[&Self]| {
-            items
-                .iter()
-                .map(|it| format!("\n  {}", it.description))
-                .collect::<String>()
-        };
-        let (protected, others): (Vec<&Self>, Vec<&Self>) =
-            deletions.iter().partition(|it| it.is_protected);
-        let refused: Vec<&Self> = others
-            .into_iter()
-            .filter(|it| !consent.iter().any(|word| it.is_covered_by(word)))
-            .collect();
-        let mut refusals = Vec::new();
-        if !protected.is_empty() {
-            let hint =
-                "put it back, publish a build with `protected: false`, and only then remove it";
-            refusals.push(
-                error(format!(
-                    "this build would remove a protected environment:{}",
-                    list(&protected)
-                ))
-                .hint(hint),
-            );
-        }
-        if !refused.is_empty() {
-            let mut seen = HashSet::new();
-            let names = refused
-                .iter()
-                .map(|it| &it.name)
-                .filter(|name| seen.insert(*name));
-            let arguments: String = names
-                .map(|name| {
-                    format!(
-                        " --allow-delete {}",
-                        shlex::try_quote(name).unwrap_or_default()
-                    )
-                })
-                .collect();
-            let hint = format!("if that is meant, run it again with{arguments}");
-            refusals.push(error(format!("this build would delete:{}", list(&refused))).hint(hint));
-        }
-        refusals
-    }
-}
-
-impl Plan<'_> {
-    pub fn deletions(&self) -> Vec<Deletion> {
-        self.scan(|group, sides| match group.part {
-            Part::Environment { .. } => group.environment(sides),
-            Part::Addon { name, .. } => group.addon(name, sides),
-            Part::Marker => zone(sides),
-            Part::Bootstrap | Part::Zone(_) | Part::ConsoleBaseline { .. } => group.contents(sides),
-        })
     }
 }
 
 impl Group<'_> {
-    fn environment(&self, sides: &Sides) -> Vec<Deletion> {
-        let Part::Environment {
-            project,
-            cluster,
-            name: environment,
-        } = self.part
-        else {
+    fn deletions(&self) -> Vec<Deletion> {
+        // A group that only gains files cannot lose anything, so it need not be read.
+        if self.changed_files.iter().all(|file| file.old.is_none()) {
             return Vec::new();
-        };
-        let name = self.part.name();
-        let description = if self.action() == "delete" {
-            let prefix = format!("environments/{project}/");
-            let siblings: Vec<Part> = self
-                .files
-                .range(prefix.clone()..)
-                .map(|it| it.0)
-                .take_while(|it| it.starts_with(&prefix))
-                .map(|it| Part::of(it))
-                .collect();
-            let moved = siblings.iter().find_map(|part| match part {
-                Part::Environment { cluster, name, .. } if *name == environment => Some(cluster),
-                _ => None,
-            });
-            match moved {
-                Some(to) => format!(
-                    "environment {name} on cluster {cluster}, with its apps: it moves to {to}, and its data does not"
-                ),
-                None if siblings.is_empty() => {
-                    format!("environment {name}, with its apps; project {project} has none left")
-                }
-                None => format!("environment {name}, with its apps"),
+        }
+
+        let change = self.change();
+        let of_whole_group = match self.part {
+            Part::Marker => return zone_deletions(&change),
+            Part::Environment {
+                project,
+                cluster,
+                name,
+            } if self.action == Action::Delete => {
+                let description = self.describe_removed_environment(project, cluster, name);
+                Some(self.environment_deletion(description, &change))
             }
-        } else if let Some((old, new)) = sides.field(ENVIRONMENT_FILE, "/namespace") {
-            format!(
-                "namespace {old} of {name}: the environment moves to {new}, and its data does not"
-            )
-        } else {
-            return self.contents(sides);
+            Part::Environment { .. } => self.moved_environment(&change),
+            Part::Addon { name, .. } if !Cluster::BUILT_IN.contains(&name) => {
+                return self.addon_deletions(name, &change);
+            }
+            _ => None,
         };
-        let is_protected = sides.file(ENVIRONMENT_FILE)[0]["protected"] == true;
-        vec![Deletion {
-            is_protected,
-            ..Deletion::new(name, description)
-        }]
+
+        match of_whole_group {
+            Some(deletion) => vec![deletion],
+            None => self.object_deletions(&change.objects),
+        }
     }
 
-    fn addon(&self, addon: &str, sides: &Sides) -> Vec<Deletion> {
-        let (name, [old, new]) = (self.part.name(), sides.file(ADDON_FILE));
-        let releases = |it| {
-            app_project::sources(it)
-                .filter_map(|it| it["helm"]["releaseName"].as_str())
-                .collect::<Vec<_>>()
-        };
-        let namespace = old["destination"]["namespace"].text();
-        let description = if crate::zone::model::Cluster::BUILT_IN.contains(&addon) {
-            return self.contents(sides);
-        } else if self.action() == "delete" {
-            format!("add-on {name}: its Application goes, and what it installed stays, unmanaged")
-        } else if let Some((old, new)) = sides.field(ADDON_FILE, "/destination/namespace") {
-            format!("add-on {name} in namespace {old}: it moves to {new}")
+    fn environment_deletion(&self, description: String, change: &Change) -> Deletion {
+        Deletion {
+            is_protected: change.before.is_protected(),
+            ..Deletion::new(self.part.name(), description)
+        }
+    }
+
+    fn describe_removed_environment(&self, project: &str, cluster: &str, name: &str) -> String {
+        let reference = self.part.name();
+        let left_of_project: Vec<Part> = paths_starting_with(self.files, &project_folder(project))
+            .map(Part::of)
+            .collect();
+        let new_cluster = left_of_project
+            .iter()
+            .find(|part| matches!(part, Part::Environment { name: other, .. } if *other == name))
+            .and_then(|part| part.cluster());
+
+        if let Some(new_cluster) = new_cluster {
+            format!(
+                "environment {reference} on cluster {cluster}, with its apps: \
+                 it moves to {new_cluster}, and its data does not"
+            )
+        } else if left_of_project.is_empty() {
+            format!("environment {reference}, with its apps; project {project} has none left")
         } else {
-            let chart = |release| {
-                Deletion::new(
-                    name.clone(),
-                    format!("the chart {release} of add-on {name}, with what it installed"),
-                )
-            };
-            let charts = releases(old)
-                .into_iter()
-                .filter(|it| !releases(new).contains(it))
-                .map(chart);
-            return charts.chain(self.contents(sides)).collect();
+            format!("environment {reference}, with its apps")
+        }
+    }
+
+    fn moved_environment(&self, change: &Change) -> Option<Deletion> {
+        let Transition { from, to } = change.namespace_move()?;
+        let description = format!(
+            "namespace {from} of {}: the environment moves to {to}, and its data does not",
+            self.part.name()
+        );
+        Some(self.environment_deletion(description, change))
+    }
+
+    fn addon_deletions(&self, addon: &str, change: &Change) -> Vec<Deletion> {
+        let name = self.part.name();
+        let description = if self.action == Action::Delete {
+            format!("add-on {name}: its Application goes, and what it installed stays, unmanaged")
+        } else if let Some(Transition { from, to }) = change.namespace_move() {
+            format!("add-on {name} in namespace {from}: it moves to {to}")
+        } else {
+            let mut deletions = removed_charts(&name, change);
+            deletions.extend(self.object_deletions(&change.objects));
+            return deletions;
+        };
+
+        let abandoned = AbandonedAddon {
+            name: addon.to_owned(),
+            namespace: change.before.namespace.clone().unwrap_or_default(),
         };
         vec![Deletion {
-            addon: Some((addon.to_owned(), namespace.to_owned())),
+            abandoned_addon: Some(abandoned),
             ..Deletion::new(name, description)
         }]
     }
 
     /// The apps, secrets and volumes that leave a group that stays.
-    fn contents(&self, sides: &Sides) -> Vec<Deletion> {
-        let owner = self.part.name();
-        let app = |application: &serde_json::Value| {
-            let Part::Environment {
-                project,
-                cluster,
-                name,
-            } = self.part
-            else {
-                return None;
-            };
-            let app = application
-                .name()
-                .strip_prefix(&format!("{project}-{cluster}-{name}-"))?;
-            (application.kind() == "Application").then(|| format!("{owner}/{app}"))
-        };
-        let removed = sides.removed().filter_map(|entry| {
-            let (body, name) = (&entry.body, format!("{owner}/{}", entry.body.name()));
-            if let Some(app) = app(body) {
-                // One that follows Argo CD to another namespace is covered by the consent for that.
-                let follows = sides.new.values().any(|it| it.body.title() == body.title());
-                (!follows).then(|| {
-                    Deletion::new(
-                        app.clone(),
-                        format!("app {app}, with everything that it deployed"),
-                    )
-                })
-            } else if body.kind() == "SopsSecret" {
-                Some(Deletion::new(
-                    name.clone(),
-                    format!("secret {name} (after a rename, `zonegen secret mv` keeps its values)"),
-                ))
-            } else {
-                let is_replaceable = REPLACEABLE_KINDS.split(' ').any(|kind| kind == body.kind());
-                let holds_data = entry.file.ends_with("resources.yaml")
-                    && entry.is_manifest()
-                    && !is_replaceable
-                    && !is_kept(body);
-                holds_data.then(|| {
-                    Deletion::new(name, format!("{} of {owner}, with any data", body.title()))
-                })
-            }
-        });
-        let moved = sides.written().filter_map(|(old, new)| {
-            let place = |body: &serde_json::Value| {
-                let spec = &body["spec"];
-                (
-                    spec["sources"][0]["helm"]["releaseName"].text().to_owned(),
-                    spec["destination"]["namespace"].text().to_owned(),
-                )
-            };
-            let app = app(&new.body)
-                .filter(|_| old.is_some_and(|old| place(&old.body) != place(&new.body)))?;
-            Some(Deletion::new(
-                app.clone(),
-                format!("app {app} as it is named now: its Helm release or namespace changes"),
-            ))
-        });
+    fn object_deletions(&self, objects: &Comparison) -> Vec<Deletion> {
+        let removed = objects
+            .removed()
+            .filter_map(|old| self.removed_object(old, &objects.after));
+        let moved = objects
+            .written()
+            .filter_map(|written| self.moved_app(&written));
         removed.chain(moved).collect()
+    }
+
+    fn removed_object(&self, old: &Document, after: &ObjectSet) -> Option<Deletion> {
+        if let Some(app) = self.app_of(old) {
+            // One that follows Argo CD to another namespace is covered by the consent for that.
+            if exists_in_any_namespace(&old.body, after) {
+                return None;
+            }
+            let description = format!("app {app}, with everything that it deployed");
+            return Some(Deletion::new(app, description));
+        }
+
+        let owner = self.part.name();
+        let name = format!("{owner}/{}", old.body.name());
+        let description = if old.has_kind_name(kinds::SOPS_SECRET) {
+            format!("secret {name} (after a rename, `zonegen secret mv` keeps its values)")
+        } else if may_lose_users_data(old) {
+            format!("{} of {owner}, with any data", old.title())
+        } else {
+            return None;
+        };
+        Some(Deletion::new(name, description))
+    }
+
+    /// To Helm and to Argo CD, an app under another release or in another namespace is a new one.
+    fn moved_app(&self, written: &Written) -> Option<Deletion> {
+        let old = written.old?;
+        let app = self.app_of(written.new)?;
+        if Installation::of(&old.body) == Installation::of(&written.new.body) {
+            return None;
+        }
+
+        let description =
+            format!("app {app} as it is named now: its Helm release or namespace changes");
+        Some(Deletion::new(app, description))
+    }
+
+    /// `project/environment/app`, if the document is the Application of one of the group's apps.
+    fn app_of(&self, document: &Document) -> Option<String> {
+        let Part::Environment {
+            project,
+            cluster,
+            name,
+        } = self.part
+        else {
+            return None;
+        };
+        if !document.has_kind_name(kinds::APPLICATION) {
+            return None;
+        }
+
+        let prefix = format!("{project}-{cluster}-{name}-");
+        let app = document.body.name().strip_prefix(&prefix)?;
+        Some(format!("{}/{app}", self.part.name()))
     }
 }
 
-fn zone(sides: &Sides) -> Vec<Deletion> {
-    let [old, new] = sides.file(MARKER_FILE);
+/// Under which name, and where, an Application installs its chart.
+#[derive(PartialEq)]
+struct Installation<'a> {
+    release: &'a str,
+    namespace: &'a str,
+}
+
+impl<'a> Installation<'a> {
+    fn of(application: &'a Value) -> Self {
+        let spec = &application["spec"];
+        Self {
+            release: spec["sources"][0]["helm"]["releaseName"].text(),
+            namespace: spec["destination"]["namespace"].text(),
+        }
+    }
+}
+
+fn exists_in_any_namespace(manifest: &Value, objects: &ObjectSet) -> bool {
+    objects.documents().any(|other| {
+        other.body.name() == manifest.name()
+            && other.body.kind() == manifest.kind()
+            && other.body.group() == manifest.group()
+    })
+}
+
+/// Whether a user added the object, Argo CD would prune it, and a revert may not bring it back.
+fn may_lose_users_data(document: &Document) -> bool {
+    is_resources_file(&document.file)
+        && document.is_manifest()
+        && kinds::may_hold_data(&document.body)
+        && !is_kept(&document.body)
+}
+
+/// The files for users' own objects have one name, in whatever folder.
+fn is_resources_file(file: &str) -> bool {
+    let resources = File::Resources.path();
+    let (_folder, name) = resources.rsplit_once('/').unwrap_or_default();
+    file.ends_with(name)
+}
+
+fn removed_charts(addon: &str, change: &Change) -> Vec<Deletion> {
+    let remaining = releases(&change.after);
     let mut deletions = Vec::new();
-    for (cluster, server) in old["clusters"].entries() {
-        let description = match new["clusters"].get(cluster) {
+    for release in releases(&change.before) {
+        if !remaining.contains(&release) {
+            let description =
+                format!("the chart {release} of add-on {addon}, with what it installed");
+            deletions.push(Deletion::new(addon.to_owned(), description));
+        }
+    }
+    deletions
+}
+
+fn releases(parameters: &Parameters) -> Vec<&str> {
+    parameters
+        .addon_sources()
+        .iter()
+        .filter_map(|source| source["helm"]["releaseName"].as_str())
+        .collect()
+}
+
+/// The clusters, the Argo CD and the console that the marker records, and that go or move.
+fn zone_deletions(change: &Change) -> Vec<Deletion> {
+    // A marker that cannot be read does not show that Argo CD stays where it is.
+    let unreadable = Marker::read(&Value::Null);
+    let before = change.before.marker.as_ref().unwrap_or(&unreadable);
+    let after = change.after.marker.as_ref().unwrap_or(&unreadable);
+
+    let mut deletions = Vec::new();
+    for (cluster, server) in &before.clusters {
+        let description = match after.clusters.get(cluster) {
+            Some(new_server) if new_server == server => continue,
+            Some(new_server) => format!("cluster {cluster} at {server}: it moves to {new_server}"),
             None => format!("cluster {cluster}"),
-            Some(moved) if moved != server => {
-                format!(
-                    "cluster {cluster} at {}: it moves to {}",
-                    server.text(),
-                    moved.text()
-                )
-            }
-            Some(_) => continue,
         };
         deletions.push(Deletion::new(format!("platform/{cluster}"), description));
     }
-    if old["argocd"] != new["argocd"] {
-        let place = |it: &serde_json::Value| {
-            format!("{} on {}", it["namespace"].text(), it["cluster"].text())
-        };
+
+    if before.argocd != after.argocd {
+        let (from, to) = (&before.argocd, &after.argocd);
         let description = format!(
-            "every Application in {}: Argo CD moves to {}",
-            place(&old["argocd"]),
-            place(&new["argocd"])
+            "every Application in {} on {}: Argo CD moves to {} on {}",
+            from.namespace, from.cluster, to.namespace, to.cluster
         );
         deletions.push(Deletion::new("argocd".to_owned(), description));
     }
-    if !old["console"].is_null() && old["console"] != new["console"] {
-        let description = format!(
-            "the console's generator on {}, with every environment that it made",
-            old["console"].text()
-        );
+
+    if let Some(repo) = &before.console
+        && before.console != after.console
+    {
+        let description =
+            format!("the console's generator on {repo}, with every environment that it made");
         deletions.push(Deletion::new("console".to_owned(), description));
     }
     deletions

@@ -1,290 +1,247 @@
-//! A plan for people and for scripts. All three forms come from the JSON one, so they cannot say different things.
+//! A diff for people: coloured text for a terminal, or Markdown for a merge request.
 
 use anstyle::{AnsiColor, Style};
-use rayon::prelude::*;
-use serde_json::{Value, json};
+use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
 
-use super::{Entry, Group, Part, Plan, secrets};
-use crate::kube::{self, Manifest};
+use super::diff::{Details, FieldDiff, GroupDiff, ObjectDiff};
+use super::{Action, Deletion, Diff, ZoneDiff};
+use crate::text::count;
 use crate::text::yaml::emit_inline;
-use crate::text::{count, redact};
 
-const JSON_VERSION: u32 = 1;
+/// In bytes. The JSON has longer values whole.
 const LONGEST_VALUE: usize = 160;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Markdown,
-    Json,
-}
+const MARKDOWN_SPECIALS: &str = "\\`*_[]<>|~&$#!";
 
-impl Plan<'_> {
-    /// Groups with risks come first.
-    pub fn to_json(&self, zone: &str) -> Value {
-        let mut groups: Vec<Value> = self.groups.par_iter().map(Group::to_json).collect();
-        groups.sort_by_key(|group| {
-            (
-                group["action"] != "delete",
-                group["risks"].items().is_empty(),
-            )
-        });
-        let deletions = self.deletions().into_iter();
-        let deletions =
-            deletions.map(|it| json!({"name": it.name, "description": it.description, "protected": it.is_protected}));
-        json!({
-            "zone": zone,
-            "changed": !self.is_empty(),
-            "needsBootstrap": self.needs_bootstrap(),
-            "deletions": deletions.collect::<Value>(),
-            "drift": self.drift,
-            "groups": Value::Array(groups),
-        })
+const ZONE_HEADING: &str = "##";
+const SECTION_HEADING: &str = "###";
+
+impl Diff {
+    pub fn to_text(&self) -> String {
+        self.render(Markup::Colours)
     }
-}
 
-impl Group<'_> {
-    fn to_json(&self) -> Value {
-        let sides = self.sides();
-        let risks = self
-            .risks(&sides)
-            .into_iter()
-            .map(|risk| json!({"kind": risk.kind, "message": risk.message}));
-        let removed = sides.removed().map(|old| describe("delete", old, None));
-        let written = sides
-            .written()
-            .map(|(old, new)| describe(if old.is_some() { "update" } else { "create" }, new, old));
-        let cluster = match self.part {
-            Part::Environment { cluster, .. }
-            | Part::Addon { cluster, .. }
-            | Part::ConsoleBaseline { cluster } => Some(cluster),
-            _ => None,
-        };
-        json!({
-            "name": self.part.name(),
-            "cluster": cluster,
-            "action": self.action(),
-            "risks": risks.collect::<Value>(),
-            "objects": removed.chain(written).collect::<Value>(),
-        })
+    pub fn to_markdown(&self) -> String {
+        self.render(Markup::Markdown)
     }
-}
 
-/// Secrets appear by name and key only, and so does whatever looks like one in a file edited by hand.
-fn describe(action: &str, entry: &Entry, old: Option<&Entry>) -> Value {
-    let body = &entry.body;
-    let mut described = json!({"action": action, "object": entry.title(), "namespace": body.namespace(), "file": entry.file});
-    if body.kind().ends_with("Secret") {
-        described["keys"] = json!(secrets::keys(body));
-        let lost = old
-            .iter()
-            .flat_map(|old| secrets::keys(&old.body))
-            .filter(|key| !secrets::keys(body).contains(key));
-        described["removedKeys"] = lost.collect();
-    } else if let Some(old) = old {
-        let field = |change: kube::Change| {
-            let name = change.pointer.rsplit('/').next().unwrap_or_default();
-            json!({"path": change.pointer, "old": change.old.map(|it| masked(name, it)), "new": change.new.map(|it| masked(name, it))})
-        };
-        described["fields"] = kube::changes(&old.body, body)
-            .into_iter()
-            .map(field)
-            .collect();
-    }
-    described
-}
-
-fn masked(name: &str, value: &Value) -> Value {
-    match value {
-        Value::String(text) if crate::text::looks_secret(name, text) => "(hidden)".into(),
-        Value::String(text) => redact(text).into(),
-        Value::Array(items) => items.iter().map(|item| masked(name, item)).collect(),
-        Value::Object(map) => map
-            .iter()
-            .map(|(key, value)| (key.as_str(), masked(key, value)))
-            .collect(),
-        _ => value.clone(),
-    }
-}
-
-impl Format {
-    /// `zones` come from [`Plan::to_json`].
-    pub fn render(self, zones: Vec<Value>) -> String {
-        if self == Self::Json {
-            let mut document = json!({"version": JSON_VERSION});
-            document["zones"] = zones.into();
-            return format!("{document:#}\n");
-        }
+    fn render(&self, markup: Markup) -> String {
         let mut page = Page {
-            is_markdown: self == Self::Markdown,
+            markup,
             text: String::new(),
         };
-        zones.iter().for_each(|zone| page.zone(zone));
+        for zone in &self.zones {
+            page.zone(zone);
+        }
         page.text
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Markup {
+    Colours,
+    Markdown,
+}
+
+/// What a line of a list is about.
+#[derive(Clone, Copy)]
+enum Bullet {
+    Risk,
+    Added,
+    Removed,
+    Changed,
+}
+
 struct Page {
-    is_markdown: bool,
+    markup: Markup,
     text: String,
 }
 
 impl Page {
-    fn zone(&mut self, zone: &Value) {
-        let groups = zone["groups"].items();
-        let risks = groups
-            .iter()
-            .map(|group| group["risks"].items().len())
-            .sum();
-        let objects = groups
-            .iter()
-            .map(|group| group["objects"].items().len())
-            .sum();
-        let totals = if zone["changed"] == true {
-            format!("{}, {}", count(objects, "change"), count(risks, "risk"))
-        } else {
-            "no changes".to_owned()
-        };
-        self.heading(2, &format!("Zone {}: {totals}", zone["zone"].text()));
-        if !zone["deletions"].items().is_empty() {
-            self.heading(3, "Deletions, which need consent");
-        }
-        for deletion in zone["deletions"].items() {
-            let consent = if deletion["protected"] == true {
-                "protected".to_owned()
-            } else {
-                format!("--allow-delete {}", deletion["name"].text())
-            };
-            self.item(
-                0,
-                '!',
-                &format!("{} ({consent})", deletion["description"].text()),
-            );
-        }
-        if !zone["drift"].items().is_empty() {
-            self.heading(
-                3,
-                "Drift: edited by hand, and overwritten by the next build",
-            );
-        }
-        zone["drift"]
-            .items()
-            .iter()
-            .for_each(|path| self.item(0, '!', path.text()));
-        groups.iter().for_each(|group| self.group(group));
-    }
+    fn zone(&mut self, zone: &ZoneDiff) {
+        let title = format!("Zone {}: {}", zone.zone, totals(zone));
+        self.heading(ZONE_HEADING, &title);
 
-    fn group(&mut self, group: &Value) {
-        let cluster = group["cluster"]
-            .as_str()
-            .filter(|it| !group["name"].text().contains(&format!("/{it}/")));
-        let place = cluster
-            .map(|cluster| format!(" on {cluster}"))
-            .unwrap_or_default();
-        self.heading(
-            3,
-            &format!(
-                "{}{place}: {}",
-                group["name"].text(),
-                group["action"].text()
-            ),
-        );
-        group["risks"]
-            .items()
-            .iter()
-            .for_each(|risk| self.item(0, '!', risk["message"].text()));
-        for object in group["objects"].items() {
-            let sign = match object["action"].text() {
-                // Its risks have said what becomes of each object.
-                _ if group["action"] == "delete" => continue,
-                "create" => '+',
-                "delete" => '-',
-                _ => '~',
-            };
-            let keys = |field: &str| {
-                object[field]
-                    .items()
-                    .iter()
-                    .map(Manifest::text)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            };
-            let mut line = object["object"].text().to_owned();
-            for (label, keys) in [("keys", keys("keys")), ("no longer", keys("removedKeys"))] {
-                line.extend((!keys.is_empty()).then(|| format!(" ({label}: {keys})")));
+        if !zone.deletions.is_empty() {
+            self.heading(SECTION_HEADING, "Deletions, which need consent");
+            for deletion in &zone.deletions {
+                self.item(0, Bullet::Risk, &deletion_line(deletion));
             }
-            self.item(0, sign, &line);
-            object["fields"]
-                .items()
-                .iter()
-                .for_each(|field| self.field(field));
+        }
+
+        if !zone.drift.is_empty() {
+            let title = "Drift: edited by hand, and overwritten by the next build";
+            self.heading(SECTION_HEADING, title);
+            for path in &zone.drift {
+                self.item(0, Bullet::Risk, path);
+            }
+        }
+
+        for group in &zone.groups {
+            self.group(group);
         }
     }
 
-    fn field(&mut self, field: &Value) {
-        let path = field["path"].text();
-        let shown = |value: &Value| {
-            let line = emit_inline(value);
-            if line.len() > LONGEST_VALUE {
-                format!("{}...", &line[..line.floor_char_boundary(LONGEST_VALUE)])
-            } else {
-                line
+    fn group(&mut self, group: &GroupDiff) {
+        self.heading(SECTION_HEADING, &group_title(group));
+        for risk in &group.risks {
+            self.item(0, Bullet::Risk, &risk.message);
+        }
+
+        // The risks of a deleted group have said what becomes of each object.
+        if group.action != Action::Delete {
+            for object in &group.objects {
+                self.object(object);
             }
+        }
+    }
+
+    fn object(&mut self, object: &ObjectDiff) {
+        let bullet = match object.action {
+            Action::Create => Bullet::Added,
+            Action::Update => Bullet::Changed,
+            Action::Delete => Bullet::Removed,
         };
-        match (&field["old"], &field["new"]) {
+
+        let mut line = object.object.clone();
+        if let Some(Details::Secret { keys, removed_keys }) = &object.details {
+            line += &key_list("keys", keys);
+            line += &key_list("no longer", removed_keys);
+        }
+        self.item(0, bullet, &line);
+
+        if let Some(Details::Fields { fields }) = &object.details {
+            for field in fields {
+                self.field(field);
+            }
+        }
+    }
+
+    fn field(&mut self, field: &FieldDiff) {
+        let path = &field.path;
+        match (&field.old, &field.new) {
             (Value::String(old), Value::String(new))
                 if old.contains('\n') || new.contains('\n') =>
             {
-                self.item(1, '~', path);
-                for change in similar::TextDiff::from_lines(old, new).iter_all_changes() {
-                    match change.tag() {
-                        similar::ChangeTag::Delete => self.item(2, '-', change.value().trim_end()),
-                        similar::ChangeTag::Insert => self.item(2, '+', change.value().trim_end()),
-                        similar::ChangeTag::Equal => {}
-                    }
-                }
+                self.item(1, Bullet::Changed, path);
+                self.changed_lines(old, new);
             }
-            (Value::Null, new) => self.item(1, '+', &format!("{path}: {}", shown(new))),
-            (old, Value::Null) => self.item(1, '-', &format!("{path}: {}", shown(old))),
-            (old, new) => self.item(1, '~', &format!("{path}: {} -> {}", shown(old), shown(new))),
+            (Value::Null, new) => self.item(1, Bullet::Added, &format!("{path}: {}", short(new))),
+            (old, Value::Null) => self.item(1, Bullet::Removed, &format!("{path}: {}", short(old))),
+            (old, new) => {
+                let line = format!("{path}: {} -> {}", short(old), short(new));
+                self.item(1, Bullet::Changed, &line);
+            }
         }
     }
 
-    fn heading(&mut self, level: usize, title: &str) {
-        let gap = if self.text.is_empty() || self.text.ends_with("\n\n") {
-            ""
-        } else {
-            "\n"
-        };
-        let (bold, title) = (Style::new().bold(), self.escape(title));
-        self.text += &match self.is_markdown {
-            true => format!("{gap}{} {title}\n\n", "#".repeat(level)),
-            false => format!("{gap}{bold}{title}{bold:#}\n"),
+    fn changed_lines(&mut self, old: &str, new: &str) {
+        for change in TextDiff::from_lines(old, new).iter_all_changes() {
+            let bullet = match change.tag() {
+                ChangeTag::Delete => Bullet::Removed,
+                ChangeTag::Insert => Bullet::Added,
+                ChangeTag::Equal => continue,
+            };
+            self.item(2, bullet, change.value().trim_end());
+        }
+    }
+
+    fn heading(&mut self, hashes: &str, title: &str) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+
+        let title = self.escape(title);
+        let bold = Style::new().bold();
+        self.text += &match self.markup {
+            Markup::Markdown => format!("{hashes} {title}\n\n"),
+            Markup::Colours => format!("{bold}{title}{bold:#}\n"),
         };
     }
 
-    fn item(&mut self, depth: usize, sign: char, line: &str) {
-        let (colour, word) = match sign {
-            '!' => (AnsiColor::BrightRed, "**risk**"),
-            '+' => (AnsiColor::Green, "add"),
-            '-' => (AnsiColor::Red, "remove"),
-            _ => (AnsiColor::Yellow, "change"),
+    fn item(&mut self, depth: usize, bullet: Bullet, line: &str) {
+        let (sign, colour, word) = match bullet {
+            Bullet::Risk => ('!', AnsiColor::BrightRed, "**risk**"),
+            Bullet::Added => ('+', AnsiColor::Green, "add"),
+            Bullet::Removed => ('-', AnsiColor::Red, "remove"),
+            Bullet::Changed => ('~', AnsiColor::Yellow, "change"),
         };
-        let (style, indent, line) = (colour.on_default(), "  ".repeat(depth), self.escape(line));
-        self.text += &match self.is_markdown {
-            true => format!("{indent}- {word} {line}\n"),
-            false => format!("  {indent}{indent}{style}{sign} {line}{style:#}\n"),
+
+        let line = self.escape(line);
+        let indent = "  ".repeat(depth);
+        let style = colour.on_default();
+        self.text += &match self.markup {
+            Markup::Markdown => format!("{indent}- {word} {line}\n"),
+            Markup::Colours => format!("  {indent}{indent}{style}{sign} {line}{style:#}\n"),
         };
     }
 
     /// Users' text stays text: no terminal control, markup, link or mention.
     fn escape(&self, text: &str) -> String {
-        let escape = |c: char| match c {
-            _ if c.is_control() => " ".to_owned(),
-            '@' if self.is_markdown => "@\u{200b}".to_owned(),
-            _ if self.is_markdown && "\\`*_[]<>|~&$#!".contains(c) => format!("\\{c}"),
-            _ => c.to_string(),
-        };
-        text.chars().map(escape).collect()
+        let is_markdown = self.markup == Markup::Markdown;
+        let mut escaped = String::with_capacity(text.len());
+        for character in text.chars() {
+            if character.is_control() {
+                escaped.push(' ');
+            } else if is_markdown && character == '@' {
+                // A space of no width keeps it from notifying anyone.
+                escaped.push_str("@\u{200b}");
+            } else if is_markdown && MARKDOWN_SPECIALS.contains(character) {
+                escaped.push('\\');
+                escaped.push(character);
+            } else {
+                escaped.push(character);
+            }
+        }
+        escaped
     }
+}
+
+/// `3 changes, 1 risk`.
+fn totals(zone: &ZoneDiff) -> String {
+    if !zone.changed {
+        return "no changes".to_owned();
+    }
+    let objects = zone.groups.iter().map(|group| group.objects.len()).sum();
+    let risks = zone.groups.iter().map(|group| group.risks.len()).sum();
+    format!("{}, {}", count(objects, "change"), count(risks, "risk"))
+}
+
+fn deletion_line(deletion: &Deletion) -> String {
+    let description = &deletion.description;
+    if deletion.is_protected {
+        format!("{description} (protected)")
+    } else {
+        format!("{description} (--allow-delete {})", deletion.name)
+    }
+}
+
+/// `shop/dev on main: update`. The name of an add-on has its cluster in it already.
+fn group_title(group: &GroupDiff) -> String {
+    let GroupDiff { name, action, .. } = group;
+    match &group.cluster {
+        Some(cluster) if !name.contains(&format!("/{cluster}/")) => {
+            format!("{name} on {cluster}: {action}")
+        }
+        _ => format!("{name}: {action}"),
+    }
+}
+
+/// ` (keys: user, password)`, or nothing.
+fn key_list(label: &str, keys: &[String]) -> String {
+    if keys.is_empty() {
+        return String::new();
+    }
+    format!(" ({label}: {})", keys.join(", "))
+}
+
+/// The value on one line, cut short if it is long.
+fn short(value: &Value) -> String {
+    let mut line = emit_inline(value);
+    if line.len() > LONGEST_VALUE {
+        line.truncate(line.floor_char_boundary(LONGEST_VALUE));
+        line.push_str("...");
+    }
+    line
 }

@@ -1,117 +1,162 @@
-//! Sealed files as the target has them and as it would get them.
+//! The guard of secrets: holds each sealed file of a build against the one that the target has.
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
-use super::{Part, Plan};
-use crate::kube::Manifest;
-use crate::sops::ENCRYPTED_KEYS;
-use crate::text::{Finding, Source, error};
+use super::{FileChange, Group, Plan};
+use crate::compile::layout::{Part, is_sealed_file};
+use crate::text::{Finding, Source, code, error};
 use crate::zone::model::{Secret, Zone};
-use crate::zone::sealed::{Gathered, SealedFile, draw_of};
+use crate::zone::sealed::{self, Gathered, SealedFile};
 
-/// The keys of a Secret or a SopsSecret.
-pub fn keys(body: &Value) -> Vec<&str> {
-    let holders = body["spec"]["secretTemplates"].items().iter().chain([body]);
-    holders
-        .flat_map(|holder| {
-            ENCRYPTED_KEYS
-                .iter()
-                .flat_map(|field| holder[field].entries())
-        })
-        .map(|(key, _)| key.as_str())
-        .collect()
+code! {
+    DATA_KEY_NOT_ROTATED {
+        name: "data-key-not-rotated",
+        severity: Error,
+        waivable: false,
+        finds: "A sealed file lacks a recipient that the target's copy has, but it is still \
+            encrypted with the same data key.",
+        why: "The old copy stays in git, so that recipient can get the data key and read any \
+            later value.",
+        example: "
+            # Give the target's copy other recipients, as if the spec's had since lost them.
+            $ sed -i s/age1/age1x/ out/acme/zone-acme/environments/shop/*/dev/namespace/secret-*
+            $ git -C out/acme -c user.name=me -c user.email=me@example.com commit -am Edit
+            $ zonegen check
+        ",
+        mend: "Run `zonegen secret rekey`, which encrypts the values with a new data key.",
+    }
 }
 
-pub fn recipients(body: &Value) -> Vec<&str> {
-    body["sops"]["age"]
-        .items()
-        .iter()
-        .map(|entry| entry["recipient"].text())
-        .collect()
+/// Where a Secret is. Its reference in the spec may change while this stays the same.
+#[derive(PartialEq, Eq, Hash)]
+struct Address<'a> {
+    cluster: &'a str,
+    namespace: String,
+    name: String,
 }
+
+/// The Secrets whose files the build replaces or removes. Each has the ID that marks its file in
+/// the target, if a build generated its values.
+type Replaced<'a> = HashMap<Address<'a>, Option<&'a str>>;
 
 impl Plan<'_> {
-    /// Refuses new values for a Secret that the target holds, and a recipient removed without a new data key.
-    /// With `may_go_back`, a file that an earlier build sealed may replace the target's.
+    /// Refuses new values for a Secret that the target holds, and a recipient that was removed
+    /// without a new data key. With `may_go_back`, a file that an earlier build generated may
+    /// replace the target's.
     pub fn secret_refusals(
         &self,
         zone: &Zone,
         secrets: &Gathered,
         may_go_back: bool,
     ) -> Vec<Finding> {
-        let (mut refusals, mut held) = (Vec::new(), HashMap::new());
+        let mut refusals = Vec::new();
+        let mut replaced = Replaced::new();
         for group in &self.groups {
             let cluster = match group.part {
                 Part::Environment { cluster, .. } | Part::Addon { cluster, .. } => cluster,
                 _ => &zone.argocd_cluster().name,
             };
-            for change in group
-                .changes
-                .iter()
-                .filter(|change| change.path.ends_with(".sops.yaml"))
-            {
-                let read =
-                    |text: Option<&String>| SealedFile::read(Source::new(&change.path, text?)).ok();
-                let Some(old) = read(change.old.as_ref()) else {
+            for file in group.changed_files {
+                let Some(old) = read_sealed(&file.path, file.old.as_deref()) else {
                     continue;
                 };
-                let identity = (cluster, old.name().0.to_owned(), old.name().1.to_owned());
-                held.insert(identity, change.old.as_deref().and_then(draw_of));
-                if let Some(new) = read(group.files.get(&change.path))
-                    && !old.recipients().is_subset(&new.recipients())
-                    && old
-                        .fingerprints()
-                        .any(|it| new.fingerprints().any(|other| it == other))
-                {
-                    let reference = format!("{}/{}", group.part.name(), new.name().1);
-                    let kept = error(format!(
-                        "secret {reference} lost a recipient, who still knows its data key"
-                    ));
-                    refusals.push(kept.hint(format!("run `zonegen secret rekey {reference}`")));
+                if let Err(refusal) = check_data_key(group, file, &old) {
+                    refusals.push(refusal);
                 }
+
+                let (namespace, name) = old.name();
+                let generation = file.old.as_deref().and_then(sealed::draw_of);
+                replaced.insert(Address::new(cluster, namespace, name), generation);
             }
         }
-        if held.is_empty() {
-            return refusals;
-        }
-        let fresh: HashSet<_> = secrets.fresh.iter().collect();
-        for cluster in &zone.clusters {
-            for secret in zone.secrets_on(cluster) {
-                let identity = (
-                    cluster.name.as_str(),
-                    secret.namespace.clone(),
-                    secret.name.value.clone(),
-                );
-                let Some(old) = held.get(&identity) else {
-                    continue;
-                };
-                let new = secrets
-                    .files
-                    .get(&secret.reference)
-                    .and_then(|text| draw_of(text));
-                if fresh.contains(&secret.reference) {
-                    refusals.push(crate::zone::sealed::lost(secret, "the target"));
-                } else if !may_go_back && new.is_some() && new != *old {
-                    refusals.push(sealed_anew(secret));
-                }
-            }
+
+        if !replaced.is_empty() {
+            refusals.extend(accidental_values(zone, secrets, &replaced, may_go_back));
         }
         refusals
     }
 }
 
-/// A build with no preview at hand cannot know that a missing file was lost, and seals the secret again.
-fn sealed_anew(secret: &Secret) -> Finding {
+impl<'a> Address<'a> {
+    fn new(cluster: &'a str, namespace: &str, name: &str) -> Self {
+        Self {
+            cluster,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        }
+    }
+}
+
+fn read_sealed(path: &str, text: Option<&str>) -> Option<SealedFile> {
+    if !is_sealed_file(path) {
+        return None;
+    }
+    SealedFile::read(Source::new(path, text?)).ok()
+}
+
+fn check_data_key(group: &Group, file: &FileChange, old: &SealedFile) -> Result<(), Finding> {
+    let new_text = group.files.get(&file.path).map(String::as_str);
+    let Some(new) = read_sealed(&file.path, new_text) else {
+        return Ok(());
+    };
+    if old.recipients().is_subset(&new.recipients()) || !share_data_key(old, &new) {
+        return Ok(());
+    }
+
+    let (_namespace, name) = new.name();
+    let reference = format!("{}/{name}", group.part.name());
+    Err(DATA_KEY_NOT_ROTATED
+        .finding(format!(
+            "secret {reference} lost a recipient, who still knows its data key"
+        ))
+        .hint(format!("run `zonegen secret rekey {reference}`")))
+}
+
+fn share_data_key(old: &SealedFile, new: &SealedFile) -> bool {
+    old.fingerprints()
+        .any(|fingerprint| new.fingerprints().any(|other| other == fingerprint))
+}
+
+/// Values that a build generated, this one or an earlier one, for Secrets that already have some.
+fn accidental_values(
+    zone: &Zone,
+    secrets: &Gathered,
+    replaced: &Replaced,
+    may_go_back: bool,
+) -> Vec<Finding> {
+    let sealed_just_now: HashSet<_> = secrets.fresh.iter().collect();
+    let mut refusals = Vec::new();
+    for cluster in &zone.clusters {
+        for secret in zone.secrets_on(cluster) {
+            let address = Address::new(&cluster.name, &secret.namespace, &secret.name);
+            let Some(old_generation) = replaced.get(&address) else {
+                continue;
+            };
+
+            let new_text = secrets.files.get(&secret.reference);
+            let new_generation = new_text.and_then(|text| sealed::draw_of(text));
+            if sealed_just_now.contains(&secret.reference) {
+                refusals.push(sealed::lost(secret, "the target"));
+            } else if !may_go_back && new_generation.is_some() && new_generation != *old_generation
+            {
+                refusals.push(generated_twice(secret));
+            }
+        }
+    }
+    refusals
+}
+
+/// A build with no preview at hand cannot know that a missing file was lost, and generates the
+/// secret again. That shows only when the result is published.
+fn generated_twice(secret: &Secret) -> Finding {
     let reference = &secret.reference;
-    let hint = format!(
-        "restore the file that the target has; for new values, run `zonegen secret set {reference}`; \
-         to go back to older ones, add --allow-rollback"
-    );
     error(format!(
         "secret {reference} was sealed anew by a build, but the target has other values for it"
     ))
     .at(&secret.name.span)
-    .hint(hint)
+    .hint(format!(
+        "restore the file that the target has; \
+         for new values, run `zonegen secret set {reference}`; \
+         to go back to older ones, add --allow-rollback"
+    ))
 }

@@ -1,0 +1,96 @@
+//! Stops a build that would delete without consent, change a secret by accident or undo newer work.
+
+use super::Destination;
+use super::base::Base;
+use crate::repo::git::{SpecRepository, SpecState};
+use crate::review::plan::{Consent, Deletion, Plan, deletion_refusals};
+use crate::text::{Finding, Findings, Result, error};
+
+/// What the user has consented to.
+pub struct Permissions<'a> {
+    pub allow_delete: &'a [String],
+    pub allow_rollback: bool,
+}
+
+impl Permissions<'_> {
+    pub(super) const NONE: Self = Self {
+        allow_delete: &[],
+        allow_rollback: false,
+    };
+}
+
+impl Base<'_> {
+    /// Runs every guard, and returns the deletions that the user has consented to.
+    pub fn guard(&self, permissions: &Permissions) -> Result<Vec<Deletion>> {
+        self.guard_with(Consent::Named(permissions.allow_delete), permissions)
+    }
+
+    /// Argo CD does not watch a review branch, so removing what only it has needs no consent.
+    pub fn guard_review_branch(&self, permissions: &Permissions) -> Result<()> {
+        self.guard_with(Consent::Everything, permissions)?;
+        Ok(())
+    }
+
+    fn guard_with(&self, consent: Consent, permissions: &Permissions) -> Result<Vec<Deletion>> {
+        let plan = self.plan();
+        let deletions = plan.deletions();
+
+        let mut refusals = Findings::default();
+        refusals.extend(deletion_refusals(&deletions, consent));
+        refusals.extend(self.objections(&plan, permissions));
+        refusals.checkpoint()?;
+        Ok(deletions)
+    }
+
+    /// What stops a build, beside its deletions.
+    pub fn objections(&self, plan: &Plan, permissions: &Permissions) -> Vec<Finding> {
+        // A preview holds no one else's work, and a build that changes nothing undoes none.
+        let may_go_back = permissions.allow_rollback
+            || matches!(self.destination, Destination::Preview)
+            || plan.groups.is_empty();
+
+        let zone = &self.build.compiler.zone;
+        let mut objections = plan.secret_refusals(zone, &self.build.secrets, may_go_back);
+        if !may_go_back && let Some(rollback) = self.rollback() {
+            objections.push(rollback);
+        }
+        objections
+    }
+
+    /// The refusal, if the target was last built from a spec that is ahead of this checkout.
+    fn rollback(&self) -> Option<Finding> {
+        let published = self.last_build.as_ref()?.spec.as_ref()?;
+        let spec = SpecRepository(self.build.workspace.root());
+
+        if !spec.includes(&published.commit) {
+            return Some(refuse_rollback(
+                published,
+                "which this checkout does not include",
+                "pull the spec (in CI, fetch its whole history)",
+            ));
+        }
+
+        if published.is_dirty
+            && let Some(checkout) = spec.state(self.build.name())
+            && checkout.commit == published.commit
+            && !checkout.is_dirty
+        {
+            return Some(refuse_rollback(
+                published,
+                "with changes that were never committed",
+                "have their author commit them",
+            ));
+        }
+        None
+    }
+}
+
+fn refuse_rollback(published: &SpecState, what_is_missing: &str, next_step: &str) -> Finding {
+    let commit = &published.commit;
+    error(format!(
+        "the target was last built from spec commit {commit:.12}, {what_is_missing}"
+    ))
+    .hint(format!(
+        "{next_step}; to undo that work on purpose, add --allow-rollback"
+    ))
+}

@@ -1,0 +1,66 @@
+//! The words of a build's commit message.
+
+use crate::compile::layout::Part;
+use crate::review::plan::{Action, Deletion, Plan};
+use crate::text::count;
+
+const MOST_LINES_LISTED: usize = 50;
+
+/// `update shop/dev`, or `create 3 environments, update 1 add-on`.
+pub fn summary(plan: &Plan) -> String {
+    if let [only] = plan.groups.as_slice() {
+        return format!("{} {}", only.action, only.part.name());
+    }
+
+    let phrases: Vec<String> = [Action::Create, Action::Update, Action::Delete]
+        .into_iter()
+        .filter_map(|action| tally(plan, action))
+        .collect();
+    if phrases.is_empty() {
+        return "update Argo CD's own objects".to_owned();
+    }
+    phrases.join(", ")
+}
+
+/// `create 3 environments and 1 add-on`, if the plan does that to any.
+fn tally(plan: &Plan, action: Action) -> Option<String> {
+    let mut environments = 0;
+    let mut addons = 0;
+    for group in plan.groups.iter().filter(|group| group.action == action) {
+        match group.part {
+            Part::Environment { .. } => environments += 1,
+            Part::Addon { .. } => addons += 1,
+            _ => {}
+        }
+    }
+
+    let mut counts = Vec::new();
+    if environments > 0 {
+        counts.push(count(environments, "environment"));
+    }
+    if addons > 0 {
+        counts.push(count(addons, "add-on"));
+    }
+    if counts.is_empty() {
+        return None;
+    }
+    Some(format!("{action} {}", counts.join(" and ")))
+}
+
+/// A line for each deletion, then for each group.
+pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
+    let deleted = deletions
+        .iter()
+        .map(|deletion| format!("- with consent, delete {}\n", deletion.description));
+    let changed = plan
+        .groups
+        .iter()
+        .map(|group| format!("- {} {}\n", group.action, group.part.name()));
+    let mut body: String = deleted.chain(changed).take(MOST_LINES_LISTED).collect();
+
+    let lines = deletions.len() + plan.groups.len();
+    if lines > MOST_LINES_LISTED {
+        body += &format!("- and {} more\n", lines - MOST_LINES_LISTED);
+    }
+    body
+}

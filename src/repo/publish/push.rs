@@ -1,0 +1,116 @@
+//! Pushes a build that has passed the guards, to the watched branch or to a branch for review.
+
+use std::thread;
+use std::time::Duration;
+
+use git2::Oid;
+
+use super::base::Base;
+use super::target::TargetRepository;
+use super::{Outcome, Permissions};
+use crate::repo::git::Push;
+use crate::review::plan::Deletion;
+use crate::text::{Finding, Result};
+
+const MOST_ATTEMPTS: u32 = 16;
+
+/// How much the longest wait grows with each race that is lost.
+const WAIT_STEP_MILLISECONDS: u64 = 100;
+
+pub enum Attempt {
+    Landed(Outcome),
+    /// Another writer got there first. If that keeps happening, this is the error.
+    Raced(Finding),
+}
+
+impl TargetRepository<'_> {
+    /// `watched` is the watched branch. A review branch will be merged into that one, so the
+    /// `deletions` are counted from it either way.
+    pub fn push(
+        &self,
+        watched: Base,
+        deletions: Vec<Deletion>,
+        review_branch: Option<&str>,
+        permissions: &Permissions,
+    ) -> Result<Attempt> {
+        if let Some(branch) = review_branch {
+            return self.push_for_review(watched, deletions, branch, permissions);
+        }
+
+        let outcome = self.write_commit(&watched, &self.settings().branch, deletions)?;
+        let attempt = self.send(outcome, watched.tip)?;
+        if let Attempt::Landed(outcome) = &attempt
+            && let Some(published) = outcome.commit.or(watched.tip)
+        {
+            self.replace_preview(published)
+                .map_err(|fault| fault.noting("the remote is up to date; only out/ is behind"))?;
+        }
+        Ok(attempt)
+    }
+
+    /// Builds on the review branch while it has commits of its own, and else on the watched one.
+    fn push_for_review(
+        &self,
+        watched: Base,
+        deletions: Vec<Deletion>,
+        branch: &str,
+        permissions: &Permissions,
+    ) -> Result<Attempt> {
+        let review_tip = self.remote().fetch(branch)?;
+        let has_own_commits = match (review_tip, watched.tip) {
+            (None, _) => false,
+            (Some(_), None) => true,
+            (Some(review), Some(watched)) => !self.repository.is_ancestor(review, watched),
+        };
+
+        let mut base = watched;
+        if has_own_commits {
+            base = self.base_at(review_tip)?;
+            base.guard_review_branch(permissions)?;
+        }
+        let outcome = self.write_commit(&base, branch, deletions)?;
+        self.send(outcome, review_tip)
+    }
+
+    /// Pushes the outcome's commit, if it has one. `seen` is where its branch was when fetched.
+    fn send(&self, outcome: Outcome, seen: Option<Oid>) -> Result<Attempt> {
+        let Some(commit) = outcome.commit else {
+            return Ok(Attempt::Landed(outcome));
+        };
+        Ok(match self.remote().push(commit, &outcome.branch, seen)? {
+            Push::Landed => Attempt::Landed(outcome),
+            Push::Raced(refusal) => Attempt::Raced(refusal),
+        })
+    }
+
+    /// Checks out what was published in `out/<zone>`.
+    fn replace_preview(&self, published: Oid) -> Result<()> {
+        let repository = &self.repository;
+        let path = &self.settings().path;
+        let reference = self.working_reference()?;
+        let preview = repository.tip(&reference)?;
+
+        repository.follow_others(preview, published, path)?;
+        let survey = repository.survey(path, &self.snapshot, &[])?;
+        repository.switch(
+            &reference,
+            (preview, published),
+            path,
+            &self.snapshot,
+            &survey,
+            || (),
+        )
+    }
+}
+
+/// The wait is random, so that writers that lost together do not come back together.
+pub fn wait_or_give_up(races_lost: u32, refusal: Finding) -> Result<()> {
+    if races_lost >= MOST_ATTEMPTS {
+        return Err(refusal.into());
+    }
+
+    let longest = WAIT_STEP_MILLISECONDS * u64::from(races_lost.max(1));
+    let wait = getrandom::u64().unwrap_or(0) % longest;
+    thread::sleep(Duration::from_millis(wait));
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! The files that a build adds to the spec repository: newly sealed secrets, and `addons.lock`.
+//! They are worked out in memory, and written only once the guards have passed.
+
+use std::collections::HashSet;
+
+use super::Build;
+use crate::compile::Compiler;
+use crate::repo::git::SpecRepository;
+use crate::repo::secrets::{self, Sealing};
+use crate::repo::workspace::{Undo, Workspace};
+use crate::text::{Findings, Result, code, quoted};
+use crate::zone::catalog::Lock;
+use crate::zone::model::Zone;
+use crate::zone::sealed::{self, Gathered};
+
+code! {
+    UNLOCKED_ADDON {
+        name: "unlocked-addon",
+        severity: Error,
+        waivable: false,
+        finds: "With `--locked` or `--push`, `addons.lock` has no version for an add-on that \
+            takes its version from the catalogue.",
+        why: "Another zonegen could choose another version, and upgrade the add-on unasked.",
+        example: "
+            # zone.yaml
+            clusters: { main: { addons: { cert-manager: {} } } }
+            $ zonegen check --locked
+        ",
+        mend: "Run `zonegen build`, and commit `addons.lock`.",
+    }
+}
+
+/// Every sealed file of the zone. A secret is not sealed afresh if git still has a file for it.
+pub fn gather_secrets(
+    workspace: &Workspace,
+    zone: &Zone,
+    sealing: Sealing,
+    findings: &mut Findings,
+) -> Gathered {
+    let gathered = secrets::gather(workspace, zone, sealing, findings);
+    if gathered.fresh.is_empty() {
+        return gathered;
+    }
+
+    let committed = SpecRepository(workspace.root()).sealed_files(&zone.name);
+    let lost: HashSet<_> = gathered
+        .fresh
+        .iter()
+        .filter(|reference| committed.contains(&secrets::path(&zone.name, reference)))
+        .collect();
+    for secret in zone.secrets() {
+        if lost.contains(&secret.reference) {
+            findings.push(sealed::lost(secret, "git"));
+        }
+    }
+    gathered
+}
+
+/// The new `addons.lock`, if it must change and may.
+pub fn update_lock(compiler: &Compiler, sealing: Sealing, findings: &mut Findings) -> Option<Lock> {
+    let needed = Lock::of(&compiler.zone);
+    if needed == compiler.lock {
+        return None;
+    }
+    if sealing == Sealing::Allowed {
+        return Some(needed);
+    }
+
+    let unlocked: Vec<&String> = needed
+        .versions
+        .keys()
+        .filter(|addon| *addon != Lock::ARGOCD && compiler.lock.get(addon).is_none())
+        .collect();
+    if !unlocked.is_empty() {
+        let message = format!("addons.lock has no version for {}", quoted(unlocked));
+        let path = Lock::path(&compiler.zone.name);
+        let hint = format!("run `zonegen build`, and commit {path}");
+        findings.push(UNLOCKED_ADDON.finding(message).hint(hint));
+    }
+    None
+}
+
+impl<'a> Build<'a> {
+    /// What publishing writes to the spec repository, for the user to commit.
+    pub fn new_spec_paths(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for reference in &self.secrets.fresh {
+            paths.push(secrets::path(self.name(), reference));
+        }
+        if self.new_lock.is_some() {
+            paths.push(Lock::path(self.name()));
+        }
+        paths
+    }
+
+    pub(super) fn write_spec_files(&self) -> Result<Undo<'a>> {
+        let lock_text = self.new_lock.as_ref().map(Lock::text);
+
+        let mut files = Vec::new();
+        for reference in &self.secrets.fresh {
+            let content = self.secrets.files.get(reference).map(String::as_bytes);
+            files.push((secrets::path(self.name(), reference), content));
+        }
+        if let Some(text) = &lock_text {
+            files.push((Lock::path(self.name()), Some(text.as_bytes())));
+        }
+        self.workspace.write(files)
+    }
+}

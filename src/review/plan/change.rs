@@ -1,0 +1,204 @@
+//! Reads a group's files as they were and as they will be.
+//!
+//! The old text may have been edited by hand. Whatever can still be read of it counts, and nothing
+//! in it is an error.
+
+use serde_json::{Value, json};
+
+use super::Group;
+use super::objects::{Comparison, Document, ObjectSet};
+use crate::compile::layout::{File, Part, platform_folder};
+use crate::compile::parameters::{AddonParameters, EnvironmentParameters, Marker};
+use crate::kube::app_project;
+use crate::text::Source;
+use crate::text::yaml::{self, Node};
+
+/// The files of an environment that may hold network policies for its running pods.
+const POLICY_FILES: [File; 2] = [File::Policies, File::Resources];
+
+/// One group, before and after the build.
+pub struct Change {
+    pub objects: Comparison,
+    pub before: Parameters,
+    pub after: Parameters,
+}
+
+/// zonegen's own file in a group. It is `None` if it is absent, unchanged or unreadable.
+#[derive(Default)]
+pub struct Parameters {
+    pub marker: Option<Marker>,
+    pub environment: Option<EnvironmentParameters>,
+    pub addon: Option<AddonParameters>,
+    /// Where the environment or the add-on runs, if its file still says so.
+    pub namespace: Option<String>,
+}
+
+/// A setting that changes.
+#[derive(Clone, Copy)]
+pub struct Transition<'a> {
+    pub from: &'a str,
+    pub to: &'a str,
+}
+
+impl Group<'_> {
+    pub(super) fn change(&self) -> Change {
+        let folder = self.part.folder();
+        let mut objects = Comparison::default();
+        for file in self.changed_files {
+            if let Some(old) = &file.old {
+                read_file(&folder, &file.path, old, &mut objects.before);
+            }
+            if let Some(new) = self.files.get(&file.path) {
+                read_file(&folder, &file.path, new, &mut objects.after);
+            }
+        }
+
+        for path in self.unchanged_policy_files(&folder) {
+            if let Some(text) = self.files.get(&path) {
+                read_file(&folder, &path, text, &mut objects.before);
+                read_file(&folder, &path, text, &mut objects.after);
+            }
+        }
+
+        Change {
+            before: Parameters::read(self.part, &objects.before),
+            after: Parameters::read(self.part, &objects.after),
+            objects,
+        }
+    }
+
+    /// Policies add up, so what a change to one file opens depends on the other files too.
+    fn unchanged_policy_files(&self, folder: &str) -> Vec<String> {
+        let (changed, unchanged): (Vec<String>, Vec<String>) = POLICY_FILES
+            .iter()
+            .map(|file| format!("{folder}{}", file.path()))
+            .partition(|path| self.changed_files.iter().any(|file| file.path == *path));
+
+        if changed.is_empty() {
+            return Vec::new();
+        }
+        unchanged
+    }
+}
+
+/// A file that is no longer YAML counts as a data file with nothing in it.
+fn read_file(folder: &str, path: &str, text: &str, objects: &mut ObjectSet) {
+    let bodies = match yaml::parse(Source::new(path, text)) {
+        Ok(documents) => documents.iter().map(Node::to_value).collect(),
+        Err(_) => vec![Value::Null],
+    };
+
+    let file = path.strip_prefix(folder).unwrap_or(path);
+    for body in bodies {
+        let file = file.to_owned();
+        objects.insert(Document { file, body });
+    }
+}
+
+impl Change {
+    pub fn namespace_move(&self) -> Option<Transition<'_>> {
+        Transition::between(
+            self.before.namespace.as_ref()?,
+            self.after.namespace.as_ref()?,
+        )
+    }
+
+    /// The versions of Argo CD's chart, if they differ.
+    pub fn argocd_upgrade(&self) -> Option<Transition<'_>> {
+        Transition::between(
+            &self.before.marker.as_ref()?.chart,
+            &self.after.marker.as_ref()?.chart,
+        )
+    }
+}
+
+impl<'a> Transition<'a> {
+    fn between(from: &'a str, to: &'a str) -> Option<Self> {
+        if from == to {
+            return None;
+        }
+        Some(Self { from, to })
+    }
+}
+
+impl Parameters {
+    pub fn is_protected(&self) -> bool {
+        self.environment
+            .as_ref()
+            .is_some_and(|environment| environment.protected)
+    }
+
+    /// The repository that the console writes to, if the zone has a console.
+    pub fn console(&self) -> Option<&str> {
+        self.marker.as_ref()?.console.as_deref()
+    }
+
+    /// The sources of the add-on's Application.
+    pub fn addon_sources(&self) -> &[Value] {
+        self.addon.as_ref().map_or(&[], |addon| &addon.sources)
+    }
+
+    fn read(part: Part, objects: &ObjectSet) -> Self {
+        let file = parameters_file(part)
+            .and_then(|name| objects.data_file(&name))
+            .filter(|file| file.is_object());
+
+        match (part, file) {
+            (Part::Marker, Some(file)) => Self::of_zone(file),
+            (Part::Environment { .. }, Some(file)) => Self::of_environment(file),
+            (Part::Addon { .. }, Some(file)) => Self::of_addon(file),
+            _ => Self::default(),
+        }
+    }
+
+    /// A console or a place that was spoilt by hand reads as one that differs from any real one,
+    /// so that the deletion guard asks.
+    fn of_zone(file: &Value) -> Self {
+        let mut marker = Marker::read(file);
+        if !file["console"].is_null() {
+            marker.console.get_or_insert_default();
+        }
+        if json!(marker.argocd) != file["argocd"] {
+            marker.argocd.namespace.clear();
+        }
+
+        Self {
+            marker: Some(marker),
+            ..Self::default()
+        }
+    }
+
+    fn of_environment(file: &Value) -> Self {
+        Self {
+            environment: Some(EnvironmentParameters::read(file)),
+            namespace: file["namespace"].as_str().map(str::to_owned),
+            ..Self::default()
+        }
+    }
+
+    /// A chart that was added by hand may stand under `source`, as in an Application.
+    fn of_addon(file: &Value) -> Self {
+        let addon = AddonParameters {
+            sources: app_project::sources(file).cloned().collect(),
+            ..AddonParameters::read(file)
+        };
+        Self {
+            addon: Some(addon),
+            namespace: file["destination"]["namespace"].as_str().map(str::to_owned),
+            ..Self::default()
+        }
+    }
+}
+
+/// The name of a part's own file, from the part's folder.
+fn parameters_file(part: Part) -> Option<String> {
+    match part {
+        Part::Marker => Some(File::Marker.path().into_owned()),
+        Part::Environment { .. } => Some(File::EnvironmentParameters.path().into_owned()),
+        Part::Addon { cluster, name } => {
+            let path = platform_folder(cluster) + &File::AddonParameters { addon: name }.path();
+            path.strip_prefix(&part.folder()).map(str::to_owned)
+        }
+        Part::Bootstrap | Part::Zone(_) | Part::ConsoleBaseline { .. } => None,
+    }
+}

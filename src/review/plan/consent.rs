@@ -1,0 +1,114 @@
+//! The deletion guard: no deletion without `--allow-delete`, and none of a protected environment.
+
+use std::collections::HashSet;
+
+use super::Deletion;
+use crate::text::{Finding, code, is_within};
+
+code! {
+    DELETION_WITHOUT_CONSENT {
+        name: "deletion-without-consent",
+        severity: Error,
+        waivable: false,
+        finds: "The build would remove or move something that the target has: a cluster, an \
+            environment, an app, an add-on, a secret, or an object that may hold data.",
+        why: "Argo CD would delete it or stop managing it, and reverting the commit brings no \
+            data back.",
+        example: "
+            # zone.yaml
+            projects: { shop: { environments: { dev: null } } }
+        ",
+        mend: "Put it back, or run the command again with the `--allow-delete` that the message \
+            gives.",
+    }
+}
+
+code! {
+    PROTECTED_ENVIRONMENT {
+        name: "protected-environment",
+        severity: Error,
+        waivable: false,
+        finds: "The build would remove or move an environment that the target marks as protected.",
+        why: "No single change may delete such an environment, even with `--allow-delete`.",
+        example: "
+            # zone.yaml
+            projects: { shop: { environments: { prod: { protected: true } } } }
+            $ zonegen build
+            # zone.yaml
+            projects: { shop: { environments: { prod: null } } }
+        ",
+        mend: "Put it back and publish a build with `protected: false`. Remove it in a later one.",
+    }
+}
+
+/// The deletions that the user has agreed to.
+#[derive(Clone, Copy)]
+pub enum Consent<'a> {
+    /// The values of `--allow-delete`. Each covers every name below it, and `all` covers any.
+    Named(&'a [String]),
+    Everything,
+}
+
+impl Consent<'_> {
+    fn covers(self, deletion: &Deletion) -> bool {
+        let Self::Named(names) = self else {
+            return true;
+        };
+        names
+            .iter()
+            .any(|name| name == "all" || is_within(&deletion.name, name.trim_end_matches('/')))
+    }
+}
+
+/// Why a build with these deletions and this consent must stop.
+pub fn deletion_refusals(deletions: &[Deletion], consent: Consent) -> Vec<Finding> {
+    let mut protected = Vec::new();
+    let mut without_consent = Vec::new();
+    for deletion in deletions {
+        if deletion.is_protected {
+            protected.push(deletion);
+        } else if !consent.covers(deletion) {
+            without_consent.push(deletion);
+        }
+    }
+
+    let mut refusals = Vec::new();
+    if !protected.is_empty() {
+        refusals.push(refuse_protected(&protected));
+    }
+    if !without_consent.is_empty() {
+        refusals.push(ask_for_consent(&without_consent));
+    }
+    refusals
+}
+
+fn refuse_protected(deletions: &[&Deletion]) -> Finding {
+    let listed = list(deletions);
+    PROTECTED_ENVIRONMENT
+        .finding(format!(
+            "this build would remove a protected environment:{listed}"
+        ))
+        .hint("put it back, publish a build with `protected: false`, and only then remove it")
+}
+
+fn ask_for_consent(deletions: &[&Deletion]) -> Finding {
+    let mut hint = "if that is meant, run it again with".to_owned();
+    let mut named = HashSet::new();
+    for deletion in deletions {
+        if named.insert(&deletion.name) {
+            hint += " --allow-delete ";
+            hint += &shlex::try_quote(&deletion.name).unwrap_or_default();
+        }
+    }
+
+    DELETION_WITHOUT_CONSENT
+        .finding(format!("this build would delete:{}", list(deletions)))
+        .hint(hint)
+}
+
+fn list(deletions: &[&Deletion]) -> String {
+    deletions
+        .iter()
+        .map(|deletion| format!("\n  {}", deletion.description))
+        .collect()
+}

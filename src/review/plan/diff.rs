@@ -1,0 +1,208 @@
+//! A plan as data. `diff --format json` prints these structs, so their fields and the order of
+//! those are released. The text and the Markdown are made from them too, and cannot disagree.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::objects::{Comparison, Document, Written};
+use super::risks::Risk;
+use super::{Action, Deletion, Group, Plan};
+use crate::kube::{self, Manifest, kinds};
+use crate::sops::ENCRYPTED_KEYS;
+use crate::text::{looks_secret, redact};
+
+const JSON_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Diff {
+    version: u32,
+    pub(super) zones: Vec<ZoneDiff>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ZoneDiff {
+    pub(super) zone: String,
+    pub(super) changed: bool,
+    needs_bootstrap: bool,
+    pub(super) deletions: Vec<Deletion>,
+    pub(super) drift: Vec<String>,
+    /// Those that are deleted, then those with risks, then the rest.
+    pub(super) groups: Vec<GroupDiff>,
+}
+
+#[derive(Serialize)]
+pub struct GroupDiff {
+    pub name: String,
+    pub cluster: Option<String>,
+    pub action: Action,
+    pub risks: Vec<Risk>,
+    pub objects: Vec<ObjectDiff>,
+}
+
+#[derive(Serialize)]
+pub struct ObjectDiff {
+    pub action: Action,
+    /// `Kind/name`, or the path of a data file.
+    pub object: String,
+    namespace: String,
+    file: String,
+    #[serde(flatten)]
+    pub details: Option<Details>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Details {
+    /// A secret appears by its name and its keys only.
+    Secret {
+        keys: Vec<String>,
+        removed_keys: Vec<String>,
+    },
+    /// Of any other object that is updated.
+    Fields { fields: Vec<FieldDiff> },
+}
+
+#[derive(Serialize)]
+pub struct FieldDiff {
+    /// A JSON pointer.
+    pub path: String,
+    /// Null for a field that is added.
+    pub old: Value,
+    /// Null for a field that is removed.
+    pub new: Value,
+}
+
+impl Diff {
+    pub fn new(zones: Vec<ZoneDiff>) -> Self {
+        Self {
+            version: JSON_VERSION,
+            zones,
+        }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.zones.iter().any(|zone| zone.changed)
+    }
+}
+
+impl ZoneDiff {
+    pub fn new(zone: &str, plan: &Plan) -> Self {
+        let mut groups: Vec<GroupDiff> = plan.groups.par_iter().map(GroupDiff::new).collect();
+        groups.sort_by_key(|group| (group.action != Action::Delete, group.risks.is_empty()));
+
+        Self {
+            zone: zone.to_owned(),
+            changed: !plan.is_empty(),
+            needs_bootstrap: plan.needs_bootstrap(),
+            deletions: plan.deletions(),
+            drift: plan.drift.clone(),
+            groups,
+        }
+    }
+}
+
+impl GroupDiff {
+    fn new(group: &Group) -> Self {
+        let change = group.change();
+        Self {
+            name: group.part.name(),
+            cluster: group.part.cluster().map(str::to_owned),
+            action: group.action,
+            risks: group.risks(&change),
+            objects: object_diffs(&change.objects),
+        }
+    }
+}
+
+fn object_diffs(objects: &Comparison) -> Vec<ObjectDiff> {
+    let mut diffs = Vec::new();
+    for old in objects.removed() {
+        diffs.push(ObjectDiff::new(Action::Delete, old, None));
+    }
+    for Written { old, new } in objects.written() {
+        let action = match old {
+            Some(_) => Action::Update,
+            None => Action::Create,
+        };
+        diffs.push(ObjectDiff::new(action, new, old));
+    }
+    diffs
+}
+
+impl ObjectDiff {
+    /// `previous` is what the document was before an update.
+    fn new(action: Action, document: &Document, previous: Option<&Document>) -> Self {
+        let body = &document.body;
+        // By the kind's name alone, so that no operator's secret and no wrong `apiVersion` gets
+        // its values printed.
+        let details = if body.kind().ends_with(kinds::SECRET.name) {
+            Some(Details::of_secret(body, previous))
+        } else {
+            previous.map(|previous| Details::of_update(&previous.body, body))
+        };
+
+        Self {
+            action,
+            object: document.title(),
+            namespace: body.namespace().to_owned(),
+            file: document.file.clone(),
+            details,
+        }
+    }
+}
+
+impl Details {
+    fn of_secret(secret: &Value, previous: Option<&Document>) -> Self {
+        let keys = secret_keys(secret);
+        let mut removed_keys = previous.map_or(Vec::new(), |old| secret_keys(&old.body));
+        removed_keys.retain(|key| !keys.contains(key));
+        Self::Secret { keys, removed_keys }
+    }
+
+    fn of_update(old: &Value, new: &Value) -> Self {
+        let fields = kube::changes(old, new)
+            .into_iter()
+            .map(FieldDiff::new)
+            .collect();
+        Self::Fields { fields }
+    }
+}
+
+/// The keys of a SopsSecret's templates, or of a Secret itself.
+fn secret_keys(secret: &Value) -> Vec<String> {
+    let templates = secret["spec"]["secretTemplates"].items();
+    let mut keys = Vec::new();
+    for holder in templates.iter().chain([secret]) {
+        for field in ENCRYPTED_KEYS {
+            keys.extend(holder[field].entries().map(|(key, _)| key.clone()));
+        }
+    }
+    keys
+}
+
+impl FieldDiff {
+    fn new(change: kube::Change) -> Self {
+        let key = change.pointer.rsplit('/').next().unwrap_or_default();
+        Self {
+            old: masked(key, change.old.unwrap_or_default()),
+            new: masked(key, change.new.unwrap_or_default()),
+            path: change.pointer,
+        }
+    }
+}
+
+/// The value of `key`, less whatever looks like a secret. A hand edit may have put one anywhere.
+fn masked(key: &str, value: &Value) -> Value {
+    match value {
+        Value::String(text) if looks_secret(key, text) => "(hidden)".into(),
+        Value::String(text) => redact(text).into(),
+        Value::Array(items) => items.iter().map(|item| masked(key, item)).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, value)| (key.as_str(), masked(key, value)))
+            .collect(),
+        _ => value.clone(),
+    }
+}

@@ -1,0 +1,112 @@
+//! What a reviewer must not miss in a group's changes.
+
+mod access;
+mod network;
+mod removals;
+
+use serde::Serialize;
+
+use super::change::{Change, Transition};
+use super::{Action, Group};
+use crate::kube::Manifest;
+
+#[derive(Serialize)]
+pub struct Risk {
+    pub kind: RiskKind,
+    pub message: String,
+}
+
+/// The gravest first. Scripts match the names, so a released one never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RiskKind {
+    /// Argo CD deletes something from the cluster.
+    Deleted,
+    /// Something leaves the repository, and stays in the cluster.
+    Kept,
+    NetworkOpened,
+    /// A namespace enforces less.
+    PodSecurity,
+    /// A role or its holders, in Kubernetes or in Argo CD.
+    Role,
+    /// An AppProject may deploy from another repository.
+    Source,
+    /// An AppProject may apply another kind, or deploy to another namespace.
+    Permission,
+    /// Who can decrypt a secret.
+    Recipients,
+    /// An environment loses `protected`.
+    Protection,
+    /// The change takes effect only through `zonegen bootstrap`.
+    Bootstrap,
+    /// The version of a chart.
+    Upgrade,
+    NetworkClosed,
+}
+
+#[derive(Default)]
+struct Risks(Vec<Risk>);
+
+impl Group<'_> {
+    /// The gravest first.
+    pub(super) fn risks(&self, change: &Change) -> Vec<Risk> {
+        let mut risks = Risks::default();
+        removals::find(self, change, &mut risks);
+        if self.action != Action::Delete {
+            network::find(&change.objects, self.action, &mut risks);
+        }
+        access::find(&change.objects, &mut risks);
+        lifted_protection(change, &mut risks);
+        upgrades(change, &mut risks);
+        if self.needs_bootstrap() {
+            let message = "Argo CD does not sync this: run `zonegen bootstrap` again";
+            risks.add(RiskKind::Bootstrap, message);
+        }
+
+        let Risks(mut risks) = risks;
+        risks.sort_by_key(|risk| risk.kind);
+        risks
+    }
+}
+
+impl Risks {
+    /// Several objects may bring the same risk, which is kept once.
+    fn add(&mut self, kind: RiskKind, message: impl Into<String>) {
+        let message = message.into();
+        if !self.0.iter().any(|risk| risk.message == message) {
+            self.0.push(Risk { kind, message });
+        }
+    }
+}
+
+fn lifted_protection(change: &Change, risks: &mut Risks) {
+    let environment_stays = change.after.environment.is_some();
+    if environment_stays && change.before.is_protected() && !change.after.is_protected() {
+        let message = "it is no longer protected from removal";
+        risks.add(RiskKind::Protection, message);
+    }
+}
+
+fn upgrades(change: &Change, risks: &mut Risks) {
+    let old_sources = change.before.addon_sources();
+    let new_sources = change.after.addon_sources();
+    for new in new_sources.iter().filter(|new| new["helm"].is_object()) {
+        let release = &new["helm"]["releaseName"];
+        let old = old_sources
+            .iter()
+            .find(|old| old["helm"]["releaseName"] == *release);
+
+        if let Some(old) = old
+            && old["targetRevision"] != new["targetRevision"]
+        {
+            let (from, to) = (old["targetRevision"].text(), new["targetRevision"].text());
+            let message = format!("{} goes from {from} to {to}", release.text());
+            risks.add(RiskKind::Upgrade, message);
+        }
+    }
+
+    if let Some(Transition { from, to }) = change.argocd_upgrade() {
+        let message = format!("Argo CD's chart goes from {from} to {to}");
+        risks.add(RiskKind::Upgrade, message);
+    }
+}

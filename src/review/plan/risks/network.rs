@@ -1,0 +1,75 @@
+//! The connections that a change to network policies opens and closes.
+
+use serde_json::Value;
+
+use super::{RiskKind, Risks};
+use crate::compile::layout::Folder;
+use crate::kube::traffic::{self, Direction, Flow};
+use crate::kube::{Labels, Manifest, kinds, selector};
+use crate::review::plan::Action;
+use crate::review::plan::objects::{Comparison, ObjectSet};
+
+/// Every new namespace has these, so they are no news to a reviewer.
+const DEFAULT_POLICIES: [&str; 2] = ["allow-dns", "allow-same-namespace"];
+
+/// `action` is what happens to the objects' group as a whole.
+pub fn find(objects: &Comparison, action: Action, risks: &mut Risks) {
+    let old_policies = policies(&objects.before);
+    let mut new_policies = policies(&objects.after);
+    if action == Action::Create {
+        new_policies.retain(|policy| !DEFAULT_POLICIES.contains(&policy.name()));
+    }
+
+    let old_flows = flows(&old_policies);
+    let new_flows = flows(&new_policies);
+    for flow in describe_beyond(&new_flows, &old_flows) {
+        risks.add(RiskKind::NetworkOpened, format!("opens {flow}"));
+    }
+    for flow in describe_beyond(&old_flows, &new_flows) {
+        risks.add(RiskKind::NetworkClosed, format!("closes {flow}"));
+    }
+
+    for direction in Direction::BOTH {
+        if isolate_all(&old_policies, direction) && !isolate_all(&new_policies, direction) {
+            let message = format!("opens all {}", direction.rules());
+            risks.add(RiskKind::NetworkOpened, message);
+        }
+    }
+}
+
+/// The policies that stay in place between syncs. Those of hooks only repeat them.
+fn policies(objects: &ObjectSet) -> Vec<&Value> {
+    objects
+        .documents()
+        .filter(|document| kinds::is_network_policy(&document.body))
+        .filter(|policy| !Folder::AllHooks.holds(&policy.file))
+        .map(|policy| &policy.body)
+        .collect()
+}
+
+fn flows<'a>(policies: &[&'a Value]) -> Vec<Flow<'a>> {
+    policies.iter().copied().flat_map(traffic::flows).collect()
+}
+
+/// What `flows` allow and `others` do not.
+fn describe_beyond(flows: &[Flow], others: &[Flow]) -> Vec<String> {
+    let mut described = Vec::new();
+    for flow in flows {
+        let for_the_same_pods = others
+            .iter()
+            .filter(|other| selector::covers(other.pods, flow.pods));
+        let ports = flow.ports_beyond(for_the_same_pods);
+        if !ports.is_empty() {
+            let direction = flow.direction.rules();
+            described.push(format!("{direction}: {}", flow.describe(&ports)));
+        }
+    }
+    described
+}
+
+/// Whether even a pod with no labels is isolated in this direction.
+fn isolate_all(policies: &[&Value], direction: Direction) -> bool {
+    policies
+        .iter()
+        .any(|policy| traffic::isolates(policy, &Labels::new(), direction))
+}

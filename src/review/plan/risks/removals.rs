@@ -1,0 +1,78 @@
+//! What Argo CD does with whatever leaves the repository: it deletes it, or leaves it running.
+
+use super::{RiskKind, Risks};
+use crate::compile::generate::is_kept;
+use crate::compile::layout::Part;
+use crate::kube::annotations::is_hook;
+use crate::kube::{Manifest, kinds};
+use crate::review::plan::change::{Change, Parameters};
+use crate::review::plan::objects::Document;
+use crate::review::plan::{Action, Group};
+
+pub fn find(group: &Group, change: &Change, risks: &mut Risks) {
+    if group.action == Action::Delete {
+        deleted_application(&change.before, risks);
+    }
+    if change.before.console().is_some() && change.after.console().is_none() {
+        let message = "every Application of the console is deleted, with what it deployed";
+        risks.add(RiskKind::Deleted, message);
+    }
+
+    // Argo CD lets go of whatever lies outside its AppProject's destinations.
+    let abandoned_namespace = change.namespace_move().map(|namespace| namespace.from);
+    if let Some(namespace) = abandoned_namespace {
+        let message = format!("all that runs in namespace {namespace} stays there, unmanaged");
+        risks.add(RiskKind::Kept, message);
+    }
+
+    for old in change.objects.removed() {
+        // A hook has left the cluster already, when its sync ended.
+        if !old.is_manifest() || is_hook(&old.body) {
+            continue;
+        }
+
+        let title = old.title();
+        if !is_pruned(group, old) || abandoned_namespace == Some(old.body.namespace()) {
+            risks.add(RiskKind::Kept, format!("{title} stays in the cluster"));
+        } else if deploys_an_app(old) {
+            let message = format!("{title} is deleted, with everything that it deployed");
+            risks.add(RiskKind::Deleted, message);
+        } else {
+            risks.add(RiskKind::Deleted, format!("{title} is deleted"));
+        }
+    }
+}
+
+/// The Application that an ApplicationSet made from the parameters of a deleted group.
+fn deleted_application(parameters: &Parameters, risks: &mut Risks) {
+    if let Some(environment) = &parameters.environment {
+        let message = format!("Application/{} is deleted", environment.application);
+        risks.add(RiskKind::Deleted, message);
+    }
+    if let Some(addon) = &parameters.addon {
+        let message = format!("Application/{} is deleted", addon.application);
+        risks.add(RiskKind::Deleted, message);
+        risks.add(RiskKind::Kept, "what its charts installed stays, unmanaged");
+    }
+}
+
+/// Whether Argo CD deletes the object once the group no longer has it.
+fn is_pruned(group: &Group, object: &Document) -> bool {
+    if is_kept(&object.body) {
+        return false;
+    }
+
+    let group_stays = group.action != Action::Delete;
+    match group.part {
+        Part::Marker | Part::Zone(_) => true,
+        Part::Bootstrap => false,
+        Part::Addon { .. } | Part::ConsoleBaseline { .. } => group_stays,
+        // The AppProject loses its right to a cluster-scoped kind along with the object.
+        Part::Environment { .. } => !(group_stays && kinds::is_cluster_scoped(&object.body)),
+    }
+}
+
+/// What an environment's namespace Application holds is listed object by object.
+fn deploys_an_app(object: &Document) -> bool {
+    object.has_kind_name(kinds::APPLICATION) && !object.body.name().ends_with("-namespace")
+}
