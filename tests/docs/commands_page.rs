@@ -1,0 +1,55 @@
+//! Generates `docs/commands.md` from the help of every command.
+
+use crate::manual;
+use crate::support::Sandbox;
+
+const INTRODUCTION: &str = "\
+# Commands
+
+Generated from `--help`. Results go to stdout, and everything else to stderr.
+";
+
+/// Every command has these, so the page shows them once, under `zonegen` itself.
+const SHARED_OPTIONS: [&str; 2] = ["-C <DIR>", "-h, --help"];
+
+#[test]
+fn the_command_reference_is_the_help() {
+    let sections = sections(&Sandbox::empty(), &[]);
+    manual::assert_page("docs/commands.md", &format!("{INTRODUCTION}{sections}"));
+}
+
+/// The section of one command, such as `["secret"]`, then those of its subcommands.
+fn sections(sandbox: &Sandbox, command: &[&str]) -> String {
+    let help = sandbox.run(&[command, &["-h"]].concat()).ok().stdout;
+
+    let title = [&["zonegen"], command].concat().join(" ");
+    let mut lines: Vec<&str> = help.lines().map(str::trim_end).collect();
+    if !command.is_empty() {
+        lines.retain(|line| !is_shared_option(line));
+    }
+    // A command with no option of its own is left with an empty heading.
+    let body = lines.join("\n").replace("Options:\n\n", "");
+
+    let mut text = format!("\n## {title}\n\n```text\n{body}\n```\n");
+    for subcommand in subcommands(&help) {
+        text += &sections(sandbox, &[command, &[subcommand]].concat());
+    }
+    text
+}
+
+fn is_shared_option(line: &str) -> bool {
+    let line = line.trim_start();
+    SHARED_OPTIONS.iter().any(|option| line.starts_with(option))
+}
+
+/// The names that a help text lists under `Commands:`, apart from `help`.
+fn subcommands(help: &str) -> Vec<&str> {
+    let Some((_, list)) = help.split_once("\nCommands:\n") else {
+        return Vec::new();
+    };
+    list.lines()
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect()
+}
