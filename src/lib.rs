@@ -33,12 +33,12 @@ mod zone;
 
 pub use cli::run;
 
-/// What the targets in `.fuzz/` drive.
+/// The internals that the targets in `.fuzz/` call. Only `cargo fuzz` sets this `cfg`.
 #[cfg(fuzzing)]
 pub mod fuzzing {
     pub use crate::repo::secrets::open;
     pub use crate::sops::{Identities, Identity, Recipient, decrypt, encrypt};
-    pub use crate::text::Source;
     pub use crate::text::yaml::parse;
+    pub use crate::text::{Result, Source};
     pub use crate::zone::sealed::SealedFile;
 }

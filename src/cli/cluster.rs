@@ -1,21 +1,20 @@
 //! `zonegen cluster add`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use indoc::formatdoc;
 
 use super::init::Platform;
-use super::secret::Store;
+use super::secret::print_update;
 use super::{ZoneChoice, input, output};
 use crate::cluster::Connection;
-use crate::repo::edit::SpecFile;
-use crate::repo::own_keys::Key;
-use crate::repo::secrets::Values;
+use crate::repo::add_cluster::{Request, add_cluster};
 use crate::repo::workspace::Workspace;
-use crate::text::{Findings, Result, warning};
-use crate::zone::catalog::Lock;
-use crate::zone::model::{Cluster, IN_CLUSTER, Zone};
+use crate::text::{Result, warning};
+use crate::zone::model::{Cluster, IN_CLUSTER};
+
+/// How a URL goes on after its scheme if it names the machine that it is used on.
+const LOOPBACK_HOSTS: [&str; 3] = ["//127.", "//localhost", "//[::1]"];
 
 /// The clusters that Argo CD deploys to
 #[derive(clap::Args)]
@@ -32,7 +31,8 @@ enum Command {
     Add(Add),
 }
 
-/// Seal Argo CD's connection to a cluster, and add the cluster to zone.yaml; run it again to renew a credential
+/// Seal Argo CD's connection to a cluster, and add the cluster to zone.yaml; run it again to
+/// renew a credential
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -61,150 +61,70 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let Command::Add(add) = &args.command;
     let zone = args.zone.load(workspace)?.zone;
     let _lock = workspace.lock(&zone.name)?;
-    let folder = add.kubeconfig.parent().unwrap_or(Path::new(""));
-    let connection = Connection::read(
-        input::source(&add.kubeconfig)?,
-        folder,
-        add.context.as_deref(),
-        add.allow_exec,
-    )?;
-    let (name, server) = (
-        add.name.as_str(),
-        add.server
-            .as_deref()
-            .unwrap_or(&connection.server)
-            .trim_end_matches('/'),
-    );
-    let known = zone
-        .clusters
-        .iter()
-        .find(|cluster| cluster.name.value == name);
-    warn_of(server, known, &connection);
 
-    let mut file = SpecFile::read(workspace, zone.name.span.file())?;
-    let mut project_files = Vec::new();
-    let key = known
-        .is_none()
-        .then(|| Key::cluster(&zone.name, name, None))
-        .transpose()?;
-    if let Some(key) = &key {
-        let mut settings = add.platform.settings()?;
-        let own = json!({"server": server, "credentials": "manual", "recipients": [key.recipient], "addons": {"sops": {}}});
-        crate::text::yaml::merge(&mut settings, &own);
-        file.set(&["clusters", name], settings)?;
-        project_files = name_home(workspace, &zone, &mut file)?;
+    let connection = read_connection(add)?;
+    let server = add.server.as_deref().unwrap_or(&connection.server);
+    let server = server.trim_end_matches('/');
+    warn_of_address(server, &connection);
+    if let Ok(cluster) = zone.cluster_named(&add.name) {
+        warn_of_move(cluster, server);
     }
-    file.set(&["clusters", name, "server"], server.into())?;
-    if known.is_some_and(|cluster| !cluster.has_credentials) {
-        file.set(&["clusters", name, "credentials"], "manual".into())?;
-    }
-    let texts: Vec<_> = project_files
-        .iter()
-        .chain([&file])
-        .map(|it| (&it.path, it.bytes()))
-        .collect();
-    let edited = workspace.write(
-        texts
-            .iter()
-            .map(|(path, bytes)| ((*path).clone(), Some(&bytes[..]))),
-    )?;
-    let zone = args
-        .zone
-        .load(workspace)
-        .map_err(|fault| fault.noting("nothing was changed"))?
-        .zone;
-    let locked = workspace.write([(
-        Lock::path(&zone.name),
-        Some(Lock::of(&zone).text().as_bytes()),
-    )])?;
-    let saved = key.map(|key| key.save(workspace)).transpose()?;
-    let store = Store {
-        workspace,
-        zone: &zone,
+
+    let request = Request {
+        name: &add.name,
+        server,
+        config: connection.config,
+        platform: add.platform.settings()?,
     };
-    store.update(
-        store.declared(&format!("argocd/cluster-{name}"))?,
-        Values::from([("config".to_owned(), connection.config)]),
-    )?;
-    edited.keep();
-    locked.keep();
-    let Some(saved) = saved else { return Ok(()) };
-    output::print(format!(
-        "Added cluster {name} to {}; check its `kubernetes`. Its age key was {saved}.\n\
-         Next, commit these files, and run:\n  zonegen build --push\n  zonegen bootstrap --cluster {name} --apply --context CONTEXT\n",
-        file.path
-    ))
+    let outcome = add_cluster(workspace, &zone, request)?;
+
+    print_update(&outcome.connection)?;
+    if let Some(key_location) = &outcome.key_location {
+        print_next_steps(&add.name, zone.name.span.file(), key_location)?;
+    }
+    Ok(())
 }
 
-fn warn_of(server: &str, known: Option<&Cluster>, connection: &Connection) {
-    let warn = |message: &str, hint: &str| output::warn(warning(message).hint(hint));
+fn read_connection(add: &Add) -> Result<Connection> {
+    let kubeconfig = input::source(&add.kubeconfig)?;
+    let folder = add.kubeconfig.parent().unwrap_or(Path::new(""));
+    Connection::read(kubeconfig, folder, add.context.as_deref(), add.allow_exec)
+}
+
+fn warn_of_address(server: &str, connection: &Connection) {
     if server == IN_CLUSTER {
-        warn(
-            "this replaces Argo CD's built-in `in-cluster`, and its own ServiceAccount with this credential",
-            "Applications that name `in-cluster` may stop resolving: give them this cluster's name",
-        );
+        let message = "this replaces Argo CD's built-in `in-cluster`, \
+                       and its own ServiceAccount with this credential";
+        let hint = "Applications that name `in-cluster` may stop resolving: \
+                    give them this cluster's name";
+        output::warn(warning(message).hint(hint));
     }
     if connection.is_insecure || server.starts_with("http://") {
-        warn(
-            "Argo CD will not verify this cluster's certificate",
-            "give the kubeconfig an https server and its CA",
-        );
+        let insecure = warning("Argo CD will not verify this cluster's certificate");
+        output::warn(insecure.hint("give the kubeconfig an https server and its CA"));
     }
-    if ["//127.", "//localhost", "//[::1]"]
-        .iter()
-        .any(|host| server.contains(host))
-    {
-        warn(
-            "from Argo CD's pods, this address is the pod itself",
-            "give the cluster's real address with -i",
-        );
-    }
-    if let Some(Cluster {
-        name, server: old, ..
-    }) = known.filter(|cluster| cluster.server != server)
-    {
-        let hint = format!(
-            "a build will ask for consent; to keep the address, run this again with -i {old}"
-        );
-        warn(
-            &format!("cluster {name} moves from {old} to {server}"),
-            &hint,
-        );
+    if LOOPBACK_HOSTS.iter().any(|host| server.contains(host)) {
+        let loopback = warning("from Argo CD's pods, this address is the pod itself");
+        output::warn(loopback.hint("give the cluster's real address with -i"));
     }
 }
 
-/// Names the first cluster wherever it went without saying, and returns the projects' files that this changes.
-fn name_home(
-    workspace: &Workspace,
-    zone: &Zone,
-    zone_file: &mut SpecFile,
-) -> Result<Vec<SpecFile>> {
-    let home = zone.argocd_cluster().name.as_str();
-    zone_file.set(&["argocd", "cluster"], home.into())?;
-    let mut files = BTreeMap::new();
-    for (project, spec) in
-        crate::repo::inputs::read_spec(workspace, &zone.name, &mut Findings::default())?
-            .projects
-            .iter()
-    {
-        for (name, _) in spec
-            .environments
-            .iter()
-            .filter(|(_, environment)| environment.cluster.is_none())
-        {
-            let (path, field) = (
-                name.span.file(),
-                ["projects", project, "environments", name, "cluster"],
-            );
-            if path == zone_file.path {
-                zone_file.set(&field, home.into())?;
-            } else {
-                files
-                    .entry(path.to_owned())
-                    .or_insert(SpecFile::read(workspace, path)?)
-                    .set(&field[2..], home.into())?;
-            }
-        }
+fn warn_of_move(cluster: &Cluster, server: &str) {
+    let old = &cluster.server;
+    if old == server {
+        return;
     }
-    Ok(files.into_values().collect())
+    let message = format!("cluster {} moves from {old} to {server}", cluster.name);
+    let hint =
+        format!("a build will ask for consent; to keep the address, run this again with -i {old}");
+    output::warn(warning(message).hint(hint));
+}
+
+fn print_next_steps(name: &str, zone_file: &str, key_location: &str) -> Result<()> {
+    output::print(formatdoc! {"
+        Added cluster {name} to {zone_file}; check its `kubernetes`. Its age key was {key_location}.
+        Next, commit these files, and run:
+          zonegen build --push
+          zonegen bootstrap --cluster {name} --apply --context CONTEXT
+    "})
 }

@@ -1,85 +1,114 @@
 //! Finds the user's private age keys where sops looks for them.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use secrecy::zeroize::Zeroizing;
 
 use super::disk;
 use crate::sops::Identities;
 use crate::text::{Context, Result, error};
 
-/// Looks where sops looks. `SOPS_AGE_KEY_CMD` is asked for each of `wanted` that no other place has.
+/// The keys in `SOPS_AGE_KEY`, `SOPS_AGE_KEY_FILE` and the [`default_file`]. `SOPS_AGE_KEY_CMD`
+/// is then asked for the key of each `wanted` recipient that is still missing.
 pub fn find<'a>(wanted: impl IntoIterator<Item = &'a str>) -> Result<Identities> {
-    let variable = |name| {
-        env::var(name)
-            .ok()
-            .filter(|value| !value.is_empty())
-            .map(Zeroizing::new)
-    };
-    let mut found = Identities::default();
+    let mut identities = Identities::default();
     if let Some(keys) = variable("SOPS_AGE_KEY") {
-        found.add(&keys, "SOPS_AGE_KEY")?;
+        identities.add(&keys, "SOPS_AGE_KEY")?;
     }
     if let Some(path) = variable("SOPS_AGE_KEY_FILE") {
-        add_file(&mut found, Path::new(&*path))?;
+        add_file(&mut identities, Path::new(path.as_str()))?;
     }
-    if let Some(path) = default_file().filter(|path| path.exists()) {
-        add_file(&mut found, &path)?;
+    if let Some(path) = default_file()
+        && path.exists()
+    {
+        add_file(&mut identities, &path)?;
     }
     if let Some(command) = variable("SOPS_AGE_KEY_CMD") {
-        let wanted: std::collections::BTreeSet<&str> = wanted.into_iter().collect();
-        let mut failure = None;
-        for recipient in wanted {
-            if found.get(recipient).is_none() {
-                failure = run(&command, recipient)
-                    .and_then(|keys| found.add(&keys, "SOPS_AGE_KEY_CMD"))
-                    .err()
-                    .or(failure);
-            }
-        }
-        // A command may well hold only one of the keys.
-        if let Some(failure) = failure.filter(|_| found.is_empty()) {
-            return Err(failure);
-        }
+        add_from_command(&mut identities, &command, wanted.into_iter().collect())?;
     }
-    Ok(found)
+    Ok(identities)
 }
 
+/// The key file that sops reads without being told to.
 pub fn default_file() -> Option<PathBuf> {
-    let config = env::var_os("XDG_CONFIG_HOME")
-        .filter(|folder| !folder.is_empty())
-        .map(PathBuf::from);
-    let usual = if cfg!(target_os = "macos") {
-        "Library/Application Support"
+    Some(config_folder()?.join("sops/age/keys.txt"))
+}
+
+/// The folder of the user's settings, in which sops has its own: `XDG_CONFIG_HOME`, or else
+/// `~/.config` on Linux and `~/Library/Application Support` on macOS.
+pub fn config_folder() -> Option<PathBuf> {
+    // sops honours the variable on macOS too, where etcetera's native folders do not.
+    if let Some(folder) = env::var_os("XDG_CONFIG_HOME")
+        && !folder.is_empty()
+    {
+        return Some(folder.into());
+    }
+
+    let folders = choose_native_strategy().ok()?;
+    if cfg!(target_os = "macos") {
+        // `config_dir` would be `~/Library/Preferences`.
+        Some(folders.data_dir())
     } else {
-        ".config"
-    };
-    Some(
-        config
-            .or_else(|| Some(env::home_dir()?.join(usual)))?
-            .join("sops/age/keys.txt"),
-    )
+        Some(folders.config_dir())
+    }
 }
 
 pub fn add_file(identities: &mut Identities, path: &Path) -> Result<()> {
     let name = path.display().to_string();
-    identities.add(disk::read_source(path, &name)?.text(), &name)
+    let file = disk::read_source(path, &name)?;
+    identities.add(file.text(), &name)
 }
 
-fn run(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
+/// An environment variable that is set and not empty.
+fn variable(name: &str) -> Option<Zeroizing<String>> {
+    let value = env::var(name).ok().filter(|value| !value.is_empty())?;
+    Some(Zeroizing::new(value))
+}
+
+/// The command may well hold only some of the keys, so its failure counts only if no key at all
+/// is found.
+fn add_from_command(
+    identities: &mut Identities,
+    command: &str,
+    wanted: BTreeSet<&str>,
+) -> Result<()> {
+    let mut last_failure = None;
+    for recipient in wanted {
+        if identities.get(recipient).is_some() {
+            continue;
+        }
+        let added = run_command(command, recipient)
+            .and_then(|keys| identities.add(&keys, "SOPS_AGE_KEY_CMD"));
+        if let Err(failure) = added {
+            last_failure = Some(failure);
+        }
+    }
+
+    match last_failure {
+        Some(failure) if identities.is_empty() => Err(failure),
+        _ => Ok(()),
+    }
+}
+
+/// What `command` prints when it is asked for the key of `recipient`.
+fn run_command(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
     let words = shlex::split(command).unwrap_or_default();
-    let (program, arguments) = words
-        .split_first()
-        .ok_or_else(|| error("SOPS_AGE_KEY_CMD is not a command"))?;
+    let Some((program, arguments)) = words.split_first() else {
+        return Err(error("SOPS_AGE_KEY_CMD is not a command").into());
+    };
+
     let output = Command::new(program)
         .args(arguments)
         .env("SOPS_AGE_RECIPIENT", recipient)
         .stderr(Stdio::inherit())
-        .output();
-    let output = output.context(|| "cannot run SOPS_AGE_KEY_CMD".to_owned())?;
+        .output()
+        .context(|| "cannot run SOPS_AGE_KEY_CMD".to_owned())?;
     let keys = Zeroizing::new(output.stdout);
+
     if !output.status.success() {
         return Err(error(format!("SOPS_AGE_KEY_CMD failed: {}", output.status)).into());
     }

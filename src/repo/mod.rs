@@ -1,6 +1,7 @@
 //! The two repositories, on disk and in git: the spec repository, which people edit, and the
 //! target, which Argo CD watches. This is the first layer that touches the outside world.
 
+pub mod add_cluster;
 pub mod catalog_update;
 pub mod disk;
 pub mod edit;

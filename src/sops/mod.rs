@@ -1,29 +1,23 @@
 //! The SOPS file format with age keys, as sops 3.13 reads and writes it.
+//!
+//! Each file has one random *data key*, with which its values are encrypted one by one. The
+//! file's `sops` block holds that key once for each [`Recipient`] (a public key), *wrapped* so that
+//! only the matching [`Identity`] (a private key) can read it. The block also holds a MAC over the
+//! values, which shows any change that was made without the data key.
 
 mod cipher;
-mod keys;
-mod read;
-mod write;
+mod decrypt;
+mod encrypt;
+mod identity;
+mod mac;
+mod metadata;
+mod plain;
+mod recipient;
 
 pub use cipher::Ciphertext;
-pub use keys::{Identities, Identity, Recipient};
-pub use read::{Metadata, Plain, decrypt};
-pub use write::encrypt;
-
-/// The keys below which zonegen's own files are encrypted.
-pub const ENCRYPTED_KEYS: [&str; 2] = ["data", "stringData"];
-pub const ENCRYPTED_REGEX: &str = "^(data|stringData)$";
-
-/// The digest of a file's values, as the MAC holds it.
-fn mac_text(digest: sha2::Sha512) -> String {
-    crate::text::digest::hex(&sha2::Digest::finalize(digest)).to_uppercase()
-}
-
-/// Enough of a recipient to recognise it by. A post-quantum one has 1,959 characters.
-pub fn abbreviate(recipient: &str) -> String {
-    if recipient.len() > 62 {
-        format!("{}...", recipient.chars().take(32).collect::<String>())
-    } else {
-        recipient.to_owned()
-    }
-}
+pub use decrypt::decrypt;
+pub use encrypt::{ENCRYPTED_KEYS, ENCRYPTED_REGEX, encrypt};
+pub use identity::{Identities, Identity};
+pub use metadata::{Metadata, WrappedKey};
+pub use plain::Plain;
+pub use recipient::{Recipient, abbreviate};

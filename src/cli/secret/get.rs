@@ -2,15 +2,16 @@
 
 use secrecy::ExposeSecret;
 
-use super::Store;
 use crate::cli::output;
-use crate::text::{Result, error};
+use crate::repo::secrets::{self, Store};
+use crate::text::Result;
 
 /// Print a value's exact bytes; with several keys and none named, all of them as YAML
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  zonegen secret get shop/prod/db password\n  zonegen secret get shop/prod/tls tls.key > key.pem"
-)]
+#[command(after_help = "\
+Examples:
+  zonegen secret get shop/prod/db password
+  zonegen secret get shop/prod/tls tls.key > key.pem")]
 pub struct Args {
     /// The secret
     #[arg(value_name = "REF")]
@@ -20,20 +21,13 @@ pub struct Args {
 }
 
 pub fn run(store: &Store, args: &Args) -> Result<()> {
-    let mut values = store.open(&args.reference)?;
-    let key = match &args.key {
-        Some(key) => key.clone(),
-        None if values.len() == 1 => values.keys().cloned().collect(),
-        None => return output::print(super::edit::to_yaml(&values)),
-    };
-    if let Some(secret) = store
-        .declared(&args.reference)
-        .ok()
-        .filter(|_| !values.contains_key(&key))
-    {
-        values = secret.inputs(values);
+    if let Some(key) = &args.key {
+        return output::print(store.value(&args.reference, key)?.expose_secret());
     }
-    let missing =
-        || error(format!("{} has no key `{key}`", args.reference)).suggest(&key, values.keys());
-    output::print(values.get(&key).ok_or_else(missing)?.expose_secret())
+
+    let values = store.values(&args.reference)?;
+    match values.first_key_value() {
+        Some((_, only)) if values.len() == 1 => output::print(only.expose_secret()),
+        _ => output::print(secrets::to_yaml(&values)),
+    }
 }

@@ -1,14 +1,10 @@
 //! `zonegen secret list`.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::Store;
 use crate::cli::output::{self, Format};
-use crate::kube::Manifest;
-use crate::repo::secrets::{self};
+use crate::repo::secrets::{Listed, Store};
 use crate::text::Result;
-use crate::zone::model::Secret;
-use crate::zone::sealed::State;
 
 const JSON_VERSION: u32 = 1;
 
@@ -21,53 +17,32 @@ pub struct Args {
     format: Format,
 }
 
+#[derive(Serialize)]
+struct Json {
+    version: u32,
+    secrets: Vec<Listed>,
+}
+
 pub fn run(store: &Store, args: &Args) -> Result<()> {
-    let describe = |(secret, state): (&Secret, State)| {
-        let why = match &state {
-            State::Sealed(_) | State::Missing => Vec::new(),
-            State::Stale(_, faults) => faults.iter().map(|fault| fault.why.clone()).collect(),
-            State::Broken(fault) => fault.messages(),
-        };
-        json!({"ref": secret.reference, "state": state.word(), "keys": secret.sealed_keys(), "why": why})
-    };
-    let mut listed: Vec<Value> = secrets::states(store.workspace, store.zone)
-        .into_iter()
-        .map(describe)
-        .collect();
-    for reference in secrets::orphans(store.workspace, store.zone)? {
-        let file = secrets::read(store.workspace, &store.zone.name, &reference)
-            .ok()
-            .flatten();
-        let keys = file.as_ref().map(|file| file.keys()).unwrap_or_default();
-        listed.push(json!({"ref": reference, "state": "undeclared", "keys": keys, "why": ["no longer declared"]}));
+    let secrets = store.list()?;
+    match args.format {
+        Format::Text => output::print(table(secrets)),
+        Format::Json => output::print_json(&Json {
+            version: JSON_VERSION,
+            secrets,
+        }),
     }
-    listed.sort_by(|a, b| a["ref"].text().cmp(b["ref"].text()));
-    let join = |list: &Value, separator| {
-        list.items()
-            .iter()
-            .map(Manifest::text)
-            .collect::<Vec<_>>()
-            .join(separator)
-    };
-    let row = |it: &Value| {
-        [
-            it["ref"].text().to_owned(),
-            it["state"].text().to_owned(),
-            join(&it["keys"], ","),
-            join(&it["why"], "; "),
-        ]
-    };
-    let heading = ["SECRET", "STATE", "KEYS", ""].map(str::to_owned);
-    output::print(match args.format {
-        Format::Text => output::table(
-            &[heading]
-                .into_iter()
-                .chain(listed.iter().map(row))
-                .collect::<Vec<_>>(),
-        ),
-        Format::Json => format!(
-            "{:#}\n",
-            json!({"version": JSON_VERSION, "secrets": listed})
-        ),
-    })
+}
+
+fn table(secrets: Vec<Listed>) -> String {
+    let mut rows = vec![["SECRET", "STATE", "KEYS", ""].map(str::to_owned)];
+    for secret in secrets {
+        rows.push([
+            secret.reference,
+            secret.state.to_owned(),
+            secret.keys.join(","),
+            secret.why.join("; "),
+        ]);
+    }
+    output::table(&rows)
 }

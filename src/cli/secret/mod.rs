@@ -1,4 +1,4 @@
-//! `zonegen secret`: the life of a secret.
+//! `zonegen secret`, with one file for each of its subcommands.
 
 mod edit;
 mod get;
@@ -9,20 +9,16 @@ mod rekey;
 mod set;
 
 use super::{ZoneChoice, output};
-use crate::repo::git::SpecRepository;
-use crate::repo::keyring;
-use crate::repo::secrets::{self, Values};
+use crate::repo::secrets::{Store, Update};
 use crate::repo::workspace::Workspace;
-use crate::text::{Finding, Result, error};
-use crate::zone::model::{Secret, Zone};
-use crate::zone::sealed;
-use crate::zone::sealed::SealedFile;
+use crate::text::Result;
 
 /// Set, read, import, move and rotate sealed secrets
 #[derive(clap::Args)]
 #[command(after_help = "\
 A REF is PROJECT/ENV/NAME, argocd/NAME or platform/CLUSTER/ADDON/NAME.
-Identities are found as sops finds them: SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD, the default keys.txt.
+Identities are found as sops finds them: SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD, \
+the default keys.txt.
 
 Examples:
   zonegen secret list
@@ -47,14 +43,12 @@ enum Command {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let zone = args.zone.load(workspace)?.zone;
-    let is_reader = matches!(args.command, Command::Get(_) | Command::List(_));
-    let _lock = (!is_reader)
-        .then(|| workspace.lock(&zone.name))
-        .transpose()?;
-    let store = Store {
-        workspace,
-        zone: &zone,
+    let _lock = match args.command {
+        Command::Get(_) | Command::List(_) => None,
+        _ => Some(workspace.lock(&zone.name)?),
     };
+
+    let store = Store::new(workspace, &zone);
     match &args.command {
         Command::Set(args) => set::run(&store, args),
         Command::Get(args) => get::run(&store, args),
@@ -66,74 +60,10 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     }
 }
 
-fn not_sealed(reference: &str) -> Finding {
-    error(format!("secret {reference} is not sealed yet"))
-        .hint(format!("run `zonegen secret set {reference}`"))
-}
-
-/// One zone's sealed files.
-pub struct Store<'a> {
-    pub workspace: &'a Workspace,
-    pub zone: &'a Zone,
-}
-
-impl Store<'_> {
-    pub fn declared(&self, reference: &str) -> Result<&Secret> {
-        let known = self.zone.secrets().map(|secret| secret.reference.as_str());
-        let missing = || {
-            error(format!("the spec declares no secret `{reference}`")).suggest(reference, known)
-        };
-        Ok(self
-            .zone
-            .secrets()
-            .find(|secret| *secret.reference == *reference)
-            .ok_or_else(missing)?)
-    }
-
-    fn path(&self, reference: &str) -> String {
-        secrets::path(&self.zone.name, reference)
-    }
-
-    /// The file of a declared secret, or of one that no longer is.
-    fn sealed(&self, reference: &str) -> Result<SealedFile> {
-        if !secrets::orphans(self.workspace, self.zone)?
-            .iter()
-            .any(|orphan| orphan == reference)
-        {
-            self.declared(reference)?;
-        }
-        Ok(secrets::read(self.workspace, &self.zone.name, reference)?
-            .ok_or_else(|| not_sealed(reference))?)
-    }
-
-    /// The Kubernetes Secret's values.
-    pub fn open(&self, reference: &str) -> Result<Values> {
-        let file = self.sealed(reference)?;
-        secrets::open(&file, &keyring::find(file.recipients())?)
-    }
-
-    /// Seals `given` over what the secret has, and says what came of it.
-    pub fn update(&self, secret: &Secret, given: Values) -> Result<()> {
-        let path = self.path(&secret.reference);
-        let draws_the_rest = !self.workspace.exists(&path)
-            && secret
-                .settable_keys()
-                .iter()
-                .any(|key| !given.contains_key(*key));
-        if draws_the_rest
-            && SpecRepository(self.workspace.root())
-                .sealed_files(&self.zone.name)
-                .contains(&path)
-        {
-            let hint = "restore the file; to start again, give every key, or commit the file's removal first";
-            return Err(sealed::lost(secret, "git").hint(hint).into());
-        }
-        let Some(text) = secrets::update(self.workspace, &self.zone.name, secret, given)? else {
-            return output::print(format!("{}: no change\n", secret.reference));
-        };
-        self.workspace
-            .write([(path.clone(), Some(text.as_bytes()))])?
-            .keep();
-        output::print(format!("{}: sealed; commit {path}\n", secret.reference))
+pub fn print_update(update: &Update) -> Result<()> {
+    let reference = &update.reference;
+    match &update.written {
+        Some(path) => output::print(format!("{reference}: sealed; commit {path}\n")),
+        None => output::print(format!("{reference}: no change\n")),
     }
 }

@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 
 use secrecy::ExposeSecret;
 
-use super::Store;
+use super::print_update;
 use crate::cli::{input, output};
-use crate::repo::secrets::{self, Bytes, Values};
+use crate::repo::secrets::{self, Bytes, Store, Values};
 use crate::text::{Result, error, quoted, warning};
-use crate::zone::model::{Origin, Secret};
-
-const GENERATED_LENGTH: u32 = 32;
+use crate::zone::model::Secret;
 
 /// Seal values from a hidden prompt, standard input, a file or a .env file; never from an argument
 #[derive(clap::Args)]
 #[command(after_help = "\
-Setting every key needs only public keys. Changing some of them needs an identity, to keep the others.
+Setting every key needs only public keys. Changing some of them needs an identity, \
+to keep the others.
 
 Examples:
   zonegen secret set shop/prod/smtp password
@@ -43,134 +42,112 @@ pub struct Args {
 
 pub fn run(store: &Store, args: &Args) -> Result<()> {
     let secret = store.declared(&args.reference)?;
-    let settable = secret.settable_keys();
-    // What stands where a key should may be the value itself, so it is not repeated.
-    if let Some(position) = args
-        .keys
-        .iter()
-        .position(|key| !settable.contains(&key.as_str()))
-    {
+    let keys = keys_to_set(secret, &args.keys)?;
+
+    if let Some(path) = &args.from_env_file {
+        let source = input::source(path)?;
+        return print_update(&store.import_dotenv(secret, source, path, &args.keys)?);
+    }
+
+    let values = if args.generate {
+        secrets::generate_values(secret, &args.keys)?
+    } else if !args.from_file.is_empty() {
+        from_files(secret, &keys, args)?
+    } else if input::is_terminal() {
+        from_prompts(&keys)?
+    } else {
+        from_stdin(&keys)?
+    };
+    print_update(&store.update(secret, values)?)
+}
+
+/// The `named` keys, or if there are none, all that can be set.
+fn keys_to_set<'a>(secret: &'a Secret, named: &'a [String]) -> Result<Vec<&'a str>> {
+    let settable = secrets::settable_keys(secret);
+    if named.is_empty() {
+        return Ok(settable);
+    }
+
+    let named: Vec<&str> = named.iter().map(String::as_str).collect();
+    if let Some(index) = named.iter().position(|key| !settable.contains(key)) {
+        // What stands in place of a key may be the value itself, so it is not repeated.
+        let message = format!(
+            "KEY number {} is not a key of {} that can be set",
+            index + 1,
+            secret.reference
+        );
         let hint = format!(
             "its keys are {}; values are never taken from arguments",
             quoted(&settable)
         );
-        return Err(error(format!(
-            "KEY number {} is not a key of {} that can be set",
-            position + 1,
-            secret.reference
-        ))
-        .hint(hint)
-        .into());
+        return Err(error(message).hint(hint).into());
     }
-    let keys: Vec<&str> = if args.keys.is_empty() {
-        settable
-    } else {
-        args.keys.iter().map(String::as_str).collect()
-    };
-    let values = if args.generate {
-        generate(secret, &keys, args.keys.is_empty())?
-    } else if let Some(path) = &args.from_env_file {
-        from_env_file(secret, path, &args.keys)?
-    } else if !args.from_file.is_empty() {
-        from_files(secret, &args.from_file, &keys, !args.keys.is_empty())?
-    } else if input::is_terminal() {
-        keys.iter()
-            .map(|key| Ok(((*key).to_owned(), input::ask_hidden(key)?)))
-            .collect::<Result<_>>()?
-    } else {
-        from_stdin(&keys)?
-    };
-    store.update(secret, values)
+    Ok(named)
 }
 
-fn generate(secret: &Secret, keys: &[&str], only_generated: bool) -> Result<Values> {
-    let length = |key: &str| match secret.keys.get(key).map(|origin| &origin.value) {
-        Some(Origin::Generate(length)) => Some(*length),
-        _ => (!only_generated).then_some(GENERATED_LENGTH),
-    };
-    let drawn = keys.iter().filter_map(|key| {
-        length(key).map(|length| Ok(((*key).to_owned(), secrets::generate(length)?)))
-    });
-    let values: Values = drawn.collect::<Result<_>>()?;
-    if values.is_empty() {
-        return Err(
-            error(format!("the spec generates no key of {}", secret.reference))
-                .hint("name the keys to generate")
-                .into(),
-        );
+/// Each `--from-file` is `KEY=FILE`, or a bare `FILE` for the key in the same position.
+fn from_files(secret: &Secret, keys: &[&str], args: &Args) -> Result<Values> {
+    let settable = secrets::settable_keys(secret);
+    // A position means something only if the user put the keys in order, or there is just one.
+    let are_keys_ordered = !args.keys.is_empty() || keys.len() == 1;
+    let can_pair_up = are_keys_ordered && keys.len() == args.from_file.len();
+
+    let mut values = Values::new();
+    for (position, argument) in args.from_file.iter().enumerate() {
+        let (key, path) = match argument.split_once('=') {
+            Some((key, path)) if settable.contains(&key) => (key, path),
+            _ if can_pair_up => (keys[position], argument.as_str()),
+            _ => {
+                let unclear = error("it is not clear which key this file is for");
+                return Err(unclear.hint("write --from-file KEY=FILE").into());
+            }
+        };
+
+        let value = Bytes::from(input::bytes(Path::new(path))?);
+        if values.insert(key.to_owned(), value).is_some() {
+            let twice = error(format!("`{key}` is given twice"));
+            return Err(twice.hint("keep one --from-file for it").into());
+        }
+    }
+
+    if let Some(key) = args.keys.iter().find(|key| !values.contains_key(*key)) {
+        let missing = error(format!("no file is given for `{key}`"));
+        return Err(missing.hint(format!("add --from-file {key}=FILE")).into());
     }
     Ok(values)
 }
 
-fn from_env_file(secret: &Secret, path: &Path, only: &[String]) -> Result<Values> {
-    let mut values = secrets::read_dotenv(input::source(path)?)?;
-    if let Some(missing) = only.iter().find(|key| !values.contains_key(*key)) {
-        return Err(error(format!("{} has no `{missing}`", path.display()))
-            .hint("add it, or leave the key out")
-            .into());
-    }
-    values.retain(|key, _| only.is_empty() || only.contains(key));
-    super::import::declared_only(secret, values)
-}
-
-fn from_files(secret: &Secret, files: &[String], keys: &[&str], are_named: bool) -> Result<Values> {
+fn from_prompts(keys: &[&str]) -> Result<Values> {
     let mut values = Values::new();
-    for (position, file) in files.iter().enumerate() {
-        let named = file
-            .split_once('=')
-            .filter(|(key, _)| secret.settable_keys().contains(key));
-        let by_position = keys
-            .get(position)
-            .filter(|_| keys.len() == files.len() && (are_named || keys.len() == 1));
-        let unclear = || {
-            error("it is not clear which key this file is for").hint("write --from-file KEY=FILE")
-        };
-        let (key, path) = named
-            .or(by_position.map(|key| (*key, file.as_str())))
-            .ok_or_else(unclear)?;
-        if values
-            .insert(key.to_owned(), input::bytes(Path::new(path))?.into())
-            .is_some()
-        {
-            return Err(error(format!("`{key}` is given twice"))
-                .hint("keep one --from-file for it")
-                .into());
-        }
+    for &key in keys {
+        values.insert(key.to_owned(), input::ask_hidden(key)?);
     }
-    match keys
-        .iter()
-        .find(|key| are_named && !values.contains_key(**key))
-    {
-        Some(key) => Err(error(format!("no file is given for `{key}`"))
-            .hint(format!("add --from-file {key}=FILE"))
-            .into()),
-        None => Ok(values),
-    }
+    Ok(values)
 }
 
 fn from_stdin(keys: &[&str]) -> Result<Values> {
-    let [key] = keys else {
+    let &[key] = keys else {
+        let wanted = quoted(keys);
+        let message = format!("standard input holds one value, and {wanted} are wanted");
         let hint = "name one KEY, or give KEY=value lines with --from-env-file -";
-        return Err(error(format!(
-            "standard input holds one value, and {} are wanted",
-            quoted(keys)
-        ))
-        .hint(hint)
-        .into());
+        return Err(error(message).hint(hint).into());
     };
+
     let value = Bytes::from(input::bytes(Path::new("-"))?);
-    match value.expose_secret() {
-        [] => output::warn(
-            warning("the value is empty")
-                .hint("if that is not meant, the command before the pipe may have failed"),
-        ),
-        [line @ .., b'\n'] if !line.contains(&b'\n') => {
-            output::warn(
-                warning("the value ends with a line break, which is kept")
-                    .hint("`printf %s` adds none; `echo` does"),
-            );
-        }
-        _ => {}
+    warn_of_pipe_slips(value.expose_secret());
+    Ok(Values::from([(key.to_owned(), value)]))
+}
+
+fn warn_of_pipe_slips(value: &[u8]) {
+    if value.is_empty() {
+        let hint = "if that is not meant, the command before the pipe may have failed";
+        output::warn(warning("the value is empty").hint(hint));
     }
-    Ok(Values::from([((*key).to_owned(), value)]))
+    // A value of several lines, such as a certificate, is meant to end with a line break.
+    if let Some(line) = value.strip_suffix(b"\n")
+        && !line.contains(&b'\n')
+    {
+        let line_break = warning("the value ends with a line break, which is kept");
+        output::warn(line_break.hint("`printf %s` adds none; `echo` does"));
+    }
 }

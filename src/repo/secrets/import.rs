@@ -1,137 +1,124 @@
-//! Secrets that were kept some other way: Kubernetes Secrets, .env files, and any sops YAML or JSON.
+//! Seals the values in a file, for `secret import` and `secret set --from-env-file`. A value that
+//! does not fit the spec is refused, never dropped.
 
-use super::open::secret_values;
-use super::values::assignment;
-use super::{Values, read_dotenv};
-use crate::repo::keyring;
-use crate::sops::{self, Identities, Metadata, Plain};
-use crate::text::yaml;
-use crate::text::{Result, Source, error};
+use std::path::Path;
 
-/// One secret found in a file. A bare map of values has no name.
-#[derive(Default)]
-pub struct Imported {
-    pub name: Option<String>,
-    pub namespace: Option<String>,
-    pub values: Values,
-}
+use secrecy::ExposeSecret;
 
-/// Every secret in a file. `known` are identities to try beside those that sops would find.
-pub fn read_import(source: Source, known: Option<&Identities>) -> Result<Vec<Imported>> {
-    if is_dotenv(source.text()) {
-        return Ok(vec![Imported {
-            values: read_dotenv(source)?,
-            ..Imported::default()
-        }]);
-    }
-    let documents = yaml::parse(source.private())?;
-    let first = documents
-        .first()
-        .ok_or_else(|| error("the file is empty").hint("check its name"))?;
-    let plain = if documents
-        .iter()
-        .any(|document| document.get("sops").is_some())
-    {
-        let metadata = Metadata::read(first)?;
-        match known.filter(|known| {
-            metadata
-                .recipients()
-                .any(|recipient| known.get(recipient).is_some())
-        }) {
-            Some(known) => sops::decrypt(&documents, known)?,
-            None => sops::decrypt(&documents, &keyring::find(metadata.recipients())?)?,
-        }
-    } else {
-        documents.iter().map(Plain::of).collect()
-    };
-    let mut found = Vec::new();
-    for (document, node) in plain.iter().zip(&documents) {
-        collect(document, &mut found).map_err(|fault| fault.moved_to(&node.span))?;
-    }
-    Ok(found)
-}
+use super::{Imported, Store, Update, Values, dotenv, read_import, registry};
+use crate::text::{Finding, Result, Source, error, quoted};
+use crate::zone::model::{DOCKER_CONFIG, Secret};
 
-/// Its first line of substance is `KEY=...`.
-fn is_dotenv(text: &str) -> bool {
-    let line = text
-        .lines()
-        .map(str::trim)
-        .find(|line| !line.is_empty() && !line.starts_with('#'));
-    line.and_then(assignment).is_some()
-}
-
-fn collect(document: &Plain, found: &mut Vec<Imported>) -> Result<()> {
-    let text = |value: &Plain| String::from_utf8_lossy(value.bytes()).into_owned();
-    let namespace =
-        Some(text(document.get("metadata").get("namespace"))).filter(|it| !it.is_empty());
-    let named = |metadata: &Plain, values| Imported {
-        name: Some(text(metadata.get("name"))),
-        namespace: namespace.clone(),
-        values,
-    };
-    let is_manifest = !document.get("apiVersion").bytes().is_empty();
-    match document.get("kind").bytes() {
-        b"Secret" => found.push(named(
-            document.get("metadata"),
-            secret_values(document, ["data", "stringData"])?,
-        )),
-        b"SopsSecret" => {
-            for template in document.get("spec").get("secretTemplates").items() {
-                found.push(named(
-                    template,
-                    secret_values(template, ["stringData", "data"])?,
-                ));
-            }
-        }
-        b"List" | b"SecretList" => document
-            .get("items")
-            .items()
+impl Store<'_> {
+    /// Seals what [`read_import`] finds in `source`. Of several Secrets it takes the one called
+    /// `name`, or else the one named as `secret` is. Messages call the file `path`.
+    pub fn import(
+        &self,
+        secret: &Secret,
+        source: Source,
+        path: &Path,
+        name: Option<&str>,
+    ) -> Result<Update> {
+        let mut found = read_import(source, None)?;
+        let names: Vec<String> = found
             .iter()
-            .try_for_each(|item| collect(item, found))?,
-        _ if is_manifest => {}
-        _ if document.entries().is_empty() => {
-            return Err(
-                error("expected a Secret, a map of values or KEY=value lines")
-                    .hint("check the file")
-                    .into(),
-            );
+            .filter_map(|imported| imported.name.clone())
+            .collect();
+
+        let wanted = name.unwrap_or(&secret.name);
+        if name.is_some() || names.len() > 1 {
+            found.retain(|imported| imported.name.as_deref() == Some(wanted));
         }
-        _ => {
-            let mut values = Values::new();
-            flatten(document, "", &mut values)?;
-            found.push(Imported {
-                values,
-                ..Imported::default()
-            });
+        if found.is_empty() {
+            let absent = error(format!("{} has no Secret named `{wanted}`", path.display()));
+            let hint = format!("choose one with --name; it has [{}]", quoted(names));
+            return Err(absent.hint(hint).into());
         }
+
+        let mut values = merge(found)?;
+        if values.contains_key(DOCKER_CONFIG) {
+            values = registry::unpack(secret, values);
+        }
+        check_against_spec(secret, &values)?;
+        self.update(secret, values)
+    }
+
+    /// Seals the `named` variables of a .env file, or all if none is named. Messages call the file
+    /// `path`.
+    pub fn import_dotenv(
+        &self,
+        secret: &Secret,
+        source: Source,
+        path: &Path,
+        named: &[String],
+    ) -> Result<Update> {
+        let mut values = dotenv::read(source)?;
+        if let Some(key) = named.iter().find(|key| !values.contains_key(*key)) {
+            let absent = error(format!("{} has no `{key}`", path.display()));
+            return Err(absent.hint("add it, or leave the key out").into());
+        }
+        if !named.is_empty() {
+            values.retain(|key, _| named.contains(key));
+        }
+
+        check_against_spec(secret, &values)?;
+        self.update(secret, values)
+    }
+}
+
+fn merge(documents: Vec<Imported>) -> Result<Values> {
+    let mut values = Values::new();
+    for (key, value) in documents.into_iter().flat_map(|imported| imported.values) {
+        if values.contains_key(&key) {
+            let clash = error(format!("several documents have the key `{key}`"));
+            return Err(clash.hint("import one at a time").into());
+        }
+        values.insert(key, value);
+    }
+    Ok(values)
+}
+
+fn check_against_spec(secret: &Secret, values: &Values) -> Result<(), Finding> {
+    let undeclared = undeclared_keys(secret, values);
+    if !undeclared.is_empty() {
+        let (keys, reference) = (quoted(undeclared), &secret.reference);
+        return Err(
+            error(format!("the spec does not declare {keys} in {reference}"))
+                .at(&secret.name.span)
+                .hint("add each under `keys`, with the origin `manual`"),
+        );
+    }
+
+    for (key, in_spec) in secret.clear_values() {
+        if let Some(in_file) = values.get(key)
+            && in_file.expose_secret() != in_spec.as_bytes()
+        {
+            let message = format!("the spec gives `{key}` another value than this file does");
+            return Err(error(message)
+                .at(&secret.name.span)
+                .hint("make the two agree"));
+        }
+    }
+
+    if values.is_empty() {
+        let empty = error("there are no values in this file");
+        return Err(empty.hint("check that it is the right one"));
     }
     Ok(())
 }
 
-/// Nested values get keys such as `db.hosts.0`.
-fn flatten(value: &Plain, key: &str, values: &mut Values) -> Result<()> {
-    let below = |part: &str| {
-        if key.is_empty() {
-            part.to_owned()
-        } else {
-            format!("{key}.{part}")
+/// The keys as a message may show them.
+fn undeclared_keys<'a>(secret: &Secret, values: &'a Values) -> Vec<&'a str> {
+    let mut undeclared = Vec::new();
+    for (key, value) in values {
+        if secret.keys.contains_key(key) {
+            continue;
         }
-    };
-    match value {
-        Plain::Map(entries) => entries
-            .iter()
-            .try_for_each(|(part, value)| flatten(value, &below(part), values)),
-        Plain::List(items) => items
-            .iter()
-            .enumerate()
-            .try_for_each(|(at, it)| flatten(it, &below(&at.to_string()), values)),
-        Plain::Null | Plain::Bytes(_) => {
-            match values.insert(key.to_owned(), value.bytes().to_vec().into()) {
-                Some(_) => Err(error(format!("two values would have the key `{key}`"))
-                    .hint("rename one")
-                    .into()),
-                None => Ok(()),
-            }
+        if dotenv::may_be_base64(key, value.expose_secret()) {
+            undeclared.push("(a key with no value)");
+        } else {
+            undeclared.push(key);
         }
     }
+    undeclared
 }

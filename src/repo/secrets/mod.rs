@@ -1,16 +1,40 @@
-//! Sealed files: making them with public keys, checking them with none, and opening them with an identity.
+//! The sealed files in `secrets/<zone>/`.
+//!
+//! The folder works like a lock file. A build [`gather`]s it: what is there is kept, and what is
+//! missing is sealed once. That takes public keys only, and a build never decrypts.
+//!
+//! The `zonegen secret` commands work through a [`Store`], which opens files with the user's own
+//! age keys. Its larger operations have a file each: `update`, `import`, `list`, `mv`, `rekey`.
 
+mod dotenv;
+mod edit;
+mod gather;
 mod import;
-
+mod list;
+mod mv;
 mod open;
+mod origins;
+mod paths;
+mod read_import;
+mod registry;
+mod rekey;
+mod scratch;
 mod seal;
+mod states;
 mod store;
 mod update;
 mod values;
 
-pub use import::{Imported, read_import};
+pub use edit::EditSession;
+pub use gather::{Sealing, gather};
+pub use list::Listed;
 pub use open::open;
-pub use seal::seal;
-pub use store::{Sealing, gather, orphans, path, read, states};
-pub use update::{reseal, update};
-pub use values::{Bytes, Values, draw, generate, is_base64_line, read_dotenv};
+pub use origins::generate_values;
+pub use paths::path;
+pub use read_import::{Imported, read_import};
+pub use rekey::{Rekeyed, Selection};
+pub use seal::reseal;
+pub use states::states;
+pub use store::{Store, read};
+pub use update::Update;
+pub use values::{Bytes, Values, settable_keys, to_yaml};

@@ -1,92 +1,74 @@
-//! Opens a sealed file. Only the `secret` commands and `bootstrap` come here: a build never decrypts.
+//! Decrypts a sealed file. A build never comes here: it needs no private key.
+
+use std::slice;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use secrecy::ExposeSecret;
-use serde_json::Value;
+use secrecy::zeroize::Zeroizing;
 
-use super::Values;
-use crate::kube::Manifest;
+use super::{Bytes, Values};
 use crate::sops::{self, Identities, Plain};
 use crate::text::{Result, error};
-use crate::zone::model::{DOCKER_CONFIG, Secret};
 use crate::zone::sealed::SealedFile;
 
-/// The Kubernetes Secret's values, with the MAC verified.
+/// The values of the Kubernetes Secret that the file stands for. The file's MAC is verified.
 pub fn open(file: &SealedFile, identities: &Identities) -> Result<Values> {
-    let documents = sops::decrypt(std::slice::from_ref(&file.document), identities)?;
-    let templates = documents
-        .iter()
-        .flat_map(|document| document.get("spec").get("secretTemplates").items());
-    let values = templates
-        .map(|template| secret_values(template, ["stringData", "data"]))
-        .next();
-    values
-        .unwrap_or_else(|| Ok(Values::new()))
-        .map_err(|fault| fault.moved_to(&file.document.span))
+    let documents = sops::decrypt(slice::from_ref(&file.document), identities)?;
+    let Some(template) = documents.iter().flat_map(templates).next() else {
+        return Ok(Values::new());
+    };
+    template_values(template).map_err(|fault| fault.moved_to(&file.document.span))
 }
 
-/// The values of a Secret or of a SopsSecret's template. Of `fields`, the later wins.
-pub(super) fn secret_values(secret: &Plain, fields: [&str; 2]) -> Result<Values> {
+/// The templates of a SopsSecret, each of which becomes a Secret.
+pub fn templates(sops_secret: &Plain) -> &[Plain] {
+    sops_secret.get("spec").get("secretTemplates").items()
+}
+
+/// The values of a SopsSecret's template. The SOPS operator lets `data` override `stringData`.
+pub fn template_values(template: &Plain) -> Result<Values> {
+    let mut values = string_data(template)?;
+    values.extend(data(template)?);
+    Ok(values)
+}
+
+/// The values of a Secret. Kubernetes lets `stringData` override `data`.
+pub fn secret_values(secret: &Plain) -> Result<Values> {
+    let mut values = data(secret)?;
+    values.extend(string_data(secret)?);
+    Ok(values)
+}
+
+fn string_data(secret: &Plain) -> Result<Values> {
     let mut values = Values::new();
-    for (field, (key, value)) in fields.iter().flat_map(|field| {
-        secret
-            .get(field)
-            .entries()
-            .iter()
-            .map(move |it| (field, it))
-    }) {
-        if matches!(value, Plain::Map(_) | Plain::List(_)) {
-            return Err(error(format!("the value of `{key}` is not text"))
-                .hint("quote it")
-                .into());
-        }
-        let mut bytes = value.bytes().to_vec();
-        if *field == "data" {
-            bytes.retain(|byte| !byte.is_ascii_whitespace());
-            let invalid = |_| {
-                error(format!("`{key}` under `data` is not base64"))
-                    .hint("put text under `stringData`")
-            };
-            bytes = BASE64_STANDARD
-                .decode(secrecy::zeroize::Zeroizing::new(bytes))
-                .map_err(invalid)?;
-        }
-        values.insert(key.clone(), bytes.into());
+    for (key, value) in secret.get("stringData").entries() {
+        values.insert(key.clone(), scalar(key, value)?.to_vec().into());
     }
     Ok(values)
 }
 
-impl Secret {
-    /// A Secret's values as the keys that users set: a registry's JSON is taken apart again.
-    pub fn inputs(&self, mut values: Values) -> Values {
-        let Some(registry) = &self.registry else {
-            return values;
+fn data(secret: &Plain) -> Result<Values> {
+    let mut values = Values::new();
+    for (key, value) in secret.get("data").entries() {
+        let Some(decoded) = decode_base64(scalar(key, value)?) else {
+            let invalid = error(format!("`{key}` under `data` is not base64"));
+            return Err(invalid.hint("put text under `stringData`").into());
         };
-        let config = values
-            .remove(DOCKER_CONFIG)
-            .and_then(|it| serde_json::from_slice::<Value>(it.expose_secret()).ok());
-        let auths = config
-            .as_ref()
-            .map_or(&Value::Null, |config| &config["auths"]);
-        let only = auths
-            .entries()
-            .next()
-            .filter(|_| auths.entries().count() == 1)
-            .map(|(_, entry)| entry);
-        let entry = auths.get(registry).or(only).unwrap_or(&Value::Null);
-        let auth = BASE64_STANDARD
-            .decode(entry["auth"].text())
-            .unwrap_or_default();
-        let auth = str::from_utf8(&auth).unwrap_or_default();
-        // `auth` is what clients use, but it cannot tell where a name with a colon ends.
-        let named = entry["username"].as_str().zip(entry["password"].as_str());
-        let agreed = named.filter(|(username, password)| auth == format!("{username}:{password}"));
-        if let Some(pair) = agreed.or(auth.split_once(':')).or(named) {
-            values.extend(
-                [("username", pair.0), ("password", pair.1)]
-                    .map(|(key, it)| (key.to_owned(), it.as_bytes().to_vec().into())),
-            );
-        }
-        values
+        values.insert(key.clone(), decoded);
     }
+    Ok(values)
+}
+
+fn scalar<'a>(key: &str, value: &'a Plain) -> Result<&'a [u8]> {
+    if matches!(value, Plain::Map(_) | Plain::List(_)) {
+        let nested = error(format!("the value of `{key}` is not text"));
+        return Err(nested.hint("quote it").into());
+    }
+    Ok(value.bytes())
+}
+
+/// Long values are often wrapped over several lines.
+fn decode_base64(wrapped: &[u8]) -> Option<Bytes> {
+    let mut base64 = Zeroizing::new(wrapped.to_vec());
+    base64.retain(|byte| !byte.is_ascii_whitespace());
+    BASE64_STANDARD.decode(base64).ok().map(Bytes::from)
 }

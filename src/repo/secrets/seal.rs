@@ -1,143 +1,175 @@
-//! Makes a sealed file, which is already the final SopsSecret.
+//! Makes a sealed file, which is already the SopsSecret that the cluster gets. This takes public
+//! keys only.
+
+use std::time::SystemTime;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::{Bytes, Values};
-use crate::kube::SOPS_SECRET_API;
+use super::values::keep_settable;
+use super::{Bytes, Values, origins, registry};
+use crate::kube::MAX_OBJECT_BYTES;
+use crate::kube::kinds::SOPS_SECRET;
+use crate::repo::workspace::Workspace;
 use crate::sops;
-use crate::text::digest;
-use crate::text::yaml;
-use crate::text::{Result, error};
+use crate::text::{Finding, Result, code, yaml};
 use crate::zone::model::{DOCKER_CONFIG, Secret};
-use crate::zone::sealed::{CLEAR_INPUTS, SEALED, SEALED_FOR, clear_inputs};
+use crate::zone::sealed;
 
+code! {
+    INVALID_SECRET_VALUE {
+        name: "invalid-secret-value",
+        severity: Error,
+        waivable: false,
+        finds: "A `dockerconfigjson` secret is not JSON, or a registry's user name or password is \
+                not text.",
+        why: "The cluster would refuse the Secret, or could not pull images with it.",
+        example: "
+            # zone.yaml
+            projects:
+              shop:
+                secrets:
+                  pull:
+                    type: dockerconfigjson
+                    keys: { .dockerconfigjson: { generate: 32 } }
+        ",
+        mend: "Seal Docker's `config.json`, or give the secret a `registry` and set its \
+               `username` and `password`.",
+    }
+}
+
+code! {
+    SECRET_TOO_LARGE {
+        name: "secret-too-large",
+        severity: Error,
+        waivable: false,
+        finds: "A secret's values exceed 1 MiB, or its SopsSecret is larger than etcd stores.",
+        why: "The cluster would refuse it.",
+        example: "
+            # zone.yaml
+            projects:
+              shop:
+                secrets:
+                  geoip: { keys: { database: { file: geoip.db } } }
+            $ head -c 2000000 /dev/zero > geoip.db
+            $ zonegen check
+        ",
+        mend: "Split the values among several secrets, or keep large data in a volume.",
+    }
+}
+
+/// Kubernetes' limit on the sum of a Secret's values.
 const MAX_SECRET_BYTES: usize = 1 << 20;
-const ADVICE: &str = ". Change it with `zonegen secret` or sops, never by hand.\n";
 
-/// `values` has every key of the secret.
-pub fn seal(secret: &Secret, values: &Values) -> Result<String> {
-    let refuse =
-        |message: String, hint: &str| Err(error(message).at(&secret.name.span).hint(hint).into());
-    if secret.registry.is_some()
-        && values
-            .values()
-            .any(|value| str::from_utf8(value.expose_secret()).is_err())
-    {
-        return refuse(
-            format!("the user or password of {} is not text", secret.reference),
-            "give it in UTF-8",
-        );
-    }
-    let composed = secret
-        .registry
-        .as_ref()
-        .map(|registry| docker_config(registry, values));
-    let values = composed.as_ref().unwrap_or(values);
-    if values
-        .values()
-        .map(|value| value.expose_secret().len())
-        .sum::<usize>()
-        > MAX_SECRET_BYTES
-    {
-        return refuse(
-            format!(
-                "secret {} is larger than Kubernetes' limit of 1 MiB",
-                secret.reference
-            ),
-            "split it",
-        );
-    }
-    let is_json = |value: &Bytes| {
-        serde_json::from_slice::<Value>(value.expose_secret()).is_ok_and(|it| it.is_object())
-    };
-    if secret.r#type.ends_with("/dockerconfigjson")
-        && !values.get(DOCKER_CONFIG).is_some_and(is_json)
-    {
-        return refuse(
-            format!("the {DOCKER_CONFIG} of {} is not JSON", secret.reference),
-            "give it Docker's config.json",
-        );
-    }
+/// The text of a sealed file for `secret` as the spec now has it, with a new data key. Values of
+/// undeclared keys are dropped, and missing ones are taken from their origins.
+pub fn reseal(workspace: &Workspace, secret: &Secret, mut values: Values) -> Result<String> {
+    keep_settable(secret, &mut values);
+    origins::fill_missing(workspace, secret, &mut values)?;
+    let values = kubernetes_values(secret, values).map_err(|fault| fault.at(&secret.name.span))?;
 
-    let mut template = json!({"name": secret.name.value, "type": secret.r#type});
-    for (field, map) in [
-        ("labels", &secret.labels),
-        ("annotations", &secret.annotations),
-    ] {
-        map.iter()
-            .for_each(|(key, value)| template[field][key] = value.as_str().into());
-    }
-    for (key, value) in values {
-        let bytes = value.expose_secret();
-        match str::from_utf8(bytes).ok().filter(|text| is_ordinary(text)) {
-            Some(text) => template["stringData"][key] = text.into(),
-            None => template["data"][key] = BASE64_STANDARD.encode(bytes).into(),
-        }
-    }
-    let sealed_for: Vec<String> = secret
-        .recipients
-        .iter()
-        .map(|it| digest::short(it.as_str()))
-        .collect();
-    let mut annotations = json!({SEALED_FOR: sealed_for.join(" ")});
-    Some(clear_inputs(secret))
-        .into_iter()
-        .filter(|it| !it.is_empty())
-        .for_each(|it| annotations[CLEAR_INPUTS] = it.into());
-    let mut document = json!({
-        "apiVersion": SOPS_SECRET_API,
-        "kind": "SopsSecret",
-        "metadata": {"name": secret.name.value, "namespace": secret.namespace, "annotations": annotations},
-        "spec": {"secretTemplates": [Value::Null]},
-    });
-    document["spec"]["secretTemplates"][0] = template;
-    sops::encrypt(
-        &mut document,
-        &secret.recipients,
-        std::time::SystemTime::now(),
-    )?;
-    let mut text = format!("{SEALED}{ADVICE}");
+    let mut document = sops_secret(secret, &values);
+    sops::encrypt(&mut document, &secret.recipients, SystemTime::now())?;
+    let mut text = sealed::header();
     yaml::emit(&mut text, &document);
-    if text.len() > crate::kube::MAX_OBJECT_BYTES {
-        return refuse(
-            format!(
-                "once sealed, secret {} is too large for etcd",
-                secret.reference
-            ),
-            "split it: binary values grow by 78%",
-        );
+
+    if text.len() > MAX_OBJECT_BYTES {
+        let reference = &secret.reference;
+        return Err(SECRET_TOO_LARGE
+            .finding(format!(
+                "once sealed, secret {reference} is too large for etcd"
+            ))
+            .at(&secret.name.span)
+            .hint("split it: binary values grow by 78%")
+            .into());
     }
     Ok(text)
 }
 
-/// Text that survives the YAML that sops prints and the JSON that the operator reads. The rest goes as base64.
-fn is_ordinary(text: &str) -> bool {
-    let is_odd = |c: char| {
-        (c.is_control() && c != '\n')
-            || matches!(
-                c,
-                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}'
-            )
-    };
-    let is_indented = text.contains('\n') && text.starts_with(['\n', ' ']);
-    !text.contains(is_odd) && !is_indented
+/// The values as the Kubernetes Secret will have them, provided that Kubernetes would take them.
+fn kubernetes_values(secret: &Secret, mut values: Values) -> Result<Values, Finding> {
+    let reference = &secret.reference;
+
+    if let Some(registry) = &secret.registry {
+        let Some(packed) = registry::pack(registry, &values) else {
+            return Err(INVALID_SECRET_VALUE
+                .finding(format!("the user or password of {reference} is not text"))
+                .hint("give it in UTF-8"));
+        };
+        values = packed;
+    }
+
+    let size: usize = values
+        .values()
+        .map(|value| value.expose_secret().len())
+        .sum();
+    if size > MAX_SECRET_BYTES {
+        let message = format!("secret {reference} is larger than Kubernetes' limit of 1 MiB");
+        return Err(SECRET_TOO_LARGE.finding(message).hint("split it"));
+    }
+
+    if secret.r#type.ends_with("/dockerconfigjson")
+        && !values.get(DOCKER_CONFIG).is_some_and(is_json_object)
+    {
+        return Err(INVALID_SECRET_VALUE
+            .finding(format!("the {DOCKER_CONFIG} of {reference} is not JSON"))
+            .hint("give it Docker's config.json"));
+    }
+    Ok(values)
 }
 
-fn docker_config(registry: &str, values: &Values) -> Values {
-    let text = |key| {
-        values
-            .get(key)
-            .map(|it: &Bytes| String::from_utf8_lossy(it.expose_secret()))
-            .unwrap_or_default()
-    };
-    let (username, password) = (text("username"), text("password"));
-    let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
-    let config =
-        json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}});
-    Values::from([(
-        DOCKER_CONFIG.to_owned(),
-        config.to_string().into_bytes().into(),
-    )])
+fn is_json_object(value: &Bytes) -> bool {
+    serde_json::from_slice::<Value>(value.expose_secret()).is_ok_and(|json| json.is_object())
+}
+
+/// The SopsSecret, still in clear.
+fn sops_secret(secret: &Secret, values: &Values) -> Value {
+    let mut document = json!({
+        "apiVersion": SOPS_SECRET.api_version(),
+        "kind": SOPS_SECRET.name,
+        "metadata": {
+            "name": secret.name.value,
+            "namespace": secret.namespace,
+            "annotations": sealed::annotations_for(secret),
+        },
+    });
+    // Inside `json!` the plaintext would be copied, and only one copy is wiped.
+    document["spec"]["secretTemplates"] = Value::Array(vec![template(secret, values)]);
+    document
+}
+
+fn template(secret: &Secret, values: &Values) -> Value {
+    let mut template = json!({"name": secret.name.value, "type": secret.r#type});
+    for (key, value) in &secret.labels {
+        template["labels"][key] = value.as_str().into();
+    }
+    for (key, value) in &secret.annotations {
+        template["annotations"][key] = value.as_str().into();
+    }
+
+    for (key, value) in values {
+        let bytes = value.expose_secret();
+        match str::from_utf8(bytes) {
+            Ok(text) if survives_as_text(text) => template["stringData"][key] = text.into(),
+            _ => template["data"][key] = BASE64_STANDARD.encode(bytes).into(),
+        }
+    }
+    template
+}
+
+/// Whether `text` comes unchanged through the YAML that sops prints and the JSON that the operator
+/// reads.
+fn survives_as_text(text: &str) -> bool {
+    let is_indented_block = text.contains('\n') && text.starts_with(['\n', ' ']);
+    !is_indented_block && text.chars().all(is_safe_character)
+}
+
+fn is_safe_character(character: char) -> bool {
+    match character {
+        '\n' => true,
+        // Unicode's own line breaks, the byte order mark, and the marks for "no character".
+        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}' => false,
+        _ => !character.is_control(),
+    }
 }

@@ -1,210 +1,129 @@
-//! `secrets/<zone>/`, which works like a lock file: what is there is kept, and what is missing is sealed once.
+//! Finds, reads and opens the sealed files of one zone.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::HashSet;
 
-use rayon::prelude::*;
-
-use super::{Values, draw, seal};
-use crate::repo::progress::Progress;
+use super::{Bytes, Values, open, paths, registry};
+use crate::repo::keyring;
 use crate::repo::workspace::Workspace;
-use crate::text::{Findings, Result, Span, error, warning};
+use crate::text::{Finding, Result, error};
 use crate::zone::model::{Secret, Zone};
-use crate::zone::sealed::{Fault, Gathered, SealedFile, State, mark_draw};
+use crate::zone::sealed::{SealedFile, State};
 
-const EXTENSION: &str = ".sops.yaml";
+/// One zone's sealed files. To change them, hold the zone's [`Workspace::lock`].
+pub struct Store<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) zone: &'a Zone,
+}
 
-pub fn path(zone: &str, reference: &str) -> String {
-    format!("secrets/{zone}/{reference}{EXTENSION}")
+impl<'a> Store<'a> {
+    pub fn new(workspace: &'a Workspace, zone: &'a Zone) -> Self {
+        Self { workspace, zone }
+    }
+
+    /// Where the files are in the spec repository.
+    pub fn folder(&self) -> String {
+        paths::folder(&self.zone.name)
+    }
+
+    /// The secret that the spec declares under a reference, as a user typed it.
+    pub fn declared(&self, reference: &str) -> Result<&'a Secret> {
+        let mut secrets = self.zone.secrets();
+        if let Some(secret) = secrets.find(|secret| secret.reference.as_str() == reference) {
+            return Ok(secret);
+        }
+
+        let known = self.zone.secrets().map(|secret| secret.reference.as_str());
+        let unknown = error(format!("the spec declares no secret `{reference}`"));
+        Err(unknown.suggest(reference, known).into())
+    }
+
+    /// The values of a declared secret or of an orphan, as its Kubernetes Secret has them.
+    pub fn values(&self, reference: &str) -> Result<Values> {
+        // What the user typed becomes a path only once it is known to name a secret.
+        if !self.orphans()?.iter().any(|orphan| orphan == reference) {
+            self.declared(reference)?;
+        }
+        open_with_keyring(&self.file(reference)?)
+    }
+
+    /// One of the [`Self::values`], or the `username` or `password` of a registry's secret.
+    pub fn value(&self, reference: &str, key: &str) -> Result<Bytes> {
+        let mut values = self.values(reference)?;
+        if !values.contains_key(key)
+            && let Ok(secret) = self.declared(reference)
+        {
+            values = registry::unpack(secret, values);
+        }
+
+        let Some(value) = values.remove(key) else {
+            let unknown = error(format!("{reference} has no key `{key}`"));
+            return Err(unknown.suggest(key, values.keys()).into());
+        };
+        Ok(value)
+    }
+
+    /// The references of the *orphans*: sealed files whose secret the spec does not declare.
+    pub(super) fn orphans(&self) -> Result<Vec<String>> {
+        let declared: HashSet<&str> = self
+            .zone
+            .secrets()
+            .map(|secret| secret.reference.as_str())
+            .collect();
+
+        let files = self.workspace.files(&self.folder())?;
+        let orphans = files
+            .iter()
+            .filter_map(|file| paths::reference_of(file))
+            .filter(|reference| !declared.contains(reference));
+        Ok(orphans.map(str::to_owned).collect())
+    }
+
+    /// The state of a secret's file, judged without a look at the other files.
+    pub(super) fn state(&self, secret: &Secret) -> State {
+        let file = match self.read(&secret.reference) {
+            Ok(Some(file)) => file,
+            Ok(None) => return State::Missing,
+            Err(fault) => return State::Broken(fault),
+        };
+
+        let mismatches = file.mismatches(secret);
+        if mismatches.is_empty() {
+            State::Sealed(file)
+        } else {
+            State::Stale(file, mismatches)
+        }
+    }
+
+    pub(super) fn path(&self, reference: &str) -> String {
+        paths::path(&self.zone.name, reference)
+    }
+
+    pub(super) fn read(&self, reference: &str) -> Result<Option<SealedFile>> {
+        read(self.workspace, &self.zone.name, reference)
+    }
+
+    /// A sealed file that has to be there.
+    pub(super) fn file(&self, reference: &str) -> Result<SealedFile> {
+        self.read(reference)?
+            .ok_or_else(|| not_sealed(reference).into())
+    }
 }
 
 /// The sealed file with this reference, if there is one.
 pub fn read(workspace: &Workspace, zone: &str, reference: &str) -> Result<Option<SealedFile>> {
-    let path = path(zone, reference);
-    workspace
-        .exists(&path)
-        .then(|| SealedFile::read(workspace.read(&path)?))
-        .transpose()
-}
-
-fn state(workspace: &Workspace, zone: &str, secret: &Secret) -> State {
-    match read(workspace, zone, &secret.reference) {
-        Err(fault) => State::Broken(fault),
-        Ok(None) => State::Missing,
-        Ok(Some(file)) => match file.faults(secret) {
-            faults if faults.is_empty() => State::Sealed(file),
-            faults => State::Stale(file, faults),
-        },
+    let path = paths::path(zone, reference);
+    if !workspace.exists(&path) {
+        return Ok(None);
     }
+    SealedFile::read(workspace.read(&path)?).map(Some)
 }
 
-/// The state of every secret. Files that share a data key are stale, as rekeying parts them.
-pub fn states<'a>(workspace: &Workspace, zone: &'a Zone) -> Vec<(&'a Secret, State)> {
-    let secrets: Vec<&Secret> = zone.secrets().collect();
-    let states: Vec<State> = secrets
-        .par_iter()
-        .map(|secret| state(workspace, &zone.name, secret))
-        .collect();
-    let twins = twins(
-        states
-            .iter()
-            .map(|state| state.file().into_iter().flat_map(SealedFile::fingerprints)),
-    );
-    let judge = |(index, state)| match (state, twins.get(&index)) {
-        (State::Sealed(file), Some(twin)) => {
-            let why = format!("it shares a data key with {}", secrets[*twin].reference);
-            let span = file.document.span.clone();
-            State::Stale(file, vec![Fault { why, span }])
-        }
-        (state, _) => state,
-    };
-    secrets
-        .iter()
-        .copied()
-        .zip(states.into_iter().enumerate().map(judge))
-        .collect()
+/// Opens a file with the user's own age keys.
+pub fn open_with_keyring(file: &SealedFile) -> Result<Values> {
+    open(file, &keyring::find(file.recipients())?)
 }
 
-/// For each file that has a fingerprint in common with others, one of those: an earlier one if there is any.
-/// Files are known by their position.
-fn twins<T: Hash + Eq>(
-    files: impl Iterator<Item = impl IntoIterator<Item = T>>,
-) -> HashMap<usize, usize> {
-    let (mut owners, mut twins) = (HashMap::new(), HashMap::new());
-    for (index, fingerprints) in files.enumerate() {
-        for other in fingerprints
-            .into_iter()
-            .filter_map(|it| owners.insert(it, index))
-            .filter(|it| *it != index)
-        {
-            twins.insert(index, other);
-            twins.entry(other).or_insert(index);
-        }
-    }
-    twins
-}
-
-/// The references of the files that no secret of the spec claims.
-pub fn orphans(workspace: &Workspace, zone: &Zone) -> Result<Vec<String>> {
-    let declared: HashSet<&str> = zone
-        .secrets()
-        .map(|secret| secret.reference.as_str())
-        .collect();
-    let files = workspace.files(&format!("secrets/{}", zone.name))?;
-    let references = files.iter().filter_map(|file| file.strip_suffix(EXTENSION));
-    Ok(references
-        .filter(|reference| !declared.contains(reference))
-        .map(str::to_owned)
-        .collect())
-}
-
-/// What to do about a secret that has no file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sealing {
-    Allowed,
-    Locked,
-}
-
-enum Found {
-    /// The text, where it is, and digests of its fingerprints.
-    Kept(String, Span, Vec<u64>),
-    Fresh(String),
-}
-
-pub fn gather(
-    workspace: &Workspace,
-    zone: &Zone,
-    sealing: Sealing,
-    findings: &mut Findings,
-) -> Gathered {
-    let secrets: Vec<&Secret> = zone.secrets().collect();
-    let progress = Progress::new("Secrets", secrets.len());
-    let one = |secret: &&Secret| {
-        find(workspace, &zone.name, secret, sealing).inspect(|_| progress.step())
-    };
-    let found: Vec<Result<Found>> = secrets.par_iter().map(one).collect();
-    let twins = twins(found.iter().map(|found| match found {
-        Ok(Found::Kept(_, _, fingerprints)) => &fingerprints[..],
-        _ => &[],
-    }));
-    let mut gathered = Gathered::default();
-    for (index, (secret, found)) in secrets.iter().zip(found).enumerate() {
-        let text = match findings.keep(found) {
-            None => continue,
-            Some(Found::Fresh(text)) => {
-                gathered.fresh.push(secret.reference.clone());
-                text
-            }
-            Some(Found::Kept(text, span, _)) => {
-                if let Some(other) = twins
-                    .get(&index)
-                    .filter(|other| **other < index)
-                    .map(|it| &secrets[*it].reference)
-                {
-                    let shared = error(format!(
-                        "secrets {other} and {} share a data key",
-                        secret.reference
-                    ))
-                    .at(&span);
-                    findings.push(shared.hint("one is a copy: run `zonegen secret rekey`"));
-                }
-                text
-            }
-        };
-        gathered.files.insert(secret.reference.clone(), text);
-    }
-    for orphan in findings.keep(orphans(workspace, zone)).unwrap_or_default() {
-        let hint = format!("delete it, or after a rename run `zonegen secret mv {orphan} NEW`");
-        findings.push(
-            warning(format!(
-                "{} is no longer declared",
-                path(&zone.name, &orphan)
-            ))
-            .hint(hint),
-        );
-    }
-    gathered
-}
-
-fn find(workspace: &Workspace, zone: &str, secret: &Secret, sealing: Sealing) -> Result<Found> {
-    let reference = &secret.reference;
-    match state(workspace, zone, secret) {
-        State::Sealed(file) => {
-            let fingerprints = file
-                .fingerprints()
-                .map(crate::text::digest::number)
-                .collect();
-            Ok(Found::Kept(
-                file.text().to_owned(),
-                file.document.span.clone(),
-                fingerprints,
-            ))
-        }
-        State::Broken(fault) => Err(fault),
-        State::Stale(_, faults) => {
-            let why: Vec<&str> = faults.iter().map(|fault| fault.why.as_str()).collect();
-            let stale = error(format!("secret {reference} is stale: {}", why.join("; ")))
-                .hint("run `zonegen secret rekey`");
-            Err(faults
-                .iter()
-                .take(1)
-                .fold(stale, |stale, fault| stale.at(&fault.span))
-                .into())
-        }
-        State::Missing if sealing == Sealing::Locked => {
-            let hint = format!(
-                "run `zonegen build` or `zonegen secret set {reference}`, and commit {}",
-                path(zone, reference)
-            );
-            Err(error(format!("secret {reference} is not sealed yet"))
-                .at(&secret.name.span)
-                .hint(hint)
-                .into())
-        }
-        State::Missing => {
-            let mut values = Values::new();
-            draw(workspace, secret, &mut values)?;
-            seal(secret, &values).map(|text| Found::Fresh(mark_draw(&text)))
-        }
-    }
+pub fn not_sealed(reference: &str) -> Finding {
+    error(format!("secret {reference} is not sealed yet"))
+        .hint(format!("run `zonegen secret set {reference}`"))
 }

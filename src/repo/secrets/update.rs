@@ -1,96 +1,114 @@
-//! New contents for a sealed file. Any change draws a fresh data key; no change keeps every byte.
+//! Puts new values in a sealed file. Any change brings a new data key; no change keeps every byte.
 
 use secrecy::ExposeSecret;
 
-use super::{Values, draw, open, read, seal};
+use super::store::open_with_keyring;
+use super::{Store, Values, open, registry, reseal, settable_keys};
+use crate::repo::git::SpecRepository;
 use crate::repo::keyring;
-use crate::repo::workspace::Workspace;
 use crate::sops::Identities;
 use crate::text::{Result, error, quoted};
-use crate::zone::model::{Origin, Secret};
-use crate::zone::sealed::SealedFile;
+use crate::zone::model::{Secret, SecretRef};
+use crate::zone::sealed::{self, SealedFile};
 
-impl Secret {
-    /// The keys whose values are secret, and so can be set.
-    pub fn settable_keys(&self) -> Vec<&str> {
-        self.keys
-            .iter()
-            .filter(|(_, origin)| !matches!(origin.value, Origin::Value(_)))
-            .map(|(key, _)| key.as_str())
-            .collect()
+/// What came of [`Store::update`].
+pub struct Update {
+    pub reference: SecretRef,
+    /// The path of the sealed file, unless it had these values already.
+    pub written: Option<String>,
+}
+
+/// A secret as it was before the update.
+struct Previous {
+    file: SealedFile,
+    /// Under the keys that users set.
+    values: Values,
+}
+
+impl Store<'_> {
+    /// Seals the `given` values, and keeps those of the secret's other keys. Only keeping a value
+    /// takes a private key.
+    pub fn update(&self, secret: &Secret, given: Values) -> Result<Update> {
+        let reference = secret.reference.clone();
+        let mut kept_keys = settable_keys(secret);
+        kept_keys.retain(|key| !given.contains_key(*key));
+
+        let previous = if kept_keys.is_empty() {
+            self.previous_if_readable(secret)
+        } else {
+            self.previous_to_keep(secret, &kept_keys)?
+        };
+        if let Some(previous) = &previous
+            && previous.is_unchanged_by(secret, &given)
+        {
+            return Ok(Update {
+                reference,
+                written: None,
+            });
+        }
+
+        let mut values = previous.map(|previous| previous.values).unwrap_or_default();
+        values.extend(given);
+        let text = reseal(self.workspace, secret, values)?;
+
+        let path = self.path(&reference);
+        let file = (path.clone(), Some(text.as_bytes()));
+        self.workspace.write([file])?.keep();
+        Ok(Update {
+            reference,
+            written: Some(path),
+        })
+    }
+
+    /// When every key is given, the old file only tells whether anything changes. So it may be
+    /// broken, or closed to this user.
+    fn previous_if_readable(&self, secret: &Secret) -> Option<Previous> {
+        let file = self.file(&secret.reference).ok()?;
+        let values = registry::unpack(secret, open_with_keyring(&file).ok()?);
+        Some(Previous { file, values })
+    }
+
+    /// `None` for a secret that was never sealed, whose `kept_keys` then come from their origins.
+    fn previous_to_keep(&self, secret: &Secret, kept_keys: &[&str]) -> Result<Option<Previous>> {
+        let Some(file) = self.read(&secret.reference)? else {
+            self.refuse_if_lost(secret)?;
+            return Ok(None);
+        };
+
+        let identities = keyring::find(file.recipients())?;
+        if !identities.has_any(file.recipients()) {
+            let message = format!(
+                "changing part of {} needs an age identity, to keep {}",
+                secret.reference,
+                quoted(kept_keys)
+            );
+            let hint = format!("{}; or give every key, which needs none", Identities::HINT);
+            return Err(error(message).hint(hint).into());
+        }
+
+        let values = registry::unpack(secret, open(&file, &identities)?);
+        Ok(Some(Previous { file, values }))
+    }
+
+    /// A missing file that the last commit has was probably deleted by mistake.
+    fn refuse_if_lost(&self, secret: &Secret) -> Result<()> {
+        let committed = SpecRepository(self.workspace.root()).sealed_files(&self.zone.name);
+        if committed.contains(&self.path(&secret.reference)) {
+            let hint = "restore the file; to start again, give every key, \
+                        or commit the file's removal first";
+            return Err(sealed::lost(secret, "git").hint(hint).into());
+        }
+        Ok(())
     }
 }
 
-/// The file with `given` in place of the values that it has, or `None` if it is that already.
-pub fn update(
-    workspace: &Workspace,
-    zone: &str,
-    secret: &Secret,
-    given: Values,
-) -> Result<Option<String>> {
-    let kept: Vec<&str> = secret
-        .settable_keys()
-        .into_iter()
-        .filter(|key| !given.contains_key(*key))
-        .collect();
-    let file = read(workspace, zone, &secret.reference);
-    let (file, old) = if kept.is_empty() {
-        // The whole secret is written, so the old file matters only to tell whether anything changes.
-        let file = file.ok().flatten();
-        let old = file
-            .as_ref()
-            .and_then(|file| open(file, &keyring::find(file.recipients()).ok()?).ok());
-        (file, old)
-    } else {
-        let file = file?;
-        let old = file
-            .as_ref()
-            .map(|file| open_to_keep(file, secret, &kept))
-            .transpose()?;
-        (file, old)
-    };
-    let mut values = old.map(|old| secret.inputs(old)).unwrap_or_default();
-    let is_same = |(key, new): (&String, &super::Bytes)| {
-        values
-            .get(key)
-            .is_some_and(|old| old.expose_secret() == new.expose_secret())
-    };
-    if !values.is_empty()
-        && given.iter().all(is_same)
-        && file.is_some_and(|file| file.faults(secret).is_empty())
-    {
-        return Ok(None);
+impl Previous {
+    /// Whether the file agrees with the spec, and has all the `given` values already.
+    fn is_unchanged_by(&self, secret: &Secret, given: &Values) -> bool {
+        let has_given_values = given.iter().all(|(key, new)| {
+            let old = self.values.get(key);
+            old.is_some_and(|old| old.expose_secret() == new.expose_secret())
+        });
+        !self.values.is_empty() && has_given_values && self.file.mismatches(secret).is_empty()
     }
-    values.extend(given);
-    reseal(workspace, secret, values).map(Some)
-}
-
-fn open_to_keep(file: &SealedFile, secret: &Secret, kept: &[&str]) -> Result<Values> {
-    let identities = keyring::find(file.recipients())?;
-    if !file
-        .recipients()
-        .iter()
-        .any(|recipient| identities.get(recipient).is_some())
-    {
-        let message = format!(
-            "changing part of {} needs an age identity, to keep {}",
-            secret.reference,
-            quoted(kept)
-        );
-        return Err(error(message)
-            .hint(format!(
-                "{}; or give every key, which needs none",
-                Identities::HINT
-            ))
-            .into());
-    }
-    open(file, &identities)
-}
-
-/// Seals values as the spec now has the secret: undeclared keys go, and new ones are drawn from their origins.
-pub fn reseal(workspace: &Workspace, secret: &Secret, mut values: Values) -> Result<String> {
-    let settable = secret.settable_keys();
-    values.retain(|key, _| settable.contains(&key.as_str()));
-    draw(workspace, secret, &mut values)?;
-    seal(secret, &values)
 }

@@ -1,0 +1,143 @@
+//! Seals files again as the spec now has their secrets, for `secret rekey`.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::store::not_sealed;
+use super::{Store, Values, open, registry, reseal, states};
+use crate::repo::keyring;
+use crate::repo::progress::Progress;
+use crate::sops::Recipient;
+use crate::text::{Finding, Findings, Result, quoted, warning};
+use crate::zone::model::{Secret, SecretRef};
+use crate::zone::sealed::{SealedFile, State};
+
+/// Which secrets to rekey.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Selection<'a> {
+    Stale,
+    All,
+    /// References as the user typed them.
+    Named(&'a [String]),
+}
+
+/// A secret that is rekeyed, with the file that it had before.
+pub struct Rekeyed<'a> {
+    pub secret: &'a Secret,
+    old_file: SealedFile,
+}
+
+impl Rekeyed<'_> {
+    /// Whether a key that the spec no longer lists opens the old file, which git history keeps.
+    pub fn is_exposed_in_history(&self) -> bool {
+        let declared = self.secret.recipients.iter().map(Recipient::as_str);
+        self.old_file.has_lost_recipient()
+            || !self.old_file.recipients().is_subset(&declared.collect())
+    }
+}
+
+impl<'a> Store<'a> {
+    /// Gives each selected file a new data key, and keeps its values. All are written, or none.
+    pub fn rekey(&self, selection: Selection, warn: fn(Finding)) -> Result<Vec<Rekeyed<'a>>> {
+        let mut findings = Findings::default();
+        let selected = self.select(selection, &mut findings)?;
+        for orphan in self.orphans()? {
+            let path = self.path(&orphan);
+            let message = format!("{path} is no longer declared, and keeps its old keys");
+            warn(warning(message).hint("delete or move it"));
+        }
+        findings.checkpoint()?;
+        if selected.is_empty() {
+            return Ok(selected);
+        }
+
+        let texts = self.reseal_all(&selected, warn)?;
+        let files = selected
+            .iter()
+            .zip(&texts)
+            .map(|(rekeyed, text)| (self.path(&rekeyed.secret.reference), Some(text.as_bytes())));
+        self.workspace.write(files)?.keep();
+        Ok(selected)
+    }
+
+    /// Secrets that should be rekeyed but cannot be are reported in `findings`.
+    fn select(&self, selection: Selection, findings: &mut Findings) -> Result<Vec<Rekeyed<'a>>> {
+        let mut named: HashSet<&SecretRef> = HashSet::new();
+        if let Selection::Named(references) = selection {
+            for reference in references {
+                named.insert(&self.declared(reference)?.reference);
+            }
+        }
+
+        let mut selected = Vec::new();
+        for (secret, state) in states(self.workspace, self.zone) {
+            let is_named = named.contains(&secret.reference);
+            if !named.is_empty() && !is_named {
+                continue;
+            }
+            match state {
+                State::Sealed(_) if selection == Selection::Stale => {}
+                State::Sealed(old_file) | State::Stale(old_file, _) => {
+                    selected.push(Rekeyed { secret, old_file });
+                }
+                State::Missing if is_named => findings.push(not_sealed(&secret.reference)),
+                State::Missing => {}
+                State::Broken(fault) => findings.push_error(fault),
+            }
+        }
+        Ok(selected)
+    }
+
+    /// The new text of each file, in the order of `selected`.
+    fn reseal_all(&self, selected: &[Rekeyed], warn: fn(Finding)) -> Result<Vec<String>> {
+        let recipients = selected
+            .iter()
+            .flat_map(|rekeyed| rekeyed.old_file.recipients());
+        let identities = keyring::find(recipients)?;
+
+        let progress = Progress::new("Rekeying", selected.len());
+        let results: Vec<Result<String>> = selected
+            .par_iter()
+            .map(|Rekeyed { secret, old_file }| {
+                let text = self.reseal_opened(secret, open(old_file, &identities)?, warn)?;
+                progress.step();
+                Ok(text)
+            })
+            .collect();
+
+        let mut findings = Findings::default();
+        let texts = results
+            .into_iter()
+            .filter_map(|result| findings.keep(result))
+            .collect();
+        findings
+            .checkpoint()
+            .map_err(|fault| fault.noting("no file was changed"))?;
+        Ok(texts)
+    }
+
+    /// Seals the values of an old file as the spec now has `secret`, and warns of any that this
+    /// leaves out.
+    pub(super) fn reseal_opened(
+        &self,
+        secret: &Secret,
+        values: Values,
+        warn: fn(Finding),
+    ) -> Result<String> {
+        let values = registry::unpack(secret, values);
+        let dropped: Vec<&String> = values
+            .keys()
+            .filter(|key| !secret.keys.contains_key(*key))
+            .collect();
+        if !dropped.is_empty() {
+            let message = format!(
+                "{} loses {}, which the spec no longer declares",
+                secret.reference,
+                quoted(dropped)
+            );
+            warn(warning(message).hint("git history has the old file"));
+        }
+        reseal(self.workspace, secret, values)
+    }
+}
