@@ -2,21 +2,29 @@
 
 use sha2::{Digest, Sha256};
 
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
-}
-
 /// The first 64 bits of the text's SHA-256.
 pub fn number(text: &str) -> u64 {
-    Sha256::digest(text)
-        .iter()
-        .take(8)
-        .fold(0, |number, byte| number << 8 | u64::from(*byte))
+    let digest: [u8; 32] = Sha256::digest(text).into();
+    let first = digest.first_chunk().copied().unwrap_or_default();
+    u64::from_be_bytes(first)
 }
 
+/// The same 64 bits, as 16 hexadecimal digits.
 pub fn short(text: &str) -> String {
-    hex(&number(text).to_be_bytes())
+    hex::encode(number(text).to_be_bytes())
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    hex::encode(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_is_the_start_of_the_sha_256() {
+        assert_eq!(short("abc"), "ba7816bf8f01cfea");
+        assert_eq!(number("abc"), 0xba78_16bf_8f01_cfea);
+    }
 }

@@ -158,12 +158,18 @@ fn utf_16_as_windows_saves_it_does_not_change_the_output() {
 }
 
 #[test]
-fn utf_16_with_no_mark_does_not_change_the_output() {
-    let sandbox = built_with_fragile_text();
+fn utf_16_with_no_mark_is_refused_and_named_as_the_cause() {
+    let sandbox = Sandbox::acme();
     let zone = sandbox.read(ZONE_FILE);
 
     let big_endian: Vec<u8> = zone.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    assert_builds_the_same(&sandbox, big_endian);
+    sandbox.write(ZONE_FILE, big_endian);
+
+    sandbox.run(&["check"]).fails(&[
+        "zones/acme/zone.yaml:1: the file holds a NUL character",
+        "UTF-16 with no byte order mark",
+        "save it as UTF-8",
+    ]);
 }
 
 #[test]

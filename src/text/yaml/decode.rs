@@ -1,16 +1,37 @@
-//! Typed reading of the tree. Unlike serde, it goes on after a fault, so that one run reports them all;
-//! and each type gives its own JSON Schema, so that editors and zonegen cannot disagree.
+//! Reads the tree into zonegen's own types.
+//!
+//! Unlike serde, it goes on after a fault, so that one run reports them all. Each type also gives
+//! its own JSON Schema, so that editors and zonegen cannot disagree.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use serde_json::{Value, json};
 
-use super::{Kind, Node, Scalar};
-use crate::text::{Findings, Result, Span, Spanned, Text, error};
+use super::{Node, Scalar};
+use crate::text::{Findings, Result, Span, Spanned, Text, code};
+
+code! {
+    WRONG_TYPE {
+        name: "wrong-type",
+        severity: Error,
+        waivable: false,
+        finds: "A field has the wrong type of value, such as a single value where a list belongs, \
+                or nothing after its colon.",
+        why: "zonegen does not guess what was meant, since a wrong guess would reach the cluster.",
+        example: "
+            # zones/acme/projects/blog.yaml
+            environments: [dev, prod]
+        ",
+        mend: "Write the type that the message names. `zonegen schema` gives the type of every \
+               field, for your editor to check.",
+    }
+}
 
 /// The named schemas that others refer to.
 pub type Definitions = BTreeMap<&'static str, Value>;
 
+/// A type that can be read from YAML.
 pub trait Decode: Sized {
     /// Whether leaving the field out is an error.
     const REQUIRED: bool = true;
@@ -23,47 +44,52 @@ pub trait Decode: Sized {
         Self::decode(&Node::null(span), &mut Findings::default())
     }
 
+    /// The JSON Schema of what [`Self::decode`] accepts.
     fn schema(definitions: &mut Definitions) -> Value;
 
     /// Reads `node`, and stops if anything in it is wrong.
     fn from_node(node: &Node) -> Result<Self> {
         let mut findings = Findings::default();
         let value = Self::decode(node, &mut findings);
-        findings.checkpoint().map(|()| value)
+        findings.checkpoint()?;
+        Ok(value)
     }
 }
 
-pub(super) fn mismatch(node: &Node, expected: &str, hint: &str, findings: &mut Findings) {
-    findings.push_unreadable(
-        error(format!("expected {expected}, found {}", node.describe()))
-            .at(&node.span)
-            .hint(hint),
-    );
-}
-
+/// The entries of a node that must be a map, or empty.
 pub(super) fn entries<'a>(node: &'a Node, findings: &mut Findings) -> &'a [(Text, Node)] {
-    if !matches!(node.kind, Kind::Map(_)) && !node.is_null() {
-        mismatch(
-            node,
-            "a map",
-            "write `key: value` lines, with a space after each colon",
-            findings,
-        );
+    if !node.is_map() && !node.is_null() {
+        let message = format!("expected a map, found {}", node.describe());
+        let hint = "write `key: value` lines, with a space after each colon";
+        report_wrong_type(node, &message, hint, findings);
     }
     node.entries()
 }
 
+/// The items of a node that must be a list, or empty.
+fn items<'a>(node: &'a Node, findings: &mut Findings) -> &'a [Node] {
+    if !node.is_list() && !node.is_null() {
+        let message = format!("expected a list, found {}", node.describe());
+        let hint = "write `[a, b]`, or one `- item` to a line";
+        report_wrong_type(node, &message, hint, findings);
+    }
+    node.items()
+}
+
+fn report_wrong_type(node: &Node, message: &str, hint: &str, findings: &mut Findings) {
+    findings.push_unreadable(WRONG_TYPE.finding(message).at(&node.span).hint(hint));
+}
+
+/// Any scalar but null, as it was typed.
 impl Decode for String {
     fn decode(node: &Node, findings: &mut Findings) -> Self {
-        if node.text().is_none() {
-            mismatch(
-                node,
-                "text",
-                "give it one value, in quotes if it holds punctuation",
-                findings,
-            );
+        if let Some(text) = node.text() {
+            return text.to_owned();
         }
-        node.text().unwrap_or_default().to_owned()
+        let message = format!("expected text, found {}", node.describe());
+        let hint = "give it one value, in quotes if it holds punctuation";
+        report_wrong_type(node, &message, hint, findings);
+        Self::new()
     }
 
     fn schema(_: &mut Definitions) -> Value {
@@ -76,11 +102,8 @@ impl Decode for bool {
         if let Some(Scalar::Bool(value) | Scalar::OldBool(value)) = node.text().map(Scalar::of) {
             return value;
         }
-        findings.push_unreadable(
-            error("expected a boolean")
-                .at(&node.span)
-                .hint("write `true` or `false`"),
-        );
+        let hint = "write `true` or `false`";
+        report_wrong_type(node, "expected a boolean", hint, findings);
         false
     }
 
@@ -91,16 +114,12 @@ impl Decode for bool {
 
 impl Decode for u32 {
     fn decode(node: &Node, findings: &mut Findings) -> Self {
-        node.text()
-            .and_then(|text| text.parse().ok())
-            .unwrap_or_else(|| {
-                findings.push_unreadable(
-                    error("expected a whole number")
-                        .at(&node.span)
-                        .hint("write digits only"),
-                );
-                0
-            })
+        if let Some(Ok(number)) = node.text().map(str::parse) {
+            return number;
+        }
+        let hint = "write digits only";
+        report_wrong_type(node, "expected a whole number", hint, findings);
+        0
     }
 
     fn schema(_: &mut Definitions) -> Value {
@@ -108,6 +127,7 @@ impl Decode for u32 {
     }
 }
 
+/// Users' own data, of any shape.
 impl Decode for Value {
     fn decode(node: &Node, findings: &mut Findings) -> Self {
         node.to_exact_value(findings)
@@ -118,6 +138,7 @@ impl Decode for Value {
     }
 }
 
+/// Left as it is, for a later step that knows its shape.
 impl Decode for Node {
     fn decode(node: &Node, _: &mut Findings) -> Self {
         node.clone()
@@ -161,15 +182,7 @@ impl<T: Decode> Decode for Vec<T> {
     const REQUIRED: bool = false;
 
     fn decode(node: &Node, findings: &mut Findings) -> Self {
-        if !matches!(node.kind, Kind::List(_)) && !node.is_null() {
-            mismatch(
-                node,
-                "a list",
-                "write `[a, b]`, or one `- item` to a line",
-                findings,
-            );
-        }
-        node.items()
+        items(node, findings)
             .iter()
             .map(|item| T::decode(item, findings))
             .collect()
@@ -186,10 +199,9 @@ pub struct Map<T>(Vec<(Text, T)>);
 
 impl<T> Map<T> {
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.0
-            .binary_search_by(|(key, _)| key.as_str().cmp(name))
-            .ok()
-            .map(|index| &self.0[index].1)
+        let position = self.0.binary_search_by(|(key, _)| key.as_str().cmp(name));
+        let (_, value) = &self.0[position.ok()?];
+        Some(value)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Text> {
@@ -197,7 +209,7 @@ impl<T> Map<T> {
     }
 }
 
-impl<T> std::ops::Deref for Map<T> {
+impl<T> Deref for Map<T> {
     type Target = [(Text, T)];
 
     fn deref(&self) -> &Self::Target {
@@ -209,8 +221,8 @@ impl<T: Decode> Decode for Map<T> {
     const REQUIRED: bool = false;
 
     fn decode(node: &Node, findings: &mut Findings) -> Self {
-        let entries = entries(node, findings).iter();
-        let mut decoded: Vec<_> = entries
+        let mut decoded: Vec<(Text, T)> = entries(node, findings)
+            .iter()
             .map(|(name, value)| (name.clone(), T::decode(value, findings)))
             .collect();
         decoded.sort_by(|(a, _), (b, _)| a.value.cmp(&b.value));
@@ -231,9 +243,10 @@ pub enum Either<W, M> {
 
 impl<W: Decode, M: Decode> Decode for Either<W, M> {
     fn decode(node: &Node, findings: &mut Findings) -> Self {
-        match node.kind {
-            Kind::Map(_) => Self::Map(M::decode(node, findings)),
-            _ => Self::Word(W::decode(node, findings)),
+        if node.is_map() {
+            Self::Map(M::decode(node, findings))
+        } else {
+            Self::Word(W::decode(node, findings))
         }
     }
 

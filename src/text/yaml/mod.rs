@@ -1,16 +1,24 @@
-//! YAML in and out: a tree that keeps positions and text as typed, typed decoding of it, and the emitter.
+//! YAML in and out.
+//!
+//! [`parse`] reads a file into [`Node`]s, which keep their positions and their text as typed. From
+//! there, [`Decode`] makes zonegen's own types, and [`Node::to_value`] makes plain data. [`emit`]
+//! writes plain data.
 
-mod data;
+mod builder;
 mod decode;
 mod emit;
+mod merge;
 mod node;
 mod parse;
 mod record;
+mod scalar;
+mod value;
 
-pub use data::{Scalar, merge};
 pub use decode::{Decode, Definitions, Either, Map};
 pub use emit::{SKIP_MARKER, emit, emit_inline};
+pub use merge::merge;
 pub use node::{Kind, Node};
 pub use parse::{parse, parse_one};
 pub use record::{Field, Reader, Record, record_schema};
 pub(crate) use record::{choice, record};
+pub use scalar::Scalar;

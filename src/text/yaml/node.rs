@@ -1,19 +1,22 @@
 //! The YAML tree, with aliases and merge keys already applied.
+//!
+//! Access is forgiving: a node of another kind reads as empty.
 
-use crate::text::{Span, Text};
+use super::scalar;
+use crate::text::{Span, Text, pointer};
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    /// A scalar's own text; for a collection or an empty value, the key that names it, where there is one.
+    /// A scalar's own text. For a collection or an empty value, the key that names it, if any.
     pub span: Span,
     pub kind: Kind,
 }
 
 #[derive(Clone, Debug)]
 pub enum Kind {
-    /// `plain` scalars were written without quotes, so they may mean a number, a boolean or null.
     Scalar {
         text: String,
+        /// Written with no quotes, so that it may mean a number, a boolean or null.
         plain: bool,
     },
     List(Vec<Node>),
@@ -32,7 +35,15 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(&self.kind, Kind::Scalar { text, plain: true } if super::data::is_null(text))
+        matches!(&self.kind, Kind::Scalar { text, plain: true } if scalar::is_null(text))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.kind, Kind::List(_))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.kind, Kind::Map(_))
     }
 
     /// The text of a scalar that is not null.
@@ -44,26 +55,22 @@ impl Node {
     }
 
     pub fn items(&self) -> &[Node] {
-        if let Kind::List(items) = &self.kind {
-            items
-        } else {
-            &[]
+        match &self.kind {
+            Kind::List(items) => items,
+            _ => &[],
         }
     }
 
     pub fn entries(&self) -> &[(Text, Node)] {
-        if let Kind::Map(entries) = &self.kind {
-            entries
-        } else {
-            &[]
+        match &self.kind {
+            Kind::Map(entries) => entries,
+            _ => &[],
         }
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries()
-            .iter()
-            .find(|(name, _)| name.value == key)
-            .map(|(_, value)| value)
+        let (_, value) = self.entries().iter().find(|(name, _)| name.value == key)?;
+        Some(value)
     }
 
     pub fn text_at(&self, key: &str) -> Option<&str> {
@@ -72,23 +79,21 @@ impl Node {
 
     /// The manifests of a `kind: List`, or else this one.
     pub fn unlisted(&self) -> &[Node] {
-        let is_list = self
-            .text_at("kind")
-            .is_some_and(|kind| kind.ends_with("List"));
-        self.get("items")
-            .filter(|items| is_list && (items.is_null() || matches!(items.kind, Kind::List(_))))
-            .map_or(std::slice::from_ref(self), Node::items)
+        let kind = self.text_at("kind").unwrap_or_default();
+        if kind.ends_with("List")
+            && let Some(items) = self.get("items")
+            && (items.is_list() || items.is_null())
+        {
+            return items.items();
+        }
+        std::slice::from_ref(self)
     }
 
     /// The deepest node that exists along a JSON pointer.
     pub fn nearest(&self, pointer: &str) -> &Node {
         let mut node = self;
-        for token in pointer.split('/').skip(1) {
-            let key = token.replace("~1", "/").replace("~0", "~");
-            match node
-                .get(&key)
-                .or_else(|| node.items().get(key.parse::<usize>().ok()?))
-            {
+        for key in pointer::keys(pointer) {
+            match node.child(&key) {
                 Some(child) => node = child,
                 None => break,
             }
@@ -96,17 +101,29 @@ impl Node {
         node
     }
 
-    /// Keeps every value below this node out of findings.
-    pub fn conceal(&self) {
+    /// The value of a map's key, or the item at a list's position.
+    fn child(&self, key: &str) -> Option<&Node> {
         match &self.kind {
-            Kind::Scalar { .. } if self.is_null() => {}
-            Kind::Scalar { .. } => self.span.conceal(),
-            Kind::List(items) => items.iter().for_each(Node::conceal),
-            Kind::Map(entries) => entries.iter().for_each(|(_, value)| value.conceal()),
+            Kind::List(items) => items.get(key.parse::<usize>().ok()?),
+            _ => self.get(key),
         }
     }
 
-    /// What this is, for "expected ..., found ...". Never the value itself.
+    /// Keeps every value below this node out of findings.
+    pub fn conceal(&self) {
+        // The span of a null is its key, which is no secret.
+        if self.text().is_some() {
+            self.span.conceal();
+        }
+        for item in self.items() {
+            item.conceal();
+        }
+        for (_, value) in self.entries() {
+            value.conceal();
+        }
+    }
+
+    /// What this is, for "expected ..., found ...". Never the value itself, which may be a secret.
     pub fn describe(&self) -> &'static str {
         match self.kind {
             Kind::Scalar { .. } if self.is_null() => "nothing",
