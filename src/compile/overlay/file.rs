@@ -1,13 +1,48 @@
 //! Reads `overlays/<name>/overlay.yaml` and the files that it names.
 
-use super::patch;
-use super::patch::Patch;
+use super::patch::{self, Patch, TargetSpec};
 use super::resources::Resource;
-use super::target::TargetSpec;
 use crate::text::yaml::{Decode, Map, Node, choice, record};
-use crate::text::{Findings, Result, Source, Spanned, Text, error, warning};
+use crate::text::{Findings, Result, Source, Span, Spanned, Text, code};
+
+code! {
+    INVALID_OVERLAY {
+        name: "invalid-overlay",
+        severity: Error,
+        waivable: false,
+        finds: "An `overlay.yaml` has another `kind` than `Overlay`, `Kustomization` or \
+                `Component`, or an `apiVersion` of zonegen's that this version does not know.",
+        why: "The file is something else, or is meant for a newer zonegen, so it would be misread.",
+        example: "
+            # zone.yaml
+            overlays: [flags]
+            # overlays/flags/overlay.yaml
+            kind: ConfigMap
+        ",
+        mend: "Put a manifest in a file of its own, and list that under `resources`. For an \
+               unknown `apiVersion`, upgrade zonegen.",
+    }
+}
+
+code! {
+    EMPTY_OVERLAY {
+        name: "empty-overlay",
+        severity: Warning,
+        waivable: true,
+        finds: "An overlay has no `resources`, `patches` or `labels`.",
+        why: "It changes nothing. A file in its folder is not added unless it is listed.",
+        example: "
+            # zone.yaml
+            overlays: [flags]
+            # overlays/flags/overlay.yaml
+            resources: []
+        ",
+        mend: "Fill it in, or remove it.",
+    }
+}
 
 choice! {
+    /// How a patch that is a map treats lists.
     pub enum MergeType {
         Strategic = "strategic",
         Merge = "merge",
@@ -33,11 +68,13 @@ record! {
     pub struct PatchSpec {
         /// The patch, as text or as YAML.
         patch: Option<Node>,
-        /// A file that holds the patch. One that ends in `.tera` is a template, and needs a `target`.
+        /// A file that holds the patch. One that ends in `.tera` is a template, and needs a
+        /// `target`.
         path: Option<Text>,
         /// The objects to patch. Default: the one that the patch names.
         target: Option<TargetSpec>,
-        /// With `merge`, lists are replaced whole (RFC 7396). Default: `strategic` for built-in kinds.
+        /// With `merge`, lists are replaced whole (RFC 7396). Default: `strategic` for built-in
+        /// kinds.
         r#type: Option<MergeType>,
         /// Lets the patch match nothing. Default: `false`.
         optional: Option<bool>,
@@ -47,66 +84,84 @@ record! {
     pub struct LabelSpec {
         /// The labels.
         pairs: Map<Text>,
-        /// Also adds them to the selectors and pod templates of overlays' resources. Default: `false`.
+        /// Also adds them to the selectors and pod templates of overlays' resources. Default:
+        /// `false`.
         include_selectors: Option<bool>,
         /// Also adds them to pod templates. Default: `false`.
         include_templates: Option<bool>,
     }
 }
 
+const API_VERSION: &str = "zonegen/v1";
+const KINDS: [&str; 3] = ["Overlay", "Kustomization", "Component"];
+
+/// An overlay, with the files that it names read.
 pub struct Overlay {
-    pub resources: Vec<Resource>,
-    pub patches: Vec<Patch>,
-    pub labels: Vec<Spanned<LabelSpec>>,
+    pub(super) resources: Vec<Resource>,
+    pub(super) patches: Vec<Patch>,
+    pub(super) labels: Vec<Spanned<LabelSpec>>,
 }
 
-/// Reads a file that an overlay names.
-pub type Reader<'a> = &'a dyn Fn(&Text) -> Result<Source>;
+/// Reads a file that an overlay names, by its path from the overlay's folder.
+pub type ReadFile<'a> = &'a dyn Fn(&Text) -> Result<Source>;
 
 impl Overlay {
-    pub fn new(name: &Text, node: &Node, read: Reader, findings: &mut Findings) -> Self {
-        let file = OverlayFile::decode(node, findings);
-        if let Some(other) = file
-            .api_version
-            .as_ref()
-            .filter(|it| it.starts_with("zonegen/") && *it != "zonegen/v1")
-        {
-            findings.push(
-                error(format!("unknown apiVersion {other}"))
-                    .at(&node.span)
-                    .hint("upgrade zonegen"),
-            );
-        }
-        if let Some(other) = file
-            .kind
-            .as_ref()
-            .filter(|it| !["Kustomization", "Component", "Overlay"].contains(&it.as_str()))
-        {
-            findings.push(
-                error(format!("this is a {other}, not an overlay"))
-                    .at(&node.span)
-                    .hint("list its file under `resources`"),
-            );
-        }
+    /// A resource or a patch that cannot be read is reported, and left out.
+    pub fn new(name: &Text, document: &Node, read: ReadFile, findings: &mut Findings) -> Self {
+        let file = OverlayFile::decode(document, findings);
+        check_header(&file, &document.span, findings);
         if file.resources.is_empty() && file.patches.is_empty() && file.labels.is_empty() {
-            let idle = warning(format!("overlay `{name}` does nothing")).at(&node.span);
-            findings.push(idle.hint("give it `resources`, `patches` or `labels`, or remove it"));
+            findings.push(
+                EMPTY_OVERLAY
+                    .finding(format!("overlay `{name}` does nothing"))
+                    .at(&document.span)
+                    .hint("give it `resources`, `patches` or `labels`, or remove it"),
+            );
         }
-        let resources = file
-            .resources
-            .iter()
-            .filter_map(|path| findings.keep(Resource::load(path, read)))
-            .collect();
-        let patches = file
-            .patches
-            .iter()
-            .filter_map(|spec| findings.keep(patch::load(spec, read)))
-            .flatten()
-            .collect();
+
+        let mut resources = Vec::new();
+        for path in &file.resources {
+            match Resource::load(path, read) {
+                Ok(resource) => resources.push(resource),
+                Err(fault) => findings.push_error(fault),
+            }
+        }
+
+        let mut patches = Vec::new();
+        for spec in &file.patches {
+            match patch::load(spec, read) {
+                Ok(loaded) => patches.extend(loaded),
+                Err(fault) => findings.push_error(fault),
+            }
+        }
+
         Self {
             resources,
             patches,
             labels: file.labels,
         }
+    }
+}
+
+/// Whether a resource or a patch is a template, by its file's name.
+pub fn is_template(path: &str) -> bool {
+    path.ends_with(".tera")
+}
+
+fn check_header(file: &OverlayFile, span: &Span, findings: &mut Findings) {
+    // Any version of kustomize's is welcome.
+    if let Some(version) = &file.api_version
+        && version.starts_with("zonegen/")
+        && version != API_VERSION
+    {
+        let unknown = INVALID_OVERLAY.finding(format!("unknown apiVersion {version}"));
+        findings.push(unknown.at(span).hint("upgrade zonegen"));
+    }
+
+    if let Some(kind) = &file.kind
+        && !KINDS.contains(&kind.as_str())
+    {
+        let other = INVALID_OVERLAY.finding(format!("this is a {kind}, not an overlay"));
+        findings.push(other.at(span).hint("list its file under `resources`"));
     }
 }

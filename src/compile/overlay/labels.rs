@@ -1,91 +1,162 @@
-//! kustomize's `labels`.
+//! kustomize's `labels`: adds labels to an object, and if asked to its templates and selectors.
+//!
+//! Selectors are found by the kind's name in any API group, so that an operator's own
+//! `StatefulSet` gets a selector that matches the labels of its pods.
 
 use serde_json::Value;
 
 use super::file::LabelSpec;
 use crate::compile::object::{Object, Role};
-use crate::kube::{Manifest, kinds, slot};
-use crate::text::Spanned;
+use crate::kube::kinds::{
+    self, CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, NETWORK_POLICY, POD_DISRUPTION_BUDGET,
+    REPLICA_SET, REPLICATION_CONTROLLER, SERVICE, STATEFUL_SET,
+};
+use crate::kube::{Kind, Manifest, slot};
+use crate::text::pointer;
 
-pub fn apply(spec: &Spanned<LabelSpec>, object: &mut Object) {
-    // In our own policies a further label would select fewer pods than the spec says.
-    let selectors = spec.include_selectors == Some(true) && object.role == Role::Given;
-    let templates = selectors || spec.include_templates == Some(true);
+/// Where the selectors of some kinds are.
+struct Selectors {
+    kinds: &'static [Kind],
+    pointers: &'static [&'static str],
+}
+
+/// The labels by which a kind finds its pods. It cannot do without them, so they are made if they
+/// are missing.
+const REQUIRED_SELECTORS: [Selectors; 2] = [
+    Selectors {
+        kinds: &[SERVICE, REPLICATION_CONTROLLER],
+        pointers: &["/spec/selector"],
+    },
+    Selectors {
+        kinds: &[DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET],
+        pointers: &["/spec/selector/matchLabels"],
+    },
+];
+
+/// The selectors that get the label only where they have `matchLabels`. `*` is every item or value.
+const OPTIONAL_SELECTORS: [Selectors; 4] = [
+    Selectors {
+        kinds: &[DEPLOYMENT, STATEFUL_SET],
+        pointers: &[
+            "/spec/template/spec/affinity/*/requiredDuringSchedulingIgnoredDuringExecution/*\
+             /labelSelector",
+            "/spec/template/spec/affinity/*/preferredDuringSchedulingIgnoredDuringExecution/*\
+             /podAffinityTerm/labelSelector",
+            "/spec/template/spec/topologySpreadConstraints/*/labelSelector",
+        ],
+    },
+    Selectors {
+        kinds: &[NETWORK_POLICY],
+        pointers: &[
+            "/spec/podSelector",
+            "/spec/ingress/*/from/*/podSelector",
+            "/spec/egress/*/to/*/podSelector",
+        ],
+    },
+    Selectors {
+        kinds: &[JOB, POD_DISRUPTION_BUDGET],
+        pointers: &["/spec/selector"],
+    },
+    Selectors {
+        kinds: &[CRON_JOB],
+        pointers: &["/spec/jobTemplate/spec/selector"],
+    },
+];
+
+#[derive(Clone, Copy)]
+struct Label<'a> {
+    key: &'a str,
+    value: &'a str,
+}
+
+pub fn apply(spec: &LabelSpec, object: &mut Object) {
+    // In zonegen's own policies, a further label would select fewer pods than the spec says.
+    let in_selectors = spec.include_selectors == Some(true) && object.role == Role::Given;
+    let in_templates = in_selectors || spec.include_templates == Some(true);
+
+    // One change for each label, so that `explain` can name the line of each.
     for (key, value) in spec.pairs.iter() {
+        let label = Label { key, value };
         let mut body = object.body.clone();
-        let mut label = |path: &str| {
-            let path: Vec<&str> = path.split('/').skip(1).chain([key.as_str()]).collect();
-            *slot(&mut body, &path) = value.as_str().into();
-        };
-        label("/metadata/labels");
-        if let Some(template) = kinds::pod_template(&object.body).filter(|_| templates) {
-            label(&format!("{template}/metadata/labels"));
-            if object.body.kind() == "CronJob" {
-                label("/spec/jobTemplate/metadata/labels");
-            }
+
+        label.add_to_metadata(&mut body);
+        if in_templates {
+            label.add_to_templates(&mut body);
         }
-        own_selector(object.body.kind())
-            .filter(|_| selectors)
-            .into_iter()
-            .for_each(label);
-        for path in other_selectors(object.body.kind())
-            .iter()
-            .filter(|_| selectors)
-        {
-            for labels in find(&mut body, &format!("spec/{path}/matchLabels")) {
-                *slot(labels, &[key]) = value.as_str().into();
-            }
-        }
-        let claims = body
-            .pointer_mut("/spec/volumeClaimTemplates")
-            .and_then(Value::as_array_mut);
-        for claim in claims.into_iter().flatten().filter(|_| templates) {
-            *slot(claim, &["metadata", "labels", key]) = value.as_str().into();
+        if in_selectors {
+            label.add_to_selectors(&mut body);
         }
         object.change(body, &key.span);
     }
 }
 
-/// The selector that a kind cannot do without, which is made if it is missing.
-fn own_selector(kind: &str) -> Option<&'static str> {
-    match kind {
-        "Service" | "ReplicationController" => Some("/spec/selector"),
-        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => {
-            Some("/spec/selector/matchLabels")
+impl Label<'_> {
+    fn add_to(self, labels: &mut Value) {
+        *slot(labels, &[self.key]) = self.value.into();
+    }
+
+    fn add_to_metadata(self, owner: &mut Value) {
+        self.add_to(slot(owner, &["metadata", "labels"]));
+    }
+
+    fn add_to_templates(self, body: &mut Value) {
+        if let Some(pod) = kinds::pod_template(body) {
+            self.add_to_metadata(find_or_make(body, pod));
         }
-        _ => None,
+        if body.is(CRON_JOB) {
+            self.add_to_metadata(slot(body, &["spec", "jobTemplate"]));
+        }
+        if let Some(Value::Array(claims)) = body.pointer_mut("/spec/volumeClaimTemplates") {
+            for claim in claims {
+                self.add_to_metadata(claim);
+            }
+        }
+    }
+
+    fn add_to_selectors(self, body: &mut Value) {
+        for pointer in pointers_for(body, &REQUIRED_SELECTORS) {
+            self.add_to(find_or_make(body, pointer));
+        }
+        for pointer in pointers_for(body, &OPTIONAL_SELECTORS) {
+            for selector in find_all(body, pointer) {
+                if let Some(labels) = selector.get_mut("matchLabels") {
+                    self.add_to(labels);
+                }
+            }
+        }
     }
 }
 
-/// The selectors below `spec` that get the label only where they have `matchLabels`. `*` is every item or value.
-fn other_selectors(kind: &str) -> &'static [&'static str] {
-    match kind {
-        "Deployment" | "StatefulSet" => &[
-            "template/spec/affinity/*/requiredDuringSchedulingIgnoredDuringExecution/*/labelSelector",
-            "template/spec/affinity/*/preferredDuringSchedulingIgnoredDuringExecution/*/podAffinityTerm/labelSelector",
-            "template/spec/topologySpreadConstraints/*/labelSelector",
-        ],
-        "NetworkPolicy" => &[
-            "podSelector",
-            "ingress/*/from/*/podSelector",
-            "egress/*/to/*/podSelector",
-        ],
-        "Job" | "PodDisruptionBudget" => &["selector"],
-        "CronJob" => &["jobTemplate/spec/selector"],
-        _ => &[],
-    }
+fn pointers_for(manifest: &Value, table: &[Selectors]) -> &'static [&'static str] {
+    let has_its_name = |kind: &Kind| kind.name == manifest.kind();
+    table
+        .iter()
+        .find(|selectors| selectors.kinds.iter().any(has_its_name))
+        .map_or(&[], |selectors| selectors.pointers)
 }
 
-fn find<'a>(body: &'a mut Value, path: &str) -> Vec<&'a mut Value> {
-    let below = |value: &'a mut Value, step: &str| match (value, step) {
+fn find_or_make<'a>(body: &'a mut Value, pointer: &str) -> &'a mut Value {
+    pointer::keys(pointer)
+        .iter()
+        .fold(body, |parent, key| slot(parent, &[key]))
+}
+
+/// Every value that exists at a pointer in which `*` is every item or value.
+fn find_all<'a>(body: &'a mut Value, pointer: &str) -> Vec<&'a mut Value> {
+    let mut found = vec![body];
+    for key in pointer::keys(pointer) {
+        found = found
+            .into_iter()
+            .flat_map(|parent| children(parent, &key))
+            .collect();
+    }
+    found
+}
+
+fn children<'a>(parent: &'a mut Value, key: &str) -> Vec<&'a mut Value> {
+    match (parent, key) {
         (Value::Array(items), "*") => items.iter_mut().collect(),
         (Value::Object(map), "*") => map.values_mut().collect(),
-        (value, key) => Vec::from_iter(value.get_mut(key)),
-    };
-    path.split('/').fold(vec![body], |found, step| {
-        found
-            .into_iter()
-            .flat_map(|value| below(value, step))
-            .collect()
-    })
+        (parent, key) => parent.get_mut(key).into_iter().collect(),
+    }
 }

@@ -1,169 +1,221 @@
-//! Overlays, in kustomize's shape: extra resources, then patches, then labels, on the objects of one unit.
-#![expect(
-    clippy::mutable_key_type,
-    reason = "a span is hashed by its file's name and its range alone"
-)]
+//! Overlays change what zonegen generates. Each has kustomize's shape: extra resources, then
+//! patches, then labels.
+//!
+//! A unit goes through its overlays in two steps, between which its hook copies are made. The
+//! copies then match the policies as overlays left them, and can still be patched themselves.
 
 mod file;
+mod hits;
 mod labels;
 mod patch;
+mod placement;
 mod resources;
-mod strategic;
-mod target;
+mod transform;
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 pub use file::{Overlay, OverlayFile};
+pub use hits::Hits;
 
-use self::patch::Patch;
+use self::placement::{Placement, TenantNamespaces};
+use self::transform::{Patched, Transform};
 use crate::compile::generate;
 use crate::compile::object::{Object, Role, Scope, Unit};
-use crate::kube::Manifest;
-use crate::text::{Findings, Span, Text, error, warning};
+use crate::text::{Findings, Text, code};
 use crate::zone::model::Zone;
 
-/// The patches and resources that had an effect, each by the line that attached its overlay and its own line.
-pub type Hits = HashSet<(Span, Span)>;
+code! {
+    DUPLICATE_OVERLAY {
+        name: "duplicate-overlay",
+        severity: Error,
+        waivable: false,
+        finds: "An overlay is attached twice to one cluster or environment, often because it is \
+                also inherited.",
+        why: "Its resources would be added twice, and its patches applied twice.",
+        example: "
+            # zone.yaml
+            overlays: [owner]
+            projects: { shop: { overlays: [owner] } }
+            # overlays/owner/overlay.yaml
+            labels: [{ pairs: { owner: platform } }]
+        ",
+        mend: "Attach it once. An overlay on a zone, cluster or project reaches all below it.",
+    }
+}
 
+/// All the overlays that a zone uses.
 pub struct Overlays {
     by_name: HashMap<String, Overlay>,
-    /// The tenants' namespaces, each with its cluster.
-    tenants: HashSet<(usize, String)>,
+    tenant_namespaces: TenantNamespaces,
+}
+
+/// What [`Overlays::apply_to_originals`] leaves for [`Overlays::apply_to_hook_copies`].
+#[derive(Default)]
+pub struct Applied<'a> {
+    attachments: Vec<Attachment<'a>>,
+    /// What the unit's templates see.
+    context: Value,
+    patched: Patched,
+}
+
+/// An overlay, and the name in an `overlays` list that attaches it.
+#[derive(Clone, Copy)]
+struct Attachment<'a> {
+    name: &'a Text,
+    overlay: &'a Overlay,
 }
 
 impl Overlays {
     pub fn new(by_name: HashMap<String, Overlay>, zone: &Zone, findings: &mut Findings) -> Self {
-        for chain in chains(zone) {
-            for (index, name) in chain.iter().enumerate() {
-                if let Some(first) = chain[..index].iter().find(|it| it.value == name.value) {
-                    let twice =
-                        error(format!("overlay `{name}` would be applied twice")).at(&name.span);
-                    findings.push(
-                        twice
-                            .also(&first.span, "inherited from here")
-                            .hint("keep one"),
-                    );
-                }
-            }
+        for names in overlay_lists(zone) {
+            report_duplicates(names, findings);
         }
-        let tenants = zone
-            .environments
-            .iter()
-            .map(|it| (it.cluster, it.namespace.value.clone()))
-            .collect();
-        Self { by_name, tenants }
+        Self {
+            by_name,
+            tenant_namespaces: TenantNamespaces::of(zone),
+        }
     }
 
-    /// Applies the unit's overlays, and makes its hook copies at the moment that keeps them true to their originals.
+    /// Both steps, with the unit's hook copies made between them.
     pub fn apply(&self, zone: &Zone, unit: &mut Unit, hits: &mut Hits, findings: &mut Findings) {
-        let chain = match unit.scope {
-            Scope::Zone => &zone.overlays,
-            Scope::Cluster(cluster) => &cluster.overlays,
-            Scope::Environment(environment) => &environment.overlays,
-        };
-        let overlays = || {
-            chain
-                .iter()
-                .filter_map(|name| Some((name, self.by_name.get(name.as_str())?)))
-        };
-        let context = if chain.is_empty() {
-            Value::Null
-        } else {
-            context(zone, unit.scope)
-        };
-        let mut pass = Pass {
-            context: &context,
-            hits,
-            findings,
-            patched: HashSet::new(),
-        };
-        for (position, (name, overlay)) in overlays().enumerate() {
-            for resource in &overlay.resources {
-                let known = unit.objects.len();
-                if self.place(zone, resource, position, unit, &mut pass) {
-                    let is_placed = |span: &&Span| {
-                        unit.objects[known..]
-                            .iter()
-                            .any(|it| it.origin("").span() == Some(span))
-                    };
-                    let placed = resource.written().filter(is_placed).chain([&resource.span]);
-                    pass.hits
-                        .extend(placed.map(|span| (name.span.clone(), span.clone())));
-                }
-            }
-            pass.transform(name, overlay, unit, 0);
-        }
+        let applied = self.apply_to_originals(zone, unit, hits, findings);
         if let Scope::Environment(environment) = unit.scope {
-            let first_copy = unit.objects.len();
             generate::add_hook_copies(environment, unit);
-            overlays().for_each(|(name, overlay)| pass.transform(name, overlay, unit, first_copy));
+            Self::apply_to_hook_copies(applied, unit, hits, findings);
         }
     }
 
-    /// Reports what had no effect anywhere in the scope that it was attached to.
-    pub fn check_hits(&self, zone: &Zone, hits: &Hits, findings: &mut Findings) {
-        let mut seen = HashSet::new();
-        for name in chains(zone)
-            .flatten()
-            .filter(|name| seen.insert(&name.span))
-        {
-            let Some(overlay) = self.by_name.get(name.as_str()) else {
-                continue;
+    /// The first step: each overlay in turn adds its resources, then patches and labels the unit.
+    pub fn apply_to_originals<'a, 'unit: 'a>(
+        &'a self,
+        zone: &'a Zone,
+        unit: &mut Unit<'unit>,
+        hits: &mut Hits,
+        findings: &mut Findings,
+    ) -> Applied<'a> {
+        let attachments: Vec<Attachment> = overlay_list(zone, unit.scope)
+            .iter()
+            .filter_map(|name| self.attachment(name))
+            .collect();
+        if attachments.is_empty() {
+            return Applied::default();
+        }
+
+        let context = template_context(zone, unit.scope);
+        let mut patched = Patched::default();
+        for &attachment in &attachments {
+            let placement = Placement {
+                zone,
+                tenant_namespaces: &self.tenant_namespaces,
+                attachment,
+                context: &context,
             };
-            let missed = |span: &Span| !hits.contains(&(name.span.clone(), span.clone()));
-            for patch in overlay
-                .patches
-                .iter()
-                .filter(|patch| !patch.optional && missed(&patch.span))
-            {
-                let idle = error("this patch matches no object")
-                    .at(&patch.span)
-                    .also(&name.span, "attached here");
-                findings.push(
-                    idle.hint(
-                        "correct its target, or mark it `optional: true`; the apps' own manifests are out of reach",
-                    ),
-                );
-            }
-            let unplaced =
-                overlay
-                    .resources
-                    .iter()
-                    .flat_map(|resource| match missed(&resource.span) {
-                        true => vec![&resource.span],
-                        false => resource.written().filter(|span| missed(span)).collect(),
-                    });
-            for span in unplaced {
-                let idle = warning("this resource is added nowhere")
-                    .at(span)
-                    .also(&name.span, "attached here");
-                findings.push(
-                    idle.hint("check its namespace, and that there is an environment in scope"),
-                );
+            placement.add_resources(unit, hits, findings);
+
+            let mut transform = Transform {
+                attachment,
+                context: &context,
+                patched: &mut patched,
+                hits,
+                findings,
+            };
+            transform.apply(&mut unit.objects, &mut unit.deleted);
+        }
+
+        Applied {
+            attachments,
+            context,
+            patched,
+        }
+    }
+
+    /// The second step: the same overlays patch and label the hook copies.
+    pub fn apply_to_hook_copies(
+        mut applied: Applied,
+        unit: &mut Unit,
+        hits: &mut Hits,
+        findings: &mut Findings,
+    ) {
+        if applied.attachments.is_empty() {
+            return;
+        }
+
+        let is_hook_copy = |object: &mut Object| matches!(object.role, Role::HookCopy(_));
+        let mut copies: Vec<Object> = unit.objects.extract_if(.., is_hook_copy).collect();
+        for attachment in applied.attachments {
+            let mut transform = Transform {
+                attachment,
+                context: &applied.context,
+                patched: &mut applied.patched,
+                hits,
+                findings,
+            };
+            transform.apply(&mut copies, &mut unit.deleted);
+        }
+        unit.objects.append(&mut copies);
+    }
+
+    /// Reports what had no effect anywhere in the scope that it was attached to. `hits` are those
+    /// of the whole zone.
+    pub fn check_hits(&self, zone: &Zone, hits: &Hits, findings: &mut Findings) {
+        // An inherited name is in the list of every environment below it.
+        let mut seen = HashSet::new();
+        for name in overlay_lists(zone).flatten() {
+            let is_new = seen.insert((name.span.file(), name.span.range()));
+            if is_new && let Some(attachment) = self.attachment(name) {
+                hits.report_misses(attachment, findings);
             }
         }
+    }
+
+    /// `None` for an overlay that could not be read, which has been reported.
+    fn attachment<'a>(&'a self, name: &'a Text) -> Option<Attachment<'a>> {
+        let overlay = self.by_name.get(name.as_str())?;
+        Some(Attachment { name, overlay })
     }
 }
 
-fn chains(zone: &Zone) -> impl Iterator<Item = &Vec<Text>> {
-    let environments = zone
-        .environments
-        .iter()
-        .map(|environment| &environment.overlays);
-    zone.clusters
-        .iter()
-        .map(|cluster| &cluster.overlays)
+/// The names of a scope's overlays, the inherited ones first.
+fn overlay_list<'a>(zone: &'a Zone, scope: Scope<'a>) -> &'a [Text] {
+    match scope {
+        Scope::Zone => &zone.overlays,
+        Scope::Cluster(cluster) => &cluster.overlays,
+        Scope::Environment(environment) => &environment.overlays,
+    }
+}
+
+/// The list of each cluster and environment. The zone's own is the start of all of them.
+fn overlay_lists(zone: &Zone) -> impl Iterator<Item = &[Text]> {
+    let clusters = zone.clusters.iter().map(Scope::Cluster);
+    let environments = zone.environments.iter().map(Scope::Environment);
+    clusters
         .chain(environments)
+        .map(|scope| overlay_list(zone, scope))
+}
+
+fn report_duplicates(names: &[Text], findings: &mut Findings) {
+    for (position, name) in names.iter().enumerate() {
+        let earlier = &names[..position];
+        if let Some(first) = earlier.iter().find(|other| other.value == name.value) {
+            findings.push(
+                DUPLICATE_OVERLAY
+                    .finding(format!("overlay `{name}` would be applied twice"))
+                    .at(&name.span)
+                    .also(&first.span, "inherited from here")
+                    .hint("keep one"),
+            );
+        }
+    }
 }
 
 /// All that a template can see.
-fn context(zone: &Zone, scope: Scope) -> Value {
-    let (cluster, environment) = match scope {
-        Scope::Zone => (zone.argocd_cluster(), None),
-        Scope::Cluster(cluster) => (cluster, None),
-        Scope::Environment(environment) => (zone.cluster_of(environment), Some(environment)),
+fn template_context(zone: &Zone, scope: Scope) -> Value {
+    let (cluster, vars) = match scope {
+        Scope::Zone => (zone.argocd_cluster(), &zone.argocd_cluster().vars),
+        Scope::Cluster(cluster) => (cluster, &cluster.vars),
+        Scope::Environment(environment) => (zone.cluster_of(environment), &environment.vars),
     };
     let mut context = json!({
         "zone": {"name": zone.name.value, "description": zone.description},
@@ -172,94 +224,20 @@ fn context(zone: &Zone, scope: Scope) -> Value {
             "kubernetes": cluster.kubernetes.short(),
             "distribution": cluster.distribution.to_string(),
         },
-        "vars": environment.map_or(&cluster.vars, |environment| &environment.vars),
+        "vars": vars,
     });
-    if let Some(environment) = environment {
-        let apps: Value = environment
-            .apps
-            .iter()
-            .map(|app| app.name.as_str())
-            .collect();
-        context["project"] =
-            json!({"name": environment.project.value, "description": environment.description});
-        context["environment"] = json!({"name": environment.name.value, "namespace": environment.namespace.value, "apps": apps});
+
+    if let Scope::Environment(environment) = scope {
+        let apps = environment.apps.iter().map(|app| app.name.as_str());
+        context["project"] = json!({
+            "name": environment.project.value,
+            "description": environment.description,
+        });
+        context["environment"] = json!({
+            "name": environment.name.value,
+            "namespace": environment.namespace.value,
+            "apps": Value::from_iter(apps),
+        });
     }
     context
-}
-
-/// One unit's way through its overlays.
-struct Pass<'a> {
-    context: &'a Value,
-    hits: &'a mut Hits,
-    findings: &'a mut Findings,
-    /// Each patch with the kind and name of each object that it was applied to.
-    patched: HashSet<(Span, String)>,
-}
-
-impl Pass<'_> {
-    /// Applies an overlay's patches and labels to the objects from index `first` on.
-    fn transform(&mut self, name: &Text, overlay: &Overlay, unit: &mut Unit, first: usize) {
-        for patch in &overlay.patches {
-            let mut index = first;
-            while let Some(object) = unit.objects.get_mut(index) {
-                if self.patch(name, patch, object) {
-                    index += 1;
-                } else {
-                    unit.deleted.push(super::object::Deleted {
-                        id: unit.objects.remove(index).body.id(),
-                        patch: patch.span.clone(),
-                    });
-                }
-            }
-        }
-        for object in unit
-            .objects
-            .iter_mut()
-            .skip(first)
-            .filter(|it| !matches!(it.role, Role::Sealed(_)))
-        {
-            overlay
-                .labels
-                .iter()
-                .for_each(|labels| labels::apply(labels, object));
-        }
-    }
-
-    /// False if the patch deletes the object.
-    fn patch(&mut self, name: &Text, patch: &Patch, object: &mut Object) -> bool {
-        if !patch.target.matches(&object.body) {
-            return true;
-        }
-        match &object.role {
-            Role::Sealed(reference) if patch.target.names_kind() => {
-                let sealed = error(format!(
-                    "overlays cannot change the sealed secret {reference}"
-                ))
-                .at(&patch.span);
-                self.findings.push_unreadable(
-                    sealed.hint("set its labels, annotations or type in the spec"),
-                );
-                return true;
-            }
-            Role::Sealed(_) => return true,
-            // The copy has this patch from its original already.
-            Role::HookCopy(originals) => {
-                let was_patched = |it: &String| {
-                    self.patched
-                        .contains(&(patch.span.clone(), format!("{}/{it}", object.body.kind())))
-                };
-                if originals.iter().any(was_patched) {
-                    return true;
-                }
-            }
-            Role::Generated | Role::Given => drop(
-                self.patched
-                    .insert((patch.span.clone(), object.body.title())),
-            ),
-        }
-        self.hits.insert((name.span.clone(), patch.span.clone()));
-        self.findings
-            .keep(patch.apply(object, self.context))
-            .unwrap_or(true)
-    }
 }

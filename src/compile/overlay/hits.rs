@@ -1,0 +1,120 @@
+//! Remembers which patches and resources had an effect, so that one which had none is reported.
+
+use std::collections::HashSet;
+
+use super::Attachment;
+use crate::text::{Finding, Findings, Span, code};
+
+code! {
+    UNMATCHED_PATCH {
+        name: "unmatched-patch",
+        severity: Error,
+        waivable: false,
+        finds: "A patch matches no object in the zone, cluster, project or environment that its \
+                overlay is attached to.",
+        why: "The change that it stands for would be missing, and nobody would notice.",
+        example: "
+            # zone.yaml
+            overlays: [replicas]
+            # overlays/replicas/overlay.yaml
+            patches:
+              - target: { kind: Deployment, name: api }
+                patch: { spec: { replicas: 3 } }
+        ",
+        mend: "Correct its `target`, or mark it `optional: true`. Overlays reach only what zonegen \
+               writes, so change an app's own manifests through its chart or `values`.",
+    }
+}
+
+code! {
+    UNUSED_RESOURCE {
+        name: "unused-resource",
+        severity: Warning,
+        waivable: true,
+        finds: "A resource of an overlay is added to no environment and no cluster.",
+        why: "It may name the wrong namespace, and it will not exist in any cluster.",
+        example: "
+            # zone.yaml
+            projects: { shop: { environments: { dev: { overlays: [flags] } } } }
+            # overlays/flags/overlay.yaml
+            resources: [flags.yaml]
+            # overlays/flags/flags.yaml
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: { name: flags, namespace: shop-prod }
+        ",
+        mend: "Correct or remove its namespace, or attach the overlay where that namespace is.",
+    }
+}
+
+/// The patches and resources that have had an effect.
+#[derive(Default)]
+pub struct Hits(HashSet<Hit>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Hit {
+    /// An overlay that is attached in two places must have an effect in each.
+    attached_at: Span,
+    /// The patch, the resource, or one manifest of the resource.
+    written_at: Span,
+}
+
+impl Hit {
+    fn new(attachment: Attachment, written_at: &Span) -> Self {
+        Self {
+            attached_at: attachment.name.span.clone(),
+            written_at: written_at.clone(),
+        }
+    }
+}
+
+impl Hits {
+    /// Adds the hits of another unit.
+    pub fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub(super) fn record(&mut self, attachment: Attachment, written_at: &Span) {
+        self.0.insert(Hit::new(attachment, written_at));
+    }
+
+    pub(super) fn report_misses(&self, attachment: Attachment, findings: &mut Findings) {
+        let is_missed = |written_at: &Span| !self.0.contains(&Hit::new(attachment, written_at));
+
+        for patch in &attachment.overlay.patches {
+            if !patch.optional && is_missed(&patch.span) {
+                findings.push(unmatched_patch(&patch.span, attachment));
+            }
+        }
+
+        for resource in &attachment.overlay.resources {
+            if is_missed(&resource.span) {
+                findings.push(unused_resource(&resource.span, attachment));
+                continue;
+            }
+            for manifest in resource.fixed_manifests() {
+                if is_missed(&manifest.span) {
+                    findings.push(unused_resource(&manifest.span, attachment));
+                }
+            }
+        }
+    }
+}
+
+fn unmatched_patch(patch: &Span, attachment: Attachment) -> Finding {
+    let hint = "correct its target, or mark it `optional: true`; \
+                the apps' own manifests are out of reach";
+    UNMATCHED_PATCH
+        .finding("this patch matches no object")
+        .at(patch)
+        .also(&attachment.name.span, "attached here")
+        .hint(hint)
+}
+
+fn unused_resource(resource: &Span, attachment: Attachment) -> Finding {
+    UNUSED_RESOURCE
+        .finding("this resource is added nowhere")
+        .at(resource)
+        .also(&attachment.name.span, "attached here")
+        .hint("check its namespace, and that there is an environment in scope")
+}

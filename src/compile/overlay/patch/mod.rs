@@ -1,0 +1,227 @@
+//! One patch: a JSON Patch (RFC 6902), a merge patch (RFC 7396) or a strategic merge patch.
+//!
+//! [`load`] reads it, its [`Target`] says which objects it is for, and [`Patch::apply`] changes
+//! one of them.
+
+mod load;
+mod operation;
+mod strategic;
+mod target;
+
+use json_patch::PatchOperation;
+use serde_json::Value;
+
+pub use load::load;
+pub use target::TargetSpec;
+
+use self::target::Target;
+use super::file::MergeType;
+use crate::compile::object::Object;
+use crate::kube::{Manifest, kinds, slot};
+use crate::text::template::Template;
+use crate::text::{Finding, Result, Span, Spanned, code};
+
+code! {
+    INVALID_PATCH {
+        name: "invalid-patch",
+        severity: Error,
+        waivable: false,
+        finds: "A patch is empty or malformed, or has no target, or its target has an invalid \
+                regular expression or selector.",
+        why: "zonegen cannot tell what to change, or in which objects.",
+        example: "
+            # zone.yaml
+            overlays: [quota]
+            # overlays/quota/overlay.yaml
+            patches:
+              - patch: [{ op: add, path: /spec/hard/pods, value: 50 }]
+        ",
+        mend: "Give it `patch` or `path`, holding a list of JSON Patch operations or a map to \
+               merge. Give it a `target` too, unless it is a map with `kind` and `metadata.name`.",
+    }
+}
+
+code! {
+    PATCH_FAILED {
+        name: "patch-failed",
+        severity: Error,
+        waivable: false,
+        finds: "A patch cannot be applied to an object that it matches: a path is missing, a \
+                `test` fails, a list or directive cannot be merged, or the result is too large.",
+        why: "The object would be written without the change, or with half of it.",
+        example: "
+            # zone.yaml
+            overlays: [quota]
+            # overlays/quota/overlay.yaml
+            patches:
+              - target: { kind: ResourceQuota }
+                patch: [{ op: replace, path: /spec/hard/widgets, value: 50 }]
+        ",
+        mend: "Correct the patch, or narrow its `target` to the objects that it fits.",
+    }
+}
+
+code! {
+    PATCH_RENAMES_OBJECT {
+        name: "patch-renames-object",
+        severity: Error,
+        waivable: false,
+        finds: "A patch changes an object's API group, kind, name or namespace.",
+        why: "Argo CD would delete the object and create another.",
+        example: "
+            # zone.yaml
+            overlays: [quota]
+            # overlays/quota/overlay.yaml
+            patches:
+              - target: { kind: ResourceQuota }
+                patch: [{ op: replace, path: /metadata/name, value: limits }]
+        ",
+        mend: "Leave these fields alone. To replace an object on purpose, remove it with \
+               `$patch: delete` and add the new one under `resources`.",
+    }
+}
+
+/// The fields by which a merge patch may name its object.
+const NAMING_FIELDS: [&[&str]; 4] = [
+    &["apiVersion"],
+    &["kind"],
+    &["metadata", "name"],
+    &["metadata", "namespace"],
+];
+
+pub struct Patch {
+    pub span: Span,
+    pub target: Target,
+    /// Whether it may match nothing.
+    pub optional: bool,
+    /// `None` leaves it to each object's kind.
+    merge_type: Option<MergeType>,
+    content: Content,
+}
+
+enum Content {
+    Fixed(Edit),
+    Template(Box<Template>),
+}
+
+/// What one YAML document of a patch says to do.
+enum Edit {
+    Operations(Vec<Spanned<PatchOperation>>),
+    Merge(Spanned<Value>),
+    Delete,
+}
+
+/// What becomes of an object that a patch is applied to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Kept,
+    /// The caller is to take it out of its unit.
+    Deleted,
+}
+
+impl Patch {
+    /// `context` is what a template sees.
+    pub fn apply(&self, object: &mut Object, context: &Value) -> Result<Fate> {
+        let template = match &self.content {
+            Content::Fixed(edit) => return Ok(self.apply_edit(edit, object)?),
+            Content::Template(template) => template,
+        };
+
+        let mut fate = Fate::Kept;
+        for document in template.render_strictly(context)? {
+            let edit = load::read_edit(&document)?;
+            if self.apply_edit(&edit, object)? == Fate::Deleted {
+                fate = Fate::Deleted;
+            }
+        }
+        Ok(fate)
+    }
+
+    fn apply_edit(&self, edit: &Edit, object: &mut Object) -> Result<Fate, Finding> {
+        match edit {
+            Edit::Delete => return Ok(Fate::Deleted),
+            Edit::Merge(patch) => {
+                let merged = self.merge(patch, &object.body)?;
+                replace_body(object, merged, &patch.span)?;
+            }
+            Edit::Operations(operations) => {
+                // One at a time, so that each changed field is blamed on its own operation.
+                for operation in operations {
+                    let patched = operation::apply(operation, &object.body)?;
+                    replace_body(object, patched, &operation.span)?;
+                }
+            }
+        }
+        Ok(Fate::Kept)
+    }
+
+    fn merge(&self, patch: &Spanned<Value>, body: &Value) -> Result<Value, Finding> {
+        let merge_type = match self.merge_type {
+            Some(chosen) => chosen,
+            None if kinds::is_built_in(body) => MergeType::Strategic,
+            None => MergeType::Merge,
+        };
+
+        let mut merged = body.clone();
+        strategic::merge(&mut merged, &named_as(body, patch), merge_type).map_err(|problem| {
+            PATCH_FAILED
+                .finding(problem)
+                .at(&patch.span)
+                .hint("correct the patch, or use a JSON Patch")
+        })?;
+        Ok(merged)
+    }
+}
+
+/// The patch with the object's kind and name. Beside a `target`, its own are only placeholders.
+fn named_as(object: &Value, patch: &Value) -> Value {
+    let mut patch = patch.clone();
+    for path in NAMING_FIELDS {
+        let objects_own = path.iter().fold(object, |parent, key| &parent[key]);
+        *slot(&mut patch, path) = objects_own.clone();
+    }
+    patch
+}
+
+fn replace_body(object: &mut Object, mut patched: Value, cause: &Span) -> Result<(), Finding> {
+    if is_renamed(&patched, &object.body) {
+        let title = object.body.title();
+        let message = format!("this patch would rename {title}, which to Argo CD is a deletion");
+        return Err(PATCH_RENAMES_OBJECT
+            .finding(message)
+            .at(cause)
+            .hint("leave `kind`, `name` and `namespace` as they are"));
+    }
+
+    restore_key_order(&mut patched, &object.body);
+    object.change(patched, cause);
+    Ok(())
+}
+
+fn is_renamed(new: &Value, old: &Value) -> bool {
+    // The ID of a cluster-scoped object has no namespace, and a patch may not give it one.
+    new.id() != old.id() || new.namespace() != old.namespace()
+}
+
+/// When a JSON Patch removes a key, the map's last key takes its place. This puts the keys back in
+/// their old order, with new ones last, so that the target's diff shows only the change.
+fn restore_key_order(new: &mut Value, old: &Value) {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            let mut unordered = std::mem::take(new);
+            for (key, old_value) in old {
+                if let Some(mut value) = unordered.shift_remove(key) {
+                    restore_key_order(&mut value, old_value);
+                    new.insert(key.clone(), value);
+                }
+            }
+            new.append(&mut unordered);
+        }
+        (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
+            for (item, old_item) in new.iter_mut().zip(old) {
+                restore_key_order(item, old_item);
+            }
+        }
+        _ => {}
+    }
+}

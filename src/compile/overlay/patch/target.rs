@@ -1,0 +1,153 @@
+//! Which objects a patch is for.
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::INVALID_PATCH;
+use crate::kube::{Manifest, selector};
+use crate::text::yaml::record;
+use crate::text::{Finding, Text};
+
+record! {
+    /// Objects that match every field given. The first five are regular expressions for the whole
+    /// value.
+    pub struct TargetSpec {
+        /// The API group.
+        group: Option<Text>,
+        /// The API version.
+        version: Option<Text>,
+        /// The kind.
+        kind: Option<Text>,
+        /// The name.
+        name: Option<Text>,
+        /// The namespace.
+        namespace: Option<Text>,
+        /// A selector, as for `kubectl -l`.
+        label_selector: Option<Text>,
+        /// The same, on annotations.
+        annotation_selector: Option<Text>,
+    }
+}
+
+#[derive(Clone)]
+pub struct Target {
+    group: Pattern,
+    version: Pattern,
+    kind: Pattern,
+    name: Pattern,
+    namespace: Pattern,
+    labels: Selector,
+    annotations: Selector,
+}
+
+impl Target {
+    pub fn new(spec: &TargetSpec) -> Result<Self, Finding> {
+        Ok(Self {
+            group: Pattern::parse(spec.group.as_ref())?,
+            version: Pattern::parse(spec.version.as_ref())?,
+            kind: Pattern::parse(spec.kind.as_ref())?,
+            name: Pattern::parse(spec.name.as_ref())?,
+            namespace: Pattern::parse(spec.namespace.as_ref())?,
+            labels: Selector::parse(spec.label_selector.as_ref())?,
+            annotations: Selector::parse(spec.annotation_selector.as_ref())?,
+        })
+    }
+
+    /// The object that a merge patch itself names, if it has a kind and a name.
+    pub fn named_by(patch: &Value) -> Option<Self> {
+        if patch.kind().is_empty() || patch.name().is_empty() {
+            return None;
+        }
+        Some(Self {
+            group: Pattern::exactly(patch.group()),
+            version: Pattern::exactly(version(patch)),
+            kind: Pattern::exactly(patch.kind()),
+            name: Pattern::exactly(patch.name()),
+            namespace: Pattern::exactly(patch.namespace()),
+            labels: Selector::ANY,
+            annotations: Selector::ANY,
+        })
+    }
+
+    pub fn matches(&self, object: &Value) -> bool {
+        self.kind.matches(object.kind())
+            && self.name.matches(object.name())
+            && self.namespace.matches(object.namespace())
+            && self.group.matches(object.group())
+            && self.version.matches(version(object))
+            && self.labels.matches(&object["metadata"]["labels"])
+            && self.annotations.matches(&object["metadata"]["annotations"])
+    }
+
+    /// Whether it asks for a kind or a name, and does not merely take whatever is there.
+    pub fn names_kind_or_name(&self) -> bool {
+        // A pattern that matches empty text is as good as none: `.*`, for one.
+        !self.kind.matches("") || !self.name.matches("")
+    }
+}
+
+/// The `apiVersion` less its group.
+fn version(manifest: &Value) -> &str {
+    let api_version = manifest["apiVersion"].text();
+    api_version.rsplit('/').next().unwrap_or(api_version)
+}
+
+/// A regular expression for a whole value. One that is left out or empty matches any value.
+#[derive(Clone)]
+struct Pattern(Option<Regex>);
+
+impl Pattern {
+    const ANY: Self = Self(None);
+
+    fn parse(text: Option<&Text>) -> Result<Self, Finding> {
+        let text = match text {
+            Some(text) if !text.is_empty() => text,
+            _ => return Ok(Self::ANY),
+        };
+        match Regex::new(&format!("^(?:{text})$")) {
+            Ok(regex) => Ok(Self(Some(regex))),
+            Err(_) => Err(INVALID_PATCH
+                .finding("invalid regular expression")
+                .at(&text.span)
+                .hint("write `.*` for any text")),
+        }
+    }
+
+    fn exactly(text: &str) -> Self {
+        if text.is_empty() {
+            return Self::ANY;
+        }
+        Self(Regex::new(&format!("^{}$", regex::escape(text))).ok())
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|regex| regex.is_match(text))
+    }
+}
+
+/// A Kubernetes label selector. One that is left out matches any labels.
+#[derive(Clone)]
+struct Selector(Option<Value>);
+
+impl Selector {
+    const ANY: Self = Self(None);
+
+    fn parse(text: Option<&Text>) -> Result<Self, Finding> {
+        let Some(text) = text else {
+            return Ok(Self::ANY);
+        };
+        match selector::parse(text) {
+            Some(parsed) => Ok(Self(Some(parsed))),
+            None => Err(INVALID_PATCH
+                .finding("invalid selector")
+                .at(&text.span)
+                .hint("write it as `a=b,c!=d,e in (f,g)`")),
+        }
+    }
+
+    fn matches(&self, labels: &Value) -> bool {
+        self.0
+            .as_ref()
+            .is_none_or(|parsed| selector::matches(parsed, &labels.to_labels()))
+    }
+}

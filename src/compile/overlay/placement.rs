@@ -1,0 +1,175 @@
+//! Where each of an overlay's extra manifests belongs.
+//!
+//! A manifest goes to every environment in scope, or only to the one whose namespace it names.
+//!
+//! One that is cluster-scoped, or names a namespace that is no environment's, is *cluster-wide*.
+//! It goes once to each cluster, if the overlay is the zone's or the cluster's and can be rendered
+//! with no environment. If not, it goes to each environment.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::{Value, json};
+
+use super::resources::Resource;
+use super::{Attachment, Hits, template_context};
+use crate::compile::generate;
+use crate::compile::layout::File;
+use crate::compile::object::{Cause, Object, Role, Scope, Unit};
+use crate::kube::{Manifest, kinds, slot};
+use crate::text::{Findings, Result, Span, Spanned};
+use crate::zone::model::{Cluster, Environment, Zone};
+
+/// The file of a cluster's cluster-wide manifests.
+const EXTRAS: File = File::AddonResources { addon: "extras" };
+
+/// The namespaces of the environments, by the name of their cluster.
+pub struct TenantNamespaces(HashMap<String, HashSet<String>>);
+
+impl TenantNamespaces {
+    pub fn of(zone: &Zone) -> Self {
+        let mut by_cluster: HashMap<String, HashSet<String>> = HashMap::new();
+        for environment in &zone.environments {
+            let cluster = &zone.cluster_of(environment).name;
+            let namespaces = by_cluster.entry(cluster.value.clone()).or_default();
+            namespaces.insert(environment.namespace.value.clone());
+        }
+        Self(by_cluster)
+    }
+
+    fn contains(&self, cluster: &Cluster, namespace: &str) -> bool {
+        self.0
+            .get(cluster.name.as_str())
+            .is_some_and(|namespaces| namespaces.contains(namespace))
+    }
+}
+
+/// Places one overlay's resources in one unit.
+pub struct Placement<'a> {
+    pub zone: &'a Zone,
+    pub tenant_namespaces: &'a TenantNamespaces,
+    pub attachment: Attachment<'a>,
+    /// What the unit's templates see.
+    pub context: &'a Value,
+}
+
+impl Placement<'_> {
+    pub fn add_resources(&self, unit: &mut Unit, hits: &mut Hits, findings: &mut Findings) {
+        for resource in &self.attachment.overlay.resources {
+            let Some(manifests) = findings.keep(self.manifests_for(unit.scope, resource)) else {
+                // A template that fails should not be reported as unused as well.
+                hits.record(self.attachment, &resource.span);
+                continue;
+            };
+
+            if !manifests.is_empty() {
+                hits.record(self.attachment, &resource.span);
+            }
+            for manifest in manifests {
+                if !resource.is_template() {
+                    hits.record(self.attachment, &manifest.span);
+                }
+                add(manifest, unit);
+            }
+        }
+    }
+
+    /// Those of the resource's manifests that belong in the scope's unit.
+    fn manifests_for(&self, scope: Scope, resource: &Resource) -> Result<Vec<Spanned<Value>>> {
+        match scope {
+            Scope::Zone => Ok(Vec::new()),
+            Scope::Cluster(cluster) => Ok(self.for_cluster(cluster, resource)),
+            Scope::Environment(environment) => self.for_environment(environment, resource),
+        }
+    }
+
+    fn for_cluster(&self, cluster: &Cluster, resource: &Resource) -> Vec<Spanned<Value>> {
+        // A template that needs an environment fails here, and has its turn in each of them.
+        let manifests = resource.manifests(self.context).unwrap_or_default();
+        manifests
+            .iter()
+            .filter(|manifest| self.is_cluster_wide(manifest, cluster))
+            .cloned()
+            .collect()
+    }
+
+    fn for_environment(
+        &self,
+        environment: &Environment,
+        resource: &Resource,
+    ) -> Result<Vec<Spanned<Value>>> {
+        let cluster = self.zone.cluster_of(environment);
+        let namespace = environment.namespace.as_str();
+
+        let mut belonging = Vec::new();
+        for manifest in resource.manifests(self.context)?.iter() {
+            let body = generate::in_namespace(manifest.value.clone(), namespace);
+            let belongs_here = if self.is_cluster_wide(&body, cluster) {
+                !self.is_added_to_cluster(resource, cluster)
+            } else {
+                body.namespace() == namespace
+            };
+            if belongs_here {
+                belonging.push(manifest.derive(body));
+            }
+        }
+        Ok(belonging)
+    }
+
+    fn is_cluster_wide(&self, manifest: &Value, cluster: &Cluster) -> bool {
+        if kinds::is_cluster_scoped(manifest) {
+            return true;
+        }
+        let namespace = manifest.namespace();
+        !namespace.is_empty() && !self.tenant_namespaces.contains(cluster, namespace)
+    }
+
+    /// Whether the cluster's own unit gets the resource's cluster-wide manifests.
+    fn is_added_to_cluster(&self, resource: &Resource, cluster: &Cluster) -> bool {
+        let overlay = self.attachment.name.as_str();
+        if !cluster.overlays.iter().any(|name| name.value == overlay) {
+            return false;
+        }
+        let context = template_context(self.zone, Scope::Cluster(cluster));
+        resource.manifests(&context).is_ok()
+    }
+}
+
+fn add(manifest: Spanned<Value>, unit: &mut Unit) {
+    let Spanned { value: body, span } = manifest;
+
+    let file = match unit.scope {
+        Scope::Environment(environment) => {
+            if kinds::is_cluster_scoped(&body) {
+                allow_in_project(&body, &span, environment, unit);
+            }
+            File::Resources
+        }
+        Scope::Cluster(_) | Scope::Zone => EXTRAS,
+    };
+    let object = Object::new(file.path(), body, Cause::Overlay(span));
+    unit.objects.push(object.with_role(Role::Given));
+}
+
+/// Lets the AppProject of the namespace's Application apply this one cluster-scoped object.
+fn allow_in_project(manifest: &Value, span: &Span, environment: &Environment, unit: &mut Unit) {
+    let name = environment.application("namespace");
+    let mut objects = unit.objects.iter_mut();
+    let Some(project) =
+        objects.find(|object| object.body.is(kinds::APP_PROJECT) && object.body.name() == name)
+    else {
+        return;
+    };
+
+    let mut allowed = project.body["spec"]["clusterResourceWhitelist"]
+        .items()
+        .to_vec();
+    allowed.push(json!({
+        "group": manifest.group(),
+        "kind": manifest.kind(),
+        "name": manifest.name(),
+    }));
+
+    let mut widened = project.body.clone();
+    *slot(&mut widened, &["spec", "clusterResourceWhitelist"]) = allowed.into();
+    project.change(widened, span);
+}
