@@ -13,7 +13,10 @@ pub struct Args {
 
 /// The title of each chapter, and the modules whose codes it has. The first match counts.
 const CHAPTERS: [(&str, &[&str]); 5] = [
-    ("Files and YAML", &["text", "repo::inputs"]),
+    (
+        "Files and YAML",
+        &["text", "repo::inputs", "repo::workspace"],
+    ),
     (
         "The spec",
         &["zone::spec", "zone::resolve", "zone::catalog", "kube"],

@@ -1,7 +1,6 @@
 //! `zonegen explain`.
 
 use super::{ZoneChoice, output};
-use crate::repo::secrets;
 use crate::repo::workspace::Workspace;
 use crate::review::explain::{self, Question};
 use crate::text::{Result, error};
@@ -37,13 +36,12 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     }
 
     let compiler = args.zone.load(workspace)?;
-    let zone = &compiler.zone;
+
     let question = Question {
         object: &args.object,
         pointer,
         environment: args.env.as_deref(),
         cluster: args.cluster.as_deref(),
-        sealed_path: &|reference| secrets::path(&zone.name, reference),
     };
     output::print(explain::answer(&compiler, &question)?)
 }

@@ -1,11 +1,11 @@
 //! `zonegen handoff`.
 
 use super::{ZoneChoice, output};
-use crate::repo::secrets;
 use crate::repo::workspace::Workspace;
 use crate::review::handoff;
 use crate::text::Result;
 use crate::zone::model::Secret;
+use crate::zone::sealed;
 
 /// Print the sheet that the ServiceTeam and the cluster's owner exchange, in Markdown
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let zone = args.zone.load(workspace)?.zone;
     let missing: Vec<&Secret> = zone
         .secrets()
-        .filter(|secret| !workspace.exists(&secrets::path(&zone.name, &secret.reference)))
+        .filter(|secret| !workspace.exists(&sealed::path(&zone.name, &secret.reference)))
         .collect();
 
     output::print(handoff::render(&zone, &missing, args.zone.zone.as_deref())?)

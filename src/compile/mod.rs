@@ -171,21 +171,29 @@ impl Compiler {
     }
 
     /// Applies a unit's overlays, adds what must follow from their result, and checks it all.
-    fn finish<'a>(&self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
+    fn finish<'a>(&'a self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
         let zone = &self.zone;
-        let findings = &mut record.findings;
-        self.overlays
-            .apply(zone, &mut unit, &mut record.hits, findings);
+        let Record {
+            findings,
+            hits,
+            identities,
+        } = record;
+
+        let applied = self
+            .overlays
+            .apply_to_originals(zone, &mut unit, hits, findings);
         match unit.scope {
             Scope::Zone => {}
             Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, &mut unit),
-            Scope::Environment(environment) => generate::stamp_digests(environment, &mut unit),
+            Scope::Environment(environment) => {
+                generate::add_hook_copies(environment, &mut unit);
+                Overlays::apply_to_hook_copies(applied, &mut unit, hits, findings);
+                generate::stamp_digests(environment, &mut unit);
+            }
         }
 
         check::unit(zone, &unit, findings);
-        record
-            .identities
-            .extend(check::identities(zone, &unit, findings));
+        identities.extend(check::identities(zone, &unit, findings));
         unit
     }
 }
@@ -193,7 +201,7 @@ impl Compiler {
 impl Record {
     fn absorb(&mut self, other: Self) {
         self.findings.absorb(other.findings);
-        self.hits.extend(other.hits);
+        self.hits.absorb(other.hits);
         self.identities.extend(other.identities);
     }
 }

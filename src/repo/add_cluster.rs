@@ -10,6 +10,7 @@ use super::inputs;
 use super::own_keys::Key;
 use super::secrets::{Bytes, Store, Update, Values};
 use super::workspace::{Undo, Workspace};
+use crate::repo::workspace::FileEdit;
 use crate::text::{Findings, Result, yaml};
 use crate::zone::catalog::Lock;
 use crate::zone::model::{Cluster, Owner, SecretRef, Zone};
@@ -51,7 +52,7 @@ pub fn add_cluster(workspace: &Workspace, zone: &Zone, request: Request) -> Resu
         .map_err(|fault| fault.noting("nothing was changed"))?
         .zone;
     let lock = Lock::of(&zone).text();
-    let lock_written = workspace.write([(Lock::path(&zone.name), Some(lock.as_bytes()))])?;
+    let lock_written = workspace.write(&[FileEdit::write(Lock::path(&zone.name), lock)])?;
 
     // The key is saved first, so that nothing is ever sealed for a key that nobody has.
     let key_location = match new_key {
@@ -147,12 +148,9 @@ impl<'a> SpecEdits<'a> {
 
     fn write(self) -> Result<Undo<'a>> {
         let files = self.project_files.values().chain([&self.zone_file]);
-        let contents: Vec<(&str, Vec<u8>)> = files
-            .map(|file| (file.path.as_str(), file.bytes()))
+        let edits: Vec<FileEdit> = files
+            .map(|file| FileEdit::write(&file.path, file.bytes()))
             .collect();
-        let writes = contents
-            .iter()
-            .map(|(path, bytes)| (path.to_string(), Some(bytes.as_slice())));
-        self.workspace.write(writes)
+        self.workspace.write(&edits)
     }
 }

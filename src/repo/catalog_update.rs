@@ -3,6 +3,7 @@
 use super::inputs;
 use super::workspace::Workspace;
 use crate::compile::Compiler;
+use crate::repo::workspace::FileEdit;
 use crate::text::{Findings, Result, error};
 use crate::zone::catalog::Lock;
 
@@ -37,7 +38,7 @@ pub fn update(workspace: &Workspace, zone: &str, addons: &[String]) -> Result<Ou
     }
 
     workspace
-        .write([(Lock::path(zone), Some(new.text().as_bytes()))])?
+        .write(&[FileEdit::write(Lock::path(zone), new.text())])?
         .keep();
     Ok(Outcome::Written(changes(&old, new)))
 }

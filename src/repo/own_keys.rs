@@ -70,7 +70,7 @@ impl Key {
 
     /// Where the user's copy of a cluster's key is kept.
     pub fn cluster_file(zone: &str, cluster: &str) -> Result<PathBuf> {
-        let folder = config_folder().ok_or_else(no_home_folder)?;
+        let folder = keyring::config_folder().ok_or_else(no_home_folder)?;
         Ok(folder.join(format!("zonegen/{zone}/{cluster}.agekey")))
     }
 
@@ -100,12 +100,6 @@ impl Key {
             private: PrivateHalf::Unsaved { identity, file },
         }
     }
-}
-
-/// The user's configuration folder, in which sops keeps `sops/age/keys.txt`.
-fn config_folder() -> Option<PathBuf> {
-    let sops_key_file = keyring::default_file()?;
-    sops_key_file.ancestors().nth(3).map(Path::to_owned)
 }
 
 fn no_home_folder() -> Finding {

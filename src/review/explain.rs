@@ -8,7 +8,8 @@ use crate::compile::{Compiler, generate};
 use crate::kube::{Manifest, kinds};
 use crate::text::yaml::emit_inline;
 use crate::text::{Finding, Result, error};
-use crate::zone::model::{Cluster, SecretRef, Zone};
+use crate::zone::model::{Cluster, Zone};
+use crate::zone::sealed;
 
 /// Stands for a kind, so that a chart's values can be asked for like an object.
 const HELM_VALUES: &str = "HelmValues";
@@ -21,8 +22,6 @@ pub struct Question<'a> {
     pub environment: Option<&'a str>,
     /// The only cluster to look on.
     pub cluster: Option<&'a str>,
-    /// Where the spec repository keeps a secret's sealed file.
-    pub sealed_path: &'a (dyn Fn(&SecretRef) -> String + Sync),
 }
 
 /// An object of the kind that was asked for.
@@ -180,7 +179,7 @@ impl<'a> Search<'a> {
     fn original_of(&self, object: &Object) -> String {
         match &object.role {
             Role::Sealed(reference) => {
-                format!("  a copy of {}\n", (self.question.sealed_path)(reference))
+                format!("  a copy of {}\n", sealed::path(&self.zone.name, reference))
             }
             Role::HookCopy(policies) => format!("  the hook copy of {}\n", policies.join(", ")),
             Role::Generated | Role::Given => String::new(),

@@ -14,10 +14,6 @@ pub fn short(text: &str) -> String {
     hex::encode(number(text).to_be_bytes())
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    hex::encode(bytes)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::repositories::OUT;
+use crate::repositories::PREVIEW;
 use crate::support::Sandbox;
 
 const DEV: &str = "zone-acme/environments/shop/main/dev";
@@ -29,9 +29,9 @@ fn remove_extra(sandbox: &Sandbox) {
 
 /// Commits an edit to the preview that replaces every `old` in one file.
 fn edit_target(sandbox: &Sandbox, path: &str, old: &str, new: &str) {
-    let built = sandbox.read(&format!("{OUT}/{path}"));
+    let built = sandbox.read(&format!("{PREVIEW}/{path}"));
     assert!(built.contains(old), "{path} has no {old:?}");
-    sandbox.commit_file(OUT, path, &built.replace(old, new));
+    sandbox.commit_file(PREVIEW, path, &built.replace(old, new));
 }
 
 /// What `diff` says happens to the objects with this `Kind/name`.
@@ -125,7 +125,7 @@ fn a_spoilt_field_in_the_target_does_not_lift_an_environments_protection() {
 fn an_environment_whose_file_is_unreadable_still_needs_consent_to_go() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
-    sandbox.commit_file(OUT, &format!("{DEV}/environment.yaml"), "{ unclosed");
+    sandbox.commit_file(PREVIEW, &format!("{DEV}/environment.yaml"), "{ unclosed");
 
     sandbox.edit("      dev: {}\n", "");
     sandbox.run(&["build"]).fails(&["--allow-delete shop/dev"]);

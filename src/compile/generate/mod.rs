@@ -34,8 +34,6 @@ use super::parameters::EnvironmentParameters;
 use super::unit::{Content, Scope, Unit};
 use crate::zone::model::{Environment, Zone};
 
-pub const EXTRAS_FILE: &str = "extras/manifests/resources.yaml";
-
 /// An environment's objects, but for the hook copies, which are made after overlays.
 pub fn environment<'a>(zone: &Zone, environment: &'a Environment) -> Unit<'a> {
     let folder = environment_folder(zone, environment);

@@ -70,7 +70,7 @@ impl Hit {
 
 impl Hits {
     /// Adds the hits of another unit.
-    pub fn extend(&mut self, other: Self) {
+    pub fn absorb(&mut self, other: Self) {
         self.0.extend(other.0);
     }
 

@@ -21,7 +21,6 @@ pub use hits::Hits;
 
 use self::placement::{Placement, TenantNamespaces};
 use self::transform::{Patched, Transform};
-use crate::compile::generate;
 use crate::compile::object::{Object, Role, Scope, Unit};
 use crate::text::{Findings, Text, code};
 use crate::zone::model::Zone;
@@ -75,15 +74,6 @@ impl Overlays {
         Self {
             by_name,
             tenant_namespaces: TenantNamespaces::of(zone),
-        }
-    }
-
-    /// Both steps, with the unit's hook copies made between them.
-    pub fn apply(&self, zone: &Zone, unit: &mut Unit, hits: &mut Hits, findings: &mut Findings) {
-        let applied = self.apply_to_originals(zone, unit, hits, findings);
-        if let Scope::Environment(environment) = unit.scope {
-            generate::add_hook_copies(environment, unit);
-            Self::apply_to_hook_copies(applied, unit, hits, findings);
         }
     }
 

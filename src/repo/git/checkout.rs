@@ -7,12 +7,22 @@ use git2::Oid;
 use git2::build::{CheckoutBuilder, TreeUpdateBuilder};
 use rayon::prelude::*;
 
+use super::TargetFolder;
 use super::snapshot::Blob;
 use super::{Repository, Snapshot, Survey, index};
 use crate::repo::workspace::remove_empty_parents;
 use crate::text::{Result, error};
 
 const REFLOG_MESSAGE: &str = "zonegen build";
+
+/// The move of a branch, or of a detached HEAD.
+#[derive(Clone, Copy)]
+pub struct ReferenceUpdate<'a> {
+    pub reference: &'a str,
+    /// Where it is now. `None` if it does not exist yet.
+    pub old: Option<Oid>,
+    pub new: Oid,
+}
 
 /// The job of making the target's folder on disk match a snapshot.
 pub struct Checkout<'a> {
@@ -27,27 +37,25 @@ pub struct Checkout<'a> {
 }
 
 impl Repository {
-    /// Moves `reference` from `old` to `new`, whose folder at `path` is the snapshot, and checks
-    /// that folder out. No file outside it is touched.
+    /// Moves a reference to a commit that holds `folder`, and checks that folder out.
+    /// No file outside it is touched.
     ///
     /// `moved` is called as soon as there is no way back.
     pub fn switch(
         &self,
-        reference: &str,
-        (old, new): (Option<Oid>, Oid),
-        path: &str,
-        snapshot: &Snapshot,
+        update: ReferenceUpdate,
+        folder: &TargetFolder,
         survey: &Survey,
         moved: impl FnOnce(),
     ) -> Result<()> {
-        self.journal().record(reference, || {
+        self.journal().record(update.reference, || {
             // The reference goes first. Its move is atomic, and may be refused, in which case
             // nothing has changed. The files can be written again by any later run.
-            self.update_reference(reference, old, new)?;
+            self.update_reference(update)?;
 
             // The commit stands even if the checkout fails, so the caller hears of it first.
             moved();
-            self.check_out(path, snapshot, survey)
+            self.check_out(folder.path, folder.snapshot, survey)
         })
     }
 
@@ -55,7 +63,7 @@ impl Repository {
     /// here are spared.
     ///
     /// Call this before [`Self::switch`]: libgit2 tells an edit by comparing a file with HEAD.
-    pub fn follow_others(&self, old: Option<Oid>, new: Oid, path: &str) -> Result<()> {
+    pub fn check_out_others_changes(&self, old: Option<Oid>, new: Oid, path: &str) -> Result<()> {
         let old_tree = old.map(|old| self.tree_without(old, path)).transpose()?;
         let new_tree = self.tree_without(new, path)?;
         let changed_paths = self.differences(old_tree, Some(new_tree))?;
@@ -80,7 +88,12 @@ impl Repository {
     }
 
     /// Fails unless the reference is still at `old`, or with `None`, still does not exist.
-    fn update_reference(&self, reference: &str, old: Option<Oid>, new: Oid) -> Result<()> {
+    fn update_reference(&self, update: ReferenceUpdate) -> Result<()> {
+        let ReferenceUpdate {
+            reference,
+            old,
+            new,
+        } = update;
         if old == Some(new) {
             return Ok(());
         }
@@ -103,7 +116,7 @@ impl Repository {
     }
 
     fn check_out(&self, path: &str, snapshot: &Snapshot, survey: &Survey) -> Result<()> {
-        let (Some(root), Some(folder)) = (self.git.workdir(), self.checked_out(path)?) else {
+        let (Some(root), Some(folder)) = (self.git.workdir(), self.folder_on_disk(path)?) else {
             return Ok(());
         };
         let checkout = Checkout {

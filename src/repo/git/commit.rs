@@ -2,10 +2,11 @@
 
 use git2::{Commit, Oid, Signature};
 
+use super::TargetFolder;
 use super::identity::Role;
 use super::object::FOLDER_MODE;
 use super::program::Outcome;
-use super::{Comparison, Repository, Snapshot, pack};
+use super::{Comparison, Repository, pack};
 use crate::text::{Result, error};
 
 /// A commit that is yet to be written.
@@ -18,13 +19,12 @@ struct NewCommit<'a> {
 }
 
 impl Repository {
-    /// Writes a commit that is `parent` with the snapshot at `path`. `changed` is how the snapshot
-    /// differs from that folder of `parent`.
+    /// Writes a commit that is `parent` with `folder` in it. `changed` is how that differs from the
+    /// same folder of `parent`.
     pub fn commit(
         &self,
         parent: Option<Oid>,
-        path: &str,
-        snapshot: &Snapshot,
+        folder: &TargetFolder,
         changed: &Comparison,
         message: &str,
     ) -> Result<Oid> {
@@ -33,7 +33,7 @@ impl Repository {
         pack::write(&self.git, &changed.objects)?;
         let parent = parent.map(|id| self.git.find_commit(id)).transpose()?;
         let old_root = parent.as_ref().map(Commit::tree_id);
-        let tree = self.write_tree_with(old_root, path, snapshot.id())?;
+        let tree = self.write_tree_with(old_root, folder.path, folder.snapshot.id())?;
 
         let commit = NewCommit {
             parent,

@@ -29,18 +29,25 @@ struct Committed<'a> {
 }
 
 impl Snapshot<'_> {
-    /// How the snapshot differs from the tree `old`. With no repository or no tree, all is new.
-    pub fn compare(
+    /// How the snapshot differs from the tree `old`. With no tree, all is new.
+    pub(super) fn compare(
         &self,
-        repository: Option<&git2::Repository>,
+        repository: &git2::Repository,
         old: Option<Oid>,
     ) -> Result<Comparison<'_>> {
-        let old = repository.zip(old).map(|(repository, id)| Committed {
+        self.compare_with(old.map(|id| Committed {
             repository,
             id,
             mode: FOLDER_MODE,
-        });
+        }))
+    }
 
+    /// For a target that has no repository yet.
+    pub fn compare_with_nothing(&self) -> Result<Comparison<'_>> {
+        self.compare_with(None)
+    }
+
+    fn compare_with(&self, old: Option<Committed>) -> Result<Comparison<'_>> {
         let mut comparison = Comparison::default();
         comparison.compare_folders(old, Some(&self.root), "")?;
         comparison.changes.sort_by(|a, b| a.path.cmp(&b.path));

@@ -32,11 +32,12 @@ mod snapshot;
 mod spec_repository;
 mod survey;
 
+pub use checkout::ReferenceUpdate;
 pub use comparison::Comparison;
-pub use provenance::Provenance;
+pub use provenance::{LastBuild, Provenance};
 pub use remote::{Push, Remote, published};
 pub use repository::Repository;
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, TargetFolder};
 pub use spec_repository::{SpecRepository, SpecState};
 pub use survey::Survey;
 

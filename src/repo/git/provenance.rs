@@ -37,9 +37,15 @@ struct Unvisited {
     id: Oid,
 }
 
+/// The newest commit that zonegen made for a zone.
+pub struct LastBuild {
+    pub commit: Oid,
+    pub provenance: Provenance,
+}
+
 impl Repository {
     /// The newest commit that zonegen made for a zone, as far as the history at hand goes.
-    pub fn last_build(&self, tip: Option<Oid>, zone: &str) -> Option<(Oid, Provenance)> {
+    pub fn last_build(&self, tip: Option<Oid>, zone: &str) -> Option<LastBuild> {
         // The tip is alone in the queue, so its time does not matter.
         let mut queue = BinaryHeap::from([Unvisited { time: 0, id: tip? }]);
         let mut seen = HashSet::new();
@@ -48,7 +54,10 @@ impl Repository {
             let commit = self.git.find_commit(id).ok()?;
             let message = String::from_utf8_lossy(commit.message_bytes());
             if let Some(provenance) = Provenance::parse(&message, zone) {
-                return Some((id, provenance));
+                return Some(LastBuild {
+                    commit: id,
+                    provenance,
+                });
             }
 
             for parent in commit.parents() {

@@ -85,7 +85,7 @@ impl Repository {
         snapshot: &'a Snapshot,
         folder: Option<Oid>,
     ) -> Result<Comparison<'a>> {
-        snapshot.compare(Some(&self.git), folder)
+        snapshot.compare(&self.git, folder)
     }
 
     /// The paths in which two trees differ.

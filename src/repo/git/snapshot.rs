@@ -126,3 +126,9 @@ fn encode(entries: &[(&str, Entry)]) -> Vec<u8> {
     }
     encoded
 }
+
+/// A snapshot, and where in the repository it belongs.
+pub struct TargetFolder<'a> {
+    pub path: &'a str,
+    pub snapshot: &'a Snapshot<'a>,
+}

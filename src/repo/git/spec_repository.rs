@@ -7,9 +7,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::program::Git;
+use crate::repo::workspace::Workspace;
+use crate::zone::sealed;
 
 /// The git repository that this folder, the spec's root, is in. There may be none.
-pub struct SpecRepository<'a>(pub &'a Path);
+pub struct SpecRepository<'a> {
+    root: &'a Path,
+}
 
 /// Which version of the spec is checked out.
 #[derive(Clone)]
@@ -20,7 +24,13 @@ pub struct SpecState {
     pub is_dirty: bool,
 }
 
-impl SpecRepository<'_> {
+impl<'a> SpecRepository<'a> {
+    pub fn of(workspace: &'a Workspace) -> Self {
+        Self {
+            root: workspace.root(),
+        }
+    }
+
     /// `None` outside a repository, and in one with no commit.
     pub fn state(&self, zone: &str) -> Option<SpecState> {
         let status = self.git().ask(&[
@@ -30,7 +40,7 @@ impl SpecRepository<'_> {
             "-unormal",
             "--",
             &format!("zones/{zone}"),
-            &format!("secrets/{zone}"),
+            &sealed::folder(zone),
             "overlays",
         ])?;
 
@@ -53,7 +63,7 @@ impl SpecRepository<'_> {
 
     /// The paths of a zone's sealed files in the checked-out commit.
     pub fn sealed_files(&self, zone: &str) -> HashSet<String> {
-        let folder = format!("secrets/{zone}");
+        let folder = sealed::folder(zone);
         let question = ["ls-tree", "-rz", "--name-only", "HEAD", "--", &folder];
         let Some(listing) = self.git().ask(&question) else {
             return HashSet::new();
@@ -62,7 +72,7 @@ impl SpecRepository<'_> {
     }
 
     fn git(&self) -> Git {
-        Git::within(self.0).envs([
+        Git::within(self.root).envs([
             // Or else `git status` locks the index, and gets in the way of the user's own git.
             ("GIT_OPTIONAL_LOCKS", "0"),
             // Or else a partial clone goes to the network for a commit that it lacks.

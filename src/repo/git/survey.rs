@@ -46,7 +46,7 @@ impl Repository {
         snapshot: &Snapshot,
         changes: &[FileChange],
     ) -> Result<Survey> {
-        let Some(folder) = self.checked_out(path)? else {
+        let Some(folder) = self.folder_on_disk(path)? else {
             return Ok(Survey {
                 is_empty: true,
                 ..Survey::default()
@@ -75,7 +75,7 @@ impl Repository {
     }
 
     /// Where the folder at `path` is on disk. A bare repository has no such place.
-    pub fn checked_out(&self, path: &str) -> Result<Option<PathBuf>> {
+    pub fn folder_on_disk(&self, path: &str) -> Result<Option<PathBuf>> {
         let Some(root) = self.git.workdir() else {
             return Ok(None);
         };

@@ -6,10 +6,12 @@ use super::draft::SecretValue;
 use super::{Draft, zone_file};
 use crate::repo::inputs;
 use crate::repo::secrets::{self, Values};
-use crate::repo::workspace::{Undo, Workspace};
+use crate::repo::workspace::FileEdit;
+use crate::repo::workspace::Workspace;
 use crate::text::{Findings, Result, error};
 use crate::zone::catalog::Lock;
 use crate::zone::model::Zone;
+use crate::zone::sealed;
 use crate::zone::spec;
 
 /// Local builds, and the usual names of files that hold private keys or plaintext secrets.
@@ -24,27 +26,22 @@ pub struct Created {
     cluster_key_location: String,
 }
 
-struct NewFile {
-    path: String,
-    content: Vec<u8>,
-}
-
 /// The spec is written first and loaded back, which checks it as any zone is checked. Whatever
 /// fails after that, the files are put back as they were.
 pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
     let name = &draft.name;
-    if workspace.exists(&format!("zones/{name}")) || workspace.exists(&format!("secrets/{name}")) {
+    if workspace.exists(&format!("zones/{name}")) || workspace.exists(&sealed::folder(name)) {
         let exists = error(format!("zone {name} exists already"));
         return Err(exists.hint("edit it, or choose another name").into());
     }
 
     let spec_files = spec_files(workspace, &draft);
-    let written_spec = write(workspace, &spec_files)?;
+    let written_spec = workspace.write(&spec_files)?;
     let zone = inputs::load(workspace, name, &mut Findings::default())
         .map_err(|fault| fault.noting("nothing was written"))?
         .zone;
 
-    let mut generated_files = vec![NewFile::new(Lock::path(name), Lock::of(&zone).text())];
+    let mut generated_files = vec![FileEdit::write(Lock::path(name), Lock::of(&zone).text())];
     for value in draft.argocd.to_seal {
         generated_files.push(sealed_file(workspace, &zone, value)?);
     }
@@ -52,27 +49,27 @@ pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
     // The keys are saved before the sealed files, which would be of no use without them.
     let admin_key_location = draft.admin_key.save(workspace)?;
     let cluster_key_location = draft.cluster_key.save(workspace)?;
-    write(workspace, &generated_files)?.keep();
+    workspace.write(&generated_files)?.keep();
     written_spec.keep();
 
     let files = spec_files.into_iter().chain(generated_files);
     Ok(Created {
         zone: draft.name,
-        paths: files.map(|file| file.path).collect(),
+        paths: files.map(|file| file.path().to_owned()).collect(),
         admin_key_location,
         cluster: draft.argocd.cluster,
         cluster_key_location,
     })
 }
 
-fn spec_files(workspace: &Workspace, draft: &Draft) -> Vec<NewFile> {
+fn spec_files(workspace: &Workspace, draft: &Draft) -> Vec<FileEdit> {
     let zone_path = format!("zones/{}/zone.yaml", draft.name);
     let schema = spec::schema::<spec::Zone>("zonegen zone");
     let gitignore = fs::read(workspace.path(".gitignore")).unwrap_or_default();
     vec![
-        NewFile::new(zone_path, zone_file::text(draft)),
-        NewFile::new("zones/zone.schema.json", format!("{schema:#}\n")),
-        NewFile::new(".gitignore", with_our_patterns(gitignore)),
+        FileEdit::write(zone_path, zone_file::text(draft)),
+        FileEdit::write("zones/zone.schema.json", format!("{schema:#}\n")),
+        FileEdit::write(".gitignore", with_our_patterns(gitignore)),
     ]
 }
 
@@ -92,31 +89,15 @@ fn with_our_patterns(mut gitignore: Vec<u8>) -> Vec<u8> {
     gitignore
 }
 
-fn sealed_file(workspace: &Workspace, zone: &Zone, plain: SecretValue) -> Result<NewFile> {
+fn sealed_file(workspace: &Workspace, zone: &Zone, plain: SecretValue) -> Result<FileEdit> {
     let reference = plain.secret;
     let Some(secret) = zone.secrets().find(|secret| secret.reference == reference) else {
         return Err(error(format!("{reference} is not declared")).into());
     };
 
     let values = Values::from([(plain.key.to_owned(), plain.value)]);
-    let sealed = secrets::reseal(workspace, secret, values)?;
-    Ok(NewFile::new(secrets::path(&zone.name, &reference), sealed))
-}
-
-fn write<'a>(workspace: &'a Workspace, files: &[NewFile]) -> Result<Undo<'a>> {
-    let contents = files
-        .iter()
-        .map(|file| (file.path.clone(), Some(file.content.as_slice())));
-    workspace.write(contents)
-}
-
-impl NewFile {
-    fn new(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
-        Self {
-            path: path.into(),
-            content: content.into(),
-        }
-    }
+    let text = secrets::reseal(workspace, secret, values)?;
+    Ok(FileEdit::write(sealed::path(&zone.name, &reference), text))
 }
 
 impl fmt::Display for Created {

@@ -7,6 +7,7 @@ use git2::Oid;
 use super::target::TargetRepository;
 use super::{Build, Destination, ownership};
 use crate::compile::layout::File;
+use crate::repo::git::LastBuild;
 use crate::repo::git::{Comparison, Provenance, Snapshot, Survey};
 use crate::review::plan::Plan;
 use crate::text::Result;
@@ -45,10 +46,10 @@ impl TargetRepository<'_> {
         let folder = repository.folder(tip, path)?;
         let last_build = repository.last_build(tip, self.build.name());
         let last_built_here = match &last_build {
-            Some((commit, provenance)) if provenance.path == *path => Some(*commit),
+            Some(LastBuild { commit, provenance }) if provenance.path == *path => Some(*commit),
             _ => None,
         };
-        let last_build = last_build.map(|(_, provenance)| provenance);
+        let last_build = last_build.map(|build| build.provenance);
         let folder_as_built = repository.folder(last_built_here, path)?;
 
         // A marker that was deleted by hand from a folder that we built is drift like any other.
@@ -97,7 +98,7 @@ impl TargetRepository<'_> {
     }
 
     fn checked_out_marker(&self) -> Result<Option<String>> {
-        let Some(folder) = self.repository.checked_out(&self.settings().path)? else {
+        let Some(folder) = self.repository.folder_on_disk(&self.settings().path)? else {
             return Ok(None);
         };
         Ok(fs::read_to_string(folder.join(&*File::Marker.path())).ok())
@@ -111,7 +112,7 @@ impl<'a> Base<'a> {
             build,
             destination: Destination::Preview,
             tip: None,
-            comparison: snapshot.compare(None, None)?,
+            comparison: snapshot.compare_with_nothing()?,
             survey: Survey::default(),
             last_build: None,
             hand_edits: Vec::new(),

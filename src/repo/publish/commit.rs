@@ -5,6 +5,7 @@ use git2::Oid;
 use super::base::Base;
 use super::message;
 use super::target::TargetRepository;
+use crate::repo::git::ReferenceUpdate;
 use crate::repo::git::{Provenance, SpecRepository};
 use crate::review::plan::Deletion;
 use crate::text::Result;
@@ -36,14 +37,13 @@ impl TargetRepository<'_> {
         let outcome = self.write_commit(base, branch, deletions)?;
 
         if let Some(new_tip) = outcome.commit.or(base.tip) {
-            self.repository.switch(
-                &reference,
-                (base.tip, new_tip),
-                &self.settings().path,
-                &self.snapshot,
-                &base.survey,
-                || spec_files.keep(),
-            )?;
+            let update = ReferenceUpdate {
+                reference: &reference,
+                old: base.tip,
+                new: new_tip,
+            };
+            self.repository
+                .switch(update, &self.folder(), &base.survey, || spec_files.keep())?;
         }
         Ok(outcome)
     }
@@ -76,13 +76,9 @@ impl TargetRepository<'_> {
             outcome.summary,
             message::body(&plan, &outcome.deletions)
         );
-        let commit = self.repository.commit(
-            base.tip,
-            &provenance.path,
-            &self.snapshot,
-            &base.comparison,
-            &message,
-        )?;
+        let commit =
+            self.repository
+                .commit(base.tip, &self.folder(), &base.comparison, &message)?;
 
         outcome.commit = Some(commit);
         outcome.is_spec_dirty = provenance.spec.is_some_and(|spec| spec.is_dirty);
@@ -94,7 +90,7 @@ impl TargetRepository<'_> {
         Provenance {
             zone: zone.to_owned(),
             path: self.settings().path.clone(),
-            spec: SpecRepository(self.build.workspace.root()).state(zone),
+            spec: SpecRepository::of(self.build.workspace).state(zone),
         }
     }
 }

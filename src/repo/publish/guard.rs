@@ -60,7 +60,7 @@ impl Base<'_> {
     /// The refusal, if the target was last built from a spec that is ahead of this checkout.
     fn rollback(&self) -> Option<Finding> {
         let published = self.last_build.as_ref()?.spec.as_ref()?;
-        let spec = SpecRepository(self.build.workspace.root());
+        let spec = SpecRepository::of(self.build.workspace);
 
         if !spec.includes(&published.commit) {
             return Some(refuse_rollback(

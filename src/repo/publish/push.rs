@@ -9,6 +9,7 @@ use super::base::Base;
 use super::target::TargetRepository;
 use super::{Outcome, Permissions};
 use crate::repo::git::Push;
+use crate::repo::git::ReferenceUpdate;
 use crate::review::plan::Deletion;
 use crate::text::{Finding, Result};
 
@@ -90,16 +91,14 @@ impl TargetRepository<'_> {
         let reference = self.working_reference()?;
         let preview = repository.tip(&reference)?;
 
-        repository.follow_others(preview, published, path)?;
+        repository.check_out_others_changes(preview, published, path)?;
         let survey = repository.survey(path, &self.snapshot, &[])?;
-        repository.switch(
-            &reference,
-            (preview, published),
-            path,
-            &self.snapshot,
-            &survey,
-            || (),
-        )
+        let update = ReferenceUpdate {
+            reference: &reference,
+            old: preview,
+            new: published,
+        };
+        repository.switch(update, &self.folder(), &survey, || ())
     }
 }
 

@@ -7,6 +7,7 @@ use super::Build;
 use crate::compile::Compiler;
 use crate::repo::git::SpecRepository;
 use crate::repo::secrets::{self, Sealing};
+use crate::repo::workspace::FileEdit;
 use crate::repo::workspace::{Undo, Workspace};
 use crate::text::{Findings, Result, code, quoted};
 use crate::zone::catalog::Lock;
@@ -42,11 +43,11 @@ pub fn gather_secrets(
         return gathered;
     }
 
-    let committed = SpecRepository(workspace.root()).sealed_files(&zone.name);
+    let committed = SpecRepository::of(workspace).sealed_files(&zone.name);
     let lost: HashSet<_> = gathered
         .fresh
         .iter()
-        .filter(|reference| committed.contains(&secrets::path(&zone.name, reference)))
+        .filter(|reference| committed.contains(&sealed::path(&zone.name, reference)))
         .collect();
     for secret in zone.secrets() {
         if lost.contains(&secret.reference) {
@@ -85,7 +86,7 @@ impl<'a> Build<'a> {
     pub fn new_spec_paths(&self) -> Vec<String> {
         let mut paths = Vec::new();
         for reference in &self.secrets.fresh {
-            paths.push(secrets::path(self.name(), reference));
+            paths.push(sealed::path(self.name(), reference));
         }
         if self.new_lock.is_some() {
             paths.push(Lock::path(self.name()));
@@ -94,16 +95,18 @@ impl<'a> Build<'a> {
     }
 
     pub(super) fn write_spec_files(&self) -> Result<Undo<'a>> {
-        let lock_text = self.new_lock.as_ref().map(Lock::text);
-
-        let mut files = Vec::new();
+        let mut edits = Vec::new();
         for reference in &self.secrets.fresh {
-            let content = self.secrets.files.get(reference).map(String::as_bytes);
-            files.push((secrets::path(self.name(), reference), content));
+            if let Some(text) = self.secrets.files.get(reference) {
+                edits.push(FileEdit::write(
+                    sealed::path(self.name(), reference),
+                    text.as_str(),
+                ));
+            }
         }
-        if let Some(text) = &lock_text {
-            files.push((Lock::path(self.name()), Some(text.as_bytes())));
+        if let Some(lock) = &self.new_lock {
+            edits.push(FileEdit::write(Lock::path(self.name()), lock.text()));
         }
-        self.workspace.write(files)
+        self.workspace.write(&edits)
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Build;
+use crate::repo::git::TargetFolder;
 use crate::repo::git::{Remote, Repository, Snapshot};
 use crate::text::Result;
 use crate::zone::model::Target;
@@ -50,6 +51,14 @@ impl<'a> TargetRepository<'a> {
         Remote {
             repository: &self.repository,
             url: &self.settings().repo,
+        }
+    }
+
+    /// What the build puts in the target.
+    pub fn folder(&self) -> TargetFolder<'_> {
+        TargetFolder {
+            path: &self.settings().path,
+            snapshot: &self.snapshot,
         }
     }
 

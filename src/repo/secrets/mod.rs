@@ -14,7 +14,7 @@ mod list;
 mod mv;
 mod open;
 mod origins;
-mod paths;
+
 mod read_import;
 mod registry;
 mod rekey;
@@ -30,7 +30,7 @@ pub use gather::{Sealing, gather};
 pub use list::Listed;
 pub use open::open;
 pub use origins::generate_values;
-pub use paths::path;
+
 pub use read_import::{Imported, read_import};
 pub use rekey::{Rekeyed, Selection};
 pub use seal::reseal;

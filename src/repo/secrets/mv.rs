@@ -2,6 +2,7 @@
 
 use super::Store;
 use super::store::open_with_keyring;
+use crate::repo::workspace::FileEdit;
 use crate::repo::workspace::remove_empty_parents;
 use crate::text::{Finding, Result, error, is_within};
 use crate::zone::model::{Secret, SecretRef};
@@ -72,9 +73,12 @@ impl<'a> Store<'a> {
     fn write_moves(&self, moves: &[Move]) -> Result<()> {
         let written = moves
             .iter()
-            .map(|moved| (self.path(moved.to), Some(moved.text.as_bytes())));
-        let removed = moves.iter().map(|moved| (self.path(&moved.from), None));
-        self.workspace.write(written.chain(removed))?.keep();
+            .map(|moved| FileEdit::write(self.path(moved.to), moved.text.as_str()));
+        let removed = moves.iter().map(|moved| FileEdit::Remove {
+            path: self.path(&moved.from),
+        });
+        let edits: Vec<FileEdit> = written.chain(removed).collect();
+        self.workspace.write(&edits)?.keep();
 
         for moved in moves {
             let old_file = self.workspace.path(&self.path(&moved.from));

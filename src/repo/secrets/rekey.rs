@@ -8,6 +8,7 @@ use super::store::not_sealed;
 use super::{Store, Values, open, registry, reseal, states};
 use crate::repo::keyring;
 use crate::repo::progress::Progress;
+use crate::repo::workspace::FileEdit;
 use crate::sops::Recipient;
 use crate::text::{Finding, Findings, Result, quoted, warning};
 use crate::zone::model::{Secret, SecretRef};
@@ -53,11 +54,12 @@ impl<'a> Store<'a> {
         }
 
         let texts = self.reseal_all(&selected, warn)?;
-        let files = selected
+        let edits: Vec<FileEdit> = selected
             .iter()
-            .zip(&texts)
-            .map(|(rekeyed, text)| (self.path(&rekeyed.secret.reference), Some(text.as_bytes())));
-        self.workspace.write(files)?.keep();
+            .zip(texts)
+            .map(|(rekeyed, text)| FileEdit::write(self.path(&rekeyed.secret.reference), text))
+            .collect();
+        self.workspace.write(&edits)?.keep();
         Ok(selected)
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Bytes, Values, open, paths, registry};
+use super::{Bytes, Values, open, registry};
 use crate::repo::keyring;
 use crate::repo::workspace::Workspace;
 use crate::text::{Finding, Result, error};
 use crate::zone::model::{Secret, Zone};
+use crate::zone::sealed;
 use crate::zone::sealed::{SealedFile, State};
 
 /// One zone's sealed files. To change them, hold the zone's [`Workspace::lock`].
@@ -22,7 +23,7 @@ impl<'a> Store<'a> {
 
     /// Where the files are in the spec repository.
     pub fn folder(&self) -> String {
-        paths::folder(&self.zone.name)
+        sealed::folder(&self.zone.name)
     }
 
     /// The secret that the spec declares under a reference, as a user typed it.
@@ -73,7 +74,7 @@ impl<'a> Store<'a> {
         let files = self.workspace.files(&self.folder())?;
         let orphans = files
             .iter()
-            .filter_map(|file| paths::reference_of(file))
+            .filter_map(|file| sealed::reference_of(file))
             .filter(|reference| !declared.contains(reference));
         Ok(orphans.map(str::to_owned).collect())
     }
@@ -95,7 +96,7 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn path(&self, reference: &str) -> String {
-        paths::path(&self.zone.name, reference)
+        sealed::path(&self.zone.name, reference)
     }
 
     pub(super) fn read(&self, reference: &str) -> Result<Option<SealedFile>> {
@@ -111,7 +112,7 @@ impl<'a> Store<'a> {
 
 /// The sealed file with this reference, if there is one.
 pub fn read(workspace: &Workspace, zone: &str, reference: &str) -> Result<Option<SealedFile>> {
-    let path = paths::path(zone, reference);
+    let path = sealed::path(zone, reference);
     if !workspace.exists(&path) {
         return Ok(None);
     }

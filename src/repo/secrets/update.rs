@@ -6,6 +6,7 @@ use super::store::open_with_keyring;
 use super::{Store, Values, open, registry, reseal, settable_keys};
 use crate::repo::git::SpecRepository;
 use crate::repo::keyring;
+use crate::repo::workspace::FileEdit;
 use crate::sops::Identities;
 use crate::text::{Result, error, quoted};
 use crate::zone::model::{Secret, SecretRef};
@@ -52,8 +53,9 @@ impl Store<'_> {
         let text = reseal(self.workspace, secret, values)?;
 
         let path = self.path(&reference);
-        let file = (path.clone(), Some(text.as_bytes()));
-        self.workspace.write([file])?.keep();
+        self.workspace
+            .write(&[FileEdit::write(&path, text)])?
+            .keep();
         Ok(Update {
             reference,
             written: Some(path),
@@ -92,7 +94,7 @@ impl Store<'_> {
 
     /// A missing file that the last commit has was probably deleted by mistake.
     fn refuse_if_lost(&self, secret: &Secret) -> Result<()> {
-        let committed = SpecRepository(self.workspace.root()).sealed_files(&self.zone.name);
+        let committed = SpecRepository::of(self.workspace).sealed_files(&self.zone.name);
         if committed.contains(&self.path(&secret.reference)) {
             let hint = "restore the file; to start again, give every key, \
                         or commit the file's removal first";

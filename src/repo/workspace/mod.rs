@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
-pub use write::{Undo, remove_empty_parents};
+pub use write::{FileEdit, Undo, remove_empty_parents};
 
 use super::disk;
 use crate::text::{Context, Result, Source, code, error};

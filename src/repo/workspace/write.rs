@@ -14,6 +14,12 @@ use tempfile::{NamedTempFile, TempPath};
 use super::Workspace;
 use crate::text::{Context, Result};
 
+/// A change to one file, by its path in the spec repository.
+pub enum FileEdit {
+    Write { path: String, content: Vec<u8> },
+    Remove { path: String },
+}
+
 /// Puts written files back as they were when it is dropped, unless they are kept.
 #[must_use]
 pub struct Undo<'a> {
@@ -45,15 +51,12 @@ impl Workspace {
         Ok(folder)
     }
 
-    /// Gives each path its content. A content of `None` removes the file.
-    pub fn write<'a>(
-        &self,
-        files: impl IntoIterator<Item = (String, Option<&'a [u8]>)>,
-    ) -> Result<Undo<'_>> {
+    /// Makes all of the edits, or none.
+    pub fn write(&self, edits: &[FileEdit]) -> Result<Undo<'_>> {
         // Every file is written before any is moved in, so that a full disk changes nothing.
-        let changes: Vec<StagedChange> = Vec::from_iter(files)
-            .into_par_iter()
-            .map(|(relative, content)| self.stage_change(&relative, content))
+        let changes: Vec<StagedChange> = edits
+            .par_iter()
+            .map(|edit| self.stage_change(edit))
             .collect::<Result<_>>()?;
 
         // If a change fails, `undo` is dropped, and takes back the ones before it.
@@ -67,13 +70,34 @@ impl Workspace {
         Ok(undo)
     }
 
-    fn stage_change(&self, relative: &str, content: Option<&[u8]>) -> Result<StagedChange> {
-        let path = self.path(relative);
-        let replacement = content
-            .map(|content| write_beside(&path, content))
-            .transpose()
-            .context(|| format!("cannot write {relative}"))?;
-        Ok(StagedChange { path, replacement })
+    fn stage_change(&self, edit: &FileEdit) -> Result<StagedChange> {
+        let (path, replacement) = match edit {
+            FileEdit::Write { path, content } => {
+                let written = write_beside(&self.path(path), content)
+                    .context(|| format!("cannot write {path}"))?;
+                (path, Some(written))
+            }
+            FileEdit::Remove { path } => (path, None),
+        };
+        Ok(StagedChange {
+            path: self.path(path),
+            replacement,
+        })
+    }
+}
+
+impl FileEdit {
+    pub fn write(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        Self::Write {
+            path: path.into(),
+            content: content.into(),
+        }
+    }
+
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Write { path, .. } | Self::Remove { path } => path,
+        }
     }
 }
 

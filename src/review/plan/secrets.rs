@@ -65,7 +65,7 @@ impl Plan<'_> {
                 }
 
                 let (namespace, name) = old.name();
-                let generation = file.old.as_deref().and_then(sealed::draw_of);
+                let generation = file.old.as_deref().and_then(sealed::generation_id);
                 replaced.insert(Address::new(cluster, namespace, name), generation);
             }
         }
@@ -134,7 +134,7 @@ fn accidental_values(
             };
 
             let new_text = secrets.files.get(&secret.reference);
-            let new_generation = new_text.and_then(|text| sealed::draw_of(text));
+            let new_generation = new_text.and_then(|text| sealed::generation_id(text));
             if sealed_just_now.contains(&secret.reference) {
                 refusals.push(sealed::lost(secret, "the target"));
             } else if !may_go_back && new_generation.is_some() && new_generation != *old_generation

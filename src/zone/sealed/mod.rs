@@ -8,14 +8,16 @@ mod annotations;
 mod file;
 mod header;
 mod mismatch;
+mod paths;
 mod shape;
 
 use std::collections::HashMap;
 
 pub use annotations::annotations_for;
 pub use file::SealedFile;
-pub use header::{generation_id as draw_of, header, with_generation_id};
+pub use header::{generation_id, header, with_generation_id};
 pub use mismatch::Mismatch;
+pub use paths::{folder, path, reference_of};
 
 use crate::text::{Error, Finding, code};
 use crate::zone::model::{Secret, SecretRef};
