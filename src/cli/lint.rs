@@ -1,17 +1,15 @@
 //! `zonegen lint`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-
-use super::{Answer, ZoneChoice, output};
-use crate::kube::Manifest;
+use super::format::FindingFormat;
+use super::{Answer, ZoneChoice, input, output};
+use crate::compile::check;
 use crate::repo::workspace::Workspace;
-use crate::rules::{self, Surroundings, Violation};
+use crate::rules::{self, Document, Surroundings};
+use crate::text::finding::Waiver;
 use crate::text::yaml::{self, Node};
-use crate::text::{Findings, Result, count, error};
-
-const JSON_VERSION: u32 = 1;
+use crate::text::{Finding, Findings, Result, count, error, redact};
 
 /// Check any rendered manifests for hook order, network and Pod Security
 #[derive(clap::Args)]
@@ -19,7 +17,8 @@ const JSON_VERSION: u32 = 1;
 Examples:
   helm template api ./chart | zonegen lint -
   helm template api ./chart | zonegen lint --env shop/dev -
-  zonegen lint --format json manifests/*.yaml")]
+  zonegen lint --format json manifests/*.yaml
+  zonegen lint --waive latest-tag --waive node-port manifests/*.yaml")]
 pub struct Args {
     /// Files of manifests, or - for standard input
     #[arg(required = true, value_name = "FILE")]
@@ -29,114 +28,122 @@ pub struct Args {
     env: Option<String>,
     /// The form of the output
     #[arg(long, value_enum, default_value = "text")]
-    format: output::Format,
+    format: FindingFormat,
+    /// Leave out the findings of this code; may be repeated
+    #[arg(long, value_name = "CODE")]
+    waive: Vec<String>,
     #[command(flatten)]
     zone: ZoneChoice,
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
-    let documents = read(&args.files)?;
-    let nodes: Vec<&Node> = documents.iter().flat_map(Node::unlisted).collect();
-    let values: Vec<Value> = nodes.iter().map(|node| node.to_value()).collect();
-    if let Some((node, _)) = nodes
+    // Every waiver of the run is in this list.
+    let waivers: Vec<Waiver> = args
+        .waive
         .iter()
-        .zip(&values)
-        .find(|(_, it)| ["", "List"].contains(&it.kind()) || it["apiVersion"].is_null())
-    {
-        let hint = "lint reads rendered manifests, each with `apiVersion` and `kind`, as `helm template` prints them";
-        return Err(error("this is not a manifest")
-            .at(&node.span)
-            .hint(hint)
-            .into());
-    }
-    let manifests: Vec<&Value> = values.iter().collect();
-    let findings = match &args.env {
+        .map(|code| waiver(code))
+        .collect::<Result<_>>()?;
+
+    let documents = read(&args.files)?;
+    let manifests = Document::read_all(&documents)?;
+    let found = match &args.env {
         None => rules::lint(&manifests, &Surroundings::default()),
         Some(reference) => {
             let compiler = args.zone.load(workspace)?;
             let environment = compiler.zone.environment_named(reference)?;
             let unit = compiler.environment(environment)?;
-            rules::lint(
-                &manifests,
-                &crate::compile::check::surroundings(&compiler.zone, environment, &unit),
-            )
+            let surroundings = check::surroundings(&compiler.zone, environment, &unit);
+            rules::lint(&manifests, &surroundings)
         }
     };
-    match args.format {
-        output::Format::Json => {
-            let listed: Value = findings
-                .iter()
-                .map(|it| to_json(it, &nodes, &values))
-                .collect();
-            output::print(format!(
-                "{:#}\n",
-                json!({"version": JSON_VERSION, "findings": listed})
-            ))?;
-        }
-        output::Format::Text => {
-            output::print(
-                findings
-                    .iter()
-                    .map(|finding| to_text(finding, &nodes, &values))
-                    .collect::<String>(),
-            )?;
-            output::note(&format!(
-                "{} in {}",
-                count(findings.len(), "finding"),
-                count(nodes.len(), "object")
-            ));
-        }
-    }
-    Ok(if findings.is_empty() {
-        Answer::Yes
+
+    let is_waived = |finding: &Finding| waivers.iter().any(|waiver| waiver.silences(finding));
+    let (waived, findings): (Vec<_>, Vec<_>) = found.into_iter().partition(is_waived);
+
+    if args.format == FindingFormat::Text {
+        output::print(findings.iter().map(as_text).collect::<String>())?;
+        output::note(&summary(&findings, &waived, &manifests));
     } else {
-        Answer::Findings
+        args.format.export(&findings)?;
+    }
+
+    // A warning fails `lint` too: whoever accepts one says so with a waiver.
+    if findings.is_empty() {
+        Ok(Answer::Yes)
+    } else {
+        Ok(Answer::Findings)
+    }
+}
+
+/// The waiver that `--waive NAME` asks for.
+fn waiver(name: &str) -> Result<Waiver> {
+    let codes = rules::codes();
+    let Some(code) = codes.iter().find(|code| code.name == name) else {
+        let known = codes.iter().map(|code| code.name);
+        let unknown = error(format!("lint has no rule with the code `{name}`"));
+        return Err(unknown.suggest(name, known).into());
+    };
+    Ok(Waiver {
+        code,
+        object: None,
+        covers_errors: true,
     })
 }
 
-/// A rendered chart holds Secrets, so no line of it is ever quoted.
+/// The YAML documents of all the files.
 fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
-    let mut findings = Findings::default();
-    let parsed = files.iter().filter_map(|path| {
-        findings.keep(super::input::source(path).and_then(|it| yaml::parse(it.private())))
-    });
-    // `helm template oci://...` says what it fetched on standard output.
-    let is_helms_note = |it: &Node| it.get("Pulled").is_some() && it.get("kind").is_none();
-    let documents: Vec<Node> = parsed.flatten().filter(|it| !is_helms_note(it)).collect();
-    findings.checkpoint()?;
+    let mut faults = Findings::default();
+    let mut documents = Vec::new();
+    for path in files {
+        if let Some(parsed) = faults.keep(parse(path)) {
+            documents.extend(parsed);
+        }
+    }
+    faults.checkpoint()?;
+
+    documents.retain(|document| !is_helms_note(document));
     if documents.is_empty() {
-        return Err(error("there is no manifest to lint")
-            .hint("did the command before the pipe fail?")
-            .into());
+        let empty = error("there is no manifest to lint");
+        return Err(empty.hint("did the command before the pipe fail?").into());
     }
     Ok(documents)
 }
 
-fn to_text(finding: &Violation, nodes: &[&Node], values: &[Value]) -> String {
-    let span = &nodes[finding.object].nearest(&finding.pointer).span;
-    let other = finding
-        .other
-        .map(|other| format!("  {} is at {}\n", values[other].title(), nodes[other].span));
-    let Violation {
-        code,
-        message,
-        hint,
-        ..
-    } = finding;
-    crate::text::redact(&format!(
-        "{span}:{}: {message} [{code}]\n{}  help: {hint}\n",
-        span.column(),
-        other.unwrap_or_default()
-    ))
+/// A rendered chart holds Secrets, so the file is private: no finding quotes a line of it.
+fn parse(path: &Path) -> Result<Vec<Node>> {
+    yaml::parse(input::source(path)?.private())
 }
 
-fn to_json(finding: &Violation, nodes: &[&Node], values: &[Value]) -> Value {
-    let place = |index: usize, pointer: &str| {
-        let span = &nodes[index].nearest(pointer).span;
-        json!({"object": values[index].title(), "file": span.file(), "line": span.line(), "column": span.column()})
-    };
-    let mut listed = json!({"code": finding.code, "message": finding.message, "hint": finding.hint, "pointer": finding.pointer});
-    yaml::merge(&mut listed, &place(finding.object, &finding.pointer));
-    listed["related"] = finding.other.map(|other| place(other, "")).into();
-    listed
+/// `helm template oci://...` says what it fetched on standard output.
+fn is_helms_note(document: &Node) -> bool {
+    document.get("Pulled").is_some() && document.get("kind").is_none()
+}
+
+/// `file:line:column: message [code]`, which editors can follow, with the rest indented below.
+fn as_text(finding: &Finding) -> String {
+    let mut text = String::new();
+    if let Some(span) = finding.span() {
+        text += &format!("{span}:{}: ", span.column());
+    }
+    text += &format!("{} [{}]\n", finding.message, finding.code.name);
+
+    for place in &finding.places {
+        if let Some(other) = &place.object {
+            text += &format!("  {other} is at {}\n", place.span);
+        }
+    }
+    if let Some(hint) = &finding.hint {
+        text += &format!("  help: {hint}\n");
+    }
+    redact(&text)
+}
+
+/// `2 findings in 12 objects, 1 waived`.
+fn summary(findings: &[Finding], waived: &[Finding], manifests: &[Document]) -> String {
+    let findings = count(findings.len(), "finding");
+    let objects = count(manifests.len(), "object");
+    match waived.len() {
+        0 => format!("{findings} in {objects}"),
+        waived => format!("{findings} in {objects}, {waived} waived"),
+    }
 }

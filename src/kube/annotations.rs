@@ -12,10 +12,11 @@ pub const HELM_HOOK: &str = "helm.sh/hook";
 pub const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 
-/// Whether Argo CD takes the object for a hook, in either dialect.
+/// Whether Argo CD takes the object for a hook, by its own annotation or by Helm's.
 pub fn is_hook(object: &Value) -> bool {
-    !object.annotation(ARGO_HOOK).is_empty()
-        || !["", "crd-install"].contains(&object.annotation(HELM_HOOK))
+    // Helm 2 marked CRDs with `crd-install`, and Argo CD applies those as ordinary objects.
+    let is_helm_hook = !matches!(object.annotation(HELM_HOOK), "" | "crd-install");
+    is_helm_hook || !object.annotation(ARGO_HOOK).is_empty()
 }
 
 /// The object's sync wave, for which Helm's weight can stand in.
@@ -23,6 +24,7 @@ pub fn wave(object: &Value) -> i64 {
     number(object, SYNC_WAVE).unwrap_or_else(|| weight(object))
 }
 
+/// The object's place among Helm's hooks: the lowest runs first.
 pub fn weight(object: &Value) -> i64 {
     number(object, HELM_WEIGHT).unwrap_or(0)
 }

@@ -1,76 +1,67 @@
-//! What an Argo CD AppProject permits.
+//! What an Argo CD AppProject permits: the sources and destinations of its Applications, and the
+//! objects that they apply.
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::{Manifest, kinds};
 
-/// Why `project` refuses an Application with this `spec`, with the pointer to the project's field that does.
-pub fn refuses_application(project: &Value, spec: &Value) -> Option<(String, &'static str)> {
-    let mut repos = sources(spec).map(|source| source["repoURL"].text());
-    let patterns = project["spec"]["sourceRepos"].items();
-    let tidy = |url: &str| {
-        url.trim_end_matches('/')
-            .trim_end_matches(".git")
-            .to_lowercase()
-    };
-    let is_allowed = |repo: &str| {
-        let hit = |pattern: &str| pattern == "*" || glob(&tidy(pattern), &tidy(repo), Some('/'));
-        let denied = patterns
-            .iter()
-            .filter_map(|it| it.text().strip_prefix('!'))
-            .any(hit);
-        !denied
-            && patterns
-                .iter()
-                .any(|it| it.text().starts_with('!') || hit(it.text()))
-    };
-    if let Some(repo) = repos.find(|repo| !is_allowed(repo)) {
-        return Some((format!("the source {repo}"), "/spec/sourceRepos"));
-    }
-    let destination = &spec["destination"];
-    let cluster = destination["server"]
-        .as_str()
-        .unwrap_or_else(|| destination["name"].text());
-    let namespace = destination["namespace"].text();
-    (!has_destination(project, Some(cluster), namespace)).then(|| {
-        (
-            format!("the destination {namespace} on {cluster}"),
-            "/spec/destinations",
-        )
-    })
+/// Why an AppProject refuses something.
+#[derive(Debug)]
+pub struct Refusal {
+    /// As a message names it: `the kind ClusterRole`.
+    pub what: String,
+    /// The pointer to the AppProject's field that decides.
+    pub field: &'static str,
 }
 
-/// The same for an object that one of its Applications would apply.
-pub fn refuses_object(project: &Value, object: &Value) -> Option<(String, &'static str)> {
-    let lists = |field: &str| {
-        project["spec"][field].items().iter().any(|entry| {
-            glob(entry["group"].text(), object.group(), None)
-                && glob(entry["kind"].text(), object.kind(), None)
-                && entry["name"]
-                    .as_str()
-                    .is_none_or(|name| glob(name, object.name(), None))
-        })
-    };
-    let refused = |pointer| Some((format!("the kind {}", object.kind()), pointer));
-    if kinds::is_cluster_scoped(object) {
-        let allowed = lists("clusterResourceWhitelist") && !lists("clusterResourceBlacklist");
-        return if allowed {
-            None
-        } else {
-            refused("/spec/clusterResourceWhitelist")
-        };
+/// Why `project` refuses an Application with this `spec`, if it does.
+pub fn refuses_application(project: &Value, spec: &Value) -> Option<Refusal> {
+    for source in sources(spec) {
+        let repo = source["repoURL"].text();
+        if !permits_source(project, repo) {
+            return Some(Refusal {
+                what: format!("the source {repo}"),
+                field: "/spec/sourceRepos",
+            });
+        }
     }
-    if lists("namespaceResourceBlacklist") {
-        return refused("/spec/namespaceResourceBlacklist");
+
+    let destination = &spec["destination"];
+    let server = destination["server"].as_str();
+    let cluster = server.unwrap_or(destination["name"].text());
+    let namespace = destination["namespace"].text();
+    if !permits_destination(project, cluster, namespace) {
+        return Some(Refusal {
+            what: format!("the destination {namespace} on {cluster}"),
+            field: "/spec/destinations",
+        });
     }
-    if project["spec"]["namespaceResourceWhitelist"].is_array()
-        && !lists("namespaceResourceWhitelist")
-    {
-        return refused("/spec/namespaceResourceWhitelist");
-    }
+    None
+}
+
+/// Why `project` refuses an object that one of its Applications would apply, if it does.
+pub fn refuses_object(project: &Value, object: &Value) -> Option<Refusal> {
     let namespace = object.namespace();
-    (!namespace.is_empty() && !has_destination(project, None, namespace))
-        .then(|| (format!("the namespace {namespace}"), "/spec/destinations"))
+    let is_cluster_scoped = kinds::is_cluster_scoped(object);
+
+    let refusing_list = if is_cluster_scoped {
+        list_refusing_cluster_kind(&project["spec"], object)
+    } else {
+        list_refusing_namespaced_kind(&project["spec"], object)
+    };
+    if let Some(field) = refusing_list {
+        let what = format!("the kind {}", object.kind());
+        return Some(Refusal { what, field });
+    }
+
+    if !is_cluster_scoped && !namespace.is_empty() && !permits_namespace(project, namespace) {
+        return Some(Refusal {
+            what: format!("the namespace {namespace}"),
+            field: "/spec/destinations",
+        });
+    }
+    None
 }
 
 /// An Application's sources, whichever field holds them.
@@ -80,33 +71,157 @@ pub fn sources(spec: &Value) -> impl Iterator<Item = &Value> {
         .chain(spec["sources"].items())
 }
 
-fn has_destination(project: &Value, cluster: Option<&str>, namespace: &str) -> bool {
-    let hit = |pattern: &Value, text: &str| match pattern.text().strip_prefix('!') {
-        Some(denied) => !glob(denied, text, None),
-        None => glob(pattern.text(), text, None),
-    };
-    project["spec"]["destinations"].items().iter().any(|entry| {
-        cluster.is_none_or(|it| hit(&entry["server"], it) || hit(&entry["name"], it))
-            && hit(&entry["namespace"], namespace)
-    })
-}
-
 /// `text` as a pattern that matches nothing else. An IPv6 server has brackets.
 pub fn literal(text: &str) -> String {
     text.replace('[', "\\[").replace(']', "\\]")
 }
 
-/// `*` stops at `separator` and `**` does not.
-fn glob(pattern: &str, text: &str, separator: Option<char>) -> bool {
+/// A cluster-scoped kind is refused unless it is listed.
+fn list_refusing_cluster_kind(spec: &Value, object: &Value) -> Option<&'static str> {
+    if lists(&spec["clusterResourceWhitelist"], object)
+        && !lists(&spec["clusterResourceBlacklist"], object)
+    {
+        return None;
+    }
+    Some("/spec/clusterResourceWhitelist")
+}
+
+/// A namespaced kind is permitted unless a list says otherwise.
+fn list_refusing_namespaced_kind(spec: &Value, object: &Value) -> Option<&'static str> {
+    if lists(&spec["namespaceResourceBlacklist"], object) {
+        return Some("/spec/namespaceResourceBlacklist");
+    }
+    let whitelist = &spec["namespaceResourceWhitelist"];
+    if whitelist.is_array() && !lists(whitelist, object) {
+        return Some("/spec/namespaceResourceWhitelist");
+    }
+    None
+}
+
+fn lists(resources: &Value, object: &Value) -> bool {
+    resources.items().iter().any(|resource| {
+        let name = resource["name"].as_str().unwrap_or("*");
+        matches_name(resource["group"].text(), object.group())
+            && matches_name(resource["kind"].text(), object.kind())
+            && matches_name(name, object.name())
+    })
+}
+
+/// A pattern that starts with `!` refuses what it matches, and permits everything else.
+fn permits_source(project: &Value, repo: &str) -> bool {
+    let mut is_permitted = false;
+    for pattern in project["spec"]["sourceRepos"].items() {
+        match pattern.text().strip_prefix('!') {
+            Some(refused) if matches_repo(refused, repo) => return false,
+            Some(_) => is_permitted = true,
+            None => is_permitted = is_permitted || matches_repo(pattern.text(), repo),
+        }
+    }
+    is_permitted
+}
+
+/// `cluster` is a server or a cluster's name.
+fn permits_destination(project: &Value, cluster: &str, namespace: &str) -> bool {
+    destinations(project).iter().any(|destination| {
+        let is_cluster =
+            permits(&destination["server"], cluster) || permits(&destination["name"], cluster);
+        is_cluster && permits(&destination["namespace"], namespace)
+    })
+}
+
+/// On any cluster.
+fn permits_namespace(project: &Value, namespace: &str) -> bool {
+    destinations(project)
+        .iter()
+        .any(|destination| permits(&destination["namespace"], namespace))
+}
+
+fn destinations(project: &Value) -> &[Value] {
+    project["spec"]["destinations"].items()
+}
+
+/// Whether one field of a destination, which `!` negates, permits `text`.
+fn permits(pattern: &Value, text: &str) -> bool {
+    match pattern.text().strip_prefix('!') {
+        Some(refused) => !matches_name(refused, text),
+        None => matches_name(pattern.text(), text),
+    }
+}
+
+fn matches_name(pattern: &str, name: &str) -> bool {
+    matches_glob(pattern, name, ".*")
+}
+
+/// In a URL `*` stops at a slash, and `**` does not.
+fn matches_repo(pattern: &str, repo: &str) -> bool {
+    matches_glob(&normal_url(pattern), &normal_url(repo), "[^/]*")
+}
+
+fn normal_url(url: &str) -> String {
+    url.trim_end_matches('/')
+        .trim_end_matches(".git")
+        .to_lowercase()
+}
+
+/// `star` is the regular expression that a single `*` stands for, unless it is the whole pattern.
+fn matches_glob(pattern: &str, text: &str, star: &str) -> bool {
+    if pattern == "*" {
+        return true;
+    }
     if !pattern.contains(['*', '?']) {
         return pattern == literal(text);
     }
-    let part = separator.map_or(".*".to_owned(), |separator| format!("[^{separator}]*"));
     let expression = regex::escape(pattern)
         .replace(r"\*\*", ".*")
-        .replace(r"\*", &part)
+        .replace(r"\*", star)
         .replace(r"\?", ".");
-    pattern == "*"
-        || regex::Regex::new(&format!("^{expression}$"))
-            .is_ok_and(|expression| expression.is_match(text))
+    Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_star_in_a_source_stops_at_a_slash() {
+        let permits = |pattern: &str, repo| {
+            permits_source(&json!({"spec": {"sourceRepos": [pattern]}}), repo)
+        };
+        assert!(permits(
+            "https://git.test/shop/*",
+            "https://git.test/Shop/api.git"
+        ));
+        assert!(!permits("https://git.test/*", "https://git.test/shop/api"));
+        assert!(permits("https://git.test/**", "https://git.test/shop/api"));
+        assert!(permits("*", "https://git.test/shop/api"));
+    }
+
+    #[test]
+    fn a_refused_source_stays_refused_whatever_else_is_listed() {
+        let project = json!({"spec": {"sourceRepos": ["*", "!https://git.test/old"]}});
+        assert!(!permits_source(&project, "https://git.test/old.git"));
+        assert!(permits_source(&project, "https://git.test/new.git"));
+    }
+
+    #[test]
+    fn a_literal_server_matches_itself() {
+        let server = "https://[2001:db8::1]:6443";
+        assert!(matches_name(&literal(server), server));
+    }
+
+    #[test]
+    fn with_no_lists_only_namespaced_kinds_are_permitted() {
+        let project = json!({"spec": {"destinations": [{"namespace": "shop-*"}]}});
+        let refused = |kind: &str, namespace: &str| {
+            let metadata = json!({"namespace": namespace});
+            let object = json!({"apiVersion": "v1", "kind": kind, "metadata": metadata});
+            refuses_object(&project, &object).map(|refusal| refusal.what)
+        };
+        assert_eq!(refused("Service", "shop-dev"), None);
+        assert_eq!(refused("Service", ""), None);
+        assert_eq!(refused("Service", "blog").unwrap(), "the namespace blog");
+        assert_eq!(refused("Node", "").unwrap(), "the kind Node");
+    }
 }

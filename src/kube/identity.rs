@@ -47,3 +47,31 @@ impl fmt::Display for ObjectId {
         write!(f, "{}/{}", self.kind, self.name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn id(api_version: &str, kind: &str, namespace: &str) -> ObjectId {
+        ObjectId::of(&json!({
+            "apiVersion": api_version,
+            "kind": kind,
+            "metadata": {"name": "db", "namespace": namespace},
+        }))
+    }
+
+    #[test]
+    fn the_group_tells_objects_apart_and_the_version_does_not() {
+        let database = id("postgresql.cnpg.io/v1", "Cluster", "shop");
+        assert_eq!(database, id("postgresql.cnpg.io/v2", "Cluster", "shop"));
+        assert_ne!(database, id("apps.kubeblocks.io/v1", "Cluster", "shop"));
+    }
+
+    #[test]
+    fn the_namespace_counts_only_for_a_namespaced_kind() {
+        assert_ne!(id("v1", "Service", "shop"), id("v1", "Service", "blog"));
+        assert_eq!(id("v1", "Node", "shop"), id("v1", "Node", "blog"));
+    }
+}

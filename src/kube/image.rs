@@ -1,4 +1,6 @@
-//! The parts of an image reference.
+//! The parts of an image reference: `registry.example.com:5000/shop/api:1.0@sha256:...`.
+
+const DOCKER_HUB: &str = "docker.io";
 
 pub struct Image<'a> {
     pub registry: &'a str,
@@ -10,18 +12,11 @@ pub struct Image<'a> {
 impl<'a> Image<'a> {
     /// Fills in Docker Hub as a container runtime does.
     pub fn parse(reference: &'a str) -> Self {
-        let before_digest = reference.split('@').next().unwrap_or(reference);
-        let last_part = before_digest.rfind('/').map_or(0, |slash| slash + 1);
-        let end = before_digest[last_part..]
-            .find(':')
-            .map_or(before_digest.len(), |colon| last_part + colon);
-        let (name, version) = reference.split_at(end);
+        let (name, version) = reference.split_at(version_start(reference));
         let (registry, repository) = match name.split_once('/') {
-            Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => {
-                (host, path.to_owned())
-            }
-            Some(_) => ("docker.io", name.to_owned()),
-            None => ("docker.io", format!("library/{name}")),
+            Some((host, path)) if is_registry(host) => (host, path.to_owned()),
+            Some(_) => (DOCKER_HUB, name.to_owned()),
+            None => (DOCKER_HUB, format!("library/{name}")),
         };
         Self {
             registry,
@@ -30,19 +25,82 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// The registry and the repository, with no version.
     pub fn name(&self) -> String {
         format!("{}/{}", self.registry, self.repository)
     }
 
+    /// Empty if there is none.
     pub fn tag(&self) -> &'a str {
-        self.version
-            .strip_prefix(':')
-            .and_then(|rest| rest.split('@').next())
-            .unwrap_or_default()
+        let tag = without_digest(self.version);
+        tag.strip_prefix(':').unwrap_or_default()
     }
 
     /// Whether the same reference could run other code tomorrow by design.
     pub fn is_floating(&self) -> bool {
         matches!(self.version, "" | ":latest")
+    }
+}
+
+/// A colon starts the tag only after the last slash. An earlier one starts the registry's port.
+fn version_start(reference: &str) -> usize {
+    let tagged = without_digest(reference);
+    let last_part = tagged.rfind('/').map_or(0, |slash| slash + 1);
+    match tagged[last_part..].find(':') {
+        Some(colon) => last_part + colon,
+        None => tagged.len(),
+    }
+}
+
+fn without_digest(text: &str) -> &str {
+    text.split_once('@').map_or(text, |(before, _)| before)
+}
+
+/// Any other first part of a name is an account on Docker Hub.
+fn is_registry(first_part: &str) -> bool {
+    first_part.contains(['.', ':']) || first_part == "localhost"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kube::random;
+
+    #[test]
+    fn a_name_with_no_registry_is_on_docker_hub() {
+        assert_eq!(Image::parse("redis:7").name(), "docker.io/library/redis");
+        assert_eq!(Image::parse("shop/api").name(), "docker.io/shop/api");
+    }
+
+    #[test]
+    fn a_reference_comes_apart_as_it_was_put_together() {
+        for mut rng in random::cases() {
+            let registry = random::pick(&mut rng, &["ghcr.io", "localhost", "mirror:5000"]);
+            let repository = random::pick(&mut rng, &["api", "shop/api", "a/b.c/d"]);
+            let tag = random::pick(&mut rng, &["", ":1.0", ":latest"]);
+            let digest = random::pick(&mut rng, &["", "@sha256:0a1b"]);
+            let reference = format!("{registry}/{repository}{tag}{digest}");
+
+            let image = Image::parse(&reference);
+            assert_eq!(image.registry, registry, "{reference}");
+            assert_eq!(image.repository, repository, "{reference}");
+            assert_eq!(image.tag(), tag.trim_start_matches(':'), "{reference}");
+
+            let is_pinned = tag == ":1.0" || !digest.is_empty();
+            assert_eq!(image.is_floating(), !is_pinned, "{reference}");
+        }
+    }
+
+    #[test]
+    fn the_full_form_of_any_text_names_the_same_image() {
+        for mut rng in random::cases() {
+            let reference = random::text(&mut rng, 8, &["a", "é", ".", "/", ":", "@"]);
+            let image = Image::parse(&reference);
+
+            let full = image.name() + image.version;
+            let again = Image::parse(&full);
+            assert_eq!(again.name(), image.name(), "{reference}");
+            assert_eq!(again.version, image.version, "{reference}");
+        }
     }
 }

@@ -65,6 +65,7 @@ kinds! {
     CILIUM_CLUSTERWIDE_NETWORK_POLICY = cluster("cilium.io", "CiliumClusterwideNetworkPolicy");
     CALICO_NETWORK_POLICY = namespaced("projectcalico.org", "NetworkPolicy").replaceable();
     CALICO_CRD_NETWORK_POLICY = namespaced("crd.projectcalico.org", "NetworkPolicy").replaceable();
+    ANTREA_NETWORK_POLICY = namespaced("crd.antrea.io", "NetworkPolicy").replaceable();
 
     // Rights
     ROLE = namespaced("rbac.authorization.k8s.io", "Role").version("v1").replaceable();
@@ -110,6 +111,7 @@ kinds! {
     RUNTIME_CLASS = cluster("node.k8s.io", "RuntimeClass");
     DEVICE_CLASS = cluster("resource.k8s.io", "DeviceClass");
     PRIORITY_CLASS = cluster("scheduling.k8s.io", "PriorityClass").replaceable();
+    OPENSHIFT_NODE_CONFIGURATION = cluster("config.openshift.io", "Node");
 
     // Argo CD
     APP_PROJECT = namespaced("argoproj.io", "AppProject").version("v1alpha1");
@@ -205,10 +207,12 @@ impl PartialEq for Kind {
     }
 }
 
+/// Whether the object belongs to no namespace. For an unknown kind this is a guess.
 pub fn is_cluster_scoped(manifest: &Value) -> bool {
     match Kind::of(manifest) {
         Some(kind) => kind.is_cluster_scoped,
-        // Operators name such kinds `ClusterSecretStore` and the like; a plain `Cluster` is a database's.
+        // Operators name such kinds `ClusterSecretStore` and the like. A plain `Cluster` is
+        // usually a database.
         None => manifest.kind().starts_with("Cluster") && manifest.kind() != "Cluster",
     }
 }
@@ -234,20 +238,99 @@ pub fn pod_template(manifest: &Value) -> Option<&'static str> {
     if let Some(kind) = Kind::of(manifest) {
         return kind.pods_at;
     }
+
+    // A Pod or a CronJob with a wrong `apiVersion` must not get past the checks on its pods.
     // Operators' workloads, such as a Rollout, copy a Deployment's shape.
-    let has_containers = manifest["spec"]["template"]["spec"]["containers"].is_array();
-    has_containers.then_some("/spec/template")
+    let namesake = KNOWN.iter().find(|kind| kind.name == manifest.kind());
+    let pointer = namesake.and_then(|kind| kind.pods_at);
+    let pointer = pointer.unwrap_or("/spec/template");
+
+    let pod = manifest.pointer(pointer)?;
+    pod["spec"]["containers"].is_array().then_some(pointer)
 }
 
-/// Every container of a pod, with its pointer below the pod.
-pub fn containers(pod: &Value) -> impl Iterator<Item = (String, &Value)> {
-    ["initContainers", "containers", "ephemeralContainers"]
-        .into_iter()
-        .flat_map(|list| {
-            pod["spec"][list]
-                .items()
-                .iter()
-                .enumerate()
-                .map(move |(index, item)| (format!("/spec/{list}/{index}"), item))
-        })
+/// The fields of a pod's `spec` that list containers.
+pub const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::kube::names;
+
+    fn object(api_version: &str, kind: &str) -> Value {
+        json!({"apiVersion": api_version, "kind": kind})
+    }
+
+    #[test]
+    fn no_kind_has_two_rows() {
+        for kind in KNOWN {
+            let rows = KNOWN.iter().filter(|other| *other == kind);
+            assert_eq!(rows.count(), 1, "{kind:?}");
+        }
+    }
+
+    #[test]
+    fn every_kind_is_found_in_any_version_of_its_group_and_in_no_other_group() {
+        for kind in KNOWN {
+            assert!(kind.group.is_empty() || names::is_dns_subdomain(kind.group));
+
+            let future = object(&kind.version("v9beta1").api_version(), kind.name);
+            assert_eq!(Kind::of(&future), Some(*kind));
+            assert!(future.is(*kind));
+
+            let namesake = object("example.com/v1", kind.name);
+            assert_eq!(Kind::of(&namesake), None);
+            assert!(!namesake.is(*kind));
+        }
+    }
+
+    #[test]
+    fn an_unknown_kind_may_hold_data_whatever_its_name() {
+        assert!(!may_hold_data(&object(
+            "rbac.authorization.k8s.io/v1",
+            "Role"
+        )));
+        assert!(may_hold_data(&object("iam.example.com/v1", "Role")));
+        assert!(may_hold_data(&object("v1", "PersistentVolumeClaim")));
+    }
+
+    #[test]
+    fn scope_goes_by_the_group_too() {
+        assert!(is_cluster_scoped(&object("v1", "Node")));
+        assert!(!is_cluster_scoped(&object("longhorn.io/v1beta2", "Node")));
+    }
+
+    #[test]
+    fn an_unknown_kind_is_cluster_scoped_if_its_name_says_so() {
+        let is_wide = |kind| is_cluster_scoped(&object("example.com/v1", kind));
+        assert!(is_wide("ClusterSecretStore"));
+        assert!(!is_wide("Cluster"));
+        assert!(!is_wide("RedisCluster"));
+    }
+
+    #[test]
+    fn the_gateway_api_is_not_built_in() {
+        assert!(is_built_in(&object("v1", "Service")));
+        assert!(is_built_in(&object("apps/v1", "Deployment")));
+        assert!(is_built_in(&object("networking.k8s.io/v1", "Ingress")));
+        assert!(!is_built_in(&object(
+            "gateway.networking.k8s.io/v1",
+            "Gateway"
+        )));
+        assert!(!is_built_in(&object("cert-manager.io/v1", "Issuer")));
+    }
+
+    #[test]
+    fn an_unknown_kind_has_pods_where_it_has_containers() {
+        let mut rollout = object("argoproj.io/v1alpha1", "Rollout");
+        assert_eq!(pod_template(&rollout), None);
+        rollout["spec"] = json!({"template": {"spec": {"containers": []}}});
+        assert_eq!(pod_template(&rollout), Some("/spec/template"));
+
+        let mut misfiled_pod = object("core/v1", "Pod");
+        misfiled_pod["spec"] = json!({"containers": []});
+        assert_eq!(pod_template(&misfiled_pod), Some(""));
+    }
 }

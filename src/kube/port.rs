@@ -8,66 +8,72 @@ use super::{Manifest, names};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Port {
+    /// One of [`PROTOCOLS`].
     protocol: &'static str,
     numbers: Numbers,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Numbers {
+    /// The first and the last, which are the same for a single port.
     Range(u16, u16),
+    /// Whichever number a pod gives this name.
     Named(String),
 }
 
 const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
-const EVERY: Numbers = Numbers::Range(1, u16::MAX);
+const DEFAULT_PROTOCOL: &str = "TCP";
+const EVERY_NUMBER: Numbers = Numbers::Range(1, u16::MAX);
+const MAX_NAME: usize = 15;
 
 impl Port {
+    /// The hint for text that [`Self::parse`] refuses.
     pub const SYNTAX: &str =
         "write a pod's port as 8000, 53/udp, 9000/sctp, 8000-8100 or its name, such as http";
 
     pub fn parse(text: &str) -> Option<Self> {
-        let (port, protocol) = text.split_once('/').unwrap_or((text, "TCP"));
+        let (numbers, protocol) = text.split_once('/').unwrap_or((text, DEFAULT_PROTOCOL));
         let protocol = PROTOCOLS
             .into_iter()
             .find(|known| known.eq_ignore_ascii_case(protocol))?;
-        let numbers = if port.contains(|c: char| c.is_ascii_lowercase()) {
-            let valid = port.len() <= 15 && names::is_dns_label(port) && !port.contains("--");
-            valid.then(|| Numbers::Named(port.to_owned()))?
-        } else {
-            let (first, last) = port.split_once('-').unwrap_or((port, port));
-            let (first, last) = (first.parse().ok()?, last.parse().ok()?);
-            (0 < first && first <= last).then_some(Numbers::Range(first, last))?
-        };
+        let numbers = Numbers::parse(numbers)?;
         Some(Self { protocol, numbers })
     }
 
-    /// The ports of a NetworkPolicy rule. None listed means all of them.
+    /// The ports of a NetworkPolicy's rule. A rule that lists none allows all of them.
     pub fn of_rule(rule: &Value) -> Vec<Self> {
-        let number = |value: &Value| value.as_u64().and_then(|number| u16::try_from(number).ok());
-        let read = |port: &Value| Self {
-            protocol: PROTOCOLS
-                .into_iter()
-                .find(|known| *known == port["protocol"].text())
-                .unwrap_or("TCP"),
-            numbers: match (number(&port["port"]), port["port"].as_str()) {
-                (Some(first), _) => {
-                    Numbers::Range(first, number(&port["endPort"]).unwrap_or(first))
-                }
-                (None, Some(name)) => Numbers::Named(name.to_owned()),
-                (None, None) => EVERY,
-            },
-        };
-        match rule["ports"].items() {
-            [] => PROTOCOLS
-                .map(|protocol| Self {
-                    protocol,
-                    numbers: EVERY,
-                })
-                .into(),
-            ports => ports.iter().map(read).collect(),
+        let listed = rule["ports"].items();
+        if listed.is_empty() {
+            return PROTOCOLS.into_iter().map(Self::every).collect();
+        }
+        listed.iter().map(Self::from_value).collect()
+    }
+
+    fn every(protocol: &'static str) -> Self {
+        Self {
+            protocol,
+            numbers: EVERY_NUMBER,
         }
     }
 
+    /// Reads one item of a rule's `ports`.
+    fn from_value(listed: &Value) -> Self {
+        let protocol = PROTOCOLS
+            .into_iter()
+            .find(|known| listed["protocol"] == *known)
+            .unwrap_or(DEFAULT_PROTOCOL);
+
+        let numbers = if let Some(first) = port_number(&listed["port"]) {
+            Numbers::Range(first, port_number(&listed["endPort"]).unwrap_or(first))
+        } else if let Some(name) = listed["port"].as_str() {
+            Numbers::Named(name.to_owned())
+        } else {
+            EVERY_NUMBER
+        };
+        Self { protocol, numbers }
+    }
+
+    /// As one item of a rule's `ports`.
     pub fn to_value(&self) -> Value {
         match &self.numbers {
             Numbers::Range(first, last) if first == last => {
@@ -88,28 +94,51 @@ impl Port {
         matches!(self.numbers, Numbers::Range(first, last) if first != last)
     }
 
-    /// A name stands for a number that only the pod knows, so it covers just the same name.
+    /// Whether opening this port surely opens all of `other`.
     pub fn covers(&self, other: &Self) -> bool {
-        self.protocol == other.protocol
-            && match (&self.numbers, &other.numbers) {
-                (Numbers::Range(first, last), Numbers::Range(from, to)) => {
-                    first <= from && to <= last
-                }
-                (ours, theirs) => *ours == EVERY || ours == theirs,
+        if self.protocol != other.protocol {
+            return false;
+        }
+        match (&self.numbers, &other.numbers) {
+            (Numbers::Range(first, last), Numbers::Range(other_first, other_last)) => {
+                first <= other_first && other_last <= last
             }
+            // A name stands for a number that only the pod knows.
+            (ours, theirs) => *ours == EVERY_NUMBER || ours == theirs,
+        }
     }
 
     /// A rule's ports in words.
     pub fn describe(ports: &[Self]) -> String {
-        if ports.len() == PROTOCOLS.len() && ports.iter().all(|port| port.numbers == EVERY) {
+        let are_whole_protocols = ports.iter().all(|port| port.numbers == EVERY_NUMBER);
+        if are_whole_protocols && ports.len() == PROTOCOLS.len() {
             return "any port".to_owned();
         }
-        ports
-            .iter()
-            .map(Self::to_string)
-            .collect::<Vec<_>>()
-            .join(", ")
+        let ports: Vec<String> = ports.iter().map(Self::to_string).collect();
+        ports.join(", ")
     }
+}
+
+impl Numbers {
+    fn parse(text: &str) -> Option<Self> {
+        if text.contains(|letter: char| letter.is_ascii_lowercase()) {
+            if text.len() > MAX_NAME || !names::is_dns_label(text) || text.contains("--") {
+                return None;
+            }
+            return Some(Self::Named(text.to_owned()));
+        }
+
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let (first, last) = (first.parse().ok()?, last.parse().ok()?);
+        if first == 0 || first > last {
+            return None;
+        }
+        Some(Self::Range(first, last))
+    }
+}
+
+fn port_number(value: &Value) -> Option<u16> {
+    value.as_u64()?.try_into().ok()
 }
 
 impl fmt::Display for Port {
@@ -120,5 +149,62 @@ impl fmt::Display for Port {
             Numbers::Named(name) => f.write_str(name)?,
         }
         write!(f, "/{}", self.protocol.to_lowercase())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kube::random;
+
+    fn port(text: &str) -> Port {
+        Port::parse(text).unwrap()
+    }
+
+    #[test]
+    fn refuses_what_the_api_server_would() {
+        let numbers = ["", "0", "65536", "90-80", "80-", "80/icmp"];
+        let names = ["HTTP", "-http", "a--b", "sixteen-letters1"];
+        for text in numbers.into_iter().chain(names) {
+            assert_eq!(Port::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_rule_with_no_ports_opens_every_port() {
+        let open = Port::of_rule(&json!({}));
+        assert_eq!(Port::describe(&open), "any port");
+        for single in random::all_single_ports() {
+            assert!(open.iter().any(|open| open.covers(&single)), "{single}");
+        }
+    }
+
+    #[test]
+    fn a_name_and_a_number_are_never_taken_for_each_other() {
+        assert!(!port("http").covers(&port("80")));
+        assert!(!port("1-1024").covers(&port("http")));
+    }
+
+    #[test]
+    fn a_port_survives_being_printed_and_being_put_in_a_rule() {
+        for mut rng in random::cases() {
+            let original = random::port(&mut rng);
+            assert_eq!(port(&original.to_string()), original);
+
+            let rule = json!({"ports": [original.to_value()]});
+            assert_eq!(Port::of_rule(&rule), [original]);
+        }
+    }
+
+    #[test]
+    fn a_port_covers_another_exactly_when_it_covers_each_port_in_it() {
+        let singles = random::all_single_ports();
+        for mut rng in random::cases() {
+            let (wide, narrow) = (random::port(&mut rng), random::port(&mut rng));
+
+            let mut in_narrow = singles.iter().filter(|single| narrow.covers(single));
+            let covers_each = in_narrow.all(|single| wide.covers(single));
+            assert_eq!(wide.covers(&narrow), covers_each, "{wide} {narrow}");
+        }
     }
 }

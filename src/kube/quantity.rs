@@ -1,4 +1,4 @@
-//! Kubernetes quantities: `500m`, `4Gi`.
+//! Kubernetes quantities: `500m`, `4Gi`. zonegen has no use for negative ones, and reads none.
 
 use std::fmt;
 
@@ -7,12 +7,13 @@ use serde_json::Value;
 #[derive(Clone, Copy, Debug)]
 pub struct Quantity {
     /// Whether it was written in powers of 1024.
-    binary: bool,
+    is_binary: bool,
     /// In whole units: cores, bytes or devices.
     pub amount: f64,
 }
 
-const SUFFIXES: [(&str, f64); 13] = [
+/// Each suffix, and what it multiplies by.
+const SCALES: [(&str, f64); 13] = [
     ("Ki", 1024.0),
     ("Mi", 1_048_576.0),
     ("Gi", 1_073_741_824.0),
@@ -28,65 +29,167 @@ const SUFFIXES: [(&str, f64); 13] = [
     ("E", 1e18),
 ];
 
+/// The API server caps a quantity at what a signed 64-bit number holds.
+const TOO_LARGE: f64 = i64::MAX as f64;
+
 impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
-        let scaled = SUFFIXES
-            .iter()
-            .find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
-        let (number, scale) = scaled.unwrap_or((text, 1.0));
-        let exponent = |byte: u8| scaled.is_none() && matches!(byte, b'e' | b'E');
-        if !number
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.' || exponent(byte))
-        {
+        let amount = parse_amount(text)?;
+        if amount >= TOO_LARGE {
             return None;
         }
-        let amount = number.parse::<f64>().ok()? * scale;
-        (amount < 2_f64.powi(63)).then(|| Self {
-            binary: text.ends_with('i'),
+        Some(Self {
+            is_binary: text.ends_with('i'),
             amount,
         })
     }
 
-    /// An amount in the same kind of units as `model`.
-    pub fn like(amount: f64, model: &Value) -> Self {
-        Self {
-            binary: Self::of(model).is_some_and(|model| model.binary),
-            amount,
+    /// A quantity in a manifest, where it may be a string or a number.
+    pub fn of(value: &Value) -> Option<Self> {
+        match value {
+            Value::String(text) => Self::parse(text),
+            Value::Number(number) => Self::parse(&number.to_string()),
+            _ => None,
         }
     }
 
-    /// A quantity in a manifest, where it may be a string or a number.
-    pub fn of(value: &Value) -> Option<Self> {
-        value
-            .as_str()
-            .map_or_else(|| Self::parse(&value.to_string()), Self::parse)
+    /// An amount that prints in the same kind of units as `model`, binary or decimal.
+    pub fn like(amount: f64, model: &Value) -> Self {
+        Self {
+            is_binary: Self::of(model).is_some_and(|model| model.is_binary),
+            amount,
+        }
     }
+}
+
+/// A number has a suffix or an exponent, and never both.
+fn parse_amount(text: &str) -> Option<f64> {
+    for (suffix, scale) in SCALES {
+        if let Some(number) = text.strip_suffix(suffix) {
+            return Some(parse_number(number, ".")? * scale);
+        }
+    }
+    parse_number(text, ".eE")
+}
+
+/// Reads digits and the given `marks`. Rust alone would also take a sign, `inf` and `NaN`.
+fn parse_number(text: &str, marks: &str) -> Option<f64> {
+    let is_allowed = |letter: char| letter.is_ascii_digit() || marks.contains(letter);
+    if !text.chars().all(is_allowed) {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// As the API server would write it back, so that Argo CD sees no difference.
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut number, base, suffixes) = if self.binary && self.amount >= 1024.0 {
-            (
-                self.amount.ceil() as u128,
-                1024,
-                &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][..],
-            )
+        if self.is_binary && self.amount >= 1024.0 {
+            let bytes = self.amount.ceil() as u128;
+            write_shortest(f, bytes, 1024, &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"])
         } else {
-            (
-                (self.amount * 1e3).round() as u128,
+            let thousandths = (self.amount * 1e3).round() as u128;
+            write_shortest(
+                f,
+                thousandths,
                 1000,
-                &["m", "", "k", "M", "G", "T", "P", "E"][..],
+                &["m", "", "k", "M", "G", "T", "P", "E"],
             )
-        };
-        if number == 0 {
-            return f.write_str("0");
         }
-        let mut power = 0;
-        while number % base == 0 && power + 1 < suffixes.len() {
-            (number, power) = (number / base, power + 1);
+    }
+}
+
+/// Writes a number of the first suffix's units, with the largest suffix that leaves it whole.
+fn write_shortest(
+    f: &mut fmt::Formatter<'_>,
+    mut number: u128,
+    base: u128,
+    suffixes: &[&str],
+) -> fmt::Result {
+    if number == 0 {
+        return f.write_str("0");
+    }
+    let mut power = 0;
+    while number.is_multiple_of(base) && power + 1 < suffixes.len() {
+        number /= base;
+        power += 1;
+    }
+    write!(f, "{number}{}", suffixes[power])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::kube::random;
+
+    fn amount(text: &str) -> f64 {
+        Quantity::parse(text).unwrap().amount
+    }
+
+    #[test]
+    fn prints_as_the_api_server_does() {
+        let cases = [
+            ("0.5", "500m"),
+            ("2000m", "2"),
+            ("1000", "1k"),
+            ("1e3", "1k"),
+            ("1.5Gi", "1536Mi"),
+            ("1024Mi", "1Gi"),
+            ("0.5Ki", "512"),
+            ("0Gi", "0"),
+        ];
+        for (written, canonical) in cases {
+            assert_eq!(Quantity::parse(written).unwrap().to_string(), canonical);
         }
-        write!(f, "{number}{}", suffixes[power])
+    }
+
+    #[test]
+    fn refuses_what_is_no_quantity() {
+        for text in [
+            "", "Gi", "4GB", "4gi", "4 Gi", "1K", "-1", "1e3Mi", "inf", "NaN", "8Ei",
+        ] {
+            assert!(Quantity::parse(text).is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_manifest_may_hold_a_number_or_a_string() {
+        let read = |value| Quantity::of(&value).map(|quantity| quantity.amount);
+        assert_eq!(read(json!(0.5)), Some(0.5));
+        assert_eq!(read(json!("500m")), Some(0.5));
+        assert_eq!(read(json!(null)), None);
+    }
+
+    #[test]
+    fn a_total_is_shown_in_the_units_of_its_limit() {
+        assert_eq!(Quantity::like(2048e3, &json!("4Gi")).to_string(), "2000Ki");
+        assert_eq!(Quantity::like(2048e3, &json!("4G")).to_string(), "2048k");
+    }
+
+    #[test]
+    fn printing_and_parsing_keeps_the_amount() {
+        let suffixes = ["m", "", "k", "M", "G", "T", "Ki", "Mi", "Gi", "Ti", "Pi"];
+        for mut rng in random::cases() {
+            let number = rng.u32(..8) * random::pick(&mut rng, &[1, 125, 512, 1000, 1024]);
+            let written = format!("{number}{}", random::pick(&mut rng, &suffixes));
+
+            let printed = Quantity::parse(&written).unwrap().to_string();
+            assert_eq!(amount(&printed), amount(&written), "{written} as {printed}");
+        }
+    }
+
+    #[test]
+    fn equal_amounts_print_the_same() {
+        let neighbours = [("m", "", 1000), ("M", "G", 1000), ("Mi", "Gi", 1024)];
+        for mut rng in random::cases() {
+            let (small, large, ratio) = random::pick(&mut rng, &neighbours);
+            let number = rng.u32(..5000);
+
+            let in_small = Quantity::parse(&format!("{}{small}", number * ratio)).unwrap();
+            let in_large = Quantity::parse(&format!("{number}{large}")).unwrap();
+            assert_eq!(in_small.to_string(), in_large.to_string());
+        }
     }
 }

@@ -1,234 +1,234 @@
-//! Objects that a pod needs, and that come after it or are deleted before it is done.
+//! The `hook-` codes: what a pod needs comes after it, or is deleted before the pod is done.
 
 use serde_json::Value;
 
-use super::order::{self, ARGO_HOOKS, Timing};
-use super::{Lint, Workload, share_namespace};
+use super::install::{Install, Resource, Workload};
+use super::needs::{self, Need};
+use super::network;
+use super::order::{self, ARGO_HOOKS, HELM_HOOKS, Timing};
+use super::report::Report;
+use crate::kube::Manifest;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_hook};
-use crate::kube::{Manifest, kinds};
-use crate::text::pointer;
+use crate::kube::traffic::{self, Direction, Flow};
+use crate::text::{Code, Finding, code, pointer};
 
-const HELM_HOOKS: [&str; 11] = [
-    "pre-install",
-    "post-install",
-    "pre-upgrade",
-    "post-upgrade",
-    "pre-delete",
-    "post-delete",
-    "pre-rollback",
-    "post-rollback",
-    "test",
-    "test-success",
-    "crd-install",
-];
-
-impl Lint<'_> {
-    pub(super) fn hook_annotations(&mut self, index: usize, body: &Value) {
-        for (annotation, known) in [(ARGO_HOOK, &ARGO_HOOKS[..]), (HELM_HOOK, &HELM_HOOKS)] {
-            let mut words = body.annotation(annotation).split(',').map(str::trim);
-            if let Some(word) = words.find(|word| !word.is_empty() && !known.contains(word)) {
-                let message = format!(
-                    "{} has the unknown hook `{word}`, and may be dropped silently",
-                    body.title()
-                );
-                let pointer = pointer::child("/metadata/annotations", annotation);
-                self.report(
-                    "hook-unknown",
-                    index,
-                    pointer,
-                    message,
-                    format!("use one of {}", known.join(", ")),
-                );
-            }
-        }
-    }
-
-    pub(super) fn dependencies(&mut self, workload: &Workload) {
-        if !order::is_installed(workload.body) {
-            return;
-        }
-        let mut needs = needs(workload.pod);
-        if is_hook(workload.body) {
-            needs.extend(self.rights(workload));
-        }
-        let mut seen = Vec::new();
-        for (kind, name, pointer) in needs {
-            let provides =
-                |it: &Value| share_namespace(it, workload.body) && provides(it, kind, name);
-            if seen.contains(&(kind, name))
-                || self.surroundings.present.iter().any(|it| provides(it))
-            {
-                continue;
-            }
-            seen.push((kind, name));
-            let providers = self
-                .manifests
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| provides(it));
-            let timings: Vec<_> = providers
-                .map(|(index, it)| (index, order::timing(it, workload.body)))
-                .collect();
-            if let Some((index, timing)) = timings
-                .first()
-                .filter(|_| timings.iter().all(|it| it.1 != Timing::InTime))
-            {
-                self.mistimed(workload, &pointer, *index, timing, "hook-late-dependency");
-            }
-        }
-    }
-
-    /// Reports that the manifest at `index` is not there for the workload.
-    pub(super) fn mistimed(
-        &mut self,
-        workload: &Workload,
-        pointer: &str,
-        index: usize,
-        timing: &Timing,
-        late: &'static str,
-    ) {
-        let (user, needed) = (workload.body.title(), self.manifests[index].title());
-        let (code, message, hint) = match timing {
-            Timing::InTime => return,
-            Timing::Late(tool) => (
-                late,
-                format!("{user} needs {needed}, which {tool} applies only after it"),
-                format!(
-                    "make {needed} a hook of the same phase with a lower weight, or an earlier wave"
-                ),
-            ),
-            Timing::Gone => (
-                "hook-deleted-early",
-                format!("{user} needs {needed}, a hook that is deleted once it has succeeded"),
-                format!("give {needed} the delete policy before-hook-creation alone"),
-            ),
-        };
-        *self.report(
-            code,
-            workload.index,
-            format!("{}{pointer}", workload.at),
-            message,
-            hint,
-        ) = Some(index);
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut Report) {
+    if order::is_installed(workload.body()) {
+        late_dependencies(workload, install, report);
+        late_policies(workload, install, report);
     }
 }
 
-impl<'a> Lint<'a> {
-    /// The bindings of the pod's ServiceAccount, and their roles.
-    fn rights(&self, workload: &Workload) -> Vec<(&'a str, &'a str, String)> {
-        let account = workload.pod["spec"]["serviceAccountName"].text();
-        let is_subject =
-            |subject: &Value| subject["kind"] == "ServiceAccount" && subject["name"] == account;
-        let bindings = self.manifests.iter().copied().filter(|it| {
-            it.kind().ends_with("RoleBinding")
-                && order::is_installed(it)
-                && it["subjects"].items().iter().any(is_subject)
-        });
-        let named = bindings.flat_map(|it| {
-            [
-                (it.kind(), it.name()),
-                (it["roleRef"].kind(), it["roleRef"]["name"].text()),
-            ]
-        });
-        named
-            .map(|(kind, name)| (kind, name, "/spec/serviceAccountName".to_owned()))
-            .collect()
+pub fn check_resource(resource: &Resource, report: &mut Report) {
+    unknown_hook(resource, ARGO_HOOK, &ARGO_HOOKS, report);
+    unknown_hook(resource, HELM_HOOK, &HELM_HOOKS, report);
+}
+
+code! {
+    LATE_DEPENDENCY {
+        name: "hook-late-dependency",
+        severity: Error,
+        waivable: true,
+        finds: "A pod needs a Secret, ConfigMap, claim or ServiceAccount, or a hook needs a role \
+                or its binding, that Argo CD or Helm applies only after it.",
+        why: "The tool waits for the pod before it goes on, so a first install never finishes.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: ServiceAccount
+            metadata: { name: api }
+            ---
+            apiVersion: batch/v1
+            kind: Job
+            metadata:
+              name: migrate
+              annotations: { helm.sh/hook: pre-install }
+            spec:
+              template:
+                spec: { serviceAccountName: api }
+        ",
+        mend: "Make what is needed a hook of the same phase with a lower weight, or put it in an \
+               earlier sync wave.",
     }
 }
 
-/// Whether applying `manifest` leads to an object of this kind and name.
-fn provides(manifest: &Value, kind: &str, name: &str) -> bool {
-    let spec = &manifest["spec"];
-    match (kind, manifest.kind()) {
-        ("Secret", "SopsSecret") => {
-            manifest.name() == name
-                || spec["secretTemplates"]
-                    .items()
-                    .iter()
-                    .any(|template| template["name"] == name)
+fn late_dependencies(workload: &Workload, install: &Install, report: &mut Report) {
+    let mut needs = needs::to_start(workload);
+    // A pod that stays can try again once it has its rights. A hook fails the sync.
+    if is_hook(workload.body()) {
+        needs.extend(needs::for_rights(workload, install));
+    }
+
+    let mut judged: Vec<&Need> = Vec::new();
+    for need in &needs {
+        if !judged.iter().any(|earlier| earlier.is_same_object(need)) {
+            late_dependency(need, workload, install, report);
+            judged.push(need);
         }
-        ("Secret", "VaultStaticSecret" | "VaultDynamicSecret") => {
-            spec["destination"]["name"] == name
-        }
-        ("Secret", "ExternalSecret") => {
-            spec["target"]["name"].as_str().unwrap_or(manifest.name()) == name
-        }
-        ("Secret", "Certificate") => spec["secretName"] == name,
-        ("Secret", "SealedSecret") => manifest.name() == name,
-        (kind, own) => kind == own && manifest.name() == name,
     }
 }
 
-/// The kind and name of everything without which the pod cannot start, with the pointer that names it.
-fn needs(pod: &Value) -> Vec<(&str, &str, String)> {
-    let mut needs = Vec::new();
-    let mut need = |kind, holder: &'_ Value, pointer: String| {
-        let required = holder["optional"] != true;
-        needs.extend(
-            pod.pointer(&pointer)
-                .and_then(Value::as_str)
-                .filter(|_| required)
-                .map(|name| (kind, name, pointer)),
-        );
+/// What no manifest provides is taken to be in the namespace already.
+fn late_dependency(need: &Need, workload: &Workload, install: &Install, report: &mut Report) {
+    let provides =
+        |object: &Value| need.is_met_by(object) && workload.shares_namespace_with(object);
+    let present = &install.surroundings.present;
+    if present.iter().any(|object| provides(object)) {
+        return;
+    }
+
+    let mut providers = install
+        .resources
+        .iter()
+        .filter(|other| provides(other.body));
+    let Some(first) = providers.next() else {
+        return;
     };
-    need("ServiceAccount", pod, "/spec/serviceAccountName".to_owned());
-    for (index, secret) in pod["spec"]["imagePullSecrets"].items().iter().enumerate() {
-        need(
-            "Secret",
-            secret,
-            format!("/spec/imagePullSecrets/{index}/name"),
-        );
+    // A chart may hold an object twice: as a hook, and as one that stays.
+    if providers.any(|other| order::timing(other.body, workload.body()) == Timing::InTime) {
+        return;
     }
-    for (index, volume) in pod["spec"]["volumes"].items().iter().enumerate() {
-        let at = format!("/spec/volumes/{index}");
-        need(
-            "Secret",
-            &volume["secret"],
-            format!("{at}/secret/secretName"),
-        );
-        need(
-            "ConfigMap",
-            &volume["configMap"],
-            format!("{at}/configMap/name"),
-        );
-        need(
-            "PersistentVolumeClaim",
-            volume,
-            format!("{at}/persistentVolumeClaim/claimName"),
-        );
-        for (index, source) in volume["projected"]["sources"].items().iter().enumerate() {
-            need(
-                "Secret",
-                &source["secret"],
-                format!("{at}/projected/sources/{index}/secret/name"),
-            );
-            need(
-                "ConfigMap",
-                &source["configMap"],
-                format!("{at}/projected/sources/{index}/configMap/name"),
-            );
+    if let Some(finding) = mistimed(first.body, workload.body(), &LATE_DEPENDENCY) {
+        report.add_involving(&workload.resource, &need.pointer, first, finding);
+    }
+}
+
+code! {
+    LATE_POLICY {
+        name: "hook-late-policy",
+        severity: Error,
+        waivable: true,
+        finds: "A NetworkPolicy that lets a hook's pod connect is applied only after the hook.",
+        why: "In a namespace that denies by default the hook cannot connect, and the policy that \
+              would let it waits for the hook to succeed.",
+        example: "
+            # manifests.yaml
+            apiVersion: networking.k8s.io/v1
+            kind: NetworkPolicy
+            metadata: { name: database }
+            spec:
+              podSelector: {}
+              egress: [ports: [port: 5432]]
+            ---
+            apiVersion: batch/v1
+            kind: Job
+            metadata:
+              name: migrate
+              annotations: { helm.sh/hook: pre-install }
+            spec:
+              template: { spec: {} }
+        ",
+        mend: "Add a copy of the policy as a hook of the same phase, with a lower weight.",
+    }
+}
+
+/// The namespace is assumed to deny by default, whether or not the manifests say so.
+fn late_policies(workload: &Workload, install: &Install, report: &mut Report) {
+    if !is_hook(workload.body()) {
+        return;
+    }
+    let in_force = network::egress_policies_in_force(workload, install);
+    let open: Vec<Flow> = in_force.into_iter().flat_map(traffic::flows).collect();
+
+    for policy in &install.resources {
+        if network::limits_egress(policy.body, workload)
+            && order::is_installed(policy.body)
+            && opens_egress_beyond(policy.body, &open)
+            && let Some(finding) = mistimed(policy.body, workload.body(), &LATE_POLICY)
+        {
+            let labels = workload.pod.get("metadata/labels");
+            report.add_involving(&workload.resource, &labels.pointer, policy, finding);
         }
     }
-    for (at, container) in kinds::containers(pod) {
-        for (kind, key_ref, whole_ref) in [
-            ("Secret", "secretKeyRef", "secretRef"),
-            ("ConfigMap", "configMapKeyRef", "configMapRef"),
-        ] {
-            for (index, variable) in container["env"].items().iter().enumerate() {
-                need(
-                    kind,
-                    &variable["valueFrom"][key_ref],
-                    format!("{at}/env/{index}/valueFrom/{key_ref}/name"),
-                );
-            }
-            for (index, source) in container["envFrom"].items().iter().enumerate() {
-                need(
-                    kind,
-                    &source[whole_ref],
-                    format!("{at}/envFrom/{index}/{whole_ref}/name"),
-                );
-            }
+}
+
+fn opens_egress_beyond(policy: &Value, open: &[Flow]) -> bool {
+    traffic::flows(policy).iter().any(|flow| {
+        flow.direction == Direction::Egress && !flow.ports_beyond(open.iter()).is_empty()
+    })
+}
+
+code! {
+    DELETED_EARLY {
+        name: "hook-deleted-early",
+        severity: Error,
+        waivable: true,
+        finds: "A pod needs an object that is a hook, and is deleted once it has succeeded.",
+        why: "The object is gone when the pod starts, or when it is next replaced.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: ServiceAccount
+            metadata:
+              name: api
+              annotations:
+                helm.sh/hook: pre-install
+                helm.sh/hook-delete-policy: hook-succeeded
+            ---
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api }
+            spec: { serviceAccountName: api }
+        ",
+        mend: "Give the hook the delete policy `before-hook-creation` alone, or add a copy that is \
+               no hook.",
+    }
+}
+
+/// The finding if `needed` is not there for `workload`. `if_late` is its code if it comes too late.
+fn mistimed(needed: &Value, workload: &Value, if_late: &'static Code) -> Option<Finding> {
+    let timing = order::timing(needed, workload);
+    let (needed, workload) = (needed.title(), workload.title());
+    match timing {
+        Timing::InTime => None,
+        Timing::Late { tool } => {
+            let message = format!("{workload} needs {needed}, which {tool} applies only after it");
+            let hint = format!(
+                "make {needed} a hook of the same phase with a lower weight, or an earlier wave"
+            );
+            Some(if_late.finding(message).hint(hint))
+        }
+        Timing::Gone => {
+            let message =
+                format!("{workload} needs {needed}, a hook that is deleted once it has succeeded");
+            let hint = format!("give {needed} the delete policy before-hook-creation alone");
+            Some(DELETED_EARLY.finding(message).hint(hint))
         }
     }
-    needs
+}
+
+code! {
+    UNKNOWN_HOOK {
+        name: "hook-unknown",
+        severity: Warning,
+        waivable: true,
+        finds: "A hook annotation holds a word that Argo CD or Helm does not know.",
+        why: "The install may succeed without ever applying the object. In what zonegen itself \
+              puts in a namespace, this is an error and stops the build.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: ConfigMap
+            metadata:
+              name: settings
+              annotations: { helm.sh/hook: preinstall }
+        ",
+        mend: "Use one of the words that the message lists, or remove the annotation.",
+    }
+}
+
+fn unknown_hook(resource: &Resource, annotation: &str, known: &[&str], report: &mut Report) {
+    let mut words = order::listed_in(resource.body, annotation);
+    let Some(word) = words.find(|word| !word.is_empty() && !known.contains(word)) else {
+        return;
+    };
+
+    let title = resource.body.title();
+    let finding = UNKNOWN_HOOK
+        .finding(format!(
+            "{title} has the unknown hook `{word}`, and may be dropped silently"
+        ))
+        .hint(format!("use one of {}", known.join(", ")));
+    let field = pointer::child("/metadata/annotations", annotation);
+    report.add(resource, &field, finding);
 }

@@ -1,136 +1,160 @@
-//! Policies that come too late for a hook, leave a pod without DNS, or select nothing.
+//! NetworkPolicies that leave a pod without DNS, or select nothing.
 
 use serde_json::Value;
 
+use super::install::{Install, Resource, Workload};
 use super::order::{self, Timing};
-use super::{Lint, Workload, share_namespace};
+use super::report::Report;
 use crate::kube::annotations::is_hook;
-use crate::kube::traffic::{self, Direction, Flow};
-use crate::kube::{Manifest, Port, kinds, selector};
+use crate::kube::kinds::NETWORK_POLICY;
+use crate::kube::traffic::{self, Direction, Flow, Peer};
+use crate::kube::{Manifest, Port, selector};
+use crate::text::code;
 
-impl<'a> Lint<'a> {
-    /// The policies that govern the pod's egress while it runs.
-    fn in_force(&self, workload: &Workload) -> Vec<&'a Value> {
-        let own = self
-            .manifests
-            .iter()
-            .filter(|it| kinds::is_network_policy(it));
-        let own = own.filter(|it| {
-            !is_hook(workload.body) && !is_hook(it)
-                || order::timing(it, workload.body) == Timing::InTime
-        });
-        let labels = workload.labels();
-        let governs = |it: &&Value| {
-            share_namespace(it, workload.body) && traffic::isolates(it, &labels, Direction::Egress)
-        };
-        self.surroundings
-            .present
-            .iter()
-            .chain(own)
-            .copied()
-            .filter(governs)
-            .collect()
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut Report) {
+    no_dns(workload, install, report);
+}
+
+pub fn check_resource(resource: &Resource, install: &Install, report: &mut Report) {
+    selects_nothing(resource, install, report);
+}
+
+code! {
+    NO_DNS {
+        name: "no-dns",
+        severity: Error,
+        waivable: true,
+        finds: "NetworkPolicies limit a pod's egress, and none of them lets it reach DNS.",
+        why: "The pod can resolve no name, so it cannot connect even to what its policies allow.",
+        example: "
+            # manifests.yaml
+            apiVersion: networking.k8s.io/v1
+            kind: NetworkPolicy
+            metadata: { name: database }
+            spec:
+              podSelector: {}
+              egress: [ports: [port: 5432]]
+            ---
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api }
+        ",
+        mend: "Allow egress to the cluster's DNS on 53/udp and 53/tcp, or 5353 on OpenShift. If \
+               the namespace has such a policy already, lint with `--env`.",
+    }
+}
+
+/// OpenShift's DNS pods listen on 5353.
+const DNS_PORTS: [&str; 3] = ["53/udp", "5353/udp", "dns/udp"];
+
+fn no_dns(workload: &Workload, install: &Install, report: &mut Report) {
+    // Policies do not apply to a pod on the node's network.
+    if workload.pod.value["spec"]["hostNetwork"] == true {
+        return;
+    }
+    let policies = egress_policies_in_force(workload, install);
+    let Some(first) = policies.first() else {
+        return;
+    };
+    if policies.iter().any(|policy| may_allow_dns(policy)) {
+        return;
     }
 
-    /// The namespace is assumed to deny by default, whether or not the manifests say so.
-    pub(super) fn late_policies(&mut self, workload: &Workload) {
-        if !is_hook(workload.body) || !order::is_installed(workload.body) {
-            return;
+    let (title, policy) = (workload.body().title(), first.title());
+    let finding = NO_DNS
+        .finding(format!(
+            "{title} is isolated by {policy} and may not reach DNS"
+        ))
+        .hint("allow egress to the cluster's DNS on 53/udp and 53/tcp (5353 on OpenShift)");
+    let labels = workload.pod.get("metadata/labels");
+    report.add(&workload.resource, &labels.pointer, finding);
+}
+
+/// Cilium's policies can allow DNS in ways that are not understood here.
+fn may_allow_dns(policy: &Value) -> bool {
+    !policy.is(NETWORK_POLICY) || traffic::flows(policy).iter().any(reaches_dns)
+}
+
+fn reaches_dns(flow: &Flow) -> bool {
+    let stays_in_namespace = matches!(
+        flow.peer,
+        Peer::Pods {
+            namespaces: None,
+            ..
         }
-        let open: Vec<Flow> = self
-            .in_force(workload)
-            .into_iter()
-            .flat_map(traffic::flows)
-            .collect();
-        let labels = workload.labels();
-        for (index, policy) in self.manifests.iter().enumerate() {
-            let adds = |flow: &Flow| {
-                flow.direction == Direction::Egress && !flow.ports_beyond(open.iter()).is_empty()
-            };
-            if share_namespace(policy, workload.body)
-                && traffic::isolates(policy, &labels, Direction::Egress)
-                && order::is_installed(policy)
-                && traffic::flows(policy).iter().any(adds)
-            {
-                self.mistimed(
-                    workload,
-                    "/metadata/labels",
-                    index,
-                    &order::timing(policy, workload.body),
-                    "hook-late-policy",
-                );
-            }
-        }
+    );
+    if flow.direction != Direction::Egress || stays_in_namespace {
+        return false;
+    }
+    let mut dns_ports = DNS_PORTS.into_iter().filter_map(Port::parse);
+    dns_ports.any(|port| flow.opens(&port))
+}
+
+code! {
+    SELECTS_NOTHING {
+        name: "policy-selects-nothing",
+        severity: Warning,
+        waivable: true,
+        finds: "A NetworkPolicy's `podSelector` matches no pod among the manifests.",
+        why: "If a label is misspelt, the pods that were meant are neither limited nor let \
+              through by the policy.",
+        example: "
+            # manifests.yaml
+            apiVersion: networking.k8s.io/v1
+            kind: NetworkPolicy
+            metadata: { name: api }
+            spec:
+              podSelector: { matchLabels: { app: nobody } }
+        ",
+        mend: "Compare the selector with the labels of the pod templates. Waive the code if an \
+               operator or another chart makes the pods.",
+    }
+}
+
+fn selects_nothing(policy: &Resource, install: &Install, report: &mut Report) {
+    if !install.surroundings.has_every_pod || !policy.body.is(NETWORK_POLICY) {
+        return;
+    }
+    let pods = traffic::pod_selector(policy.body);
+    let is_for_every_pod = selector::describe(pods).is_empty();
+    let is_selected = |workload: &Workload| {
+        workload.shares_namespace_with(policy.body) && selector::matches(pods, &workload.labels)
+    };
+    if is_for_every_pod || install.workloads.iter().any(is_selected) {
+        return;
     }
 
-    pub(super) fn dns(&mut self, workload: &Workload) {
-        let policies = self.in_force(workload);
-        let is_dns = |port: &Port| {
-            ["53/udp", "5353/udp", "dns/udp"]
-                .into_iter()
-                .filter_map(Port::parse)
-                .any(|dns| port.covers(&dns))
-        };
-        let resolves = |flow: &Flow| {
-            let is_local = matches!(
-                flow.peer,
-                traffic::Peer::Pods {
-                    namespaces: None,
-                    ..
-                }
-            );
-            flow.direction == Direction::Egress && !is_local && flow.ports.iter().any(is_dns)
-        };
-        // Cilium's own rules can allow DNS in ways that are not understood here.
-        let is_judged =
-            !policies.is_empty() && policies.iter().all(|it| it.kind() == "NetworkPolicy");
-        if is_judged
-            && workload.pod["spec"]["hostNetwork"] != true
-            && !policies
-                .iter()
-                .flat_map(|it| traffic::flows(it))
-                .any(|it| resolves(&it))
-        {
-            let message = format!(
-                "{} is isolated by {} and may not reach DNS",
-                workload.body.title(),
-                policies[0].title()
-            );
-            let hint = "allow egress to the cluster's DNS on 53/udp and 53/tcp (5353 on OpenShift)";
-            self.report(
-                "no-dns",
-                workload.index,
-                format!("{}/metadata/labels", workload.at),
-                message,
-                hint,
-            );
-        }
-    }
+    let (title, pods) = (policy.body.title(), traffic::describe_pods(pods));
+    let finding = SELECTS_NOTHING
+        .finding(format!("{title} selects {pods}, and no pod here is one"))
+        .hint("compare it with the pod templates' labels");
+    report.add(policy, "/spec/podSelector", finding);
+}
 
-    pub(super) fn idle_policy(&mut self, index: usize, policy: &Value, workloads: &[Workload]) {
-        if !self.surroundings.has_every_pod
-            || policy.kind() != "NetworkPolicy"
-            || !kinds::is_network_policy(policy)
-        {
-            return;
-        }
-        let pods = traffic::pod_selector(policy);
-        let selects = |it: &Workload| {
-            share_namespace(policy, it.body) && selector::matches(pods, &it.labels())
-        };
-        if !selector::describe(pods).is_empty() && !workloads.iter().any(selects) {
-            let message = format!(
-                "{} selects {}, and no pod here is one",
-                policy.title(),
-                traffic::describe_pods(pods)
-            );
-            self.report(
-                "policy-selects-nothing",
-                index,
-                "/spec/podSelector",
-                message,
-                "compare it with the pod templates' labels",
-            );
+/// The policies that limit the pod's egress while it runs.
+pub fn egress_policies_in_force<'a>(workload: &Workload, install: &Install<'a>) -> Vec<&'a Value> {
+    let mut policies = Vec::new();
+    for &policy in &install.surroundings.present {
+        if limits_egress(policy, workload) {
+            policies.push(policy);
         }
     }
+    for policy in &install.resources {
+        if limits_egress(policy.body, workload) && is_there_for(policy.body, workload.body()) {
+            policies.push(policy.body);
+        }
+    }
+    policies
+}
+
+/// Whether `object` is a policy on the egress of the workload's pods.
+pub fn limits_egress(object: &Value, workload: &Workload) -> bool {
+    traffic::isolates(object, &workload.labels, Direction::Egress)
+        && workload.shares_namespace_with(object)
+}
+
+/// A policy and a pod that both stay will meet, whichever comes first.
+fn is_there_for(policy: &Value, workload: &Value) -> bool {
+    let both_stay = !is_hook(policy) && !is_hook(workload);
+    both_stay || order::timing(policy, workload) == Timing::InTime
 }

@@ -1,4 +1,6 @@
-//! When Argo CD and Helm apply an object during an install, and whether it is still there afterwards.
+//! When Argo CD and Helm apply an object during an install, and whether it is still there later.
+//!
+//! A chart must install under both, so an object is in time only if it is so for each of them.
 
 use serde_json::Value;
 
@@ -17,89 +19,131 @@ pub const ARGO_HOOKS: [&str; 7] = [
     "PostDelete",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
-    Before,
-    During,
-    After,
-}
+pub const HELM_HOOKS: [&str; 11] = [
+    "pre-install",
+    "post-install",
+    "pre-upgrade",
+    "post-upgrade",
+    "pre-delete",
+    "post-delete",
+    "pre-rollback",
+    "post-rollback",
+    "test",
+    "test-success",
+    "crd-install",
+];
 
-fn lists(object: &Value, annotation: &str, word: &str) -> bool {
-    object
-        .annotation(annotation)
-        .split(',')
-        .any(|listed| listed.trim() == word)
-}
-
-fn helm_phase(object: &Value) -> Option<Phase> {
-    let has = |hooks: [&str; 2]| hooks.iter().any(|hook| lists(object, HELM_HOOK, hook));
-    if has(["pre-install", "pre-upgrade"]) {
-        Some(Phase::Before)
-    } else {
-        has(["post-install", "post-upgrade"]).then_some(Phase::After)
-    }
-}
-
-/// The phase and the wave. Argo CD's own annotations win over Helm's. Within a wave, what pods need precedes them.
-fn under_argo(object: &Value) -> Option<(Phase, i64)> {
-    let phase = if ARGO_HOOKS.iter().any(|hook| lists(object, ARGO_HOOK, hook)) {
-        let phases = [
-            ("PreSync", Phase::Before),
-            ("Sync", Phase::During),
-            ("PostSync", Phase::After),
-        ];
-        phases
-            .into_iter()
-            .find(|(hook, _)| lists(object, ARGO_HOOK, hook))?
-            .1
-    } else if is_hook(object) {
-        helm_phase(object)?
-    } else {
-        Phase::During
-    };
-    Some((phase, wave(object)))
-}
-
-/// Helm runs hooks of one weight by name.
-fn under_helm(object: &Value) -> Option<(Phase, i64, &str)> {
-    Some((helm_phase(object)?, weight(object), object.name()))
-}
-
-/// Whether an install applies the object at all: test and deletion hooks it does not.
-pub fn is_installed(object: &Value) -> bool {
-    under_argo(object).is_some()
-}
-
-#[derive(PartialEq)]
+/// Whether an object is there for a workload that needs it.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Timing {
     InTime,
-    /// Under the tool named, it comes after its user, who waits for it for ever.
-    Late(&'static str),
-    /// It is a hook that is deleted while its user still needs it.
+    /// This tool applies it after the workload, and waits for the workload first.
+    Late {
+        tool: &'static str,
+    },
+    /// It is a hook that is deleted while the workload still needs it.
     Gone,
 }
 
-pub fn timing(needed: &Value, user: &Value) -> Timing {
-    let helm = under_helm(needed).zip(under_helm(user));
-    let helm_deletes = lists(needed, HELM_DELETE_POLICY, "hook-succeeded");
-    let installs = |hook| {
-        ["pre-install", "post-install"]
-            .iter()
-            .any(|it| lists(hook, HELM_HOOK, it))
-    };
-    let argo_deletes = lists(needed, ARGO_DELETE_POLICY, "HookSucceeded");
-    if under_argo(needed).is_none_or(|needed| Some(needed) > under_argo(user)) {
-        Timing::Late("Argo CD")
-    } else if helm
-        .is_some_and(|(first, then)| first > then || (installs(user) && !installs(needed)))
-    {
-        Timing::Late("Helm")
-    } else if is_hook(needed) && !is_hook(user) && (helm_deletes || argo_deletes) {
-        Timing::Gone
-    } else if helm_deletes && helm.is_some_and(|(needed, user)| needed.0 < user.0) {
-        // Helm deletes when a phase ends, Argo CD only when the whole sync does.
+pub fn timing(needed: &Value, workload: &Value) -> Timing {
+    if is_late_under_argo(needed, workload) {
+        Timing::Late { tool: "Argo CD" }
+    } else if is_late_under_helm(needed, workload) {
+        Timing::Late { tool: "Helm" }
+    } else if is_deleted_early(needed, workload) {
         Timing::Gone
     } else {
         Timing::InTime
     }
+}
+
+/// Whether an install applies the object at all. It does not apply test or deletion hooks.
+pub fn is_installed(object: &Value) -> bool {
+    argo_phase(object).is_some()
+}
+
+/// The words of an annotation that holds a list, such as `pre-install, pre-upgrade`.
+pub fn listed_in<'a>(object: &'a Value, annotation: &str) -> impl Iterator<Item = &'a str> {
+    object.annotation(annotation).split(',').map(str::trim)
+}
+
+/// The phases of an install, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    PreSync,
+    Sync,
+    PostSync,
+}
+
+/// Within one wave Argo CD applies what pods need before the pods, so the same wave is in time.
+fn is_late_under_argo(needed: &Value, workload: &Value) -> bool {
+    let (Some(needed_phase), Some(workload_phase)) = (argo_phase(needed), argo_phase(workload))
+    else {
+        return true;
+    };
+    (needed_phase, wave(needed)) > (workload_phase, wave(workload))
+}
+
+/// Only two hooks can be out of order for Helm alone. It runs those of one weight by name.
+fn is_late_under_helm(needed: &Value, workload: &Value) -> bool {
+    let (Some(needed_phase), Some(workload_phase)) = (helm_phase(needed), helm_phase(workload))
+    else {
+        return false;
+    };
+    let needed_turn = (needed_phase, weight(needed), needed.name());
+    let workload_turn = (workload_phase, weight(workload), workload.name());
+
+    let waits_for_an_upgrade = runs_at_first_install(workload) && !runs_at_first_install(needed);
+    needed_turn > workload_turn || waits_for_an_upgrade
+}
+
+fn is_deleted_early(needed: &Value, workload: &Value) -> bool {
+    let helm_deletes = lists_any(needed, HELM_DELETE_POLICY, &["hook-succeeded"]);
+    let argo_deletes = lists_any(needed, ARGO_DELETE_POLICY, &["HookSucceeded"]);
+    if is_hook(needed) && !is_hook(workload) {
+        return helm_deletes || argo_deletes;
+    }
+
+    // Argo CD deletes hooks when the whole sync ends, but Helm when their own phase does.
+    match (helm_phase(needed), helm_phase(workload)) {
+        (Some(needed_phase), Some(workload_phase)) => helm_deletes && needed_phase < workload_phase,
+        _ => false,
+    }
+}
+
+/// The first phase in which Argo CD applies the object. Its own annotation wins over Helm's.
+fn argo_phase(object: &Value) -> Option<Phase> {
+    let has_argo_hook = |hooks| lists_any(object, ARGO_HOOK, hooks);
+    if !is_hook(object) {
+        Some(Phase::Sync)
+    } else if !has_argo_hook(&ARGO_HOOKS) {
+        helm_phase(object)
+    } else if has_argo_hook(&["PreSync"]) {
+        Some(Phase::PreSync)
+    } else if has_argo_hook(&["Sync"]) {
+        Some(Phase::Sync)
+    } else if has_argo_hook(&["PostSync"]) {
+        Some(Phase::PostSync)
+    } else {
+        None
+    }
+}
+
+/// The first phase in which Helm runs the object as a hook.
+fn helm_phase(object: &Value) -> Option<Phase> {
+    if lists_any(object, HELM_HOOK, &["pre-install", "pre-upgrade"]) {
+        Some(Phase::PreSync)
+    } else if lists_any(object, HELM_HOOK, &["post-install", "post-upgrade"]) {
+        Some(Phase::PostSync)
+    } else {
+        None
+    }
+}
+
+fn runs_at_first_install(hook: &Value) -> bool {
+    lists_any(hook, HELM_HOOK, &["pre-install", "post-install"])
+}
+
+fn lists_any(object: &Value, annotation: &str, words: &[&str]) -> bool {
+    listed_in(object, annotation).any(|listed| words.contains(&listed))
 }

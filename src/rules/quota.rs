@@ -1,172 +1,235 @@
-//! Whether the manifests fit the namespace's ResourceQuota, once its LimitRange has filled the gaps.
+//! Whether the manifests fit the namespace's ResourceQuota, once its LimitRange has filled in what
+//! their containers leave out.
 
 use serde_json::Value;
 
-use super::{Lint, Workload, order};
+use super::install::{Install, Resource, Workload};
+use super::order;
+use super::report::Report;
 use crate::kube::annotations::is_hook;
-use crate::kube::{Manifest, Quantity, kinds};
+use crate::kube::{Kind, Manifest, Quantity, kinds};
+use crate::text::code;
 
-fn amount(value: &Value) -> Option<f64> {
-    Quantity::of(value).map(|quantity| quantity.amount)
+pub fn check(install: &Install, report: &mut Report) {
+    let defaults = &present(install, kinds::LIMIT_RANGE)["spec"]["limits"][0];
+    let quota = &present(install, kinds::RESOURCE_QUOTA)["spec"]["hard"];
+
+    for workload in &install.workloads {
+        over_default_limit(workload, &defaults["default"], report);
+    }
+    for (key, limit) in quota.entries() {
+        over_quota(&shares(install, key, defaults), key, limit, report);
+    }
 }
 
-fn replicas(body: &Value) -> f64 {
-    let field = if body.kind() == "Job" {
+/// The namespace's first object of this kind, or null.
+fn present<'a>(install: &Install<'a>, kind: Kind) -> &'a Value {
+    let mut objects = install.surroundings.present.iter().copied();
+    objects
+        .find(|object| object.is(kind))
+        .unwrap_or(&Value::Null)
+}
+
+code! {
+    OVER_DEFAULT_LIMIT {
+        name: "over-default-limit",
+        severity: Error,
+        waivable: true,
+        finds: "A container sets no limit, and requests more than the default limit of its \
+                environment's LimitRange. `lint` needs `--env` to see this.",
+        why: "The container is given the default limit, and the API server then refuses the pod \
+              for requesting more than that.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api }
+            spec:
+              containers: [{ name: api, resources: { requests: { cpu: 1 } } }]
+            $ zonegen lint --env shop/dev manifests.yaml
+        ",
+        mend: "Give the container a limit that is at least its request.",
+    }
+}
+
+fn over_default_limit(workload: &Workload, default_limits: &Value, report: &mut Report) {
+    for container in &workload.containers {
+        let requests = container.get("resources/requests");
+        let limits = &container.value["resources"]["limits"];
+
+        for (name, default) in default_limits.entries() {
+            let request = requests.entry(name);
+            if limits[name].is_null() && amount(request.value) > amount(default) {
+                let (title, default) = (workload.body().title(), default.text());
+                let message =
+                    format!("{title} requests more {name} than its default limit of {default}");
+                let hint = format!("set `limits.{name}`");
+                let finding = OVER_DEFAULT_LIMIT.finding(message).hint(hint);
+                report.add(&workload.resource, &request.pointer, finding);
+            }
+        }
+    }
+}
+
+code! {
+    OVER_QUOTA {
+        name: "over-quota",
+        severity: Error,
+        waivable: true,
+        finds: "The pods or claims of the manifests together need more than their environment's \
+                ResourceQuota allows. `lint` needs `--env` to see this.",
+        why: "The API server refuses whichever comes last, so the Application never gets healthy.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api }
+            spec:
+              containers: [{ name: api, resources: { limits: { memory: 64Gi } } }]
+            $ zonegen lint --env shop/dev manifests.yaml
+        ",
+        mend: "Ask for less, or for fewer replicas, or raise the environment's `quota`.",
+    }
+}
+
+/// What one manifest takes of one line of the quota.
+struct Share<'a> {
+    resource: Resource<'a>,
+    amount: f64,
+}
+
+/// In floating point, parts that fit exactly can add up to a little more than the whole.
+const ROUNDING_ALLOWANCE: f64 = 1.0 + 1e-9;
+
+fn over_quota(shares: &[Share], key: &str, limit: &Value, report: &mut Report) {
+    let total = peak(shares);
+    if amount(limit).is_none_or(|limit| total <= limit * ROUNDING_ALLOWANCE) {
+        return;
+    }
+    let Some(largest) = shares.iter().max_by(|a, b| a.amount.total_cmp(&b.amount)) else {
+        return;
+    };
+
+    let (total, limit) = (Quantity::like(total, limit), limit.text());
+    let message =
+        format!("together these manifests need {total} of {key}, and the quota is {limit}");
+    let title = largest.resource.body.title();
+    let hint = format!("shrink {title}, the largest, or raise the quota");
+    report.add(
+        &largest.resource,
+        "/spec",
+        OVER_QUOTA.finding(message).hint(hint),
+    );
+}
+
+/// The most that is in use at once. Hooks run one after another, beside everything that stays.
+fn peak(shares: &[Share]) -> f64 {
+    let mut staying = 0.0;
+    let mut largest_hook = 0.0;
+    for share in shares {
+        if is_hook(share.resource.body) {
+            largest_hook = share.amount.max(largest_hook);
+        } else {
+            staying += share.amount;
+        }
+    }
+    staying + largest_hook
+}
+
+/// What each manifest takes of the quota's line `key`, such as `requests.cpu`.
+fn shares<'a>(install: &Install<'a>, key: &str, defaults: &Value) -> Vec<Share<'a>> {
+    let Some((bound, name)) = key.split_once('.') else {
+        return Vec::new();
+    };
+
+    let mut shares = Vec::new();
+    if name == "storage" {
+        for &resource in &install.resources {
+            let amount = storage(resource.body);
+            shares.push(Share { resource, amount });
+        }
+        return shares;
+    }
+
+    let measure = Measure {
+        bound,
+        name,
+        defaults,
+    };
+    for workload in &install.workloads {
+        if order::is_installed(workload.body()) {
+            shares.push(Share {
+                resource: workload.resource,
+                amount: measure.of_pod(&workload.pod.value["spec"]) * replicas(workload.body()),
+            });
+        }
+    }
+    shares
+}
+
+/// One line of the quota that counts what containers ask for.
+struct Measure<'a> {
+    /// `requests` or `limits`.
+    bound: &'a str,
+    /// `cpu`, `memory` and the like.
+    name: &'a str,
+    /// The LimitRange's item for containers.
+    defaults: &'a Value,
+}
+
+impl Measure<'_> {
+    /// Init containers run one at a time before the others, except sidecars, which keep running.
+    fn of_pod(&self, spec: &Value) -> f64 {
+        let containers = spec["containers"].items().iter();
+        let mut running: f64 = containers
+            .map(|container| self.of_container(container))
+            .sum();
+
+        let mut largest_init = 0.0;
+        for container in spec["initContainers"].items() {
+            if container["restartPolicy"] == "Always" {
+                running += self.of_container(container);
+            } else {
+                largest_init = self.of_container(container).max(largest_init);
+            }
+        }
+        running.max(largest_init)
+    }
+
+    /// A request that is left out is the container's own limit, if it has one.
+    fn of_container(&self, container: &Value) -> f64 {
+        let resources = &container["resources"];
+        let defaults = match self.bound {
+            "requests" => &self.defaults["defaultRequest"],
+            _ => &self.defaults["default"],
+        };
+        amount(&resources[self.bound][self.name])
+            .or_else(|| amount(&resources["limits"][self.name]))
+            .or_else(|| amount(&defaults[self.name]))
+            .unwrap_or(0.0)
+    }
+}
+
+/// The size of a claim, or of all the claims that a StatefulSet makes.
+fn storage(manifest: &Value) -> f64 {
+    let size = |claim: &Value| amount(&claim["spec"]["resources"]["requests"]["storage"]);
+    if manifest.is(kinds::PERSISTENT_VOLUME_CLAIM) {
+        return size(manifest).unwrap_or(0.0);
+    }
+    let templates = manifest["spec"]["volumeClaimTemplates"].items();
+    templates.iter().filter_map(size).sum::<f64>() * replicas(manifest)
+}
+
+/// How many of its pods a workload runs at once.
+fn replicas(workload: &Value) -> f64 {
+    let field = if workload.is(kinds::JOB) {
         "parallelism"
     } else {
         "replicas"
     };
-    body["spec"][field].as_f64().unwrap_or(1.0)
+    workload["spec"][field].as_f64().unwrap_or(1.0)
 }
 
-impl Lint<'_> {
-    pub(super) fn quota(&mut self, workloads: &[Workload]) {
-        let present = |kind| {
-            self.surroundings
-                .present
-                .iter()
-                .copied()
-                .find(|it| it.kind() == kind)
-                .unwrap_or(&Value::Null)
-        };
-        let (defaults, quota) = (
-            &present("LimitRange")["spec"]["limits"][0],
-            present("ResourceQuota"),
-        );
-        workloads
-            .iter()
-            .for_each(|workload| self.default_limits(workload, &defaults["default"]));
-        for (key, hard) in quota["spec"]["hard"].entries() {
-            let (Some((side, resource)), Some(limit)) = (key.split_once('.'), amount(hard)) else {
-                continue;
-            };
-            let uses = if resource == "storage" {
-                self.storage()
-            } else {
-                compute(workloads, defaults, side, resource)
-            };
-            // Hooks run one after another beside the pods that stay.
-            let (hooks, lasting): (Vec<&(usize, f64)>, Vec<_>) =
-                uses.iter().partition(|it| is_hook(self.manifests[it.0]));
-            let total = lasting.iter().map(|it| it.1).sum::<f64>()
-                + hooks.iter().map(|it| it.1).fold(0.0, f64::max);
-            if let Some((largest, _)) = uses
-                .iter()
-                .max_by(|a, b| a.1.total_cmp(&b.1))
-                .filter(|_| total > limit * (1.0 + 1e-9))
-            {
-                let (total, title) = (
-                    Quantity::like(total, hard),
-                    self.manifests[*largest].title(),
-                );
-                let message = format!(
-                    "together these manifests need {total} of {key}, and the quota is {}",
-                    hard.text()
-                );
-                self.report(
-                    "over-quota",
-                    *largest,
-                    "/spec",
-                    message,
-                    format!("shrink {title}, the largest, or raise the quota"),
-                );
-            }
-        }
-    }
-
-    /// A container that states only a request gets the default limit, even if that is lower, and is then refused.
-    fn default_limits(&mut self, workload: &Workload, defaults: &Value) {
-        for (at, container) in kinds::containers(workload.pod) {
-            let resources = &container["resources"];
-            for (resource, default) in defaults
-                .entries()
-                .filter(|(it, _)| resources["limits"][it].is_null())
-            {
-                if amount(&resources["requests"][resource]) > amount(default) {
-                    let message = format!(
-                        "{} requests more {resource} than its default limit of {}",
-                        workload.body.title(),
-                        default.text()
-                    );
-                    let pointer = format!("{}{at}/resources/requests/{resource}", workload.at);
-                    self.report(
-                        "over-default-limit",
-                        workload.index,
-                        pointer,
-                        message,
-                        format!("set `limits.{resource}`"),
-                    );
-                }
-            }
-        }
-    }
-
-    fn storage(&self) -> Vec<(usize, f64)> {
-        let claimed = |claim: &Value| {
-            amount(&claim["spec"]["resources"]["requests"]["storage"]).unwrap_or(0.0)
-        };
-        let total = |body: &Value| match body.kind() {
-            "PersistentVolumeClaim" => claimed(body),
-            _ => {
-                body["spec"]["volumeClaimTemplates"]
-                    .items()
-                    .iter()
-                    .map(claimed)
-                    .sum::<f64>()
-                    * replicas(body)
-            }
-        };
-        self.manifests
-            .iter()
-            .map(|body| total(body))
-            .enumerate()
-            .collect()
-    }
-}
-
-/// What each workload takes of the `requests` or the `limits` of one resource.
-fn compute(
-    workloads: &[Workload],
-    defaults: &Value,
-    side: &str,
-    resource: &str,
-) -> Vec<(usize, f64)> {
-    let default = &defaults[if side == "requests" {
-        "defaultRequest"
-    } else {
-        "default"
-    }][resource];
-    let of = |container: &Value| {
-        let resources = &container["resources"];
-        [
-            &resources[side][resource],
-            &resources["limits"][resource],
-            default,
-        ]
-        .into_iter()
-        .find_map(amount)
-        .unwrap_or(0.0)
-    };
-    let total = |workload: &Workload| {
-        let spec = &workload.pod["spec"];
-        let (sidecars, init): (Vec<_>, Vec<_>) = spec["initContainers"]
-            .items()
-            .iter()
-            .partition(|it| it["restartPolicy"] == "Always");
-        let running: f64 = spec["containers"]
-            .items()
-            .iter()
-            .chain(sidecars)
-            .map(of)
-            .sum();
-        (
-            workload.index,
-            init.into_iter().map(of).fold(running, f64::max) * replicas(workload.body),
-        )
-    };
-    workloads
-        .iter()
-        .filter(|workload| order::is_installed(workload.body))
-        .map(total)
-        .collect()
+fn amount(value: &Value) -> Option<f64> {
+    Quantity::of(value).map(|quantity| quantity.amount)
 }

@@ -19,6 +19,7 @@ mod explain;
 mod inheritance;
 mod limits;
 mod lint;
+mod lint_formats;
 mod mirrors;
 mod mutations;
 mod names;

@@ -1,0 +1,130 @@
+//! Objects that would be defined twice in one cluster.
+//!
+//! Units are compiled apart, and their objects dropped. So each leaves the [`identities`] of what
+//! another unit could hold too, and [`duplicates`] compares those at the end.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use crate::compile::layout::Folder;
+use crate::compile::object::{Scope, Unit};
+use crate::kube::{Manifest, ObjectId};
+use crate::text::{Finding, Findings, Span, code};
+use crate::zone::model::Zone;
+
+code! {
+    DUPLICATE_OBJECT {
+        name: "duplicate-object",
+        severity: Error,
+        waivable: false,
+        finds: "Two manifests for one cluster have the same API group, kind, namespace and name.",
+        why: "They are one object to the cluster, so each sync would overwrite one with the other.",
+        example: "
+            # zone.yaml
+            overlays: [quota]
+            # overlays/quota/overlay.yaml
+            resources: [quota.yaml]
+            # overlays/quota/quota.yaml
+            apiVersion: v1
+            kind: ResourceQuota
+            metadata: { name: quota }
+        ",
+        mend: "Rename one. To change an object that zonegen generates, patch it. Attach an overlay \
+               with a cluster-scoped object to its cluster, and not to each environment.",
+    }
+}
+
+/// What makes two of a zone's manifests the same object.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// The position of its cluster in the zone.
+    cluster: usize,
+    object: ObjectId,
+}
+
+/// The unit's objects that another unit could hold too, each with the line that made it.
+///
+/// An environment has its namespace to itself, so duplicates in there are reported at once.
+pub fn identities(
+    zone: &Zone,
+    unit: &Unit,
+    findings: &mut Findings,
+) -> Vec<(Identity, Option<Span>)> {
+    let (units_cluster, own_namespace) = match unit.scope {
+        Scope::Zone => (zone.argocd.cluster, None),
+        Scope::Cluster(cluster) => (cluster.index, None),
+        Scope::Environment(environment) => {
+            (environment.cluster, Some(environment.namespace.as_str()))
+        }
+    };
+
+    let mut private = Vec::new();
+    let mut shared = Vec::new();
+    for object in &unit.objects {
+        // The console's objects have no namespace until Argo CD gives them one.
+        if Folder::Console.holds(&object.file) {
+            continue;
+        }
+        let cluster = if Folder::ArgoCd.holds(&object.file) {
+            zone.argocd.cluster
+        } else {
+            units_cluster
+        };
+
+        let identity = Identity {
+            cluster,
+            object: object.body.id(),
+        };
+        let made_by = object.origin("").span().cloned();
+        if own_namespace == Some(&identity.object.namespace) {
+            private.push((identity, made_by));
+        } else {
+            shared.push((identity, made_by));
+        }
+    }
+
+    duplicates(private, findings);
+    shared
+}
+
+pub fn duplicates(
+    identities: impl IntoIterator<Item = (Identity, Option<Span>)>,
+    findings: &mut Findings,
+) {
+    let mut seen = HashMap::new();
+    for (identity, made_by) in identities {
+        // What has no name is refused as no manifest.
+        if identity.object.name.is_empty() {
+            continue;
+        }
+        match seen.entry(identity) {
+            Entry::Vacant(first) => {
+                first.insert(made_by);
+            }
+            Entry::Occupied(mut known) => {
+                let earlier = known.insert(made_by.clone());
+                findings.push(defined_twice(&known.key().object, made_by, earlier));
+            }
+        }
+    }
+}
+
+fn defined_twice(object: &ObjectId, later: Option<Span>, earlier: Option<Span>) -> Finding {
+    let hint = "rename one; patch a generated object instead of adding it; \
+                attach a cluster-wide one to its cluster";
+    let mut finding = DUPLICATE_OBJECT
+        .finding(format!("{object} would be defined twice"))
+        .about(object.to_string(), "/metadata/name")
+        .hint(hint);
+
+    if let Some(span) = &later {
+        finding = finding.at(span);
+    }
+    // One line makes both when its overlay is attached to several environments.
+    if let Some(span) = &earlier
+        && earlier != later
+    {
+        finding = finding.also(span, "also made here");
+    }
+    finding
+}

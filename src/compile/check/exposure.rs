@@ -1,0 +1,156 @@
+//! Valid objects that would give something away: a secret, the network, or rights in Argo CD.
+//!
+//! Each check goes by the kind's name in any API group, since a wrong `apiVersion` must not get
+//! past it.
+
+use serde_json::Value;
+
+use crate::compile::object::{Object, Role};
+use crate::kube::traffic::Direction;
+use crate::kube::{Manifest, kinds};
+use crate::rules::Located;
+use crate::text::{Findings, code};
+use crate::zone::resolve::is_group;
+
+pub fn check(object: &Object, findings: &mut Findings) {
+    secret_in_overlay(object, findings);
+    rule_without_peers(object, findings);
+    invalid_role_group(object, findings);
+}
+
+code! {
+    SECRET_IN_OVERLAY {
+        name: "secret-in-overlay",
+        severity: Error,
+        waivable: false,
+        finds: "An overlay adds a Secret with values, or a SopsSecret of its own.",
+        why: "A Secret's values would be in git for anyone to read, and zonegen can neither check \
+              nor rekey a SopsSecret that it has not sealed.",
+        example: "
+            # zone.yaml
+            overlays: [mail]
+            # overlays/mail/overlay.yaml
+            resources: [secret.yaml]
+            # overlays/mail/secret.yaml
+            apiVersion: v1
+            kind: Secret
+            metadata: { name: mail }
+            stringData: { password: correct-horse }
+        ",
+        mend: "Declare it under `secrets`, and give its values with `zonegen secret set`. Change \
+               any value that was ever committed.",
+    }
+}
+
+fn secret_in_overlay(object: &Object, findings: &mut Findings) {
+    if !holds_secret(&object.body) {
+        return;
+    }
+    let is_from_user =
+        |field: &&str| object.role == Role::Given || object.overlay_marks(field).next().is_some();
+    let Some(field) = ["/data", "/stringData"].into_iter().find(is_from_user) else {
+        return;
+    };
+
+    if let Some(span) = object.cause(field).span() {
+        span.conceal();
+    }
+    let title = object.body.title();
+    let finding = SECRET_IN_OVERLAY
+        .finding(format!(
+            "{title} would put a secret in git that zonegen has not sealed"
+        ))
+        .hint("declare it under `secrets`");
+    findings.push(object.locate(field, finding));
+}
+
+/// A Secret with no values is harmless: a controller fills it in.
+fn holds_secret(body: &Value) -> bool {
+    let has_values = |field: &str| body[field].entries().next().is_some();
+    if body.is_in_any_group(kinds::SECRET) {
+        return has_values("data") || has_values("stringData");
+    }
+    body.is_in_any_group(kinds::SOPS_SECRET)
+}
+
+code! {
+    RULE_WITHOUT_PEERS {
+        name: "rule-without-peers",
+        severity: Error,
+        waivable: false,
+        finds: "A NetworkPolicy that an overlay adds or changes has a rule whose `from` or `to` is \
+                an empty list.",
+        why: "It reads as if it allowed no one, and to Kubernetes it allows everyone.",
+        example: "
+            # zone.yaml
+            overlays: [no-api-server]
+            # overlays/no-api-server/overlay.yaml
+            patches:
+              - target: { name: api-allow }
+                patch: [{ op: remove, path: /spec/egress/0/to/0 }]
+        ",
+        mend: "Remove the whole rule. If it is meant for everyone, leave out `from` or `to`.",
+    }
+}
+
+fn rule_without_peers(object: &Object, findings: &mut Findings) {
+    if !object.body.is_in_any_group(kinds::NETWORK_POLICY) {
+        return;
+    }
+    for direction in Direction::BOTH {
+        let rules = object.body["spec"][direction.rules()].items();
+        for (index, rule) in rules.iter().enumerate() {
+            if let Some(peers) = rule.get(direction.peers())
+                && peers.items().is_empty()
+            {
+                let title = object.body.title();
+                let message =
+                    format!("a rule of {title} has no peers left, so it would allow everyone");
+                let finding = RULE_WITHOUT_PEERS
+                    .finding(message)
+                    .hint("remove the whole rule");
+                let field = format!("/spec/{}/{index}", direction.rules());
+                findings.push(object.locate(&field, finding));
+            }
+        }
+    }
+}
+
+code! {
+    INVALID_ROLE_GROUP {
+        name: "invalid-role-group",
+        severity: Error,
+        waivable: false,
+        finds: "An overlay gives an AppProject's role a group that is empty, has space at an end, \
+                or holds a comma, a double quote or a control character.",
+        why: "Argo CD writes groups into a policy in CSV, where such a name could break the \
+              policy, or grant a role to someone else.",
+        example: "
+            # zone.yaml
+            overlays: [auditors]
+            # overlays/auditors/overlay.yaml
+            patches:
+              - target: { kind: AppProject, name: shop-main-dev }
+                patch: [{ op: add, path: /spec/roles/0/groups/-, value: 'audit,security' }]
+        ",
+        mend: "Add each group as an item of its own.",
+    }
+}
+
+fn invalid_role_group(object: &Object, findings: &mut Findings) {
+    if !object.body.is_in_any_group(kinds::APP_PROJECT) {
+        return;
+    }
+    for (index, role) in object.body["spec"]["roles"].items().iter().enumerate() {
+        let groups = role["groups"].items();
+        if !groups.iter().all(|group| is_group(group.text())) {
+            let finding = INVALID_ROLE_GROUP
+                .finding(format!(
+                    "Argo CD cannot use a group of {}",
+                    object.body.title()
+                ))
+                .hint("a group cannot hold a comma, a double quote or a line break");
+            findings.push(object.locate(&format!("/spec/roles/{index}/groups"), finding));
+        }
+    }
+}

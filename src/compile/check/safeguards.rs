@@ -1,0 +1,276 @@
+//! What no overlay may take away: the generated objects and fields that keep a namespace
+//! restricted and closed, and keep Argo CD from deleting it.
+
+use serde_json::json;
+
+use crate::compile::generate;
+use crate::compile::layout::File;
+use crate::compile::object::{Object, Unit};
+use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK};
+use crate::kube::{Kind, Level, Manifest, POD_SECURITY, kinds};
+use crate::rules::Located;
+use crate::text::{Findings, code, pointer};
+use crate::zone::model::{Cluster, Environment, Zone};
+use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_PROJECT, PLATFORM_SET, PROJECT_LABEL};
+
+pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings: &mut Findings) {
+    if let Some(namespace) = require(unit, kinds::NAMESPACE, &environment.namespace, findings) {
+        let cluster = zone.cluster_of(environment);
+        patched_namespace(namespace, cluster, environment.pod_security, findings);
+        project_label(namespace, environment, findings);
+    }
+
+    if let Some(policy) = require(unit, kinds::NETWORK_POLICY, "default-deny", findings) {
+        deletion_protection(policy, findings);
+        default_deny(policy, environment, findings);
+    }
+
+    let claims_file = File::Claims.path();
+    for object in &unit.objects {
+        if object.file == claims_file {
+            deletion_protection(object, findings);
+        }
+    }
+
+    let application = environment.application("namespace");
+    require(unit, kinds::APPLICATION, &application, findings);
+}
+
+pub fn cluster(cluster: &Cluster, unit: &Unit, findings: &mut Findings) {
+    for addon in &cluster.addons {
+        if let Some(namespace) = require(unit, kinds::NAMESPACE, &addon.namespace, findings) {
+            patched_namespace(namespace, cluster, addon.pod_security, findings);
+        }
+    }
+}
+
+/// Without these, Argo CD would delete every environment or lose the zone.
+pub fn zone(zone: &Zone, unit: &Unit, findings: &mut Findings) {
+    require(unit, kinds::APPLICATION, &zone.root_application(), findings);
+    require(unit, kinds::APP_PROJECT, PLATFORM_PROJECT, findings);
+    for name in [PLATFORM_SET, ENVIRONMENT_SET] {
+        if let Some(set) = require(unit, kinds::APPLICATION_SET, name, findings) {
+            application_set(set, findings);
+        }
+    }
+}
+
+/// A Namespace that no overlay has touched is right as it was generated.
+fn patched_namespace(namespace: &Object, cluster: &Cluster, level: Level, findings: &mut Findings) {
+    if namespace.is_users_work() {
+        deletion_protection(namespace, findings);
+        pod_security_labels(namespace, cluster, level, findings);
+    }
+}
+
+code! {
+    REQUIRED_OBJECT_DELETED {
+        name: "required-object-deleted",
+        severity: Error,
+        waivable: false,
+        finds: "A patch deletes a Namespace, its default-deny policy, or an Application, \
+                ApplicationSet or AppProject that others depend on.",
+        why: "A namespace would be left open, or Argo CD would delete or abandon what it manages.",
+        example: "
+            # zone.yaml
+            overlays: [open]
+            # overlays/open/overlay.yaml
+            patches:
+              - target: { kind: NetworkPolicy }
+                patch: { $patch: delete }
+        ",
+        mend: "Narrow the patch's `target`. To remove an environment or an add-on, take it out of \
+               the spec.",
+    }
+}
+
+/// The object, or else `None` and a finding at each patch that deleted it.
+fn require<'a>(
+    unit: &'a Unit,
+    kind: Kind,
+    name: &str,
+    findings: &mut Findings,
+) -> Option<&'a Object> {
+    if let Some(object) = unit.find(kind, name) {
+        return Some(object);
+    }
+
+    let title = format!("{}/{name}", kind.name);
+    let mut finding = REQUIRED_OBJECT_DELETED
+        .finding(format!("{title} cannot be deleted"))
+        .about(title, "")
+        .hint("narrow the patch's target");
+    for deleted in &unit.deleted {
+        if deleted.id.is(kind) && deleted.id.name == name {
+            finding = finding.at(&deleted.patch);
+        }
+    }
+    findings.push(finding);
+    None
+}
+
+code! {
+    DELETION_PROTECTION_LOST {
+        name: "deletion-protection-lost",
+        severity: Error,
+        waivable: false,
+        finds: "A Namespace, its default-deny policy or a claim is made a hook, or loses the sync \
+                options `Prune=false` and `Delete=false`.",
+        why: "Argo CD could then delete it, and the data or the protection would go with it.",
+        example: "
+            # zone.yaml
+            overlays: [plain]
+            # overlays/plain/overlay.yaml
+            patches:
+              - target: { kind: Namespace }
+                patch: [{ op: remove, path: /metadata/annotations }]
+        ",
+        mend: "Patch single annotations, and leave the sync options and hooks of these objects.",
+    }
+}
+
+/// Argo CD deletes every hook sooner or later, and whatever else is not marked to be kept.
+fn deletion_protection(object: &Object, findings: &mut Findings) {
+    let body = &object.body;
+    // What is not even a map is refused as no manifest.
+    if !body.is_object() {
+        return;
+    }
+    // Wider than `is_hook`, which lets Helm's `crd-install` pass.
+    let names_a_hook =
+        !body.annotation(ARGO_HOOK).is_empty() || !body.annotation(HELM_HOOK).is_empty();
+    if names_a_hook || !generate::is_kept(body) {
+        let finding = DELETION_PROTECTION_LOST
+            .finding(format!("Argo CD could delete {}", body.title()))
+            .hint("it must be no hook, and keep its sync options");
+        findings.push(object.locate("/metadata/annotations", finding));
+    }
+}
+
+code! {
+    NAMESPACE_LABEL_CHANGED {
+        name: "namespace-label-changed",
+        severity: Error,
+        waivable: false,
+        finds: "An overlay changes or removes a Namespace's Pod Security labels, or its \
+                `zonegen/project` label.",
+        why: "Pod Security and zonegen's admission policies go by these labels, so the namespace \
+              could lose their protection.",
+        example: "
+            # zone.yaml
+            overlays: [relaxed]
+            # overlays/relaxed/overlay.yaml
+            labels:
+              - pairs: { pod-security.kubernetes.io/enforce: privileged }
+        ",
+        mend: "Patch single labels, and not the whole map. To lower the level, set `podSecurity` \
+               in zone.yaml.",
+    }
+}
+
+fn pod_security_labels(
+    namespace: &Object,
+    cluster: &Cluster,
+    level: Level,
+    findings: &mut Findings,
+) {
+    let labels = &namespace.body["metadata"]["labels"];
+    let version = format!("v{}", cluster.kubernetes.short());
+    let mut lost = generate::pod_security_labels(level, &version);
+    lost.retain(|key, value| labels[key] != *value);
+
+    // One finding is enough, and it names the label that matters most.
+    let enforce = format!("{POD_SECURITY}/enforce");
+    let Some((key, _)) = lost.get_key_value(&enforce).or(lost.first_key_value()) else {
+        return;
+    };
+
+    let title = namespace.body.title();
+    let hint = "patch single labels, not the whole map; \
+                lower the level with `podSecurity` in zone.yaml";
+    let finding = NAMESPACE_LABEL_CHANGED
+        .finding(format!(
+            "the Pod Security label `{key}` of {title} is gone or changed"
+        ))
+        .hint(hint);
+    findings.push(namespace.locate(&pointer::child("/metadata/labels", key), finding));
+}
+
+fn project_label(namespace: &Object, environment: &Environment, findings: &mut Findings) {
+    if namespace.body["metadata"]["labels"][PROJECT_LABEL] != environment.project.value {
+        let title = namespace.body.title();
+        let finding = NAMESPACE_LABEL_CHANGED
+            .finding(format!(
+                "{title} has lost the label that the guardrails know it by"
+            ))
+            .hint(format!("leave `{PROJECT_LABEL}` as it is"));
+        let label = pointer::child("/metadata/labels", PROJECT_LABEL);
+        findings.push(namespace.locate(&label, finding));
+    }
+}
+
+code! {
+    DEFAULT_DENY_CHANGED {
+        name: "default-deny-changed",
+        severity: Error,
+        waivable: false,
+        finds: "A patch changes the `spec` of an environment's default-deny NetworkPolicy.",
+        why: "That policy closes the namespace. Every other one relies on it, and only opens.",
+        example: "
+            # zone.yaml
+            overlays: [open]
+            # overlays/open/overlay.yaml
+            patches:
+              - target: { name: default-deny }
+                patch: { spec: { policyTypes: [Ingress] } }
+        ",
+        mend: "Narrow the patch's `target`. Allow traffic with a rule in the spec, or in a policy \
+               of its own.",
+    }
+}
+
+fn default_deny(policy: &Object, environment: &Environment, findings: &mut Findings) {
+    let denies_all = json!({"podSelector": {}, "policyTypes": ["Ingress", "Egress"]});
+    if policy.body["spec"] != denies_all {
+        let finding = DEFAULT_DENY_CHANGED
+            .finding(format!(
+                "default-deny no longer closes {}",
+                environment.namespace
+            ))
+            .hint("narrow the patch's target; allow traffic in a policy of its own");
+        findings.push(policy.locate("/spec", finding));
+    }
+}
+
+code! {
+    APPLICATION_SET_CHANGED {
+        name: "application-set-changed",
+        severity: Error,
+        waivable: false,
+        finds: "A patch changes the generators of dso-appset or cpin-appset, or the names that \
+                they give to Applications.",
+        why: "Argo CD deletes every Application that its ApplicationSet no longer makes.",
+        example: "
+            # zone.yaml
+            overlays: [pause]
+            # overlays/pause/overlay.yaml
+            patches:
+              - target: { name: dso-appset }
+                patch: { spec: { generators: [] } }
+        ",
+        mend: "Leave those two fields. To remove an environment or an add-on, take it out of the \
+               spec.",
+    }
+}
+
+fn application_set(set: &Object, findings: &mut Findings) {
+    for field in ["/spec/generators", "/spec/template/metadata/name"] {
+        if set.overlay_marks(field).next().is_some() {
+            let name = set.body.name();
+            let finding = APPLICATION_SET_CHANGED
+                .finding(format!("this would change which Applications {name} makes"))
+                .hint("Argo CD would delete the others: leave its generators and names");
+            findings.push(set.locate(field, finding));
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Reading and writing the fields of a manifest, which is plain JSON data of any shape.
+
+use serde_json::Value;
+
+use super::{Kind, Labels, ObjectId};
+
+/// Forgiving access to a manifest: whatever is absent or of another type reads as empty.
+pub trait Manifest {
+    // Of any value
+
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    fn to_labels(&self) -> Labels;
+
+    // Of a whole object
+
+    fn kind(&self) -> &str;
+    /// The API group, which is empty for the core group.
+    fn group(&self) -> &str;
+    fn name(&self) -> &str;
+    fn namespace(&self) -> &str;
+    fn annotation(&self, key: &str) -> &str;
+    fn id(&self) -> ObjectId;
+
+    fn is(&self, kind: Kind) -> bool {
+        self.kind() == kind.name && self.group() == kind.group
+    }
+
+    /// Like [`Self::is`], in any API group. This is for guards against leaks and lowered
+    /// protection, which a wrong `apiVersion` must not get past.
+    fn is_in_any_group(&self, kind: Kind) -> bool {
+        self.kind() == kind.name
+    }
+
+    /// `Kind/name`, as messages call an object.
+    fn title(&self) -> String {
+        format!("{}/{}", self.kind(), self.name())
+    }
+}
+
+impl Manifest for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
+    }
+
+    fn to_labels(&self) -> Labels {
+        self.entries()
+            .map(|(key, value)| (key.clone(), value.text().to_owned()))
+            .collect()
+    }
+
+    fn kind(&self) -> &str {
+        self["kind"].text()
+    }
+
+    fn group(&self) -> &str {
+        match self["apiVersion"].text().rsplit_once('/') {
+            Some((group, _version)) => group,
+            None => "",
+        }
+    }
+
+    fn name(&self) -> &str {
+        self["metadata"]["name"].text()
+    }
+
+    fn namespace(&self) -> &str {
+        self["metadata"]["namespace"].text()
+    }
+
+    fn annotation(&self, key: &str) -> &str {
+        self["metadata"]["annotations"][key].text()
+    }
+
+    fn id(&self) -> ObjectId {
+        ObjectId::of(self)
+    }
+}
+
+/// The value at `path`, to be written. Maps are made on the way, in place of whatever is there.
+pub fn slot<'a>(mut value: &'a mut Value, path: &[&str]) -> &'a mut Value {
+    for key in path {
+        // Indexing turns null into a map, and would panic on anything else.
+        if !value.is_object() {
+            *value = Value::Null;
+        }
+        value = &mut value[*key];
+    }
+    value
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_has_the_wrong_shape_reads_as_empty() {
+        let odd = json!({"apiVersion": 1, "kind": ["Pod"], "metadata": "api"});
+        assert_eq!(odd.title(), "/");
+        assert_eq!(odd.group(), "");
+        assert_eq!(odd.annotation("owner"), "");
+        assert!(odd["metadata"].items().is_empty());
+        assert!(odd["kind"].to_labels().is_empty());
+    }
+
+    #[test]
+    fn a_slot_replaces_what_is_in_its_way_and_keeps_the_rest() {
+        let mut object = json!({"metadata": {"name": "api", "labels": "none"}});
+        *slot(&mut object, &["metadata", "labels", "app"]) = "api".into();
+
+        let expected = json!({"metadata": {"name": "api", "labels": {"app": "api"}}});
+        assert_eq!(object, expected);
+    }
+}

@@ -1,0 +1,64 @@
+//! A manifest as it was read from a file, which is what `zonegen lint` judges.
+
+use serde_json::Value;
+
+use super::Located;
+use crate::kube::Manifest;
+use crate::text::yaml::Node;
+use crate::text::{Result, Span, code};
+
+code! {
+    pub INVALID_MANIFEST {
+        name: "invalid-manifest",
+        severity: Error,
+        waivable: false,
+        finds: "A document lacks `apiVersion`, `kind` or, in an overlay, `metadata.name`; or its \
+                `kind` is malformed; or it is a list inside a list.",
+        why: "It is no Kubernetes object, so it can be neither checked nor applied.",
+        example: "
+            # zone.yaml
+            overlays: [settings]
+            # overlays/settings/overlay.yaml
+            resources: [settings.yaml]
+            # overlays/settings/settings.yaml
+            kind: ConfigMap
+            metadata: { name: settings }
+        ",
+        mend: "Write each object as a whole manifest. Give `lint` what `helm template` prints, and \
+               not a chart's templates or values.",
+    }
+}
+
+pub struct Document<'a> {
+    node: &'a Node,
+    body: Value,
+}
+
+impl<'a> Document<'a> {
+    /// The manifests among YAML documents, with each `kind: List` unpacked.
+    pub fn read_all(documents: &'a [Node]) -> Result<Vec<Self>> {
+        let nodes = documents.iter().flat_map(Node::unlisted);
+        nodes.map(Self::read).collect()
+    }
+
+    fn read(node: &'a Node) -> Result<Self> {
+        let body = node.to_value();
+        if matches!(body.kind(), "" | "List") || body["apiVersion"].is_null() {
+            let hint = "lint reads rendered manifests, each with `apiVersion` and `kind`, \
+                        as `helm template` prints them";
+            let finding = INVALID_MANIFEST.finding("this is not a manifest");
+            return Err(finding.at(&node.span).hint(hint).into());
+        }
+        Ok(Self { node, body })
+    }
+}
+
+impl Located for Document<'_> {
+    fn body(&self) -> &Value {
+        &self.body
+    }
+
+    fn span_of(&self, pointer: &str) -> Option<Span> {
+        Some(self.node.nearest(pointer).span.clone())
+    }
+}

@@ -1,0 +1,110 @@
+//! What the rules look at: manifests that are applied together, and the namespace that they go to.
+
+use serde_json::Value;
+
+use super::Located;
+use super::field::Field;
+use crate::kube::{Labels, Level, Manifest, Version, kinds};
+
+/// Manifests that one sync, or one Helm release, applies.
+pub struct Install<'a> {
+    pub resources: Vec<Resource<'a>>,
+    /// Those of the resources that run pods.
+    pub workloads: Vec<Workload<'a>>,
+    pub surroundings: &'a Surroundings<'a>,
+}
+
+/// Where the manifests are going.
+pub struct Surroundings<'a> {
+    /// What is in the namespace before them.
+    pub present: Vec<&'a Value>,
+    pub level: Level,
+    pub kubernetes_minor: u32,
+    /// The AppProject that they are synced under.
+    pub project: Option<&'a Value>,
+    /// Whether the manifests hold every pod that their policies are meant for.
+    pub has_every_pod: bool,
+}
+
+/// One of the manifests.
+#[derive(Clone, Copy)]
+pub struct Resource<'a> {
+    pub body: &'a Value,
+    pub source: &'a dyn Located,
+    /// Among the manifests, which is the order of the findings.
+    pub position: usize,
+}
+
+/// A manifest with a pod in it.
+pub struct Workload<'a> {
+    pub resource: Resource<'a>,
+    /// The part that has the pod's `metadata` and `spec`.
+    pub pod: Field<'a>,
+    /// Those of the pod.
+    pub labels: Labels,
+    /// Of every sort: init, ordinary and ephemeral.
+    pub containers: Vec<Field<'a>>,
+}
+
+impl<'a> Install<'a> {
+    pub fn new(
+        manifests: impl IntoIterator<Item = &'a (impl Located + 'a)>,
+        surroundings: &'a Surroundings<'a>,
+    ) -> Self {
+        let mut resources = Vec::new();
+        for (position, source) in manifests.into_iter().enumerate() {
+            resources.push(Resource {
+                body: source.body(),
+                source,
+                position,
+            });
+        }
+        Self {
+            workloads: resources.iter().filter_map(Workload::of).collect(),
+            resources,
+            surroundings,
+        }
+    }
+}
+
+/// An empty, `restricted` namespace of the newest Kubernetes.
+impl Default for Surroundings<'_> {
+    fn default() -> Self {
+        Self {
+            present: Vec::new(),
+            level: Level::Restricted,
+            kubernetes_minor: Version::UNKNOWN.minor,
+            project: None,
+            has_every_pod: true,
+        }
+    }
+}
+
+impl<'a> Workload<'a> {
+    fn of(resource: &Resource<'a>) -> Option<Self> {
+        let pod = Field::at(resource.body, kinds::pod_template(resource.body)?)?;
+
+        let spec = pod.get("spec");
+        let mut containers = Vec::new();
+        for list in kinds::CONTAINER_LISTS {
+            containers.extend(spec.get(list).items());
+        }
+        Some(Self {
+            resource: *resource,
+            labels: pod.value["metadata"]["labels"].to_labels(),
+            pod,
+            containers,
+        })
+    }
+
+    /// The whole manifest.
+    pub fn body(&self) -> &'a Value {
+        self.resource.body
+    }
+
+    /// Whether `other` may be in the workload's namespace. `helm template` leaves most out.
+    pub fn shares_namespace_with(&self, other: &Value) -> bool {
+        let (ours, theirs) = (self.body().namespace(), other.namespace());
+        ours.is_empty() || theirs.is_empty() || ours == theirs
+    }
+}

@@ -1,0 +1,140 @@
+//! Cloud Pi Native's own rules for tenants, beyond what Kubernetes asks.
+
+use super::install::{Resource, Workload};
+use super::report::Report;
+use crate::kube::{Image, Manifest, kinds};
+use crate::text::{code, looks_secret, pointer};
+
+pub fn check_workload(workload: &Workload, report: &mut Report) {
+    latest_tag(workload, report);
+}
+
+pub fn check_resource(resource: &Resource, report: &mut Report) {
+    node_port(resource, report);
+    configmap_credential(resource, report);
+}
+
+code! {
+    LATEST_TAG {
+        name: "latest-tag",
+        severity: Warning,
+        waivable: true,
+        finds: "A container's image has the tag `latest`, or none, and no digest.",
+        why: "What runs can change with no commit, and no revert brings it back. In what zonegen \
+              itself puts in a namespace, this is an error and stops the build.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api }
+            spec:
+              containers: [{ name: api, image: registry.example.com/api:latest }]
+        ",
+        mend: "Give the image a version or a digest.",
+    }
+}
+
+/// Istio's injector replaces this with a real image.
+const INJECTED_IMAGE: &str = "auto";
+
+fn latest_tag(workload: &Workload, report: &mut Report) {
+    for container in &workload.containers {
+        let field = container.get("image");
+        let Some(image) = field.value.as_str() else {
+            continue;
+        };
+        if image != INJECTED_IMAGE && Image::parse(image).is_floating() {
+            let title = workload.body().title();
+            let finding = LATEST_TAG
+                .finding(format!(
+                    "{title} runs {image}, which may be another image tomorrow"
+                ))
+                .hint("give it a version or a digest");
+            report.add(&workload.resource, &field.pointer, finding);
+        }
+    }
+}
+
+code! {
+    NODE_PORT {
+        name: "node-port",
+        severity: Warning,
+        waivable: true,
+        finds: "A Service has the type `NodePort`.",
+        why: "It opens a port on every node, past the ingress controller. In what zonegen itself \
+              puts in a namespace, this is an error and stops the build.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: Service
+            metadata: { name: api }
+            spec: { type: NodePort, ports: [port: 8000] }
+        ",
+        mend: "Use the type `ClusterIP`, and an Ingress.",
+    }
+}
+
+fn node_port(resource: &Resource, report: &mut Report) {
+    let service = resource.body;
+    if service.is(kinds::SERVICE) && service["spec"]["type"] == "NodePort" {
+        let finding = NODE_PORT
+            .finding(format!("{} opens a port on every node", service.title()))
+            .hint("use ClusterIP and an Ingress");
+        report.add(resource, "/spec/type", finding);
+    }
+}
+
+code! {
+    CONFIGMAP_CREDENTIAL {
+        name: "configmap-credential",
+        severity: Warning,
+        waivable: true,
+        finds: "A ConfigMap holds what looks like a password, a token or a private key.",
+        why: "Whoever can read the repository, or ConfigMaps, can read it. In what zonegen itself \
+              puts in a namespace, this is an error and stops the build.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: { name: settings }
+            data: { DB_PASSWORD: correct-horse }
+        ",
+        mend: "Move the value to a Secret, and change it if it was ever committed.",
+    }
+}
+
+fn configmap_credential(resource: &Resource, report: &mut Report) {
+    // Under a wrong `apiVersion`, the credential would be in git all the same.
+    if !resource.body.is_in_any_group(kinds::CONFIG_MAP) {
+        return;
+    }
+    for (key, value) in resource.body["data"].entries() {
+        if !holds_credential(key, value.text()) {
+            continue;
+        }
+
+        let field = pointer::child("/data", key);
+        // No finding may quote the value: neither this one, nor another on the same line.
+        if let Some(span) = resource.source.span_of(&field) {
+            span.conceal();
+        }
+        let title = resource.body.title();
+        let finding = CONFIGMAP_CREDENTIAL
+            .finding(format!("{title} holds a credential under `{key}`"))
+            .hint("move it to a Secret");
+        report.add(resource, &field, finding);
+    }
+}
+
+/// The value may be one setting, or a whole configuration file.
+fn holds_credential(key: &str, value: &str) -> bool {
+    looks_secret(key, value) || value.lines().any(sets_credential)
+}
+
+/// Reads the line as `name = text` or `name: text`.
+fn sets_credential(line: &str) -> bool {
+    let Some((name, text)) = line.split_once(['=', ':']) else {
+        return false;
+    };
+    looks_secret(name.trim(), text.trim().trim_matches(['"', '\'', ',']))
+}

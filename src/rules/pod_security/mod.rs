@@ -1,0 +1,105 @@
+//! The `pod-security-` codes: the Pod Security Standards, as the API server applies them.
+//!
+//! Each control has a code. [`baseline`] and [`restricted`] hold the controls of their level, and
+//! [`labels`] checks the labels that set a Namespace's level.
+
+mod baseline;
+mod labels;
+mod restricted;
+
+use std::collections::HashSet;
+
+pub use labels::check_resource;
+
+use super::field::Field;
+use super::install::{Install, Workload};
+use super::report::Report;
+use crate::kube::{Level, Manifest};
+use crate::text::{Code, pointer};
+
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut Report) {
+    let pod = Pod::new(workload, install.surroundings.kubernetes_minor);
+    let mut audit = Audit {
+        workload,
+        level: Level::Baseline,
+        refused: HashSet::new(),
+        report,
+    };
+
+    let enforced = install.surroundings.level;
+    if enforced != Level::Privileged {
+        baseline::check(&pod, &mut audit);
+    }
+    if enforced == Level::Restricted {
+        audit.level = Level::Restricted;
+        restricted::check(&pod, &mut audit);
+    }
+}
+
+/// The parts of a pod that the controls read.
+struct Pod<'a> {
+    annotations: Field<'a>,
+    spec: Field<'a>,
+    /// The `securityContext` of the whole pod, which each container's own overrides.
+    context: Field<'a>,
+    volumes: Vec<Field<'a>>,
+    containers: &'a [Field<'a>],
+    /// Of the Kubernetes version. The standards change from one to the next.
+    minor: u32,
+}
+
+impl<'a> Pod<'a> {
+    fn new(workload: &'a Workload, minor: u32) -> Self {
+        let spec = workload.pod.get("spec");
+        Self {
+            annotations: workload.pod.get("metadata/annotations"),
+            context: spec.get("securityContext"),
+            volumes: spec.get("volumes").items(),
+            containers: &workload.containers,
+            spec,
+            minor,
+        }
+    }
+
+    /// The pod's security context, then each container's.
+    fn contexts(&self) -> Vec<Field<'a>> {
+        let mut contexts = vec![self.context.clone()];
+        for container in self.containers {
+            contexts.push(container.get("securityContext"));
+        }
+        contexts
+    }
+
+    /// Root in a user namespace is nobody on the node. From 1.35 on, the standards allow for that.
+    fn is_in_user_namespace(&self) -> bool {
+        self.minor >= 35 && self.spec.value["hostUsers"] == false
+    }
+}
+
+/// Turns what the controls refuse in one workload into findings.
+struct Audit<'a> {
+    workload: &'a Workload<'a>,
+    /// The level whose controls are being tried.
+    level: Level,
+    /// The pointers reported so far. A field that breaks both levels is reported for the first.
+    refused: HashSet<String>,
+    report: &'a mut Report,
+}
+
+impl Audit<'_> {
+    /// Reports that `field` must be `wanted`.
+    fn refuse(&mut self, control: &'static Code, field: &Field, wanted: &str) {
+        if !self.refused.insert(field.pointer.clone()) {
+            return;
+        }
+        let title = self.workload.body().title();
+        let finding = control
+            .finding(format!("{title} violates Pod Security `{}`", self.level))
+            .hint(format!(
+                "`{}` must be {wanted}",
+                pointer::dotted(&field.pointer)
+            ));
+        self.report
+            .add(&self.workload.resource, &field.pointer, finding);
+    }
+}
