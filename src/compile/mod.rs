@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 use self::overlay::{Hits, Overlay, Overlays};
 use self::unit::{Scope, Unit};
-use crate::text::{Findings, Result, Span};
+use crate::text::{Findings, Result};
 use crate::zone::catalog::{Catalog, Lock};
 use crate::zone::model::{Environment, SecretRef, Zone};
 use crate::zone::{resolve, spec};
@@ -57,7 +57,7 @@ pub struct Compiler {
 struct Record {
     findings: Findings,
     hits: Hits,
-    identities: Vec<(check::Identity, Option<Span>)>,
+    identities: Vec<check::Definition>,
 }
 
 impl Compiler {

@@ -34,22 +34,25 @@ code! {
     }
 }
 
+/// What is left of a manifest once its unit is written.
+pub struct Definition {
+    identity: Identity,
+    /// The line that made it, unless zonegen did by default.
+    made_by: Option<Span>,
+}
+
 /// What makes two of a zone's manifests the same object.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Identity {
+struct Identity {
     /// The position of its cluster in the zone.
     cluster: usize,
     object: ObjectId,
 }
 
-/// The unit's objects that another unit could hold too, each with the line that made it.
+/// The unit's objects that another unit could hold too.
 ///
 /// An environment has its namespace to itself, so duplicates in there are reported at once.
-pub fn identities(
-    zone: &Zone,
-    unit: &Unit,
-    findings: &mut Findings,
-) -> Vec<(Identity, Option<Span>)> {
+pub fn identities(zone: &Zone, unit: &Unit, findings: &mut Findings) -> Vec<Definition> {
     let (units_cluster, own_namespace) = match unit.scope {
         Scope::Zone => (zone.argocd.cluster, None),
         Scope::Cluster(cluster) => (cluster.index, None),
@@ -77,9 +80,9 @@ pub fn identities(
         };
         let made_by = object.origin("").span().cloned();
         if own_namespace == Some(&identity.object.namespace) {
-            private.push((identity, made_by));
+            private.push(Definition { identity, made_by });
         } else {
-            shared.push((identity, made_by));
+            shared.push(Definition { identity, made_by });
         }
     }
 
@@ -87,12 +90,9 @@ pub fn identities(
     shared
 }
 
-pub fn duplicates(
-    identities: impl IntoIterator<Item = (Identity, Option<Span>)>,
-    findings: &mut Findings,
-) {
+pub fn duplicates(definitions: Vec<Definition>, findings: &mut Findings) {
     let mut seen = HashMap::new();
-    for (identity, made_by) in identities {
+    for Definition { identity, made_by } in definitions {
         // What has no name is refused as no manifest.
         if identity.object.name.is_empty() {
             continue;

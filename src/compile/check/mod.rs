@@ -23,7 +23,7 @@ mod validity;
 use serde_json::Value;
 
 pub use app_projects::platform;
-pub use duplicates::{Identity, duplicates, identities};
+pub use duplicates::{Definition, duplicates, identities};
 pub use lint::surroundings;
 
 use crate::compile::object::{Object, Scope, Unit};
