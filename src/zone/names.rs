@@ -1,22 +1,32 @@
-//! The fixed names of what every zone has. Once released, none of them can change.
+//! The fixed names of what every zone has. Clusters and people's scripts rely on them, so none
+//! can change once it is released.
 
+/// The ApplicationSet that makes an Application of each add-on.
 pub const PLATFORM_SET: &str = "cpin-appset";
+/// The AppProject of the Applications that [`PLATFORM_SET`] makes.
 pub const PLATFORM_PROJECT: &str = "cpin-project";
+/// The ApplicationSet that makes a parent Application of each environment.
 pub const ENVIRONMENT_SET: &str = "dso-appset";
 /// The AppProject of the Applications that [`ENVIRONMENT_SET`] makes.
 pub const PARENT_PROJECT: &str = "dso-project";
-/// An ApplicationSet, and its AppProject.
+/// The ApplicationSet that guards the console's namespaces, and its AppProject.
 pub const CONSOLE_GUARDRAILS: &str = "dso-guardrails";
-/// An Application, and its AppProject.
+/// The Application for the console's Vault, and its AppProject.
 pub const CONSOLE_VAULT: &str = "dso-vault";
 
+/// The git credential that `bootstrap` applies. It is in no repository, so no sync can cut
+/// Argo CD off from git.
+pub const BOOTSTRAP_CREDENTIAL: &str = "zonegen-bootstrap";
+
+// Labels of generated objects.
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const ZONE_LABEL: &str = "zonegen/zone";
 pub const CLUSTER_LABEL: &str = "zonegen/cluster";
 pub const ADDON_LABEL: &str = "zonegen/addon";
 pub const PROJECT_LABEL: &str = "zonegen/project";
 pub const ENVIRONMENT_LABEL: &str = "zonegen/environment";
-pub const POD_SECURITY_REASON: &str = "zonegen/pod-security-reason";
+/// On a migration's pod, the name of its app.
+pub const MIGRATION_LABEL: &str = "zonegen/migration";
 
-/// The credential that `bootstrap` applies. It is in no repository, so no sync can cut Argo CD off from git.
-pub const BOOTSTRAP_CREDENTIAL: &str = "zonegen-bootstrap";
+/// The annotation that says why a Namespace is below the Pod Security level `restricted`.
+pub const POD_SECURITY_REASON: &str = "zonegen/pod-security-reason";

@@ -5,6 +5,7 @@
 //! writes plain data.
 
 mod builder;
+mod choice;
 mod decode;
 mod emit;
 mod merge;
@@ -14,11 +15,13 @@ mod record;
 mod scalar;
 mod value;
 
+pub(crate) use choice::choice;
+pub use choice::unknown_word;
 pub use decode::{Decode, Definitions, Either, Map};
 pub use emit::{SKIP_MARKER, emit, emit_inline};
 pub use merge::merge;
 pub use node::{Kind, Node};
 pub use parse::{parse, parse_one};
-pub use record::{Field, Reader, Record, record_schema};
-pub(crate) use record::{choice, record};
+pub(crate) use record::record;
+pub use record::{Field, Reader, Record, RestrictedValue};
 pub use scalar::Scalar;

@@ -1,239 +1,392 @@
-//! `record!` and `choice!` declare a struct or an enum together with its decoder and its JSON Schema.
-//! Doc comments become the schema's descriptions, and `snake_case` fields are written in `camelCase`.
+//! Structs that are read from YAML. [`record!`] declares one together with its decoder and its JSON
+//! Schema, so that the three cannot disagree.
 
 use serde_json::{Value, json};
 
-use super::{Decode, Definitions, Node};
-use crate::text::{Findings, Span, error, nearest, quoted};
+use super::{Decode, Definitions, Node, decode};
+use crate::text::{Findings, Span, Spanned, Text};
+use crate::text::{code, is_credential_name, nearest, quoted};
+
+code! {
+    UNKNOWN_FIELD {
+        name: "unknown-field",
+        severity: Error,
+        waivable: false,
+        finds: "A map has a key that zonegen does not know.",
+        why: "It is most often a misspelt setting, which would otherwise do nothing.",
+        example: "
+            # zone.yaml
+            qouta: { cpu: 2 }
+        ",
+        mend: "Correct the key or its indentation. A key that only holds YAML anchors must start \
+               with `x-`.",
+    }
+}
+
+code! {
+    MISSING_FIELD {
+        name: "missing-field",
+        severity: Error,
+        waivable: false,
+        finds: "A map lacks a required field.",
+        why: "The field has no default.",
+        example: "
+            # zone.yaml
+            argocd: { domain: argocd.example.com, oidc: { clientId: argocd } }
+        ",
+        mend: "Add the field that the message names.",
+    }
+}
+
+/// Declares structs that are read from YAML maps.
+///
+/// ```text
+/// record! {
+///     /// One namespace on one cluster.
+///     pub struct Environment {
+///         /// Its namespace.
+///         #[only_in = "zone.yaml"]
+///         namespace: Option<Text>,
+///         ..settings: Settings,
+///     }
+/// }
+/// ```
+///
+/// - Doc comments become the schema's descriptions.
+/// - A `snake_case` field is written in `camelCase`. Its type says whether it is required.
+/// - `#[only_in]` names the one file that may set a field. The schema's description says so, and
+///   [`Record::restricted_values`] lists the field for the check that refuses it elsewhere.
+/// - A last field that starts with `..` is another record, whose keys are written in the same map.
+macro_rules! record {
+    ($(
+        $(#[doc = $doc:literal])*
+        $visibility:vis struct $name:ident {
+            $(
+                $(#[doc = $field_doc:literal])*
+                $(#[only_in = $file:literal])?
+                $field:ident: $type:ty,
+            )*
+            $(..$included:ident: $included_type:ty,)?
+        }
+    )+) => {$(
+        $(#[doc = $doc])*
+        #[derive(Clone, Debug)]
+        $visibility struct $name {
+            $($(#[doc = $field_doc])* pub $field: $type,)*
+            $(pub $included: $included_type,)?
+        }
+
+        // The block keeps these imports out of the caller's module.
+        const _: () = {
+            use $crate::text::yaml::{Decode, Field, Reader, Record, RestrictedValue};
+
+            const OWN_FIELDS: &[Field] = &[$(
+                Field {
+                    identifier: stringify!($field),
+                    doc: concat!($($field_doc,)* $(" Only in ", $file, ".")?),
+                    required: <$type as Decode>::REQUIRED,
+                    schema: <$type as Decode>::schema,
+                },
+            )*];
+
+            impl Record for $name {
+                const NAME: &str = stringify!($name);
+                const DOC: &str = concat!($($doc),*);
+                const HAS_REQUIRED_FIELD: bool = false $(|| <$type as Decode>::REQUIRED)*;
+
+                fn fields() -> impl Iterator<Item = &'static Field> {
+                    OWN_FIELDS.iter()$(.chain(<$included_type>::fields()))?
+                }
+
+                fn read(reader: &mut Reader) -> Self {
+                    Self {
+                        $($field: reader.field(stringify!($field)),)*
+                        $($included: <$included_type>::read(reader),)?
+                    }
+                }
+
+                fn restricted_values(&self) -> impl Iterator<Item = RestrictedValue<'_>> {
+                    let values = std::iter::empty();
+                    $($(
+                        let more = RestrictedValue::all(stringify!($field), $file, &self.$field);
+                        let values = values.chain(more);
+                    )?)*
+                    values$(.chain(self.$included.restricted_values()))?
+                }
+            }
+        };
+    )+};
+}
+pub(crate) use record;
+
+/// A struct that [`record!`] declared.
+pub trait Record: Sized {
+    const NAME: &str;
+    const DOC: &str;
+    /// A record with no required field may itself be left out.
+    const HAS_REQUIRED_FIELD: bool;
+
+    /// The record's own fields, then those of the record that it includes.
+    fn fields() -> impl Iterator<Item = &'static Field>;
+
+    fn read(reader: &mut Reader) -> Self;
+
+    /// Each value that is given to a field marked `#[only_in]`.
+    fn restricted_values(&self) -> impl Iterator<Item = RestrictedValue<'_>>;
+}
+
+impl<R: Record> Decode for R {
+    const REQUIRED: bool = R::HAS_REQUIRED_FIELD;
+
+    fn decode(node: &Node, findings: &mut Findings) -> Self {
+        R::read(&mut Reader::new::<R>(node, findings))
+    }
+
+    /// Defines the record's schema once, and refers to it.
+    fn schema(definitions: &mut Definitions) -> Value {
+        if !definitions.contains_key(R::NAME) {
+            // The placeholder ends the recursion of a record that holds itself.
+            definitions.insert(R::NAME, Value::Null);
+            let definition = define::<R>(definitions);
+            definitions.insert(R::NAME, definition);
+        }
+        json!({"$ref": format!("#/$defs/{}", R::NAME)})
+    }
+}
+
+fn define<R: Record>(definitions: &mut Definitions) -> Value {
+    let mut properties = serde_json::Map::new();
+    let mut required = Vec::new();
+    for field in R::fields() {
+        let mut schema = (field.schema)(definitions);
+        schema["description"] = field.doc.trim().into();
+        properties.insert(field.key(), schema);
+        if field.required {
+            required.push(field.key());
+        }
+    }
+
+    let types = if required.is_empty() {
+        json!(["object", "null"])
+    } else {
+        json!("object")
+    };
+    json!({
+        "description": R::DOC.trim(),
+        "type": types,
+        "properties": properties,
+        "required": required,
+        "patternProperties": {"^x-": {}},
+        "additionalProperties": false,
+    })
+}
 
 pub struct Field {
+    /// The name in Rust.
     pub identifier: &'static str,
+    /// The doc comment, with the space that follows `///`.
     pub doc: &'static str,
     pub required: bool,
     pub schema: fn(&mut Definitions) -> Value,
 }
 
 impl Field {
-    fn letters(&self) -> impl Iterator<Item = char> {
-        self.identifier
-            .trim_start_matches("r#")
-            .split('_')
-            .enumerate()
-            .flat_map(|(word, letters)| {
-                letters.char_indices().map(move |(at, c)| {
-                    if word > 0 && at == 0 {
-                        c.to_ascii_uppercase()
-                    } else {
-                        c
-                    }
-                })
-            })
+    /// The name in YAML.
+    fn key(&self) -> String {
+        camel_case(self.identifier).collect()
     }
 
-    fn key(&self) -> String {
-        self.letters().collect()
+    fn has_key(&self, key: &str) -> bool {
+        camel_case(self.identifier).eq(key.chars())
     }
 }
 
-pub trait Record: Sized {
-    /// The record's own fields, then those of the record that it includes with `..`.
-    const FIELDS: [&'static [Field]; 2];
-
-    fn read(reader: &mut Reader) -> Self;
+/// An iterator, so that comparing a key with each field allocates nothing.
+fn camel_case(identifier: &str) -> impl Iterator<Item = char> {
+    let mut starts_word = false;
+    let letters = identifier.trim_start_matches("r#").chars();
+    letters.filter_map(move |letter| {
+        let follows_underscore = std::mem::replace(&mut starts_word, letter == '_');
+        match letter {
+            '_' => None,
+            _ if follows_underscore => Some(letter.to_ascii_uppercase()),
+            _ => Some(letter),
+        }
+    })
 }
 
 /// A map's values, by the field that each belongs to.
 pub struct Reader<'a> {
-    span: &'a Span,
+    map: &'a Node,
     values: Vec<(&'static str, &'a Node)>,
     findings: &'a mut Findings,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(node: &'a Node, fields: [&'static [Field]; 2], findings: &'a mut Findings) -> Self {
-        let fields = || fields.into_iter().flatten();
-        let mut values = Vec::new();
-        for (key, value) in super::decode::entries(node, findings) {
-            if let Some(field) = fields().find(|field| field.letters().eq(key.chars())) {
-                values.push((field.identifier, value));
-                continue;
-            }
-            // Anchors need somewhere to live that is not a setting.
-            if key.starts_with("x-") {
-                continue;
-            }
-            if crate::text::is_credential_name(key) {
-                value.conceal();
-            }
-            let keys: Vec<String> = fields().map(Field::key).collect();
-            let unknown = error(format!("unknown field `{}`", key.escape_debug())).at(&key.span);
-            findings.push(match value.is_null() && key.starts_with(|c: char| c.is_ascii_digit()) {
-                true => unknown.hint("between braces a comma ends the value: write a decimal point, or quote the text"),
-                false => unknown.suggest(key, &keys),
-            });
-            // Reading a slip as the field that was meant spares the user the errors that would follow from it.
-            let meant = nearest(key, keys.iter().map(String::as_str))
-                .filter(|meant| node.get(meant).is_none());
-            let meant = fields().find(|field| meant.is_some_and(|meant| field.key() == meant));
-            values.extend(meant.map(|field| (field.identifier, value)));
-        }
-        let given = |field: &Field| {
-            values
-                .iter()
-                .any(|(identifier, _)| *identifier == field.identifier)
-        };
-        let missing: Vec<&Field> = fields()
-            .filter(|field| field.required && !given(field))
-            .collect();
-        if let Some(first) = missing.first() {
-            let message = format!(
-                "missing {}",
-                quoted(missing.iter().map(|field| field.key()))
-            );
-            findings.push_unreadable(error(message).at(&node.span).hint(format!(
-                "add `{}`:{}",
-                first.key(),
-                first.doc
-            )));
-        }
-        Self {
-            span: &node.span,
-            values,
+    /// Reports the keys that `R` does not have, and the required fields that `map` lacks.
+    fn new<R: Record>(map: &'a Node, findings: &'a mut Findings) -> Self {
+        let entries = decode::entries(map, findings);
+        let mut reader = Self {
+            map,
+            values: Vec::new(),
             findings,
+        };
+
+        for (key, value) in entries {
+            match R::fields().find(|field| field.has_key(key)) {
+                Some(field) => reader.values.push((field.identifier, value)),
+                // Anchors need somewhere to live that is not a setting.
+                None if key.starts_with("x-") => {}
+                None => reader.report_unknown::<R>(key, value),
+            }
         }
+        reader.report_missing::<R>();
+        reader
     }
 
     pub fn field<T: Decode>(&mut self, identifier: &str) -> T {
-        match self.values.iter().find(|(name, _)| *name == identifier) {
-            Some((_, node)) => T::decode(node, self.findings),
-            None => T::absent(self.span),
+        match self.value_of(identifier) {
+            Some(value) => T::decode(value, self.findings),
+            None => T::absent(&self.map.span),
         }
     }
-}
 
-/// Defines the schema of a record once, and refers to it.
-pub fn record_schema<R: Record>(
-    name: &'static str,
-    doc: &str,
-    definitions: &mut Definitions,
-) -> Value {
-    if !definitions.contains_key(name) {
-        definitions.insert(name, Value::Null);
-        let fields = || R::FIELDS.into_iter().flatten();
-        let describe = |field: &Field| {
-            let mut schema = (field.schema)(definitions);
-            schema["description"] = field.doc.trim().into();
-            (field.key(), schema)
-        };
-        let properties: serde_json::Map<_, _> = fields().map(describe).collect();
-        let required: Vec<String> = fields()
-            .filter(|field| field.required)
-            .map(Field::key)
-            .collect();
-        let schema = json!({
-            "description": doc.trim(),
-            "type": if required.is_empty() { json!(["object", "null"]) } else { json!("object") },
-            "properties": properties,
-            "required": required,
-            "patternProperties": {"^x-": {}},
-            "additionalProperties": false,
+    fn value_of(&self, identifier: &str) -> Option<&'a Node> {
+        let (_, value) = self.values.iter().find(|(field, _)| *field == identifier)?;
+        Some(value)
+    }
+
+    fn report_unknown<R: Record>(&mut self, key: &Text, value: &'a Node) {
+        if is_credential_name(key) {
+            value.conceal();
+        }
+
+        let known: Vec<String> = R::fields().map(Field::key).collect();
+        let unknown = UNKNOWN_FIELD
+            .finding(format!("unknown field `{}`", key.escape_debug()))
+            .at(&key.span);
+        // To YAML, `{cpu: 1,5}` has a key `5` with no value.
+        let follows_decimal_comma =
+            value.is_null() && key.starts_with(|first: char| first.is_ascii_digit());
+        self.findings.push(if follows_decimal_comma {
+            unknown.hint(
+                "between braces a comma ends the value: write a decimal point, or quote the text",
+            )
+        } else {
+            unknown.suggest(key, &known)
         });
-        definitions.insert(name, schema);
+
+        // Reading a typo as the field that was meant spares the user the errors that would follow.
+        if let Some(meant) = nearest(key, known.iter().map(String::as_str))
+            && self.map.get(meant).is_none()
+            && let Some(field) = R::fields().find(|field| field.has_key(meant))
+        {
+            self.values.push((field.identifier, value));
+        }
     }
-    json!({"$ref": format!("#/$defs/{name}")})
+
+    fn report_missing<R: Record>(&mut self) {
+        let missing: Vec<&Field> = R::fields()
+            .filter(|field| field.required && self.value_of(field.identifier).is_none())
+            .collect();
+        let Some(first) = missing.first() else {
+            return;
+        };
+
+        let keys = quoted(missing.iter().map(|field| field.key()));
+        self.findings.push_unreadable(
+            MISSING_FIELD
+                .finding(format!("missing {keys}"))
+                .at(&self.map.span)
+                .hint(format!("add `{}`:{}", first.key(), first.doc)),
+        );
+    }
 }
 
-macro_rules! record {
-    ($(
-        $(#[doc = $doc:literal])*
-        $vis:vis struct $name:ident {
-            $($(#[doc = $field_doc:literal])* $field:ident: $type:ty,)*
-            $(..$included:ident: $included_type:ty,)?
-        }
-    )+) => {$(
-        $(#[doc = $doc])*
-        #[derive(Clone, Debug)]
-        $vis struct $name {
-            $($(#[doc = $field_doc])* pub $field: $type,)*
-            $(pub $included: $included_type,)?
-        }
-
-        impl $crate::text::yaml::Record for $name {
-            const FIELDS: [&'static [$crate::text::yaml::Field]; 2] = [
-                &[$($crate::text::yaml::Field {
-                    identifier: stringify!($field),
-                    doc: concat!("", $($field_doc),*),
-                    required: <$type as $crate::text::yaml::Decode>::REQUIRED,
-                    schema: <$type as $crate::text::yaml::Decode>::schema,
-                },)*],
-                [$(<$included_type as $crate::text::yaml::Record>::FIELDS[0],)? &[] as &[$crate::text::yaml::Field]][0],
-            ];
-
-            fn read(reader: &mut $crate::text::yaml::Reader) -> Self {
-                Self {
-                    $($field: reader.field(stringify!($field)),)*
-                    $($included: <$included_type as $crate::text::yaml::Record>::read(reader),)?
-                }
-            }
-        }
-
-        impl $crate::text::yaml::Decode for $name {
-            const REQUIRED: bool = false $(|| <$type as $crate::text::yaml::Decode>::REQUIRED)*;
-
-            fn decode(node: &$crate::text::yaml::Node, findings: &mut $crate::text::Findings) -> Self {
-                use $crate::text::yaml::{Reader, Record};
-                <Self as Record>::read(&mut Reader::new(node, Self::FIELDS, findings))
-            }
-
-            fn schema(definitions: &mut $crate::text::yaml::Definitions) -> serde_json::Value {
-                $crate::text::yaml::record_schema::<Self>(stringify!($name), concat!("", $($doc),*), definitions)
-            }
-        }
-    )+};
+/// A value that only one file may give.
+pub struct RestrictedValue<'a> {
+    identifier: &'static str,
+    /// The file, as `#[only_in]` names it.
+    pub only_in: &'static str,
+    pub span: &'a Span,
 }
 
-/// An enum written as one of a few words. The first is the stand-in after an error.
-/// `else` names a function that may have a better hint for an unknown word.
-macro_rules! choice {
-    ($(#[doc = $doc:literal])* $vis:vis enum $name:ident { $($variant:ident = $word:literal,)+ } $(else $hint:path)?) => {
-        $(#[doc = $doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        $vis enum $name { $($variant,)+ }
+impl<'a> RestrictedValue<'a> {
+    /// The value of an optional field if it is given, or each item of a list.
+    pub fn all<T: 'a>(
+        identifier: &'static str,
+        only_in: &'static str,
+        values: impl IntoIterator<Item = &'a Spanned<T>>,
+    ) -> impl Iterator<Item = Self> {
+        values.into_iter().map(move |value| Self {
+            identifier,
+            only_in,
+            span: &value.span,
+        })
+    }
 
-        impl $name {
-            pub const WORDS: &[&str] = &[$($word),+];
-
-            pub fn parse(word: &str) -> Option<Self> {
-                match word {
-                    $($word => Some(Self::$variant),)+
-                    _ => None,
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str(Self::WORDS[*self as usize])
-            }
-        }
-
-        impl $crate::text::yaml::Decode for $name {
-            fn decode(node: &$crate::text::yaml::Node, findings: &mut $crate::text::Findings) -> Self {
-                let word = <String as $crate::text::yaml::Decode>::decode(node, findings);
-                Self::parse(&word).unwrap_or_else(|| {
-                    let unknown = $crate::text::error(format!("unknown value `{}`", word.escape_debug()));
-                    let unknown = unknown.at(&node.span).suggest(&word, Self::WORDS);
-                    $(let unknown = $hint(&word).into_iter().fold(unknown, |unknown, hint| unknown.hint(hint));)?
-                    findings.push_unreadable(unknown);
-                    [$(Self::$variant),+][0]
-                })
-            }
-
-            fn schema(_: &mut $crate::text::yaml::Definitions) -> serde_json::Value {
-                serde_json::json!({"enum": Self::WORDS})
-            }
-        }
-    };
+    /// The field's name in YAML.
+    pub fn key(&self) -> String {
+        camel_case(self.identifier).collect()
+    }
 }
 
-pub(crate) use {choice, record};
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Source;
+    use crate::text::yaml::parse_one;
+
+    record! {
+        /// A record that includes another.
+        struct Outer {
+            /// Free for all.
+            free: Option<Text>,
+            /// Guarded.
+            #[only_in = "top.yaml"]
+            own_switch: Option<Spanned<bool>>,
+            ..inner: Inner,
+        }
+
+        /// The included one.
+        struct Inner {
+            /// Guarded too.
+            #[only_in = "top.yaml"]
+            list: Vec<Text>,
+        }
+    }
+
+    fn read(yaml: &str) -> Outer {
+        Outer::from_node(&parse_one(Source::new("other.yaml", yaml)).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn each_value_of_a_restricted_field_is_listed_with_its_line() {
+        let record = read("free: a\nownSwitch: false\nlist:\n- b\n- c\n");
+        assert!(record.free.is_some());
+
+        let listed: Vec<String> = record
+            .restricted_values()
+            .map(|value| format!("{}:{}", value.key(), value.span.line()))
+            .collect();
+        assert_eq!(listed, ["ownSwitch:2", "list:4", "list:5"]);
+    }
+
+    #[test]
+    fn an_empty_list_sets_nothing() {
+        assert_eq!(read("list: []").restricted_values().count(), 0);
+    }
+
+    #[test]
+    fn the_schema_says_which_file_may_set_a_field() {
+        let mut definitions = Definitions::new();
+        Outer::schema(&mut definitions);
+
+        let fields = &definitions["Outer"]["properties"];
+        assert_eq!(fields["free"]["description"], "Free for all.");
+        assert_eq!(
+            fields["list"]["description"],
+            "Guarded too. Only in top.yaml."
+        );
+    }
+}

@@ -6,39 +6,46 @@ use serde_json::Value;
 
 use super::{Policy, Secret, Vars};
 use crate::kube::{Labels, Level, Quantity};
+use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
 use crate::text::{Span, Spanned, Text};
 
+/// One namespace on one cluster.
 pub struct Environment {
     pub project: Text,
     pub name: Text,
     pub description: Option<String>,
     /// An index into the zone's clusters.
     pub cluster: usize,
-    /// `<project>-<cluster>-<environment>`: its AppProject, and the start of its Applications' names.
+    /// `<project>-<cluster>-<environment>`: the name of its AppProject, and the start of its
+    /// Applications' names.
     pub id: String,
     pub namespace: Text,
-    /// The project's other namespaces on this cluster whose names do not start with the project's.
+    /// The project's other namespaces on this cluster whose names do not start with `<project>-`.
     pub siblings: Vec<String>,
     pub pod_security: Level,
     /// The reason for a level below `restricted`.
     pub pod_security_reason: Option<Text>,
     pub quota: BTreeMap<Resource, Spanned<Quantity>>,
     pub container_defaults: Size,
+    /// The groups that may sync the apps.
     pub read_write: Vec<Text>,
+    /// The groups that may only see them.
     pub read_only: Vec<Text>,
     pub strict: bool,
     pub protected: bool,
     pub allow_sops_secrets: bool,
     pub labels: BTreeMap<String, Text>,
     pub annotations: BTreeMap<String, Text>,
-    /// The allowances that belong to no app, DNS first.
+    /// The network policies that belong to no app, DNS first.
     pub policies: Vec<Policy>,
     pub apps: Vec<App>,
     pub secrets: Vec<Secret>,
     /// The zone's, the cluster's, the project's, then its own.
     pub overlays: Vec<Text>,
     pub vars: Vars,
+    /// The zone's, the cluster's, the project's, then its own.
+    pub waivers: Vec<Waiver>,
 }
 
 choice! {
@@ -71,18 +78,22 @@ pub struct MirroredImage {
     pub pulled: String,
 }
 
+/// One Argo CD Application.
 pub struct App {
     pub name: Text,
     pub source: Source,
     pub autosync: bool,
     pub autosync_span: Option<Span>,
-    /// Whether the spec says which pods are the app's. If not, `policy` selects them all and has no rules.
+    /// Whether the spec says which pods are the app's. If not, `policy` selects every pod and has
+    /// no rules.
     pub has_selector: bool,
     pub policy: Policy,
+    /// Manifests that ask an add-on for something, such as a database.
     pub claims: Vec<Spanned<Value>>,
     pub migration: Option<Migration>,
 }
 
+/// Where an app's manifests come from.
 pub struct Source {
     pub repo: Text,
     /// The repository before mirrors.
@@ -98,6 +109,7 @@ pub struct Source {
     pub recurse: bool,
 }
 
+/// A Job that runs before each sync of an app.
 pub struct Migration {
     pub span: Span,
     pub image: Text,
@@ -105,12 +117,16 @@ pub struct Migration {
     /// As a container lists them.
     pub env: Vec<Value>,
     pub env_from: Vec<String>,
+    /// The Secrets that must exist before it starts, sorted.
     pub wait_for: Vec<String>,
+    /// The kubectl image that waits for them.
     pub wait_image: String,
+    /// Every image that the Job runs.
     pub images: Vec<MirroredImage>,
     pub deadline_seconds: u32,
     pub size: Size,
-    /// Lets the pod ask the API server for the Secrets that it waits for. Its selector is the pod's labels.
+    /// Lets the pod ask the API server for the Secrets that it waits for. The policy's selector
+    /// also gives the pod its labels.
     pub policy: Policy,
 }
 
@@ -139,17 +155,16 @@ impl App {
 impl Size {
     /// As a container's `resources`.
     pub fn to_value(&self) -> Value {
-        let side = |amounts: &BTreeMap<Resource, Amount>| -> Value {
-            amounts
+        let mut resources = serde_json::Map::new();
+        for (field, amounts) in [("requests", &self.requests), ("limits", &self.limits)] {
+            if amounts.is_empty() {
+                continue;
+            }
+            let quantities = amounts
                 .iter()
-                .map(|(resource, amount)| (resource.to_string(), amount.quantity.to_string()))
-                .collect()
-        };
-        let sides = [("requests", &self.requests), ("limits", &self.limits)];
-        sides
-            .into_iter()
-            .filter(|(_, amounts)| !amounts.is_empty())
-            .map(|(name, it)| (name, side(it)))
-            .collect()
+                .map(|(resource, amount)| (resource.to_string(), amount.quantity.to_string()));
+            resources.insert(field.to_owned(), quantities.collect());
+        }
+        Value::Object(resources)
     }
 }

@@ -1,4 +1,4 @@
-//! Allowances, with every named peer replaced by what it means on the cluster.
+//! Network policies, with every named peer replaced by what it means on the cluster.
 
 use ipnet::IpNet;
 
@@ -6,7 +6,7 @@ use crate::kube::traffic::Direction;
 use crate::kube::{Labels, NAMESPACE_NAME, Port};
 use crate::text::Span;
 
-/// What one set of pods is allowed.
+/// The connections that one set of pods is allowed.
 #[derive(Clone)]
 pub struct Policy {
     pub name: String,
@@ -37,16 +37,22 @@ pub enum Peer {
         cidr: IpNet,
         except: Vec<IpNet>,
     },
+    /// The API server as Cilium knows it, which only a CiliumNetworkPolicy can name.
     CiliumApiServer,
 }
 
 impl Peer {
-    pub fn in_namespace(namespace: &str, pods: Labels) -> Self {
+    pub fn in_same_namespace(pods: Labels) -> Self {
         Self::Pods {
-            namespaces: Some(Labels::from([(
-                NAMESPACE_NAME.to_owned(),
-                namespace.to_owned(),
-            )])),
+            namespaces: None,
+            pods,
+        }
+    }
+
+    pub fn in_namespace(namespace: &str, pods: Labels) -> Self {
+        let by_name = Labels::from([(NAMESPACE_NAME.to_owned(), namespace.to_owned())]);
+        Self::Pods {
+            namespaces: Some(by_name),
             pods,
         }
     }

@@ -1,17 +1,19 @@
 //! Declared secrets.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Deref;
+
+use serde::Serialize;
 
 use crate::kube::Labels;
 use crate::sops::Recipient;
 use crate::text::{Spanned, Text};
-use serde::Serialize;
-use std::fmt;
-use std::ops::Deref;
 
 /// The one key of a registry's Secret.
 pub const DOCKER_CONFIG: &str = ".dockerconfigjson";
 
+/// A Kubernetes Secret as the spec declares it. Its values are in its sealed file.
 #[derive(Clone)]
 pub struct Secret {
     pub reference: SecretRef,
@@ -26,12 +28,18 @@ pub struct Secret {
     pub registry: Option<String>,
 }
 
+/// Where a value comes from when it is first sealed.
 #[derive(Clone, PartialEq)]
 pub enum Origin {
+    /// From `zonegen secret set`.
     Manual,
+    /// This many random letters and digits.
     Generate(u32),
+    /// The name of an environment variable.
     Env(String),
+    /// The path of a file.
     File(String),
+    /// Text that is no secret, such as a user name.
     Value(String),
 }
 

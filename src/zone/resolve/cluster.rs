@@ -1,197 +1,235 @@
-//! A cluster: its version, its address and what the named peers mean on it.
+//! Clusters: their versions, their addresses and their keys.
 
-use super::settings::Layers;
-use super::{Context, addon, network, secret};
-use crate::kube::traffic::Direction;
-use crate::kube::{Port, Version};
-use crate::text::{Findings, Spanned, Text, error, warning};
-use crate::zone::model::{Cluster, IN_CLUSTER, Peer, Profile, Rule};
-use crate::zone::spec::{self, Cni, Distribution};
+use super::layers::Layers;
+use super::names::{self, Part};
+use super::network::profile;
+use super::values::INVALID_SETTING;
+use super::{Context, addon, collisions, secret, waivers};
+use crate::kube::Version;
+use crate::text::{Finding, Findings, Spanned, Text, code};
+use crate::zone::model::{Cluster, IN_CLUSTER};
+use crate::zone::spec::{self, Distribution};
+
+code! {
+    pub UNKNOWN_CLUSTER {
+        name: "unknown-cluster",
+        severity: Error,
+        waivable: false,
+        finds: "An environment or Argo CD names a cluster that the zone does not have, or names \
+                none where the zone does not have exactly one.",
+        why: "zonegen does not guess where something is to run.",
+        example: "
+            # zone.yaml
+            projects: { shop: { environments: { prod: { cluster: paris } } } }
+        ",
+        mend: "Declare the cluster under `clusters`, and name it in the environment's `cluster` \
+               or in `argocd.cluster`.",
+    }
+}
+
+code! {
+    NO_CLUSTER_ADDRESS {
+        name: "no-cluster-address",
+        severity: Error,
+        waivable: false,
+        finds: "A cluster that Argo CD does not run on has no `server`.",
+        why: "Argo CD could not deploy to it.",
+        example: "
+            # zone.yaml
+            argocd: { cluster: main }
+            clusters: { edge: { kubernetes: '1.34' } }
+        ",
+        mend: "Add `server`, or run `zonegen cluster add`.",
+    }
+}
+
+code! {
+    UNSUPPORTED_KUBERNETES {
+        name: "unsupported-kubernetes",
+        severity: Error,
+        waivable: false,
+        finds: "A cluster's `kubernetes` is not a version, or is older than 1.25.",
+        why: "Every namespace relies on Pod Security admission, which is stable from 1.25 on.",
+        example: "
+            # zone.yaml
+            clusters: { main: { kubernetes: '1.24' } }
+        ",
+        mend: "Write the version as `1.34` or `1.33.4+rke2r1`. Upgrade an older cluster.",
+    }
+}
+
+code! {
+    NO_ADMISSION_POLICIES {
+        name: "no-admission-policies",
+        severity: Warning,
+        waivable: true,
+        finds: "A cluster is older than Kubernetes 1.30, so zonegen cannot install its admission \
+                policies there.",
+        why: "Nothing then stops a project's ServiceAccount from writing a SopsSecret, and so from \
+              having another project's secrets decrypted.",
+        example: "
+            # zone.yaml
+            clusters: { main: { kubernetes: '1.29' } }
+        ",
+        mend: "Upgrade the cluster to 1.30 or later.",
+    }
+}
 
 /// Pod Security admission is stable from here on.
 const OLDEST_MINOR: u32 = 25;
 
-pub fn resolve(
-    context: &Context,
-    name: &Text,
-    spec: &spec::Cluster,
+/// A cluster as the spec declares it.
+#[derive(Clone, Copy)]
+struct Declared<'a> {
     index: usize,
-    home: bool,
+    name: &'a Text,
+    spec: &'a spec::Cluster,
+    runs_argocd: bool,
+}
+
+pub fn resolve_all(
+    context: &Context,
+    argocd_index: usize,
     findings: &mut Findings,
-) -> Cluster {
-    context.check_name("cluster", name, findings);
+) -> Vec<Cluster> {
+    let mut clusters = Vec::new();
+    for (index, (name, spec)) in context.spec.clusters.iter().enumerate() {
+        let declared = Declared {
+            index,
+            name,
+            spec,
+            runs_argocd: index == argocd_index,
+        };
+
+        let mut own_findings = Findings::default();
+        let cluster = resolve(context, declared, &mut own_findings);
+        own_findings.waive(&cluster.waivers);
+        findings.absorb(own_findings);
+        clusters.push(cluster);
+    }
+    clusters
+}
+
+fn resolve(context: &Context, declared: Declared, findings: &mut Findings) -> Cluster {
+    let Declared { name, spec, .. } = declared;
+    names::check_part(context.spec, Part::Cluster, name, findings);
+
     let own_recipients = secret::recipients(&spec.recipients, findings);
     let mut recipients = context.admins.clone();
-    recipients.extend(
-        own_recipients
-            .iter()
-            .filter(|it| !context.admins.contains(it))
-            .cloned(),
-    );
+    for recipient in &own_recipients {
+        if !recipients.contains(recipient) {
+            recipients.push(recipient.clone());
+        }
+    }
+
+    let mut waivers = context.waivers.clone();
+    waivers.extend(waivers::resolve(context.spec, &spec.settings, findings));
+
+    let settings = Layers::new([&context.spec.settings, &spec.settings]);
     let distribution = spec.distribution.unwrap_or(Distribution::Vanilla);
     let mut cluster = Cluster {
-        index,
+        index: declared.index,
         name: name.clone(),
-        server: server(name, spec, home, findings),
+        server: server(declared, findings),
         kubernetes: version(&spec.kubernetes, findings),
         distribution,
-        profile: profile(context, spec, distribution, findings),
+        profile: profile::resolve(context.catalog, spec, distribution, findings),
         recipients,
         own_recipients,
         has_credentials: spec.credentials.is_some(),
         addons: Vec::new(),
-        overlays: [&context.spec.settings.overlays[..], &spec.settings.overlays].concat(),
-        vars: Layers(&[&context.spec.settings, &spec.settings]).vars(),
+        overlays: settings.overlays(),
+        vars: settings.vars(),
+        waivers,
     };
+
     if !cluster.has_admission_policies() {
-        let unguarded = warning(
-            "before Kubernetes 1.30, nothing stops a tenant's ServiceAccount from writing SopsSecrets",
-        );
+        let message = "before Kubernetes 1.30, nothing stops a tenant's ServiceAccount from \
+                       writing SopsSecrets";
         findings.push(
-            unguarded
+            NO_ADMISSION_POLICIES
+                .finding(message)
                 .at(&spec.kubernetes.span)
                 .hint("upgrade the cluster to get zonegen's admission policies"),
         );
     }
-    addon::resolve_all(context, &mut cluster, spec, findings);
+    addon::add_all(context, &mut cluster, findings);
     cluster
 }
 
 fn version(text: &Text, findings: &mut Findings) -> Spanned<Version> {
-    let version = Version::parse(text).filter(|version| version.minor >= OLDEST_MINOR);
-    text.derive(version.unwrap_or_else(|| {
-        let hint = format!(
-            "write it as `1.34` or `1.33.4+rke2r1`; Pod Security needs 1.{OLDEST_MINOR} or later"
-        );
-        findings.push_unreadable(
-            error("unsupported Kubernetes version")
-                .at(&text.span)
-                .hint(hint),
-        );
-        Version::UNKNOWN
-    }))
+    if let Some(version) = Version::parse(text)
+        && version.minor >= OLDEST_MINOR
+    {
+        return text.derive(version);
+    }
+
+    let hint = format!(
+        "write it as `1.34` or `1.33.4+rke2r1`; Pod Security needs 1.{OLDEST_MINOR} or later"
+    );
+    let unsupported = UNSUPPORTED_KUBERNETES.finding("unsupported Kubernetes version");
+    findings.push_unreadable(unsupported.at(&text.span).hint(hint));
+    text.derive(Version::UNKNOWN)
 }
 
-fn server(name: &Text, spec: &spec::Cluster, home: bool, findings: &mut Findings) -> String {
-    let Some(server) = &spec.server else {
-        if !home {
-            let hint = format!("add `server`, or run `zonegen cluster add {name} -k KUBECONFIG`");
-            findings.push(
-                error(format!("Argo CD has no address for cluster `{name}`"))
-                    .at(&name.span)
-                    .hint(hint),
-            );
+/// The URL at which Argo CD reaches the cluster.
+fn server(cluster: Declared, findings: &mut Findings) -> String {
+    let name = cluster.name;
+    let Some(server) = &cluster.spec.server else {
+        if cluster.runs_argocd {
+            return IN_CLUSTER.to_owned();
         }
-        return if home {
-            IN_CLUSTER.to_owned()
-        } else {
-            name.value.clone()
-        };
-    };
-    let host = server
-        .strip_prefix("https://")
-        .or_else(|| server.strip_prefix("http://"))
-        .unwrap_or_default();
-    if host.is_empty()
-        || !host
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/[]%~".contains(&byte))
-    {
+        let hint = format!("add `server`, or run `zonegen cluster add {name} -k KUBECONFIG`");
         findings.push(
-            error("invalid server")
+            NO_CLUSTER_ADDRESS
+                .finding(format!("Argo CD has no address for cluster `{name}`"))
+                .at(&name.span)
+                .hint(hint),
+        );
+        // This stand-in cannot collide with another cluster's server.
+        return name.value.clone();
+    };
+
+    if !is_server_url(server) {
+        findings.push(
+            INVALID_SETTING
+                .finding("invalid server")
                 .at(&server.span)
                 .hint("write it as https://host:6443"),
         );
     }
     let server = server.trim_end_matches('/');
     if name.value == "in-cluster" && server != IN_CLUSTER {
-        let taken =
-            error("`in-cluster` is Argo CD's name for the cluster that it runs on").at(&name.span);
-        findings.push(taken.hint("choose another name"));
+        findings.push(
+            collisions::RESERVED_NAME
+                .finding("`in-cluster` is Argo CD's name for the cluster that it runs on")
+                .at(&name.span)
+                .hint("choose another name"),
+        );
     }
     server.to_owned()
 }
 
-fn profile(
-    context: &Context,
-    spec: &spec::Cluster,
-    distribution: Distribution,
-    findings: &mut Findings,
-) -> Profile {
-    let Some(known) = findings.keep(context.catalog.distribution(distribution)) else {
-        return Profile::default();
+fn is_server_url(url: &str) -> bool {
+    let Some(("https" | "http", address)) = url.split_once("://") else {
+        return false;
     };
-    let dns_peers = spec.dns.peers.as_ref().or(known.dns.peers.as_ref());
-    let dns_ports = spec.dns.ports.as_ref().or(known.dns.ports.as_ref());
-    let dns = Rule {
-        direction: Direction::Egress,
-        peers: dns_peers
-            .map(|peers| network::peer_list(peers, findings))
-            .unwrap_or_default(),
-        ports: network::ports(dns_ports, findings),
-        span: dns_peers.map(|peers| peers.span.clone()),
-    };
-    // A node-local cache listens on 53, wherever the pods behind it do.
-    let cache = Rule {
-        direction: Direction::Egress,
-        peers: spec
-            .dns
-            .node_local
-            .iter()
-            .filter_map(|address| network::block(address, &[], findings))
-            .collect(),
-        ports: ["53/udp", "53/tcp"]
-            .into_iter()
-            .filter_map(Port::parse)
-            .collect(),
-        span: spec
-            .dns
-            .node_local
-            .first()
-            .map(|address| address.span.clone()),
-    };
-    if let Some(peers) = dns_peers.filter(|peers| peers.is_empty() && cache.peers.is_empty()) {
-        findings.push(
-            error("no pod could resolve a name")
-                .at(&peers.span)
-                .hint("list the DNS pods, or `nodeLocal`"),
-        );
-    }
-    let addresses = spec
-        .api_server
-        .iter()
-        .flat_map(|endpoints| &endpoints.addresses);
-    let addresses = addresses
-        .filter_map(|address| network::block(address, &[], findings))
-        .collect();
-    let port = spec
-        .api_server
-        .as_ref()
-        .and_then(|endpoints| endpoints.port.as_ref());
-    Profile {
-        dns: [dns, cache]
-            .into_iter()
-            .filter(|rule| !rule.peers.is_empty())
-            .collect(),
-        api_server: if spec.cni == Some(Cni::Cilium) {
-            vec![Peer::CiliumApiServer]
-        } else {
-            addresses
-        },
-        api_server_ports: port
-            .map_or(Port::parse("6443"), |port| network::port(port, findings))
-            .into_iter()
-            .collect(),
-        ingress_controller: network::peer_list(
-            spec.ingress_controller
-                .as_ref()
-                .unwrap_or(&known.ingress_controller),
-            findings,
-        ),
-        monitoring: network::peer_list(
-            spec.monitoring.as_ref().unwrap_or(&known.monitoring),
-            findings,
-        ),
-        assigns_user: known.assigns_user,
-    }
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:/[]%~".contains(&byte);
+    !address.is_empty() && address.bytes().all(is_allowed)
+}
+
+/// The finding for a zone with no cluster at all.
+pub fn none_declared(zone: &spec::Zone) -> Finding {
+    UNKNOWN_CLUSTER
+        .finding("the zone has no cluster")
+        .at(&zone.clusters.span)
+        .hint("add one under `clusters`, with its `kubernetes` version")
+}
+
+/// The finding for a reference to a cluster that is not among the `known`.
+pub fn unknown<'a>(name: &Text, known: impl Iterator<Item = &'a Text>) -> Finding {
+    UNKNOWN_CLUSTER
+        .finding(format!("no cluster named `{name}`"))
+        .at(&name.span)
+        .suggest(name, known)
 }

@@ -1,326 +1,328 @@
-//! Projects and their environments.
+//! One environment: its cluster, its namespace, and all that it inherits.
 
-use rayon::prelude::*;
-
-use super::links::{self, ENVIRONMENT_POLICY, End};
-use super::network::{self, Request};
-use super::settings::{self, Layers};
-use super::{Context, app, secret, values};
+use super::layers::Layers;
+use super::names::{self, Part};
+use super::network::WrittenRule;
+use super::network::links::{ENVIRONMENT_POLICY, PendingRule};
+use super::project::Project;
+use super::secret::Destination;
+use super::{Context, app, cluster, project_file, resources, waivers};
 use crate::kube::Labels;
 use crate::kube::traffic::Direction;
-use crate::text::{Findings, Text, error, warning};
-use crate::zone::model::{Cluster, Environment, Peer, Policy, Rule};
-use crate::zone::model::{Mesh, Owner};
+use crate::text::finding::Waiver;
+use crate::text::{Findings, Span, Spanned, Text, code};
+use crate::zone::model::{Cluster, Environment, Owner, Peer, Policy, Rule, Secret};
 use crate::zone::spec::{self, Settings};
 
-/// The first words of secrets' references and of `--allow-delete`.
-const RESERVED_PROJECTS: [&str; 4] = ["all", "argocd", "console", "platform"];
+code! {
+    NO_QUOTA {
+        name: "no-quota",
+        severity: Warning,
+        waivable: true,
+        finds: "An environment has no quota for CPU or memory.",
+        why: "Its pods could take all that the cluster has, and starve the other projects.",
+        example: "
+            # zone.yaml
+            projects: { blog: { environments: { dev: {} } } }
+        ",
+        mend: "Set `quota` on the environment, or on its project, cluster or zone.",
+    }
+}
 
-/// One environment in the spec.
-pub struct Site<'a> {
-    pub project_name: &'a Text,
-    pub project: &'a spec::Project,
+code! {
+    NO_SERVICE_MESH {
+        name: "no-service-mesh",
+        severity: Error,
+        waivable: false,
+        finds: "An environment has `mesh: true`, and its cluster has no service mesh.",
+        why: "Its traffic would not be encrypted, although the spec says that it is in a mesh.",
+        example: "
+            # zone.yaml
+            mesh: true
+        ",
+        mend: "Add `istio: {}` to the cluster's `addons`, or set `mesh: false`.",
+    }
+}
+
+/// An environment as the spec declares it.
+#[derive(Clone, Copy)]
+pub struct Declared<'a> {
+    pub project: &'a Project<'a>,
     pub name: &'a Text,
     pub spec: &'a spec::Environment,
 }
 
-/// Network rules wait until every environment is known. Each is for the app with that index, or for every pod.
-pub type Requests<'a> = Vec<(Option<usize>, Request<'a>)>;
+/// An environment whose cluster is known: what its apps and secrets are resolved in.
+pub struct Scope<'a> {
+    pub context: &'a Context<'a>,
+    pub cluster: &'a Cluster,
+    pub declared: Declared<'a>,
+    /// The zone's, the cluster's, the project's and the environment's own.
+    pub settings: Layers<'a, Settings>,
+}
 
-pub fn resolve_all(
-    context: &Context,
-    clusters: &[Cluster],
+pub struct Outcome<'a> {
+    pub environment: Environment,
+    /// Its network rules, which are not in its policies yet.
+    pub pending_rules: Vec<PendingRule<'a>>,
+    /// Without those that the environment's waivers silence.
+    pub findings: Findings,
+}
+
+pub fn resolve<'a>(
+    context: &'a Context<'a>,
+    clusters: &'a [Cluster],
+    declared: Declared<'a>,
+) -> Outcome<'a> {
+    let mut findings = Findings::default();
+    names::check_part(
+        context.spec,
+        Part::Environment,
+        declared.name,
+        &mut findings,
+    );
+
+    let cluster = find_cluster(clusters, declared, &mut findings);
+    let settings = Layers::new([
+        &context.spec.settings,
+        &context.spec_of(cluster).settings,
+        &declared.project.spec.settings,
+        &declared.spec.settings,
+    ]);
+    project_file::check_keys(context.spec, &settings, &mut findings);
+    let scope = Scope {
+        context,
+        cluster,
+        declared,
+        settings,
+    };
+
+    let mut pending_rules = scope.rules_for_every_pod();
+    let mut environment = scope.environment(&mut pending_rules, &mut findings);
+    scope.join_mesh(&mut environment, &mut findings);
+
+    findings.waive(&environment.waivers);
+    Outcome {
+        environment,
+        pending_rules,
+        findings,
+    }
+}
+
+fn find_cluster<'a>(
+    clusters: &'a [Cluster],
+    declared: Declared,
     findings: &mut Findings,
-) -> Vec<Environment> {
-    let spec = context.spec;
-    settings::check(&spec.settings, findings);
-    spec.clusters
-        .iter()
-        .for_each(|(_, cluster)| settings::check(&cluster.settings, findings));
-    spec.projects
-        .iter()
-        .for_each(|(name, project)| check_project(context, name, project, findings));
-    let sites = spec.projects.iter().flat_map(|(project_name, project)| {
-        project.environments.iter().map(move |(name, spec)| Site {
-            project_name,
+) -> &'a Cluster {
+    let names = clusters.iter().map(|cluster| &cluster.name);
+    match (&declared.spec.cluster, clusters) {
+        (None, [only]) => return only,
+        (None, _) => findings.push(
+            cluster::UNKNOWN_CLUSTER
+                .finding("missing `cluster`, and the zone has several")
+                .at(&declared.name.span)
+                .suggest("", names),
+        ),
+        (Some(name), _) => {
+            if let Some(named) = clusters.iter().find(|known| known.name.value == name.value) {
+                return named;
+            }
+            findings.push(cluster::unknown(name, names));
+        }
+    }
+
+    // The best equipped cluster stands in, since it causes the fewest further errors.
+    let best_equipped = clusters.iter().min_by_key(|cluster| {
+        let lacks_key = cluster.own_recipients.is_empty();
+        let lacks_api_server = cluster.profile.api_server.is_empty();
+        (lacks_key, lacks_api_server)
+    });
+    best_equipped.unwrap_or(&clusters[0])
+}
+
+impl<'a> Scope<'a> {
+    fn rules_for_every_pod(&self) -> Vec<PendingRule<'a>> {
+        self.settings
+            .iter()
+            .flat_map(|level| WrittenRule::all(&level.network.ingress, &level.network.egress))
+            .map(|rule| PendingRule { app: None, rule })
+            .collect()
+    }
+
+    /// The apps' network rules are added to `pending_rules`.
+    fn environment(
+        &self,
+        pending_rules: &mut Vec<PendingRule<'a>>,
+        findings: &mut Findings,
+    ) -> Environment {
+        let Declared { project, name, .. } = self.declared;
+        let settings = &self.settings;
+
+        let namespace = self.namespace(findings);
+        let quota = resources::quota(settings, findings);
+        self.warn_of_no_quota(findings);
+        let secrets = self.secrets(&namespace, findings);
+        let container_defaults = resources::container_defaults(settings, &quota, findings);
+        let apps = app::resolve_all(self, pending_rules, findings);
+
+        let (pod_security, pod_security_reason) = settings.pod_security();
+        let read_write = settings.nearest_list(|level| &level.groups.read_write);
+        let read_only = settings.nearest_list(|level| &level.groups.read_only);
+        Environment {
+            project: project.name.clone(),
+            name: name.clone(),
+            description: project.spec.description.clone(),
+            cluster: self.cluster.index,
+            id: format!("{}-{}-{name}", project.name, self.cluster.name),
+            namespace,
+            siblings: Vec::new(),
+            pod_security,
+            pod_security_reason,
+            quota,
+            container_defaults,
+            read_write: read_write.to_vec(),
+            read_only: read_only.to_vec(),
+            strict: settings.is_on(|level| &level.strict),
+            protected: settings.is_on(|level| &level.protected),
+            allow_sops_secrets: settings.is_on(|level| &level.allow_sops_secrets),
+            labels: settings.metadata(|level| &level.labels),
+            annotations: settings.metadata(|level| &level.annotations),
+            policies: self.policies(),
+            apps,
+            secrets,
+            overlays: settings.overlays(),
+            vars: settings.vars(),
+            waivers: self.waivers(findings),
+        }
+    }
+
+    fn namespace(&self, findings: &mut Findings) -> Text {
+        let Declared {
             project,
             name,
             spec,
-        })
-    });
-    let resolve_one = |site| {
-        let mut findings = Findings::default();
-        (resolve(context, clusters, &site, &mut findings), findings)
-    };
-    let resolved: Vec<_> = sites
-        .collect::<Vec<_>>()
-        .into_par_iter()
-        .map(resolve_one)
-        .collect();
-    let (mut environments, mut requests) = (Vec::with_capacity(resolved.len()), Vec::new());
-    for (index, ((environment, wanted), found)) in resolved.into_iter().enumerate() {
-        findings.absorb(found);
-        environments.push(environment);
-        requests.extend(wanted.into_iter().map(|(app, request)| {
-            (
-                End {
-                    environment: index,
-                    app,
-                },
-                request,
-            )
-        }));
+        } = self.declared;
+        let Some(namespace) = &spec.namespace else {
+            return name.derive(format!("{}-{name}", project.name));
+        };
+        names::check_dns_label("namespace", namespace, findings);
+        namespace.clone()
     }
-    links::attach(clusters, &mut environments, requests, findings);
-    environments
-        .chunk_by_mut(|a, b| a.project.value == b.project.value)
-        .for_each(note_siblings);
-    environments
-}
 
-fn check_project(context: &Context, name: &Text, project: &spec::Project, findings: &mut Findings) {
-    context.check_name("project", name, findings);
-    if RESERVED_PROJECTS.contains(&name.as_str()) {
-        findings.push(
-            error(format!("the project name `{name}` is reserved"))
-                .at(&name.span)
-                .hint("choose another"),
-        );
-    }
-    if project.environments.is_empty() {
-        let idle = warning(format!(
-            "project `{name}` has no environment, so nothing of it is deployed"
-        ));
-        findings.push(idle.at(&name.span).hint("add one under `environments`"));
-    }
-    let environments = || {
-        project
-            .environments
+    fn warn_of_no_quota(&self, findings: &mut Findings) {
+        let has_quota = self
+            .settings
             .iter()
-            .map(|(_, environment)| environment)
-    };
-    let levels = || std::iter::once(&project.settings).chain(environments().map(|it| &it.settings));
-    levels().for_each(|level| settings::check(level, findings));
-    let namespaces =
-        environments().filter_map(|it| Some(("namespace", &it.namespace.as_ref()?.span)));
-    let zone_file = context.spec.name.span.file();
-    for (guard, span) in levels()
-        .flat_map(Settings::guards)
-        .chain(namespaces)
-        .filter(|it| it.1.file() != zone_file)
-    {
-        let hint = format!("set it in {zone_file}, under `projects.{name}`; the two are merged");
-        findings.push(
-            error(format!("a project's own file cannot set `{guard}`"))
-                .at(span)
-                .hint(hint),
-        );
-    }
-}
-
-fn resolve<'a>(
-    context: &Context<'a>,
-    clusters: &[Cluster],
-    site: &Site<'a>,
-    findings: &mut Findings,
-) -> (Environment, Requests<'a>) {
-    let Site {
-        project_name,
-        project,
-        name,
-        spec,
-    } = *site;
-    context.check_name("environment", name, findings);
-    let index = cluster_index(clusters, site, findings);
-    let cluster = &clusters[index];
-    let levels = [
-        &context.spec.settings,
-        &context.spec.clusters[index].1.settings,
-        &project.settings,
-        &spec.settings,
-    ];
-    let layers = Layers(&levels);
-    layers.check_project_file(context.spec.name.span.file(), findings);
-    let namespace = spec
-        .namespace
-        .clone()
-        .unwrap_or_else(|| name.derive(format!("{project_name}-{name}")));
-    if let Some(namespace) = &spec.namespace {
-        values::dns_label("namespace", namespace, findings);
-    }
-    let quota = layers.quota(findings);
-    if levels
-        .iter()
-        .all(|level| level.quota.cpu.is_none() && level.quota.memory.is_none())
-    {
-        let unbounded = warning(format!(
-            "{project_name}/{name} has no quota for CPU or memory"
-        ))
-        .at(&name.span);
-        findings.push(unbounded.hint("set `quota` on it, or on its project, cluster or zone"));
-    }
-    let requests = levels
-        .into_iter()
-        .flat_map(|level| network::requests(&level.network.ingress, &level.network.egress));
-    let mut requests: Requests = requests.map(|request| (None, request)).collect();
-    let (pod_security, pod_security_reason) = layers.pod_security();
-    let owner = Owner::Environment {
-        project: project_name,
-        environment: name,
-    };
-    let secrets = settings::by_name(&project.secrets, &spec.secrets).into_iter();
-    let secrets = secrets.map(|(name, layers)| {
-        secret::resolve(context, cluster, owner, &namespace, name, &layers, findings)
-    });
-    let mut environment = Environment {
-        secrets: secrets.collect(),
-        project: project_name.clone(),
-        name: name.clone(),
-        description: project.description.clone(),
-        cluster: index,
-        id: format!("{project_name}-{}-{name}", cluster.name),
-        namespace,
-        siblings: Vec::new(),
-        pod_security,
-        pod_security_reason,
-        container_defaults: layers.container_defaults(&quota, findings),
-        quota,
-        read_write: layers
-            .nearest(|it| &it.groups.read_write)
-            .cloned()
-            .unwrap_or_default(),
-        read_only: layers
-            .nearest(|it| &it.groups.read_only)
-            .cloned()
-            .unwrap_or_default(),
-        strict: layers.is_on(|it| &it.strict),
-        protected: layers.is_on(|it| &it.protected),
-        allow_sops_secrets: layers.is_on(|it| &it.allow_sops_secrets),
-        labels: layers.metadata(|it| &it.labels),
-        annotations: layers.metadata(|it| &it.annotations),
-        policies: baseline(cluster, &layers, name),
-        apps: app::resolve_all(
-            context,
-            cluster,
-            site,
-            layers.nearest(|it| &it.autosync),
-            &mut requests,
-            findings,
-        ),
-        overlays: levels
-            .iter()
-            .flat_map(|level| level.overlays.iter().cloned())
-            .collect(),
-        vars: layers.vars(),
-    };
-    if let Some(wish) = layers.nearest(|it| &it.mesh).filter(|wish| wish.value) {
-        match cluster.addons.iter().find_map(|addon| addon.mesh.as_ref()) {
-            Some(Mesh {
-                namespace_labels: labels,
-                policies,
-            }) => {
-                environment.labels.extend(
-                    labels
-                        .iter()
-                        .map(|(key, value)| (key.clone(), wish.derive(value.clone()))),
-                );
-                environment.policies.extend(policies.iter().cloned());
-            }
-            None => {
-                let absent =
-                    error(format!("cluster `{}` has no service mesh", cluster.name)).at(&wish.span);
-                findings.push(absent.hint("add `istio: {}` to its `addons`"));
-            }
+            .any(|level| level.quota.cpu.is_some() || level.quota.memory.is_some());
+        if has_quota {
+            return;
         }
+
+        let Declared { project, name, .. } = self.declared;
+        let message = format!("{}/{name} has no quota for CPU or memory", project.name);
+        findings.push(
+            NO_QUOTA
+                .finding(message)
+                .at(&name.span)
+                .hint("set `quota` on it, or on its project, cluster or zone"),
+        );
     }
-    (environment, requests)
+
+    fn secrets(&self, namespace: &str, findings: &mut Findings) -> Vec<Secret> {
+        let Declared {
+            project,
+            name,
+            spec,
+        } = self.declared;
+        let destination = Destination {
+            context: self.context,
+            cluster: self.cluster,
+            namespace,
+            owner: Owner::Environment {
+                project: project.name,
+                environment: name,
+            },
+        };
+
+        Layers::by_name(&project.spec.secrets, &spec.secrets)
+            .into_iter()
+            .map(|(name, layers)| destination.secret(name, &layers, findings))
+            .collect()
+    }
+
+    fn waivers(&self, findings: &mut Findings) -> Vec<Waiver> {
+        let own = waivers::resolve(self.context.spec, &self.declared.spec.settings, findings);
+
+        // The cluster's start with the zone's.
+        let mut waivers = self.cluster.waivers.clone();
+        waivers.extend_from_slice(&self.declared.project.waivers);
+        waivers.extend(own);
+        waivers
+    }
+
+    /// The network policies that belong to no app. One that stays without rules is not written.
+    fn policies(&self) -> Vec<Policy> {
+        let dns = self.cluster.profile.dns.clone();
+        let mut policies = vec![for_every_pod("allow-dns", dns, None)];
+
+        let same_namespace = self.settings.nearest(|level| &level.network.same_namespace);
+        if same_namespace.is_none_or(|switch| switch.value) {
+            policies.push(allow_same_namespace(same_namespace));
+        }
+
+        let span = self.declared.name.span.clone();
+        policies.push(for_every_pod(ENVIRONMENT_POLICY, Vec::new(), Some(span)));
+
+        for addon in &self.cluster.addons {
+            policies.extend_from_slice(&addon.tenant_policies);
+        }
+        policies
+    }
+
+    /// With `mesh: true`, adds the labels and the policies that the cluster's mesh asks for.
+    fn join_mesh(&self, environment: &mut Environment, findings: &mut Findings) {
+        let switch = match self.settings.nearest(|level| &level.mesh) {
+            Some(switch) if switch.value => switch,
+            _ => return,
+        };
+        let cluster = self.cluster;
+        let Some(mesh) = cluster.addons.iter().find_map(|addon| addon.mesh.as_ref()) else {
+            findings.push(
+                NO_SERVICE_MESH
+                    .finding(format!("cluster `{}` has no service mesh", cluster.name))
+                    .at(&switch.span)
+                    .hint("add `istio: {}` to its `addons`"),
+            );
+            return;
+        };
+
+        for (key, value) in &mesh.namespace_labels {
+            let value = switch.derive(value.clone());
+            environment.labels.insert(key.clone(), value);
+        }
+        environment.policies.extend_from_slice(&mesh.policies);
+    }
 }
 
-fn cluster_index(clusters: &[Cluster], site: &Site, findings: &mut Findings) -> usize {
-    let names = clusters.iter().map(|cluster| &cluster.name);
-    let index = match &site.spec.cluster {
-        Some(name) => names
-            .clone()
-            .position(|it| it.value == name.value)
-            .ok_or_else(|| {
-                error(format!("no cluster named `{name}`"))
-                    .at(&name.span)
-                    .suggest(name, names)
-            }),
-        None if clusters.len() == 1 => Ok(0),
-        None => Err(error("missing `cluster`, and the zone has several")
-            .at(&site.name.span)
-            .suggest("", names)),
-    };
-    // The best equipped cluster stands in, since it draws the fewest errors that are not the user's.
-    let lacks = |index: &usize| {
-        (
-            clusters[*index].own_recipients.is_empty(),
-            clusters[*index].profile.api_server.is_empty(),
-        )
-    };
-    findings
-        .keep(index)
-        .or_else(|| (0..clusters.len()).min_by_key(lacks))
-        .unwrap_or(0)
+fn allow_same_namespace(switch: Option<&Spanned<bool>>) -> Policy {
+    let span = switch.map(|switch| switch.span.clone());
+    let mut rules = Vec::new();
+    for direction in Direction::BOTH {
+        rules.push(Rule {
+            direction,
+            peers: vec![Peer::in_same_namespace(Labels::new())],
+            ports: Vec::new(),
+            span: span.clone(),
+        });
+    }
+    for_every_pod("allow-same-namespace", rules, span)
 }
 
-/// The allowances that belong to no app. Those that stay without rules are not written.
-fn baseline(cluster: &Cluster, layers: &Layers<Settings>, name: &Text) -> Vec<Policy> {
-    let policy = |name: &str, rules, span| Policy {
+fn for_every_pod(name: &str, rules: Vec<Rule>, span: Option<Span>) -> Policy {
+    Policy {
         name: name.to_owned(),
         selector: Labels::new(),
         rules,
         span,
-    };
-    let mut policies = vec![policy("allow-dns", cluster.profile.dns.clone(), None)];
-    let wish = layers.nearest(|it| &it.network.same_namespace);
-    if wish.is_none_or(|wish| wish.value) {
-        let (peer, span) = (
-            Peer::Pods {
-                namespaces: None,
-                pods: Labels::new(),
-            },
-            wish.map(|it| it.span.clone()),
-        );
-        let rule = |direction| Rule {
-            direction,
-            peers: vec![peer.clone()],
-            ports: Vec::new(),
-            span: span.clone(),
-        };
-        policies.push(policy(
-            "allow-same-namespace",
-            Direction::BOTH.map(rule).into(),
-            span.clone(),
-        ));
-    }
-    policies.push(policy(
-        ENVIRONMENT_POLICY,
-        Vec::new(),
-        Some(name.span.clone()),
-    ));
-    policies.extend(
-        cluster
-            .addons
-            .iter()
-            .flat_map(|addon| addon.tenant_policies.iter().cloned()),
-    );
-    policies
-}
-
-/// The guardrails know a project's ServiceAccounts by their namespace's name, and must be told of the exceptions.
-fn note_siblings(project: &mut [Environment]) {
-    let is_unusual = |it: &&Environment| !it.namespace.starts_with(&format!("{}-", it.project));
-    let unusual: Vec<_> = project
-        .iter()
-        .filter(is_unusual)
-        .map(|it| (it.cluster, it.namespace.value.clone()))
-        .collect();
-    for environment in project {
-        let others = unusual
-            .iter()
-            .filter(|it| it.0 == environment.cluster && it.1 != environment.namespace.value);
-        environment.siblings = others.map(|(_, namespace)| namespace.clone()).collect();
     }
 }

@@ -1,252 +1,212 @@
-//! Checks of single values. Each keeps users' text from meaning something else to Kubernetes, Argo CD or git.
+//! Checks of single values. Each keeps a user's text from meaning something else to Kubernetes,
+//! Argo CD or git.
 
 use serde_json::Value;
 
-use super::Context;
-use crate::kube::{Labels, Quantity, names};
-use crate::text::Url;
-use crate::text::looks_secret;
+use crate::kube::Labels;
+use crate::kube::names::{is_label_key, is_label_value};
 use crate::text::yaml::{Kind, Map, Node};
-use crate::text::{Finding, Findings, Spanned, Text, error};
-use crate::zone::model::Resource;
+use crate::text::{Findings, Text, Url, code, looks_secret};
 
-/// Whether the console accepts `name` for a `zone`, `cluster`, `project` or `environment`; if not, its rule.
-fn is_console_name(what: &str, name: &str) -> Result<(), &'static str> {
-    let (length, hyphens, rule) = match what {
-        "zone" => (1..=10, true, "at most 10 characters"),
-        "cluster" => (1..=50, true, "at most 50 characters"),
-        "project" => (2..=20, false, "2 to 20 letters and digits"),
-        "environment" => (2..=11, false, "2 to 11 letters and digits"),
-        _ => return Ok(()),
-    };
-    if length.contains(&name.len()) && (hyphens || !name.contains('-')) {
-        Ok(())
-    } else {
-        Err(rule)
+code! {
+    INVALID_REPO_URL {
+        name: "invalid-repo-url",
+        severity: Error,
+        waivable: false,
+        finds: "A repository's URL is incomplete, has an unknown scheme, or holds a wildcard or \
+                other punctuation.",
+        why: "AppProjects read the URL as a glob and ApplicationSets as a template, so it could \
+              match other repositories.",
+        example: "
+            # zone.yaml
+            projects: { shop: { apps: { api: { source: { repo: 'https://git.example.com/*' } } } } }
+        ",
+        mend: "Write it in full, as `https://host/group/name.git` or `git@host:group/name.git`.",
     }
 }
 
-impl Context<'_> {
-    pub(super) fn check_name(&self, what: &str, name: &Text, findings: &mut Findings) {
-        if dns_label(what, name, findings)
-            && let (Some(console), Err(rule)) = (&self.spec.console, is_console_name(what, name))
-        {
-            let refused =
-                error(format!("the console would refuse the {what} name `{name}`")).at(&name.span);
-            findings.push(
-                refused
-                    .also(&console.span, "its rules apply")
-                    .hint(format!("use {rule}")),
-            );
-        }
+code! {
+    pub INVALID_SETTING {
+        name: "invalid-setting",
+        severity: Error,
+        waivable: false,
+        finds: "A value in the spec, such as a revision, a group, a label or a server's URL, does \
+                not have the form that its field needs.",
+        why: "Kubernetes, Argo CD or git would refuse it, or read it as something else.",
+        example: "
+            # zone.yaml
+            groups: { readWrite: ['devops, admins'] }
+        ",
+        mend: "Write it in the form that the message gives.",
     }
 }
 
-pub fn dns_label(what: &str, name: &Text, findings: &mut Findings) -> bool {
-    let valid = names::is_dns_label(name);
-    if !valid {
-        let hint = "use up to 63 of a-z, 0-9 and `-`, with a letter or digit at each end";
-        findings.push(
-            error(format!("invalid {what} name `{}`", name.escape_debug()))
-                .at(&name.span)
-                .hint(hint),
-        );
-    }
-    valid
-}
-
-pub fn dns_subdomain(what: &str, name: &Text, findings: &mut Findings) {
-    if !names::is_dns_subdomain(name) {
-        let hint = "use a-z, 0-9, `-` and `.`, with a letter or digit at each end";
-        findings.push(
-            error(format!("invalid {what} name `{}`", name.escape_debug()))
-                .at(&name.span)
-                .hint(hint),
-        );
+code! {
+    pub SECRET_IN_SPEC {
+        name: "secret-in-spec",
+        severity: Error,
+        waivable: false,
+        finds: "A URL, a Helm value, a claim, a variable or a key's `value` seems to hold a \
+                password, a token or a private key.",
+        why: "The spec and the target are committed in clear, and git keeps them for ever.",
+        example: "
+            # zone.yaml
+            target: { repo: 'https://robot:hunter2@git.example.com/infra/target.git' }
+        ",
+        mend: "Declare it under `secrets`, or `argocd.credentials` for git, and refer to it by \
+               name. If it was committed, change it.",
     }
 }
 
-/// A word processor's quotes are ordinary letters to YAML.
-fn refuse_curly_quotes(text: &Text, findings: &mut Findings) {
-    if text.starts_with(['“', '”', '‘', '’', '„', '«']) {
-        let curly = error("these curly quotes would be part of the value").at(&text.span);
-        findings.push_unreadable(curly.hint("use straight quotes, or none"));
-    }
-}
+/// The empty scheme is that of `user@host:path`.
+const SCHEMES: [&str; 7] = ["", "https", "http", "ssh", "git", "file", "oci"];
 
-pub fn repo(url: &Text, findings: &mut Findings) {
+pub fn check_repo(url: &Text, findings: &mut Findings) {
     refuse_curly_quotes(url, findings);
-    if let Err(fault) = check_repo(url) {
-        findings.push(fault.at(&url.span));
-    }
-}
 
-/// A repository's URL goes into AppProjects, which read it as a glob, and into ApplicationSets, as a template.
-fn check_repo(url: &str) -> Result<(), Finding> {
-    let Url { scheme, user, .. } = Url::split(url);
-    if user.is_some_and(|user| scheme.starts_with("http") || user.contains(':')) {
+    let parts = Url::split(url);
+    let holds_credential = parts
+        .user
+        .is_some_and(|user| parts.scheme.starts_with("http") || user.contains(':'));
+    if holds_credential {
         let hint =
             "it would be committed: give git a credential helper, and Argo CD `argocd.credentials`";
-        return Err(error("this URL holds a credential").hint(hint));
+        let credential = SECRET_IN_SPEC.finding("this URL holds a credential");
+        findings.push(credential.at(&url.span).hint(hint));
+    } else if !SCHEMES.contains(&parts.scheme) || !is_literal_address(url) {
+        let hint = "write it in full, as https://host/group/name.git or git@host:group/name.git, \
+                    with no wildcard";
+        let invalid = INVALID_REPO_URL.finding("invalid repository URL");
+        findings.push(invalid.at(&url.span).hint(hint));
     }
-    let is_foreign = |c: char| c.is_whitespace() || c.is_control() || "*?[]{}\\\"'`,<>".contains(c);
-    let known =
-        ["", "https", "http", "ssh", "git", "file", "oci"].contains(&scheme) && !url.contains("::");
-    if !known
-        || url.starts_with(['!', '-', '.'])
-        || url.contains(is_foreign)
-        || !url.contains(['/', ':', '.'])
-    {
-        let hint = "write it in full, as https://host/group/name.git or git@host:group/name.git, with no wildcard";
-        return Err(error("invalid repository URL").hint(hint));
-    }
-    Ok(())
 }
 
-/// One line of text that Argo CD or git takes as a revision or a path.
-pub fn argument(what: &str, text: &Text, findings: &mut Findings) {
+/// Whether git, an AppProject's glob and an ApplicationSet's template all take `url` as it is.
+fn is_literal_address(url: &str) -> bool {
+    let has_syntax = url.contains(|letter: char| {
+        letter.is_whitespace() || letter.is_control() || "*?[]{}\\\"'`,<>".contains(letter)
+    });
+    // These start a negated glob, an option and a relative path.
+    let has_odd_start = url.starts_with(['!', '-', '.']);
+    let names_git_helper = url.contains("::");
+    let is_bare_word = !url.contains(['/', ':', '.']);
+
+    !(has_syntax || has_odd_start || names_git_helper || is_bare_word)
+}
+
+/// Checks text that Argo CD passes on to git or Helm, such as a revision or a path.
+pub fn check_argument(what: &str, text: &Text, findings: &mut Findings) {
     refuse_curly_quotes(text, findings);
+
     if text.trim().is_empty()
         || text.starts_with(['-', '$'])
-        || text.contains(|c: char| c.is_control() || c == ';')
+        || text.contains(|letter: char| letter.is_control() || letter == ';')
     {
-        let hint = "write one line that does not start with `-` or `$` and holds no `;`";
-        findings.push(error(format!("invalid {what}")).at(&text.span).hint(hint));
+        findings.push(
+            INVALID_SETTING
+                .finding(format!("invalid {what}"))
+                .at(&text.span)
+                .hint("write one line that does not start with `-` or `$` and holds no `;`"),
+        );
+    }
+}
+
+pub fn check_group(group: &Text, findings: &mut Findings) {
+    refuse_curly_quotes(group, findings);
+
+    if !is_group(group) {
+        let hint = "a group cannot hold a comma, a double quote or a line break, nor start or end \
+                    with a space";
+        let unusable = INVALID_SETTING.finding("Argo CD cannot use this group");
+        findings.push(unusable.at(&group.span).hint(hint));
     }
 }
 
 /// Argo CD pastes groups into CSV, where a separator would add a rule or void them all.
 pub fn is_group(text: &str) -> bool {
-    !text.is_empty()
-        && text.trim() == text
-        && !text.contains(|c: char| c.is_control() || c == ',' || c == '"')
+    let is_separator = |letter: char| letter.is_control() || letter == ',' || letter == '"';
+    !text.is_empty() && text.trim() == text && !text.contains(is_separator)
 }
 
-pub fn group(group: &Text, findings: &mut Findings) {
-    refuse_curly_quotes(group, findings);
-    if !is_group(group) {
-        let hint = "a group cannot hold a comma, a double quote or a line break, nor start or end with a space";
-        findings.push(
-            error("Argo CD cannot use this group")
-                .at(&group.span)
-                .hint(hint),
+/// A word processor's quotes are ordinary letters to YAML.
+fn refuse_curly_quotes(text: &Text, findings: &mut Findings) {
+    if text.starts_with(['“', '”', '‘', '’', '„', '«']) {
+        findings.push_unreadable(
+            INVALID_SETTING
+                .finding("these curly quotes would be part of the value")
+                .at(&text.span)
+                .hint("use straight quotes, or none"),
         );
     }
 }
 
-pub fn annotations(map: &Map<Text>, findings: &mut Findings) -> Labels {
-    for key in map.names().filter(|key| !names::is_label_key(key)) {
-        let hint = "write `name` or `example.com/name`, with up to 63 of letters, digits and `-_.` in the name";
-        findings.push(
-            error(format!("invalid key `{}`", key.escape_debug()))
-                .at(&key.span)
-                .hint(hint),
-        );
-    }
-    map.iter()
-        .map(|(key, value)| (key.value.clone(), value.value.clone()))
-        .collect()
-}
-
+/// Labels, checked.
 pub fn labels(map: &Map<Text>, findings: &mut Findings) -> Labels {
-    for (_, value) in map
-        .iter()
-        .filter(|(_, value)| !names::is_label_value(value))
-    {
-        let hint = "use up to 63 of letters, digits and `-_.`, with a letter or digit at each end";
-        findings.push(error("invalid label value").at(&value.span).hint(hint));
+    for (_, value) in map.iter() {
+        if !is_label_value(value) {
+            let hint =
+                "use up to 63 of letters, digits and `-_.`, with a letter or digit at each end";
+            let invalid = INVALID_SETTING.finding("invalid label value");
+            findings.push(invalid.at(&value.span).hint(hint));
+        }
     }
     annotations(map, findings)
 }
 
-/// An amount of `cpu`, `gpu`, `memory` or `storage`. Kubernetes accepts more, but nobody means it.
-pub fn quantity(
-    resource: Resource,
-    text: &Text,
-    findings: &mut Findings,
-) -> Option<Spanned<Quantity>> {
-    let digits = text.trim_end_matches(|c: char| !c.is_ascii_digit());
-    let parsed = Quantity::parse(text);
-    let amount = parsed.as_ref().map(|quantity| quantity.amount);
-    let is_whole = |amount: f64| (amount - amount.round()).abs() < 1e-6;
-    let (problem, hint) = match (resource, amount) {
-        (Resource::Cpu, Some(cores))
-            if cores < 1e6 && is_whole(cores * 1e3) && text.trim_end_matches('m') == digits =>
-        {
-            (None, String::new())
+/// Annotations, checked. Their keys follow the same rule as labels', and their values none.
+pub fn annotations(map: &Map<Text>, findings: &mut Findings) -> Labels {
+    let mut annotations = Labels::new();
+    for (key, value) in map.iter() {
+        if !is_label_key(key) {
+            let hint = "write `name` or `example.com/name`, with up to 63 of letters, digits and \
+                        `-_.` in the name";
+            let invalid = INVALID_SETTING.finding(format!("invalid key `{}`", key.escape_debug()));
+            findings.push(invalid.at(&key.span).hint(hint));
         }
-        (Resource::Cpu, _) => (
-            Some("is not an amount of CPU"),
-            "write cores as `2`, `0.5` or `500m`".to_owned(),
-        ),
-        (Resource::Gpu, Some(devices)) if is_whole(devices) && digits == text.value => {
-            (None, String::new())
-        }
-        (Resource::Gpu, _) => (
-            Some("is not a number of GPUs"),
-            "write a whole number".to_owned(),
-        ),
-        (_, None) => (
-            Some("is not a size"),
-            "write it as `512Mi` or `4Gi`".to_owned(),
-        ),
-        _ if text.ends_with('m') => (
-            Some("is in thousandths of a byte"),
-            format!("did you mean `{digits}Mi`?"),
-        ),
-        (_, Some(bytes)) if bytes > 0.0 && bytes < 1e6 => (
-            Some("is less than a megabyte"),
-            format!("did you mean `{digits}Gi` or `{digits}Mi`?"),
-        ),
-        _ => (None, String::new()),
-    };
-    if let Some(problem) = problem {
-        findings.push(
-            error(format!("`{}` {problem}", text.escape_debug()))
-                .at(&text.span)
-                .hint(hint),
-        );
-        return None;
+        annotations.insert(key.value.clone(), value.value.clone());
     }
-    parsed.map(|quantity| text.derive(quantity))
+    annotations
 }
 
-/// Helm values, which are committed in clear and so must hold no secret.
+/// Helm values, checked. They are committed in clear, and so must hold no secret.
 pub fn helm_values(node: &Node, findings: &mut Findings) -> Value {
     if !matches!(node.kind, Kind::Map(_)) && !node.is_null() {
         findings.push(
-            error("Helm values must be a map")
+            INVALID_SETTING
+                .finding("Helm values must be a map")
                 .at(&node.span)
                 .hint("write `key: value` lines"),
         );
     }
     refuse_secrets("", node, findings);
+
     if node.entries().is_empty() {
-        Value::Object(serde_json::Map::new())
-    } else {
-        node.to_exact_value(findings)
+        return Value::Object(serde_json::Map::new());
     }
+    node.to_exact_value(findings)
 }
 
-fn refuse_secrets(key: &str, node: &Node, findings: &mut Findings) {
-    if node.text().is_some_and(|text| looks_secret(key, text)) {
+/// Searches `node` and all below it. `name` is what the values call it.
+fn refuse_secrets(name: &str, node: &Node, findings: &mut Findings) {
+    if node.text().is_some_and(|text| looks_secret(name, text)) {
         node.conceal();
-        let hint = "declare it under `secrets`, and give the chart that Secret's name";
         findings.push(
-            error("this looks like a secret, and Helm values are committed in clear")
+            SECRET_IN_SPEC
+                .finding("this looks like a secret, and Helm values are committed in clear")
                 .at(&node.span)
-                .hint(hint),
+                .hint("declare it under `secrets`, and give the chart that Secret's name"),
         );
     }
-    node.items()
-        .iter()
-        .for_each(|item| refuse_secrets("", item, findings));
-    for (name, value) in node.entries() {
-        // A container's variable: the name says what the value is.
-        let name = node
-            .text_at("name")
-            .filter(|_| name.value == "value")
-            .unwrap_or(name);
+
+    for item in node.items() {
+        refuse_secrets("", item, findings);
+    }
+    for (key, value) in node.entries() {
+        // In a container's `env`, it is the `name` beside a `value` that says what it is.
+        let name = match key.as_str() {
+            "value" => node.text_at("name").unwrap_or(key),
+            other => other,
+        };
         refuse_secrets(name, value, findings);
     }
 }

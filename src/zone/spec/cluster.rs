@@ -8,7 +8,7 @@ use crate::text::yaml::{Map, Node, choice, record};
 use crate::text::{Spanned, Text};
 
 choice! {
-    /// Each has a file in `catalog/distributions`.
+    /// A distribution of Kubernetes. Each has a file in `catalog/distributions`.
     pub enum Distribution {
         Vanilla = "vanilla",
         Rke2 = "rke2",
@@ -18,6 +18,7 @@ choice! {
 }
 
 choice! {
+    /// The cluster's network plugin, as far as it changes the policies.
     pub enum Cni {
         Standard = "standard",
         Cilium = "cilium",
@@ -25,6 +26,7 @@ choice! {
 }
 
 choice! {
+    /// How a toleration matches a taint.
     pub enum Operator {
         Equal = "Equal",
         Exists = "Exists",
@@ -32,6 +34,7 @@ choice! {
 }
 
 choice! {
+    /// What a taint does.
     pub enum Effect {
         NoSchedule = "NoSchedule",
         PreferNoSchedule = "PreferNoSchedule",
@@ -42,17 +45,21 @@ choice! {
 record! {
     /// One Kubernetes cluster.
     pub struct Cluster {
-        /// Its version, as `1.34` or `1.33.4+rke2r1`. It pins Pod Security and chooses add-on versions.
+        /// Its version, as `1.34` or `1.33.4+rke2r1`. It pins Pod Security and chooses add-on
+        /// versions.
         kubernetes: Text,
         /// Says where DNS, the ingress controller and monitoring run. Default: `vanilla`.
         distribution: Option<Distribution>,
         /// With `cilium`, the API server is allowed by a CiliumNetworkPolicy. Default: `standard`.
         cni: Option<Cni>,
-        /// The URL at which Argo CD reaches it. Default for Argo CD's own cluster: `https://kubernetes.default.svc`.
+        /// The URL at which Argo CD reaches it. Default for Argo CD's own cluster:
+        /// `https://kubernetes.default.svc`.
         server: Option<Text>,
-        /// The origin of Argo CD's connection settings for it, sealed as `argocd/cluster-<name>`; `zonegen cluster add` sets this.
+        /// The origin of Argo CD's connection settings for it, sealed as `argocd/cluster-<name>`;
+        /// `zonegen cluster add` sets this.
         credentials: Option<Origin>,
-        /// age recipients whose private keys the cluster's SOPS operator holds: one, or two during a rotation.
+        /// age recipients whose private keys the cluster's SOPS operator holds: one, or two during
+        /// a rotation.
         recipients: Vec<Text>,
         /// The API server's real endpoints, for the peer `api-server`.
         api_server: Option<Spanned<ApiServer>>,

@@ -1,8 +1,39 @@
-//! Reads a zone's files as one tree.
+//! Reads zone.yaml and the projects' files as one spec.
 
 use super::Zone;
 use crate::text::yaml::{Decode, Kind, Node};
-use crate::text::{Findings, Result, Text, error};
+use crate::text::{Findings, Result, Span, Text, code};
+
+code! {
+    INVALID_ZONE_HEADER {
+        name: "invalid-zone-header",
+        severity: Error,
+        waivable: false,
+        finds: "zone.yaml has an unknown `apiVersion` or `kind`, or a `name` that is not its \
+                folder's.",
+        why: "The file may be meant for another version of zonegen, or copied from another zone.",
+        example: "
+            # zone.yaml
+            name: staging
+        ",
+        mend: "Write `apiVersion: zonegen/v1`, `kind: Zone`, and the folder's name as `name`.",
+    }
+}
+
+code! {
+    SET_IN_BOTH_FILES {
+        name: "set-in-both-files",
+        severity: Error,
+        waivable: false,
+        finds: "A project's own file and zone.yaml both set the same field of that project.",
+        why: "The two are merged, and neither may silently override the other.",
+        example: "
+            # zones/acme/projects/shop.yaml
+            quota: { cpu: 64 }
+        ",
+        mend: "Remove the field from one of the two files.",
+    }
+}
 
 const API_VERSION: &str = "zonegen/v1";
 
@@ -12,72 +43,77 @@ pub struct ProjectFile {
     pub body: Node,
 }
 
-/// The zone in the folder `name`, from its `zone.yaml` and its projects' files.
+/// The zone in `zones/<folder>`, from its zone.yaml and its projects' files.
 pub fn decode(
-    name: &str,
+    folder: &str,
     mut root: Node,
     projects: Vec<ProjectFile>,
     findings: &mut Findings,
 ) -> Result<Zone> {
-    let projects: Vec<(Text, Node)> = projects
-        .into_iter()
-        .map(|file| (Text::new(file.name, &file.body.span), file.body))
-        .collect();
-    if let Some((_, first)) = projects.first() {
-        let (key, span) = (
-            Text::new("projects".to_owned(), &first.span),
-            first.span.clone(),
-        );
-        let projects = vec![(
-            key,
-            Node {
-                span: span.clone(),
-                kind: Kind::Map(projects),
-            },
-        )];
-        join(
-            &mut root,
-            Node {
-                span,
-                kind: Kind::Map(projects),
-            },
-            findings,
-        );
+    if let Some(projects) = as_zone_file(projects) {
+        merge(&mut root, projects, &[], findings);
     }
     let zone = Zone::decode(&root, findings);
-    if root
-        .text_at("apiVersion")
-        .is_some_and(|version| version != API_VERSION)
-    {
+
+    let version = root.text_at("apiVersion");
+    if version.is_some_and(|version| version != API_VERSION) {
         // Errors about another version's fields would only mislead.
         findings.take();
-        let hint =
-            format!("this zonegen reads `{API_VERSION}`: correct the line, or upgrade zonegen");
-        return Err(error("unknown apiVersion")
+        let unknown = INVALID_ZONE_HEADER
+            .finding("unknown apiVersion")
             .at(&zone.api_version.span)
-            .hint(hint)
-            .into());
+            .hint(format!(
+                "this zonegen reads `{API_VERSION}`: correct the line, or upgrade zonegen"
+            ));
+        return Err(unknown.into());
     }
+
+    check_kind_and_name(&zone, folder, findings);
+    Ok(zone)
+}
+
+fn check_kind_and_name(zone: &Zone, folder: &str, findings: &mut Findings) {
     if zone.kind.value != "Zone" {
         findings.push(
-            error("unknown kind")
+            INVALID_ZONE_HEADER
+                .finding("unknown kind")
                 .at(&zone.kind.span)
                 .hint("write `kind: Zone`"),
         );
     }
-    if zone.name.value != name {
-        let hint = format!("write `name: {name}`, or rename the folder");
+    if zone.name.value != folder {
+        let message = format!("this zone is in zones/{folder} but has another name");
         findings.push(
-            error(format!("this zone is in zones/{name} but has another name"))
+            INVALID_ZONE_HEADER
+                .finding(message)
                 .at(&zone.name.span)
-                .hint(hint),
+                .hint(format!("write `name: {folder}`, or rename the folder")),
         );
     }
-    Ok(zone)
 }
 
-/// Joins a project's file to what zone.yaml says of it. Neither overrides the other.
-fn join(base: &mut Node, addition: Node, findings: &mut Findings) {
+/// The projects' files as zone.yaml would hold them: `projects: {<name>: <body>}`.
+fn as_zone_file(files: Vec<ProjectFile>) -> Option<Node> {
+    let span = files.first()?.body.span.clone();
+    let projects = files
+        .into_iter()
+        .map(|file| (Text::new(file.name, &file.body.span), file.body))
+        .collect();
+
+    let key = Text::new("projects".to_owned(), &span);
+    Some(map(vec![(key, map(projects, &span))], &span))
+}
+
+fn map(entries: Vec<(Text, Node)>, span: &Span) -> Node {
+    Node {
+        span: span.clone(),
+        kind: Kind::Map(entries),
+    }
+}
+
+/// Adds what the projects' files say to what zone.yaml says. Neither overrides the other.
+/// `path` holds the keys that lead to `base`.
+fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings) {
     if addition.is_null() {
         return;
     }
@@ -85,23 +121,36 @@ fn join(base: &mut Node, addition: Node, findings: &mut Findings) {
         *base = addition;
         return;
     }
+
     match (&mut base.kind, addition.kind) {
         (Kind::Map(entries), Kind::Map(added)) => {
-            let known = entries.len();
+            let mut new_entries = Vec::new();
             for (key, value) in added {
-                match entries[..known]
-                    .iter_mut()
-                    .find(|(name, _)| name.value == key.value)
-                {
-                    Some((_, existing)) => join(existing, value, findings),
-                    None => entries.push((key, value)),
+                match entries.iter_mut().find(|(name, _)| name.value == key.value) {
+                    Some((_, existing)) => {
+                        merge(existing, value, &[path, &[key.as_str()]].concat(), findings);
+                    }
+                    None => new_entries.push((key, value)),
                 }
             }
+            entries.extend(new_entries);
         }
-        _ => {
-            let twice =
-                error("this is set both in the project's file and in zone.yaml").at(&addition.span);
-            findings.push(twice.also(&base.span, "also set here").hint("keep one"));
-        }
+        (Kind::List(items), Kind::List(added)) if is_list_of_waivers(path) => items.extend(added),
+        _ => findings.push(
+            SET_IN_BOTH_FILES
+                .finding("this is set both in the project's file and in zone.yaml")
+                .at(&addition.span)
+                .also(&base.span, "also set here")
+                .hint("keep one"),
+        ),
     }
+}
+
+/// A project waives warnings in its own file while zone.yaml waives errors for it, so this is the
+/// one list that both files may add to.
+fn is_list_of_waivers(path: &[&str]) -> bool {
+    matches!(
+        path,
+        ["projects", _, "waive"] | ["projects", _, "environments", _, "waive"]
+    )
 }

@@ -1,5 +1,8 @@
-//! The spec as users type it: every value with its position, nothing defaulted and nothing yet checked.
-//! The doc comments here are the JSON Schema's descriptions and the spec reference.
+//! The spec as users type it: every value with its position, no default filled in and no
+//! reference checked yet.
+//!
+//! The doc comments in `record!` are for users. They become the JSON Schema's descriptions and
+//! `docs/reference.md`.
 
 mod cluster;
 mod load;
@@ -11,13 +14,13 @@ mod zone;
 
 use serde_json::{Value, json};
 
-pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Scheduling};
+pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Scheduling, Toleration};
 pub use load::{ProjectFile, decode};
-pub use network::{Egress, Ingress, NamedPeer, Peer, PeerSpec, Peers, Ports};
-pub use project::{App, Environment, Project, Source, SourceType};
-pub use secret::{Origin, Secret};
-pub use settings::{Resources, Settings};
-pub use zone::{Credential, Target, Zone};
+pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, Ports};
+pub use project::{App, Environment, Migration, Project, SecretKey, Source, SourceType};
+pub use secret::{INVALID_SECRET_ORIGIN, Origin, Secret};
+pub use settings::{Resources, Settings, Waiver};
+pub use zone::{ArgoCd, Credential, Zone};
 
 use crate::text::yaml::{Decode, Definitions};
 
@@ -31,4 +34,13 @@ pub fn schema<T: Decode>(title: &str) -> Value {
         "$ref": root["$ref"],
         "$defs": definitions,
     })
+}
+
+/// A part of a spec, for unit tests.
+#[cfg(test)]
+pub fn from_yaml<T: Decode>(text: &str) -> T {
+    use crate::text::{self, yaml};
+
+    let document = yaml::parse_one(text::Source::new("zone.yaml", text)).unwrap();
+    T::from_node(&document).unwrap()
 }

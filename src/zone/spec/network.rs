@@ -1,32 +1,10 @@
-//! Network rules.
+//! Network rules, and the peers that they name.
 
+use std::net::IpAddr;
+
+use crate::kube::names::is_dns_label;
 use crate::text::yaml::{Either, Map, choice, record};
-use crate::text::{Spanned, Text, nearest, quoted};
-
-choice! {
-    pub enum NamedPeer {
-        IngressController = "ingress-controller",
-        Monitoring = "monitoring",
-        Dns = "dns",
-        ApiServer = "api-server",
-        Internet = "internet",
-    } else spell_out
-}
-
-/// An app or an address that was written as if it were a named peer.
-fn spell_out(word: &str) -> Option<String> {
-    let named = NamedPeer::WORDS.iter().copied();
-    if word.split('/').next()?.parse::<std::net::IpAddr>().is_ok() {
-        return Some(format!("write `{{cidr: {word}}}`"));
-    }
-    let other = || {
-        format!(
-            "write `{{app: {word}}}`, `{{namespace: {word}}}` or one of {}",
-            quoted(NamedPeer::WORDS)
-        )
-    };
-    (nearest(word, named).is_none() && crate::kube::names::is_dns_label(word)).then(other)
-}
+use crate::text::{Finding, Spanned, Text, nearest, quoted};
 
 pub type Peer = Spanned<Either<NamedPeer, PeerSpec>>;
 pub type Peers = Spanned<Vec<Spanned<PeerSpec>>>;
@@ -45,7 +23,8 @@ record! {
     pub struct Egress {
         /// Where they connect.
         to: Peer,
-        /// The peer's own ports, not its Service's. Default: all, or those of `dns` or `api-server`.
+        /// The peer's own ports, not its Service's. Default: all, or those of `dns` or
+        /// `api-server`.
         ports: Option<Ports>,
     }
 
@@ -53,7 +32,8 @@ record! {
     pub struct PeerSpec {
         /// A project of the zone. Default: this one.
         project: Option<Text>,
-        /// An environment of that project, on the same cluster. Default: the one named like this one.
+        /// An environment of that project, on the same cluster. Default: the one named like this
+        /// one.
         environment: Option<Text>,
         /// An app of that environment. Default: all its pods.
         app: Option<Text>,
@@ -67,5 +47,64 @@ record! {
         cidr: Option<Text>,
         /// Parts of `cidr` to leave out.
         except: Vec<Text>,
+    }
+}
+
+choice! {
+    /// A peer whose meaning depends on the cluster, or that is tedious to write out.
+    #[advise = suggest_long_form]
+    pub enum NamedPeer {
+        IngressController = "ingress-controller",
+        Monitoring = "monitoring",
+        Dns = "dns",
+        ApiServer = "api-server",
+        Internet = "internet",
+    }
+}
+
+/// Helps with an address, an app or a namespace that was written as if it were a named peer.
+fn suggest_long_form(unknown: Finding, word: &str) -> Finding {
+    let address = word.split_once('/').map_or(word, |(address, _)| address);
+    if address.parse::<IpAddr>().is_ok() {
+        return unknown.hint(format!("write `{{cidr: {word}}}`"));
+    }
+
+    let is_typo = nearest(word, NamedPeer::WORDS.iter().copied()).is_some();
+    if is_typo || !is_dns_label(word) {
+        return unknown;
+    }
+    let named = quoted(NamedPeer::WORDS);
+    unknown.hint(format!(
+        "write `{{app: {word}}}`, `{{namespace: {word}}}` or one of {named}"
+    ))
+}
+
+/// Which of its fields a [`PeerSpec`] uses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PeerForm {
+    /// `project`, `environment` and `app`.
+    PartOfZone,
+    /// `namespace`, `namespaceLabels` and `pods`.
+    Pods,
+    /// `cidr` and `except`.
+    Addresses,
+    Empty,
+    Mixed,
+}
+
+impl PeerSpec {
+    pub fn form(&self) -> PeerForm {
+        let in_zone = self.project.is_some() || self.environment.is_some() || self.app.is_some();
+        let by_label =
+            self.namespace.is_some() || self.namespace_labels.is_some() || self.pods.is_some();
+        let by_address = self.cidr.is_some() || !self.except.is_empty();
+
+        match (in_zone, by_label, by_address) {
+            (true, false, false) => PeerForm::PartOfZone,
+            (false, true, false) => PeerForm::Pods,
+            (false, false, true) => PeerForm::Addresses,
+            (false, false, false) => PeerForm::Empty,
+            _ => PeerForm::Mixed,
+        }
     }
 }

@@ -7,6 +7,7 @@ use crate::text::yaml::{Either, Map, Node, choice, record};
 use crate::text::{Spanned, Text};
 
 choice! {
+    /// How Argo CD renders a source.
     pub enum SourceType {
         Helm = "helm",
         Kustomize = "kustomize",
@@ -32,7 +33,8 @@ record! {
     pub struct Environment {
         /// Its cluster; needed where there are several.
         cluster: Option<Text>,
-        /// Its namespace. Default: `<project>-<environment>`. Only in zone.yaml.
+        /// Its namespace. Default: `<project>-<environment>`.
+        #[only_in = "zone.yaml"]
         namespace: Option<Text>,
         /// Overrides of the project's apps, and apps of its own.
         apps: Map<App>,
@@ -49,7 +51,8 @@ record! {
         source: Source,
         /// Whether Argo CD syncs it by itself. Default: the environment's `autosync`.
         autosync: Option<Spanned<bool>>,
-        /// The labels of its pods, hook Jobs included; needed for network rules. `{}` means every pod.
+        /// The labels of its pods, hook Jobs included; needed for network rules. `{}` means every
+        /// pod.
         selector: Option<Spanned<Map<Text>>>,
         /// Who may connect to it.
         ingress: Vec<Spanned<Ingress>>,
@@ -83,7 +86,8 @@ record! {
 
     /// The ladder: claims, then network policies, RBAC, a ServiceAccount and the migration.
     pub struct PreSync {
-        /// Manifests that ask an add-on for something, such as a database. They come first and are never deleted.
+        /// Manifests that ask an add-on for something, such as a database. They come first and are
+        /// never deleted.
         claims: Option<Vec<Spanned<Value>>>,
         /// Secrets that must exist before the migration starts, beside those that it reads.
         wait_for_secrets: Option<Vec<Text>>,

@@ -3,12 +3,32 @@
 use serde_json::{Value, json};
 
 use crate::text::yaml::{Decode, Definitions, Map, Node, record};
-use crate::text::{Findings, Span, Spanned, Text, error};
+use crate::text::{Findings, Span, Spanned, Text, code};
+
+code! {
+    pub INVALID_SECRET_ORIGIN {
+        name: "invalid-secret-origin",
+        severity: Error,
+        waivable: false,
+        finds: "A key of a secret does not say, in one valid way, where its value comes from.",
+        why: "The spec is committed in clear, so it names a value's origin and never holds it.",
+        example: "
+            # zone.yaml
+            projects: { shop: { secrets: { db: { keys: { password: { generate: 4 } } } } } }
+        ",
+        mend: "Write `manual` and use `zonegen secret set`, or give one of `generate`, `env`, \
+               `file` and `value`. If a real secret was committed here, change it.",
+    }
+}
+
+/// The fields of [`Origins`].
+const ORIGIN_KEYS: [&str; 4] = ["generate", "env", "file", "value"];
 
 record! {
     /// A Kubernetes Secret, kept in git as a SopsSecret.
     pub struct Secret {
-        /// `Opaque` (the default), `tls`, `basic-auth`, `ssh-auth`, `dockerconfigjson`, or any type in full.
+        /// `Opaque` (the default), `tls`, `basic-auth`, `ssh-auth`, `dockerconfigjson`, or any type
+        /// in full.
         r#type: Option<Text>,
         /// Each key with its origin.
         keys: Map<Origin>,
@@ -37,6 +57,7 @@ record! {
 #[derive(Clone, Debug)]
 pub struct Origin {
     pub span: Span,
+    /// `None` for `manual`.
     pub given: Option<Origins>,
 }
 
@@ -52,27 +73,32 @@ impl Origin {
 impl Decode for Origin {
     /// People type the secret itself here, so nothing unexpected is ever quoted back.
     fn decode(node: &Node, findings: &mut Findings) -> Self {
-        if !node.entries().is_empty() {
-            let known = |key: &Text| ["generate", "env", "file", "value"].contains(&key.as_str());
-            node.entries()
-                .iter()
-                .filter(|(key, _)| !known(key))
-                .for_each(|(_, value)| value.conceal());
-            return Self {
-                span: node.span.clone(),
-                given: Some(Origins::decode(node, findings)),
-            };
+        if node.text() == Some("manual") {
+            return Self::manual(&node.span);
         }
-        if node.text() != Some("manual") {
+
+        if node.entries().is_empty() {
             node.conceal();
-            let hint = "write `manual` and use `zonegen secret set`, or `{generate: 32}`, `{env: NAME}` or `{file: PATH}`";
+            let hint = "write `manual` and use `zonegen secret set`, or `{generate: 32}`, \
+                        `{env: NAME}` or `{file: PATH}`";
             findings.push_unreadable(
-                error("expected where the value comes from, not a value")
+                INVALID_SECRET_ORIGIN
+                    .finding("expected where the value comes from, not a value")
                     .at(&node.span)
                     .hint(hint),
             );
+            return Self::manual(&node.span);
         }
-        Self::manual(&node.span)
+
+        for (key, value) in node.entries() {
+            if !ORIGIN_KEYS.contains(&key.as_str()) {
+                value.conceal();
+            }
+        }
+        Self {
+            span: node.span.clone(),
+            given: Some(Origins::decode(node, findings)),
+        }
     }
 
     fn schema(definitions: &mut Definitions) -> Value {

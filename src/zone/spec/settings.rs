@@ -5,18 +5,20 @@ use serde_json::Value;
 use super::{Egress, Ingress};
 use crate::kube::Level;
 use crate::text::yaml::{Either, Map, record};
-use crate::text::{Span, Spanned, Text};
+use crate::text::{Spanned, Text};
 
 record! {
-    /// Maps merge, the nearest value wins, and network rules and overlays add up.
+    /// Maps merge, the nearest value wins, and network rules, overlays and waivers add up.
     pub struct Settings {
         /// Who may see and sync the apps.
         groups: Groups,
         /// What each environment may use.
         quota: Quota,
-        /// What a container gets where it states nothing. Default: requests 100m and 128Mi, limits 500m and 512Mi, within the quota.
+        /// What a container gets where it states nothing. Default: requests 100m and 128Mi, limits
+        /// 500m and 512Mi, within the quota.
         container_defaults: Resources,
-        /// The Pod Security level. Default: `restricted`; a weaker one needs a reason. Only in zone.yaml.
+        /// The Pod Security level. Default: `restricted`; a weaker one needs a reason.
+        #[only_in = "zone.yaml"]
         pod_security: Option<Spanned<Either<Level, PodSecurity>>>,
         /// Rules for every pod of the namespace.
         network: Network,
@@ -24,20 +26,37 @@ record! {
         autosync: Option<Spanned<bool>>,
         /// Joins the service mesh of the cluster's `istio` add-on. Default: `false`.
         mesh: Option<Spanned<bool>>,
-        /// Forbids apps to ship NetworkPolicies, at the price of the hook copies. Default: `false`. Only in zone.yaml.
+        /// Forbids apps to ship NetworkPolicies, at the price of the hook copies. Default: `false`.
+        #[only_in = "zone.yaml"]
         strict: Option<Spanned<bool>>,
-        /// Refuses any build that removes the environment. Default: `false`. Only in zone.yaml.
+        /// Refuses any build that removes the environment. Default: `false`.
+        #[only_in = "zone.yaml"]
         protected: Option<Spanned<bool>>,
-        /// Lets apps ship SopsSecrets, and so open any ciphertext of the cluster. Default: `false`. Only in zone.yaml.
+        /// Lets apps ship SopsSecrets, and so open any ciphertext of the cluster. Default: `false`.
+        #[only_in = "zone.yaml"]
         allow_sops_secrets: Option<Spanned<bool>>,
         /// Labels of the Namespace.
         labels: Map<Text>,
         /// Annotations of the Namespace.
         annotations: Map<Text>,
-        /// Folders of `overlays/` to apply. Only in zone.yaml.
+        /// Folders of `overlays/` to apply.
+        #[only_in = "zone.yaml"]
         overlays: Vec<Text>,
         /// Values for the overlays' templates.
         vars: Map<Value>,
+        /// Findings to silence. A project's own file may waive only warnings.
+        waive: Vec<Waiver>,
+    }
+
+    /// Silences findings that someone has judged and accepted.
+    pub struct Waiver {
+        /// The findings' code, as `zonegen codes` lists it.
+        code: Text,
+        /// Only findings about this object, as `Kind/name`, in which `*` is any text.
+        /// Default: every finding of the code.
+        object: Option<Text>,
+        /// Why the findings are acceptable, for whoever reads this later.
+        reason: Text,
     }
 
     /// Groups of the identity provider.
@@ -92,30 +111,5 @@ record! {
         ingress: Vec<Spanned<Ingress>>,
         /// Where any pod may connect.
         egress: Vec<Spanned<Egress>>,
-    }
-}
-
-impl Settings {
-    /// The settings that can lower a guard, where they are set.
-    pub fn guards(&self) -> impl Iterator<Item = (&'static str, &Span)> {
-        let switches = [
-            ("strict", &self.strict),
-            ("protected", &self.protected),
-            ("allowSopsSecrets", &self.allow_sops_secrets),
-        ];
-        let switches = switches
-            .into_iter()
-            .filter_map(|(name, switch)| Some((name, &switch.as_ref()?.span)));
-        switches
-            .chain(
-                self.pod_security
-                    .iter()
-                    .map(|level| ("podSecurity", &level.span)),
-            )
-            .chain(
-                self.overlays
-                    .iter()
-                    .map(|overlay| ("overlays", &overlay.span)),
-            )
     }
 }

@@ -1,5 +1,7 @@
 //! The top of `zone.yaml`.
 
+use std::collections::HashSet;
+
 use super::{Cluster, Origin, Project, Secret, Settings};
 use crate::text::yaml::{Map, Node, record};
 use crate::text::{Spanned, Text};
@@ -23,9 +25,11 @@ record! {
         admins: Vec<Text>,
         /// Shares the target repository with the Cloud Pi Native console.
         console: Option<Spanned<Console>>,
-        /// For an air gap: prefixes of chart repositories, git sources and images, each with its replacement.
+        /// For an air gap: prefixes of chart repositories, git sources and images, each with its
+        /// replacement.
         mirrors: Map<Text>,
-        /// A catalogue to lay over the built-in one: a file from `zonegen catalog export`, or a folder.
+        /// A catalogue to lay over the built-in one: a file from `zonegen catalog export`, or a
+        /// folder.
         catalog: Option<Text>,
         /// The clusters, by name.
         clusters: Spanned<Map<Cluster>>,
@@ -52,7 +56,8 @@ record! {
         cluster: Option<Text>,
         /// The host name of its web interface.
         domain: Option<Text>,
-        /// Publishes the web interface at `domain`: with a Route on OpenShift, with an Ingress elsewhere.
+        /// Publishes the web interface at `domain`: with a Route on OpenShift, with an Ingress
+        /// elsewhere.
         ingress: Option<Spanned<ArgoCdIngress>>,
         /// Sign-in through Keycloak.
         oidc: Option<Spanned<Oidc>>,
@@ -88,9 +93,11 @@ record! {
         client_secret: Option<Origin>,
     }
 
-    /// Credentials for the repositories under one URL. Give one of `password`, `token` and `sshPrivateKey`.
+    /// Credentials for the repositories under one URL. Give one of `password`, `token` and
+    /// `sshPrivateKey`.
     pub struct Credential {
-        /// The start of the repositories' URLs. Argo CD compares plain text, so end a group with `/`.
+        /// The start of the repositories' URLs. Argo CD compares plain text, so end a group with
+        /// `/`.
         url: Text,
         /// The user name. Default with `token`: `oauth2`.
         username: Option<Text>,
@@ -106,14 +113,21 @@ record! {
     pub struct Console {
         /// The repository that the console writes to. Default: the target.
         repo: Option<Text>,
-        /// The git repository of the chart `dso-env`. Default: Cloud Pi Native's, through `mirrors`.
+        /// The git repository of the chart `dso-env`. Default: Cloud Pi Native's, through
+        /// `mirrors`.
         charts: Option<Text>,
-        /// Also closes egress in the console's namespaces, but for DNS and their own pods. Default: `false`.
+        /// Also closes egress in the console's namespaces, but for DNS and their own pods.
+        /// Default: `false`.
         close_egress: Option<bool>,
     }
 }
 
 impl Zone {
+    /// The path of zone.yaml. A value from any other file is a project's own.
+    pub fn file(&self) -> &str {
+        self.name.span.file()
+    }
+
     /// The overlays that apply somewhere, each as it is first named.
     pub fn overlay_names(&self) -> Vec<&Text> {
         let mut levels = vec![&self.settings];
@@ -126,7 +140,7 @@ impl Zone {
             }
         }
 
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         levels
             .into_iter()
             .flat_map(|level| &level.overlays)

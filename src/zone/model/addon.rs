@@ -1,0 +1,78 @@
+//! Add-ons, and the Helm charts that they and Argo CD are installed from.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Policy, Secret};
+use crate::kube::{Labels, Level};
+use crate::text::{Span, Text};
+
+/// A platform tool on one cluster.
+pub struct Addon {
+    pub name: Text,
+    pub namespace: Text,
+    /// Whether the spec declares the chart itself, and not the catalogue.
+    pub is_inline: bool,
+    pub pod_security: Level,
+    pub release: Release,
+    /// The main chart first.
+    pub charts: Vec<Chart>,
+    pub resources: Vec<AddonResource>,
+    pub secrets: Vec<Secret>,
+    /// Argo CD's `ignoreDifferences`, for fields that controllers rewrite.
+    pub ignore_differences: Vec<Value>,
+    /// Namespaces beside its own that its charts write to.
+    pub other_namespaces: Vec<String>,
+    /// What every environment of the cluster allows for it.
+    pub tenant_policies: Vec<Policy>,
+    pub mesh: Option<Mesh>,
+}
+
+/// A manifest that an add-on ships beside its charts.
+pub struct AddonResource {
+    pub body: Value,
+    /// The spec line that gave it; none if the catalogue did.
+    pub span: Option<Span>,
+}
+
+/// What an add-on's service mesh gives the environments that join it.
+pub struct Mesh {
+    pub namespace_labels: Labels,
+    pub policies: Vec<Policy>,
+}
+
+/// A Helm value that the spec sets.
+#[derive(Clone)]
+pub struct GivenValue {
+    pub pointer: String,
+    pub span: Span,
+}
+
+/// The version that an add-on gets, and why.
+#[derive(Clone, Default)]
+pub struct Release {
+    pub version: String,
+    pub reason: String,
+    /// Whether the catalogue chose the version, which `addons.lock` then records.
+    pub from_catalog: bool,
+    /// Each image's upstream name, and the one to pull.
+    pub images: BTreeMap<String, String>,
+}
+
+/// A Helm chart, with the values that it is installed with.
+#[derive(Clone, Default)]
+pub struct Chart {
+    /// The name of its Helm release.
+    pub release: String,
+    pub repo: String,
+    /// The repository before mirrors.
+    pub upstream: String,
+    /// The chart's name, or with `in_git` its folder.
+    pub name: String,
+    pub in_git: bool,
+    pub version: String,
+    pub values: Value,
+    /// Where the spec sets values. If two have the same pointer, the later one counts.
+    pub given: Vec<GivenValue>,
+}

@@ -1,0 +1,359 @@
+//! Add-ons: an entry of the catalogue rendered for one cluster, or a chart that the spec declares
+//! itself.
+//!
+//! It takes two passes. The first makes a [`Draft`] of each add-on, with its charts. The second
+//! adds the rest, because an add-on's network rules can depend on another add-on.
+
+pub mod helm_values;
+mod policies;
+pub mod render;
+mod scheduling;
+
+use serde_json::json;
+
+use self::render::Request;
+use super::layers::Layers;
+use super::network::peers;
+use super::secret::Destination;
+use super::{Context, names, values};
+use crate::kube::Level;
+use crate::text::yaml::{Decode, Node};
+use crate::text::{Findings, Text, code};
+use crate::zone::catalog::{self, Entry, Lock, Rendered};
+use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Mesh, Owner, Release, Secret};
+use crate::zone::spec;
+
+code! {
+    UNKNOWN_ADDON {
+        name: "unknown-addon",
+        severity: Error,
+        waivable: false,
+        finds: "`addons` names an add-on that is not in the catalogue and has no `repo`.",
+        why: "zonegen does not know which chart to install.",
+        example: "
+            # zone.yaml
+            clusters: { main: { addons: { graphana: {} } } }
+        ",
+        mend: "Use a name from `zonegen catalog list`, or declare the chart with `repo`, \
+               `version`, and `chart` or `path`.",
+    }
+}
+
+code! {
+    INVALID_ADDON {
+        name: "invalid-addon",
+        severity: Error,
+        waivable: false,
+        finds: "An add-on mixes the fields of a catalogue entry with those of a chart of its own, \
+                does not say which chart it is, or gives values to a chart that it does not have.",
+        why: "A part of what the spec says would be ignored.",
+        example: "
+            # zone.yaml
+            clusters: { main: { addons: { widget: { repo: https://charts.example.com } } } }
+        ",
+        mend: "For a chart of your own give `repo`, `version`, and `chart` or `path`, with no \
+               `options`. Key `chartValues` by the add-on's release names.",
+    }
+}
+
+code! {
+    MISSING_REQUIRED_ADDON {
+        name: "missing-required-addon",
+        severity: Error,
+        waivable: false,
+        finds: "An add-on needs another, which its cluster does not have.",
+        why: "It would be installed and never work.",
+        example: "
+            # zone.yaml
+            catalog: own
+            clusters: { main: { addons: { widget: {} } } }
+            # own/addons/widget/addon.yaml
+            description: A widget that keeps its files in MinIO
+            podSecurity: restricted
+            requires: [minio]
+        ",
+        mend: "Add the add-on that the message names to the cluster's `addons`.",
+    }
+}
+
+/// An add-on as the spec declares it.
+#[derive(Clone, Copy)]
+struct Declared<'a> {
+    name: &'a Text,
+    spec: &'a spec::Addon,
+}
+
+/// An add-on that has its version and its charts, and nothing else yet.
+struct Draft<'a> {
+    addon: Addon,
+    spec: &'a spec::Addon,
+    /// What the catalogue's template made. It is empty for a chart that the spec declares.
+    rendered: Rendered,
+}
+
+/// Gives the cluster its add-ons. One that cannot be rendered is left out.
+pub fn add_all(context: &Context, cluster: &mut Cluster, findings: &mut Findings) {
+    let cluster_spec = context.spec_of(cluster);
+
+    let mut drafts = Vec::new();
+    for (name, spec) in cluster_spec.addons.iter() {
+        if let Some(draft) = (Declared { name, spec }).draft(context, cluster, findings) {
+            drafts.push(draft);
+        }
+    }
+
+    // An ingress controller among the add-ons takes the place of the distribution's.
+    let mut controllers = Vec::new();
+    for draft in &drafts {
+        if let Some(controller) = &draft.rendered.ingress_controller {
+            controllers.extend(peers::resolve_all(controller, findings));
+        }
+    }
+    if cluster_spec.ingress_controller.is_none() && !controllers.is_empty() {
+        cluster.profile.ingress_controller = controllers;
+    }
+
+    for draft in drafts {
+        let addon = draft.finish(context, cluster, findings);
+        cluster.addons.push(addon);
+    }
+}
+
+impl<'a> Declared<'a> {
+    fn draft(
+        self,
+        context: &Context,
+        cluster: &Cluster,
+        findings: &mut Findings,
+    ) -> Option<Draft<'a>> {
+        names::check_dns_label("add-on", self.name, findings);
+        if let Some(namespace) = &self.spec.namespace {
+            names::check_dns_label("namespace", namespace, findings);
+        }
+
+        let Some(repo) = &self.spec.repo else {
+            return self.draft_from_catalog(context, cluster, findings);
+        };
+        Some(Draft {
+            addon: self.with_own_chart(context, repo, findings),
+            spec: self.spec,
+            rendered: Rendered::absent(&self.name.span),
+        })
+    }
+
+    fn with_own_chart(self, context: &Context, repo: &Text, findings: &mut Findings) -> Addon {
+        let Self { name, spec } = self;
+        let mut addon = self.empty_addon(None);
+
+        values::check_repo(repo, findings);
+        if let Some(options) = &spec.options {
+            findings.push(
+                INVALID_ADDON
+                    .finding("only the catalogue's add-ons have options")
+                    .at(&options.span)
+                    .hint("use `values`"),
+            );
+        }
+        let location = spec.chart.as_ref().xor(spec.path.as_ref());
+        let (Some(version), Some(location)) = (&spec.version, location) else {
+            let message = format!("add-on `{name}` does not say which chart it is");
+            let hint =
+                "give `repo` and `version`, with `chart` for a Helm repository or `path` for git";
+            findings.push(INVALID_ADDON.finding(message).at(&name.span).hint(hint));
+            return addon;
+        };
+        values::check_argument("version", version, findings);
+        values::check_argument("chart", location, findings);
+
+        addon.release = Release {
+            version: version.value.clone(),
+            reason: format!("declared at {}", version.span),
+            ..Release::default()
+        };
+        addon.charts.push(Chart {
+            release: name.value.clone(),
+            repo: context.mirrors.url(repo),
+            upstream: repo.value.clone(),
+            name: location.value.clone(),
+            in_git: spec.path.is_some(),
+            version: version.value.clone(),
+            values: json!({}),
+            given: Vec::new(),
+        });
+        addon
+    }
+
+    fn draft_from_catalog(
+        self,
+        context: &Context,
+        cluster: &Cluster,
+        findings: &mut Findings,
+    ) -> Option<Draft<'a>> {
+        let Self { name, spec } = self;
+        let folder = format!("addons/{name}");
+        let entry = self.find_entry(context, &folder, findings)?;
+        self.check_requirements(&entry, context.spec_of(cluster), findings);
+
+        // A template that is given faulty options would only add errors of its own.
+        let no_options = Node::null(&name.span);
+        let given_options = spec.options.as_ref().unwrap_or(&no_options);
+        let mut faults = Findings::default();
+        let options = catalog::resolve_options(&entry.options, given_options, &mut faults);
+        findings.keep(faults.checkpoint())?;
+
+        let mut addon = self.empty_addon(entry.namespace.as_deref());
+        let request = Request {
+            folder: &folder,
+            entry: &entry,
+            name,
+            namespace: &addon.namespace,
+            pinned_version: spec.version.as_ref(),
+            lock_key: &Lock::key(&cluster.name, name),
+            options,
+            given_options: Some(given_options),
+        };
+        let installation = request.render(context, cluster, findings);
+        let installation = findings.keep(installation)?;
+
+        addon.pod_security = entry.pod_security;
+        addon.release = installation.release;
+        addon.charts = installation.charts;
+        Some(Draft {
+            addon,
+            spec,
+            rendered: installation.rendered,
+        })
+    }
+
+    fn find_entry(self, context: &Context, folder: &str, findings: &mut Findings) -> Option<Entry> {
+        let Self { name, spec } = self;
+        let catalog = context.catalog;
+
+        if !catalog.addon_names().any(|known| known == name.value) {
+            let message =
+                format!("the catalogue has no add-on `{name}`, and it has no `repo` of its own");
+            let unknown = UNKNOWN_ADDON.finding(message).at(&name.span);
+            findings.push(unknown.suggest(name, catalog.addon_names()));
+            return None;
+        }
+        if let Some(location) = spec.chart.as_ref().or(spec.path.as_ref()) {
+            findings.push(
+                INVALID_ADDON
+                    .finding("this needs a `repo`")
+                    .at(&location.span)
+                    .hint("add one, or remove this to use the catalogue"),
+            );
+        }
+        findings.keep(catalog.entry(folder))
+    }
+
+    fn check_requirements(self, entry: &Entry, cluster: &spec::Cluster, findings: &mut Findings) {
+        for needed in &entry.requires {
+            if cluster.addons.get(needed).is_none() {
+                findings.push(
+                    MISSING_REQUIRED_ADDON
+                        .finding(format!("{} needs the add-on {needed}", self.name))
+                        .at(&self.name.span)
+                        .hint(format!("add `{needed}: {{}}` to the cluster's `addons`")),
+                );
+            }
+        }
+    }
+
+    /// The add-on with only its name and its namespace.
+    fn empty_addon(self, catalog_namespace: Option<&str>) -> Addon {
+        let Self { name, spec } = self;
+        let namespace = match (&spec.namespace, catalog_namespace) {
+            (Some(namespace), _) => namespace.clone(),
+            (None, Some(namespace)) => name.derive(namespace.to_owned()),
+            (None, None) => name.derive(format!("{name}-cpin")),
+        };
+
+        Addon {
+            name: name.clone(),
+            namespace,
+            is_inline: spec.repo.is_some(),
+            pod_security: Level::Restricted,
+            release: Release::default(),
+            charts: Vec::new(),
+            resources: Vec::new(),
+            secrets: Vec::new(),
+            ignore_differences: Vec::new(),
+            other_namespaces: Vec::new(),
+            tenant_policies: Vec::new(),
+            mesh: None,
+        }
+    }
+}
+
+impl Draft<'_> {
+    /// Adds the rest of what the template made, and lays what the spec says over it.
+    fn finish(mut self, context: &Context, cluster: &Cluster, findings: &mut Findings) -> Addon {
+        helm_values::merge_all(&mut self.addon, self.spec, findings);
+        self.addon.secrets = self.secrets(context, cluster, findings);
+        let Self {
+            mut addon,
+            spec,
+            rendered,
+        } = self;
+
+        if let Some(level) = spec.pod_security.or(rendered.pod_security) {
+            addon.pod_security = level;
+        }
+        for body in rendered.resources {
+            addon.resources.push(AddonResource { body, span: None });
+        }
+        for resource in &spec.resources {
+            addon.resources.push(AddonResource {
+                body: resource.value.clone(),
+                span: Some(resource.span.clone()),
+            });
+        }
+        addon.ignore_differences = rendered.ignore_differences;
+        addon.other_namespaces = rendered.other_namespaces;
+
+        let policy_name = addon.name.derive(format!("allow-addon-{}", addon.name));
+        addon.tenant_policies =
+            policies::resolve(cluster, &policy_name, &rendered.tenants, findings);
+        if let Some(mesh) = &rendered.mesh {
+            let policy_name = addon.name.derive("allow-mesh".to_owned());
+            addon.mesh = Some(Mesh {
+                namespace_labels: values::labels(&mesh.labels, findings),
+                policies: policies::resolve(cluster, &policy_name, mesh, findings),
+            });
+        }
+        addon
+    }
+
+    fn secrets(
+        &self,
+        context: &Context,
+        cluster: &Cluster,
+        findings: &mut Findings,
+    ) -> Vec<Secret> {
+        let destination = Destination {
+            context,
+            cluster,
+            namespace: &self.addon.namespace,
+            owner: Owner::Addon {
+                cluster: &cluster.name,
+                addon: &self.addon.name,
+            },
+        };
+
+        let mut secrets = Vec::new();
+        for (name, layers) in Layers::by_name(&self.rendered.secrets, &self.spec.secrets) {
+            // Findings must point into the spec, and not into a template's output.
+            let in_spec = self
+                .spec
+                .secrets
+                .names()
+                .find(|own| own.value == name.value);
+            let name = in_spec
+                .unwrap_or(&self.addon.name)
+                .derive(name.value.clone());
+            secrets.push(destination.secret(&name, &layers, findings));
+        }
+        secrets
+    }
+}

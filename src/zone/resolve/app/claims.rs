@@ -1,0 +1,110 @@
+//! An app's claims: manifests that ask an add-on for something, such as a database.
+//!
+//! A project's team may write them, yet they are applied with the namespace's rights and never
+//! deleted. So they may not do anything that the project's own AppProject would refuse.
+
+use serde_json::Value;
+
+use crate::kube::annotations::{HELM_WEIGHT, SYNC_OPTIONS, SYNC_WAVE};
+use crate::kube::{Manifest, kinds};
+use crate::text::{Finding, Findings, Spanned, code, looks_secret};
+use crate::zone::resolve::values::SECRET_IN_SPEC;
+
+code! {
+    INVALID_CLAIM {
+        name: "invalid-claim",
+        severity: Error,
+        waivable: false,
+        finds: "A manifest under `preSync.claims` is cluster-scoped, is a network policy, a quota \
+                or a LimitRange, or has annotations that would apply it too early or recreate it.",
+        why: "Claims are applied with more rights than the app has, so this one could lower the \
+              namespace's guards or lose data.",
+        example: "
+            # zone.yaml
+            projects:
+              shop:
+                apps:
+                  api:
+                    preSync:
+                      claims: [{ apiVersion: v1, kind: ResourceQuota, metadata: { name: more } }]
+        ",
+        mend: "Use `ingress`, `egress`, `quota` or `containerDefaults`, or add the object with an \
+               overlay. Remove a negative wave, `Force` and `Replace`.",
+    }
+}
+
+/// Reports the claim's first fault, which also silences later checks of the same claim.
+pub fn check(claim: &Spanned<Value>, findings: &mut Findings) {
+    let verdict = check_kind(claim)
+        .and_then(|()| check_annotations(claim))
+        .and_then(|()| check_holds_no_secret(claim));
+    if let Err(fault) = verdict {
+        findings.push_unreadable(fault.at(&claim.span));
+    }
+}
+
+fn check_kind(claim: &Value) -> Result<(), Finding> {
+    let kind = claim.kind();
+    if kinds::is_cluster_scoped(claim) {
+        let message = format!("a claim stays inside its namespace, and a {kind} does not");
+        return Err(INVALID_CLAIM
+            .finding(message)
+            .hint("add it with an overlay"));
+    }
+
+    // This goes by the kind's name alone, so that no `apiVersion` gets past it.
+    let is_guard = kind.ends_with(kinds::NETWORK_POLICY.name)
+        || kind == kinds::RESOURCE_QUOTA.name
+        || kind == kinds::LIMIT_RANGE.name;
+    if is_guard {
+        return Err(INVALID_CLAIM
+            .finding(format!("a {kind} cannot be a claim"))
+            .hint("use `ingress`, `egress`, `quota` or `containerDefaults`"));
+    }
+    Ok(())
+}
+
+fn check_annotations(claim: &Value) -> Result<(), Finding> {
+    let annotations = &claim["metadata"]["annotations"];
+    if !annotations.is_null() && !annotations.is_object() {
+        return Err(INVALID_CLAIM
+            .finding("the annotations of this claim are not a map")
+            .hint("write `key: value`"));
+    }
+
+    let is_negative = |key| claim.annotation(key).trim().starts_with('-');
+    if is_negative(SYNC_WAVE) || is_negative(HELM_WEIGHT) {
+        return Err(INVALID_CLAIM
+            .finding("a claim cannot come before the namespace is closed")
+            .hint("give it a wave of 0 or more"));
+    }
+
+    let options = claim.annotation(SYNC_OPTIONS);
+    if options.contains("Force=true") || options.contains("Replace=true") {
+        return Err(INVALID_CLAIM
+            .finding("these sync options would delete the claim to change it")
+            .hint("remove `Force` and `Replace`"));
+    }
+    Ok(())
+}
+
+fn check_holds_no_secret(claim: &Spanned<Value>) -> Result<(), Finding> {
+    // The compiler judges Secrets and their kin, wherever they come from.
+    if claim.kind().ends_with(kinds::SECRET.name) || !holds_secret("", claim) {
+        return Ok(());
+    }
+
+    claim.span.conceal();
+    Err(SECRET_IN_SPEC
+        .finding("this claim seems to hold a secret, and is committed in clear")
+        .hint("declare it under `secrets`, and name that Secret"))
+}
+
+fn holds_secret(key: &str, value: &Value) -> bool {
+    match value {
+        Value::String(text) => looks_secret(key, text),
+        Value::Array(items) => items.iter().any(|item| holds_secret("", item)),
+        Value::Object(fields) => fields.iter().any(|(key, value)| holds_secret(key, value)),
+        _ => false,
+    }
+}

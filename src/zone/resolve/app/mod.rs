@@ -1,0 +1,146 @@
+//! Apps: the project's, with the environment's overrides laid over them.
+
+mod claims;
+mod migration;
+mod source;
+
+use super::environment::Scope;
+use super::layers::Layers;
+use super::network::WrittenRule;
+use super::network::links::PendingRule;
+use super::{names, values};
+use crate::kube::Labels;
+use crate::text::{Findings, Text, code, nearest};
+use crate::zone::model::{App, Policy};
+use crate::zone::spec;
+
+code! {
+    pub NO_SELECTOR {
+        name: "no-selector",
+        severity: Error,
+        waivable: false,
+        finds: "An app has network rules, or a rule names it, and it has no `selector`.",
+        why: "A network policy knows pods only by their labels.",
+        example: "
+            # zone.yaml
+            projects:
+              shop:
+                apps:
+                  web:
+                    source: { repo: https://git.example.com/web.git, revision: main, path: chart }
+                    ingress: [{ from: ingress-controller }]
+        ",
+        mend: "Add `selector` with the labels of the app's pods, or `selector: {}` for every pod \
+               of the namespace.",
+    }
+}
+
+/// An app as the spec declares it.
+struct Declared<'a> {
+    name: &'a Text,
+    /// What the project says of it, then what the environment does.
+    layers: Layers<'a, spec::App>,
+}
+
+/// The environment's enabled apps, sorted by name. Their network rules go to `pending_rules`.
+pub fn resolve_all<'a>(
+    scope: &Scope<'a>,
+    pending_rules: &mut Vec<PendingRule<'a>>,
+    findings: &mut Findings,
+) -> Vec<App> {
+    let project = scope.declared.project.spec;
+
+    let mut apps = Vec::new();
+    for (name, layers) in Layers::by_name(&project.apps, &scope.declared.spec.apps) {
+        let app = Declared { name, layers };
+        names::check_dns_label("app", name, findings);
+        require_source(&app, project, findings);
+        if app.layers.nearest(|level| &level.enabled) == Some(&false) {
+            continue;
+        }
+
+        let index = Some(apps.len());
+        pending_rules.extend(app.rules().map(|rule| PendingRule { app: index, rule }));
+        apps.push(resolve(scope, &app, findings));
+    }
+    apps
+}
+
+/// An app with no source is most often an override whose name is misspelt.
+fn require_source(app: &Declared, project: &spec::Project, findings: &mut Findings) {
+    if app.layers.nearest(|level| &level.source.repo).is_some() {
+        return;
+    }
+
+    let name = app.name;
+    let others = project
+        .apps
+        .names()
+        .map(|other| other.as_str())
+        .filter(|other| *other != name.value);
+    let hint = match nearest(name, others) {
+        Some(meant) => format!("did you mean to override `{meant}`?"),
+        None => "give it `source: {repo, revision, path}`".to_owned(),
+    };
+    let missing = source::INVALID_SOURCE.finding(format!("app `{name}` has no source"));
+    findings.push_unreadable(missing.at(&name.span).hint(hint));
+}
+
+fn resolve(scope: &Scope, app: &Declared, findings: &mut Findings) -> App {
+    let policy = empty_policy(app, findings);
+    let migration = migration::resolve(scope, app, &policy.selector, findings);
+
+    let claims = app.layers.nearest_list(|level| &level.pre_sync.claims);
+    for claim in claims {
+        claims::check(claim, findings);
+    }
+
+    let inherited_autosync = scope.settings.nearest(|level| &level.autosync);
+    let own_autosync = app.layers.nearest(|level| &level.autosync);
+    let autosync = own_autosync.or(inherited_autosync);
+    App {
+        name: app.name.clone(),
+        source: source::resolve(&scope.context.mirrors, app, findings),
+        autosync: autosync.is_none_or(|switch| switch.value),
+        autosync_span: autosync.map(|switch| switch.span.clone()),
+        has_selector: app.layers.nearest(|level| &level.selector).is_some(),
+        policy,
+        claims: claims.to_vec(),
+        migration,
+    }
+}
+
+/// The policy for the app's pods. It gets its rules once every environment is known.
+fn empty_policy(app: &Declared, findings: &mut Findings) -> Policy {
+    let name = app.name;
+    let mut policy = Policy {
+        name: format!("{name}-allow"),
+        selector: Labels::new(),
+        rules: Vec::new(),
+        span: Some(name.span.clone()),
+    };
+
+    if let Some(selector) = app.layers.nearest(|level| &level.selector) {
+        policy.selector = values::labels(selector, findings);
+        policy.span = Some(selector.span.clone());
+    } else if app.rules().next().is_some() {
+        let hint = "add `selector` with its pods' labels, or `selector: {}` for every pod of the \
+                    namespace";
+        findings.push(
+            NO_SELECTOR
+                .finding(format!("app `{name}` has network rules but no selector"))
+                .at(&name.span)
+                .hint(hint),
+        );
+    }
+    policy
+}
+
+impl<'a> Declared<'a> {
+    /// The project's rules for the app and the environment's add up.
+    fn rules(&self) -> impl Iterator<Item = WrittenRule<'a>> {
+        self.layers
+            .iter()
+            .flat_map(|level| WrittenRule::all(&level.ingress, &level.egress))
+    }
+}

@@ -1,0 +1,219 @@
+//! Where an app's manifests come from: a folder in git, or a chart in a Helm repository.
+
+use serde_json::Value;
+
+use super::Declared;
+use crate::text::yaml;
+use crate::text::{Findings, Span, Spanned, Text, code, quoted};
+use crate::zone::model::Source;
+use crate::zone::resolve::layers::Layers;
+use crate::zone::resolve::mirrors::Mirrors;
+use crate::zone::resolve::{names, values};
+use crate::zone::spec::{self, SourceType};
+
+code! {
+    pub INVALID_SOURCE {
+        name: "invalid-source",
+        severity: Error,
+        waivable: false,
+        finds: "An app's `source` is missing or incomplete, has a field that its type does not \
+                use, or has a path that leaves the repository.",
+        why: "Argo CD could not render the app, or would ignore a part of what the spec says.",
+        example: "
+            # zone.yaml
+            projects: { shop: { apps: { web: { source: { repo: https://git.example.com/web } } } } }
+        ",
+        mend: "Give `repo` and `revision`, with `path` for git or `chart` for a Helm repository. \
+               An environment's override must have the name of the project's app.",
+    }
+}
+
+/// Helm's own limit.
+const MAX_RELEASE_LENGTH: usize = 53;
+
+/// Each field of the source, from the nearest level that sets it.
+struct Fields<'a> {
+    r#type: SourceType,
+    repo: Option<&'a Text>,
+    revision: Option<&'a Text>,
+    path: Option<&'a Text>,
+    chart: Option<&'a Text>,
+    release_name: Option<&'a Text>,
+    value_files: Option<&'a Spanned<Vec<Text>>>,
+    /// Only where they are: unlike the other fields, values merge.
+    values: Option<&'a Span>,
+    recurse: Option<&'a Spanned<bool>>,
+}
+
+pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings) -> Source {
+    let layers = app.layers.of(|level| &level.source);
+    let fields = Fields::nearest(&layers);
+    fields.check_location(app.name, findings);
+    fields.check_each_applies(findings);
+
+    let release = fields.release(app.name, findings);
+    let value_files = fields.value_files.map_or(&[][..], |files| &files.value);
+    for file in value_files {
+        values::check_argument("value file", file, findings);
+    }
+    let values = merged_values(&layers, findings);
+
+    if let Some(path) = fields.path {
+        check_inside_repo("", path, findings);
+        for file in value_files {
+            if !file.contains("://") {
+                check_inside_repo(path, file, findings);
+            }
+        }
+    }
+
+    let stand_in = app.name.derive(String::new());
+    let repo = fields.repo.unwrap_or(&stand_in);
+    Source {
+        repo: repo.derive(mirrors.url(repo)),
+        upstream: repo.value.clone(),
+        revision: fields.revision.unwrap_or(&stand_in).clone(),
+        location: fields.location().unwrap_or(&stand_in).clone(),
+        is_chart: fields.chart.is_some(),
+        release,
+        value_files: value_files.to_vec(),
+        values,
+        recurse: fields.recurse.is_some_and(|switch| switch.value),
+    }
+}
+
+impl<'a> Fields<'a> {
+    fn nearest(layers: &Layers<'a, spec::Source>) -> Self {
+        let given_type = layers.nearest(|source| &source.r#type);
+        let values = layers.nearest(|source| &source.values);
+        Self {
+            r#type: given_type.map_or(SourceType::Helm, |given| given.value),
+            repo: layers.nearest(|source| &source.repo),
+            revision: layers.nearest(|source| &source.revision),
+            path: layers.nearest(|source| &source.path),
+            chart: layers.nearest(|source| &source.chart),
+            release_name: layers.nearest(|source| &source.release_name),
+            value_files: layers.nearest(|source| &source.value_files),
+            values: values.map(|values| &values.span),
+            recurse: layers.nearest(|source| &source.recurse),
+        }
+    }
+
+    /// The folder or the chart.
+    fn location(&self) -> Option<&'a Text> {
+        self.path.or(self.chart)
+    }
+
+    fn check_location(&self, app: &Text, findings: &mut Findings) {
+        let required = [("revision", self.revision), ("path", self.location())];
+
+        let mut missing = Vec::new();
+        for (field, text) in required {
+            if text.is_none() {
+                missing.push(field);
+            }
+        }
+        if !missing.is_empty() {
+            let message = format!("the source of app `{app}` lacks {}", quoted(missing));
+            let hint = "a source is `repo` and `revision`, with `path` for git or `chart` for a \
+                        Helm repository";
+            findings.push(INVALID_SOURCE.finding(message).at(&app.span).hint(hint));
+        }
+        if let (Some(path), Some(chart)) = (self.path, self.chart) {
+            findings.push(
+                INVALID_SOURCE
+                    .finding("a source has `path` or `chart`")
+                    .at(&chart.span)
+                    .also(&path.span, "")
+                    .hint("keep one"),
+            );
+        }
+
+        if let Some(repo) = self.repo {
+            values::check_repo(repo, findings);
+        }
+        for (field, text) in required {
+            if let Some(text) = text {
+                values::check_argument(field, text, findings);
+            }
+        }
+    }
+
+    /// Refuses the fields that belong to another type of source.
+    fn check_each_applies(&self, findings: &mut Findings) {
+        use SourceType::{Directory, Helm};
+
+        let fields = [
+            ("chart", Helm, span_of(self.chart)),
+            ("releaseName", Helm, span_of(self.release_name)),
+            ("valueFiles", Helm, span_of(self.value_files)),
+            ("values", Helm, self.values),
+            ("recurse", Directory, span_of(self.recurse)),
+        ];
+        for (field, needed_type, span) in fields {
+            if let Some(span) = span
+                && needed_type != self.r#type
+            {
+                findings.push(
+                    INVALID_SOURCE
+                        .finding(format!(
+                            "`{field}` does nothing in a {} source",
+                            self.r#type
+                        ))
+                        .at(span)
+                        .hint(format!("remove it, or set `type: {needed_type}`")),
+                );
+            }
+        }
+    }
+
+    /// The name of the release, for a Helm source.
+    fn release(&self, app: &Text, findings: &mut Findings) -> Option<Text> {
+        if self.r#type != SourceType::Helm {
+            return None;
+        }
+
+        let release = self.release_name.unwrap_or(app);
+        let is_label = names::check_dns_label("release", release, findings);
+        if is_label && release.len() > MAX_RELEASE_LENGTH {
+            let message =
+                format!("a Helm release's name has at most {MAX_RELEASE_LENGTH} characters");
+            let too_long = names::INVALID_NAME.finding(message).at(&release.span);
+            findings.push(too_long.hint("set a shorter `source.releaseName`"));
+        }
+        Some(release.clone())
+    }
+}
+
+fn span_of<T>(field: Option<&Spanned<T>>) -> Option<&Span> {
+    field.map(|given| &given.span)
+}
+
+/// The project's Helm values with the environment's merged over them, at the place of the first.
+fn merged_values(layers: &Layers<spec::Source>, findings: &mut Findings) -> Option<Spanned<Value>> {
+    let mut merged = None;
+    for node in layers.iter().filter_map(|source| source.values.as_ref()) {
+        let merged = merged.get_or_insert_with(|| Spanned::new(Value::Null, &node.span));
+        yaml::merge(&mut merged.value, &values::helm_values(node, findings));
+    }
+    merged
+}
+
+/// `path` is relative to `folder`, or to the repository's root if it starts with `/`.
+fn check_inside_repo(folder: &str, path: &Text, findings: &mut Findings) {
+    let folder = if path.starts_with('/') { "" } else { folder };
+
+    let mut depth = 0_usize;
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if depth == 0 => {
+                let outside = INVALID_SOURCE.finding("this path leaves the repository");
+                findings.push(outside.at(&path.span).hint("remove a `..`"));
+                return;
+            }
+            ".." => depth -= 1,
+            _ => depth += 1,
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Network rules, from a line of the spec to the peers and ports that a policy lists.
+//!
+//! This file resolves the rules that need no knowledge of other environments. [`links`] resolves
+//! those that name a part of the zone, and [`profile`] says what named peers mean on a cluster.
+//!
+//! To Kubernetes, a rule with no peers allows everyone and one with no ports allows every port.
+//! So a list that comes out empty is always an error here.
+
+pub mod links;
+pub mod peers;
+pub mod ports;
+pub mod profile;
+
+use crate::kube::Port;
+use crate::kube::traffic::Direction;
+use crate::text::yaml::Either;
+use crate::text::{Findings, Span, Spanned, code};
+use crate::zone::model::{Cluster, Peer, Rule};
+use crate::zone::spec::{self, NamedPeer};
+
+code! {
+    UNDEFINED_PEER {
+        name: "undefined-peer",
+        severity: Error,
+        waivable: false,
+        finds: "A rule or a migration needs the API server, DNS, the ingress controller or \
+                monitoring, and the cluster does not say where that is.",
+        why: "The policy would have no peers, which Kubernetes reads as everyone.",
+        example: "
+            # zone.yaml
+            clusters: { main: { apiServer: { addresses: [] } } }
+            network: { egress: [{ to: api-server }] }
+        ",
+        mend: "Set the cluster's `apiServer`, `dns`, `ingressController` or `monitoring`.",
+    }
+}
+
+/// An ingress or an egress rule, as the spec has it.
+#[derive(Clone, Copy)]
+pub struct WrittenRule<'a> {
+    pub direction: Direction,
+    pub peer: &'a spec::Peer,
+    pub ports: Option<&'a spec::Ports>,
+    pub span: &'a Span,
+}
+
+impl<'a> WrittenRule<'a> {
+    pub fn all(
+        ingress: &'a [Spanned<spec::Ingress>],
+        egress: &'a [Spanned<spec::Egress>],
+    ) -> impl Iterator<Item = Self> {
+        let ingress = ingress.iter().map(|rule| Self {
+            direction: Direction::Ingress,
+            peer: &rule.from,
+            ports: rule.ports.as_ref(),
+            span: &rule.span,
+        });
+        let egress = egress.iter().map(|rule| Self {
+            direction: Direction::Egress,
+            peer: &rule.to,
+            ports: rule.ports.as_ref(),
+            span: &rule.span,
+        });
+        ingress.chain(egress)
+    }
+
+    /// The rules that this one stands for on `cluster`. There are none if its peer is at fault.
+    pub fn resolve(self, cluster: &Cluster, findings: &mut Findings) -> Vec<Rule> {
+        let ports = ports::resolve_all(self.ports, findings);
+        let profile = &cluster.profile;
+
+        let peers = match &self.peer.value {
+            Either::Word(NamedPeer::Dns) => return self.with_dns(cluster, &ports),
+            Either::Word(NamedPeer::ApiServer) if self.direction == Direction::Egress => {
+                return self.calling_api_server(cluster, findings);
+            }
+            Either::Word(NamedPeer::ApiServer) => self.require(
+                &profile.api_server,
+                "apiServer.addresses",
+                cluster,
+                findings,
+            ),
+            Either::Word(NamedPeer::IngressController) => self.require(
+                &profile.ingress_controller,
+                "ingressController",
+                cluster,
+                findings,
+            ),
+            Either::Word(NamedPeer::Monitoring) => {
+                self.require(&profile.monitoring, "monitoring", cluster, findings)
+            }
+            Either::Word(NamedPeer::Internet) => peers::internet(),
+            Either::Map(spec) => Vec::from_iter(peers::resolve(spec, &self.peer.span, findings)),
+        };
+        if peers.is_empty() {
+            return Vec::new();
+        }
+
+        self.refuse_named_ports_of_hosts(&peers, &ports, findings);
+        vec![self.with(peers, ports)]
+    }
+
+    fn with(self, peers: Vec<Peer>, ports: Vec<Port>) -> Rule {
+        Rule {
+            direction: self.direction,
+            peers,
+            ports,
+            span: Some(self.span.clone()),
+        }
+    }
+
+    /// A rule for each of the cluster's DNS servers, on its own ports unless `ports` has some.
+    fn with_dns(self, cluster: &Cluster, ports: &[Port]) -> Vec<Rule> {
+        let mut rules = Vec::new();
+        for dns in &cluster.profile.dns {
+            let ports = if ports.is_empty() { &dns.ports } else { ports };
+            rules.push(self.with(dns.peers.clone(), ports.to_vec()));
+        }
+        rules
+    }
+
+    fn calling_api_server(self, cluster: &Cluster, findings: &mut Findings) -> Vec<Rule> {
+        if let Some(ports) = self.ports {
+            let hint = "remove `ports`: policies see the endpoint's port, which is the cluster's \
+                        `apiServer.port`";
+            let needless = ports::INVALID_PORT.finding("`api-server` brings its own port");
+            findings.push(needless.at(&ports.span).hint(hint));
+        }
+        Vec::from_iter(api_server_rule(cluster, self.span, findings))
+    }
+
+    /// What a named peer means on `cluster`, where `setting` would define it.
+    fn require(
+        self,
+        peers: &[Peer],
+        setting: &str,
+        cluster: &Cluster,
+        findings: &mut Findings,
+    ) -> Vec<Peer> {
+        if peers.is_empty() {
+            findings.push(
+                UNDEFINED_PEER
+                    .finding(format!("this peer is nobody on cluster `{}`", cluster.name))
+                    .at(&self.peer.span)
+                    .also(&cluster.name.span, "this cluster")
+                    .hint(format!("set the cluster's `{setting}`")),
+            );
+        }
+        peers.to_vec()
+    }
+
+    /// A port's name is looked up in the pod that receives the connection.
+    fn refuse_named_ports_of_hosts(self, peers: &[Peer], ports: &[Port], findings: &mut Findings) {
+        let goes_to_hosts = self.direction == Direction::Egress
+            && peers.iter().any(|peer| matches!(peer, Peer::Block { .. }));
+        if goes_to_hosts
+            && ports.iter().any(Port::is_named)
+            && let Some(written) = self.ports
+        {
+            findings.push(
+                ports::INVALID_PORT
+                    .finding("only pods have named ports")
+                    .at(&written.span)
+                    .hint("give the port's number"),
+            );
+        }
+    }
+}
+
+/// The rule that lets pods call the API server. `span` is the line that needs it.
+pub fn api_server_rule(cluster: &Cluster, span: &Span, findings: &mut Findings) -> Option<Rule> {
+    let profile = &cluster.profile;
+    if profile.api_server.is_empty() {
+        let message = format!(
+            "this needs the API server of cluster `{}`, whose address is unknown",
+            cluster.name
+        );
+        let hint = "set its `apiServer: {addresses, port}` from \
+                    `kubectl get endpointslice kubernetes -n default`";
+        findings.push(
+            UNDEFINED_PEER
+                .finding(message)
+                .at(span)
+                .also(&cluster.name.span, "this cluster")
+                .hint(hint),
+        );
+        return None;
+    }
+
+    Some(Rule {
+        direction: Direction::Egress,
+        peers: profile.api_server.clone(),
+        ports: profile.api_server_ports.clone(),
+        span: Some(span.clone()),
+    })
+}

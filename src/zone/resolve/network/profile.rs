@@ -1,0 +1,97 @@
+//! What the named peers mean on one cluster: what its spec says, or else its distribution.
+
+use super::{UNDEFINED_PEER, peers, ports};
+use crate::kube::Port;
+use crate::kube::traffic::Direction;
+use crate::text::Findings;
+use crate::zone::catalog::Catalog;
+use crate::zone::model::{Peer, Profile, Rule};
+use crate::zone::spec::{self, Cni, Distribution, Dns};
+
+const DEFAULT_API_SERVER_PORT: &str = "6443";
+
+/// A node-local cache listens on these, wherever the DNS pods behind it do.
+const NODE_LOCAL_DNS_PORTS: [&str; 2] = ["53/udp", "53/tcp"];
+
+pub fn resolve(
+    catalog: &Catalog,
+    cluster: &spec::Cluster,
+    distribution: Distribution,
+    findings: &mut Findings,
+) -> Profile {
+    let Some(defaults) = findings.keep(catalog.distribution(distribution)) else {
+        return Profile::default();
+    };
+    let ingress_controller = cluster
+        .ingress_controller
+        .as_ref()
+        .unwrap_or(&defaults.ingress_controller);
+    let monitoring = cluster.monitoring.as_ref().unwrap_or(&defaults.monitoring);
+
+    Profile {
+        dns: dns(&cluster.dns, &defaults.dns, findings),
+        api_server: api_server(cluster, findings),
+        api_server_ports: Vec::from_iter(api_server_port(cluster, findings)),
+        ingress_controller: peers::resolve_all(ingress_controller, findings),
+        monitoring: peers::resolve_all(monitoring, findings),
+        assigns_user: defaults.assigns_user,
+    }
+}
+
+/// The rule for the DNS pods, then the one for a node-local cache, where each has peers.
+fn dns(given: &Dns, defaults: &Dns, findings: &mut Findings) -> Vec<Rule> {
+    let pods = given.peers.as_ref().or(defaults.peers.as_ref());
+    let pod_ports = given.ports.as_ref().or(defaults.ports.as_ref());
+    let to_pods = Rule {
+        direction: Direction::Egress,
+        peers: pods.map_or_else(Vec::new, |pods| peers::resolve_all(pods, findings)),
+        ports: ports::resolve_all(pod_ports, findings),
+        span: pods.map(|pods| pods.span.clone()),
+    };
+    let to_cache = Rule {
+        direction: Direction::Egress,
+        peers: peers::addresses(&given.node_local, findings),
+        ports: NODE_LOCAL_DNS_PORTS
+            .into_iter()
+            .filter_map(Port::parse)
+            .collect(),
+        span: given.node_local.first().map(|address| address.span.clone()),
+    };
+
+    if let Some(pods) = pods
+        && pods.is_empty()
+        && to_cache.peers.is_empty()
+    {
+        findings.push(
+            UNDEFINED_PEER
+                .finding("no pod could resolve a name")
+                .at(&pods.span)
+                .hint("list the DNS pods, or `nodeLocal`"),
+        );
+    }
+
+    let mut rules = vec![to_pods, to_cache];
+    rules.retain(|rule| !rule.peers.is_empty());
+    rules
+}
+
+fn api_server(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Peer> {
+    let addresses = match &cluster.api_server {
+        Some(endpoints) => peers::addresses(&endpoints.addresses, findings),
+        None => Vec::new(),
+    };
+    // Cilium does not match the cluster's own nodes by address.
+    if cluster.cni == Some(Cni::Cilium) {
+        return vec![Peer::CiliumApiServer];
+    }
+    addresses
+}
+
+fn api_server_port(cluster: &spec::Cluster, findings: &mut Findings) -> Option<Port> {
+    if let Some(endpoints) = &cluster.api_server
+        && let Some(port) = &endpoints.port
+    {
+        return ports::resolve(port, findings);
+    }
+    Port::parse(DEFAULT_API_SERVER_PORT)
+}

@@ -1,0 +1,101 @@
+//! Where the value of a secret's key comes from.
+//!
+//! People type the secret itself in these fields by mistake, so a faulty value is concealed before
+//! it is reported.
+
+use std::ops::RangeInclusive;
+use std::path::{Component, Path};
+
+use crate::text::{Findings, Spanned, Text, looks_secret};
+use crate::zone::model::Origin;
+use crate::zone::resolve::project_file::ZONE_FILE_ONLY;
+use crate::zone::resolve::values::SECRET_IN_SPEC;
+use crate::zone::spec::{self, INVALID_SECRET_ORIGIN};
+
+const GENERATED_LENGTHS: RangeInclusive<u32> = 8..=4096;
+
+pub fn resolve(
+    zone: &spec::Zone,
+    key: &str,
+    spec: &spec::Origin,
+    findings: &mut Findings,
+) -> Spanned<Origin> {
+    let Some(given) = &spec.given else {
+        return Spanned::new(Origin::Manual, &spec.span);
+    };
+
+    let origin = match (&given.generate, &given.env, &given.file, &given.value) {
+        (Some(length), None, None, None) => generated(length, findings),
+        (None, Some(name), None, None) => from_variable(name, findings),
+        (None, None, Some(path), None) => from_file(zone, path, findings),
+        (None, None, None, Some(text)) => in_clear(key, text, findings),
+        _ => {
+            if let Some(text) = &given.value {
+                text.span.conceal();
+            }
+            findings.push(
+                INVALID_SECRET_ORIGIN
+                    .finding("a key needs exactly one origin")
+                    .at(&spec.span)
+                    .hint("give one of `generate`, `env`, `file` and `value`"),
+            );
+            Origin::Manual
+        }
+    };
+    Spanned::new(origin, &spec.span)
+}
+
+fn generated(length: &Spanned<u32>, findings: &mut Findings) -> Origin {
+    if !GENERATED_LENGTHS.contains(&length.value) {
+        findings.push(
+            INVALID_SECRET_ORIGIN
+                .finding("invalid length")
+                .at(&length.span)
+                .hint("generate 8 to 4096 characters; 32 is a good number"),
+        );
+    }
+    Origin::Generate(length.value)
+}
+
+fn from_variable(name: &Text, findings: &mut Findings) -> Origin {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    if name.is_empty() || !name.bytes().all(is_allowed) {
+        name.span.conceal();
+        findings.push(
+            INVALID_SECRET_ORIGIN
+                .finding("invalid variable name")
+                .at(&name.span)
+                .hint("give the variable's name, with no `$`"),
+        );
+    }
+    Origin::Env(name.value.clone())
+}
+
+/// A project that could name any path could have the build machine's files delivered to its pods.
+fn from_file(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> Origin {
+    let is_inside_repository = Path::new(path.as_str())
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
+    if !is_inside_repository && path.span.file() != zone.file() {
+        findings.push(
+            ZONE_FILE_ONLY
+                .finding("only zone.yaml may seal a file from outside the repository")
+                .at(&path.span)
+                .hint("use `manual` and `zonegen secret set --from-file`"),
+        );
+    }
+    Origin::File(path.value.clone())
+}
+
+fn in_clear(key: &str, text: &Text, findings: &mut Findings) -> Origin {
+    if looks_secret(key, text) {
+        text.span.conceal();
+        findings.push(
+            SECRET_IN_SPEC
+                .finding("`value` is committed in clear")
+                .at(&text.span)
+                .hint("write `manual`, and use `zonegen secret set`"),
+        );
+    }
+    Origin::Value(text.value.clone())
+}

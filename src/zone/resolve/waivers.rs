@@ -1,0 +1,119 @@
+//! The setting `waive`, which silences findings.
+//!
+//! Waivers add up from the zone to the environment. A cluster, a project and an environment each
+//! collect their own findings and drop the waived ones, so a waiver never reaches a neighbour.
+
+use super::project_file::ZONE_FILE_ONLY;
+use crate::text::finding::Waiver;
+use crate::text::{Code, Finding, Findings, Severity, Text, code, nearest};
+use crate::zone::spec::{self, Settings};
+
+code! {
+    INVALID_WAIVER {
+        name: "invalid-waiver",
+        severity: Error,
+        waivable: false,
+        finds: "An entry of `waive` names a code that does not exist or cannot be waived, has a \
+                malformed `object`, or has a blank `reason`.",
+        why: "It would silence nothing, or leave no record of why a finding was accepted.",
+        example: "
+            # zone.yaml
+            waive: [{ code: no-qouta, reason: The cluster is ours alone }]
+        ",
+        mend: "Name a code that can be waived, write `object` as `Kind/name` or leave it out, and \
+               give a reason.",
+    }
+}
+
+/// The waivers of one level, without those that it inherits. A faulty one is left out.
+pub fn resolve(zone: &spec::Zone, level: &Settings, findings: &mut Findings) -> Vec<Waiver> {
+    let mut waivers = Vec::new();
+    for written in &level.waive {
+        if let Some(waiver) = resolve_one(zone, written, findings) {
+            waivers.push(waiver);
+        }
+    }
+    waivers
+}
+
+fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) -> Option<Waiver> {
+    let code = findings.keep(waivable_code(&spec.code));
+    let object = findings.keep(object_pattern(spec.object.as_ref()));
+    findings.keep(require_reason(&spec.reason))?;
+    let (code, object) = (code?, object?);
+
+    let is_in_zone_file = spec.code.span.file() == zone.file();
+    if code.severity == Severity::Error && !is_in_zone_file {
+        let message = format!(
+            "a project's own file cannot waive the error `{}`",
+            code.name
+        );
+        let hint = format!(
+            "mend the error, or move this waiver to {}, under the project",
+            zone.file()
+        );
+        findings.push(
+            ZONE_FILE_ONLY
+                .finding(message)
+                .at(&spec.code.span)
+                .hint(hint),
+        );
+        return None;
+    }
+
+    Some(Waiver {
+        code,
+        object,
+        covers_errors: is_in_zone_file,
+    })
+}
+
+fn waivable_code(name: &Text) -> Result<&'static Code, Finding> {
+    let Some(code) = Code::named(name) else {
+        let hint = match nearest(name, Code::all().into_iter().map(|code| code.name)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "copy the code from the brackets after the finding's message; \
+                     `zonegen codes` lists them all"
+                .to_owned(),
+        };
+        let unknown = INVALID_WAIVER.finding(format!("unknown code `{}`", name.escape_debug()));
+        return Err(unknown.at(&name.span).hint(hint));
+    };
+
+    if !code.waivable {
+        let hint = format!("remove this waiver; `zonegen codes {name}` says how to mend the fault");
+        let refused = INVALID_WAIVER.finding(format!("`{name}` cannot be waived"));
+        return Err(refused.at(&name.span).hint(hint));
+    }
+    Ok(code)
+}
+
+/// `None` stands for every finding of the code, even one that is about no object.
+fn object_pattern(object: Option<&Text>) -> Result<Option<String>, Finding> {
+    let Some(object) = object else {
+        return Ok(None);
+    };
+    if object.value == "*" {
+        return Ok(None);
+    }
+
+    match object.split_once('/') {
+        Some((kind, name)) if !kind.is_empty() && !name.is_empty() => {
+            Ok(Some(object.value.clone()))
+        }
+        _ => Err(INVALID_WAIVER
+            .finding(format!("`{}` is not `Kind/name`", object.escape_debug()))
+            .at(&object.span)
+            .hint("write it as `Deployment/api`, `Deployment/*` or `\"*/api\"`, or leave it out")),
+    }
+}
+
+fn require_reason(reason: &Text) -> Result<(), Finding> {
+    if reason.trim().is_empty() {
+        return Err(INVALID_WAIVER
+            .finding("a waiver needs a reason")
+            .at(&reason.span)
+            .hint("say why the finding is acceptable here"));
+    }
+    Ok(())
+}
