@@ -37,5 +37,6 @@ mod reach;
 mod schema;
 mod target;
 mod tenants;
+mod waivers;
 mod wrong_values;
 mod yaml;
