@@ -36,7 +36,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let mut findings = Vec::new();
     let mut answer = Answer::Yes;
     if let Err(fault) = check(workspace, args, &mut findings) {
-        output::report(&fault);
+        args.format.show(&fault);
         findings.extend(fault.findings);
         answer = Answer::Findings;
     } else if args.deny_warnings && !findings.is_empty() {
@@ -65,7 +65,7 @@ fn check(workspace: &Workspace, args: &Args, warnings: &mut Vec<Finding>) -> Res
     let mut findings = Findings::default();
     let builds = Build::compile_all(workspace, &zones, sealing, &mut findings)?;
     let found = findings.take();
-    output::report(&found);
+    args.format.show(&found);
     *warnings = found.findings;
 
     for build in builds {

@@ -2,7 +2,7 @@
 
 use super::output;
 use crate::text::finding::export::{self, JsonReport};
-use crate::text::{Finding, Result};
+use crate::text::{Error, Finding, Result};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum FindingFormat {
@@ -15,6 +15,14 @@ pub enum FindingFormat {
 }
 
 impl FindingFormat {
+    /// Prints the findings to stderr, so that a CI job's log is readable whatever the format.
+    pub fn show(self, found: &Error) {
+        // GitHub shows annotations in the log, and would take users' text there for commands.
+        if self != Self::Github {
+            output::report(found);
+        }
+    }
+
     /// Prints the findings for a program to read. Text is left to the command.
     pub fn export(self, findings: &[Finding]) -> Result<()> {
         match self {

@@ -36,43 +36,66 @@ pub struct Args {
     zone: ZoneChoice,
 }
 
+struct Outcome {
+    findings: Vec<Finding>,
+    waived: usize,
+    objects: usize,
+}
+
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
-    // Every waiver of the run is in this list.
-    let waivers: Vec<Waiver> = args
+    let outcome = match lint(workspace, args) {
+        Ok(outcome) => outcome,
+        Err(fault) => {
+            args.format.show(&fault);
+            args.format.export(&fault.findings)?;
+            return Ok(Answer::Findings);
+        }
+    };
+
+    if args.format == FindingFormat::Text {
+        output::print(outcome.findings.iter().map(as_text).collect::<String>())?;
+        output::note(&outcome.summary());
+    } else {
+        args.format.export(&outcome.findings)?;
+    }
+
+    // A warning fails `lint` too: whoever accepts one says so with a waiver.
+    if outcome.findings.is_empty() {
+        Ok(Answer::Yes)
+    } else {
+        Ok(Answer::Findings)
+    }
+}
+
+fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
+    let mut waivers: Vec<Waiver> = args
         .waive
         .iter()
         .map(|code| waiver(code))
         .collect::<Result<_>>()?;
-
     let documents = read(&args.files)?;
     let manifests = Document::read_all(&documents)?;
+
     let found = match &args.env {
         None => rules::lint(&manifests, &Surroundings::default()),
         Some(reference) => {
             let compiler = args.zone.load(workspace)?;
             let environment = compiler.zone.environment_named(reference)?;
+            waivers.extend_from_slice(&environment.waivers);
             let unit = compiler.environment(environment)?;
             let surroundings = check::surroundings(&compiler.zone, environment, &unit);
             rules::lint(&manifests, &surroundings)
         }
     };
 
-    let is_waived = |finding: &Finding| waivers.iter().any(|waiver| waiver.silences(finding));
-    let (waived, findings): (Vec<_>, Vec<_>) = found.into_iter().partition(is_waived);
-
-    if args.format == FindingFormat::Text {
-        output::print(findings.iter().map(as_text).collect::<String>())?;
-        output::note(&summary(&findings, &waived, &manifests));
-    } else {
-        args.format.export(&findings)?;
-    }
-
-    // A warning fails `lint` too: whoever accepts one says so with a waiver.
-    if findings.is_empty() {
-        Ok(Answer::Yes)
-    } else {
-        Ok(Answer::Findings)
-    }
+    let (waived, findings): (Vec<_>, Vec<_>) = found
+        .into_iter()
+        .partition(|finding| finding.is_waived_by(&waivers));
+    Ok(Outcome {
+        findings,
+        waived: waived.len(),
+        objects: manifests.len(),
+    })
 }
 
 /// The waiver that `--waive NAME` asks for.
@@ -138,12 +161,14 @@ fn as_text(finding: &Finding) -> String {
     redact(&text)
 }
 
-/// `2 findings in 12 objects, 1 waived`.
-fn summary(findings: &[Finding], waived: &[Finding], manifests: &[Document]) -> String {
-    let findings = count(findings.len(), "finding");
-    let objects = count(manifests.len(), "object");
-    match waived.len() {
-        0 => format!("{findings} in {objects}"),
-        waived => format!("{findings} in {objects}, {waived} waived"),
+impl Outcome {
+    /// `2 findings in 12 objects, 1 waived`.
+    fn summary(&self) -> String {
+        let findings = count(self.findings.len(), "finding");
+        let objects = count(self.objects, "object");
+        match self.waived {
+            0 => format!("{findings} in {objects}"),
+            waived => format!("{findings} in {objects}, {waived} waived"),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Answer, ZoneChoice, output};
 use crate::compile::Compiler;
-use crate::compile::object::Unit;
+use crate::compile::unit::Unit;
 use crate::kube::Port;
 use crate::repo::workspace::Workspace;
 use crate::review::reach::{self, Moment, Question};

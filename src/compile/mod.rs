@@ -173,27 +173,28 @@ impl Compiler {
     /// Applies a unit's overlays, adds what must follow from their result, and checks it all.
     fn finish<'a>(&'a self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
         let zone = &self.zone;
-        let Record {
-            findings,
-            hits,
-            identities,
-        } = record;
+        let hits = &mut record.hits;
+        let mut findings = Findings::default();
 
         let applied = self
             .overlays
-            .apply_to_originals(zone, &mut unit, hits, findings);
+            .apply_to_originals(zone, &mut unit, hits, &mut findings);
         match unit.scope {
             Scope::Zone => {}
             Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, &mut unit),
             Scope::Environment(environment) => {
                 generate::add_hook_copies(environment, &mut unit);
-                Overlays::apply_to_hook_copies(applied, &mut unit, hits, findings);
+                Overlays::apply_to_hook_copies(applied, &mut unit, hits, &mut findings);
                 generate::stamp_digests(environment, &mut unit);
             }
         }
 
-        check::unit(zone, &unit, findings);
-        identities.extend(check::identities(zone, &unit, findings));
+        check::unit(zone, &unit, &mut findings);
+        let identities = check::identities(zone, &unit, &mut findings);
+        record.identities.extend(identities);
+
+        findings.waive(unit.scope.waivers(zone));
+        record.findings.absorb(findings);
         unit
     }
 }

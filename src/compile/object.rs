@@ -7,9 +7,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-pub use super::unit::{Deleted, Scope, Unit};
 use crate::kube::{self, Manifest};
-use crate::text::{Finding, Span, is_within};
+use crate::rules::Located;
+use crate::text::{Span, is_within};
 use crate::zone::model::SecretRef;
 
 #[derive(Clone)]
@@ -156,14 +156,17 @@ impl Object {
             None => self.origin(pointer),
         }
     }
+}
 
-    /// Points a finding at what decided the field last.
-    pub fn blame(&self, pointer: &str, finding: Finding) -> Finding {
-        let finding = finding.about(self.body.title(), pointer);
-        match self.cause(pointer).span().or(self.made_by.span()) {
-            Some(span) => finding.at(span),
-            None => finding,
-        }
+impl Located for Object {
+    fn body(&self) -> &Value {
+        &self.body
+    }
+
+    /// The line that last set the field, or else the one that made the object.
+    fn span_of(&self, pointer: &str) -> Option<Span> {
+        let set_by = self.cause(pointer).span();
+        set_by.or(self.made_by.span()).cloned()
     }
 }
 

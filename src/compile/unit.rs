@@ -6,8 +6,9 @@ use super::layout::{File, Folder};
 use super::object::Object;
 use super::parameters::{AddonParameters, EnvironmentParameters, Marker};
 use crate::kube::{Kind, Manifest, ObjectId};
+use crate::text::finding::Waiver;
 use crate::text::{Span, is_within};
-use crate::zone::model::{Cluster, Environment};
+use crate::zone::model::{Cluster, Environment, Zone};
 use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_SET};
 
 /// Whose objects a unit holds.
@@ -58,6 +59,17 @@ pub struct SetApplication<'a> {
     pub set: &'static str,
     /// The file of parameters, in the unit's folder.
     pub file: &'a str,
+}
+
+impl<'zone> Scope<'zone> {
+    /// Its own waivers, and those that it inherits.
+    pub fn waivers(self, zone: &'zone Zone) -> &'zone [Waiver] {
+        match self {
+            Self::Zone => &zone.waivers,
+            Self::Cluster(cluster) => &cluster.waivers,
+            Self::Environment(environment) => &environment.waivers,
+        }
+    }
 }
 
 impl<'zone> Unit<'zone> {

@@ -8,6 +8,7 @@ use super::SealedFiles;
 use super::object::{Object, Role};
 use super::unit::{Content, Unit};
 use crate::kube::{MAX_OBJECT_BYTES, Manifest};
+use crate::rules::Located;
 use crate::text::{Finding, Findings, code, yaml};
 
 code! {
@@ -106,5 +107,5 @@ fn too_large(object: &Object) -> Finding {
             "{title} is too large for etcd, or its folder for Argo CD"
         ))
         .hint("an object may have 1.5 MB, and an Application's folder 10 MB");
-    object.blame("", finding)
+    object.locate("", finding)
 }

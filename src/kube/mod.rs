@@ -41,8 +41,6 @@ pub const POD_SECURITY: &str = "pod-security.kubernetes.io";
 /// etcd's default limit on one object, less room for what the API server adds.
 pub const MAX_OBJECT_BYTES: usize = 1_500_000;
 
-pub const SOPS_SECRET_API: &str = "isindir.github.com/v1alpha3";
-
 choice! {
     /// A Pod Security level, strictest first.
     pub enum Level {
@@ -50,9 +48,4 @@ choice! {
         Baseline = "baseline",
         Privileged = "privileged",
     }
-}
-
-/// A key as one step of a JSON pointer.
-pub fn pointer_step(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
 }

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::compile::object::{Cause, Object, Role, Scope, Unit};
+use crate::compile::object::{Cause, Object, Role};
+use crate::compile::unit::{Scope, Unit};
 use crate::compile::{Compiler, generate};
 use crate::kube::{Manifest, kinds};
 use crate::text::yaml::emit_inline;

@@ -4,7 +4,7 @@
 use serde::Serialize;
 use tera::Tera;
 
-use crate::text::{Context, Result, Url};
+use crate::text::{Context, GitServer, Result};
 use crate::zone::model::{Origin, Secret, SecretRef, Zone};
 
 const TEMPLATE: &str = include_str!("handoff.md.tera");
@@ -20,7 +20,7 @@ struct Sheet<'a> {
     keycloak_host: Option<String>,
     /// The repository that the console writes to.
     repo: &'a str,
-    gitlab_host: String,
+    gitlab_host: Option<String>,
     missing_secrets: Vec<MissingSecret<'a>>,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Sheet<'a> {
             argocd_cluster: &zone.argocd_cluster().name,
             argocd_url: domain.map(|domain| format!("https://{domain}")),
             oidc_client,
-            keycloak_host: oidc.map(|oidc| host(&oidc.issuer)),
+            keycloak_host: oidc.and_then(|oidc| host(&oidc.issuer)),
             repo,
             gitlab_host: host(repo),
             missing_secrets,
@@ -105,10 +105,8 @@ fn sealing_command(secret: &Secret, zone_flag: Option<&str>) -> String {
 }
 
 /// The host of a URL, without any character that Markdown could take for markup.
-fn host(url: &str) -> String {
-    Url::split(url)
-        .host
-        .chars()
-        .filter(|character| character.is_alphanumeric() || ".-:".contains(*character))
-        .collect()
+fn host(url: &str) -> Option<String> {
+    let mut host = GitServer::of(url)?.host;
+    host.retain(|character| character.is_alphanumeric() || ".-:".contains(character));
+    Some(host)
 }

@@ -37,7 +37,7 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// The manifests among YAML documents, with each `kind: List` unpacked.
     pub fn read_all(documents: &'a [Node]) -> Result<Vec<Self>> {
-        let nodes = documents.iter().flat_map(Node::unlisted);
+        let nodes = documents.iter().flat_map(Node::manifests);
         nodes.map(Self::read).collect()
     }
 

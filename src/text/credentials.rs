@@ -52,6 +52,15 @@ pub fn looks_secret(name: &str, text: &str) -> bool {
     is_credential_name(name) && !is_switch && !is_reference
 }
 
+/// Whether a repository's address holds a password, or over HTTP a user, which is often a token.
+///
+/// A parser of git's addresses would miss some: to git, `me:password@host/path` is a path on the
+/// host `me`. It would be committed all the same.
+pub fn address_holds_credential(address: &str) -> bool {
+    let (scheme, after_scheme) = address.split_once("://").unwrap_or(("", address));
+    login_of(after_scheme).is_some_and(|login| scheme.starts_with("http") || login.contains(':'))
+}
+
 /// The text may be a whole script or configuration file, with URLs of any scheme in it.
 fn holds_url_with_password(text: &str) -> bool {
     text.split("://")
@@ -62,10 +71,15 @@ fn holds_url_with_password(text: &str) -> bool {
 
 fn password_of(after_scheme: &str) -> Option<&str> {
     let url = after_scheme.split_whitespace().next()?;
-    let authority = url.split('/').next()?;
-    let (login, _host) = authority.rsplit_once('@')?;
-    let (_user, password) = login.split_once(':')?;
+    let (_user, password) = login_of(url)?.split_once(':')?;
     Some(password)
+}
+
+/// It ends at the last `@` before the path, since a password may hold an `@` of its own.
+fn login_of(after_scheme: &str) -> Option<&str> {
+    let authority = after_scheme.split('/').next()?;
+    let (login, _host) = authority.rsplit_once('@')?;
+    Some(login)
 }
 
 /// Masks age private keys and credentials in URLs. The result is as long as `text`, so positions
@@ -105,6 +119,27 @@ mod tests {
             redact("ssh://git:pw@host/x ssh://git@host/x"),
             "ssh://git:**@host/x ssh://git@host/x"
         );
+    }
+
+    #[test]
+    fn sees_a_credential_in_an_address_even_where_git_would_not_use_it() {
+        for address in [
+            "https://me:p@ss@host/a.git",
+            "https://to#ken@host/a.git",
+            "me:password@host/a.git",
+            "file://me:password@host/a.git",
+            "ssh://git:password@host",
+        ] {
+            assert!(address_holds_credential(address), "{address}");
+        }
+        for address in [
+            "git@host:group/a.git",
+            "ssh://git@host/a.git",
+            "https://host/a@b.git",
+            "registry.example.com:5000/charts",
+        ] {
+            assert!(!address_holds_credential(address), "{address}");
+        }
     }
 
     #[test]

@@ -4,17 +4,17 @@
 mod credentials;
 pub mod digest;
 pub mod finding;
-mod git_url;
+mod git;
 pub mod pointer;
 mod source;
 pub mod template;
 mod words;
 pub mod yaml;
 
-pub use credentials::{is_credential_name, looks_secret, redact};
+pub use credentials::{address_holds_credential, is_credential_name, looks_secret, redact};
 pub(crate) use finding::code;
 pub use finding::{Code, Context, Error, Finding, Findings, Result, Severity, error, warning};
-pub use git_url::{Url, is_branch_name};
+pub use git::{GitServer, is_branch_name};
 pub use pointer::is_within;
 pub use source::{Source, Span, Spanned, Text};
 pub use words::{count, nearest, quoted};

@@ -13,6 +13,7 @@ mod zone;
 mod addon_versions;
 mod addons;
 mod argocd;
+mod check_formats;
 mod commands;
 mod errors;
 mod explain;

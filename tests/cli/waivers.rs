@@ -4,7 +4,7 @@ use indoc::{formatdoc, indoc};
 
 use crate::project_files::PROJECT_FILE;
 use crate::support::Sandbox;
-use crate::zone::{At, zone_replacing, zone_with};
+use crate::zone::{At, zone_replacing, zone_with, zone_with_overlay};
 
 const WAIVE_NO_QUOTA: &str = "waive: [{code: no-quota, reason: It has the cluster to itself}]";
 const WAIVE_LARGE_DEFAULT: &str = "waive: [{code: default-exceeds-quota, reason: No pod uses it}]";
@@ -186,4 +186,74 @@ fn a_faulty_waiver_is_refused_with_a_next_step() {
             .is_refused_at("waive", &[message]);
         assert_eq!(run.stderr.matches("error: ").count(), 1, "{}", run.stderr);
     }
+}
+
+const NODE_PORT: &str = indoc! {"
+    apiVersion: v1
+    kind: Service
+    metadata: {name: sftp}
+    spec: {type: NodePort, ports: [{port: 22}]}
+"};
+const WAIVE_NODE_PORT: &str = "waive: [{code: node-port, reason: The partner needs a fixed port}]";
+
+/// The zone with an overlay that gives every environment a Service of type NodePort.
+fn zone_with_node_port() -> Sandbox {
+    zone_with_overlay(At::Zone, "resources: [sftp.yaml]")
+        .and_file("overlays/tweak/sftp.yaml", NODE_PORT)
+}
+
+#[test]
+fn a_rule_on_generated_objects_is_waived_for_the_objects_named() {
+    let waiver = "waive: [{code: node-port, object: OBJECT, reason: It needs a fixed port}]";
+    let waiving = |object| zone_with_node_port().and(At::Zone, &waiver.replace("OBJECT", object));
+
+    zone_with_node_port().check().fails(&["[node-port]"]);
+    waiving("Service/sftp").check().ok();
+    waiving("Service/s*").check().ok();
+    waiving("Service/web").check().fails(&["[node-port]"]);
+    waiving("Service/sft?").check().fails(&["[node-port]"]);
+}
+
+#[test]
+fn an_overlays_fault_stays_for_the_environment_that_does_not_waive_it() {
+    let sandbox = zone_with_node_port().and(At::Dev, WAIVE_NODE_PORT);
+
+    sandbox.check().fails(&["[node-port]"]);
+}
+
+#[test]
+fn a_projects_file_waives_a_warning_of_lint_but_not_the_same_rule_in_a_build() {
+    let shops_file = "zones/acme/projects/shop.yaml";
+    let linted = Sandbox::acme()
+        .and_file(shops_file, WAIVE_NODE_PORT)
+        .and_file("sftp.yaml", NODE_PORT);
+    linted.run_line("lint sftp.yaml").fails(&["[node-port]"]);
+    linted
+        .run_line("lint --env shop/dev sftp.yaml")
+        .ok()
+        .says(&["1 waived"]);
+
+    let built = zone_with_node_port().and_file(shops_file, WAIVE_NODE_PORT);
+    built.check().fails(&["[node-port]"]);
+}
+
+#[test]
+fn the_zone_waives_what_is_found_in_overlays_and_sealed_files() {
+    let sandbox = zone_with_overlay(At::Zone, "{}").build();
+    let sealed = sandbox.read("secrets/acme/shop/dev/db.sops.yaml");
+    sandbox.write("secrets/acme/shop/dev/old.sops.yaml", sealed);
+    sandbox
+        .check()
+        .ok()
+        .says(&["[empty-overlay]", "[undeclared-sealed-file]"]);
+
+    let waivers = indoc! {"
+        waive:
+          - {code: empty-overlay, reason: It is filled in next}
+          - {code: undeclared-sealed-file, reason: It is kept for a rollback}
+    "};
+    sandbox
+        .and(At::Zone, waivers)
+        .run_line("check --deny-warnings")
+        .ok();
 }

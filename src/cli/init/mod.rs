@@ -16,7 +16,7 @@ use crate::kube::{Version, names};
 use crate::repo::new_zone::{self, ArgoCd, Draft, DraftedBy, GitLogin, Ingress};
 use crate::repo::own_keys::Key;
 use crate::repo::workspace::Workspace;
-use crate::text::{Result, Url, error};
+use crate::text::{GitServer, Result, error};
 use crate::zone::spec::Distribution;
 
 /// Start a zone: its zone.yaml, its age keys and its sealed credentials
@@ -91,9 +91,11 @@ fn draft(interview: &Interview, args: &Args) -> Result<Draft> {
 
     let mut argocd = ArgoCd::on_cluster(cluster);
     argocd.namespace = Some(args.namespace.clone());
-    let url = Url::split(&repo);
-    if let Some(login) = ask_git_login(interview, args, &url)? {
-        argocd.add_git_login("git", url.prefix, login);
+    let server = GitServer::of(&repo);
+    let uses_ssh = server.as_ref().is_some_and(|server| server.uses_ssh);
+    if let Some(login) = ask_git_login(interview, args, uses_ssh)? {
+        let covered = server.map_or(repo.as_str(), |server| server.prefix);
+        argocd.add_git_login("git", covered, login);
     }
     let question = "Host name at which to publish Argo CD";
     if let Some(domain) = interview.text(question, args.domain.as_deref())? {
@@ -156,8 +158,8 @@ fn ask_console(interview: &Interview, args: &Args, repo: &str) -> Result<bool> {
 }
 
 /// `None` if Argo CD is to read the repository without signing in.
-fn ask_git_login(interview: &Interview, args: &Args, repo: &Url) -> Result<Option<GitLogin>> {
-    let has_wrong_kind = if repo.is_ssh() {
+fn ask_git_login(interview: &Interview, args: &Args, uses_ssh: bool) -> Result<Option<GitLogin>> {
+    let has_wrong_kind = if uses_ssh {
         args.git_password_file.is_some()
     } else {
         args.git_ssh_key_file.is_some()
@@ -170,7 +172,7 @@ fn ask_git_login(interview: &Interview, args: &Args, repo: &Url) -> Result<Optio
         return Err(wrong_kind.into());
     }
 
-    if repo.is_ssh() {
+    if uses_ssh {
         ask_ssh_key(interview, args)
     } else {
         ask_password(interview, args)

@@ -10,7 +10,7 @@ use super::application::resources_of_kind;
 use super::{Application, Remark, Status, namespaces};
 use crate::cluster::Kubectl;
 use crate::compile::Compiler;
-use crate::compile::object::Unit;
+use crate::compile::unit::Unit;
 use crate::kube::{Manifest, kinds};
 use crate::repo::git;
 use crate::text::{Result, error};

@@ -3,7 +3,8 @@
 
 use serde_json::{Value, json};
 
-use crate::compile::object::{Cause, Object, Role, Unit};
+use crate::compile::object::{Cause, Object, Role};
+use crate::compile::unit::Unit;
 use crate::kube::app_project::{self, Refusal};
 use crate::kube::{Manifest, kinds};
 use crate::rules::Located;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use crate::compile::layout::Folder;
-use crate::compile::object::{Scope, Unit};
+use crate::compile::unit::{Scope, Unit};
 use crate::kube::{Manifest, ObjectId};
 use crate::text::{Finding, Findings, Span, code};
 use crate::zone::model::Zone;

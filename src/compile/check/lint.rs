@@ -1,7 +1,7 @@
 //! Runs the rules of `zonegen lint` on what zonegen itself puts in an environment's namespace.
 
 use crate::compile::layout::Folder;
-use crate::compile::object::Unit;
+use crate::compile::unit::Unit;
 use crate::kube::kinds;
 use crate::rules::{self, Surroundings};
 use crate::text::{Findings, Severity};

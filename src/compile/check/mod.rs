@@ -20,15 +20,13 @@ mod lint;
 mod safeguards;
 mod validity;
 
-use serde_json::Value;
-
 pub use app_projects::platform;
 pub use duplicates::{Definition, duplicates, identities};
 pub use lint::surroundings;
 
-use crate::compile::object::{Object, Scope, Unit};
-use crate::rules::Located;
-use crate::text::{Findings, Span};
+use crate::compile::object::Object;
+use crate::compile::unit::{Scope, Unit};
+use crate::text::Findings;
 use crate::zone::model::Zone;
 
 /// Every check that needs no other unit.
@@ -59,16 +57,4 @@ fn users_object(object: &Object, findings: &mut Findings) {
     }
     validity::check(object, findings);
     exposure::check(object, findings);
-}
-
-impl Located for Object {
-    fn body(&self) -> &Value {
-        &self.body
-    }
-
-    /// The line that last set the field, or else the one that made the object.
-    fn span_of(&self, pointer: &str) -> Option<Span> {
-        let set_by = self.cause(pointer).span();
-        set_by.or(self.origin("").span()).cloned()
-    }
 }

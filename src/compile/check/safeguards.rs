@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::compile::generate;
 use crate::compile::layout::File;
-use crate::compile::object::{Object, Unit};
+use crate::compile::object::Object;
+use crate::compile::unit::Unit;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK};
 use crate::kube::{Kind, Level, Manifest, POD_SECURITY, kinds};
 use crate::rules::Located;

@@ -21,7 +21,8 @@ pub use hits::Hits;
 
 use self::placement::{Placement, TenantNamespaces};
 use self::transform::{Patched, Transform};
-use crate::compile::object::{Object, Role, Scope, Unit};
+use crate::compile::object::{Object, Role};
+use crate::compile::unit::{Scope, Unit};
 use crate::text::{Findings, Text, code};
 use crate::zone::model::Zone;
 

@@ -83,7 +83,7 @@ impl Resource {
 fn read_manifests(documents: &[Node]) -> Result<Vec<Spanned<Value>>> {
     documents
         .iter()
-        .flat_map(Node::unlisted)
+        .flat_map(Node::manifests)
         .map(read_manifest)
         .collect()
 }

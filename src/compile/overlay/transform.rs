@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::patch::{Fate, Patch};
 use super::{Attachment, Hits, labels};
-use crate::compile::object::{Deleted, Object, Role};
+use crate::compile::object::{Object, Role};
+use crate::compile::unit::Deleted;
 use crate::kube::{Manifest, ObjectId};
 use crate::text::{Finding, Findings, Span, code};
 use crate::zone::model::SecretRef;

@@ -63,6 +63,9 @@ impl<'a> Build<'a> {
 
         let progress = Progress::new("Compiling", compiler.zone.environments.len());
         let files = compiler.files(&secrets.files, || progress.step(), findings);
+
+        // For findings about overlays' files and sealed files, which belong to no smaller part.
+        findings.waive(&compiler.zone.waivers);
         findings.checkpoint()?;
 
         Ok(Self {

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 
 use super::Moment;
 use crate::compile::Compiler;
-use crate::compile::object::Unit;
+use crate::compile::unit::Unit;
 use crate::kube::traffic::{Endpoint, Pod};
 use crate::kube::{Labels, Manifest, NAMESPACE_NAME, kinds};
 use crate::text::{Result, error};

@@ -2,7 +2,8 @@
 
 use super::Moment;
 use crate::compile::layout::Folder;
-use crate::compile::object::{Cause, Object, Unit};
+use crate::compile::object::{Cause, Object};
+use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction};
 use crate::kube::{Manifest, kinds};
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::graph::Edge;
 use crate::compile::layout::Folder;
-use crate::compile::object::Unit;
+use crate::compile::unit::Unit;
 use crate::kube::annotations::{is_hook, wave};
 use crate::kube::{Manifest, kinds};
 use crate::zone::model::{App, Environment, Zone};

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::compile::object::{Object, Unit};
+use crate::compile::object::Object;
+use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction, Flow, Peer};
 use crate::kube::{Manifest, Port, selector};
 use crate::review::reach::{self, Moment};

@@ -71,7 +71,10 @@ impl Code {
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        Self::all().into_iter().find(|code| code.name == name)
+        inventory::iter::<&Self>
+            .into_iter()
+            .copied()
+            .find(|code| code.name == name)
     }
 
     /// A finding of this code, with no place or hint yet.

@@ -9,8 +9,8 @@ use crate::text::Span;
 pub struct Findings {
     found: Vec<Finding>,
     notes: Vec<String>,
-    /// The place and message of each finding so far.
-    seen: HashSet<(Option<Span>, String)>,
+    /// The code, place and message of each finding so far.
+    seen: HashSet<(&'static str, Option<Span>, String)>,
     /// Values that were replaced by a stand-in.
     unreadable: HashSet<Span>,
 }
@@ -22,7 +22,8 @@ impl Findings {
         if span.is_some_and(|span| self.unreadable.contains(span)) {
             return;
         }
-        if self.seen.insert((span.cloned(), finding.message.clone())) {
+        let key = (finding.code.name, span.cloned(), finding.message.clone());
+        if self.seen.insert(key) {
             self.found.push(finding);
         }
     }
@@ -61,8 +62,7 @@ impl Findings {
     /// Drops what `waivers` silence. They hold for one part of a zone, so this is called on that
     /// part's own findings, before they are absorbed into the rest.
     pub fn waive(&mut self, waivers: &[Waiver]) {
-        self.found
-            .retain(|finding| !waivers.iter().any(|waiver| waiver.silences(finding)));
+        self.found.retain(|finding| !finding.is_waived_by(waivers));
     }
 
     pub fn has_errors(&self) -> bool {

@@ -115,6 +115,10 @@ impl Finding {
         self
     }
 
+    pub fn is_waived_by(&self, waivers: &[Waiver]) -> bool {
+        waivers.iter().any(|waiver| waiver.silences(self))
+    }
+
     /// Where the fault is, if it is in a file.
     pub fn span(&self) -> Option<&Span> {
         self.places.first().map(|place| &place.span)

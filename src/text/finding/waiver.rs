@@ -1,8 +1,11 @@
 //! Waivers, which silence findings that someone has judged and accepted.
 
-use wildmatch::WildMatch;
+use wildmatch::WildMatchPattern;
 
 use super::{Code, Finding, Severity};
+
+/// `*` is the only wildcard: no name holds a NUL, which stands in for `?`.
+type Pattern = WildMatchPattern<'*', '\0'>;
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
@@ -14,7 +17,7 @@ pub struct Waiver {
 }
 
 impl Waiver {
-    pub fn silences(&self, finding: &Finding) -> bool {
+    pub(super) fn silences(&self, finding: &Finding) -> bool {
         if finding.code != self.code || !self.code.waivable {
             return false;
         }
@@ -23,7 +26,7 @@ impl Waiver {
         }
         match (&self.object, &finding.subject) {
             (None, _) => true,
-            (Some(pattern), Some(subject)) => WildMatch::new(pattern).matches(&subject.object),
+            (Some(pattern), Some(subject)) => Pattern::new(pattern).matches(&subject.object),
             (Some(_), None) => false,
         }
     }

@@ -78,7 +78,7 @@ impl Node {
     }
 
     /// The manifests of a `kind: List`, or else this one.
-    pub fn unlisted(&self) -> &[Node] {
+    pub fn manifests(&self) -> &[Node] {
         let kind = self.text_at("kind").unwrap_or_default();
         if kind.ends_with("List")
             && let Some(items) = self.get("items")

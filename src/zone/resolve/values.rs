@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::kube::Labels;
 use crate::kube::names::{is_label_key, is_label_value};
 use crate::text::yaml::{Kind, Map, Node};
-use crate::text::{Findings, Text, Url, code, looks_secret};
+use crate::text::{Findings, Text, address_holds_credential, code, looks_secret};
 
 code! {
     INVALID_REPO_URL {
@@ -64,16 +64,13 @@ const SCHEMES: [&str; 7] = ["", "https", "http", "ssh", "git", "file", "oci"];
 pub fn check_repo(url: &Text, findings: &mut Findings) {
     refuse_curly_quotes(url, findings);
 
-    let parts = Url::split(url);
-    let holds_credential = parts
-        .user
-        .is_some_and(|user| parts.scheme.starts_with("http") || user.contains(':'));
-    if holds_credential {
+    let (scheme, _) = url.split_once("://").unwrap_or_default();
+    if address_holds_credential(url) {
         let hint =
             "it would be committed: give git a credential helper, and Argo CD `argocd.credentials`";
         let credential = SECRET_IN_SPEC.finding("this URL holds a credential");
         findings.push(credential.at(&url.span).hint(hint));
-    } else if !SCHEMES.contains(&parts.scheme) || !is_literal_address(url) {
+    } else if !SCHEMES.contains(&scheme) || !is_literal_address(url) {
         let hint = "write it in full, as https://host/group/name.git or git@host:group/name.git, \
                     with no wildcard";
         let invalid = INVALID_REPO_URL.finding("invalid repository URL");
