@@ -1,6 +1,7 @@
 //! The `zonegen` program.
 
-/// A build makes millions of small strings, which this allocator handles much faster than the system's.
+/// A build makes millions of small strings, which this allocator handles much faster than the
+/// system's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

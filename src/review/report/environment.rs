@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::graph::Edge;
 use crate::compile::layout::Folder;
@@ -35,10 +35,16 @@ pub struct EnvironmentFacts<'a> {
 }
 
 /// A role of the environment's AppProject.
-#[derive(Serialize)]
 struct Role<'a> {
     name: &'a str,
     groups: Vec<&'a str>,
+}
+
+/// As the pair `[name, groups]`.
+impl Serialize for Role<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.name, &self.groups).serialize(serializer)
+    }
 }
 
 #[derive(Serialize)]

@@ -28,12 +28,8 @@
  * @property {string} server
  * @property {Addon[]} addons
  *
- * @typedef {object} Addon
- * @property {string} name
- * @property {string} version
- * @property {string} namespace
- * @property {string | null} level
- * @property {string} reason
+ * @typedef {[name: string, version: string, namespace: string, level: string, why: string]} Addon
+ *   `level` is the Pod Security level of its namespace, and is empty for Argo CD.
  *
  * @typedef {object} Environment
  * @property {string} name
@@ -59,7 +55,7 @@
  * @property {string} line
  * @property {string} policy
  *
- * @typedef {{name: string, groups: string[]}} Role
+ * @typedef {[name: string, groups: string[]]} Role
  * @typedef {{name: string, source: string, autosync: boolean, waves: Wave[]}} App
  * @typedef {{hook: boolean, wave: number, objects: string[]}} Wave
  * @typedef {{name: string, state: string, keys: string[], recipients: string[]}} Secret
@@ -191,12 +187,12 @@ function overview(data) {
 function clusterSection(cluster) {
   const details = `Kubernetes ${cluster.kubernetes}, ${cluster.distribution}, ${cluster.server}`;
   const headings = ["Add-on", "Version", "Namespace", "Pod Security", "Why this version"];
-  const addons = table(headings, cluster.addons, (addon) => [
-    addon.name,
-    addon.version,
-    addon.namespace,
-    addon.level ? levelTag(addon.level) : "",
-    addon.reason,
+  const addons = table(headings, cluster.addons, ([name, version, namespace, level, why]) => [
+    name,
+    version,
+    namespace,
+    level ? levelTag(level) : "",
+    why,
   ]);
   return [html("h3", {}, `${cluster.name} `, faint(details)), addons];
 }
@@ -234,7 +230,7 @@ function environmentPage(data, environment) {
     levelTag(environment.level),
     ...environment.marks.map((mark) => tag(mark)),
     ...environment.quota.map((amount) => tag(amount)),
-    ...environment.roles.map((role) => tag(`${role.name}: ${role.groups.join(", ")}`)),
+    ...environment.roles.map(([name, groups]) => tag(`${name}: ${groups.join(", ")}`)),
   ];
 
   return [

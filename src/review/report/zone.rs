@@ -1,6 +1,6 @@
 //! What the report says of the zone itself, its clusters and their add-ons.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::zone::model::{Addon, ArgoCd, Cluster, Zone};
 
@@ -23,7 +23,6 @@ struct ClusterFacts<'a> {
     addons: Vec<AddonFacts<'a>>,
 }
 
-#[derive(Serialize)]
 struct AddonFacts<'a> {
     name: &'a str,
     version: &'a str,
@@ -32,6 +31,14 @@ struct AddonFacts<'a> {
     level: Option<String>,
     /// Why it has this version.
     reason: &'a str,
+}
+
+/// As one row of the page's table of add-ons.
+impl Serialize for AddonFacts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let level = self.level.as_deref().unwrap_or_default();
+        [self.name, self.version, self.namespace, level, self.reason].serialize(serializer)
+    }
 }
 
 impl<'a> ZoneFacts<'a> {
