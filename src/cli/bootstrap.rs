@@ -9,14 +9,14 @@ use crate::repo::workspace::Workspace;
 use crate::text::{Result, error, warning};
 use crate::zone::model::Zone;
 
-/// Print or apply what cannot come from git: namespaces, the operator's key, a git credential,
+/// Print or apply what cannot come from git: namespaces, the SOPS operator's key, a git credential,
 /// the root Application
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   zonegen bootstrap --apply --context prod                     Also installs Argo CD with Helm
   zonegen bootstrap | kubectl apply --server-side -f -         Where Argo CD is installed
-  zonegen bootstrap --cluster edge --apply --context edge      A further cluster's part")]
+  zonegen bootstrap --cluster edge --apply --context edge      For another cluster")]
 pub struct Args {
     /// The cluster [default: Argo CD's own]
     #[arg(long)]
@@ -55,7 +55,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
     let bootstrap = Bootstrap::prepare(workspace, &compiler, cluster, &args.age_key)?;
     if bootstrap.is_for_argocd() && !bootstrap.has_credential() {
-        let anonymous = warning("Argo CD gets no credential for the zone repository");
+        let anonymous = warning("Argo CD gets no credential for the target repository");
         output::warn(anonymous.hint("if it is private, add one to `argocd.credentials`"));
     }
     if bootstrap.is_empty() {

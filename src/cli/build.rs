@@ -32,10 +32,10 @@ pub struct Args {
     /// Refuse to seal a secret or to add to addons.lock
     #[arg(long)]
     locked: bool,
-    /// Consent to a deletion: a name such as shop/dev, or all; repeatable
+    /// Allow a deletion: a name such as shop/dev, or all; repeatable
     #[arg(long, value_name = "WHAT")]
     allow_delete: Vec<String>,
-    /// Consent to building from an older spec than the target's
+    /// Allow building from an older spec than the target's
     #[arg(long)]
     allow_rollback: bool,
 }
@@ -103,7 +103,7 @@ fn give_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
         let listed = output::some_of(&outcome.drift);
         output::warn(
             warning(format!("overwrote hand edits in {folder}:{listed}"))
-                .hint("make lasting changes in the spec or in an overlay"),
+                .hint("to keep a change, make it in the spec or in an overlay"),
         );
     }
 

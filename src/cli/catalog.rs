@@ -10,7 +10,7 @@ use crate::text::{Result, error};
 use crate::zone::catalog::{self, Catalog, Declaration, Lock};
 use crate::zone::model::Zone;
 
-/// Add-ons, and the version that each cluster gets
+/// List the add-ons, update their versions, or export their catalogue
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -90,7 +90,7 @@ fn describe(workspace: &Workspace, zone: &ZoneChoice, addon: &str) -> Result<()>
 fn update(workspace: &Workspace, zone: &ZoneChoice, addons: &[String]) -> Result<()> {
     let zone = workspace.zone(zone.zone.as_deref())?;
     let Outcome::Written(changes) = catalog_update::update(workspace, &zone, addons)? else {
-        let up_to_date = format!("{zone}: every version is the catalogue's already\n");
+        let up_to_date = format!("{zone}: every version already matches the catalogue\n");
         return output::print(up_to_date);
     };
 

@@ -21,7 +21,7 @@ pub struct Args {
     /// Also fail where a build would have to seal a secret or add to addons.lock
     #[arg(long)]
     locked: bool,
-    /// Consent to a deletion from out/<zone>, as for build
+    /// Allow a deletion from out/<zone>, as for build
     #[arg(long, value_name = "WHAT")]
     allow_delete: Vec<String>,
     /// Also print the findings to standard output, for a program to read

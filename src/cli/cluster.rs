@@ -16,7 +16,7 @@ use crate::zone::model::{Cluster, IN_CLUSTER};
 /// How a URL goes on after its scheme if it names the machine that it is used on.
 const LOOPBACK_HOSTS: [&str; 3] = ["//127.", "//localhost", "//[::1]"];
 
-/// The clusters that Argo CD deploys to
+/// Add a cluster for Argo CD to deploy to
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  zonegen cluster add edge -k edge.kubeconfig")]
 pub struct Args {
@@ -39,7 +39,7 @@ Examples:
   zonegen cluster add edge -k edge.kubeconfig --kubernetes 1.33 --distribution k3s
   zonegen cluster add edge -k ~/.kube/config -c edge-argocd -i https://edge.internal:6443")]
 struct Add {
-    /// The cluster's name; with a console, its label there
+    /// The cluster's name; with the Cloud Pi Native console, its label there
     name: String,
     /// The kubeconfig; - is standard input
     #[arg(short, long, value_name = "FILE")]
@@ -115,14 +115,16 @@ fn warn_of_move(cluster: &Cluster, server: &str) {
         return;
     }
     let message = format!("cluster {} moves from {old} to {server}", cluster.name);
-    let hint =
-        format!("a build will ask for consent; to keep the address, run this again with -i {old}");
+    let hint = format!(
+        "a build will need --allow-delete; to keep the address, run this again with -i {old}"
+    );
     output::warn(warning(message).hint(hint));
 }
 
 fn print_next_steps(name: &str, zone_file: &str, key_location: &str) -> Result<()> {
     output::print(formatdoc! {"
-        Added cluster {name} to {zone_file}; check its `kubernetes`. Its age key was {key_location}.
+        Added cluster {name} to {zone_file}; check its Kubernetes version there. \
+        Its age key was {key_location}.
         Next, commit these files, and run:
           zonegen build --push
           zonegen bootstrap --cluster {name} --apply --context CONTEXT

@@ -7,7 +7,7 @@ use crate::text::Result;
 use crate::zone::model::Secret;
 use crate::zone::sealed;
 
-/// Print the sheet that the ServiceTeam and the cluster's owner exchange, in Markdown
+/// Print a Markdown checklist of what to exchange with Cloud Pi Native's ServiceTeam
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  zonegen handoff > handoff.md")]
 pub struct Args {

@@ -20,7 +20,7 @@ Examples:
 pub struct Args {
     /// The zone's name, as the console has it
     zone: String,
-    /// Upstream's custom-values.yaml
+    /// The installation's custom-values.yaml
     values: PathBuf,
     /// gitlab-secret.yaml and the cluster secrets, plain or sops-encrypted
     secrets: Vec<PathBuf>,
@@ -49,7 +49,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         Not carried over, or to be looked at:
           {notes}
 
-        Check each cluster's `kubernetes`, then follow docs/migration.md, and delete the \
-        plaintext files.
+        Check each cluster's Kubernetes version in zone.yaml, then follow docs/migration.md, \
+        and delete the plaintext files.
     "})
 }

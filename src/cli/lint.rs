@@ -23,7 +23,7 @@ pub struct Args {
     /// Files of manifests, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Judge against this environment's policies, Pod Security level, quota and AppProject
+    /// Check against this environment's policies, Pod Security level, quota and AppProject
     #[arg(long, value_name = "PROJECT/ENV")]
     env: Option<String>,
     /// The form of the output

@@ -48,7 +48,8 @@ Examples:
   zonegen diff --remote    See what would change, risks first
   zonegen build --push     Publish it
 
-Exit status: 0 success, 1 an error or a finding, 2 wrong usage, 3 a negative answer."
+Exit status: 0 success, 1 an error or a finding, 2 wrong usage,
+3 a connection denied by `reach`, or changes found by `diff --exit-code`."
 )]
 #[command(name = "zonegen")]
 struct Cli {

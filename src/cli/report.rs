@@ -10,7 +10,7 @@ use crate::repo::{inputs, secrets};
 use crate::review::report::Report;
 use crate::text::{Context, Findings, Result};
 
-/// Write one self-contained HTML page with the zone's picture
+/// Write a self-contained HTML page of the zone's clusters, environments and network rules
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  zonegen report --output acme.html\n  zonegen report acme > acme.html"

@@ -13,14 +13,14 @@ use crate::zone::model::Zone;
 
 const HEADINGS: [&str; 5] = ["APPLICATION", "SYNC", "HEALTH", "COMMIT", ""];
 
-/// Show whether Argo CD has converged on the published commit; exits 0 only if it has
+/// Show whether every Application is synced and healthy at the published commit; exits 0 only if so
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   zonegen status
   zonegen status --wait --timeout 20m --context prod --cluster-context edge=edge")]
 pub struct Args {
-    /// Wait until it has
+    /// Wait until Argo CD has converged
     #[arg(long)]
     wait: bool,
     /// Give up after this long, as 90s or 10m
@@ -29,7 +29,7 @@ pub struct Args {
     /// The kubeconfig context of Argo CD's cluster [default: the current one]
     #[arg(long)]
     context: Option<String>,
-    /// The context of a further cluster, to read its secrets and policies too; repeatable
+    /// The context of another cluster, to read its secrets and policies too; repeatable
     #[arg(long, value_name = "CLUSTER=CONTEXT")]
     cluster_context: Vec<String>,
     #[command(flatten)]

@@ -33,7 +33,7 @@ pub fn run(program: &str, arguments: &[impl AsRef<OsStr>], input: &str) -> Resul
     if !finished.status.success() {
         let stderr = String::from_utf8_lossy(&finished.stderr);
         let failed = error(format!("{program} failed:\n{}", stderr.trim_end()));
-        return Err(failed.hint("mend that, then run this again").into());
+        return Err(failed.hint("fix that error, then run this again").into());
     }
     Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
 }

@@ -29,7 +29,9 @@ pub fn update(workspace: &Workspace, zone: &str, addons: &[String]) -> Result<Ou
 
     for addon in addons {
         if !new.versions.keys().any(|key| is_key_of(key, addon)) {
-            let unknown = error(format!("no unpinned add-on `{addon}` in zone {zone}"));
+            let unknown = error(format!(
+                "zone {zone} has no add-on `{addon}` that takes its version from the catalogue"
+            ));
             return Err(unknown.suggest(addon, new.versions.keys()).into());
         }
     }

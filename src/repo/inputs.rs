@@ -19,7 +19,7 @@ code! {
         severity: Error,
         waivable: false,
         finds: "A file in `projects/` is not named `<project>.yaml`, or a project has two files.",
-        why: "Were it ignored, its project would be missing from the build, and so be deleted.",
+        why: "If zonegen ignored the file, the build would delete its project.",
         example: "
             # zones/acme/projects/blog.yaml.txt
             environments: { dev: {} }

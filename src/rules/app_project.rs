@@ -14,8 +14,8 @@ code! {
         name: "forbidden-object",
         severity: Error,
         waivable: true,
-        finds: "With `lint --env`: the environment's AppProject does not permit an object's kind, \
-                or its namespace.",
+        finds: "The environment's AppProject does not permit an object's kind, or its namespace. \
+                Only `lint --env` checks this.",
         why: "Argo CD fails the whole sync for one such object.",
         example: "
             # manifests.yaml

@@ -14,7 +14,7 @@ code! {
         waivable: false,
         finds: "A document lacks `apiVersion`, `kind` or, in an overlay, `metadata.name`; or its \
                 `kind` is malformed; or it is a list inside a list.",
-        why: "It is no Kubernetes object, so it can be neither checked nor applied.",
+        why: "It is not a Kubernetes object, so it can be neither checked nor applied.",
         example: "
             # zone.yaml
             overlays: [settings]

@@ -29,8 +29,8 @@ code! {
         name: "hook-late-dependency",
         severity: Error,
         waivable: true,
-        finds: "A pod needs a Secret, ConfigMap, claim or ServiceAccount, or a hook needs a role \
-                or its binding, that Argo CD or Helm applies only after it.",
+        finds: "A pod needs a Secret, ConfigMap, PersistentVolumeClaim or ServiceAccount, or a \
+                hook needs a role or its binding, that Argo CD or Helm applies only after it.",
         why: "The tool waits for the pod before it goes on, so a first install never finishes.",
         example: "
             # manifests.yaml
@@ -100,7 +100,7 @@ code! {
         waivable: true,
         finds: "A NetworkPolicy that lets a hook's pod connect is applied only after the hook.",
         why: "In a namespace that denies by default the hook cannot connect, and the policy that \
-              would let it waits for the hook to succeed.",
+              would allow it waits for the hook to succeed.",
         example: "
             # manifests.yaml
             apiVersion: networking.k8s.io/v1
@@ -171,7 +171,7 @@ code! {
             spec: { serviceAccountName: api }
         ",
         mend: "Give the hook the delete policy `before-hook-creation` alone, or add a copy that is \
-               no hook.",
+               not a hook.",
     }
 }
 

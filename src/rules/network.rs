@@ -25,7 +25,7 @@ code! {
         severity: Error,
         waivable: true,
         finds: "NetworkPolicies limit a pod's egress, and none of them lets it reach DNS.",
-        why: "The pod can resolve no name, so it cannot connect even to what its policies allow.",
+        why: "The pod cannot resolve names, so it cannot even connect to what its policies allow.",
         example: "
             # manifests.yaml
             apiVersion: networking.k8s.io/v1
@@ -63,7 +63,7 @@ fn no_dns(workload: &Workload, install: &Install, report: &mut Report) {
     let (title, policy) = (workload.body().title(), first.title());
     let finding = NO_DNS
         .finding(format!(
-            "{title} is isolated by {policy} and may not reach DNS"
+            "{title} is isolated by {policy} and cannot reach DNS"
         ))
         .hint("allow egress to the cluster's DNS on 53/udp and 53/tcp (5353 on OpenShift)");
     let labels = workload.pod.get("metadata/labels");
@@ -126,7 +126,9 @@ fn selects_nothing(policy: &Resource, install: &Install, report: &mut Report) {
 
     let (title, pods) = (policy.body.title(), traffic::describe_pods(pods));
     let finding = SELECTS_NOTHING
-        .finding(format!("{title} selects {pods}, and no pod here is one"))
+        .finding(format!(
+            "{title} selects {pods}, but no pod in these manifests matches"
+        ))
         .hint("compare it with the pod templates' labels");
     report.add(policy, "/spec/podSelector", finding);
 }

@@ -36,7 +36,7 @@ code! {
         severity: Error,
         waivable: true,
         finds: "A container sets no limit, and requests more than the default limit of its \
-                environment's LimitRange. `lint` needs `--env` to see this.",
+                environment's LimitRange. Only `lint --env` checks this.",
         why: "The container is given the default limit, and the API server then refuses the pod \
               for requesting more than that.",
         example: "
@@ -76,8 +76,8 @@ code! {
         name: "over-quota",
         severity: Error,
         waivable: true,
-        finds: "The pods or claims of the manifests together need more than their environment's \
-                ResourceQuota allows. `lint` needs `--env` to see this.",
+        finds: "The pods or PersistentVolumeClaims of the manifests together need more than their \
+                environment's ResourceQuota allows. Only `lint --env` checks this.",
         why: "The API server refuses whichever comes last, so the Application never gets healthy.",
         example: "
             # manifests.yaml

@@ -157,7 +157,7 @@ impl Decryptor {
 fn data_key(metadata: &Metadata, identities: &Identities) -> Result<DataKey, Finding> {
     let span = &metadata.node.span;
     if !identities.has_any(metadata.recipients()) {
-        let closed = error("none of your age identities opens this file");
+        let closed = error("none of your age identities can decrypt this file");
         return Err(closed.at(span).hint(Identities::HINT));
     }
 
@@ -165,7 +165,7 @@ fn data_key(metadata: &Metadata, identities: &Identities) -> Result<DataKey, Fin
         .wrapped_keys
         .iter()
         .find_map(|wrapped| identities.unwrap_key(wrapped))
-        .ok_or_else(|| tampered("its data key does not open", span))
+        .ok_or_else(|| tampered("its data key does not decrypt", span))
 }
 
 /// sops turns a comment inside a list into an item of that list.

@@ -1,7 +1,7 @@
 //! Identities: the private age keys that open files.
 #![expect(
     deprecated,
-    reason = "age prefers post-quantum keys, which older SOPS operators cannot open"
+    reason = "age prefers post-quantum keys, which older SOPS operators cannot decrypt"
 )]
 
 use age::{pq, x25519};
@@ -65,7 +65,7 @@ impl Identity {
     }
 }
 
-/// Every identity at hand, wherever it was found.
+/// Every available identity, wherever it was found.
 #[derive(Default)]
 pub struct Identities(Vec<Identity>);
 

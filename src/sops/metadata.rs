@@ -14,7 +14,7 @@ code! {
         finds: "A file in `secrets/` is not encrypted with sops, has no age recipient, or splits \
                 its key among several key groups.",
         why: "The file is copied to the target as it is, so it must be encrypted, and in a way \
-              that the cluster's age key opens.",
+              that the cluster's age key can decrypt.",
         example: "
             # secrets/acme/shop/dev/db.sops.yaml
             password: correct-horse

@@ -1,7 +1,7 @@
 //! Recipients: the public age keys that a file is encrypted for.
 #![expect(
     deprecated,
-    reason = "age prefers post-quantum keys, which older SOPS operators cannot open"
+    reason = "age prefers post-quantum keys, which older SOPS operators cannot decrypt"
 )]
 
 use std::sync::Arc;

@@ -219,7 +219,7 @@ fn an_addons_password_is_sealed_and_not_in_its_values() {
 }
 
 #[test]
-fn an_addon_brings_its_allowances_with_the_namespace_that_it_runs_in() {
+fn an_addon_brings_its_network_rules_with_the_namespace_that_it_runs_in() {
     let addons = indoc! {"
         cnpg: {namespace: databases}
         ingress-nginx: {}

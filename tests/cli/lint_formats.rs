@@ -7,7 +7,7 @@ use crate::built::{list, text};
 use crate::support::{Run, Sandbox};
 use crate::zone::{At, OVERLAY_FILE, zone_with_overlay};
 
-/// Draws the warning `node-port`.
+/// Causes the warning `node-port`.
 const NODE_PORT: &str = indoc! {"
     apiVersion: v1
     kind: Service
@@ -15,7 +15,7 @@ const NODE_PORT: &str = indoc! {"
     spec: {type: NodePort}
 "};
 
-/// Draws the error `hook-late-dependency`, which involves both objects.
+/// Causes the error `hook-late-dependency`, which involves both objects.
 const LATE_ACCOUNT: &str = indoc! {"
     apiVersion: v1
     kind: ServiceAccount

@@ -64,12 +64,12 @@ fn waves_put_the_namespace_first_then_what_is_allowed_then_default_deny() {
     let wave_of = |name| wave(&sandbox.object(DEV, name));
 
     assert!(wave_of("Namespace/shop-dev") < wave_of("NetworkPolicy/allow-dns"));
-    for allowance in [
+    for allowing_policy in [
         "NetworkPolicy/allow-dns",
         "NetworkPolicy/allow-same-namespace",
         "NetworkPolicy/api-allow",
     ] {
-        assert!(wave_of(allowance) < wave_of("NetworkPolicy/default-deny"));
+        assert!(wave_of(allowing_policy) < wave_of("NetworkPolicy/default-deny"));
     }
     assert!(wave_of("NetworkPolicy/default-deny") < 0);
 }

@@ -127,10 +127,13 @@ fn a_cluster_overrides_where_the_ingress_controller_runs() {
 }
 
 #[test]
-fn a_cluster_cannot_override_a_peer_with_nobody() {
-    zone_with(At::Cluster, "ingressController: []")
-        .is_refused_at("from: ingress-controller", &["nobody"]);
-    zone_with(At::Cluster, "dns: {peers: []}").is_refused_at("dns:", &["no pod could resolve"]);
+fn a_cluster_cannot_override_a_peer_with_an_empty_list() {
+    zone_with(At::Cluster, "ingressController: []").is_refused_at(
+        "from: ingress-controller",
+        &["does not say where this peer runs"],
+    );
+    zone_with(At::Cluster, "dns: {peers: []}")
+        .is_refused_at("dns:", &["leave every pod without DNS"]);
 }
 
 #[test]

@@ -91,21 +91,24 @@ fn a_port_must_be_valid_and_suit_its_peer() {
         "{ to: internet, ports: [https] }",
         "only pods have named ports",
     );
-    assert_rule_refused("{ to: api-server, ports: [443] }", "brings its own port");
+    assert_rule_refused(
+        "{ to: api-server, ports: [443] }",
+        "`api-server` cannot have `ports`",
+    );
 }
 
 #[test]
 fn a_wrong_address_is_refused() {
     assert_rule_refused("{ to: 10.0.0.0/8 }", "{cidr: 10.0.0.0/8}");
     assert_rule_refused("{ to: {cidr: 10.0.0.1/8} }", "`10.0.0.0/8` for the network");
-    assert_rule_refused("{ to: {cidr: example.com} }", "no host names");
+    assert_rule_refused("{ to: {cidr: example.com} }", "cannot match host names");
     assert_rule_refused(
         "{ to: {cidr: 10.0.0.0/8, except: [192.168.0.0/16]} }",
         "not a part of",
     );
     assert_rule_refused(
         "{ to: {cidr: 10.0.0.0/8, pods: {a: b}} }",
-        "do not make one peer",
+        "cannot be combined in one peer",
     );
 }
 

@@ -79,7 +79,7 @@ fn an_operation_that_does_not_apply_is_an_error() {
         RefusedPatch {
             target: "{kind: Namespace}",
             patch: "[{op: add, path: /spec/a/b, value: a}]",
-            message: "makes no parents",
+            message: "does not create parent fields",
         },
         RefusedPatch {
             target: "{kind: Namespace}",

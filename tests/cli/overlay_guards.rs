@@ -90,12 +90,12 @@ fn default_deny_keeps_the_namespace_closed() {
         RefusedPatch {
             target,
             patch: "{spec: {policyTypes: [Ingress]}}",
-            message: "no longer closes shop-dev",
+            message: "no longer isolates shop-dev",
         },
         RefusedPatch {
             target,
             patch: "{spec: {egress: [{}]}}",
-            message: "no longer closes shop-dev",
+            message: "no longer isolates shop-dev",
         },
         RefusedPatch {
             target,

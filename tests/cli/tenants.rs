@@ -84,11 +84,11 @@ fn a_projects_claims_stay_in_its_namespace() {
     );
     assert_claim_escapes(
         "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: x}}",
-        "stays inside",
+        "must be namespaced",
     );
     assert_claim_escapes(
         "{apiVersion: v1, kind: Namespace, metadata: {name: blog-qa}}",
-        "stays inside",
+        "must be namespaced",
     );
     assert_claim_escapes(
         "{apiVersion: isindir.github.com/v1alpha3, kind: SopsSecret, metadata: {name: x}}",
@@ -130,7 +130,7 @@ fn a_claim_cannot_loosen_its_namespace_or_leak_a_secret() {
             kind: "Namespace",
             metadata: "{name: blog-dev, namespace: blog-dev}",
             spec: "{}",
-            message: "stays inside its namespace",
+            message: "a claim must be namespaced",
         },
         Claim {
             kind: "NetworkPolicy",
@@ -154,7 +154,7 @@ fn a_claim_cannot_loosen_its_namespace_or_leak_a_secret() {
             kind: "Database",
             metadata: "{name: c, annotations: {argocd.argoproj.io/sync-wave: '-10'}}",
             spec: "{}",
-            message: "before the namespace is closed",
+            message: "before the namespace's default-deny policy",
         },
         Claim {
             kind: "PersistentVolumeClaim",
@@ -213,7 +213,7 @@ fn a_project_cannot_set_the_platforms_annotations() {
         "annotations: {openshift.io/sa.scc.uid-range: 0/10000}",
         "annotations: {scheduler.alpha.kubernetes.io/node-selector: ''}",
     ] {
-        assert_setting_refused(setting, "means something to the platform");
+        assert_setting_refused(setting, "which the platform reads");
     }
 }
 

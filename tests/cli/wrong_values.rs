@@ -109,7 +109,7 @@ fn a_selector_holds_valid_labels() {
 fn a_secrets_key_has_one_origin_and_a_sensible_length() {
     let origin = InPlaceOf("generate: 32");
     origin.refuses("generate: 4", "8 to 4096");
-    origin.refuses("generate: 32, env: X", "exactly one origin");
+    origin.refuses("generate: 32, env: X", "exactly one source for its value");
 }
 
 #[test]

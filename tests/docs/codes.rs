@@ -1,4 +1,4 @@
-//! The example of every code really draws a finding of that code.
+//! The example of every code really causes a finding of that code.
 //!
 //! An example starts from the zone of `support::ZONE`, already built once, and is made of:
 //!
@@ -21,7 +21,7 @@ enum Step {
 }
 
 #[test]
-fn every_example_draws_its_code() {
+fn every_example_causes_its_code() {
     let page = Sandbox::empty().run(&["codes"]).ok().stdout;
     let mut failures = Vec::new();
 

@@ -25,7 +25,7 @@ fn sections(sandbox: &Sandbox, command: &[&str]) -> String {
     let title = [&["zonegen"], command].concat().join(" ");
     let mut lines: Vec<&str> = help.lines().map(str::trim_end).collect();
     if !command.is_empty() {
-        lines.retain(|line| !is_shared_option(line));
+        lines = without_shared_options(&lines);
     }
     // A command with no option of its own is left with an empty heading.
     let body = lines.join("\n").replace("Options:\n\n", "");
@@ -35,6 +35,21 @@ fn sections(sandbox: &Sandbox, command: &[&str]) -> String {
         text += &sections(sandbox, &[command, &[subcommand]].concat());
     }
     text
+}
+
+/// Where a command's options are long, clap puts each description on a line of its own.
+fn without_shared_options<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let mut kept = Vec::new();
+    let mut lines = lines.iter().copied();
+    while let Some(line) = lines.next() {
+        let is_described_below = SHARED_OPTIONS.contains(&line.trim_start());
+        if is_described_below {
+            lines.next();
+        } else if !is_shared_option(line) {
+            kept.push(line);
+        }
+    }
+    kept
 }
 
 fn is_shared_option(line: &str) -> bool {

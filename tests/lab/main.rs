@@ -24,6 +24,6 @@ mod addons;
 mod admission;
 mod console;
 mod convergence;
-mod ladder;
+mod presync;
 mod removal;
 mod workflow;

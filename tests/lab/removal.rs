@@ -228,7 +228,7 @@ impl Change {
         titles
     }
 
-    /// The objects that the cluster has lost. One that was made anew counts as lost.
+    /// The objects that the cluster has lost. One that was recreated counts as lost.
     fn gone_from(&self, namespace: &str) -> BTreeSet<&str> {
         let mut titles = BTreeSet::new();
         for object in &self.before {

@@ -198,7 +198,7 @@ fn status_reports_what_argo_cd_does_not_see(lab: &Lab) {
 
     zonegen(lab, "status")
         .fails(&[
-            "NetworkPolicy/by-hand in shop-dev is in no repository",
+            "no Application manages NetworkPolicy/by-hand in shop-dev",
             "SopsSecret/db in shop-dev: Decryption error",
         ])
         .never_says("default-deny");

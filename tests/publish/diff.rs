@@ -240,7 +240,7 @@ fn secrets_appear_by_name_key_and_recipient_only() {
             .keyless(&["diff", "--format", format])
             .ok()
             .says(&["SopsSecret/db", "password"])
-            .says(&["now opens for", &newcomer[..10]])
+            .says(&["can now be decrypted by", &newcomer[..10]])
             .never_says("ENC[");
     }
 }

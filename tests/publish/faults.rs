@@ -69,7 +69,7 @@ impl<'a> Killer<'a> {
         let started = Instant::now();
         let next = self.sandbox.run(self.command).ok().never_says("hand edits");
 
-        // The machine's load changes, so each run that had work to do is timed anew.
+        // The machine's load changes, so each run that had work to do is timed again.
         if !next.stdout.contains("no change") {
             self.whole_run = started.elapsed();
         }

@@ -204,7 +204,7 @@ fn races_are_not_run_for_ever() {
 
     sandbox
         .run(PUSH)
-        .fails(&["other writers keep getting there first"]);
+        .fails(&["others keep pushing to the branch first"]);
 
     assert_eq!(sandbox.last_message(REMOTE), "Other");
 }

@@ -257,7 +257,7 @@ fn a_lost_file_that_was_sealed_again_is_published_only_once_it_is_set_on_purpose
     // The real target still knows.
     for command in [PUSH, BUILD_IN_CLONE] {
         sandbox.run(command).fails(&[
-            "shop/dev/db was sealed anew",
+            "shop/dev/db was generated again",
             "zonegen secret set shop/dev/db",
         ]);
     }

@@ -31,7 +31,7 @@ fn a_cluster_key_is_rotated_with_no_moment_at_which_neither_opens() {
     // First the new key is added.
     watched.edit("recipients: [", &format!("recipients: [{}, ", new.public));
     let stale = watched.keyless(&["build"]);
-    stale.fails(&["is stale", "does not open for", "zonegen secret rekey"]);
+    stale.fails(&["is stale", "is not encrypted for", "zonegen secret rekey"]);
     watched
         .as_admin(REKEY)
         .ok()
@@ -43,7 +43,9 @@ fn a_cluster_key_is_rotated_with_no_moment_at_which_neither_opens() {
 
     // Then the old one is dropped. It still opens what is in git's history, and rekey says so.
     watched.edit(&format!(", {}", old.public), "");
-    watched.keyless(&["build"]).fails(&["still opens for"]);
+    watched
+        .keyless(&["build"])
+        .fails(&["is still encrypted for"]);
     watched.as_admin(REKEY).ok().says(&[
         "git history",
         "shop/dev/app: password user",
@@ -55,7 +57,7 @@ fn a_cluster_key_is_rotated_with_no_moment_at_which_neither_opens() {
 
     // Nothing is left to do.
     assert_untouched(&watched.path("secrets"), || {
-        watched.keyless(REKEY).ok().says(&["in line with the spec"]);
+        watched.keyless(REKEY).ok().says(&["matches the spec"]);
     });
 }
 
@@ -70,7 +72,7 @@ fn a_late_branch_on_the_old_key_fails_the_build() {
 
     watched
         .keyless(&["build"])
-        .fails(&["shop/dev/app is stale", "still opens for"])
+        .fails(&["shop/dev/app is stale", "is still encrypted for"])
         .never_says("shop/dev/db");
 }
 

@@ -7,7 +7,7 @@ use crate::support::{Key, Sandbox, run};
 use crate::text::random_text;
 use crate::zone::{SEALED, built_path};
 
-/// Seals shop/dev/db, with no private key at hand.
+/// Seals shop/dev/db, with no private key available.
 fn seal(sandbox: &Sandbox, values: &Values) {
     let mut set = sandbox.zonegen(&["secret", "set", "shop/dev/db"]);
     for (key, value) in values {
@@ -261,7 +261,7 @@ fn a_recipient_dropped_with_sops_updatekeys_is_refused_until_the_file_is_rekeyed
 
     // A branch that is merged late could bring the original back.
     sandbox.write(SEALED, original);
-    sandbox.run(&["build"]).fails(&["still opens for"]);
+    sandbox.run(&["build"]).fails(&["is still encrypted for"]);
 }
 
 /// The file with one character changed in the value of `key`, which reads

@@ -56,7 +56,7 @@ impl Sandbox {
         self.write(ZONE_FILE, zone);
     }
 
-    /// Writes the zone anew, with the secret shop/dev/db, whose keys are all `manual`.
+    /// Rewrites the zone, with the secret shop/dev/db, whose keys are all `manual`.
     pub fn declare_secret(&self, keys: impl IntoIterator<Item = impl AsRef<str>>) {
         let mut settings = String::from(indoc! {"
             secrets:

@@ -202,8 +202,8 @@ fn a_misspelt_context_gets_a_suggestion() {
 fn the_address_of_argocds_own_cluster_is_taken() {
     let own_address = ["-i", "https://kubernetes.default.svc"];
 
-    let run =
-        refusal(&Kubeconfig::with_token(), &own_address).says(&["`in-cluster`", "two things"]);
+    let run = refusal(&Kubeconfig::with_token(), &own_address)
+        .says(&["`in-cluster`", "would be used twice"]);
 
     let last_words = run.stderr.trim_end();
     assert!(

@@ -163,7 +163,7 @@ fn a_secret_is_waited_for_once_the_operator_has_decrypted_another() {
     let with_no_status = json!({"metadata": {"namespace": "shop-dev"}});
     cluster.objects["sopssecrets"] = json!([decrypted, with_no_status]);
 
-    cluster.assert_not_converged("has not answered");
+    cluster.assert_not_converged("has not reported on");
 }
 
 #[test]
@@ -175,12 +175,13 @@ fn a_secret_that_the_operator_cannot_decrypt_is_reported() {
         "status": {"message": "Decryption error"},
     }]);
 
-    cluster
-        .assert_not_converged("the operator refused SopsSecret/db in shop-dev: Decryption error");
+    cluster.assert_not_converged(
+        "the SOPS operator could not apply SopsSecret/db in shop-dev: Decryption error",
+    );
 }
 
 #[test]
-fn policies_in_our_namespaces_that_no_repository_has_are_named() {
+fn policies_in_our_namespaces_that_no_application_manages_are_named() {
     let mut cluster = Cluster::converged();
     cluster.objects["networkpolicies"] = json!([
         {"kind": "NetworkPolicy", "metadata": {"name": "tracked", "namespace": "shop-dev"}},
@@ -193,7 +194,7 @@ fn policies_in_our_namespaces_that_no_repository_has_are_named() {
     cluster
         .status(&[])
         .ok()
-        .says(&["NetworkPolicy/by-hand in shop-dev is in no repository"])
+        .says(&["no Application manages NetworkPolicy/by-hand in shop-dev"])
         .never_says("tracked")
         .never_says("theirs");
 }

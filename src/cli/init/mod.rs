@@ -22,7 +22,8 @@ use crate::zone::spec::Distribution;
 /// Start a zone: its zone.yaml, its age keys and its sealed credentials
 #[derive(clap::Args)]
 #[command(after_help = "\
-At a terminal and without --repo, it asks. Private keys go to ~/.config, never to the repository.
+At a terminal and without --repo, it asks for each setting.
+Private keys go to ~/.config, never to the repository.
 
 Examples:
   zonegen init acme
@@ -199,7 +200,9 @@ fn ask_ssh_key(interview: &Interview, args: &Args) -> Result<Option<GitLogin>> {
     let key = input::source(&expand_tilde(&path))?;
     if !key.text().contains("PRIVATE KEY-----") {
         let not_private = error(format!("{path} is not a private key"));
-        return Err(not_private.hint("give the file without .pub").into());
+        return Err(not_private
+            .hint("give the private key's file, which does not end in .pub")
+            .into());
     }
     Ok(Some(GitLogin::SshKey(
         key.text().as_bytes().to_vec().into(),

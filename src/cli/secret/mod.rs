@@ -17,8 +17,8 @@ use crate::text::Result;
 #[derive(clap::Args)]
 #[command(after_help = "\
 A REF is PROJECT/ENV/NAME, argocd/NAME or platform/CLUSTER/ADDON/NAME.
-Identities are found as sops finds them: SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD, \
-the default keys.txt.
+Private keys (age identities) are found as sops finds them:
+SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD, the default keys.txt.
 
 Examples:
   zonegen secret list

@@ -4,7 +4,7 @@ use crate::cli::output;
 use crate::repo::secrets::Store;
 use crate::text::Result;
 
-/// Follow a rename in the spec, keeping the values
+/// Move sealed files after a rename in the spec, keeping their values
 #[derive(clap::Args)]
 #[command(after_help = "\
 Rename it in the spec first. A new name or namespace needs an identity.

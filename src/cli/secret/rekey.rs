@@ -4,7 +4,8 @@ use crate::cli::output;
 use crate::repo::secrets::{self, Rekeyed, Selection, Store};
 use crate::text::{Result, count};
 
-/// Bring every stale file in line with the spec, each with a fresh data key: all files or none
+/// Encrypt again, with new data keys, the sealed files that no longer match the spec; changes all
+/// or none
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -30,7 +31,7 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
 
     let rekeyed = store.rekey(selection, output::warn)?;
     if rekeyed.is_empty() {
-        return output::print("Every sealed file is in line with the spec.\n");
+        return output::print("Every sealed file matches the spec.\n");
     }
 
     let how_many = count(rekeyed.len(), "secret");
@@ -52,7 +53,7 @@ fn print_exposed(rekeyed: &[Rekeyed]) -> Result<()> {
         return Ok(());
     }
     output::print(format!(
-        "A removed key still opens the old files in git history. \
-         If it may be in other hands, change these values:\n{lines}"
+        "A removed key can still decrypt the old files in git history. If someone else may have \
+         it, change these values:\n{lines}"
     ))
 }

@@ -35,7 +35,7 @@ pub struct Args {
     /// Take values from KEY=value lines; - is standard input
     #[arg(long, value_name = "FILE", group = "origin")]
     from_env_file: Option<PathBuf>,
-    /// Draw new random values [default keys: those that the spec generates]
+    /// Generate new random values [default keys: those that the spec generates]
     #[arg(long, group = "origin")]
     generate: bool,
 }
@@ -128,7 +128,7 @@ fn from_prompts(keys: &[&str]) -> Result<Values> {
 fn from_stdin(keys: &[&str]) -> Result<Values> {
     let &[key] = keys else {
         let wanted = quoted(keys);
-        let message = format!("standard input holds one value, and {wanted} are wanted");
+        let message = format!("standard input holds one value, but {wanted} are needed");
         let hint = "name one KEY, or give KEY=value lines with --from-env-file -";
         return Err(error(message).hint(hint).into());
     };

@@ -91,7 +91,8 @@ fn check_operator_can_decrypt(workspace: &Workspace, zone: &Zone, cluster: &Clus
             .any(|recipient| file.recipients().contains(recipient.as_str()));
         if !can_decrypt {
             let reference = &secret.reference;
-            let message = format!("the operator could not open {reference} with these keys");
+            let message =
+                format!("the SOPS operator could not decrypt {reference} with these keys");
             let hint = "run `zonegen secret rekey` and publish first, \
                         or list the old recipient too";
             return Err(error(message).hint(hint).into());
@@ -106,7 +107,7 @@ fn operator_keys(cluster: &Cluster, identities: &Identities) -> Result<Values> {
     for recipient in &cluster.own_recipients {
         let Some(identity) = identities.get(recipient.as_str()) else {
             let public_key = sops::abbreviate(recipient.as_str());
-            let message = format!("the private key of {public_key} is not at hand");
+            let message = format!("cannot find the private key of {public_key}");
             let hint = "give its file with --age-key; the operator needs every key of `recipients`";
             return Err(error(message).at(&cluster.name.span).hint(hint).into());
         };

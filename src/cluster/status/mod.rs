@@ -82,14 +82,17 @@ impl fmt::Display for Remark {
             Self::ApplicationSetFailed { set, message } => write!(f, "{set}: {message}"),
             Self::SecretRefused { secret, message } => {
                 let namespace = &secret.namespace;
-                write!(f, "the operator refused {secret} in {namespace}: {message}")
+                write!(
+                    f,
+                    "the SOPS operator could not apply {secret} in {namespace}: {message}"
+                )
             }
             Self::SecretsPending { secrets, .. } => {
                 let secrets = count(*secrets, "secret");
-                write!(f, "the SOPS operator has not answered for {secrets}")
+                write!(f, "the SOPS operator has not reported on {secrets} yet")
             }
             Self::UntrackedPolicy { policy } => {
-                write!(f, "{policy} in {} is in no repository", policy.namespace)
+                write!(f, "no Application manages {policy} in {}", policy.namespace)
             }
             Self::ClusterNotRead { cluster } => write!(
                 f,

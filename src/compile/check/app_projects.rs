@@ -151,7 +151,7 @@ code! {
         waivable: false,
         finds: "After the overlays, an AppProject does not permit a source or the destination of \
                 one of its Applications, or an object that it applies.",
-        why: "Argo CD would sync nothing of that Application.",
+        why: "Argo CD would refuse to sync that Application.",
         example: "
             # zone.yaml
             overlays: [elsewhere]

@@ -143,7 +143,7 @@ fn deletion_protection(object: &Object, findings: &mut Findings) {
     if names_a_hook || !generate::is_kept(body) {
         let finding = DELETION_PROTECTION_LOST
             .finding(format!("Argo CD could delete {}", body.title()))
-            .hint("it must be no hook, and keep its sync options");
+            .hint("do not make it a hook, and keep its sync options");
         findings.push(object.locate("/metadata/annotations", finding));
     }
 }
@@ -202,7 +202,7 @@ fn project_label(namespace: &Object, environment: &Environment, findings: &mut F
         let title = namespace.body.title();
         let finding = NAMESPACE_LABEL_CHANGED
             .finding(format!(
-                "{title} has lost the label that the guardrails know it by"
+                "{title} has lost the label that zonegen's admission policies select it by"
             ))
             .hint(format!("leave `{PROJECT_LABEL}` as it is"));
         let label = pointer::child("/metadata/labels", PROJECT_LABEL);
@@ -216,7 +216,8 @@ code! {
         severity: Error,
         waivable: false,
         finds: "A patch changes the `spec` of an environment's default-deny NetworkPolicy.",
-        why: "That policy closes the namespace. Every other one relies on it, and only opens.",
+        why: "That policy denies all traffic in the namespace. The others only add exceptions to \
+              it.",
         example: "
             # zone.yaml
             overlays: [open]
@@ -235,7 +236,7 @@ fn default_deny(policy: &Object, environment: &Environment, findings: &mut Findi
     if policy.body["spec"] != denies_all {
         let finding = DEFAULT_DENY_CHANGED
             .finding(format!(
-                "default-deny no longer closes {}",
+                "default-deny no longer isolates {}",
                 environment.namespace
             ))
             .hint("narrow the patch's target; allow traffic in a policy of its own");

@@ -51,7 +51,7 @@ code! {
         name: "invalid-object-name",
         severity: Error,
         waivable: false,
-        finds: "An object's name is no DNS name, or a Job's has more than 63 characters.",
+        finds: "An object's name is not a DNS name, or a Job's has more than 63 characters.",
         why: "The API server would refuse the object, and the sync would fail.",
         example: "
             # zone.yaml

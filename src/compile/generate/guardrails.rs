@@ -67,7 +67,7 @@ fn object(kind: Kind, name: &str, spec: Value) -> Object {
     Object::new(
         File::AdmissionPolicies.path(),
         body,
-        Cause::Default("the cluster's guardrails"),
+        Cause::Default("the cluster's admission policies"),
     )
 }
 

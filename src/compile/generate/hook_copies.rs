@@ -101,7 +101,7 @@ impl Hook<'_> {
         argo::make_hook(&mut copy.body, WAVE);
         copy.mark(
             "/metadata/annotations",
-            Cause::Default("a hook's place on the ladder"),
+            Cause::Default("the order of PreSync hooks"),
         );
         copy_rules(&originals, &mut copy);
 

@@ -181,7 +181,7 @@ fn limit_range(environment: &Environment) -> Object {
         }],
     });
 
-    let cause = Cause::Default("a container's size where it states none");
+    let cause = Cause::Default("resources for containers that set none");
     let mut range = Object::new(File::Quota.path(), body, cause);
     for (field, amounts) in [
         ("defaultRequest", &size.requests),

@@ -27,7 +27,11 @@ pub fn default_deny(file: File, namespace: &str, closed: &[Direction]) -> Object
     argo::set_wave(&mut body, DENY_WAVE);
     argo::keep(&mut body);
     body["spec"] = json!({"podSelector": {}, "policyTypes": types});
-    Object::new(file.path(), body, Cause::Default("a namespace is closed"))
+    Object::new(
+        file.path(),
+        body,
+        Cause::Default("a namespace denies all traffic"),
+    )
 }
 
 /// One object of each kind that the policy has rules for.
@@ -52,7 +56,7 @@ pub fn allow(file: File, namespace: &str, policy: &Policy) -> Vec<Object> {
             selector::of(&policy.selector),
         );
         argo::set_wave(&mut body, ALLOW_WAVE);
-        let cause = Cause::line_or(policy.span.as_ref(), "a baseline allowance");
+        let cause = Cause::line_or(policy.span.as_ref(), "a built-in rule");
         let mut object = Object::new(file.path(), body, cause);
         for rule in rules {
             add_rule(&mut object, rule);

@@ -10,7 +10,7 @@ code! {
         name: "invalid-overlay",
         severity: Error,
         waivable: false,
-        finds: "An `overlay.yaml` has another `kind` than `Overlay`, `Kustomization` or \
+        finds: "An `overlay.yaml` has a `kind` other than `Overlay`, `Kustomization` or \
                 `Component`, or an `apiVersion` of zonegen's that this version does not know.",
         why: "The file is something else, or is meant for a newer zonegen, so it would be misread.",
         example: "

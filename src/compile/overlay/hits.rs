@@ -12,7 +12,7 @@ code! {
         waivable: false,
         finds: "A patch matches no object in the zone, cluster, project or environment that its \
                 overlay is attached to.",
-        why: "The change that it stands for would be missing, and nobody would notice.",
+        why: "Its change would be silently missing.",
         example: "
             # zone.yaml
             overlays: [replicas]
@@ -102,8 +102,8 @@ impl Hits {
 }
 
 fn unmatched_patch(patch: &Span, attachment: Attachment) -> Finding {
-    let hint = "correct its target, or mark it `optional: true`; \
-                the apps' own manifests are out of reach";
+    let hint = "correct its target, or mark it `optional: true`; overlays cannot patch an app's \
+                own manifests";
     UNMATCHED_PATCH
         .finding("this patch matches no object")
         .at(patch)

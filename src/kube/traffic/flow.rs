@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Direction, Peer, describe_pods, governs, pod_selector};
 use crate::kube::{Manifest, Port, kinds};
 
-/// One allowance: these pods, with that peer, on those ports.
+/// One allowed flow: these pods, with that peer, on those ports.
 #[derive(Debug)]
 pub struct Flow<'a> {
     /// The policy's selector.

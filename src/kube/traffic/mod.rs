@@ -4,7 +4,7 @@
 //! a connection needs the consent of both ends. An address matches a host and never a pod, whose
 //! address is unknown until it runs.
 //!
-//! [`flows`] takes a policy apart into single allowances, and [`judge`] tries a connection on them.
+//! [`flows`] takes a policy apart into single flows, and [`judge`] tries a connection on them.
 
 mod flow;
 mod peer;

@@ -130,7 +130,7 @@ impl Repository {
         if let Err(cause) = checkout.update_files() {
             let message =
                 format!("the commit is made, but its files could not be checked out: {cause}");
-            let hint = "make room, then run zonegen again";
+            let hint = "check the disk space and permissions, then run zonegen again";
             return Err(error(message).hint(hint).into());
         }
 

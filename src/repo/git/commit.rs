@@ -111,7 +111,7 @@ impl Repository {
             Outcome::Succeeded { stdout } => Ok(stdout.parse()?),
             Outcome::Failed { output } => {
                 let message = format!("commit.gpgsign is set, and signing failed:\n{output}");
-                let hint = "mend the signer; nothing was committed";
+                let hint = "fix git's commit signing; nothing was committed";
                 Err(error(message).hint(hint).into())
             }
         }

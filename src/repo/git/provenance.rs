@@ -44,7 +44,7 @@ pub struct LastBuild {
 }
 
 impl Repository {
-    /// The newest commit that zonegen made for a zone, as far as the history at hand goes.
+    /// The newest commit that zonegen made for a zone, as far as the local history goes.
     pub fn last_build(&self, tip: Option<Oid>, zone: &str) -> Option<LastBuild> {
         // The tip is alone in the queue, so its time does not matter.
         let mut queue = BinaryHeap::from([Unvisited { time: 0, id: tip? }]);

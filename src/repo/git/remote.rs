@@ -26,7 +26,7 @@ pub fn published(url: &str, branch: &str) -> Result<Option<Oid>> {
 }
 
 impl Remote<'_> {
-    /// The tip of a branch, with its objects at hand. `None` if there is no such branch yet.
+    /// The tip of a branch, with its objects fetched. `None` if there is no such branch yet.
     pub fn fetch(&self, branch: &str) -> Result<Option<Oid>> {
         let Some(tip) = self.tip(branch)? else {
             return Ok(None);
@@ -68,7 +68,7 @@ impl Remote<'_> {
         // Servers word a lost race in many ways, but a branch that has moved is proof of one.
         let has_moved = || self.tip(branch).is_ok_and(|tip| tip != seen);
         if output.contains("cannot lock ref") || has_moved() {
-            let hint = "other writers keep getting there first: try again";
+            let hint = "others keep pushing to the branch first: try again";
             return Ok(Push::Raced(refused.hint(hint)));
         }
 

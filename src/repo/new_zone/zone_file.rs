@@ -26,13 +26,13 @@ pub fn text(draft: &Draft) -> String {
         json!({"argocd": argocd(draft)}),
     );
     text += &section(
-        "Public keys of the people who can open every secret. After a change, run \
+        "Public keys of the people who can decrypt every secret. After a change, run \
          `zonegen secret rekey`.",
         json!({"admins": [draft.admin_key.recipient]}),
     );
     text += &section(
-        "Keep `kubernetes` true: it pins Pod Security and chooses add-on versions. \
-         `zonegen catalog list` shows the add-ons.",
+        "Keep `kubernetes` at the cluster's real version: it pins Pod Security and chooses add-on \
+         versions. `zonegen catalog list` shows the add-ons.",
         json!({"clusters": clusters(draft)}),
     );
     text + &example_project(&draft.argocd.cluster)

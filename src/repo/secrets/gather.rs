@@ -61,12 +61,12 @@ code! {
         waivable: false,
         finds: "Two sealed files are encrypted with the same data key, because one is a copy of \
                 the other.",
-        why: "Whoever can open one of them can open the other too.",
+        why: "Whoever can decrypt one of them can decrypt the other too.",
         example: "
             $ cd secrets/acme/shop && sed s/shop-dev/shop-prod/ dev/db.sops.yaml > prod/db.sops.yaml
             $ zonegen check
         ",
-        mend: "Run `zonegen secret rekey`. If the copy was edited by hand and no longer opens, \
+        mend: "Run `zonegen secret rekey`. If the copy was edited by hand and no longer decrypts, \
                give its values to `zonegen secret set`.",
     }
 }

@@ -85,7 +85,7 @@ fn check_against_spec(secret: &Secret, values: &Values) -> Result<(), Finding> {
         return Err(
             error(format!("the spec does not declare {keys} in {reference}"))
                 .at(&secret.name.span)
-                .hint("add each under `keys`, with the origin `manual`"),
+                .hint("add each under `keys`, as `KEY: manual`"),
         );
     }
 
@@ -93,7 +93,7 @@ fn check_against_spec(secret: &Secret, values: &Values) -> Result<(), Finding> {
         if let Some(in_file) = values.get(key)
             && in_file.expose_secret() != in_spec.as_bytes()
         {
-            let message = format!("the spec gives `{key}` another value than this file does");
+            let message = format!("the spec and this file give `{key}` different values");
             return Err(error(message)
                 .at(&secret.name.span)
                 .hint("make the two agree"));

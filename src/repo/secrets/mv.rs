@@ -46,9 +46,7 @@ impl<'a> Store<'a> {
             return Ok(within);
         }
 
-        let none = error(format!(
-            "no sealed file under `{old}` has been left behind by the spec"
-        ));
+        let none = error(format!("there is no undeclared sealed file under `{old}`"));
         if others.is_empty() {
             return Err(none.hint("rename it in the spec first").into());
         }

@@ -40,7 +40,7 @@ code! {
         severity: Error,
         waivable: false,
         finds: "The variable or the file that a secret's key comes from holds a private age key.",
-        why: "A line in the spec could otherwise copy the key that opens every secret into one \
+        why: "A line in the spec could otherwise copy the key that decrypts every secret into one \
               team's namespace.",
         example: "
             # zone.yaml
@@ -51,8 +51,8 @@ code! {
             # keys.txt
             AGE-SECRET-KEY-...
         ",
-        mend: "Name another origin. If the secret is meant to hold an age key, make it `manual` \
-               and run `zonegen secret set`.",
+        mend: "Take the value from another variable or file. If the secret is meant to hold an age \
+               key, make it `manual` and run `zonegen secret set`.",
     }
 }
 
@@ -160,7 +160,7 @@ fn is_in_project_file(span: &Span) -> bool {
 fn refuse_private_key(value: Bytes) -> Result<Bytes> {
     if String::from_utf8_lossy(value.expose_secret()).contains(Identity::PREFIX) {
         return Err(PRIVATE_KEY_AS_VALUE
-            .finding("this origin holds an age private key")
+            .finding("this variable or file holds an age private key")
             .hint("if that is meant, use `zonegen secret set`")
             .into());
     }

@@ -36,8 +36,7 @@ code! {
         severity: Error,
         waivable: false,
         finds: "`zone.yaml` or `overlay.yaml` has a `.yml` file of the same name beside it.",
-        why: "zonegen reads either spelling, and an edit to the file that it passed over would \
-              have no effect.",
+        why: "zonegen reads only one of the two, so an edit to the other would have no effect.",
         example: "
             $ cp zones/acme/zone.yaml zones/acme/zone.yml
             $ zonegen check

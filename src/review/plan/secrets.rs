@@ -146,12 +146,12 @@ fn accidental_values(
     refusals
 }
 
-/// A build with no preview at hand cannot know that a missing file was lost, and generates the
+/// A build with no preview cannot know that a missing file was lost, and generates the
 /// secret again. That shows only when the result is published.
 fn generated_twice(secret: &Secret) -> Finding {
     let reference = &secret.reference;
     error(format!(
-        "secret {reference} was sealed anew by a build, but the target has other values for it"
+        "secret {reference} was generated again by a build, but the target has other values for it"
     ))
     .at(&secret.name.span)
     .hint(format!(

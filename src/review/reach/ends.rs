@@ -169,7 +169,7 @@ fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
         return Ok(vec![Endpoint::Host(address)]);
     }
     let Some(named) = NamedPeer::parse(text) else {
-        let unknown = error(format!("`{text}` is no peer, address or PROJECT/ENV"));
+        let unknown = error(format!("`{text}` is not a peer, an address or PROJECT/ENV"));
         return Err(unknown.suggest(text, NamedPeer::WORDS).into());
     };
 
@@ -182,10 +182,13 @@ fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
         NamedPeer::Dns => profile.dns.first().map_or(&[], |rule| &rule.peers),
     };
     if peers.is_empty() {
-        let nobody = error(format!("`{text}` is nobody on cluster `{}`", cluster.name));
-        return Err(nobody
+        let undefined = error(format!(
+            "cluster `{}` does not say where `{text}` runs",
+            cluster.name
+        ));
+        return Err(undefined
             .at(&cluster.name.span)
-            .hint("say where it runs")
+            .hint("set the cluster's `apiServer`, `dns`, `ingressController` or `monitoring`")
             .into());
     }
     Ok(peers.iter().map(endpoint).collect())

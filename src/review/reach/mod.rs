@@ -87,9 +87,7 @@ fn shared_cluster<'a>(zone: &'a Zone, from: &Argument, to: &Argument) -> Result<
 /// Whether the policies at `end` let it talk with `other`, in one direction.
 fn judge(end: &End, direction: Direction, other: &End, port: &Port) -> Judgement {
     let End::Inside { pod, unit, moment } = end else {
-        return Judgement::allowed(
-            "that end is outside the zone's namespaces, so its policies are unknown",
-        );
+        return Judgement::allowed("not checked, since this side is outside the zone's namespaces");
     };
     let policies: Vec<&Object> = policies(unit, *moment).collect();
     let bodies: Vec<&Value> = policies.iter().map(|policy| &policy.body).collect();

@@ -405,7 +405,7 @@ code! {
         name: "pod-security-probe-host",
         severity: Error,
         waivable: true,
-        finds: "From Kubernetes 1.34 on: a probe or a lifecycle handler names a `host`.",
+        finds: "A probe or a lifecycle handler names a `host`, on Kubernetes 1.34 or later.",
         why: "The `baseline` and `restricted` levels refuse the pod, since it could make the \
               kubelet call any address.",
         example: "

@@ -70,7 +70,8 @@ impl<'a> Pod<'a> {
         contexts
     }
 
-    /// Root in a user namespace is nobody on the node. From 1.35 on, the standards allow for that.
+    /// Root in a user namespace is unprivileged on the node. From 1.35 on, the standards allow for
+    /// that.
     fn is_in_user_namespace(&self) -> bool {
         self.minor >= 35 && self.spec.value["hostUsers"] == false
     }

@@ -20,15 +20,15 @@ pub struct Code {
     /// Scripts and waivers match it, so a released name never changes.
     pub name: &'static str,
     pub severity: Severity,
-    /// False where no build can go on without a mend, and for the guards of secrets and deletions.
+    /// False where no build can go on without a fix, and for the guards of secrets and deletions.
     pub waivable: bool,
     /// What the check finds, in one sentence.
     pub finds: &'static str,
     /// Why that matters.
     pub why: &'static str,
-    /// Input that draws the finding. `tests/docs/codes.rs` says how to write it, and tries it.
+    /// Input that causes the finding. `tests/docs/codes.rs` says how to write it, and tries it.
     pub example: &'static str,
-    /// How to mend it.
+    /// How to fix it.
     pub mend: &'static str,
     /// The Rust module that declares it, which decides its chapter in the manual.
     pub module: &'static str,

@@ -12,8 +12,9 @@ code! {
         name: "command-failed",
         severity: Error,
         waivable: false,
-        finds: "An argument names nothing, or a file, a program or a server could not be used.",
-        why: "zonegen could not do its work, so this says nothing of the zone itself.",
+        finds: "An argument names something that does not exist, or a file, a program or a server \
+                could not be used.",
+        why: "zonegen could not do its work, so the zone itself may be fine.",
         example: "$ zonegen check no-such-zone",
         mend: "Follow the message, and run the command again.",
     }

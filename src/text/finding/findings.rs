@@ -28,7 +28,7 @@ impl Findings {
         }
     }
 
-    /// Reports a value that could not be read at all. Its stand-in draws no further findings.
+    /// Reports a value that could not be read at all. Its stand-in causes no further findings.
     pub fn push_unreadable(&mut self, finding: Finding) {
         let span = finding.span().cloned();
         self.push(finding);

@@ -128,7 +128,7 @@ impl Builder {
         anchor: AnchorId,
     ) -> Result<(), Finding> {
         if plain && has_false_space(&text) {
-            let false_space = INVALID_YAML.finding("this looks like a space, and is none");
+            let false_space = INVALID_YAML.finding("this is a no-break space");
             self.findings
                 .push(false_space.at(&span).hint(NO_BREAK_SPACE_HINT));
         }
@@ -336,7 +336,7 @@ fn report_duplicate_keys(entries: &[(Text, Node)], findings: &mut Findings) {
 fn duplicate_key(first: &Text, second: &Text) -> Finding {
     // A pasted secret can look like a key.
     let message = if second.span.source().is_private() {
-        "the key here is given twice".to_owned()
+        "this key is given twice".to_owned()
     } else {
         format!("the key `{second}` is given twice")
     };

@@ -7,7 +7,7 @@ code! {
         name: "unknown-value",
         severity: Error,
         waivable: false,
-        finds: "A field that takes one of a few words has another.",
+        finds: "A field has a value that is not one of its choices.",
         why: "zonegen does not guess which was meant.",
         example: "
             # zone.yaml

@@ -21,7 +21,7 @@ code! {
             description: Blog: news and events
         ",
         mend: "Indent with ordinary spaces, and quote text that holds `: `, `#` or brackets. The \
-               slip is often on the line above the one that is shown.",
+               mistake is often on the line above the one that is shown.",
     }
 }
 

@@ -13,7 +13,7 @@ code! {
         waivable: false,
         finds: "An unquoted value in Helm values, a manifest or a patch may not mean what it \
                 says: `no` and `on` are booleans to some tools, and `1.10` is the number 1.1.",
-        why: "The cluster could get another value than the one you typed.",
+        why: "The cluster could get a different value from the one you typed.",
         example: "
             # zones/acme/projects/blog.yaml
             vars: { version: 1.10 }

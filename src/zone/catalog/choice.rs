@@ -41,7 +41,8 @@ code! {
             versions: { 2.0.0: { zonegen: { min: "99" } } }
             select: { default: 2.0.0 }
         "#,
-        mend: "Install a zonegen within the bounds, or pin a `version` that the hint lists.",
+        mend: "Install a version of zonegen that the message names, or pin a `version` that the \
+               hint lists.",
     }
 }
 
@@ -146,7 +147,7 @@ impl Entry {
 
         let hint = if compatible.is_empty() {
             let versions = incompatible.join("; ");
-            format!("no version in the catalogue does: it has {versions}")
+            format!("no version in the catalogue supports it. The catalogue has {versions}")
         } else {
             let versions = compatible.join("; ");
             format!("these work: {versions}. Run `zonegen catalog update`, or pin a `version`")
@@ -167,7 +168,10 @@ impl Entry {
 
         let needed = &metadata.zonegen;
         let message = format!("{release} needs zonegen {needed}, and this is {ZONEGEN_VERSION}");
-        let hint = format!("change zonegen, or pin one of [{}]", compatible.join(", "));
+        let hint = format!(
+            "install a matching zonegen, or pin `version` to one of [{}]",
+            compatible.join(", ")
+        );
         INCOMPATIBLE_ZONEGEN
             .finding(message)
             .at(&release.span)
@@ -316,7 +320,7 @@ mod tests {
         assert_eq!(finding.code, &INCOMPATIBLE_ZONEGEN);
         assert_eq!(
             finding.hint.unwrap(),
-            "change zonegen, or pin one of [v1, v2]"
+            "install a matching zonegen, or pin `version` to one of [v1, v2]"
         );
     }
 

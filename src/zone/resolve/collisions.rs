@@ -20,8 +20,8 @@ code! {
         name: "name-collision",
         severity: Error,
         waivable: false,
-        finds: "Two things would get the same namespace, Application, AppProject, Secret, Helm \
-                release or server.",
+        finds: "Two parts of the spec would get the same namespace, Application, AppProject, \
+                Secret, Helm release or server.",
         why: "Each would overwrite the other, or get the other's rights.",
         example: "
             # zone.yaml
@@ -243,9 +243,9 @@ impl<'a> Register<'a> {
         let (_, name) = taken.key();
         let collision = match *taken.get() {
             Holder::Spec(first) => NAME_COLLISION
-                .finding(format!("two things would have the {among} `{name}`"))
+                .finding(format!("the {among} `{name}` would be used twice"))
                 .at(&owner.span)
-                .also(first, "this one has it too")
+                .also(first, "also used here")
                 .hint("change one of them"),
             Holder::Platform(holder) => RESERVED_NAME
                 .finding(format!("the {among} `{name}` is reserved for {holder}"))

@@ -34,7 +34,7 @@ code! {
             console: {}
             projects: { shop: { environments: { pre-prod: {} } } }
         ",
-        mend: "Choose a name that keeps the rule in the message.",
+        mend: "Choose a name that follows the rule in the message.",
     }
 }
 

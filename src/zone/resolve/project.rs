@@ -91,7 +91,7 @@ fn check<'a>(
         );
     }
     if spec.environments.is_empty() {
-        let message = format!("project `{name}` has no environment, so nothing of it is deployed");
+        let message = format!("project `{name}` has no environment, so nothing is deployed for it");
         let empty = EMPTY_PROJECT.finding(message).at(&name.span);
         findings.push(empty.hint("add one under `environments`"));
     }

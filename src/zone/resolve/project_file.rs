@@ -14,8 +14,8 @@ code! {
         finds: "A project's own file sets a field that only zone.yaml may set, overrides one of \
                 its labels, annotations or variables, waives an error, or seals a file from \
                 outside the repository.",
-        why: "Whoever may edit one project's file must not be able to lower that project's \
-              guards, or to reach beyond it.",
+        why: "Whoever may edit one project's file must not be able to weaken that project's \
+              isolation, or to reach beyond it.",
         example: "
             # zones/acme/projects/shop.yaml
             allowSopsSecrets: true
@@ -84,7 +84,9 @@ fn check_map<V>(zone: &spec::Zone, maps: &Layers<Map<V>>, findings: &mut Finding
                 .also(&overridden.span, "set here")
         } else if is_platform_key(key) {
             ZONE_FILE_ONLY
-                .finding(format!("`{key}` means something to the platform"))
+                .finding(format!(
+                    "a project's own file cannot set `{key}`, which the platform reads"
+                ))
                 .at(&key.span)
         } else {
             continue;

@@ -19,7 +19,8 @@ code! {
         waivable: false,
         finds: "`labels` or `annotations` has a key that Pod Security, Argo CD, a network selector \
                 or zonegen reads from a Namespace.",
-        why: "It could lower the namespace's protection, or let it pass for another.",
+        why: "It could lower the namespace's protection, or make it match another namespace's \
+              network rules.",
         example: "
             # zone.yaml
             labels: { pod-security.kubernetes.io/enforce: privileged }

@@ -49,7 +49,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
             code.name
         );
         let hint = format!(
-            "mend the error, or move this waiver to {}, under the project",
+            "fix the error, or move this waiver to {}, under the project",
             zone.file()
         );
         findings.push(
@@ -81,7 +81,8 @@ fn waivable_code(name: &Text) -> Result<&'static Code, Finding> {
     };
 
     if !code.waivable {
-        let hint = format!("remove this waiver; `zonegen codes {name}` says how to mend the fault");
+        let hint =
+            format!("remove this waiver; `zonegen codes {name}` says how to fix the problem");
         let refused = INVALID_WAIVER.finding(format!("`{name}` cannot be waived"));
         return Err(refused.at(&name.span).hint(hint));
     }

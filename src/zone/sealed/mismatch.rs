@@ -65,11 +65,11 @@ impl Comparison<'_> {
 
         if !sealed.is_subset(&declared) {
             let removed = quoted(sealed.difference(&declared).copied().map(abbreviate));
-            self.report(RECIPIENTS, format!("it still opens for {removed}"));
+            self.report(RECIPIENTS, format!("it is still encrypted for {removed}"));
         }
         if !declared.is_subset(&sealed) {
             let added = quoted(declared.difference(&sealed).copied().map(abbreviate));
-            self.report(RECIPIENTS, format!("it does not open for {added}"));
+            self.report(RECIPIENTS, format!("it is not encrypted for {added}"));
         }
         if self.file.has_lost_recipient() {
             let why = "it lost a recipient, who still knows its data key";

@@ -159,7 +159,7 @@ fn check_sops_block(file: &SealedFile, sops: &Metadata) -> Result<(), Finding> {
     // Every list in the block is one of keys: `pgp`, `kms`, `key_groups` and so on.
     for (field, keys) in block.entries() {
         if field.value != "age" && !keys.items().is_empty() {
-            let message = "this file can also be opened by keys other than age's";
+            let message = "this file can also be decrypted by keys other than age's";
             return Err(INVALID_SEALED_FILE.finding(message).at(&block.span));
         }
     }

@@ -84,12 +84,13 @@ record! {
         recurse: Option<Spanned<bool>>,
     }
 
-    /// The ladder: claims, then network policies, RBAC, a ServiceAccount and the migration.
+    /// What is applied before an app's manifests, in order: claims, network policies, RBAC, a
+    /// ServiceAccount and the migration.
     pub struct PreSync {
         /// Manifests that ask an add-on for something, such as a database. They come first and are
         /// never deleted.
         claims: Option<Vec<Spanned<Value>>>,
-        /// Secrets that must exist before the migration starts, beside those that it reads.
+        /// Secrets that must exist before the migration starts, besides those that it reads.
         wait_for_secrets: Option<Vec<Text>>,
         /// A Job to run before each sync.
         migration: Option<Spanned<Migration>>,

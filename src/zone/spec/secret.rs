@@ -48,7 +48,7 @@ record! {
         env: Option<Text>,
         /// A file, relative to the spec repository.
         file: Option<Text>,
-        /// Text that is no secret, such as a user name. It is repeated in clear.
+        /// Text that is not secret, such as a user name. It is committed in clear.
         value: Option<Text>,
     }
 }

@@ -14,8 +14,8 @@ record! {
         groups: Groups,
         /// What each environment may use.
         quota: Quota,
-        /// What a container gets where it states nothing. Default: requests 100m and 128Mi, limits
-        /// 500m and 512Mi, within the quota.
+        /// Requests and limits for containers that set none. Default: requests 100m and 128Mi,
+        /// limits 500m and 512Mi, within the quota.
         container_defaults: Resources,
         /// The Pod Security level. Default: `restricted`; a weaker one needs a reason.
         #[only_in = "zone.yaml"]
@@ -26,13 +26,15 @@ record! {
         autosync: Option<Spanned<bool>>,
         /// Joins the service mesh of the cluster's `istio` add-on. Default: `false`.
         mesh: Option<Spanned<bool>>,
-        /// Forbids apps to ship NetworkPolicies, at the price of the hook copies. Default: `false`.
+        /// Forbids apps to ship NetworkPolicies. This also turns off the PreSync copies of their
+        /// rules. Default: `false`.
         #[only_in = "zone.yaml"]
         strict: Option<Spanned<bool>>,
         /// Refuses any build that removes the environment. Default: `false`.
         #[only_in = "zone.yaml"]
         protected: Option<Spanned<bool>>,
-        /// Lets apps ship SopsSecrets, and so open any ciphertext of the cluster. Default: `false`.
+        /// Lets apps ship SopsSecrets, and so have any sealed secret of the cluster decrypted.
+        /// Default: `false`.
         #[only_in = "zone.yaml"]
         allow_sops_secrets: Option<Spanned<bool>>,
         /// Labels of the Namespace.
@@ -103,7 +105,7 @@ record! {
         reason: Option<String>,
     }
 
-    /// Allowances beside default-deny and DNS.
+    /// Traffic to allow besides DNS, since a namespace denies all by default.
     pub struct Network {
         /// Whether pods of one namespace may talk to each other. Default: `true`.
         same_namespace: Option<Spanned<bool>>,

@@ -21,7 +21,7 @@ record! {
         target: Target,
         /// The zone's Argo CD.
         argocd: ArgoCd,
-        /// age recipients who can open every secret of the zone.
+        /// age recipients who can decrypt every secret of the zone.
         admins: Vec<Text>,
         /// Shares the target repository with the Cloud Pi Native console.
         console: Option<Spanned<Console>>,
@@ -116,7 +116,7 @@ record! {
         /// The git repository of the chart `dso-env`. Default: Cloud Pi Native's, through
         /// `mirrors`.
         charts: Option<Text>,
-        /// Also closes egress in the console's namespaces, but for DNS and their own pods.
+        /// Also denies egress in the console's namespaces, except to DNS and their own pods.
         /// Default: `false`.
         close_egress: Option<bool>,
     }

@@ -186,7 +186,7 @@ fn named_as(object: &Value, patch: &Value) -> Value {
 fn replace_body(object: &mut Object, mut patched: Value, cause: &Span) -> Result<(), Finding> {
     if is_renamed(&patched, &object.body) {
         let title = object.body.title();
-        let message = format!("this patch would rename {title}, which to Argo CD is a deletion");
+        let message = format!("this patch would rename {title}, so Argo CD would delete it");
         return Err(PATCH_RENAMES_OBJECT
             .finding(message)
             .at(cause)

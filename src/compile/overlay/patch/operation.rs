@@ -28,9 +28,9 @@ record! {
         op: Verb,
         /// Where, as a JSON pointer.
         path: String,
-        /// Whence, for `move` and `copy`.
+        /// The JSON pointer to take the value from, for `move` and `copy`.
         from: Option<String>,
-        /// What, for `add`, `replace` and `test`.
+        /// The value, for `add`, `replace` and `test`.
         value: Option<Value>,
     }
 }
@@ -58,8 +58,8 @@ fn read(spec: &Spanned<OperationSpec>) -> Result<Spanned<PatchOperation>> {
     }
 
     let Ok(operation) = serde_json::from_value(fields) else {
-        let hint = "pointers start with `/`; `move` and `copy` need `from`, \
-                    the others but `remove` a `value`";
+        let hint = "pointers start with `/`; `move` and `copy` need `from`; `add`, `replace` and \
+                    `test` need `value`";
         let incomplete = INVALID_PATCH.finding(format!("incomplete `{op}` operation"));
         return Err(incomplete.at(&spec.span).hint(hint).into());
     };
@@ -111,7 +111,7 @@ fn missing_path_hint(operation: &PatchOperation, body: &Value) -> String {
     } else if gap.value.is_array() {
         format!("the list is shorter: positions start at 0, and `add` appends at {parent}/-")
     } else if let Some((first_missing, _)) = gap.missing.split_once('/') {
-        format!("`add` makes no parents: add {parent}/{first_missing} first")
+        format!("`add` does not create parent fields: add {parent}/{first_missing} first")
     } else {
         "use `add` for a field that is not there yet".to_owned()
     }

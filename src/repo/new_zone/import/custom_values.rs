@@ -1,5 +1,5 @@
-//! Upstream's `custom-values.yaml`. It remembers which of its values were asked for, so that the
-//! user can be told of all the others.
+//! An installation's `custom-values.yaml`. It remembers which of its values were asked for, so that
+//! the user can be told of all the others.
 
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source, Span, is_within, pointer};

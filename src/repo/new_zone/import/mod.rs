@@ -1,4 +1,4 @@
-//! Drafts a zone from an installation of cpin-external-cluster, which messages call "upstream".
+//! Drafts a zone from an installation of cpin-external-cluster.
 //!
 //! Whatever cannot be carried over gets a note for the user. The files hold secrets, so no note or
 //! error quotes a value that could be one.
@@ -21,8 +21,9 @@ use crate::text::{Result, Source, error};
 const REPO: &str = "/dsoZoneRepo";
 const AGE_KEY: &str = "/appValues/sops/key/base64_content";
 
-const OTHER_ADDONS_NOTE: &str = "upstream's other add-ons (cert-manager, cnpg, falco, kyverno, \
-    minio, vso) keep running, unmanaged: declare each under `addons` as you move it";
+const OTHER_ADDONS_NOTE: &str = "cpin-external-cluster's other add-ons (cert-manager, cnpg, falco, \
+                                 kyverno, minio, vso) keep running, unmanaged: declare each under \
+                                 `addons` as you move it";
 
 /// What the user has of an installation.
 pub struct Installation {
@@ -90,7 +91,8 @@ fn take_age_key(values: &mut CustomValues, notes: &mut Vec<String>) -> Identitie
     let mut identities = Identities::default();
     let added = identities.add(&String::from_utf8_lossy(&key_file), AGE_KEY);
     let note = if added.is_ok() && !key_file.is_empty() {
-        "the age key is kept, but upstream showed it in its Applications: rotate it soon"
+        "the age key is kept, but cpin-external-cluster showed it in its Applications: rotate it \
+         soon"
     } else {
         "the age key is missing or a placeholder, so the cluster gets a new one"
     };

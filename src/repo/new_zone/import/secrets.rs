@@ -1,4 +1,4 @@
-//! Carries over the Secrets with which upstream's Argo CD reaches git and its clusters.
+//! Carries over the Secrets with which the installed Argo CD reaches git and its clusters.
 
 use std::collections::BTreeSet;
 
@@ -102,7 +102,7 @@ impl ClusterSecret {
         if config["tlsClientConfig"]["caData"].is_null() && self.server != IN_CLUSTER {
             let name = &self.name;
             notes.push(format!(
-                "cluster {name} has no CA, which upstream's script drops: run \
+                "cluster {name} has no CA, which cpin-external-cluster's script drops: run \
                  `zonegen cluster add {name} -k KUBECONFIG`"
             ));
         }

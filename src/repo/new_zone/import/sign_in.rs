@@ -73,7 +73,7 @@ fn carry_over_oidc(config: &Node, argocd: &mut ArgoCd, notes: &mut Vec<String>) 
     note_rest_of_oidc(config, notes);
 }
 
-/// The secret itself: neither upstream's placeholder, nor Argo CD's `$name` for a Secret's key.
+/// The secret itself: neither the sample's placeholder, nor Argo CD's `$name` for a Secret's key.
 fn client_secret(config: &Node) -> Option<&str> {
     config
         .text_at("clientSecret")

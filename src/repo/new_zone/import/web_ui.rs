@@ -10,7 +10,7 @@ use crate::text::yaml::Node;
 const DOMAIN: &str = "/global/domain";
 const INGRESS: &str = "/argo-cd/server/ingress";
 
-// What upstream's wrapper chart fills in where the values say nothing.
+// What cpin-external-cluster's wrapper chart fills in where the values say nothing.
 const DEFAULT_CLASS: &str = "nginx";
 const TLS_SECRET: &str = "argocd-server-tls";
 const ISSUER_ANNOTATION: &str = "cert-manager.io/cluster-issuer";

@@ -49,8 +49,8 @@ fn pod_security_level(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     }
 
     let message = match new.annotation(POD_SECURITY_REASON) {
-        "" => format!("{} is only `{level}`", new.title()),
-        reason => format!("{} is only `{level}`: {reason}", new.title()),
+        "" => format!("{} enforces only `{level}`", new.title()),
+        reason => format!("{} enforces only `{level}`: {reason}", new.title()),
     };
     risks.add(RiskKind::PodSecurity, message);
 }
@@ -151,11 +151,11 @@ fn secret_recipients(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     let (before, after) = (recipients(old), recipients(new));
 
     for added in after.difference(&before) {
-        let message = format!("{title} now opens for {}", abbreviate(added));
+        let message = format!("{title} can now be decrypted by {}", abbreviate(added));
         risks.add(RiskKind::Recipients, message);
     }
     for removed in before.difference(&after) {
-        let message = format!("{title} no longer opens for {}", abbreviate(removed));
+        let message = format!("{title} is no longer encrypted for {}", abbreviate(removed));
         risks.add(RiskKind::Recipients, message);
     }
 }

@@ -17,8 +17,8 @@ code! {
         waivable: false,
         finds: "A manifest under `preSync.claims` is cluster-scoped, is a network policy, a quota \
                 or a LimitRange, or has annotations that would apply it too early or recreate it.",
-        why: "Claims are applied with more rights than the app has, so this one could lower the \
-              namespace's guards or lose data.",
+        why: "Claims are applied with more rights than the app has, so this one could weaken the \
+              namespace's isolation or lose data.",
         example: "
             # zone.yaml
             projects:
@@ -46,7 +46,7 @@ pub fn check(claim: &Spanned<Value>, findings: &mut Findings) {
 fn check_kind(claim: &Value) -> Result<(), Finding> {
     let kind = claim.kind();
     if kinds::is_cluster_scoped(claim) {
-        let message = format!("a claim stays inside its namespace, and a {kind} does not");
+        let message = format!("a claim must be namespaced, and a {kind} is cluster-scoped");
         return Err(INVALID_CLAIM
             .finding(message)
             .hint("add it with an overlay"));
@@ -75,7 +75,7 @@ fn check_annotations(claim: &Value) -> Result<(), Finding> {
     let is_negative = |key| claim.annotation(key).trim().starts_with('-');
     if is_negative(SYNC_WAVE) || is_negative(HELM_WEIGHT) {
         return Err(INVALID_CLAIM
-            .finding("a claim cannot come before the namespace is closed")
+            .finding("a claim cannot be applied before the namespace's default-deny policy")
             .hint("give it a wave of 0 or more"));
     }
 

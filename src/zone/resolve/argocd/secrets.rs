@@ -97,8 +97,8 @@ impl<'a> Login<'a> {
             (None, None, Some(key)) if username.is_none() => ("sshPrivateKey", key, None),
             _ => {
                 let message = format!("credential `{name}` needs exactly one way to sign in");
-                let hint = "give `username` and `password`, or `token`, or `sshPrivateKey`; \
-                            `manual` is an origin";
+                let hint = "give `username` and `password`, or `token`, or `sshPrivateKey`; write \
+                            `manual` for a value that `zonegen secret set` will give";
                 let invalid = INVALID_GIT_CREDENTIAL.finding(message);
                 findings.push(invalid.at(&name.span).hint(hint));
                 return None;

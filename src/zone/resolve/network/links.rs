@@ -178,7 +178,10 @@ fn find_end(
         return Err(UNKNOWN_PEER
             .finding(format!("{here} and {there} are on different clusters"))
             .at(span)
-            .hint("selectors end at the cluster's edge: give the other side's `cidr`"));
+            .hint(
+                "a NetworkPolicy cannot select pods on another cluster: give the other side's \
+                 `cidr`",
+            ));
     }
 
     let app = match &peer.app {

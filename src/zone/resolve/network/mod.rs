@@ -123,7 +123,8 @@ impl<'a> WrittenRule<'a> {
         if let Some(ports) = self.ports {
             let hint = "remove `ports`: policies see the endpoint's port, which is the cluster's \
                         `apiServer.port`";
-            let needless = ports::INVALID_PORT.finding("`api-server` brings its own port");
+            let needless =
+                ports::INVALID_PORT.finding("a rule for `api-server` cannot have `ports`");
             findings.push(needless.at(&ports.span).hint(hint));
         }
         Vec::from_iter(api_server_rule(cluster, self.span, findings))
@@ -140,7 +141,10 @@ impl<'a> WrittenRule<'a> {
         if peers.is_empty() {
             findings.push(
                 UNDEFINED_PEER
-                    .finding(format!("this peer is nobody on cluster `{}`", cluster.name))
+                    .finding(format!(
+                        "cluster `{}` does not say where this peer runs",
+                        cluster.name
+                    ))
                     .at(&self.peer.span)
                     .also(&cluster.name.span, "this cluster")
                     .hint(format!("set the cluster's `{setting}`")),

@@ -46,7 +46,7 @@ pub fn resolve_all(peers: &spec::Peers, findings: &mut Findings) -> Vec<Peer> {
 
 pub fn resolve(spec: &PeerSpec, span: &Span, findings: &mut Findings) -> Option<Peer> {
     const EMPTY: &str = "an empty peer would allow everyone";
-    const MIXED: &str = "these fields do not make one peer";
+    const MIXED: &str = "these fields cannot be combined in one peer";
 
     let pods = match &spec.pods {
         Some(pods) => values::labels(pods, findings),
@@ -140,7 +140,8 @@ fn network(text: &Text, findings: &mut Findings) -> Option<IpNet> {
             with_host_bits.addr()
         ),
         Err(_) => {
-            "write it as 192.0.2.10, 192.0.2.0/24 or 2001:db8::/32; policies know no host names"
+            "write it as 192.0.2.10, 192.0.2.0/24 or 2001:db8::/32; a NetworkPolicy cannot match \
+             host names"
                 .to_owned()
         }
     };

@@ -64,7 +64,7 @@ fn dns(given: &Dns, defaults: &Dns, findings: &mut Findings) -> Vec<Rule> {
     {
         findings.push(
             UNDEFINED_PEER
-                .finding("no pod could resolve a name")
+                .finding("this would leave every pod without DNS")
                 .at(&pods.span)
                 .hint("list the DNS pods, or `nodeLocal`"),
         );

@@ -146,7 +146,9 @@ fn add_metadata(secret: &mut Secret, level: &spec::Secret, findings: &mut Findin
         if ENCRYPTED_KEYS.contains(&key.as_str()) {
             findings.push(
                 INVALID_SECRET
-                    .finding(format!("sops would encrypt the key `{key}`"))
+                    .finding(format!(
+                        "sops would encrypt a label or annotation named `{key}`"
+                    ))
                     .at(&key.span)
                     .hint("choose another"),
             );
@@ -262,7 +264,7 @@ pub fn check_clusters_can_decrypt(context: &Context, zone: &Zone, findings: &mut
         }
         if spec.recipients.is_empty() {
             let hint = "make one with `age-keygen`, and list its public key under `recipients`";
-            findings.push(lacks("key to open them with").hint(hint));
+            findings.push(lacks("key to decrypt them with").hint(hint));
         }
     }
 }

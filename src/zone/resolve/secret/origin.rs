@@ -35,7 +35,7 @@ pub fn resolve(
             }
             findings.push(
                 INVALID_SECRET_ORIGIN
-                    .finding("a key needs exactly one origin")
+                    .finding("a key needs exactly one source for its value")
                     .at(&spec.span)
                     .hint("give one of `generate`, `env`, `file` and `value`"),
             );

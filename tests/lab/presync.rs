@@ -1,4 +1,4 @@
-//! The migration ladder: the hooks that run an app's migration before the app is changed. First
+//! The PreSync order: the hooks that run an app's migration before the app is changed. First
 //! come its network policies, then its rights, its ServiceAccount and its Job.
 //!
 //! These tests check that order as the API server saw it, under Argo CD and under plain Helm.
@@ -61,7 +61,7 @@ const HOOK_POLICIES: &[&str] = &[
     "networkpolicies/api-migrate-hook",
 ];
 const JOB: &str = "jobs/api-migrate";
-const LADDER: &[&[&str]] = &[
+const HOOK_ORDER: &[&[&str]] = &[
     HOOK_POLICIES,
     &["roles/api-migrate", "rolebindings/api-migrate"],
     &["serviceaccounts/api-migrate"],
@@ -72,13 +72,13 @@ const APP_SETTINGS: &str = "configmaps/api-settings";
 
 #[test]
 #[ignore = "needs the lab"]
-fn argo_cd_climbs_the_ladder_on_each_change_of_the_app_and_runs_no_failed_migration_twice() {
+fn argo_cd_runs_the_hooks_on_each_change_of_the_app_and_runs_no_failed_migration_twice() {
     Lab::with_argo(|lab| {
         declare_the_zone(lab);
         lab.bootstrap();
 
         the_first_sync_waits_for_the_migration(lab);
-        a_commit_to_the_app_rolls_out_after_the_ladder(lab);
+        a_commit_to_the_app_rolls_out_after_the_hooks(lab);
         a_failed_migration_does_not_run_again_for_an_unrelated_commit(lab);
         a_change_of_the_migration_alone_replaces_the_one_that_failed(lab);
     });
@@ -95,7 +95,7 @@ fn the_first_sync_waits_for_the_migration(lab: &Lab) {
 
     let created = lab.creations("shop-dev");
     created.assert_order(&[&[CLAIM], HOOK_POLICIES]);
-    created.assert_order(LADDER);
+    created.assert_order(HOOK_ORDER);
     created.assert_order(&[&[JOB], &[APP_SETTINGS]]);
 
     // The hooks have been cleared away.
@@ -105,7 +105,7 @@ fn the_first_sync_waits_for_the_migration(lab: &Lab) {
     );
 }
 
-fn a_commit_to_the_app_rolls_out_after_the_ladder(lab: &Lab) {
+fn a_commit_to_the_app_rolls_out_after_the_hooks(lab: &Lab) {
     let greeting = || lab.get("-n shop-dev configmap/api-settings")["data"]["greeting"].take();
     let earlier = lab.creations("shop-dev");
 
@@ -125,7 +125,7 @@ fn a_commit_to_the_app_rolls_out_after_the_ladder(lab: &Lab) {
     assert_eq!(greeting(), "second");
 
     let created = lab.creations("shop-dev").since(&earlier);
-    created.assert_order(LADDER);
+    created.assert_order(HOOK_ORDER);
 }
 
 fn a_failed_migration_does_not_run_again_for_an_unrelated_commit(lab: &Lab) {
@@ -145,7 +145,7 @@ fn a_failed_migration_does_not_run_again_for_an_unrelated_commit(lab: &Lab) {
     });
 
     let created = lab.creations("shop-dev").since(&earlier);
-    created.assert_order(LADDER);
+    created.assert_order(HOOK_ORDER);
     assert_eq!(created.count(JOB), 1);
     assert_eq!(created.count(CLAIM), 0);
 }
@@ -161,16 +161,16 @@ fn a_change_of_the_migration_alone_replaces_the_one_that_failed(lab: &Lab) {
 
 #[test]
 #[ignore = "needs the lab"]
-fn plain_helm_climbs_the_ladder_and_its_role_is_enough_to_wait_for_the_secret() {
+fn plain_helm_runs_the_hooks_and_its_role_is_enough_to_wait_for_the_secret() {
     Lab::without_argo(|lab| {
         declare_the_zone(lab);
         make_the_namespace_and_copy_the_hooks_into_the_chart(lab);
 
-        helm_climbs_the_ladder(lab, "install", |pod| {
+        helm_runs_the_hooks(lab, "install", |pod| {
             the_migration_may_read_no_other_secret(lab, pod);
             the_init_container_waits_for_its_secret(lab, pod);
         });
-        helm_climbs_the_ladder(lab, "upgrade", |_| {});
+        helm_runs_the_hooks(lab, "upgrade", |_| {});
 
         let created = lab.creations("shop-dev");
         created.assert_order(&[&[JOB], &[APP_SETTINGS]]);
@@ -196,7 +196,7 @@ fn make_the_namespace_and_copy_the_hooks_into_the_chart(lab: &Lab) {
 
 /// Runs `helm install` or `helm upgrade`. `during_migration` is given the migration's pod, while
 /// Helm is waiting for it.
-fn helm_climbs_the_ladder(lab: &Lab, verb: &str, during_migration: impl FnOnce(&Value)) {
+fn helm_runs_the_hooks(lab: &Lab, verb: &str, during_migration: impl FnOnce(&Value)) {
     let earlier = lab.creations("shop-dev");
     let arguments = format!("{verb} api ../api/chart --namespace shop-dev");
     let mut helm = lab.client("helm", &arguments);
@@ -208,7 +208,7 @@ fn helm_climbs_the_ladder(lab: &Lab, verb: &str, during_migration: impl FnOnce(&
     running_helm.join().unwrap().ok();
 
     let created = lab.creations("shop-dev").since(&earlier);
-    created.assert_order(LADDER);
+    created.assert_order(HOOK_ORDER);
 }
 
 fn the_migration_may_read_no_other_secret(lab: &Lab, pod: &Value) {
