@@ -66,7 +66,7 @@ fn entry(code: &Code) -> String {
         severity,
         finds,
         why,
-        mend,
+        fix,
         ..
     } = code;
     let waiver = if code.waivable {
@@ -77,6 +77,6 @@ fn entry(code: &Code) -> String {
     let example = code.example.trim_end();
     format!(
         "### {name}\n\n*{severity}, {waiver}.* {finds} {why}\n\n\
-         ```text\n{example}\n```\n\n{mend}\n"
+         ```text\n{example}\n```\n\n{fix}\n"
     )
 }

@@ -30,7 +30,7 @@ code! {
             data:
               rows: "{% for row in range(end=300000) %}{{ row }} {% endfor %}"
         "#,
-        mend: "Split the object, or keep its data in a volume or an image.",
+        fix: "Split the object, or keep its data in a volume or an image.",
     }
 }
 

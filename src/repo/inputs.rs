@@ -24,7 +24,7 @@ code! {
             # zones/acme/projects/blog.yaml.txt
             environments: { dev: {} }
         ",
-        mend: "Give each project one file named `<project>.yaml`, and move other files away.",
+        fix: "Give each project one file named `<project>.yaml`, and move other files away.",
     }
 }
 
@@ -39,7 +39,7 @@ code! {
             # zone.yaml
             overlays: [cost-labels]
         ",
-        mend: "Correct the name, or create `overlays/<name>/overlay.yaml`.",
+        fix: "Correct the name, or create `overlays/<name>/overlay.yaml`.",
     }
 }
 

@@ -24,8 +24,8 @@ code! {
             metadata: { name: api }
             $ zonegen lint --env shop/dev manifests.yaml
         ",
-        mend: "Take the object out of the chart, or ask the platform team to add it with an \
-               overlay. For a namespace, give `helm template` the environment's with `-n`.",
+        fix: "Take the object out of the chart, or ask the platform team to add it with an \
+              overlay. For a namespace, give `helm template` the environment's with `-n`.",
     }
 }
 

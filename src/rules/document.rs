@@ -24,8 +24,8 @@ code! {
             kind: ConfigMap
             metadata: { name: settings }
         ",
-        mend: "Write each object as a whole manifest. Give `lint` what `helm template` prints, and \
-               not a chart's templates or values.",
+        fix: "Write each object as a whole manifest. Give `lint` what `helm template` prints, and \
+              not a chart's templates or values.",
     }
 }
 

@@ -47,8 +47,8 @@ code! {
               template:
                 spec: { serviceAccountName: api }
         ",
-        mend: "Make what is needed a hook of the same phase with a lower weight, or put it in an \
-               earlier sync wave.",
+        fix: "Make what is needed a hook of the same phase with a lower weight, or put it in an \
+              earlier sync wave.",
     }
 }
 
@@ -118,7 +118,7 @@ code! {
             spec:
               template: { spec: {} }
         ",
-        mend: "Add a copy of the policy as a hook of the same phase, with a lower weight.",
+        fix: "Add a copy of the policy as a hook of the same phase, with a lower weight.",
     }
 }
 
@@ -170,8 +170,8 @@ code! {
             metadata: { name: api }
             spec: { serviceAccountName: api }
         ",
-        mend: "Give the hook the delete policy `before-hook-creation` alone, or add a copy that is \
-               not a hook.",
+        fix: "Give the hook the delete policy `before-hook-creation` alone, or add a copy that is \
+              not a hook.",
     }
 }
 
@@ -213,7 +213,7 @@ code! {
               name: settings
               annotations: { helm.sh/hook: preinstall }
         ",
-        mend: "Use one of the words that the message lists, or remove the annotation.",
+        fix: "Use one of the words that the message lists, or remove the annotation.",
     }
 }
 

@@ -39,8 +39,8 @@ code! {
             kind: Pod
             metadata: { name: api }
         ",
-        mend: "Allow egress to the cluster's DNS on 53/udp and 53/tcp, or 5353 on OpenShift. If \
-               the namespace has such a policy already, lint with `--env`.",
+        fix: "Allow egress to the cluster's DNS on 53/udp and 53/tcp, or 5353 on OpenShift. If \
+              the namespace has such a policy already, lint with `--env`.",
     }
 }
 
@@ -106,8 +106,8 @@ code! {
             spec:
               podSelector: { matchLabels: { app: nobody } }
         ",
-        mend: "Compare the selector with the labels of the pod templates. Waive the code if an \
-               operator or another chart makes the pods.",
+        fix: "Compare the selector with the labels of the pod templates. Waive the code if an \
+              operator or another chart makes the pods.",
     }
 }
 

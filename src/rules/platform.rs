@@ -30,7 +30,7 @@ code! {
             spec:
               containers: [{ name: api, image: registry.example.com/api:latest }]
         ",
-        mend: "Give the image a version or a digest.",
+        fix: "Give the image a version or a digest.",
     }
 }
 
@@ -70,7 +70,7 @@ code! {
             metadata: { name: api }
             spec: { type: NodePort, ports: [port: 8000] }
         ",
-        mend: "Use the type `ClusterIP`, and an Ingress.",
+        fix: "Use the type `ClusterIP`, and an Ingress.",
     }
 }
 
@@ -99,7 +99,7 @@ code! {
             metadata: { name: settings }
             data: { DB_PASSWORD: correct-horse }
         ",
-        mend: "Move the value to a Secret, and change it if it was ever committed.",
+        fix: "Move the value to a Secret, and change it if it was ever committed.",
     }
 }
 

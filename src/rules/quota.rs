@@ -48,7 +48,7 @@ code! {
               containers: [{ name: api, resources: { requests: { cpu: 1 } } }]
             $ zonegen lint --env shop/dev manifests.yaml
         ",
-        mend: "Give the container a limit that is at least its request.",
+        fix: "Give the container a limit that is at least its request.",
     }
 }
 
@@ -88,7 +88,7 @@ code! {
               containers: [{ name: api, resources: { limits: { memory: 64Gi } } }]
             $ zonegen lint --env shop/dev manifests.yaml
         ",
-        mend: "Ask for less, or for fewer replicas, or raise the environment's `quota`.",
+        fix: "Ask for less, or for fewer replicas, or raise the environment's `quota`.",
     }
 }
 

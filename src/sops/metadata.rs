@@ -19,8 +19,8 @@ code! {
             # secrets/acme/shop/dev/db.sops.yaml
             password: correct-horse
         ",
-        mend: "Restore the file from git, or move it away and seal its values with \
-               `zonegen secret import`.",
+        fix: "Restore the file from git, or move it away and seal its values with \
+              `zonegen secret import`.",
     }
 }
 

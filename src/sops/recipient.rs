@@ -24,7 +24,7 @@ code! {
             # zone.yaml
             admins: [age1cut0short]
         ",
-        mend: "Copy the whole `age1...` line that `age-keygen -y KEY_FILE` prints.",
+        fix: "Copy the whole `age1...` line that `age-keygen -y KEY_FILE` prints.",
     }
 }
 
@@ -39,8 +39,8 @@ code! {
             # zone.yaml
             admins: [AGE-SECRET-KEY-...]
         ",
-        mend: "List the public key that `age-keygen -y KEY_FILE` prints. If the private key was \
-               ever committed, make a new one.",
+        fix: "List the public key that `age-keygen -y KEY_FILE` prints. If the private key was \
+              ever committed, make a new one.",
     }
 }
 

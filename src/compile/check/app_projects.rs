@@ -124,7 +124,7 @@ code! {
               - target: { kind: Application, name: .*-dev-api }
                 patch: { spec: { project: default } }
         ",
-        mend: "Leave the Application in its AppProject, and patch that to permit what is needed.",
+        fix: "Leave the Application in its AppProject, and patch that to permit what is needed.",
     }
 }
 
@@ -160,7 +160,7 @@ code! {
               - target: { kind: Application, name: .*-dev-api }
                 patch: { spec: { destination: { namespace: kube-system } } }
         ",
-        mend: "Undo the change, or patch the AppProject to permit it.",
+        fix: "Undo the change, or patch the AppProject to permit it.",
     }
 }
 

@@ -29,8 +29,8 @@ code! {
             kind: ResourceQuota
             metadata: { name: quota }
         ",
-        mend: "Rename one. To change an object that zonegen generates, patch it. Attach an overlay \
-               with a cluster-scoped object to its cluster, and not to each environment.",
+        fix: "Rename one. To change an object that zonegen generates, patch it. Attach an overlay \
+              with a cluster-scoped object to its cluster, and not to each environment.",
     }
 }
 

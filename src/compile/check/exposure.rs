@@ -37,8 +37,8 @@ code! {
             metadata: { name: mail }
             stringData: { password: correct-horse }
         ",
-        mend: "Declare it under `secrets`, and give its values with `zonegen secret set`. Change \
-               any value that was ever committed.",
+        fix: "Declare it under `secrets`, and give its values with `zonegen secret set`. Change \
+              any value that was ever committed.",
     }
 }
 
@@ -89,7 +89,7 @@ code! {
               - target: { name: api-allow }
                 patch: [{ op: remove, path: /spec/egress/0/to/0 }]
         ",
-        mend: "Remove the whole rule. If it is meant for everyone, leave out `from` or `to`.",
+        fix: "Remove the whole rule. If it is meant for everyone, leave out `from` or `to`.",
     }
 }
 
@@ -133,7 +133,7 @@ code! {
               - target: { kind: AppProject, name: shop-main-dev }
                 patch: [{ op: add, path: /spec/roles/0/groups/-, value: 'audit,security' }]
         ",
-        mend: "Add each group as an item of its own.",
+        fix: "Add each group as an item of its own.",
     }
 }
 

@@ -80,8 +80,8 @@ code! {
               - target: { kind: NetworkPolicy }
                 patch: { $patch: delete }
         ",
-        mend: "Narrow the patch's `target`. To remove an environment or an add-on, take it out of \
-               the spec.",
+        fix: "Narrow the patch's `target`. To remove an environment or an add-on, take it out of \
+              the spec.",
     }
 }
 
@@ -126,7 +126,7 @@ code! {
               - target: { kind: Namespace }
                 patch: [{ op: remove, path: /metadata/annotations }]
         ",
-        mend: "Patch single annotations, and leave the sync options and hooks of these objects.",
+        fix: "Patch single annotations, and leave the sync options and hooks of these objects.",
     }
 }
 
@@ -164,8 +164,8 @@ code! {
             labels:
               - pairs: { pod-security.kubernetes.io/enforce: privileged }
         ",
-        mend: "Patch single labels, and not the whole map. To lower the level, set `podSecurity` \
-               in zone.yaml.",
+        fix: "Patch single labels, and not the whole map. To lower the level, set `podSecurity` \
+              in zone.yaml.",
     }
 }
 
@@ -226,8 +226,8 @@ code! {
               - target: { name: default-deny }
                 patch: { spec: { policyTypes: [Ingress] } }
         ",
-        mend: "Narrow the patch's `target`. Allow traffic with a rule in the spec, or in a policy \
-               of its own.",
+        fix: "Narrow the patch's `target`. Allow traffic with a rule in the spec, or in a policy \
+              of its own.",
     }
 }
 
@@ -260,8 +260,8 @@ code! {
               - target: { name: dso-appset }
                 patch: { spec: { generators: [] } }
         ",
-        mend: "Leave those two fields. To remove an environment or an add-on, take it out of the \
-               spec.",
+        fix: "Leave those two fields. To remove an environment or an add-on, take it out of the \
+              spec.",
     }
 }
 

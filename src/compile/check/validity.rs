@@ -63,8 +63,8 @@ code! {
             kind: ConfigMap
             metadata: { name: App_Settings }
         ",
-        mend: "Use a-z, 0-9, `-` and `.`. A migration's Job is named after its app, so shorten \
-               the app's name.",
+        fix: "Use a-z, 0-9, `-` and `.`. A migration's Job is named after its app, so shorten \
+              the app's name.",
     }
 }
 
@@ -118,7 +118,7 @@ code! {
             metadata: { name: settings }
             data: { port: 8080 }
         ",
-        mend: "Put the value in quotes.",
+        fix: "Put the value in quotes.",
     }
 }
 
@@ -163,8 +163,8 @@ code! {
               name: settings
               labels: { owner: Platform team }
         ",
-        mend: "Use up to 63 letters, digits and `-_.`, with a letter or a digit at each end. Free \
-               text belongs in an annotation's value.",
+        fix: "Use up to 63 letters, digits and `-_.`, with a letter or a digit at each end. Free \
+              text belongs in an annotation's value.",
     }
 }
 

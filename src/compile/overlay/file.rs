@@ -19,8 +19,8 @@ code! {
             # overlays/flags/overlay.yaml
             kind: ConfigMap
         ",
-        mend: "Put a manifest in a file of its own, and list that under `resources`. For an \
-               unknown `apiVersion`, upgrade zonegen.",
+        fix: "Put a manifest in a file of its own, and list that under `resources`. For an \
+              unknown `apiVersion`, upgrade zonegen.",
     }
 }
 
@@ -37,7 +37,7 @@ code! {
             # overlays/flags/overlay.yaml
             resources: []
         ",
-        mend: "Fill it in, or remove it.",
+        fix: "Fill it in, or remove it.",
     }
 }
 

@@ -21,8 +21,8 @@ code! {
               - target: { kind: Deployment, name: api }
                 patch: { spec: { replicas: 3 } }
         ",
-        mend: "Correct its `target`, or mark it `optional: true`. Overlays reach only what zonegen \
-               writes, so change an app's own manifests through its chart or `values`.",
+        fix: "Correct its `target`, or mark it `optional: true`. Overlays reach only what zonegen \
+              writes, so change an app's own manifests through its chart or `values`.",
     }
 }
 
@@ -43,7 +43,7 @@ code! {
             kind: ConfigMap
             metadata: { name: flags, namespace: shop-prod }
         ",
-        mend: "Correct or remove its namespace, or attach the overlay where that namespace is.",
+        fix: "Correct or remove its namespace, or attach the overlay where that namespace is.",
     }
 }
 

@@ -41,7 +41,7 @@ code! {
             # overlays/owner/overlay.yaml
             labels: [{ pairs: { owner: platform } }]
         ",
-        mend: "Attach it once. An overlay on a zone, cluster or project reaches all below it.",
+        fix: "Attach it once. An overlay on a zone, cluster or project reaches all below it.",
     }
 }
 

@@ -25,8 +25,8 @@ code! {
             # overlays/replicas/replicas.yaml
             - { op: replace, path: /spec/replicas, value: 3 }
         ",
-        mend: "Give each document `apiVersion`, `kind` and `metadata.name`. List a patch under \
-               `patches`.",
+        fix: "Give each document `apiVersion`, `kind` and `metadata.name`. List a patch under \
+              `patches`.",
     }
 }
 

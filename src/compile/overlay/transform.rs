@@ -28,8 +28,8 @@ code! {
               - target: { kind: SopsSecret }
                 patch: { metadata: { labels: { owner: platform } } }
         ",
-        mend: "Set the secret's `labels`, `annotations` or `type` in the spec, or narrow the \
-               patch's target.",
+        fix: "Set the secret's `labels`, `annotations` or `type` in the spec, or narrow the \
+              patch's target.",
     }
 }
 

@@ -23,7 +23,7 @@ code! {
             $ ln -s ../../../elsewhere out/acme/zone-acme
             $ zonegen check
         ",
-        mend: "Move the file or the link away, or set another `target.path`.",
+        fix: "Move the file or the link away, or set another `target.path`.",
     }
 }
 

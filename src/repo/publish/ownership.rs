@@ -23,7 +23,7 @@ code! {
             $ git -C out/acme -c user.name=me -c user.email=me@example.com commit -am Edit
             $ zonegen check
         ",
-        mend: "Set another `target.path`, or move the folder away.",
+        fix: "Set another `target.path`, or move the folder away.",
     }
 }
 
@@ -40,7 +40,7 @@ code! {
             $ git -C out/acme -c user.name=me -c user.email=me@example.com commit -am Edit
             $ zonegen check
         ",
-        mend: "Upgrade zonegen.",
+        fix: "Upgrade zonegen.",
     }
 }
 
@@ -55,8 +55,8 @@ code! {
             # zone.yaml
             target: { path: zones/acme }
         ",
-        mend: "Set `target.path` back, or `git mv` the folder in the target and run \
-            `zonegen bootstrap` again at once.",
+        fix: "Set `target.path` back, or `git mv` the folder in the target and run \
+           `zonegen bootstrap` again at once.",
     }
 }
 

@@ -27,7 +27,7 @@ code! {
             clusters: { main: { addons: { cert-manager: {} } } }
             $ zonegen check --locked
         ",
-        mend: "Run `zonegen build`, and commit `addons.lock`.",
+        fix: "Run `zonegen build`, and commit `addons.lock`.",
     }
 }
 

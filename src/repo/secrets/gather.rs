@@ -29,7 +29,7 @@ code! {
                 secrets:
                   db: { keys: { username: { value: shop } } }
         ",
-        mend: "Run `zonegen secret rekey` with an admin's age key, and commit `secrets/`.",
+        fix: "Run `zonegen secret rekey` with an admin's age key, and commit `secrets/`.",
     }
 }
 
@@ -50,7 +50,7 @@ code! {
                   session: { keys: { key: { generate: 32 } } }
             $ zonegen check --locked
         ",
-        mend: "Run `zonegen build` or `zonegen secret set`, and commit the new file in `secrets/`.",
+        fix: "Run `zonegen build` or `zonegen secret set`, and commit the new file in `secrets/`.",
     }
 }
 
@@ -66,8 +66,8 @@ code! {
             $ cd secrets/acme/shop && sed s/shop-dev/shop-prod/ dev/db.sops.yaml > prod/db.sops.yaml
             $ zonegen check
         ",
-        mend: "Run `zonegen secret rekey`. If the copy was edited by hand and no longer decrypts, \
-               give its values to `zonegen secret set`.",
+        fix: "Run `zonegen secret rekey`. If the copy was edited by hand and no longer decrypts, \
+              give its values to `zonegen secret set`.",
     }
 }
 
@@ -83,7 +83,7 @@ code! {
             $ cp secrets/acme/shop/dev/db.sops.yaml secrets/acme/shop/dev/old-db.sops.yaml
             $ zonegen check
         ",
-        mend: "Delete the file, or after a rename run `zonegen secret mv OLD NEW`.",
+        fix: "Delete the file, or after a rename run `zonegen secret mv OLD NEW`.",
     }
 }
 

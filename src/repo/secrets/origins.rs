@@ -30,7 +30,7 @@ code! {
                 secrets:
                   smtp: { keys: { password: manual } }
         ",
-        mend: "Run `zonegen secret set` for the secret, or export the variable.",
+        fix: "Run `zonegen secret set` for the secret, or export the variable.",
     }
 }
 
@@ -51,8 +51,8 @@ code! {
             # keys.txt
             AGE-SECRET-KEY-...
         ",
-        mend: "Take the value from another variable or file. If the secret is meant to hold an age \
-               key, make it `manual` and run `zonegen secret set`.",
+        fix: "Take the value from another variable or file. If the secret is meant to hold an age \
+              key, make it `manual` and run `zonegen secret set`.",
     }
 }
 

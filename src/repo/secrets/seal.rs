@@ -34,8 +34,8 @@ code! {
                     type: dockerconfigjson
                     keys: { .dockerconfigjson: { generate: 32 } }
         ",
-        mend: "Seal Docker's `config.json`, or give the secret a `registry` and set its \
-               `username` and `password`.",
+        fix: "Seal Docker's `config.json`, or give the secret a `registry` and set its \
+              `username` and `password`.",
     }
 }
 
@@ -55,7 +55,7 @@ code! {
             $ head -c 2000000 /dev/zero > geoip.db
             $ zonegen check
         ",
-        mend: "Split the values among several secrets, or keep large data in a volume.",
+        fix: "Split the values among several secrets, or keep large data in a volume.",
     }
 }
 

@@ -26,7 +26,7 @@ code! {
             $ mkdir zones/staging
             $ zonegen check
         ",
-        mend: "Create the file or correct its path. Remove a folder that is no longer wanted.",
+        fix: "Create the file or correct its path. Remove a folder that is no longer wanted.",
     }
 }
 
@@ -41,7 +41,7 @@ code! {
             $ cp zones/acme/zone.yaml zones/acme/zone.yml
             $ zonegen check
         ",
-        mend: "Keep one of the two files.",
+        fix: "Keep one of the two files.",
     }
 }
 
@@ -59,7 +59,7 @@ code! {
             $ touch ../catalog.yaml
             $ zonegen check
         ",
-        mend: "Copy the file into the spec repository, and name the copy.",
+        fix: "Copy the file into the spec repository, and name the copy.",
     }
 }
 

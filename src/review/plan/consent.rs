@@ -18,8 +18,8 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { dev: null } } }
         ",
-        mend: "Put it back, or run the command again with the `--allow-delete` that the message \
-            gives.",
+        fix: "Put it back, or run the command again with the `--allow-delete` that the message \
+           gives.",
     }
 }
 
@@ -37,7 +37,7 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { prod: null } } }
         ",
-        mend: "Put it back and publish a build with `protected: false`. Remove it in a later one.",
+        fix: "Put it back and publish a build with `protected: false`. Remove it in a later one.",
     }
 }
 

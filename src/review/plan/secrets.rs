@@ -23,7 +23,7 @@ code! {
             $ git -C out/acme -c user.name=me -c user.email=me@example.com commit -am Edit
             $ zonegen check
         ",
-        mend: "Run `zonegen secret rekey`, which encrypts the values with a new data key.",
+        fix: "Run `zonegen secret rekey`, which encrypts the values with a new data key.",
     }
 }
 

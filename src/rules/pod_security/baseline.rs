@@ -45,7 +45,7 @@ code! {
             metadata: { name: api }
             spec: { hostNetwork: true }
         ",
-        mend: "Remove the field.",
+        fix: "Remove the field.",
     }
 }
 
@@ -74,7 +74,7 @@ code! {
             spec:
               volumes: [{ name: logs, hostPath: { path: /var/log } }]
         ",
-        mend: "Use an `emptyDir` or a PersistentVolumeClaim.",
+        fix: "Use an `emptyDir` or a PersistentVolumeClaim.",
     }
 }
 
@@ -103,7 +103,7 @@ code! {
             spec:
               securityContext: { sysctls: [{ name: kernel.msgmax, value: '65536' }] }
         ",
-        mend: "Remove the sysctl.",
+        fix: "Remove the sysctl.",
     }
 }
 
@@ -150,7 +150,7 @@ code! {
             spec:
               securityContext: { windowsOptions: { hostProcess: true } }
         ",
-        mend: "Remove the field.",
+        fix: "Remove the field.",
     }
 }
 
@@ -177,7 +177,7 @@ code! {
             spec:
               securityContext: { appArmorProfile: { type: Unconfined } }
         ",
-        mend: "Remove the profile, or use `RuntimeDefault` or `Localhost`.",
+        fix: "Remove the profile, or use `RuntimeDefault` or `Localhost`.",
     }
 }
 
@@ -221,7 +221,7 @@ code! {
             spec:
               securityContext: { seccompProfile: { type: Unconfined } }
         ",
-        mend: "Set `seccompProfile.type: RuntimeDefault` in the pod's `securityContext`.",
+        fix: "Set `seccompProfile.type: RuntimeDefault` in the pod's `securityContext`.",
     }
 }
 
@@ -249,7 +249,7 @@ code! {
             spec:
               securityContext: { seLinuxOptions: { type: spc_t } }
         ",
-        mend: "Remove `user` and `role`, and remove `type` or make it `container_t`.",
+        fix: "Remove `user` and `role`, and remove `type` or make it `container_t`.",
     }
 }
 
@@ -288,7 +288,7 @@ code! {
             spec:
               containers: [{ name: api, securityContext: { privileged: true } }]
         ",
-        mend: "Remove the field.",
+        fix: "Remove the field.",
     }
 }
 
@@ -315,7 +315,7 @@ code! {
             spec:
               containers: [{ name: api, securityContext: { procMount: Unmasked } }]
         ",
-        mend: "Remove the field.",
+        fix: "Remove the field.",
     }
 }
 
@@ -342,8 +342,8 @@ code! {
             spec:
               containers: [{ name: api, securityContext: { capabilities: { add: [NET_ADMIN] } } }]
         ",
-        mend: "Set `capabilities.drop: [ALL]` on every container, and add at most \
-               `NET_BIND_SERVICE`.",
+        fix: "Set `capabilities.drop: [ALL]` on every container, and add at most \
+              `NET_BIND_SERVICE`.",
     }
 }
 
@@ -387,7 +387,7 @@ code! {
             spec:
               containers: [{ name: api, ports: [{ containerPort: 80, hostPort: 80 }] }]
         ",
-        mend: "Remove `hostPort`, and reach the pod through a Service.",
+        fix: "Remove `hostPort`, and reach the pod through a Service.",
     }
 }
 
@@ -416,7 +416,7 @@ code! {
             spec:
               containers: [{ name: api, livenessProbe: { tcpSocket: { host: db, port: 5432 } } }]
         ",
-        mend: "Remove `host`, so that the pod's own address is used.",
+        fix: "Remove `host`, so that the pod's own address is used.",
     }
 }
 

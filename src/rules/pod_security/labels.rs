@@ -21,8 +21,8 @@ code! {
               name: shop
               labels: { pod-security.kubernetes.io/enforced: restricted }
         ",
-        mend: "Set `enforce`, `audit` or `warn` to `restricted`, `baseline` or `privileged`, and \
-               the same with `-version` to `latest` or a version such as `v1.34`.",
+        fix: "Set `enforce`, `audit` or `warn` to `restricted`, `baseline` or `privileged`, and \
+              the same with `-version` to `latest` or a version such as `v1.34`.",
     }
 }
 

@@ -45,7 +45,7 @@ code! {
             spec:
               volumes: [{ name: files, nfs: { server: nas.example.com, path: / } }]
         ",
-        mend: "Mount the storage through a PersistentVolumeClaim.",
+        fix: "Mount the storage through a PersistentVolumeClaim.",
     }
 }
 
@@ -91,8 +91,8 @@ code! {
             spec:
               securityContext: { runAsNonRoot: false }
         ",
-        mend: "Set `runAsNonRoot: true` in the pod's `securityContext`, and use an image with a \
-               numeric user.",
+        fix: "Set `runAsNonRoot: true` in the pod's `securityContext`, and use an image with a \
+              numeric user.",
     }
 }
 
@@ -123,7 +123,7 @@ code! {
             spec:
               securityContext: { runAsUser: 0 }
         ",
-        mend: "Remove the field, or name another user.",
+        fix: "Remove the field, or name another user.",
     }
 }
 
@@ -150,7 +150,7 @@ code! {
             spec:
               containers: [{ name: api, image: registry.example.com/api:1.0 }]
         ",
-        mend: "Set it in the `securityContext` of every container. The pod's has no such field.",
+        fix: "Set it in the `securityContext` of every container. The pod's has no such field.",
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Code {
     /// Input that causes the finding. `tests/docs/codes.rs` says how to write it, and tries it.
     pub example: &'static str,
     /// How to fix it.
-    pub mend: &'static str,
+    pub fix: &'static str,
     /// The Rust module that declares it, which decides its chapter in the manual.
     pub module: &'static str,
 }
@@ -45,7 +45,7 @@ macro_rules! code {
         finds: $finds:literal,
         why: $why:literal,
         example: $example:literal,
-        mend: $mend:literal,
+        fix: $fix:literal,
     }) => {
         $visibility static $identifier: $crate::text::Code = $crate::text::Code {
             name: $name,
@@ -54,7 +54,7 @@ macro_rules! code {
             finds: $finds,
             why: $why,
             example: indoc::indoc!($example),
-            mend: $mend,
+            fix: $fix,
             module: module_path!(),
         };
         inventory::submit!(&$identifier);

@@ -16,7 +16,7 @@ code! {
                 could not be used.",
         why: "zonegen could not do its work, so the zone itself may be fine.",
         example: "$ zonegen check no-such-zone",
-        mend: "Follow the message, and run the command again.",
+        fix: "Follow the message, and run the command again.",
     }
 }
 

@@ -16,7 +16,7 @@ code! {
             $ printf 'description: caf\351\n' >> zones/acme/zone.yaml
             $ zonegen check
         ",
-        mend: "Save the file as UTF-8.",
+        fix: "Save the file as UTF-8.",
     }
 }
 

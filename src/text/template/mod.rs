@@ -34,8 +34,8 @@ code! {
             metadata: { name: owner }
             data: { project: {{ projet.name | yaml }} }
         ",
-        mend: "Correct the template, or set the variable under `vars`. Put braces that are meant \
-               for Argo CD or Helm between `{% raw %}` and `{% endraw %}`.",
+        fix: "Correct the template, or set the variable under `vars`. Put braces that are meant \
+              for Argo CD or Helm between `{% raw %}` and `{% endraw %}`.",
     }
 }
 
@@ -61,7 +61,7 @@ code! {
             data:
               owner: {{ vars.owner }}
         "#,
-        mend: "Write `{{ name | yaml }}`, or `{{ name | safe }}` if the text is meant as YAML.",
+        fix: "Write `{{ name | yaml }}`, or `{{ name | safe }}` if the text is meant as YAML.",
     }
 }
 

@@ -21,7 +21,7 @@ code! {
             environments: { dev: {} }
             environments: { prod: {} }
         ",
-        mend: "Merge the two values under one key, or remove one.",
+        fix: "Merge the two values under one key, or remove one.",
     }
 }
 
@@ -37,7 +37,7 @@ code! {
             $ yes - | head -n 101 | tr '\n' ' ' > zones/acme/zone.yaml
             $ zonegen check
         ",
-        mend: "Flatten or split the file, or use fewer and smaller anchors.",
+        fix: "Flatten or split the file, or use fewer and smaller anchors.",
     }
 }
 

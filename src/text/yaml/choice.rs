@@ -13,7 +13,7 @@ code! {
             # zone.yaml
             clusters: { main: { distribution: rke3 } }
         ",
-        mend: "Write one of the words that the message suggests.",
+        fix: "Write one of the words that the message suggests.",
     }
 }
 

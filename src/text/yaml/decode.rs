@@ -23,8 +23,8 @@ code! {
             # zones/acme/projects/blog.yaml
             environments: [dev, prod]
         ",
-        mend: "Write the type that the message names. `zonegen schema` gives the type of every \
-               field, for your editor to check.",
+        fix: "Write the type that the message names. `zonegen schema` gives the type of every \
+              field, for your editor to check.",
     }
 }
 

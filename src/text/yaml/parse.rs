@@ -20,8 +20,8 @@ code! {
             # zones/acme/projects/blog.yaml
             description: Blog: news and events
         ",
-        mend: "Indent with ordinary spaces, and quote text that holds `: `, `#` or brackets. The \
-               mistake is often on the line above the one that is shown.",
+        fix: "Indent with ordinary spaces, and quote text that holds `: `, `#` or brackets. The \
+              mistake is often on the line above the one that is shown.",
     }
 }
 
@@ -37,8 +37,8 @@ code! {
             # zones/acme/projects/blog.yaml
             description: !include description.txt
         ",
-        mend: "Quote text that starts with `!`, `{` or `[`, and give a second document a file of \
-               its own.",
+        fix: "Quote text that starts with `!`, `{` or `[`, and give a second document a file of \
+              its own.",
     }
 }
 

@@ -18,8 +18,8 @@ code! {
             # zone.yaml
             qouta: { cpu: 2 }
         ",
-        mend: "Correct the key or its indentation. A key that only holds YAML anchors must start \
-               with `x-`.",
+        fix: "Correct the key or its indentation. A key that only holds YAML anchors must start \
+              with `x-`.",
     }
 }
 
@@ -34,7 +34,7 @@ code! {
             # zone.yaml
             argocd: { domain: argocd.example.com, oidc: { clientId: argocd } }
         ",
-        mend: "Add the field that the message names.",
+        fix: "Add the field that the message names.",
     }
 }
 

@@ -19,8 +19,8 @@ code! {
             vars: { version: 1.10 }
             environments: { dev: {} }
         ",
-        mend: "Put text in quotes. Write a boolean as `true` or `false`, and a number in its \
-               shortest form.",
+        fix: "Put text in quotes. Write a boolean as `true` or `false`, and a number in its \
+              shortest form.",
     }
 }
 

@@ -20,7 +20,7 @@ code! {
                 kubernetes: "1.34"
                 addons: { cert-manager: { version: v1.18.6 } }
         "#,
-        mend: "Run `zonegen catalog update`, or pin a `version` that the hint lists.",
+        fix: "Run `zonegen catalog update`, or pin a `version` that the hint lists.",
     }
 }
 
@@ -41,8 +41,8 @@ code! {
             versions: { 2.0.0: { zonegen: { min: "99" } } }
             select: { default: 2.0.0 }
         "#,
-        mend: "Install a version of zonegen that the message names, or pin a `version` that the \
-               hint lists.",
+        fix: "Install a version of zonegen that the message names, or pin a `version` that the \
+              hint lists.",
     }
 }
 

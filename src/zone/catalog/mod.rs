@@ -40,8 +40,8 @@ code! {
             # data.json
             { "format": 2, "files": {} }
         "#,
-        mend: "Correct the file that the message names, or make it again with \
-               `zonegen catalog export`.",
+        fix: "Correct the file that the message names, or make it again with \
+              `zonegen catalog export`.",
     }
 }
 

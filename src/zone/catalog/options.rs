@@ -20,8 +20,8 @@ code! {
               main:
                 addons: { falco: { options: { drivers: kmod } } }
         ",
-        mend: "Use a name that `zonegen catalog list <addon>` shows. The chart's own settings go \
-               under `values`.",
+        fix: "Use a name that `zonegen catalog list <addon>` shows. The chart's own settings go \
+              under `values`.",
     }
 }
 
@@ -38,7 +38,7 @@ code! {
               main:
                 addons: { cert-manager: { options: { issuers: { letsencrypt: {} } } } }
         ",
-        mend: "Add it under `options`. `zonegen catalog list <addon>` describes each option.",
+        fix: "Add it under `options`. `zonegen catalog list <addon>` describes each option.",
     }
 }
 
@@ -56,8 +56,8 @@ code! {
               main:
                 addons: { falco: { options: { driver: ebpf } } }
         ",
-        mend: "Use a value that `zonegen catalog list <addon>` shows, and give a size its unit, \
-               as in `10Gi`.",
+        fix: "Use a value that `zonegen catalog list <addon>` shows, and give a size its unit, \
+              as in `10Gi`.",
     }
 }
 

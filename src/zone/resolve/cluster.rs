@@ -22,8 +22,8 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { prod: { cluster: paris } } } }
         ",
-        mend: "Declare the cluster under `clusters`, and name it in the environment's `cluster` \
-               or in `argocd.cluster`.",
+        fix: "Declare the cluster under `clusters`, and name it in the environment's `cluster` \
+              or in `argocd.cluster`.",
     }
 }
 
@@ -39,7 +39,7 @@ code! {
             argocd: { cluster: main }
             clusters: { edge: { kubernetes: '1.34' } }
         ",
-        mend: "Add `server`, or run `zonegen cluster add`.",
+        fix: "Add `server`, or run `zonegen cluster add`.",
     }
 }
 
@@ -54,7 +54,7 @@ code! {
             # zone.yaml
             clusters: { main: { kubernetes: '1.24' } }
         ",
-        mend: "Write the version as `1.34` or `1.33.4+rke2r1`. Upgrade an older cluster.",
+        fix: "Write the version as `1.34` or `1.33.4+rke2r1`. Upgrade an older cluster.",
     }
 }
 
@@ -71,7 +71,7 @@ code! {
             # zone.yaml
             clusters: { main: { kubernetes: '1.29' } }
         ",
-        mend: "Upgrade the cluster to 1.30 or later.",
+        fix: "Upgrade the cluster to 1.30 or later.",
     }
 }
 

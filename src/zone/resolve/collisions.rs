@@ -27,7 +27,7 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { dev: { namespace: shop-prod } } } }
         ",
-        mend: "Rename one of them, or give it its own `namespace` or `releaseName`.",
+        fix: "Rename one of them, or give it its own `namespace` or `releaseName`.",
     }
 }
 
@@ -43,7 +43,7 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { dev: { namespace: kube-system } } } }
         ",
-        mend: "Choose another name.",
+        fix: "Choose another name.",
     }
 }
 
@@ -62,7 +62,7 @@ code! {
               customer-relationship-management:
                 environments: { user-acceptance-testing: {} }
         ",
-        mend: "Shorten one of the names that the message points at.",
+        fix: "Shorten one of the names that the message points at.",
     }
 }
 

@@ -25,7 +25,7 @@ code! {
             # zone.yaml
             projects: { blog: { environments: { dev: {} } } }
         ",
-        mend: "Set `quota` on the environment, or on its project, cluster or zone.",
+        fix: "Set `quota` on the environment, or on its project, cluster or zone.",
     }
 }
 
@@ -40,7 +40,7 @@ code! {
             # zone.yaml
             mesh: true
         ",
-        mend: "Add `istio: {}` to the cluster's `addons`, or set `mesh: false`.",
+        fix: "Add `istio: {}` to the cluster's `addons`, or set `mesh: false`.",
     }
 }
 

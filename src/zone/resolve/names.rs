@@ -18,7 +18,7 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { Staging_2: {} } } }
         ",
-        mend: "Use lower-case letters, digits and `-`, with a letter or digit at each end.",
+        fix: "Use lower-case letters, digits and `-`, with a letter or digit at each end.",
     }
 }
 
@@ -34,7 +34,7 @@ code! {
             console: {}
             projects: { shop: { environments: { pre-prod: {} } } }
         ",
-        mend: "Choose a name that follows the rule in the message.",
+        fix: "Choose a name that follows the rule in the message.",
     }
 }
 

@@ -23,7 +23,7 @@ code! {
             # zone.yaml
             projects: { blog: { description: The company's blog } }
         ",
-        mend: "Add one under `environments`, or remove the project.",
+        fix: "Add one under `environments`, or remove the project.",
     }
 }
 

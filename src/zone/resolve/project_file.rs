@@ -20,7 +20,7 @@ code! {
             # zones/acme/projects/shop.yaml
             allowSopsSecrets: true
         ",
-        mend: "Set it in zone.yaml, under `projects.<name>`. The two files are merged.",
+        fix: "Set it in zone.yaml, under `projects.<name>`. The two files are merged.",
     }
 }
 

@@ -20,8 +20,8 @@ code! {
             # zone.yaml
             quota: { memory: 512m }
         ",
-        mend: "Write CPU as `2` or `500m`, and sizes as `512Mi` or `4Gi`. Keep each request within \
-               its limit.",
+        fix: "Write CPU as `2` or `500m`, and sizes as `512Mi` or `4Gi`. Keep each request within \
+              its limit.",
     }
 }
 
@@ -37,7 +37,7 @@ code! {
             quota: { cpu: 2 }
             containerDefaults: { limits: { cpu: 4 } }
         ",
-        mend: "Lower `containerDefaults`, or raise `quota`.",
+        fix: "Lower `containerDefaults`, or raise `quota`.",
     }
 }
 

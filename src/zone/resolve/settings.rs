@@ -25,7 +25,7 @@ code! {
             # zone.yaml
             labels: { pod-security.kubernetes.io/enforce: privileged }
         ",
-        mend: "Remove the key. To change the Pod Security level, set `podSecurity`.",
+        fix: "Remove the key. To change the Pod Security level, set `podSecurity`.",
     }
 }
 
@@ -40,7 +40,7 @@ code! {
             # zone.yaml
             podSecurity: baseline
         ",
-        mend: "Write `podSecurity: {level: baseline, reason: ...}`.",
+        fix: "Write `podSecurity: {level: baseline, reason: ...}`.",
     }
 }
 

@@ -18,8 +18,8 @@ code! {
             # zone.yaml
             target: { path: ../elsewhere }
         ",
-        mend: "Use letters, digits and `-_./`, and name a folder below the repository's root. \
-               With `console`, put a `-` in its name.",
+        fix: "Use letters, digits and `-_./`, and name a folder below the repository's root. \
+              With `console`, put a `-` in its name.",
     }
 }
 

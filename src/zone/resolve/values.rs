@@ -21,7 +21,7 @@ code! {
             # zone.yaml
             projects: { shop: { apps: { api: { source: { repo: 'https://git.example.com/*' } } } } }
         ",
-        mend: "Write it in full, as `https://host/group/name.git` or `git@host:group/name.git`.",
+        fix: "Write it in full, as `https://host/group/name.git` or `git@host:group/name.git`.",
     }
 }
 
@@ -37,7 +37,7 @@ code! {
             # zone.yaml
             groups: { readWrite: ['devops, admins'] }
         ",
-        mend: "Write it in the form that the message gives.",
+        fix: "Write it in the form that the message gives.",
     }
 }
 
@@ -53,8 +53,8 @@ code! {
             # zone.yaml
             target: { repo: 'https://robot:hunter2@git.example.com/infra/target.git' }
         ",
-        mend: "Declare it under `secrets`, or `argocd.credentials` for git, and refer to it by \
-               name. If it was committed, change it.",
+        fix: "Declare it under `secrets`, or `argocd.credentials` for git, and refer to it by \
+              name. If it was committed, change it.",
     }
 }
 

@@ -20,8 +20,8 @@ code! {
             # zone.yaml
             waive: [{ code: no-qouta, reason: The cluster is ours alone }]
         ",
-        mend: "Name a code that can be waived, write `object` as `Kind/name` or leave it out, and \
-               give a reason.",
+        fix: "Name a code that can be waived, write `object` as `Kind/name` or leave it out, and \
+              give a reason.",
     }
 }
 

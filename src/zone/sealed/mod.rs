@@ -35,8 +35,8 @@ code! {
             $ rm secrets/acme/shop/prod/db.sops.yaml
             $ zonegen check
         ",
-        mend: "Restore the file from git, or after a rename run `zonegen secret mv`. If you want \
-               new values, run `zonegen secret set`.",
+        fix: "Restore the file from git, or after a rename run `zonegen secret mv`. If you want \
+              new values, run `zonegen secret set`.",
     }
 }
 

@@ -22,8 +22,8 @@ code! {
             $ sed -i.bak s/SopsSecret/Secret/ secrets/acme/shop/dev/db.sops.yaml
             $ zonegen check
         ",
-        mend: "Restore the file from git, or move it away and seal its values with \
-               `zonegen secret import`.",
+        fix: "Restore the file from git, or move it away and seal its values with \
+              `zonegen secret import`.",
     }
 }
 
@@ -39,8 +39,8 @@ code! {
             $ echo 'password: correct-horse' >> secrets/acme/shop/dev/db.sops.yaml
             $ zonegen check
         ",
-        mend: "Restore the file from git, and give the value to `zonegen secret set`. If it was \
-               committed in clear, choose a new one.",
+        fix: "Restore the file from git, and give the value to `zonegen secret set`. If it was \
+              committed in clear, choose a new one.",
     }
 }
 

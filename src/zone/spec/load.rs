@@ -16,7 +16,7 @@ code! {
             # zone.yaml
             name: staging
         ",
-        mend: "Write `apiVersion: zonegen/v1`, `kind: Zone`, and the folder's name as `name`.",
+        fix: "Write `apiVersion: zonegen/v1`, `kind: Zone`, and the folder's name as `name`.",
     }
 }
 
@@ -31,7 +31,7 @@ code! {
             # zones/acme/projects/shop.yaml
             quota: { cpu: 64 }
         ",
-        mend: "Remove the field from one of the two files.",
+        fix: "Remove the field from one of the two files.",
     }
 }
 

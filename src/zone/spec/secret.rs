@@ -16,8 +16,8 @@ code! {
             # zone.yaml
             projects: { shop: { secrets: { db: { keys: { password: { generate: 4 } } } } } }
         ",
-        mend: "Write `manual` and use `zonegen secret set`, or give one of `generate`, `env`, \
-               `file` and `value`. If a real secret was committed here, change it.",
+        fix: "Write `manual` and use `zonegen secret set`, or give one of `generate`, `env`, \
+              `file` and `value`. If a real secret was committed here, change it.",
     }
 }
 

@@ -36,8 +36,8 @@ code! {
             patches:
               - patch: [{ op: add, path: /spec/hard/pods, value: 50 }]
         ",
-        mend: "Give it `patch` or `path`, holding a list of JSON Patch operations or a map to \
-               merge. Give it a `target` too, unless it is a map with `kind` and `metadata.name`.",
+        fix: "Give it `patch` or `path`, holding a list of JSON Patch operations or a map to \
+              merge. Give it a `target` too, unless it is a map with `kind` and `metadata.name`.",
     }
 }
 
@@ -57,7 +57,7 @@ code! {
               - target: { kind: ResourceQuota }
                 patch: [{ op: replace, path: /spec/hard/widgets, value: 50 }]
         ",
-        mend: "Correct the patch, or narrow its `target` to the objects that it fits.",
+        fix: "Correct the patch, or narrow its `target` to the objects that it fits.",
     }
 }
 
@@ -76,8 +76,8 @@ code! {
               - target: { kind: ResourceQuota }
                 patch: [{ op: replace, path: /metadata/name, value: limits }]
         ",
-        mend: "Leave these fields alone. To replace an object on purpose, remove it with \
-               `$patch: delete` and add the new one under `resources`.",
+        fix: "Leave these fields alone. To replace an object on purpose, remove it with \
+              `$patch: delete` and add the new one under `resources`.",
     }
 }
 

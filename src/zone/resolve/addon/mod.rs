@@ -34,8 +34,8 @@ code! {
             # zone.yaml
             clusters: { main: { addons: { graphana: {} } } }
         ",
-        mend: "Use a name from `zonegen catalog list`, or declare the chart with `repo`, \
-               `version`, and `chart` or `path`.",
+        fix: "Use a name from `zonegen catalog list`, or declare the chart with `repo`, \
+              `version`, and `chart` or `path`.",
     }
 }
 
@@ -51,8 +51,8 @@ code! {
             # zone.yaml
             clusters: { main: { addons: { widget: { repo: https://charts.example.com } } } }
         ",
-        mend: "For a chart of your own give `repo`, `version`, and `chart` or `path`, with no \
-               `options`. Key `chartValues` by the add-on's release names.",
+        fix: "For a chart of your own give `repo`, `version`, and `chart` or `path`, with no \
+              `options`. Key `chartValues` by the add-on's release names.",
     }
 }
 
@@ -72,7 +72,7 @@ code! {
             podSecurity: restricted
             requires: [minio]
         ",
-        mend: "Add the add-on that the message names to the cluster's `addons`.",
+        fix: "Add the add-on that the message names to the cluster's `addons`.",
     }
 }
 

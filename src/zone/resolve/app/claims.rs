@@ -28,8 +28,8 @@ code! {
                     preSync:
                       claims: [{ apiVersion: v1, kind: ResourceQuota, metadata: { name: more } }]
         ",
-        mend: "Use `ingress`, `egress`, `quota` or `containerDefaults`, or add the object with an \
-               overlay. Remove a negative wave, `Force` and `Replace`.",
+        fix: "Use `ingress`, `egress`, `quota` or `containerDefaults`, or add the object with an \
+              overlay. Remove a negative wave, `Force` and `Replace`.",
     }
 }
 

@@ -30,8 +30,8 @@ code! {
             projects:
               shop: { apps: { api: { preSync: { migration: { command: [migrate] } } } } }
         ",
-        mend: "Give `preSync.migration` an `image` with a tag, and read only keys that the secret \
-               has.",
+        fix: "Give `preSync.migration` an `image` with a tag, and read only keys that the secret \
+              has.",
     }
 }
 

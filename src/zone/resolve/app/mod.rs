@@ -30,8 +30,8 @@ code! {
                     source: { repo: https://git.example.com/web.git, revision: main, path: chart }
                     ingress: [{ from: ingress-controller }]
         ",
-        mend: "Add `selector` with the labels of the app's pods, or `selector: {}` for every pod \
-               of the namespace.",
+        fix: "Add `selector` with the labels of the app's pods, or `selector: {}` for every pod \
+              of the namespace.",
     }
 }
 

@@ -23,8 +23,8 @@ code! {
             # zone.yaml
             projects: { shop: { apps: { web: { source: { repo: https://git.example.com/web } } } } }
         ",
-        mend: "Give `repo` and `revision`, with `path` for git or `chart` for a Helm repository. \
-               An environment's override must have the name of the project's app.",
+        fix: "Give `repo` and `revision`, with `path` for git or `chart` for a Helm repository. \
+              An environment's override must have the name of the project's app.",
     }
 }
 

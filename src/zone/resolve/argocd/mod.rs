@@ -23,7 +23,7 @@ code! {
             # zone.yaml
             argocd: { ingress: { className: nginx } }
         ",
-        mend: "Set `argocd.domain`.",
+        fix: "Set `argocd.domain`.",
     }
 }
 

@@ -19,7 +19,7 @@ code! {
             # zone.yaml
             argocd: { credentials: { gitlab: { url: https://git.example.com/, password: manual } } }
         ",
-        mend: "Give `username` and `password`, or `token`, or `sshPrivateKey`.",
+        fix: "Give `username` and `password`, or `token`, or `sshPrivateKey`.",
     }
 }
 

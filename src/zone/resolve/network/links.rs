@@ -27,7 +27,7 @@ code! {
             # zone.yaml
             network: { egress: [{ to: { app: postgres } }] }
         ",
-        mend: "Correct the name. For a peer on another cluster, give its `cidr`.",
+        fix: "Correct the name. For a peer on another cluster, give its `cidr`.",
     }
 }
 
@@ -45,7 +45,7 @@ code! {
                 network: { egress: [{ to: { project: shop, app: api } }] }
                 environments: { dev: {} }
         ",
-        mend: "Have the other project add the line from the message to its `ingress`.",
+        fix: "Have the other project add the line from the message to its `ingress`.",
     }
 }
 

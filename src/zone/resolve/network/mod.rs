@@ -31,7 +31,7 @@ code! {
             clusters: { main: { apiServer: { addresses: [] } } }
             network: { egress: [{ to: api-server }] }
         ",
-        mend: "Set the cluster's `apiServer`, `dns`, `ingressController` or `monitoring`.",
+        fix: "Set the cluster's `apiServer`, `dns`, `ingressController` or `monitoring`.",
     }
 }
 

@@ -22,8 +22,8 @@ code! {
             # zone.yaml
             network: { egress: [{ to: { cidr: db.example.com } }] }
         ",
-        mend: "Give `app`, `environment` and `project`; or `pods` with `namespace` or \
-               `namespaceLabels`; or `cidr`, as an address or a network.",
+        fix: "Give `app`, `environment` and `project`; or `pods` with `namespace` or \
+              `namespaceLabels`; or `cidr`, as an address or a network.",
     }
 }
 

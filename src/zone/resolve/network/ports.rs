@@ -16,8 +16,8 @@ code! {
             # zone.yaml
             network: { egress: [{ to: internet, ports: [https] }] }
         ",
-        mend: "Write ports as `8000`, `53/udp` or `8000-8100`; only a pod's port has a name. Leave \
-               `ports` out to allow all, and for `api-server`.",
+        fix: "Write ports as `8000`, `53/udp` or `8000-8100`; only a pod's port has a name. Leave \
+              `ports` out to allow all, and for `api-server`.",
     }
 }
 

@@ -25,8 +25,8 @@ code! {
             # zone.yaml
             projects: { shop: { secrets: { site: { type: tls, keys: { tls.crt: manual } } } } }
         ",
-        mend: "List its `keys`. A secret of a built-in `type` that lists none gets those that the \
-               type needs.",
+        fix: "List its `keys`. A secret of a built-in `type` that lists none gets those that the \
+              type needs.",
     }
 }
 
@@ -41,8 +41,8 @@ code! {
             # zone.yaml
             clusters: { main: { recipients: [] } }
         ",
-        mend: "Add `sops: {}` to the cluster's `addons`, and list the public half of its age key \
-               under `recipients`.",
+        fix: "Add `sops: {}` to the cluster's `addons`, and list the public half of its age key \
+              under `recipients`.",
     }
 }
 
