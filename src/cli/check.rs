@@ -45,7 +45,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         answer = Answer::Findings;
     }
 
-    args.format.export(&findings)?;
+    args.format.export(&findings, workspace.root())?;
     Ok(answer)
 }
 

@@ -15,7 +15,7 @@ pub struct Args {
 const CHAPTERS: [(&str, &[&str]); 5] = [
     (
         "Files and YAML",
-        &["text", "repo::inputs", "repo::workspace"],
+        &["text", "repo::disk", "repo::inputs", "repo::workspace"],
     ),
     (
         "The spec",

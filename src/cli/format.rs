@@ -1,5 +1,8 @@
 //! `--format`, for the commands whose result is a list of findings.
 
+use crate::repo::git::RepositoryPaths;
+use std::path::Path;
+
 use super::output;
 use crate::text::finding::export::{self, JsonReport};
 use crate::text::{Error, Finding, Result};
@@ -23,13 +26,20 @@ impl FindingFormat {
         }
     }
 
-    /// Prints the findings for a program to read. Text is left to the command.
-    pub fn export(self, findings: &[Finding]) -> Result<()> {
+    /// Prints the findings for a program to read. Text is left to the command. The findings name
+    /// their files from `folder`.
+    pub fn export(self, findings: &[Finding], folder: &Path) -> Result<()> {
         match self {
             Self::Text => Ok(()),
             Self::Json => output::print_json(&JsonReport::new(findings)),
-            Self::Github => output::print(export::github_annotations(findings)),
-            Self::Gitlab => output::print_json(&export::gitlab_issues(findings)),
+            Self::Github => {
+                let paths = RepositoryPaths::seen_from(folder);
+                output::print(export::github_annotations(findings, &|file| paths.of(file)))
+            }
+            Self::Gitlab => {
+                let paths = RepositoryPaths::seen_from(folder);
+                output::print_json(&export::gitlab_issues(findings, &|file| paths.of(file)))
+            }
         }
     }
 }

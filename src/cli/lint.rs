@@ -47,7 +47,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         Ok(outcome) => outcome,
         Err(fault) => {
             args.format.show(&fault);
-            args.format.export(&fault.findings)?;
+            args.format.export(&fault.findings, Path::new("."))?;
             return Ok(Answer::Findings);
         }
     };
@@ -56,7 +56,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         output::print(outcome.findings.iter().map(as_text).collect::<String>())?;
         output::note(&outcome.summary());
     } else {
-        args.format.export(&outcome.findings)?;
+        args.format.export(&outcome.findings, Path::new("."))?;
     }
 
     // A warning fails `lint` too: whoever accepts one says so with a waiver.

@@ -54,7 +54,7 @@ fn install_arguments(argocd: &ArgoCd, values_file: &str) -> Vec<String> {
 /// `None` for a chart in an HTTP repository. Argo CD takes a registry's address with no scheme,
 /// but Helm needs one.
 fn oci_reference(chart: &Chart) -> Option<String> {
-    if chart.repo.starts_with("http") {
+    if chart.repo.starts_with("http://") || chart.repo.starts_with("https://") {
         return None;
     }
     let registry = chart.repo.trim_start_matches("oci://");

@@ -15,7 +15,7 @@ pub struct Kind {
     /// The version in which zonegen writes the kind. Empty if it never does.
     version: &'static str,
     is_cluster_scoped: bool,
-    /// The pointer to the part that has a pod's `metadata` and `spec`.
+    /// Where a pod's `metadata` and `spec` are, if not at the usual `/spec/template`.
     pods_at: Option<&'static str>,
     /// Whether it holds no data, so that reverting its removal brings it back whole.
     is_replaceable: bool,
@@ -33,12 +33,12 @@ kinds! {
     // Workloads
     POD = namespaced("", "Pod").pods_at("");
     POD_TEMPLATE = namespaced("", "PodTemplate").pods_at("/template");
-    REPLICATION_CONTROLLER = namespaced("", "ReplicationController").pods_at("/spec/template");
-    DAEMON_SET = namespaced("apps", "DaemonSet").pods_at("/spec/template");
-    DEPLOYMENT = namespaced("apps", "Deployment").pods_at("/spec/template");
-    REPLICA_SET = namespaced("apps", "ReplicaSet").pods_at("/spec/template");
-    STATEFUL_SET = namespaced("apps", "StatefulSet").pods_at("/spec/template");
-    JOB = namespaced("batch", "Job").version("v1").pods_at("/spec/template");
+    REPLICATION_CONTROLLER = namespaced("", "ReplicationController");
+    DAEMON_SET = namespaced("apps", "DaemonSet");
+    DEPLOYMENT = namespaced("apps", "Deployment");
+    REPLICA_SET = namespaced("apps", "ReplicaSet");
+    STATEFUL_SET = namespaced("apps", "StatefulSet");
+    JOB = namespaced("batch", "Job").version("v1");
     CRON_JOB = namespaced("batch", "CronJob").pods_at("/spec/jobTemplate/spec/template");
     HORIZONTAL_POD_AUTOSCALER = namespaced("autoscaling", "HorizontalPodAutoscaler").replaceable();
     POD_DISRUPTION_BUDGET = namespaced("policy", "PodDisruptionBudget").replaceable();
@@ -191,6 +191,18 @@ impl Kind {
             .copied()
     }
 
+    /// The kind of a manifest, or else a kind of the same name in another group: a guess, which is
+    /// right where the `apiVersion` is only misspelt.
+    fn guess(manifest: &Value) -> Option<Self> {
+        let namesake = || {
+            KNOWN
+                .iter()
+                .find(|kind| kind.name == manifest.kind())
+                .copied()
+        };
+        Self::of(manifest).or_else(namesake)
+    }
+
     /// The `apiVersion` with which zonegen writes the kind.
     pub fn api_version(self) -> String {
         if self.group.is_empty() {
@@ -207,9 +219,12 @@ impl PartialEq for Kind {
     }
 }
 
-/// Whether the object belongs to no namespace. For an unknown kind this is a guess.
+/// Whether the object belongs to no namespace.
+///
+/// An unknown kind is judged by its name. That can be wrong, but it decides an object's file in
+/// the target, so it must stay as released.
 pub fn is_cluster_scoped(manifest: &Value) -> bool {
-    match Kind::of(manifest) {
+    match Kind::guess(manifest) {
         Some(kind) => kind.is_cluster_scoped,
         // Operators name such kinds `ClusterSecretStore` and the like. A plain `Cluster` is
         // usually a database.
@@ -235,18 +250,14 @@ pub fn is_network_policy(manifest: &Value) -> bool {
 
 /// The pointer to the part of a workload that has a pod's `metadata` and `spec`.
 pub fn pod_template(manifest: &Value) -> Option<&'static str> {
-    if let Some(kind) = Kind::of(manifest) {
-        return kind.pods_at;
+    if let Some(pointer) = Kind::guess(manifest).and_then(|kind| kind.pods_at) {
+        return Some(pointer);
     }
 
-    // A Pod or a CronJob with a wrong `apiVersion` must not get past the checks on its pods.
-    // Operators' workloads, such as a Rollout, copy a Deployment's shape.
-    let namesake = KNOWN.iter().find(|kind| kind.name == manifest.kind());
-    let pointer = namesake.and_then(|kind| kind.pods_at);
-    let pointer = pointer.unwrap_or("/spec/template");
-
-    let pod = manifest.pointer(pointer)?;
-    pod["spec"]["containers"].is_array().then_some(pointer)
+    // Deployments, Jobs and their like are known by their shape, which operators' workloads such
+    // as a Rollout copy. One with no containers only sets some fields of an object that exists.
+    let has_containers = manifest["spec"]["template"]["spec"]["containers"].is_array();
+    has_containers.then_some("/spec/template")
 }
 
 /// The fields of a pod's `spec` that list containers.
@@ -297,9 +308,22 @@ mod tests {
     }
 
     #[test]
-    fn scope_goes_by_the_group_too() {
-        assert!(is_cluster_scoped(&object("v1", "Node")));
-        assert!(!is_cluster_scoped(&object("longhorn.io/v1beta2", "Node")));
+    fn an_unknown_kind_takes_the_scope_of_its_namesake() {
+        assert!(is_cluster_scoped(&object("v1", "StorageClass")));
+        assert!(is_cluster_scoped(&object("example.com/v1", "Namespace")));
+        assert!(!is_cluster_scoped(&object("example.com/v1", "Service")));
+    }
+
+    #[test]
+    fn a_deployment_that_only_sets_replicas_has_no_pods() {
+        let mut deployment = object("apps/v1", "Deployment");
+        deployment["spec"] = json!({"replicas": 2});
+        assert_eq!(pod_template(&deployment), None);
+    }
+
+    #[test]
+    fn a_pod_with_a_wrong_api_version_is_still_judged() {
+        assert_eq!(pod_template(&object("core/v1", "Pod")), Some(""));
     }
 
     #[test]

@@ -1,10 +1,28 @@
 //! Reads input within a limit on its size, so that a wrong file is refused before it fills memory.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
-use crate::text::{Context, Result, Source, error};
+use crate::text::{Finding, Result, Source, code};
+
+code! {
+    pub UNREADABLE_FILE {
+        name: "unreadable-file",
+        severity: Error,
+        waivable: false,
+        finds: "A file cannot be read: it is a folder, it is larger than 32 MiB, or the system \
+                refuses.",
+        why: "zonegen does not build from a part of its input.",
+        example: "
+            # zone.yaml
+            overlays: [extra]
+            # overlays/extra/overlay.yaml
+            resources: [.]
+        ",
+        fix: "Name a file, and check its size and permissions.",
+    }
+}
 
 const MAX_FILE_MIB: u64 = 32;
 
@@ -15,7 +33,7 @@ pub fn read_source(path: &Path, name: &str) -> Result<Source> {
 
 /// Reads the file at `path`, which messages call `name`.
 pub fn read_file(path: &Path, name: &str) -> Result<Vec<u8>> {
-    let file = File::open(path).context(|| format!("cannot read {name}"))?;
+    let file = File::open(path).map_err(|cause| unreadable(name, &cause))?;
     read_bytes(file, name)
 }
 
@@ -26,15 +44,22 @@ pub fn read_bytes(input: impl Read, name: &str) -> Result<Vec<u8>> {
     let length = input
         .take(limit + 1)
         .read_to_end(&mut bytes)
-        .context(|| format!("cannot read {name}"))?;
+        .map_err(|cause| unreadable(name, &cause))?;
 
     if length as u64 > limit {
-        let too_large = error(format!(
+        let too_large = UNREADABLE_FILE.finding(format!(
             "{name} is larger than the limit of {MAX_FILE_MIB} MiB"
         ));
         return Err(too_large
+            .in_file(name, 1)
             .hint("check that it is the right file, or split it")
             .into());
     }
     Ok(bytes)
+}
+
+fn unreadable(name: &str, cause: &io::Error) -> Finding {
+    UNREADABLE_FILE
+        .finding(format!("cannot read {name}: {cause}"))
+        .in_file(name, 1)
 }

@@ -130,6 +130,7 @@ fn project_paths(
             _ => findings.push(
                 STRAY_FILE
                     .finding(format!("{path} is not a project"))
+                    .in_file(&path, 1)
                     .hint("name it <project>.yaml, or move it away"),
             ),
         }
@@ -139,7 +140,7 @@ fn project_paths(
     for ((name, path), (next_name, next_path)) in projects.iter().zip(projects.iter().skip(1)) {
         if name == next_name {
             let twice = STRAY_FILE.finding(format!("both {path} and {next_path} exist"));
-            findings.push(twice.hint("keep one"));
+            findings.push(twice.in_file(next_path, 1).hint("keep one"));
         }
     }
     Ok(projects)

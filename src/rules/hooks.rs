@@ -45,7 +45,9 @@ code! {
               annotations: { helm.sh/hook: pre-install }
             spec:
               template:
-                spec: { serviceAccountName: api }
+                spec:
+                  serviceAccountName: api
+                  containers: [{ name: migrate, image: api:1.0 }]
         ",
         fix: "Make what is needed a hook of the same phase with a lower weight, or put it in an \
               earlier sync wave.",
@@ -116,7 +118,9 @@ code! {
               name: migrate
               annotations: { helm.sh/hook: pre-install }
             spec:
-              template: { spec: {} }
+              template:
+                spec:
+                  containers: [{ name: migrate, image: api:1.0 }]
         ",
         fix: "Add a copy of the policy as a hook of the same phase, with a lower weight.",
     }

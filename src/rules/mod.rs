@@ -24,6 +24,7 @@ mod report;
 
 pub use document::{Document, INVALID_MANIFEST};
 pub use install::Surroundings;
+pub use platform::CONFIGMAP_CREDENTIAL;
 pub use report::Located;
 
 use install::Install;

@@ -85,13 +85,13 @@ fn node_port(resource: &Resource, report: &mut Report) {
 }
 
 code! {
-    CONFIGMAP_CREDENTIAL {
+    pub CONFIGMAP_CREDENTIAL {
         name: "configmap-credential",
         severity: Warning,
         waivable: true,
         finds: "A ConfigMap holds what looks like a password, a token or a private key.",
         why: "Whoever can read the repository, or ConfigMaps, can read it. In what zonegen itself \
-              puts in a namespace, this is an error and stops the build.",
+              puts in an environment, this is an error that cannot be waived.",
         example: "
             # manifests.yaml
             apiVersion: v1

@@ -23,7 +23,13 @@ impl<'a> GitServer<'a> {
         }
 
         let path = url.original_path().to_string();
-        let prefix = address.strip_suffix(path.trim_start_matches('/'));
+        // After a scheme, the path's first slash is the separator.
+        let path = if address.contains("://") {
+            path.strip_prefix('/').unwrap_or(&path)
+        } else {
+            &path
+        };
+        let prefix = address.strip_suffix(path);
         Some(Self {
             host,
             uses_ssh: url.scheme == Scheme::Ssh,
@@ -71,6 +77,7 @@ mod tests {
             ),
             ("ssh://git@host:2222/a.git", "ssh://git@host:2222/"),
             ("git@host:group/a.git", "git@host:"),
+            ("git@host:/srv/a.git", "git@host:"),
             ("file:///srv/a.git", "file:///"),
         ] {
             assert_eq!(GitServer::of(address).unwrap().prefix, prefix, "{address}");

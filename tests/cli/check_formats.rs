@@ -152,3 +152,27 @@ fn no_format_prints_a_credential() {
             .never_says("hunter2");
     }
 }
+
+#[test]
+fn a_forge_gets_paths_from_the_top_of_the_git_repository() {
+    let sandbox = with_an_error().and_file("chart/sftp.yaml", "{kind: Service");
+    sandbox.git(&["init", "--quiet", ".."]);
+
+    let checked = sandbox.run_line("check --format github").exits(1);
+    checked.says(&["file=spec/zones/acme/zone.yaml,"]);
+    let linted = sandbox
+        .run_line("lint --format gitlab ./chart/sftp.yaml")
+        .exits(1);
+    assert_eq!(linted.json()[0]["location"]["path"], "spec/chart/sftp.yaml");
+}
+
+#[test]
+fn a_file_that_cannot_be_decoded_is_still_named() {
+    let file = "zones/acme/projects/blog.yaml";
+    let sandbox = Sandbox::acme().and_file(file, b"# Blog\ndescription: caf\xe9\n");
+
+    let report = sandbox.run_line("check --format json").exits(1).json();
+
+    assert_eq!(report["findings"][0]["file"], file);
+    assert_eq!(report["findings"][0]["line"], 2);
+}

@@ -209,7 +209,7 @@ fn a_rule_on_generated_objects_is_waived_for_the_objects_named() {
 
     zone_with_node_port().check().fails(&["[node-port]"]);
     waiving("Service/sftp").check().ok();
-    waiving("Service/s*").check().ok();
+    waiving("service/s*").check().ok();
     waiving("Service/web").check().fails(&["[node-port]"]);
     waiving("Service/sft?").check().fails(&["[node-port]"]);
 }
@@ -234,7 +234,9 @@ fn a_projects_file_waives_a_warning_of_lint_but_not_the_same_rule_in_a_build() {
         .says(&["1 waived"]);
 
     let built = zone_with_node_port().and_file(shops_file, WAIVE_NODE_PORT);
-    built.check().fails(&["[node-port]"]);
+    built
+        .check()
+        .fails(&["[node-port]", "its waiver must be in zone.yaml"]);
 }
 
 #[test]
@@ -256,4 +258,24 @@ fn the_zone_waives_what_is_found_in_overlays_and_sealed_files() {
         .and(At::Zone, waivers)
         .run_line("check --deny-warnings")
         .ok();
+}
+
+#[test]
+fn no_waiver_lets_a_build_commit_a_credential() {
+    let settings = indoc! {"
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: settings}
+        data: {DB_PASSWORD: correct-horse}
+    "};
+    let waiver = "waive: [{code: configmap-credential, reason: It is only a test}]";
+    let sandbox = zone_with_overlay(At::Zone, "resources: [settings.yaml]")
+        .and_file("overlays/tweak/settings.yaml", settings)
+        .and(At::Zone, waiver);
+
+    sandbox
+        .run(&["build"])
+        .fails(&["[configmap-credential]"])
+        .never_says("correct-horse");
+    assert!(!sandbox.path("out").exists());
 }

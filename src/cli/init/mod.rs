@@ -92,11 +92,14 @@ fn draft(interview: &Interview, args: &Args) -> Result<Draft> {
 
     let mut argocd = ArgoCd::on_cluster(cluster);
     argocd.namespace = Some(args.namespace.clone());
-    let server = GitServer::of(&repo);
-    let uses_ssh = server.as_ref().is_some_and(|server| server.uses_ssh);
-    if let Some(login) = ask_git_login(interview, args, uses_ssh)? {
-        let covered = server.map_or(repo.as_str(), |server| server.prefix);
-        argocd.add_git_login("git", covered, login);
+    let Some(server) = GitServer::of(&repo) else {
+        let hint = "write it as https://host/group/name.git or git@host:group/name.git";
+        return Err(error("git cannot read the repository's URL")
+            .hint(hint)
+            .into());
+    };
+    if let Some(login) = ask_git_login(interview, args, server.uses_ssh)? {
+        argocd.add_git_login("git", server.prefix, login);
     }
     let question = "Host name at which to publish Argo CD";
     if let Some(domain) = interview.text(question, args.domain.as_deref())? {

@@ -25,9 +25,14 @@ pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings
     }
 
     for folder in folders {
-        for finding in rules::lint(unit.below(folder), &surroundings) {
+        for mut finding in rules::lint(unit.below(folder), &surroundings) {
             // zonegen publishes nothing that `lint` would fail, so a warning stops the build too.
-            findings.push(finding.with_severity(Severity::Error));
+            finding.severity = Severity::Error;
+            // No waiver may let a build commit a credential.
+            if *finding.code == rules::CONFIGMAP_CREDENTIAL {
+                finding.is_waivable = false;
+            }
+            findings.push(finding);
         }
     }
 }

@@ -103,7 +103,7 @@ impl Label<'_> {
         if let Some(pod) = kinds::pod_template(body) {
             self.add_to_metadata(find_or_make(body, pod));
         }
-        if body.is(CRON_JOB) {
+        if body.is_in_any_group(CRON_JOB) {
             self.add_to_metadata(slot(body, &["spec", "jobTemplate"]));
         }
         if let Some(Value::Array(claims)) = body.pointer_mut("/spec/volumeClaimTemplates") {

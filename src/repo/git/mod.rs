@@ -23,6 +23,7 @@ mod index;
 mod journal;
 mod object;
 mod pack;
+mod paths;
 mod program;
 mod provenance;
 mod read;
@@ -34,6 +35,7 @@ mod survey;
 
 pub use checkout::ReferenceUpdate;
 pub use comparison::Comparison;
+pub use paths::RepositoryPaths;
 pub use provenance::{LastBuild, Provenance};
 pub use remote::{Push, Remote, published};
 pub use repository::Repository;

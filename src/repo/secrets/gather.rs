@@ -192,9 +192,15 @@ fn originals_of_copies<'a>(
 
 fn warn_of_orphans(store: &Store, findings: &mut Findings) {
     for orphan in findings.keep(store.orphans()).unwrap_or_default() {
-        let message = format!("{} is no longer declared", store.path(&orphan));
+        let path = store.path(&orphan);
+        let message = format!("{path} is no longer declared");
         let hint = format!("delete it, or after a rename run `zonegen secret mv {orphan} NEW`");
-        findings.push(UNDECLARED_SEALED_FILE.finding(message).hint(hint));
+        findings.push(
+            UNDECLARED_SEALED_FILE
+                .finding(message)
+                .in_file(&path, 1)
+                .hint(hint),
+        );
     }
 }
 

@@ -203,8 +203,9 @@ impl Workspace {
     }
 
     fn children(&self, folder: &str) -> Result<Vec<Child>> {
-        let mut children =
-            read_children(&self.path(folder)).context(|| format!("cannot list {folder}"))?;
+        let mut children = read_children(&self.path(folder)).map_err(|cause| {
+            disk::UNREADABLE_FILE.finding(format!("cannot list {folder}: {cause}"))
+        })?;
         children.retain(|child| !child.name.starts_with('.'));
         children.sort();
         Ok(children)

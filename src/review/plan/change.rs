@@ -103,12 +103,14 @@ impl Change {
         )
     }
 
-    /// The versions of Argo CD's chart, if they differ.
+    /// The versions of Argo CD's chart, if both are known and they differ.
     pub fn argocd_upgrade(&self) -> Option<Transition<'_>> {
-        Transition::between(
-            &self.before.marker.as_ref()?.chart,
-            &self.after.marker.as_ref()?.chart,
-        )
+        let from = &self.before.marker.as_ref()?.chart;
+        let to = &self.after.marker.as_ref()?.chart;
+        if from.is_empty() {
+            return None;
+        }
+        Transition::between(from, to)
     }
 }
 

@@ -86,6 +86,8 @@ impl Code {
             places: Vec::new(),
             hint: None,
             subject: None,
+            file: None,
+            is_waivable: self.waivable,
         }
     }
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{Finding, Place, Severity};
-use crate::text::{digest, redact};
+use super::{Finding, Severity};
+use crate::text::{Span, digest, redact};
 
 /// Fields may be added within a version, and never removed or changed.
 const JSON_VERSION: u32 = 1;
@@ -58,32 +58,66 @@ impl<'a> JsonFinding<'a> {
             message: redact(&finding.message),
             hint: finding.hint.as_deref().map(redact),
             pointer: subject.map(|subject| subject.pointer.as_str()),
-            place: JsonPlace::new(object, finding.places.first()),
-            related: related.map(|place| JsonPlace::new(place.object.as_deref(), Some(place))),
+            place: JsonPlace::new(object, Position::of(finding)),
+            related: related.map(|place| {
+                JsonPlace::new(place.object.as_deref(), Some(Position::at(&place.span)))
+            }),
         }
     }
 }
 
 impl<'a> JsonPlace<'a> {
-    fn new(object: Option<&'a str>, place: Option<&'a Place>) -> Self {
-        let span = place.map(|place| &place.span);
+    fn new(object: Option<&'a str>, position: Option<Position<'a>>) -> Self {
         Self {
             object,
-            file: span.map(|span| span.file()),
-            line: span.map(|span| span.line()),
-            column: span.map(|span| span.column()),
+            file: position.map(|position| position.file),
+            line: position.map(|position| position.line),
+            column: position.map(|position| position.column),
         }
     }
 }
 
+#[derive(Clone, Copy)]
+struct Position<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+}
+
+impl<'a> Position<'a> {
+    fn at(span: &'a Span) -> Self {
+        Self {
+            file: span.file(),
+            line: span.line(),
+            column: span.column(),
+        }
+    }
+
+    fn of(finding: &'a Finding) -> Option<Self> {
+        if let Some(span) = finding.span() {
+            return Some(Self::at(span));
+        }
+        let file = finding.file.as_ref()?;
+        Some(Self {
+            file: &file.path,
+            line: file.line,
+            column: 1,
+        })
+    }
+}
+
+/// Turns a finding's file name into its path from the top of the git repository, which is how
+/// GitHub and GitLab know a file.
+pub type PathInRepository<'a> = &'a dyn Fn(&str) -> String;
+
 /// One workflow command for each finding, which GitHub shows on the line in a pull request.
-pub fn github_annotations(findings: &[Finding]) -> String {
+pub fn github_annotations(findings: &[Finding], path_of: PathInRepository) -> String {
     let mut commands = String::new();
     for finding in findings {
         let mut properties = format!("title={}", finding.code.name);
-        if let Some(span) = finding.span() {
-            let file = escape_property(span.file());
-            properties += &format!(",file={file},line={},col={}", span.line(), span.column());
+        if let Some(Position { file, line, column }) = Position::of(finding) {
+            let file = escape_property(&path_of(file));
+            properties += &format!(",file={file},line={line},col={column}");
         }
         let message = escape_data(&with_next_step(finding));
         commands += &format!("::{} {properties}::{message}\n", finding.severity);
@@ -104,17 +138,17 @@ fn escape_property(text: &str) -> String {
 
 /// One item of a Code Quality report.
 #[derive(Serialize)]
-pub struct GitLabIssue<'a> {
+pub struct GitLabIssue {
     description: String,
     check_name: &'static str,
     fingerprint: String,
     severity: &'static str,
-    location: GitLabLocation<'a>,
+    location: GitLabLocation,
 }
 
 #[derive(Serialize)]
-struct GitLabLocation<'a> {
-    path: &'a str,
+struct GitLabLocation {
+    path: String,
     lines: GitLabLines,
 }
 
@@ -124,14 +158,14 @@ struct GitLabLines {
 }
 
 /// The Code Quality report, which GitLab shows in a merge request.
-pub fn gitlab_issues(findings: &[Finding]) -> Vec<GitLabIssue<'_>> {
+pub fn gitlab_issues(findings: &[Finding], path_of: PathInRepository) -> Vec<GitLabIssue> {
     let mut occurrences: HashMap<String, usize> = HashMap::new();
     let mut issues = Vec::new();
     for finding in findings {
         // GitLab requires a place, so a finding with none is put on the repository itself.
-        let (path, line) = match finding.span() {
-            Some(span) => (span.file(), span.line()),
-            None => (".", 1),
+        let (path, line) = match Position::of(finding) {
+            Some(position) => (path_of(position.file), position.line),
+            None => (".".to_owned(), 1),
         };
         let description = with_next_step(finding);
 

@@ -63,6 +63,14 @@ impl Findings {
     /// part's own findings, before they are absorbed into the rest.
     pub fn waive(&mut self, waivers: &[Waiver]) {
         self.found.retain(|finding| !finding.is_waived_by(waivers));
+
+        for finding in &mut self.found {
+            if waivers.iter().any(|waiver| waiver.is_about(finding))
+                && let Some(hint) = &mut finding.hint
+            {
+                hint.push_str("; this is an error here, so its waiver must be in zone.yaml");
+            }
+        }
     }
 
     pub fn has_errors(&self) -> bool {

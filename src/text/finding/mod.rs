@@ -32,8 +32,12 @@ pub struct Finding {
     pub places: Vec<Place>,
     /// The next step.
     pub hint: Option<String>,
-    /// Boxed to keep small the `Result`s that carry a finding.
+    /// Boxed, as is `file`, to keep small the `Result`s that carry a finding.
     pub subject: Option<Box<Subject>>,
+    /// For a finding with no place, since its file could not be read or is at fault as a whole.
+    pub file: Option<Box<FileLine>>,
+    /// As its code says, unless a check has ruled otherwise.
+    pub is_waivable: bool,
 }
 
 /// A place in a file that has a part in a finding.
@@ -44,6 +48,12 @@ pub struct Place {
     pub label: String,
     /// The object that is written there, as `Kind/name`, if it is not the finding's subject.
     pub object: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileLine {
+    pub path: String,
+    pub line: usize,
 }
 
 /// The field of a Kubernetes object that a finding is about.
@@ -82,6 +92,13 @@ impl Finding {
     pub fn about(mut self, object: String, pointer: &str) -> Self {
         let pointer = pointer.to_owned();
         self.subject = Some(Box::new(Subject { object, pointer }));
+        self
+    }
+
+    /// Names the file of a finding that has no place. The message must name it too.
+    pub fn in_file(mut self, path: &str, line: usize) -> Self {
+        let path = path.to_owned();
+        self.file = Some(Box::new(FileLine { path, line }));
         self
     }
 

@@ -18,15 +18,20 @@ pub struct Waiver {
 
 impl Waiver {
     pub(super) fn silences(&self, finding: &Finding) -> bool {
-        if finding.code != self.code || !self.code.waivable {
-            return false;
-        }
-        if finding.severity == Severity::Error && !self.covers_errors {
+        self.is_about(finding) && (self.covers_errors || finding.severity == Severity::Warning)
+    }
+
+    /// Whether it names the finding, whoever wrote it.
+    pub(super) fn is_about(&self, finding: &Finding) -> bool {
+        if finding.code != self.code || !finding.is_waivable {
             return false;
         }
         match (&self.object, &finding.subject) {
             (None, _) => true,
-            (Some(pattern), Some(subject)) => Pattern::new(pattern).matches(&subject.object),
+            // kubectl takes a kind in any case, and so do people.
+            (Some(pattern), Some(subject)) => {
+                Pattern::new_case_insensitive(pattern).matches(&subject.object)
+            }
             (Some(_), None) => false,
         }
     }

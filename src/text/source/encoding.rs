@@ -38,12 +38,18 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Finding> {
             "{name}:{line}: the file holds a NUL character, \
              so it may be UTF-16 with no byte order mark"
         );
-        return Err(INVALID_ENCODING.finding(message).hint("save it as UTF-8"));
+        return Err(INVALID_ENCODING
+            .finding(message)
+            .in_file(name, line)
+            .hint("save it as UTF-8"));
     }
     if result != DecoderResult::InputEmpty {
         let line = last_line_number(&text);
         let message = format!("{name}:{line}: the file is neither UTF-8 nor UTF-16");
-        return Err(INVALID_ENCODING.finding(message).hint("save it as UTF-8"));
+        return Err(INVALID_ENCODING
+            .finding(message)
+            .in_file(name, line)
+            .hint("save it as UTF-8"));
     }
     Ok(text)
 }

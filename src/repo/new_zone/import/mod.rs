@@ -90,12 +90,16 @@ fn take_age_key(values: &mut CustomValues, notes: &mut Vec<String>) -> Identitie
 
     let mut identities = Identities::default();
     let added = identities.add(&String::from_utf8_lossy(&key_file), AGE_KEY);
-    let note = if added.is_ok() && !key_file.is_empty() {
+    if added.is_err() || identities.is_empty() {
+        notes.push(
+            "the age key is missing or a placeholder, so the cluster gets a new one".to_owned(),
+        );
+        return Identities::default();
+    }
+    notes.push(
         "the age key is kept, but cpin-external-cluster showed it in its Applications: rotate it \
          soon"
-    } else {
-        "the age key is missing or a placeholder, so the cluster gets a new one"
-    };
-    notes.push(note.to_owned());
+            .to_owned(),
+    );
     identities
 }

@@ -45,13 +45,18 @@ pub fn find(group: &Group, change: &Change, risks: &mut Risks) {
 
 /// The Application that an ApplicationSet made from the parameters of a deleted group.
 fn deleted_application(parameters: &Parameters, risks: &mut Risks) {
-    if let Some(environment) = &parameters.environment {
-        let message = format!("Application/{} is deleted", environment.application);
-        risks.add(RiskKind::Deleted, message);
+    let name = match (&parameters.environment, &parameters.addon) {
+        (Some(environment), _) => &environment.application,
+        (None, Some(addon)) => &addon.application,
+        (None, None) => return,
+    };
+    // Parameters that lost their name to a hand edit made no Application.
+    if name.is_empty() {
+        return;
     }
-    if let Some(addon) = &parameters.addon {
-        let message = format!("Application/{} is deleted", addon.application);
-        risks.add(RiskKind::Deleted, message);
+
+    risks.add(RiskKind::Deleted, format!("Application/{name} is deleted"));
+    if parameters.addon.is_some() {
         risks.add(RiskKind::Kept, "what its charts installed stays, unmanaged");
     }
 }
