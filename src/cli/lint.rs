@@ -118,7 +118,7 @@ fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
     let mut faults = Findings::default();
     let mut documents = Vec::new();
     for path in files {
-        if let Some(parsed) = faults.keep(parse(path)) {
+        if let Some(parsed) = faults.ok_or_report(parse(path)) {
             documents.extend(parsed);
         }
     }

@@ -104,7 +104,7 @@ fn print_flows(compiler: &Compiler, only: Option<&str>, moment: Moment) -> Resul
 fn flow_table(environment: &Environment, unit: &Unit, moment: Moment) -> String {
     let mut rows = vec![["DIRECTION", "POLICY", "FROM", "FLOW"].map(str::to_owned)];
     for flow in reach::flows(unit, moment) {
-        let direction = flow.direction.rules().to_owned();
+        let direction = flow.direction.rules_field().to_owned();
         rows.push([direction, flow.policy, flow.cause, flow.description]);
     }
 

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::kube::{self, Manifest};
+use crate::kube::{self, Lenient};
 use crate::rules::Located;
 use crate::text::{Span, is_within};
 use crate::zone::model::SecretRef;
@@ -21,14 +21,14 @@ pub struct Object {
     /// Why the object exists.
     made_by: Cause,
     /// The fields that have a cause of their own. Overlays' come last, in the order applied.
-    marks: Vec<Mark>,
+    field_causes: Vec<FieldCause>,
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Role {
     Generated,
     /// A manifest that a user wrote.
-    Given,
+    UserWritten,
     /// Stands for a sealed file. The body has only the secret's kind, name and namespace.
     Sealed(SecretRef),
     /// The hook copy of the namespace's policies with these names.
@@ -50,7 +50,7 @@ pub enum Cause {
 
 /// The cause of one field.
 #[derive(Clone)]
-struct Mark {
+struct FieldCause {
     pointer: Cow<'static, str>,
     cause: Cause,
 }
@@ -62,7 +62,7 @@ impl Object {
             body,
             role: Role::Generated,
             made_by: cause.into(),
-            marks: Vec::new(),
+            field_causes: Vec::new(),
         }
     }
 
@@ -72,42 +72,46 @@ impl Object {
 
     /// Whether a user wrote the object, or an overlay changed it.
     pub fn is_users_work(&self) -> bool {
-        self.role == Role::Given || self.marks.iter().any(|mark| mark.cause.is_overlay())
+        self.role == Role::UserWritten
+            || self
+                .field_causes
+                .iter()
+                .any(|field| field.cause.is_overlay())
     }
 
     /// Records what decided the field at a JSON pointer.
-    pub fn mark(&mut self, pointer: impl Into<Cow<'static, str>>, cause: impl Into<Cause>) {
-        self.marks.push(Mark {
+    pub fn record_cause(&mut self, pointer: impl Into<Cow<'static, str>>, cause: impl Into<Cause>) {
+        self.field_causes.push(FieldCause {
             pointer: pointer.into(),
             cause: cause.into(),
         });
     }
 
     /// Every field that has a cause of its own, with that cause.
-    pub fn marks(&self) -> impl Iterator<Item = (&str, &Cause)> {
-        self.marks
+    pub fn field_causes(&self) -> impl Iterator<Item = (&str, &Cause)> {
+        self.field_causes
             .iter()
-            .map(|mark| (mark.pointer.as_ref(), &mark.cause))
+            .map(|field| (field.pointer.as_ref(), &field.cause))
     }
 
     /// Gives the field at `to` the history of the field at `from` in the object that it was
     /// copied from.
     pub fn inherit(&mut self, to: &str, original: &Self, from: &str) {
-        self.mark(to.to_owned(), original.origin(from).clone());
-        for (pointer, cause) in original.overlay_marks(from) {
+        self.record_cause(to.to_owned(), original.origin(from).clone());
+        for (pointer, cause) in original.overlay_changes(from) {
             let below = pointer.strip_prefix(from).unwrap_or_default();
-            self.mark(format!("{to}{below}"), cause.clone());
+            self.record_cause(format!("{to}{below}"), cause.clone());
         }
     }
 
-    /// Replaces the body with an overlay's version, and marks each field that this changes.
+    /// Replaces the body with an overlay's version, and records each field that this changes.
     pub fn change(&mut self, body: Value, patch: &Span) {
         let old = std::mem::replace(&mut self.body, body);
-        self.marks
-            .retain_mut(|mark| match follow(&mark.pointer, &old, &self.body) {
+        self.field_causes
+            .retain_mut(|field| match follow(&field.pointer, &old, &self.body) {
                 Fate::Stays => true,
                 Fate::Moves(pointer) => {
-                    mark.pointer = pointer.into();
+                    field.pointer = pointer.into();
                     true
                 }
                 Fate::Removed => false,
@@ -122,36 +126,36 @@ impl Object {
             } else {
                 change.pointer
             };
-            self.marks.push(Mark {
+            self.field_causes.push(FieldCause {
                 pointer: pointer.into(),
                 cause: Cause::Overlay(patch.clone()),
             });
         }
     }
 
-    /// What decided the field before any overlay did. A field with no mark of its own has the
+    /// What decided the field before any overlay did. A field with no cause of its own has the
     /// cause of the nearest field around it, and in the end the object's.
     pub fn origin(&self, pointer: &str) -> &Cause {
-        self.marks
+        self.field_causes
             .iter()
-            .filter(|mark| !mark.cause.is_overlay() && is_within(pointer, &mark.pointer))
-            .max_by_key(|mark| mark.pointer.len())
-            .map_or(&self.made_by, |mark| &mark.cause)
+            .filter(|field| !field.cause.is_overlay() && is_within(pointer, &field.pointer))
+            .max_by_key(|field| field.pointer.len())
+            .map_or(&self.made_by, |field| &field.cause)
     }
 
     /// Each overlay's change to the field, to a part of it or to something around it, in order.
-    pub fn overlay_marks<'a>(
+    pub fn overlay_changes<'a>(
         &'a self,
         pointer: &'a str,
     ) -> impl Iterator<Item = (&'a str, &'a Cause)> {
-        self.marks().filter(move |(changed, cause)| {
+        self.field_causes().filter(move |(changed, cause)| {
             cause.is_overlay() && (is_within(pointer, changed) || is_within(changed, pointer))
         })
     }
 
     /// What decided the field last.
     pub fn cause<'a>(&'a self, pointer: &'a str) -> &'a Cause {
-        match self.overlay_marks(pointer).last() {
+        match self.overlay_changes(pointer).last() {
             Some((_, overlay)) => overlay,
             None => self.origin(pointer),
         }
@@ -204,7 +208,7 @@ impl fmt::Display for Cause {
     }
 }
 
-/// What a patch does to a marked field, which may be in an item of a list.
+/// What a patch does to a field with a recorded cause, which may be in an item of a list.
 enum Fate {
     Stays,
     /// The item has another position, so the field has this pointer.
@@ -218,11 +222,11 @@ fn follow(pointer: &str, old: &Value, new: &Value) -> Fate {
     };
     let old_items = old
         .pointer(place.list)
-        .map(Manifest::items)
+        .map(Lenient::items)
         .unwrap_or_default();
     let new_items = new
         .pointer(place.list)
-        .map(Manifest::items)
+        .map(Lenient::items)
         .unwrap_or_default();
 
     let item = old_items.get(place.position);

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::kube::Manifest;
+use crate::kube::Lenient;
 
 /// `zonegen.yaml`, which says that the folder is zonegen's, and whose zone's.
 #[derive(Serialize)]

@@ -4,7 +4,7 @@
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Manifest, kinds};
+use super::{Lenient, Manifest, kinds};
 
 /// Why an AppProject refuses something.
 #[derive(Debug)]

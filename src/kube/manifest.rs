@@ -4,17 +4,17 @@ use serde_json::Value;
 
 use super::{Kind, Labels, ObjectId};
 
-/// Forgiving access to a manifest: whatever is absent or of another type reads as empty.
-pub trait Manifest {
-    // Of any value
-
+/// Forgiving access to any value of a manifest: what is absent or of another type reads as empty.
+pub trait Lenient {
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    /// A map of text, in which a value that is not text is empty.
     fn to_labels(&self) -> Labels;
+}
 
-    // Of a whole object
-
+/// The fields that every Kubernetes object has. One that is missing reads as empty.
+pub trait Manifest {
     fn kind(&self) -> &str;
     /// The API group, which is empty for the core group.
     fn group(&self) -> &str;
@@ -39,7 +39,7 @@ pub trait Manifest {
     }
 }
 
-impl Manifest for Value {
+impl Lenient for Value {
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
@@ -57,7 +57,9 @@ impl Manifest for Value {
             .map(|(key, value)| (key.clone(), value.text().to_owned()))
             .collect()
     }
+}
 
+impl Manifest for Value {
     fn kind(&self) -> &str {
         self["kind"].text()
     }

@@ -23,7 +23,7 @@ pub use changes::{Change, changes};
 pub use identity::ObjectId;
 pub use image::Image;
 pub use kinds::Kind;
-pub use manifest::{Manifest, slot};
+pub use manifest::{Lenient, Manifest, slot};
 pub use port::Port;
 pub use quantity::Quantity;
 pub use version::Version;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::{Manifest, names};
+use super::{Lenient, names};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Port {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Labels, Manifest, names};
+use super::{Labels, Lenient, names};
 
 /// The selector for pods or namespaces that have all of `labels`.
 pub fn of(labels: &Labels) -> Value {

@@ -55,11 +55,11 @@ pub fn load(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Resul
 /// Faults that leave the rest readable go to `findings`.
 pub fn read(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Result<Inputs> {
     let lock = findings
-        .keep(read_lock(workspace, zone))
+        .ok_or_report(read_lock(workspace, zone))
         .unwrap_or_default();
     let spec = read_spec(workspace, zone, findings)?;
     let catalog = findings
-        .keep(read_catalog(workspace, spec.catalog.as_ref()))
+        .ok_or_report(read_catalog(workspace, spec.catalog.as_ref()))
         .unwrap_or_else(Catalog::built_in);
 
     let mut overlays = HashMap::new();
@@ -88,7 +88,7 @@ pub fn read_lock(workspace: &Workspace, zone: &str) -> Result<Lock> {
 /// `zone.yaml` and `projects/*.yaml`, as one spec.
 pub fn read_spec(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Result<spec::Zone> {
     let zone_file = workspace.yaml_file(&format!("zones/{zone}/zone"));
-    let root = findings.keep(zone_file.and_then(|path| read_yaml(workspace, &path)));
+    let root = findings.ok_or_report(zone_file.and_then(|path| read_yaml(workspace, &path)));
 
     let paths = project_paths(workspace, zone, findings)?;
     let bodies: Vec<Result<Node>> = paths
@@ -97,7 +97,7 @@ pub fn read_spec(workspace: &Workspace, zone: &str, findings: &mut Findings) -> 
         .collect();
     let mut projects = Vec::new();
     for ((name, _), body) in paths.into_iter().zip(bodies) {
-        if let Some(body) = findings.keep(body) {
+        if let Some(body) = findings.ok_or_report(body) {
             projects.push(ProjectFile { name, body });
         }
     }
@@ -185,8 +185,8 @@ fn read_overlay(workspace: &Workspace, name: &Text, findings: &mut Findings) -> 
     let source = workspace
         .yaml_file(&format!("{folder}/overlay"))
         .and_then(|path| workspace.read(&path))
-        .map_err(|fault| fault.moved_to(&name.span));
-    let document = findings.keep(source.and_then(yaml::parse_one))?;
+        .map_err(|fault| fault.blamed_on(&name.span));
+    let document = findings.ok_or_report(source.and_then(yaml::parse_one))?;
     let read_named = |path: &Text| read_overlay_part(workspace, &folder, path);
     Some(Overlay::new(name, &document, &read_named, findings))
 }
@@ -207,6 +207,6 @@ fn read_overlay_part(workspace: &Workspace, folder: &str, path: &Text) -> Result
         } else {
             "give the path from the overlay's folder"
         };
-        fault.moved_to(&path.span).or_hint(hint)
+        fault.blamed_on(&path.span).or_hint(hint)
     })
 }

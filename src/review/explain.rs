@@ -165,7 +165,7 @@ impl<'a> Search<'a> {
 
         let history = match self.question.pointer {
             Some(pointer) => field_history(object, pointer),
-            None => Some(history(object.origin(""), object.marks())),
+            None => Some(history(object.origin(""), object.field_causes())),
         };
         let Some(history) = history else {
             return Found::WithoutField;
@@ -183,7 +183,7 @@ impl<'a> Search<'a> {
                 format!("  a copy of {}\n", sealed::path(&self.zone.name, reference))
             }
             Role::HookCopy(policies) => format!("  the hook copy of {}\n", policies.join(", ")),
-            Role::Generated | Role::Given => String::new(),
+            Role::Generated | Role::UserWritten => String::new(),
         }
     }
 
@@ -205,14 +205,14 @@ impl<'a> Search<'a> {
 
 /// `None` if the field is not there and never was.
 fn field_history(object: &Object, pointer: &str) -> Option<String> {
-    let is_patched = object.overlay_marks(pointer).next().is_some();
+    let is_patched = object.overlay_changes(pointer).next().is_some();
     let value = match object.body.pointer(pointer) {
         Some(value) => emit_inline(value),
         None if is_patched => "(removed)".to_owned(),
         None => return None,
     };
 
-    let history = history(object.origin(pointer), object.overlay_marks(pointer));
+    let history = history(object.origin(pointer), object.overlay_changes(pointer));
     Some(format!("  {pointer} = {value}\n{history}"))
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::kube::Manifest;
+use crate::kube::Lenient;
 use crate::text::pointer;
 
 #[derive(Clone)]

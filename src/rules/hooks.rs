@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::install::{Install, Resource, Workload};
 use super::needs::{self, Need};
-use super::network;
+use super::network_policy;
 use super::order::{self, ARGO_HOOKS, HELM_HOOKS, Timing};
 use super::report::Report;
 use crate::kube::Manifest;
@@ -131,11 +131,11 @@ fn late_policies(workload: &Workload, install: &Install, report: &mut Report) {
     if !is_hook(workload.body()) {
         return;
     }
-    let in_force = network::egress_policies_in_force(workload, install);
+    let in_force = network_policy::egress_policies_in_force(workload, install);
     let open: Vec<Flow> = in_force.into_iter().flat_map(traffic::flows).collect();
 
     for policy in &install.resources {
-        if network::limits_egress(policy.body, workload)
+        if network_policy::limits_egress(policy.body, workload)
             && order::is_installed(policy.body)
             && opens_egress_beyond(policy.body, &open)
             && let Some(finding) = mistimed(policy.body, workload.body(), &LATE_POLICY)

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Located;
 use super::field::Field;
-use crate::kube::{Labels, Level, Manifest, Version, kinds};
+use crate::kube::{Labels, Lenient, Level, Manifest, Version, kinds};
 
 /// Manifests that one sync, or one Helm release, applies.
 pub struct Install<'a> {

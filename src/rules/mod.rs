@@ -9,10 +9,10 @@
 // The families
 mod app_project;
 mod hooks;
-mod network;
-mod platform;
+mod network_policy;
 mod pod_security;
 mod quota;
+mod tenant_rules;
 
 // What they work with
 mod document;
@@ -24,8 +24,8 @@ mod report;
 
 pub use document::{Document, INVALID_MANIFEST};
 pub use install::Surroundings;
-pub use platform::CONFIGMAP_CREDENTIAL;
 pub use report::Located;
+pub use tenant_rules::CONFIGMAP_CREDENTIAL;
 
 use install::Install;
 use report::Report;
@@ -42,15 +42,15 @@ pub fn lint<'a>(
 
     for workload in &install.workloads {
         pod_security::check_workload(workload, &install, &mut report);
-        platform::check_workload(workload, &mut report);
+        tenant_rules::check_workload(workload, &mut report);
         hooks::check_workload(workload, &install, &mut report);
-        network::check_workload(workload, &install, &mut report);
+        network_policy::check_workload(workload, &install, &mut report);
     }
     for resource in &install.resources {
         hooks::check_resource(resource, &mut report);
         pod_security::check_resource(resource, &mut report);
-        platform::check_resource(resource, &mut report);
-        network::check_resource(resource, &install, &mut report);
+        tenant_rules::check_resource(resource, &mut report);
+        network_policy::check_resource(resource, &install, &mut report);
         app_project::check_resource(resource, &install, &mut report);
     }
     quota::check(&install, &mut report);

@@ -6,7 +6,7 @@ use super::field::Field;
 use super::install::{Install, Workload};
 use super::order;
 use crate::kube::kinds::{self, CONFIG_MAP, SECRET};
-use crate::kube::{Kind, Manifest};
+use crate::kube::{Kind, Lenient, Manifest};
 
 pub struct Need<'a> {
     pub kind: Kind,

@@ -7,7 +7,7 @@ use super::install::{Install, Resource, Workload};
 use super::order;
 use super::report::Report;
 use crate::kube::annotations::is_hook;
-use crate::kube::{Kind, Manifest, Quantity, kinds};
+use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
 use crate::text::code;
 
 pub fn check(install: &Install, report: &mut Report) {

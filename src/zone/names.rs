@@ -30,3 +30,6 @@ pub const MIGRATION_LABEL: &str = "zonegen/migration";
 
 /// The annotation that says why a Namespace is below the Pod Security level `restricted`.
 pub const POD_SECURITY_REASON: &str = "zonegen/pod-security-reason";
+
+/// The NetworkPolicy that closes a namespace.
+pub const DEFAULT_DENY: &str = "default-deny";

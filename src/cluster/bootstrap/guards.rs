@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{AGE_KEY_SECRET, Bootstrap};
 use crate::cluster::Kubectl;
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::{Finding, Result, error};
 use crate::zone::model::Zone;
 use crate::zone::names::{CLUSTER_LABEL, ENVIRONMENT_SET, PLATFORM_SET, ZONE_LABEL};
@@ -43,7 +43,7 @@ pub fn check_key_owner(bootstrap: &Bootstrap, kubectl: &Kubectl) -> Result<()> {
 
 /// Refuses to point a live root Application at another source.
 pub fn check_root_source(bootstrap: &Bootstrap, kubectl: &Kubectl) -> Result<()> {
-    let name = bootstrap.zone.root_application();
+    let name = bootstrap.zone.root_application_name();
     let Some(ours) = bootstrap.manifest(kinds::APPLICATION, &name) else {
         return Ok(());
     };

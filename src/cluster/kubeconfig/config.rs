@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::kube::Manifest;
+use crate::kube::Lenient;
 use crate::text::yaml;
 
 /// The settings, in the order of the kubeconfig's fields.

@@ -95,7 +95,7 @@ impl Field<'_> {
     fn file(&self) -> Result<Vec<u8>> {
         let path = self.folder.join(self.text()?);
         disk::read_file(&path, &format!("the file of `{}`", self.name))
-            .map_err(|fault| fault.moved_to(&self.node.span))
+            .map_err(|fault| fault.blamed_on(&self.node.span))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::kube::{Kind, Manifest, app_project, kinds};
+use crate::kube::{Kind, Lenient, Manifest, app_project, kinds};
 
 pub struct Application {
     pub name: String,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Remark;
 use super::application::resources_of_kind;
 use crate::cluster::Kubectl;
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::Result;
 use crate::zone::model::Zone;
 use crate::zone::names::{MANAGED_BY, ZONE_LABEL};

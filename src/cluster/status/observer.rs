@@ -11,7 +11,7 @@ use super::{Application, Remark, Status, namespaces};
 use crate::cluster::Kubectl;
 use crate::compile::Compiler;
 use crate::compile::unit::Unit;
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::repo::git;
 use crate::text::{Result, error};
 use crate::zone::model::{Cluster, Zone};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::Unit;
 use crate::kube::app_project::{self, Refusal};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::Located;
 use crate::text::{Finding, Findings, code, is_within};
 use crate::zone::model::Zone;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::compile::object::{Object, Role};
 use crate::kube::traffic::Direction;
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::Located;
 use crate::text::{Findings, code};
 use crate::zone::resolve::is_group;
@@ -46,8 +46,9 @@ fn secret_in_overlay(object: &Object, findings: &mut Findings) {
     if !holds_secret(&object.body) {
         return;
     }
-    let is_from_user =
-        |field: &&str| object.role == Role::Given || object.overlay_marks(field).next().is_some();
+    let is_from_user = |field: &&str| {
+        object.role == Role::UserWritten || object.overlay_changes(field).next().is_some()
+    };
     let Some(field) = ["/data", "/stringData"].into_iter().find(is_from_user) else {
         return;
     };
@@ -98,9 +99,9 @@ fn rule_without_peers(object: &Object, findings: &mut Findings) {
         return;
     }
     for direction in Direction::BOTH {
-        let rules = object.body["spec"][direction.rules()].items();
+        let rules = object.body["spec"][direction.rules_field()].items();
         for (index, rule) in rules.iter().enumerate() {
-            if let Some(peers) = rule.get(direction.peers())
+            if let Some(peers) = rule.get(direction.peers_field())
                 && peers.items().is_empty()
             {
                 let title = object.body.title();
@@ -109,7 +110,7 @@ fn rule_without_peers(object: &Object, findings: &mut Findings) {
                 let finding = RULE_WITHOUT_PEERS
                     .finding(message)
                     .hint("remove the whole rule");
-                let field = format!("/spec/{}/{index}", direction.rules());
+                let field = format!("/spec/{}/{index}", direction.rules_field());
                 findings.push(object.locate(&field, finding));
             }
         }

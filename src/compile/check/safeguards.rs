@@ -12,6 +12,7 @@ use crate::kube::{Kind, Level, Manifest, POD_SECURITY, kinds};
 use crate::rules::Located;
 use crate::text::{Findings, code, pointer};
 use crate::zone::model::{Cluster, Environment, Zone};
+use crate::zone::names::DEFAULT_DENY;
 use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_PROJECT, PLATFORM_SET, PROJECT_LABEL};
 
 pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings: &mut Findings) {
@@ -21,7 +22,7 @@ pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings
         project_label(namespace, environment, findings);
     }
 
-    if let Some(policy) = require(unit, kinds::NETWORK_POLICY, "default-deny", findings) {
+    if let Some(policy) = require(unit, kinds::NETWORK_POLICY, DEFAULT_DENY, findings) {
         deletion_protection(policy, findings);
         default_deny(policy, environment, findings);
     }
@@ -33,7 +34,7 @@ pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings
         }
     }
 
-    let application = environment.application("namespace");
+    let application = environment.namespace_application_name();
     require(unit, kinds::APPLICATION, &application, findings);
 }
 
@@ -47,7 +48,12 @@ pub fn cluster(cluster: &Cluster, unit: &Unit, findings: &mut Findings) {
 
 /// Without these, Argo CD would delete every environment or lose the zone.
 pub fn zone(zone: &Zone, unit: &Unit, findings: &mut Findings) {
-    require(unit, kinds::APPLICATION, &zone.root_application(), findings);
+    require(
+        unit,
+        kinds::APPLICATION,
+        &zone.root_application_name(),
+        findings,
+    );
     require(unit, kinds::APP_PROJECT, PLATFORM_PROJECT, findings);
     for name in [PLATFORM_SET, ENVIRONMENT_SET] {
         if let Some(set) = require(unit, kinds::APPLICATION_SET, name, findings) {
@@ -140,7 +146,7 @@ fn deletion_protection(object: &Object, findings: &mut Findings) {
     // Wider than `is_hook`, which lets Helm's `crd-install` pass.
     let names_a_hook =
         !body.annotation(ARGO_HOOK).is_empty() || !body.annotation(HELM_HOOK).is_empty();
-    if names_a_hook || !generate::is_kept(body) {
+    if names_a_hook || !generate::is_protected_from_deletion(body) {
         let finding = DELETION_PROTECTION_LOST
             .finding(format!("Argo CD could delete {}", body.title()))
             .hint("do not make it a hook, and keep its sync options");
@@ -267,7 +273,7 @@ code! {
 
 fn application_set(set: &Object, findings: &mut Findings) {
     for field in ["/spec/generators", "/spec/template/metadata/name"] {
-        if set.overlay_marks(field).next().is_some() {
+        if set.overlay_changes(field).next().is_some() {
             let name = set.body.name();
             let finding = APPLICATION_SET_CHANGED
                 .finding(format!("this would change which Applications {name} makes"))

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::compile::object::Object;
 use crate::kube::names::{self, MAX_LABEL};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::{INVALID_MANIFEST, Located};
 use crate::text::{Finding, Findings, code, pointer};
 

@@ -29,14 +29,14 @@ pub fn has_hooks(environment: &Environment, app: &App) -> bool {
 }
 
 fn namespace_application(zone: &Zone, environment: &Environment) -> Object {
-    let name = environment.application("namespace");
+    let name = environment.namespace_application_name();
     let mut body =
         argo::environment_object(zone, environment, kinds::APPLICATION, &name, NAMESPACE_WAVE);
     body["spec"] = json!({
         "project": name,
         "source": target_source(zone, environment, Folder::Namespace),
         "destination": destination(zone, environment),
-        "syncPolicy": argo::persistent_sync(),
+        "syncPolicy": argo::endless_retry_policy(),
     });
     Object::new(File::Applications.path(), body, &environment.name.span)
 }
@@ -51,7 +51,7 @@ fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object 
         ));
     }
 
-    let name = environment.application(&app.name);
+    let name = environment.application_name(&app.name);
     let mut body = argo::environment_object(zone, environment, kinds::APPLICATION, &name, APP_WAVE);
     body["spec"] = json!({
         "project": environment.id,
@@ -61,13 +61,13 @@ fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object 
     });
 
     let mut application = Object::new(File::Applications.path(), body, &app.name.span);
-    mark_source(&mut application, &app.source);
-    application.mark("/spec/destination/namespace", &environment.namespace.span);
-    application.mark(
+    record_source_causes(&mut application, &app.source);
+    application.record_cause("/spec/destination/namespace", &environment.namespace.span);
+    application.record_cause(
         "/spec/syncPolicy",
         Cause::Default("how tenants' apps are synced"),
     );
-    application.mark(
+    application.record_cause(
         "/spec/syncPolicy/automated",
         Cause::line_or(app.autosync_span.as_ref(), "autosync is on"),
     );
@@ -130,20 +130,20 @@ fn location_field(source: &Source) -> &'static str {
     if source.is_chart { "chart" } else { "path" }
 }
 
-fn mark_source(application: &mut Object, source: &Source) {
-    application.mark("/spec/sources/0/repoURL", &source.repo.span);
-    application.mark("/spec/sources/0/targetRevision", &source.revision.span);
-    application.mark(
+fn record_source_causes(application: &mut Object, source: &Source) {
+    application.record_cause("/spec/sources/0/repoURL", &source.repo.span);
+    application.record_cause("/spec/sources/0/targetRevision", &source.revision.span);
+    application.record_cause(
         format!("/spec/sources/0/{}", location_field(source)),
         &source.location.span,
     );
     if let Some(release) = &source.release {
-        application.mark("/spec/sources/0/helm/releaseName", &release.span);
+        application.record_cause("/spec/sources/0/helm/releaseName", &release.span);
     }
     if let Some(file) = source.value_files.first() {
-        application.mark("/spec/sources/0/helm/valueFiles", &file.span);
+        application.record_cause("/spec/sources/0/helm/valueFiles", &file.span);
     }
     if let Some(values) = &source.values {
-        application.mark("/spec/sources/0/helm/values", &values.span);
+        application.record_cause("/spec/sources/0/helm/values", &values.span);
     }
 }

@@ -104,7 +104,7 @@ pub fn kind_list(kinds: &[Kind]) -> Value {
 
 /// The sync policy of zonegen's own Applications. They retry without end, so that they outlast a
 /// CRD that arrives late, and they pick up a new commit while they wait.
-pub fn persistent_sync() -> Value {
+pub fn endless_retry_policy() -> Value {
     json!({
         "automated": {"prune": true, "selfHeal": true},
         "syncOptions": ["ServerSideApply=true", "SkipDryRunOnMissingResource=true"],
@@ -121,14 +121,14 @@ pub fn set_wave(body: &mut Value, wave: i32) {
 }
 
 /// Has Argo CD neither prune the object nor delete it with its Application.
-pub fn keep(body: &mut Value) {
-    add_keep_options(body, SYNC_OPTIONS, "Prune=false,Delete=false");
+pub fn protect_from_deletion(body: &mut Value) {
+    replace_options(body, SYNC_OPTIONS, "Prune=false,Delete=false");
     // Without this, an object that was left behind keeps its Application out of sync for good.
-    add_keep_options(body, COMPARE_OPTIONS, "IgnoreExtraneous");
+    replace_options(body, COMPARE_OPTIONS, "IgnoreExtraneous");
 }
 
 /// Adds `ours` to a list of options, in place of any that say the same or the opposite.
-fn add_keep_options(body: &mut Value, annotation: &str, ours: &str) {
+fn replace_options(body: &mut Value, annotation: &str, ours: &str) {
     const REPLACED: [&str; 3] = ["Prune=", "Delete=", "IgnoreExtraneous"];
 
     let mut options: Vec<&str> = body
@@ -144,8 +144,8 @@ fn add_keep_options(body: &mut Value, annotation: &str, ours: &str) {
     annotate(body, annotation, &options);
 }
 
-/// Whether the object has what [`keep`] gives it.
-pub fn is_kept(body: &Value) -> bool {
+/// Whether the object has what [`protect_from_deletion`] gives it.
+pub fn is_protected_from_deletion(body: &Value) -> bool {
     let options = body.annotation(SYNC_OPTIONS).split(',').map(str::trim);
     options
         .filter(|option| matches!(*option, "Prune=false" | "Delete=false"))

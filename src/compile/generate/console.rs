@@ -199,7 +199,7 @@ fn on_any_port(direction: Direction, peers: &[Peer]) -> Rule {
 fn guardrails_set(zone: &Zone, console: &Console) -> Value {
     let pod_security =
         namespace::pod_security_labels(Level::Restricted, &destination_version(zone));
-    let mut sync_policy = argo::persistent_sync();
+    let mut sync_policy = argo::endless_retry_policy();
     sync_policy["syncOptions"] =
         json!(["CreateNamespace=true", "SkipDryRunOnMissingResource=true"]);
     sync_policy["managedNamespaceMetadata"] = json!({"labels": pod_security});
@@ -276,7 +276,7 @@ fn vault_application(zone: &Zone, console: &Console) -> Value {
         "project": CONSOLE_VAULT,
         "sources": [chart, values_source(console)],
         "destination": argo::home(zone),
-        "syncPolicy": argo::persistent_sync(),
+        "syncPolicy": argo::endless_retry_policy(),
     });
     argo::zone_object(zone, kinds::APPLICATION, CONSOLE_VAULT, spec)
 }

@@ -46,7 +46,7 @@ pub fn add(zone: &Zone, cluster: &Cluster, objects: &mut Vec<Object>) {
     }
 
     for guardrail in guardrails {
-        let name = format!("{}-{}", zone.root_application(), guardrail.name);
+        let name = format!("{}-{}", zone.root_application_name(), guardrail.name);
         let binding = json!({"policyName": name, "validationActions": ["Deny"]});
         objects.push(object(
             kinds::VALIDATING_ADMISSION_POLICY,

@@ -15,7 +15,7 @@ use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::Unit;
 use crate::kube::annotations::SYNC_WAVE;
 use crate::kube::traffic::{Direction, pod_selector};
-use crate::kube::{Kind, Manifest, kinds, selector};
+use crate::kube::{Kind, Lenient, Manifest, kinds, selector};
 use crate::zone::model::{Environment, Policy};
 
 /// Before the rest of an app's hooks.
@@ -99,7 +99,7 @@ impl Hook<'_> {
             copy_metadata(own, &mut copy);
         }
         argo::make_hook(&mut copy.body, WAVE);
-        copy.mark(
+        copy.record_cause(
             "/metadata/annotations",
             Cause::Default("the order of PreSync hooks"),
         );
@@ -138,7 +138,7 @@ fn copy_metadata(original: &Object, copy: &mut Object) {
 
 fn copy_rules(originals: &[&Object], copy: &mut Object) {
     for direction in Direction::BOTH {
-        let field = direction.rules();
+        let field = direction.rules_field();
         for original in originals {
             for (index, rule) in original.body["spec"][field].items().iter().enumerate() {
                 let pointer = policies::push_rule(&mut copy.body, direction, rule.clone());

@@ -112,11 +112,11 @@ impl Builder<'_> {
         });
 
         let mut job = self.object(body);
-        job.mark(
+        job.record_cause(
             "/spec/template/spec/containers/0/image",
             &migration.image.span,
         );
-        job.mark(
+        job.record_cause(
             "/spec/template/spec/securityContext",
             Cause::Default("a restricted pod"),
         );

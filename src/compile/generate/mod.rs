@@ -21,7 +21,7 @@ mod policies;
 mod projects;
 mod root;
 
-pub use argo::is_kept;
+pub use argo::is_protected_from_deletion;
 pub use hook_copies::add_hook_copies;
 pub use manifest::in_namespace;
 pub use migration::stamp_digests;
@@ -40,7 +40,7 @@ pub fn environment<'a>(zone: &Zone, environment: &'a Environment) -> Unit<'a> {
     let mut unit = Unit::new(Scope::Environment(environment), folder);
 
     let parameters = EnvironmentParameters {
-        application: environment.application("parent"),
+        application: environment.parent_application_name(),
         project: environment.project.to_string(),
         cluster: zone.cluster_of(environment).name.to_string(),
         environment: environment.name.to_string(),

@@ -39,8 +39,9 @@ pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
 
     for claim in environment.apps.iter().flat_map(|app| &app.claims) {
         let mut body = manifest::in_namespace(claim.value.clone(), namespace);
-        argo::keep(&mut body);
-        objects.push(Object::new(File::Claims.path(), body, &claim.span).with_role(Role::Given));
+        argo::protect_from_deletion(&mut body);
+        objects
+            .push(Object::new(File::Claims.path(), body, &claim.span).with_role(Role::UserWritten));
     }
     for secret in &environment.secrets {
         objects.push(manifest::sealed(Folder::Namespace, secret));
@@ -67,7 +68,7 @@ pub fn guarded(cluster: &Cluster, name: &str, level: Level, mut labels: Labels) 
     let mut body = manifest::new(kinds::NAMESPACE, name, "");
     body["metadata"]["labels"] = json!(labels);
     argo::set_wave(&mut body, NAMESPACE_WAVE);
-    argo::keep(&mut body);
+    argo::protect_from_deletion(&mut body);
     body
 }
 
@@ -114,11 +115,11 @@ fn tenant_namespace(zone: &Zone, environment: &Environment) -> Object {
     }
 
     let mut namespace = Object::new(File::Namespace.path(), body, &environment.namespace.span);
-    mark_metadata(&mut namespace, cluster, environment);
+    record_metadata_causes(&mut namespace, cluster, environment);
     namespace
 }
 
-fn mark_metadata(namespace: &mut Object, cluster: &Cluster, environment: &Environment) {
+fn record_metadata_causes(namespace: &mut Object, cluster: &Cluster, environment: &Environment) {
     for mode in POD_SECURITY_MODES {
         let label = pointer::child("/metadata/labels", &format!("{POD_SECURITY}/{mode}"));
         let version_label = format!("{label}-version");
@@ -126,14 +127,14 @@ fn mark_metadata(namespace: &mut Object, cluster: &Cluster, environment: &Enviro
             Some(reason) if mode == "enforce" => Cause::from(&reason.span),
             _ => Cause::Default("Pod Security is restricted"),
         };
-        namespace.mark(label, cause);
-        namespace.mark(version_label, &cluster.kubernetes.span);
+        namespace.record_cause(label, cause);
+        namespace.record_cause(version_label, &cluster.kubernetes.span);
     }
     for (key, value) in &environment.labels {
-        namespace.mark(pointer::child("/metadata/labels", key), &value.span);
+        namespace.record_cause(pointer::child("/metadata/labels", key), &value.span);
     }
     for (key, value) in &environment.annotations {
-        namespace.mark(pointer::child("/metadata/annotations", key), &value.span);
+        namespace.record_cause(pointer::child("/metadata/annotations", key), &value.span);
     }
 }
 
@@ -147,7 +148,7 @@ fn resource_quota(environment: &Environment) -> Option<Object> {
     for (resource, amount) in &environment.quota {
         for key in quota_keys(*resource) {
             quota.body["spec"]["hard"][key] = amount.to_string().into();
-            quota.mark(pointer::child("/spec/hard", key), &amount.span);
+            quota.record_cause(pointer::child("/spec/hard", key), &amount.span);
         }
     }
     Some(quota)
@@ -189,7 +190,7 @@ fn limit_range(environment: &Environment) -> Object {
     ] {
         for (resource, amount) in amounts {
             if let Some(span) = &amount.span {
-                range.mark(format!("/spec/limits/0/{field}/{resource}"), span);
+                range.record_cause(format!("/spec/limits/0/{field}/{resource}"), span);
             }
         }
     }

@@ -52,7 +52,7 @@ fn addon_resource(addon: &Addon, resource: &AddonResource) -> Object {
     let body = resource.body.clone();
     match &resource.span {
         Some(span) => Object::new(file, manifest::in_namespace(body, &addon.namespace), span)
-            .with_role(Role::Given),
+            .with_role(Role::UserWritten),
         None => Object::new(file, body, catalog_entry(addon)),
     }
 }
@@ -94,7 +94,7 @@ pub fn add_parameters(zone: &Zone, cluster: &Cluster, unit: &mut Unit) {
 /// A built-in add-on is one folder of manifests, with no chart.
 fn built_in_parameters(zone: &Zone, cluster: &Cluster, name: &str) -> AddonParameters {
     AddonParameters {
-        application: cluster.application(name),
+        application: cluster.application_name(name),
         addon: name.to_owned(),
         destination: Destination {
             server: cluster.server.clone(),
@@ -119,7 +119,7 @@ fn addon_parameters(zone: &Zone, cluster: &Cluster, addon: &Addon) -> AddonParam
     sources.push(manifests);
 
     AddonParameters {
-        application: cluster.application(&addon.name),
+        application: cluster.application_name(&addon.name),
         addon: addon.name.to_string(),
         destination: Destination {
             server: cluster.server.clone(),
@@ -187,7 +187,7 @@ pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object
 fn traced_values<'a>(chart: &'a Chart, file: File, cause: Cause) -> (&'a str, Object) {
     let mut values = Object::new(file.path(), chart.values.clone(), cause);
     for given in &chart.given {
-        values.mark(given.pointer.clone(), &given.span);
+        values.record_cause(given.pointer.clone(), &given.span);
     }
     (&chart.release, values)
 }

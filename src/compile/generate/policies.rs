@@ -9,6 +9,7 @@ use crate::compile::object::{Cause, Object};
 use crate::kube::traffic::Direction;
 use crate::kube::{Kind, NAMESPACE_NAME, Port, kinds, selector};
 use crate::zone::model::{Peer, Policy, Rule};
+use crate::zone::names::DEFAULT_DENY;
 
 const ALLOW_WAVE: i32 = -2;
 const DENY_WAVE: i32 = -1;
@@ -23,9 +24,9 @@ pub fn default_deny(file: File, namespace: &str, closed: &[Direction]) -> Object
         .map(|direction| direction.policy_type())
         .collect();
 
-    let mut body = manifest::new(kinds::NETWORK_POLICY, "default-deny", namespace);
+    let mut body = manifest::new(kinds::NETWORK_POLICY, DEFAULT_DENY, namespace);
     argo::set_wave(&mut body, DENY_WAVE);
-    argo::keep(&mut body);
+    argo::protect_from_deletion(&mut body);
     body["spec"] = json!({"podSelector": {}, "policyTypes": types});
     Object::new(
         file.path(),
@@ -82,7 +83,7 @@ fn add_rule(policy: &mut Object, rule: &Rule) {
     };
     let pointer = push_rule(&mut policy.body, rule.direction, body);
     if let Some(span) = &rule.span {
-        policy.mark(pointer, span);
+        policy.record_cause(pointer, span);
     }
 }
 
@@ -100,7 +101,7 @@ pub fn without_rules(kind: Kind, name: &str, namespace: &str, pods: Value) -> Va
 /// Appends a rule, keeps `policyTypes` in step, and returns the rule's pointer.
 pub fn push_rule(policy: &mut Value, direction: Direction, rule: Value) -> String {
     let spec = &mut policy["spec"];
-    let field = direction.rules();
+    let field = direction.rules_field();
     if let Some(Value::Array(rules)) = spec.get_mut(field) {
         rules.push(rule);
         return format!("/spec/{field}/{}", rules.len() - 1);
@@ -115,7 +116,7 @@ pub fn push_rule(policy: &mut Value, direction: Direction, rule: Value) -> Strin
 
 fn standard_rule(rule: &Rule) -> Value {
     let mut body = json!({});
-    body[rule.direction.peers()] = rule.peers.iter().filter_map(standard_peer).collect();
+    body[rule.direction.peers_field()] = rule.peers.iter().filter_map(standard_peer).collect();
     if !rule.ports.is_empty() {
         body["ports"] = rule.ports.iter().map(Port::to_value).collect();
     }
@@ -155,7 +156,7 @@ fn standard_peer(peer: &Peer) -> Option<Value> {
 
 fn cilium_rule(rule: &Rule) -> Value {
     let mut body = json!({});
-    body[format!("{}Entities", rule.direction.peers())] = json!(["kube-apiserver"]);
+    body[format!("{}Entities", rule.direction.peers_field())] = json!(["kube-apiserver"]);
     if !rule.ports.is_empty() {
         let ports: Value = rule.ports.iter().map(cilium_port).collect();
         body["toPorts"] = json!([{"ports": ports}]);

@@ -47,7 +47,7 @@ fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
     });
 
     let mut project = Object::new(File::Projects.path(), body, &environment.name.span);
-    project.mark(
+    project.record_cause(
         "/spec/namespaceResourceBlacklist",
         Cause::Default("the kinds that tenants may not ship"),
     );
@@ -58,7 +58,7 @@ fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
             .map(|app| &app.source.repo)
             .find(|written| written.value == *repo)
             .unwrap_or(&zone.target.repo);
-        project.mark(format!("/spec/sourceRepos/{index}"), &written.span);
+        project.record_cause(format!("/spec/sourceRepos/{index}"), &written.span);
     }
     add_roles(&mut project, environment);
     project
@@ -100,7 +100,7 @@ fn add_roles(project: &mut Object, environment: &Environment) {
             continue;
         }
         for (index, group) in role.groups.iter().enumerate() {
-            project.mark(
+            project.record_cause(
                 format!("/spec/roles/{}/groups/{index}", listed.len()),
                 &group.span,
             );
@@ -154,7 +154,7 @@ fn read_write(environment: &Environment) -> ProjectRole<'_> {
 }
 
 fn namespace_project(zone: &Zone, environment: &Environment) -> Object {
-    let name = environment.application("namespace");
+    let name = environment.namespace_application_name();
     let own_namespace = json!({
         "group": kinds::NAMESPACE.group,
         "kind": kinds::NAMESPACE.name,

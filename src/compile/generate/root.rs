@@ -14,7 +14,7 @@ use crate::compile::layout::{self, File, Folder, Part};
 use crate::compile::object::Object;
 use crate::compile::parameters::{ArgoCdPlace, Marker};
 use crate::compile::unit::{Content, Scope, Unit};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::zone::model::{Cluster, Zone};
 use crate::zone::names::{
     ADDON_LABEL, ENVIRONMENT_LABEL, ENVIRONMENT_SET, PARENT_PROJECT, PLATFORM_PROJECT,
@@ -108,17 +108,17 @@ fn root_project(zone: &Zone) -> Value {
         kinds::SOPS_SECRET,
         kinds::SECRET,
     ];
-    argo::home_project(zone, &zone.root_application(), &repos, &allowed)
+    argo::home_project(zone, &zone.root_application_name(), &repos, &allowed)
 }
 
 /// It has no finalizer, so deleting it deletes nothing else.
 fn root_application(zone: &Zone) -> Value {
-    let name = zone.root_application();
+    let name = zone.root_application_name();
     let spec = json!({
         "project": name,
         "source": argo::source(zone, &Folder::ArgoCd.path()),
         "destination": argo::home(zone),
-        "syncPolicy": argo::persistent_sync(),
+        "syncPolicy": argo::endless_retry_policy(),
     });
     argo::zone_object(zone, kinds::APPLICATION, &name, spec)
 }
@@ -176,7 +176,7 @@ fn platform_namespaces<'a>(cluster: &'a Cluster, unit: &'a Unit) -> BTreeSet<&'a
 
 /// cpin-appset: one Application for each add-on's parameters.
 fn platform_set(zone: &Zone) -> Value {
-    let mut sync_policy = argo::persistent_sync();
+    let mut sync_policy = argo::endless_retry_policy();
     if let Value::Array(options) = &mut sync_policy["syncOptions"] {
         options.push("RespectIgnoreDifferences=true".into());
     }
@@ -261,7 +261,7 @@ fn parent_template(zone: &Zone) -> Value {
                 "path": format!("{{{{ .path.path }}}}/{}", Folder::ArgoCd.path()),
             },
             "destination": argo::home(zone),
-            "syncPolicy": argo::persistent_sync(),
+            "syncPolicy": argo::endless_retry_policy(),
         },
     })
 }

@@ -71,7 +71,7 @@ struct Label<'a> {
 
 pub fn apply(spec: &LabelSpec, object: &mut Object) {
     // In zonegen's own policies, a further label would select fewer pods than the spec says.
-    let in_selectors = spec.include_selectors == Some(true) && object.role == Role::Given;
+    let in_selectors = spec.include_selectors == Some(true) && object.role == Role::UserWritten;
     let in_templates = in_selectors || spec.include_templates == Some(true);
 
     // One change for each label, so that `explain` can name the line of each.

@@ -16,7 +16,7 @@ use crate::compile::generate;
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::{Scope, Unit};
-use crate::kube::{Manifest, kinds, slot};
+use crate::kube::{Lenient, Manifest, kinds, slot};
 use crate::text::{Findings, Result, Span, Spanned};
 use crate::zone::model::{Cluster, Environment, Zone};
 
@@ -56,7 +56,8 @@ pub struct Placement<'a> {
 impl Placement<'_> {
     pub fn add_resources(&self, unit: &mut Unit, hits: &mut Hits, findings: &mut Findings) {
         for resource in &self.attachment.overlay.resources {
-            let Some(manifests) = findings.keep(self.manifests_for(unit.scope, resource)) else {
+            let Some(manifests) = findings.ok_or_report(self.manifests_for(unit.scope, resource))
+            else {
                 // A template that fails should not be reported as unused as well.
                 hits.record(self.attachment, &resource.span);
                 continue;
@@ -148,12 +149,12 @@ fn add(manifest: Spanned<Value>, unit: &mut Unit) {
         Scope::Cluster(_) | Scope::Zone => EXTRAS,
     };
     let object = Object::new(file.path(), body, Cause::Overlay(span));
-    unit.objects.push(object.with_role(Role::Given));
+    unit.objects.push(object.with_role(Role::UserWritten));
 }
 
 /// Lets the AppProject of the namespace's Application apply this one cluster-scoped object.
 fn allow_in_project(manifest: &Value, span: &Span, environment: &Environment, unit: &mut Unit) {
-    let name = environment.application("namespace");
+    let name = environment.namespace_application_name();
     let mut objects = unit.objects.iter_mut();
     let Some(project) =
         objects.find(|object| object.body.is(kinds::APP_PROJECT) && object.body.name() == name)

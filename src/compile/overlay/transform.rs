@@ -76,7 +76,7 @@ impl Transform<'_> {
         }
 
         match &object.role {
-            Role::Generated | Role::Given => self.patched.record(patch, object),
+            Role::Generated | Role::UserWritten => self.patched.record(patch, object),
             Role::HookCopy(originals) => {
                 if self.patched.was_copied(patch, object, originals) {
                     return Fate::Kept;
@@ -86,7 +86,7 @@ impl Transform<'_> {
                 // A patch that is for all objects is not meant for secrets, and passes them by.
                 if patch.target.names_kind_or_name() {
                     self.findings
-                        .push_unreadable(patch_on_secret(patch, secret));
+                        .push_root_cause(patch_on_secret(patch, secret));
                 }
                 return Fate::Kept;
             }
@@ -94,7 +94,7 @@ impl Transform<'_> {
 
         self.hits.record(self.attachment, &patch.span);
         let fate = patch.apply(object, self.context);
-        self.findings.keep(fate).unwrap_or(Fate::Kept)
+        self.findings.ok_or_report(fate).unwrap_or(Fate::Kept)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Direction, Peer, describe_pods, governs, pod_selector};
-use crate::kube::{Manifest, Port, kinds};
+use crate::kube::{Lenient, Manifest, Port, kinds};
 
 /// One allowed flow: these pods, with that peer, on those ports.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub fn flows(policy: &Value) -> Vec<Flow<'_>> {
         if !governs(policy, direction) {
             continue;
         }
-        let rules = policy["spec"][direction.rules()].items();
+        let rules = policy["spec"][direction.rules_field()].items();
         for (position, rule) in rules.iter().enumerate() {
             let (peers, ports) = if is_cilium {
                 (cilium_peers(rule), cilium_ports(rule))

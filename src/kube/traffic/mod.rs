@@ -18,7 +18,7 @@ use serde_json::Value;
 pub use flow::{Flow, flows};
 pub use peer::{Peer, describe_pods};
 
-use super::{Labels, Manifest, Port, kinds, selector};
+use super::{Labels, Lenient, Manifest, Port, kinds, selector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -30,7 +30,7 @@ impl Direction {
     pub const BOTH: [Self; 2] = [Self::Ingress, Self::Egress];
 
     /// The field that holds a policy's rules.
-    pub fn rules(self) -> &'static str {
+    pub fn rules_field(self) -> &'static str {
         match self {
             Self::Ingress => "ingress",
             Self::Egress => "egress",
@@ -38,7 +38,7 @@ impl Direction {
     }
 
     /// The field that holds a rule's peers.
-    pub fn peers(self) -> &'static str {
+    pub fn peers_field(self) -> &'static str {
         match self {
             Self::Ingress => "from",
             Self::Egress => "to",
@@ -113,7 +113,7 @@ pub fn judge(
         }
 
         // A policy with no rules is there to deny, so it explains a denial better than another.
-        let only_denies = policy["spec"][direction.rules()].is_null();
+        let only_denies = policy["spec"][direction.rules_field()].is_null();
         if only_denies || verdict == Verdict::Unisolated {
             verdict = Verdict::Denied { policy: position };
         }
@@ -146,6 +146,6 @@ fn governs(policy: &Value, direction: Direction) -> bool {
     }
 
     // With no `policyTypes`, the API server fills in Ingress always, and Egress if it has rules.
-    let has_rules = !policy["spec"][direction.rules()].items().is_empty();
+    let has_rules = !policy["spec"][direction.rules_field()].items().is_empty();
     has_rules || (direction == Direction::Ingress && policy.is(kinds::NETWORK_POLICY))
 }

@@ -4,7 +4,7 @@ use ipnet::IpNet;
 use serde_json::Value;
 
 use super::{Direction, Endpoint, Pod};
-use crate::kube::{Manifest, NAMESPACE_NAME, selector};
+use crate::kube::{Lenient, NAMESPACE_NAME, selector};
 
 #[derive(Debug, PartialEq)]
 pub enum Peer<'a> {
@@ -24,7 +24,7 @@ pub enum Peer<'a> {
 impl<'a> Peer<'a> {
     /// The peers of a NetworkPolicy's rule. A rule that lists none allows anyone.
     pub(super) fn of_rule(rule: &'a Value, direction: Direction) -> Vec<Self> {
-        let listed = rule[direction.peers()].items();
+        let listed = rule[direction.peers_field()].items();
         if listed.is_empty() {
             return vec![Self::Anyone];
         }

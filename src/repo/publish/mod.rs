@@ -109,7 +109,7 @@ impl<'a> Build<'a> {
         for zone in zones {
             let mut of_zone = Findings::default();
             let compiled = Self::compile(workspace, zone, sealing, &mut of_zone);
-            if let Some(build) = findings.keep(compiled) {
+            if let Some(build) = findings.ok_or_report(compiled) {
                 builds.push(build);
             }
             findings.absorb(of_zone);

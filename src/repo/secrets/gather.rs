@@ -119,7 +119,7 @@ pub fn gather(
 
     let mut gathered = Gathered::default();
     for (reference, found) in files {
-        let text = match findings.keep(found) {
+        let text = match findings.ok_or_report(found) {
             None => continue,
             Some(Found::Fresh { text }) => {
                 gathered.fresh.push(reference.clone());
@@ -191,7 +191,7 @@ fn originals_of_copies<'a>(
 }
 
 fn warn_of_orphans(store: &Store, findings: &mut Findings) {
-    for orphan in findings.keep(store.orphans()).unwrap_or_default() {
+    for orphan in findings.ok_or_report(store.orphans()).unwrap_or_default() {
         let path = store.path(&orphan);
         let message = format!("{path} is no longer declared");
         let hint = format!("delete it, or after a rename run `zonegen secret mv {orphan} NEW`");

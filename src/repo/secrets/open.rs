@@ -16,7 +16,7 @@ pub fn open(file: &SealedFile, identities: &Identities) -> Result<Values> {
     let Some(template) = documents.iter().flat_map(templates).next() else {
         return Ok(Values::new());
     };
-    template_values(template).map_err(|fault| fault.moved_to(&file.document.span))
+    template_values(template).map_err(|fault| fault.blamed_on(&file.document.span))
 }
 
 /// The templates of a SopsSecret, each of which becomes a Secret.

@@ -84,7 +84,7 @@ pub fn fill_missing(workspace: &Workspace, secret: &Secret, values: &mut Values)
             Ok(value) => {
                 values.insert(key.clone(), value);
             }
-            Err(fault) => findings.push_error(fault.moved_to(&origin.span)),
+            Err(fault) => findings.push_error(fault.blamed_on(&origin.span)),
         }
     }
 

@@ -26,7 +26,7 @@ pub fn read_import(source: Source, known: Option<&Identities>) -> Result<Vec<Imp
     let documents = yaml::parse(source.private())?;
     let mut found = Vec::new();
     for (plain, document) in in_clear(&documents, known)?.iter().zip(&documents) {
-        collect_secrets(plain, &mut found).map_err(|fault| fault.moved_to(&document.span))?;
+        collect_secrets(plain, &mut found).map_err(|fault| fault.blamed_on(&document.span))?;
     }
     Ok(found)
 }

@@ -111,7 +111,7 @@ impl<'a> Store<'a> {
         let mut findings = Findings::default();
         let texts = results
             .into_iter()
-            .filter_map(|result| findings.keep(result))
+            .filter_map(|result| findings.ok_or_report(result))
             .collect();
         findings
             .checkpoint()

@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::change::{Change, Parameters, Transition};
 use super::objects::{Comparison, Document, ObjectSet, Written};
 use super::{Action, Group, Plan, paths_starting_with};
-use crate::compile::generate::is_kept;
+use crate::compile::generate::is_protected_from_deletion;
 use crate::compile::layout::{File, Part, project_folder};
 use crate::compile::parameters::Marker;
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::zone::model::Cluster;
 
 #[derive(Serialize)]
@@ -239,7 +239,7 @@ fn may_lose_users_data(document: &Document) -> bool {
     is_resources_file(&document.file)
         && document.is_manifest()
         && kinds::may_hold_data(&document.body)
-        && !is_kept(&document.body)
+        && !is_protected_from_deletion(&document.body)
 }
 
 /// The files for users' own objects have one name, in whatever folder.

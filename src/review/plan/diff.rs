@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::objects::{Comparison, Document, Written};
 use super::risks::Risk;
 use super::{Action, Deletion, Group, Plan};
-use crate::kube::{self, Manifest, kinds};
+use crate::kube::{self, Lenient, Manifest, kinds};
 use crate::sops::ENCRYPTED_KEYS;
 use crate::text::{looks_secret, redact};
 

@@ -8,7 +8,7 @@ use super::Moment;
 use crate::compile::Compiler;
 use crate::compile::unit::Unit;
 use crate::kube::traffic::{Endpoint, Pod};
-use crate::kube::{Labels, Manifest, NAMESPACE_NAME, kinds};
+use crate::kube::{Labels, Lenient, NAMESPACE_NAME, kinds};
 use crate::text::{Result, error};
 use crate::zone::model::{Cluster, Environment, Peer, Zone};
 use crate::zone::spec::NamedPeer;

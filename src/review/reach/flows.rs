@@ -50,6 +50,6 @@ pub fn policies<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a 
 
 /// What last decided one rule of a policy. `rule` is its position among those of its direction.
 pub fn cause(policy: &Object, direction: Direction, rule: usize) -> Cause {
-    let pointer = format!("/spec/{}/{rule}", direction.rules());
+    let pointer = format!("/spec/{}/{rule}", direction.rules_field());
     policy.cause(&pointer).clone()
 }

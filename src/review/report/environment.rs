@@ -9,7 +9,7 @@ use super::graph::Edge;
 use crate::compile::layout::Folder;
 use crate::compile::unit::Unit;
 use crate::kube::annotations::{is_hook, wave};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::zone::model::{App, Environment, Zone};
 
 #[derive(Serialize)]
@@ -146,7 +146,7 @@ fn roles<'a>(environment: &Environment, unit: &'a Unit) -> Vec<Role<'a>> {
         .iter()
         .map(|role| Role {
             name: role["name"].text(),
-            groups: role["groups"].items().iter().map(Manifest::text).collect(),
+            groups: role["groups"].items().iter().map(Lenient::text).collect(),
         })
         .collect()
 }

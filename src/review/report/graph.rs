@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::compile::object::Object;
 use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction, Flow, Peer};
-use crate::kube::{Manifest, Port, selector};
+use crate::kube::{Lenient, Manifest, Port, selector};
 use crate::review::reach::{self, Moment};
 use crate::zone::model::{self, Environment, Profile, Zone};
 

@@ -1,6 +1,6 @@
 //! The labels by which a Namespace asks for Pod Security.
 
-use crate::kube::{Level, Manifest, POD_SECURITY, kinds};
+use crate::kube::{Lenient, Level, Manifest, POD_SECURITY, kinds};
 use crate::rules::install::Resource;
 use crate::rules::report::Report;
 use crate::text::{code, pointer};

@@ -58,7 +58,7 @@ impl Error {
     }
 
     /// Blames `span` first, and keeps the places found so far as causes.
-    pub fn moved_to(mut self, span: &Span) -> Self {
+    pub fn blamed_on(mut self, span: &Span) -> Self {
         for finding in &mut self.findings {
             finding.places.insert(0, Place::new(span, ""));
         }

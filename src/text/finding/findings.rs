@@ -11,15 +11,15 @@ pub struct Findings {
     notes: Vec<String>,
     /// The code, place and message of each finding so far.
     seen: HashSet<(&'static str, Option<Span>, String)>,
-    /// Values that were replaced by a stand-in.
-    unreadable: HashSet<Span>,
+    /// The places given to [`Self::push_root_cause`].
+    root_causes: HashSet<Span>,
 }
 
 impl Findings {
     /// A fault in an inherited setting is met once for each environment, and is kept once.
     pub fn push(&mut self, finding: Finding) {
         let span = finding.span();
-        if span.is_some_and(|span| self.unreadable.contains(span)) {
+        if span.is_some_and(|span| self.root_causes.contains(span)) {
             return;
         }
         let key = (finding.code.name, span.cloned(), finding.message.clone());
@@ -28,12 +28,13 @@ impl Findings {
         }
     }
 
-    /// Reports a value that could not be read at all. Its stand-in causes no further findings.
-    pub fn push_unreadable(&mut self, finding: Finding) {
+    /// Reports a fault, and silences later findings at the same place. They would only follow from
+    /// it, or from the stand-in that replaces a value that could not be read.
+    pub fn push_root_cause(&mut self, finding: Finding) {
         let span = finding.span().cloned();
         self.push(finding);
         if let Some(span) = span {
-            self.unreadable.insert(span);
+            self.root_causes.insert(span);
         }
     }
 
@@ -43,7 +44,7 @@ impl Findings {
     }
 
     /// The value of `result`, or `None` with its findings recorded.
-    pub fn keep<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
+    pub fn ok_or_report<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
         match result {
             Ok(value) => Some(value),
             Err(error) => {
@@ -56,7 +57,7 @@ impl Findings {
     pub fn absorb(&mut self, other: Self) {
         self.extend(other.found);
         self.notes.extend(other.notes);
-        self.unreadable.extend(other.unreadable);
+        self.root_causes.extend(other.root_causes);
     }
 
     /// Drops what `waivers` silence. They hold for one part of a zone, so this is called on that

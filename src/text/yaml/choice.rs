@@ -81,7 +81,7 @@ macro_rules! choice {
 
                     let unknown = unknown_word(&word, Self::WORDS).at(&node.span);
                     $(let unknown = $advise(unknown, &word);)?
-                    findings.push_unreadable(unknown);
+                    findings.push_root_cause(unknown);
                     VARIANTS[0]
                 }
 

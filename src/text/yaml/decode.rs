@@ -77,7 +77,7 @@ fn items<'a>(node: &'a Node, findings: &mut Findings) -> &'a [Node] {
 }
 
 fn report_wrong_type(node: &Node, message: &str, hint: &str, findings: &mut Findings) {
-    findings.push_unreadable(WRONG_TYPE.finding(message).at(&node.span).hint(hint));
+    findings.push_root_cause(WRONG_TYPE.finding(message).at(&node.span).hint(hint));
 }
 
 /// Any scalar but null, as it was typed.

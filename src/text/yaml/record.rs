@@ -294,7 +294,7 @@ impl<'a> Reader<'a> {
         };
 
         let keys = quoted(missing.iter().map(|field| field.key()));
-        self.findings.push_unreadable(
+        self.findings.push_root_cause(
             MISSING_FIELD
                 .finding(format!("missing {keys}"))
                 .at(&self.map.span)

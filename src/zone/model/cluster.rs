@@ -48,7 +48,7 @@ impl Cluster {
     }
 
     /// The name of the Application for an add-on, or for one of [`Self::BUILT_IN`].
-    pub fn application(&self, addon: &str) -> String {
+    pub fn application_name(&self, addon: &str) -> String {
         format!("cpin-{}-{addon}", self.name)
     }
 }

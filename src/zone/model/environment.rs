@@ -137,8 +137,18 @@ impl Environment {
     }
 
     /// The name of the Application for an app, or for `parent` or `namespace`.
-    pub fn application(&self, part: &str) -> String {
+    pub fn application_name(&self, part: &str) -> String {
         format!("{}-{part}", self.id)
+    }
+
+    /// The Application that sets up the namespace, and its AppProject.
+    pub fn namespace_application_name(&self) -> String {
+        self.application_name("namespace")
+    }
+
+    /// The Application that makes the environment's other Applications.
+    pub fn parent_application_name(&self) -> String {
+        self.application_name("parent")
     }
 
     pub fn app(&self, name: &str) -> Option<&App> {

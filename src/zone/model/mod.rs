@@ -91,7 +91,7 @@ impl Zone {
     }
 
     /// The name of the Application that deploys all the others.
-    pub fn root_application(&self) -> String {
+    pub fn root_application_name(&self) -> String {
         format!("zone-{}", self.name)
     }
 

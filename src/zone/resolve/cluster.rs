@@ -168,7 +168,7 @@ fn version(text: &Text, findings: &mut Findings) -> Spanned<Version> {
         "write it as `1.34` or `1.33.4+rke2r1`; Pod Security needs 1.{OLDEST_MINOR} or later"
     );
     let unsupported = UNSUPPORTED_KUBERNETES.finding("unsupported Kubernetes version");
-    findings.push_unreadable(unsupported.at(&text.span).hint(hint));
+    findings.push_root_cause(unsupported.at(&text.span).hint(hint));
     text.derive(Version::UNKNOWN)
 }
 

@@ -127,7 +127,7 @@ impl<'a> Register<'a> {
         }
         self.reserve(Among::Applications, CONSOLE_VAULT, "zonegen itself");
         for among in [Among::Applications, Among::AppProjects] {
-            self.take(among, zone.root_application(), &zone.name, &[]);
+            self.take(among, zone.root_application_name(), &zone.name, &[]);
         }
 
         let namespaces = Among::namespaces_of(zone.argocd_cluster());
@@ -143,11 +143,11 @@ impl<'a> Register<'a> {
     fn add_cluster(&mut self, cluster: &'a Cluster) {
         self.take(Among::Servers, cluster.server.clone(), &cluster.name, &[]);
         for built_in in Cluster::BUILT_IN {
-            let application = cluster.application(built_in);
+            let application = cluster.application_name(built_in);
             self.take(Among::Applications, application, &cluster.name, &[]);
         }
         for addon in &cluster.addons {
-            let application = cluster.application(&addon.name);
+            let application = cluster.application_name(&addon.name);
             self.take(
                 Among::Applications,
                 application,
@@ -174,16 +174,19 @@ impl<'a> Register<'a> {
         self.take_namespace(cluster, &environment.namespace, &[project]);
 
         let other_parts = [project, &cluster.name];
-        for app_project in [environment.id.clone(), environment.application("namespace")] {
+        for app_project in [
+            environment.id.clone(),
+            environment.namespace_application_name(),
+        ] {
             self.take(Among::AppProjects, app_project, name, &other_parts);
         }
         for suffix in ["parent", "namespace"] {
-            let application = environment.application(suffix);
+            let application = environment.application_name(suffix);
             self.take(Among::Applications, application, name, &other_parts);
         }
         self.reserve(
             Among::Applications,
-            environment.application("root"),
+            environment.application_name("root"),
             "the console",
         );
 
@@ -192,7 +195,7 @@ impl<'a> Register<'a> {
             environment: &environment.id,
         };
         for app in &environment.apps {
-            let application = environment.application(&app.name);
+            let application = environment.application_name(&app.name);
             self.take(Among::Applications, application, &app.name, &other_parts);
             if let Some(release) = &app.source.release {
                 self.take(releases, release.value.clone(), release, &[]);
@@ -252,7 +255,7 @@ impl<'a> Register<'a> {
                 .at(&owner.span)
                 .hint("choose another name"),
         };
-        self.findings.push_unreadable(collision);
+        self.findings.push_root_cause(collision);
     }
 
     fn check_length(&mut self, among: Among, name: &str, owner: &Text, other_parts: &[&Text]) {
@@ -272,7 +275,7 @@ impl<'a> Register<'a> {
         for part in other_parts {
             too_long = too_long.also(&part.span, "part of the name");
         }
-        self.findings.push_unreadable(too_long);
+        self.findings.push_root_cause(too_long);
     }
 }
 

@@ -225,7 +225,9 @@ fn quantity(
         Resource::Gpu => devices(text),
         Resource::Memory | Resource::Storage => bytes(text),
     };
-    findings.keep(parsed).map(|quantity| text.derive(quantity))
+    findings
+        .ok_or_report(parsed)
+        .map(|quantity| text.derive(quantity))
 }
 
 fn cores(text: &Text) -> Result<Quantity, Finding> {

@@ -128,7 +128,7 @@ pub fn is_group(text: &str) -> bool {
 /// A word processor's quotes are ordinary letters to YAML.
 fn refuse_curly_quotes(text: &Text, findings: &mut Findings) {
     if text.starts_with(['“', '”', '‘', '’', '„', '«']) {
-        findings.push_unreadable(
+        findings.push_root_cause(
             INVALID_SETTING
                 .finding("these curly quotes would be part of the value")
                 .at(&text.span)

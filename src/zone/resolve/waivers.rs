@@ -37,9 +37,9 @@ pub fn resolve(zone: &spec::Zone, level: &Settings, findings: &mut Findings) -> 
 }
 
 fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) -> Option<Waiver> {
-    let code = findings.keep(waivable_code(&spec.code));
-    let object = findings.keep(object_pattern(spec.object.as_ref()));
-    findings.keep(require_reason(&spec.reason))?;
+    let code = findings.ok_or_report(waivable_code(&spec.code));
+    let object = findings.ok_or_report(object_pattern(spec.object.as_ref()));
+    findings.ok_or_report(require_reason(&spec.reason))?;
     let (code, object) = (code?, object?);
 
     let is_in_zone_file = spec.code.span.file() == zone.file();

@@ -81,7 +81,7 @@ impl Decode for Origin {
             node.conceal();
             let hint = "write `manual` and use `zonegen secret set`, or `{generate: 32}`, \
                         `{env: NAME}` or `{file: PATH}`";
-            findings.push_unreadable(
+            findings.push_root_cause(
                 INVALID_SECRET_ORIGIN
                     .finding("expected where the value comes from, not a value")
                     .at(&node.span)

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::INVALID_PATCH;
-use crate::kube::{Manifest, selector};
+use crate::kube::{Lenient, Manifest, selector};
 use crate::text::yaml::record;
 use crate::text::{Finding, Text};
 

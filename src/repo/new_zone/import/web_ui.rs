@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::CustomValues;
-use crate::kube::Manifest;
+use crate::kube::Lenient;
 use crate::repo::new_zone::{ArgoCd, Ingress};
 use crate::text::yaml::Node;
 

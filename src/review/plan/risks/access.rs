@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{RiskKind, Risks};
-use crate::kube::{Kind, Level, Manifest, POD_SECURITY, Version, kinds};
+use crate::kube::{Kind, Lenient, Level, Manifest, POD_SECURITY, Version, kinds};
 use crate::review::plan::objects::{Comparison, Written};
 use crate::sops::abbreviate;
 use crate::zone::names::POD_SECURITY_REASON;

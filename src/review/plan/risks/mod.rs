@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::change::{Change, Transition};
 use super::{Action, Group};
-use crate::kube::Manifest;
+use crate::kube::Lenient;
 
 #[derive(Serialize)]
 pub struct Risk {

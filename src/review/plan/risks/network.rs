@@ -31,7 +31,7 @@ pub fn find(objects: &Comparison, action: Action, risks: &mut Risks) {
 
     for direction in Direction::BOTH {
         if isolate_all(&old_policies, direction) && !isolate_all(&new_policies, direction) {
-            let message = format!("opens all {}", direction.rules());
+            let message = format!("opens all {}", direction.rules_field());
             risks.add(RiskKind::NetworkOpened, message);
         }
     }
@@ -60,7 +60,7 @@ fn describe_beyond(flows: &[Flow], others: &[Flow]) -> Vec<String> {
             .filter(|other| selector::covers(other.pods, flow.pods));
         let ports = flow.ports_beyond(for_the_same_pods);
         if !ports.is_empty() {
-            let direction = flow.direction.rules();
+            let direction = flow.direction.rules_field();
             described.push(format!("{direction}: {}", flow.describe(&ports)));
         }
     }

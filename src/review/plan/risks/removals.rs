@@ -1,7 +1,7 @@
 //! What Argo CD does with whatever leaves the repository: it deletes it, or leaves it running.
 
 use super::{RiskKind, Risks};
-use crate::compile::generate::is_kept;
+use crate::compile::generate::is_protected_from_deletion;
 use crate::compile::layout::Part;
 use crate::kube::annotations::is_hook;
 use crate::kube::{Manifest, kinds};
@@ -63,7 +63,7 @@ fn deleted_application(parameters: &Parameters, risks: &mut Risks) {
 
 /// Whether Argo CD deletes the object once the group no longer has it.
 fn is_pruned(group: &Group, object: &Document) -> bool {
-    if is_kept(&object.body) {
+    if is_protected_from_deletion(&object.body) {
         return false;
     }
 

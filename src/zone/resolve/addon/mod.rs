@@ -199,7 +199,7 @@ impl<'a> Declared<'a> {
         let given_options = spec.options.as_ref().unwrap_or(&no_options);
         let mut faults = Findings::default();
         let options = catalog::resolve_options(&entry.options, given_options, &mut faults);
-        findings.keep(faults.checkpoint())?;
+        findings.ok_or_report(faults.checkpoint())?;
 
         let mut addon = self.empty_addon(entry.namespace.as_deref());
         let request = Request {
@@ -213,7 +213,7 @@ impl<'a> Declared<'a> {
             given_options: Some(given_options),
         };
         let installation = request.render(context, cluster, findings);
-        let installation = findings.keep(installation)?;
+        let installation = findings.ok_or_report(installation)?;
 
         addon.pod_security = entry.pod_security;
         addon.release = installation.release;
@@ -244,7 +244,7 @@ impl<'a> Declared<'a> {
                     .hint("add one, or remove this to use the catalogue"),
             );
         }
-        findings.keep(catalog.entry(folder))
+        findings.ok_or_report(catalog.entry(folder))
     }
 
     fn check_requirements(self, entry: &Entry, cluster: &spec::Cluster, findings: &mut Findings) {

@@ -77,7 +77,7 @@ impl Request<'_> {
         let rendered = context
             .catalog
             .render(&format!("{}/{template}", self.folder), &variables)
-            .map_err(|fault| fault.moved_to(&self.name.span))?;
+            .map_err(|fault| fault.blamed_on(&self.name.span))?;
 
         let mut charts = Vec::new();
         for (release, chart) in rendered.charts()? {

@@ -39,7 +39,7 @@ pub fn check(claim: &Spanned<Value>, findings: &mut Findings) {
         .and_then(|()| check_annotations(claim))
         .and_then(|()| check_holds_no_secret(claim));
     if let Err(fault) = verdict {
-        findings.push_unreadable(fault.at(&claim.span));
+        findings.push_root_cause(fault.at(&claim.span));
     }
 }
 

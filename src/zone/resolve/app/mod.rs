@@ -83,7 +83,7 @@ fn require_source(app: &Declared, project: &spec::Project, findings: &mut Findin
         None => "give it `source: {repo, revision, path}`".to_owned(),
     };
     let missing = source::INVALID_SOURCE.finding(format!("app `{name}` has no source"));
-    findings.push_unreadable(missing.at(&name.span).hint(hint));
+    findings.push_root_cause(missing.at(&name.span).hint(hint));
 }
 
 fn resolve(scope: &Scope, app: &Declared, findings: &mut Findings) -> App {

@@ -120,9 +120,9 @@ fn render(
     let mut faults = Findings::default();
     check_settings(spec, &mut faults);
     let options = options(spec, oidc, &mut faults);
-    findings.keep(faults.checkpoint())?;
+    findings.ok_or_report(faults.checkpoint())?;
 
-    let entry = findings.keep(context.catalog.entry(CATALOG_FOLDER))?;
+    let entry = findings.ok_or_report(context.catalog.entry(CATALOG_FOLDER))?;
     let request = Request {
         folder: CATALOG_FOLDER,
         entry: &entry,
@@ -134,7 +134,7 @@ fn render(
         given_options: None,
     };
     let installation = request.render(context, host, findings);
-    findings.keep(installation)
+    findings.ok_or_report(installation)
 }
 
 fn check_settings(spec: &spec::ArgoCd, findings: &mut Findings) {

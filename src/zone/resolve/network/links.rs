@@ -93,7 +93,7 @@ pub fn add_rules(
                 && peer.form() == PeerForm::PartOfZone
             {
                 let far = find_end(environments, near, peer, &rule.peer.span);
-                if let Some(far) = findings.keep(far) {
+                if let Some(far) = findings.ok_or_report(far) {
                     links.push(Link::new(near, far, rule, findings));
                 }
             } else {

@@ -19,7 +19,7 @@ pub fn resolve(
     distribution: Distribution,
     findings: &mut Findings,
 ) -> Profile {
-    let Some(defaults) = findings.keep(catalog.distribution(distribution)) else {
+    let Some(defaults) = findings.ok_or_report(catalog.distribution(distribution)) else {
         return Profile::default();
     };
     let ingress_controller = cluster

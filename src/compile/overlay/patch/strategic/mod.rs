@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use self::list_keys::ListField;
 use crate::compile::overlay::file::MergeType;
-use crate::kube::Manifest;
+use crate::kube::{Lenient, Manifest};
 
 /// The key under which a patch gives a [`Directive`].
 const DIRECTIVE: &str = "$patch";

@@ -2,7 +2,7 @@
 
 use super::install::{Resource, Workload};
 use super::report::Report;
-use crate::kube::{Image, Manifest, kinds};
+use crate::kube::{Image, Lenient, Manifest, kinds};
 use crate::text::{code, looks_secret, pointer};
 
 pub fn check_workload(workload: &Workload, report: &mut Report) {
