@@ -85,7 +85,8 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// The zone's own parts have none: they go wherever Argo CD runs.
+    /// The cluster that the part is deployed to. `None` for the zone's own parts, which go wherever
+    /// Argo CD runs.
     pub fn cluster(self) -> Option<&'a str> {
         match self {
             Self::Environment { cluster, .. }

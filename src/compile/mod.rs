@@ -21,7 +21,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use self::overlay::{Hits, Overlay, Overlays};
+use self::overlay::{Overlay, OverlayUsage, Overlays};
 use self::unit::{Scope, Unit};
 use crate::text::{Findings, Result};
 use crate::zone::catalog::{Catalog, Lock};
@@ -56,8 +56,8 @@ pub struct Compiler {
 #[derive(Default)]
 struct Record {
     findings: Findings,
-    hits: Hits,
-    identities: Vec<check::Definition>,
+    usage: OverlayUsage,
+    definitions: Vec<check::Definition>,
 }
 
 impl Compiler {
@@ -80,12 +80,12 @@ impl Compiler {
         })
     }
 
-    /// Every file of the target's folder, after every check. `step` is called once for each
+    /// Every file of the target's folder, after every check. `on_progress` is called once for each
     /// environment.
     pub fn files(
         &self,
         sealed: &SealedFiles,
-        step: impl Fn() + Sync,
+        on_progress: impl Fn() + Sync,
         findings: &mut Findings,
     ) -> Files {
         let zone = &self.zone;
@@ -102,7 +102,7 @@ impl Compiler {
                 let mut record = Record::default();
                 let unit = self.compile_environment(environment, &mut record);
                 let written = write::files(&zone.name, &unit, sealed, &mut record.findings);
-                step();
+                on_progress();
                 (written, record)
             })
             .collect();
@@ -111,9 +111,9 @@ impl Compiler {
             whole.absorb(record);
         }
 
-        check::duplicates(whole.identities, &mut whole.findings);
+        check::refuse_duplicates(whole.definitions, &mut whole.findings);
         self.overlays
-            .check_hits(zone, &whole.hits, &mut whole.findings);
+            .report_unused(zone, &whole.usage, &mut whole.findings);
         findings.absorb(whole.findings);
         files.into_iter().collect()
     }
@@ -137,7 +137,8 @@ impl Compiler {
             .par_iter()
             .map(|environment| Ok(read(environment, &self.environment(environment)?)))
             .collect();
-        // In a second step, so that of several errors it is always the first that is reported.
+        // The errors are gathered first and picked from here, so that the first in the zone's order
+        // is reported, whichever thread finished first.
         results.into_iter().collect()
     }
 
@@ -157,7 +158,8 @@ impl Compiler {
         self.finish(generate::environment(&self.zone, environment), record)
     }
 
-    /// The zone's own unit comes last, since its AppProject must allow what the clusters' hold.
+    /// Compiles each cluster's unit, then the zone's own. That one comes last, since its AppProject
+    /// for add-ons must permit what the clusters' units hold.
     fn compile_platform(&self, record: &mut Record) -> Vec<Unit<'_>> {
         let mut units = Vec::new();
         for cluster in &self.zone.clusters {
@@ -165,7 +167,7 @@ impl Compiler {
         }
 
         let root = self.finish(generate::zone(&self.zone, &units), record);
-        check::platform(&root, &units, &mut record.findings);
+        check::check_platform_project(&root, &units, &mut record.findings);
         units.push(root);
         units
     }
@@ -173,25 +175,25 @@ impl Compiler {
     /// Applies a unit's overlays, adds what must follow from their result, and checks it all.
     fn finish<'a>(&'a self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
         let zone = &self.zone;
-        let hits = &mut record.hits;
+        let usage = &mut record.usage;
         let mut findings = Findings::default();
 
         let applied = self
             .overlays
-            .apply_to_originals(zone, &mut unit, hits, &mut findings);
+            .apply_to_originals(zone, &mut unit, usage, &mut findings);
         match unit.scope {
             Scope::Zone => {}
             Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, &mut unit),
             Scope::Environment(environment) => {
                 generate::add_hook_copies(environment, &mut unit);
-                Overlays::apply_to_hook_copies(applied, &mut unit, hits, &mut findings);
+                Overlays::apply_to_hook_copies(applied, &mut unit, usage, &mut findings);
                 generate::stamp_digests(environment, &mut unit);
             }
         }
 
-        check::unit(zone, &unit, &mut findings);
-        let identities = check::identities(zone, &unit, &mut findings);
-        record.identities.extend(identities);
+        check::check_unit(zone, &unit, &mut findings);
+        let definitions = check::shared_definitions(zone, &unit, &mut findings);
+        record.definitions.extend(definitions);
 
         findings.waive(unit.scope.waivers(zone));
         record.findings.absorb(findings);
@@ -202,7 +204,7 @@ impl Compiler {
 impl Record {
     fn absorb(&mut self, other: Self) {
         self.findings.absorb(other.findings);
-        self.hits.absorb(other.hits);
-        self.identities.extend(other.identities);
+        self.usage.absorb(other.usage);
+        self.definitions.extend(other.definitions);
     }
 }

@@ -94,11 +94,12 @@ impl Object {
             .map(|field| (field.pointer.as_ref(), &field.cause))
     }
 
-    /// Gives the field at `to` the history of the field at `from` in the object that it was
-    /// copied from.
+    /// Gives the field at `to` the causes of the field at `from` in `original`, from which it was
+    /// copied.
     pub fn inherit(&mut self, to: &str, original: &Self, from: &str) {
         self.record_cause(to.to_owned(), original.origin(from).clone());
         for (pointer, cause) in original.overlay_changes(from) {
+            // A change to something around `from` counts as a change to all of `to`.
             let below = pointer.strip_prefix(from).unwrap_or_default();
             self.record_cause(format!("{to}{below}"), cause.clone());
         }
@@ -107,20 +108,23 @@ impl Object {
     /// Replaces the body with an overlay's version, and records each field that this changes.
     pub fn change(&mut self, body: Value, patch: &Span) {
         let old = std::mem::replace(&mut self.body, body);
-        self.field_causes
-            .retain_mut(|field| match follow(&field.pointer, &old, &self.body) {
-                Fate::Stays => true,
-                Fate::Moves(pointer) => {
+        self.field_causes.retain_mut(|field| {
+            match fate_of_field(&field.pointer, &old, &self.body) {
+                FieldFate::Stays => true,
+                FieldFate::Moves(pointer) => {
                     field.pointer = pointer.into();
                     true
                 }
-                Fate::Removed => false,
-            });
+                FieldFate::Removed => false,
+            }
+        });
 
         for change in kube::changes(&old, &self.body) {
+            // A change to the whole object has no parent, and so is in no list.
             let (parent, _) = change.pointer.rsplit_once('/').unwrap_or_default();
             let is_in_list = self.body.pointer(parent).is_some_and(Value::is_array);
-            // An item that left a list has no pointer any more: its position is another's now.
+            // A removed item's position now belongs to another item, so the removal is recorded at
+            // `-`, JSON Pointer's name for the end of the list.
             let pointer = if is_in_list && change.new.is_none() {
                 format!("{parent}/-")
             } else {
@@ -209,17 +213,18 @@ impl fmt::Display for Cause {
 }
 
 /// What a patch does to a field with a recorded cause, which may be in an item of a list.
-enum Fate {
+enum FieldFate {
     Stays,
     /// The item has another position, so the field has this pointer.
     Moves(String),
     Removed,
 }
 
-fn follow(pointer: &str, old: &Value, new: &Value) -> Fate {
+fn fate_of_field(pointer: &str, old: &Value, new: &Value) -> FieldFate {
     let Some(place) = ListItem::around(pointer, old) else {
-        return Fate::Stays;
+        return FieldFate::Stays;
     };
+    // A list that the patch removed reads as empty.
     let old_items = old
         .pointer(place.list)
         .map(Lenient::items)
@@ -231,13 +236,13 @@ fn follow(pointer: &str, old: &Value, new: &Value) -> Fate {
 
     let item = old_items.get(place.position);
     if new_items.get(place.position) == item {
-        return Fate::Stays;
+        return FieldFate::Stays;
     }
     match new_items.iter().position(|new_item| Some(new_item) == item) {
-        Some(position) => Fate::Moves(format!("{}/{position}{}", place.list, place.below)),
+        Some(position) => FieldFate::Moves(format!("{}/{position}{}", place.list, place.below)),
         // The list has not shrunk, so the item is taken to have been edited where it is.
-        None if new_items.len() >= old_items.len() => Fate::Stays,
-        None => Fate::Removed,
+        None if new_items.len() >= old_items.len() => FieldFate::Stays,
+        None => FieldFate::Removed,
     }
 }
 
@@ -254,7 +259,7 @@ impl<'a> ListItem<'a> {
         for (slash, _) in pointer.match_indices('/') {
             let (list, rest) = (&pointer[..slash], &pointer[slash + 1..]);
             let (step, below) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            if let Ok(position) = step.parse()
+            if let Ok(position) = step.parse::<usize>()
                 && body.pointer(list).is_some_and(Value::is_array)
             {
                 return Some(Self {

@@ -1,5 +1,6 @@
-//! zonegen's own files in the target. The ApplicationSets make Applications from two of them, and
-//! all three tell a later build what the spec has since forgotten.
+//! zonegen's own files in the target: `zonegen.yaml`, `environment.yaml` and `addon.yaml`. The
+//! ApplicationSets make Applications from the last two. A later build reads all three, to learn of
+//! things that are no longer in the spec.
 //!
 //! The order of the fields is their order in the file. Reading is field by field, so that a hand
 //! edit which spoils one field does not hide the others from the deletion guard.
@@ -70,6 +71,7 @@ impl Marker {
 
     pub fn read(file: &Value) -> Self {
         Self {
+            // A missing or spoilt number reads as 0, which is no layout's.
             format: file["format"].as_u64().unwrap_or_default(),
             zone: text(&file["zone"]),
             argocd: ArgoCdPlace {

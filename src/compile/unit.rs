@@ -27,7 +27,7 @@ pub struct Unit<'zone> {
     /// Below the target's folder: empty, or with a final `/`.
     pub folder: String,
     pub objects: Vec<Object>,
-    /// Overlays do not reach these.
+    /// The files that hold no manifests. Overlays do not change them.
     pub data_files: Vec<DataFile>,
     pub deleted: Vec<Deleted>,
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::SealedFiles;
 use super::object::{Object, Role};
 use super::unit::{Content, Unit};
-use crate::kube::{MAX_OBJECT_BYTES, Manifest};
+use crate::kube::{MAX_OBJECT_BYTES, Manifest, WHOLE_OBJECT};
 use crate::rules::Located;
 use crate::text::{Finding, Findings, code, yaml};
 
@@ -57,6 +57,7 @@ pub fn files(
         append_object(text, object, &header, sealed);
         let size = text.len() - start;
 
+        // A path with no slash is in the unit's own folder.
         let (folder, _) = object.file.rsplit_once('/').unwrap_or_default();
         let folder_size = folder_sizes.entry(folder).or_default();
         *folder_size += size;
@@ -71,7 +72,7 @@ pub fn files(
 
     let mut files = Vec::with_capacity(texts.len());
     for (path, mut text) in texts {
-        // The text of the whole target is held at once.
+        // Spare capacity adds up, since the text of the whole target is held at once.
         text.shrink_to_fit();
         files.push((format!("{}{path}", unit.folder), text));
     }
@@ -107,5 +108,5 @@ fn too_large(object: &Object) -> Finding {
             "{title} is too large for etcd, or its folder for Argo CD"
         ))
         .hint("an object may have 1.5 MB, and an Application's folder 10 MB");
-    object.locate("", finding)
+    object.locate(WHOLE_OBJECT, finding)
 }

@@ -19,7 +19,7 @@ pub fn is_hook(object: &Value) -> bool {
     is_helm_hook || !object.annotation(ARGO_HOOK).is_empty()
 }
 
-/// The object's sync wave, for which Helm's weight can stand in.
+/// The object's sync wave. Where it has none, Argo CD uses its Helm weight.
 pub fn wave(object: &Value) -> i64 {
     number(object, SYNC_WAVE).unwrap_or_else(|| weight(object))
 }
@@ -29,6 +29,7 @@ pub fn weight(object: &Value) -> i64 {
     number(object, HELM_WEIGHT).unwrap_or(0)
 }
 
+/// `None` if the annotation is absent or no number. Argo CD and Helm ignore it in both cases.
 fn number(object: &Value, annotation: &str) -> Option<i64> {
     object.annotation(annotation).trim().parse().ok()
 }

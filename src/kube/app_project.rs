@@ -71,34 +71,37 @@ pub fn sources(spec: &Value) -> impl Iterator<Item = &Value> {
         .chain(spec["sources"].items())
 }
 
-/// `text` as a pattern that matches nothing else. An IPv6 server has brackets.
+/// `text` as a pattern that matches nothing else. Only brackets are escaped, since the address of
+/// an IPv6 server has them.
 pub fn literal(text: &str) -> String {
     text.replace('[', "\\[").replace(']', "\\]")
 }
 
-/// A cluster-scoped kind is refused unless it is listed.
+/// The pointer to the list to blame, if the object's kind is refused. A cluster-scoped kind must be
+/// on the whitelist, and not on the blacklist.
 fn list_refusing_cluster_kind(spec: &Value, object: &Value) -> Option<&'static str> {
-    if lists(&spec["clusterResourceWhitelist"], object)
-        && !lists(&spec["clusterResourceBlacklist"], object)
+    if is_listed_in(&spec["clusterResourceWhitelist"], object)
+        && !is_listed_in(&spec["clusterResourceBlacklist"], object)
     {
         return None;
     }
     Some("/spec/clusterResourceWhitelist")
 }
 
-/// A namespaced kind is permitted unless a list says otherwise.
+/// The pointer to the list to blame, if the object's kind is refused. A namespaced kind must not be
+/// on the blacklist, and must be on the whitelist if there is one.
 fn list_refusing_namespaced_kind(spec: &Value, object: &Value) -> Option<&'static str> {
-    if lists(&spec["namespaceResourceBlacklist"], object) {
+    if is_listed_in(&spec["namespaceResourceBlacklist"], object) {
         return Some("/spec/namespaceResourceBlacklist");
     }
     let whitelist = &spec["namespaceResourceWhitelist"];
-    if whitelist.is_array() && !lists(whitelist, object) {
+    if whitelist.is_array() && !is_listed_in(whitelist, object) {
         return Some("/spec/namespaceResourceWhitelist");
     }
     None
 }
 
-fn lists(resources: &Value, object: &Value) -> bool {
+fn is_listed_in(resources: &Value, object: &Value) -> bool {
     resources.items().iter().any(|resource| {
         let name = resource["name"].as_str().unwrap_or("*");
         matches_name(resource["group"].text(), object.group())
@@ -129,7 +132,7 @@ fn permits_destination(project: &Value, cluster: &str, namespace: &str) -> bool 
     })
 }
 
-/// On any cluster.
+/// Whether some destination, on whichever cluster, permits the namespace.
 fn permits_namespace(project: &Value, namespace: &str) -> bool {
     destinations(project)
         .iter()
@@ -175,6 +178,7 @@ fn matches_glob(pattern: &str, text: &str, star: &str) -> bool {
         .replace(r"\*\*", ".*")
         .replace(r"\*", star)
         .replace(r"\?", ".");
+    // The pattern is escaped, so only an enormous one fails to compile, and then matches nothing.
     Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(text))
 }
 

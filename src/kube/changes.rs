@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::WHOLE_OBJECT;
 use crate::text::pointer;
 
 /// A field that was added (no `old`), removed (no `new`) or replaced.
@@ -16,7 +17,7 @@ pub struct Change<'a> {
 /// The smallest fields that differ, in the order of the old version.
 pub fn changes<'a>(old: &'a Value, new: &'a Value) -> Vec<Change<'a>> {
     let mut found = Vec::new();
-    compare(String::new(), Some(old), Some(new), &mut found);
+    compare(WHOLE_OBJECT.to_owned(), Some(old), Some(new), &mut found);
     found
 }
 
@@ -41,7 +42,8 @@ fn compare<'a>(
         _ => {}
     }
 
-    // No smaller part tells the difference in a scalar, or in a list that only repeats an item.
+    // If no part of the value differs, the value itself is the change: it is a scalar, or was added
+    // or removed, or is a list that only repeats an item.
     if found.len() == found_before {
         found.push(Change { pointer, old, new });
     }
@@ -64,8 +66,8 @@ fn compare_maps<'a>(
     }
 }
 
-/// Lists of one length are compared item by item. In others an item may have moved, so only those
-/// that left or came are changes.
+/// Lists of the same length are compared item by item. Otherwise items may have shifted, so only
+/// those that were removed or added count as changes.
 fn compare_lists<'a>(
     parent: &str,
     old: &'a [Value],

@@ -30,7 +30,7 @@ impl<'a> Image<'a> {
         format!("{}/{}", self.registry, self.repository)
     }
 
-    /// Empty if there is none.
+    /// The tag without its colon. Empty if the reference has no tag.
     pub fn tag(&self) -> &'a str {
         let tag = without_digest(self.version);
         tag.strip_prefix(':').unwrap_or_default()
@@ -56,7 +56,7 @@ fn without_digest(text: &str) -> &str {
     text.split_once('@').map_or(text, |(before, _)| before)
 }
 
-/// Any other first part of a name is an account on Docker Hub.
+/// Whether the first part of a name is a host. If not, it is an account on Docker Hub.
 fn is_registry(first_part: &str) -> bool {
     first_part.contains(['.', ':']) || first_part == "localhost"
 }

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::Manifest;
+use super::{Manifest, WHOLE_OBJECT};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
@@ -31,7 +31,7 @@ macro_rules! kinds {
 
 kinds! {
     // Workloads
-    POD = namespaced("", "Pod").pods_at("");
+    POD = namespaced("", "Pod").pods_at(WHOLE_OBJECT);
     POD_TEMPLATE = namespaced("", "PodTemplate").pods_at("/template");
     REPLICATION_CONTROLLER = namespaced("", "ReplicationController");
     DAEMON_SET = namespaced("apps", "DaemonSet");
@@ -221,8 +221,8 @@ impl PartialEq for Kind {
 
 /// Whether the object belongs to no namespace.
 ///
-/// An unknown kind is judged by its name. That can be wrong, but it decides an object's file in
-/// the target, so it must stay as released.
+/// An unknown kind is judged by its name. The guess can be wrong, but must not change: it decides
+/// the object's file in the target.
 pub fn is_cluster_scoped(manifest: &Value) -> bool {
     match Kind::guess(manifest) {
         Some(kind) => kind.is_cluster_scoped,
@@ -254,8 +254,9 @@ pub fn pod_template(manifest: &Value) -> Option<&'static str> {
         return Some(pointer);
     }
 
-    // Deployments, Jobs and their like are known by their shape, which operators' workloads such
-    // as a Rollout copy. One with no containers only sets some fields of an object that exists.
+    // Any other workload is recognised by its shape, which also finds operators' kinds such as a
+    // Rollout. A manifest with no containers only sets some fields of an existing object, so it has
+    // no pod to judge.
     let has_containers = manifest["spec"]["template"]["spec"]["containers"].is_array();
     has_containers.then_some("/spec/template")
 }
@@ -323,7 +324,7 @@ mod tests {
 
     #[test]
     fn a_pod_with_a_wrong_api_version_is_still_judged() {
-        assert_eq!(pod_template(&object("core/v1", "Pod")), Some(""));
+        assert_eq!(pod_template(&object("core/v1", "Pod")), Some(WHOLE_OBJECT));
     }
 
     #[test]
@@ -355,6 +356,6 @@ mod tests {
 
         let mut misfiled_pod = object("core/v1", "Pod");
         misfiled_pod["spec"] = json!({"containers": []});
-        assert_eq!(pod_template(&misfiled_pod), Some(""));
+        assert_eq!(pod_template(&misfiled_pod), Some(WHOLE_OBJECT));
     }
 }

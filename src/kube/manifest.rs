@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use super::{Kind, Labels, ObjectId};
 
+/// The JSON pointer to a whole manifest, as opposed to one of its fields.
+pub const WHOLE_OBJECT: &str = "";
+
 /// Forgiving access to any value of a manifest: what is absent or of another type reads as empty.
 pub trait Lenient {
     fn text(&self) -> &str;
@@ -88,7 +91,8 @@ impl Manifest for Value {
     }
 }
 
-/// The value at `path`, to be written. Maps are made on the way, in place of whatever is there.
+/// The value under the keys of `path`, for the caller to assign to. Each parent that is missing or
+/// is not a map becomes a map.
 pub fn slot<'a>(mut value: &'a mut Value, path: &[&str]) -> &'a mut Value {
     for key in path {
         // Indexing turns null into a map, and would panic on anything else.

@@ -1,5 +1,6 @@
-//! Kubernetes and Argo CD as data: kinds and identity, names, quantities, versions, selectors, and
-//! what NetworkPolicies and AppProjects allow. Nothing here knows of zones, or talks to a cluster.
+//! Kubernetes and Argo CD as data: manifests and their differences, kinds and identity, names,
+//! annotations, images, ports, quantities, versions, selectors, and what NetworkPolicies and
+//! AppProjects allow. Nothing here knows of zones, or talks to a cluster.
 
 pub mod annotations;
 pub mod app_project;
@@ -23,7 +24,7 @@ pub use changes::{Change, changes};
 pub use identity::ObjectId;
 pub use image::Image;
 pub use kinds::Kind;
-pub use manifest::{Lenient, Manifest, slot};
+pub use manifest::{Lenient, Manifest, WHOLE_OBJECT, slot};
 pub use port::Port;
 pub use quantity::Quantity;
 pub use version::Version;

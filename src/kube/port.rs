@@ -24,6 +24,7 @@ enum Numbers {
 const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
 const DEFAULT_PROTOCOL: &str = "TCP";
 const EVERY_NUMBER: Numbers = Numbers::Range(1, u16::MAX);
+/// Kubernetes' limit on the length of a port's name.
 const MAX_NAME: usize = 15;
 
 impl Port {
@@ -56,7 +57,8 @@ impl Port {
         }
     }
 
-    /// Reads one item of a rule's `ports`.
+    /// Reads one item of a rule's `ports`. As in Kubernetes, the protocol defaults to TCP, and an
+    /// item with no port means every port.
     fn from_value(listed: &Value) -> Self {
         let protocol = PROTOCOLS
             .into_iter()
@@ -129,7 +131,7 @@ impl Numbers {
         }
 
         let (first, last) = text.split_once('-').unwrap_or((text, text));
-        let (first, last) = (first.parse().ok()?, last.parse().ok()?);
+        let (first, last) = (first.parse::<u16>().ok()?, last.parse::<u16>().ok()?);
         if first == 0 || first > last {
             return None;
         }

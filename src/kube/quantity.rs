@@ -62,7 +62,7 @@ impl Quantity {
     }
 }
 
-/// A number has a suffix or an exponent, and never both.
+/// Reads a number that has a suffix or an exponent. Kubernetes does not allow both.
 fn parse_amount(text: &str) -> Option<f64> {
     for (suffix, scale) in SCALES {
         if let Some(number) = text.strip_suffix(suffix) {
@@ -78,7 +78,7 @@ fn parse_number(text: &str, marks: &str) -> Option<f64> {
     if !text.chars().all(is_allowed) {
         return None;
     }
-    text.parse().ok()
+    text.parse::<f64>().ok()
 }
 
 /// As the API server would write it back, so that Argo CD sees no difference.

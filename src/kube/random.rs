@@ -83,6 +83,7 @@ pub fn port(rng: &mut Rng) -> Port {
         rng,
         &["80", "81", "80-81", "81-82", "80-82", "1-65535", "http"],
     );
+    // TCP is listed twice to draw it more often, so that two ports usually share a protocol.
     let protocol = pick(rng, &["tcp", "tcp", "udp"]);
     Port::parse(&format!("{port}/{protocol}")).unwrap()
 }

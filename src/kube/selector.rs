@@ -23,7 +23,7 @@ pub fn matches(selector: &Value, labels: &Labels) -> bool {
             .all(|expression| holds(expression, labels))
 }
 
-/// Whether everything that `narrow` selects is surely selected by `wide`. In doubt, it is not.
+/// Whether everything that `narrow` selects is surely selected by `wide`. In doubt, `false`.
 pub fn covers(wide: &Value, narrow: &Value) -> bool {
     let has_labels_of_wide = wide["matchLabels"]
         .entries()

@@ -1,12 +1,12 @@
 //! Objects that Argo CD would not apply under the environment's AppProject.
 
-use super::install::{Install, Resource};
-use super::report::Report;
+use super::install::{Install, InstallResource};
+use super::report::LintReport;
 use crate::kube::{Manifest, app_project};
 use crate::text::code;
 
-pub fn check_resource(resource: &Resource, install: &Install, report: &mut Report) {
-    forbidden_object(resource, install, report);
+pub fn check_resource(resource: &InstallResource, install: &Install, report: &mut LintReport) {
+    refuse_forbidden_object(resource, install, report);
 }
 
 code! {
@@ -29,7 +29,7 @@ code! {
     }
 }
 
-fn forbidden_object(resource: &Resource, install: &Install, report: &mut Report) {
+fn refuse_forbidden_object(resource: &InstallResource, install: &Install, report: &mut LintReport) {
     let Some(project) = install.surroundings.project else {
         return;
     };

@@ -43,6 +43,7 @@ impl<'a> Document<'a> {
 
     fn read(node: &'a Node) -> Result<Self> {
         let body = node.to_value();
+        // `read_all` has unpacked each List once, so a List here was inside another.
         if matches!(body.kind(), "" | "List") || body["apiVersion"].is_null() {
             let hint = "lint reads rendered manifests, each with `apiVersion` and `kind`, \
                         as `helm template` prints them";

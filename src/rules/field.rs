@@ -22,19 +22,15 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// A field further down, by the API's own field names: `securityContext/runAsUser`.
-    pub fn get(&self, path: &str) -> Self {
-        let mut value = self.value;
-        for name in path.split('/') {
-            value = &value[name];
-        }
+    /// A field further down, by a JSON pointer from this one: `/securityContext/runAsUser`.
+    pub fn get(&self, below: &str) -> Self {
         Self {
-            pointer: format!("{}/{path}", self.pointer),
-            value,
+            pointer: format!("{}{below}", self.pointer),
+            value: self.value.pointer(below).unwrap_or(&Value::Null),
         }
     }
 
-    /// One entry of a map, whose key may itself hold a slash.
+    /// One entry of a map, by its key, which may hold a slash.
     pub fn entry(&self, key: &str) -> Self {
         Self {
             pointer: pointer::child(&self.pointer, key),

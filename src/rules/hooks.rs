@@ -1,27 +1,28 @@
-//! The `hook-` codes: what a pod needs comes after it, or is deleted before the pod is done.
+//! The `hook-` codes: what a pod needs is applied after the pod or is deleted too early, or a hook
+//! annotation is misspelt.
 
 use serde_json::Value;
 
-use super::install::{Install, Resource, Workload};
+use super::install::{Install, InstallResource, Workload};
 use super::needs::{self, Need};
 use super::network_policy;
 use super::order::{self, ARGO_HOOKS, HELM_HOOKS, Timing};
-use super::report::Report;
+use super::report::LintReport;
 use crate::kube::Manifest;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_hook};
 use crate::kube::traffic::{self, Direction, Flow};
 use crate::text::{Code, Finding, code, pointer};
 
-pub fn check_workload(workload: &Workload, install: &Install, report: &mut Report) {
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
     if order::is_installed(workload.body()) {
-        late_dependencies(workload, install, report);
-        late_policies(workload, install, report);
+        check_dependencies_in_time(workload, install, report);
+        check_policies_in_time(workload, install, report);
     }
 }
 
-pub fn check_resource(resource: &Resource, report: &mut Report) {
-    unknown_hook(resource, ARGO_HOOK, &ARGO_HOOKS, report);
-    unknown_hook(resource, HELM_HOOK, &HELM_HOOKS, report);
+pub fn check_resource(resource: &InstallResource, report: &mut LintReport) {
+    refuse_unknown_hook(resource, ARGO_HOOK, &ARGO_HOOKS, report);
+    refuse_unknown_hook(resource, HELM_HOOK, &HELM_HOOKS, report);
 }
 
 code! {
@@ -54,9 +55,10 @@ code! {
     }
 }
 
-fn late_dependencies(workload: &Workload, install: &Install, report: &mut Report) {
+fn check_dependencies_in_time(workload: &Workload, install: &Install, report: &mut LintReport) {
     let mut needs = needs::to_start(workload);
-    // A pod that stays can try again once it has its rights. A hook fails the sync.
+    // Only a hook needs its RBAC rights in time: an ordinary pod retries until it has them, while a
+    // hook that fails stops the sync.
     if is_hook(workload.body()) {
         needs.extend(needs::for_rights(workload, install));
     }
@@ -64,14 +66,20 @@ fn late_dependencies(workload: &Workload, install: &Install, report: &mut Report
     let mut judged: Vec<&Need> = Vec::new();
     for need in &needs {
         if !judged.iter().any(|earlier| earlier.is_same_object(need)) {
-            late_dependency(need, workload, install, report);
+            check_dependency_in_time(need, workload, install, report);
             judged.push(need);
         }
     }
 }
 
-/// What no manifest provides is taken to be in the namespace already.
-fn late_dependency(need: &Need, workload: &Workload, install: &Install, report: &mut Report) {
+/// Reports a needed object that the install brings too late, or deletes too early. An object that
+/// no manifest provides is taken to be in the namespace already.
+fn check_dependency_in_time(
+    need: &Need,
+    workload: &Workload,
+    install: &Install,
+    report: &mut LintReport,
+) {
     let provides =
         |object: &Value| need.is_met_by(object) && workload.shares_namespace_with(object);
     let present = &install.surroundings.present;
@@ -86,11 +94,11 @@ fn late_dependency(need: &Need, workload: &Workload, install: &Install, report: 
     let Some(first) = providers.next() else {
         return;
     };
-    // A chart may hold an object twice: as a hook, and as one that stays.
+    // A chart may hold an object twice, as a hook and as an ordinary object. One in time is enough.
     if providers.any(|other| order::timing(other.body, workload.body()) == Timing::InTime) {
         return;
     }
-    if let Some(finding) = mistimed(first.body, workload.body(), &LATE_DEPENDENCY) {
+    if let Some(finding) = timing_finding(first.body, workload.body(), &LATE_DEPENDENCY) {
         report.add_involving(&workload.resource, &need.pointer, first, finding);
     }
 }
@@ -126,8 +134,9 @@ code! {
     }
 }
 
+/// Reports each policy that opens egress for a hook's pod, but is not in force while the hook runs.
 /// The namespace is assumed to deny by default, whether or not the manifests say so.
-fn late_policies(workload: &Workload, install: &Install, report: &mut Report) {
+fn check_policies_in_time(workload: &Workload, install: &Install, report: &mut LintReport) {
     if !is_hook(workload.body()) {
         return;
     }
@@ -138,9 +147,9 @@ fn late_policies(workload: &Workload, install: &Install, report: &mut Report) {
         if network_policy::limits_egress(policy.body, workload)
             && order::is_installed(policy.body)
             && opens_egress_beyond(policy.body, &open)
-            && let Some(finding) = mistimed(policy.body, workload.body(), &LATE_POLICY)
+            && let Some(finding) = timing_finding(policy.body, workload.body(), &LATE_POLICY)
         {
-            let labels = workload.pod.get("metadata/labels");
+            let labels = workload.pod.get("/metadata/labels");
             report.add_involving(&workload.resource, &labels.pointer, policy, finding);
         }
     }
@@ -180,7 +189,7 @@ code! {
 }
 
 /// The finding if `needed` is not there for `workload`. `if_late` is its code if it comes too late.
-fn mistimed(needed: &Value, workload: &Value, if_late: &'static Code) -> Option<Finding> {
+fn timing_finding(needed: &Value, workload: &Value, if_late: &'static Code) -> Option<Finding> {
     let timing = order::timing(needed, workload);
     let (needed, workload) = (needed.title(), workload.title());
     match timing {
@@ -221,7 +230,12 @@ code! {
     }
 }
 
-fn unknown_hook(resource: &Resource, annotation: &str, known: &[&str], report: &mut Report) {
+fn refuse_unknown_hook(
+    resource: &InstallResource,
+    annotation: &str,
+    known: &[&str],
+    report: &mut LintReport,
+) {
     let mut words = order::listed_in(resource.body, annotation);
     let Some(word) = words.find(|word| !word.is_empty() && !known.contains(word)) else {
         return;

@@ -8,7 +8,7 @@ use crate::kube::{Labels, Lenient, Level, Manifest, Version, kinds};
 
 /// Manifests that one sync, or one Helm release, applies.
 pub struct Install<'a> {
-    pub resources: Vec<Resource<'a>>,
+    pub resources: Vec<InstallResource<'a>>,
     /// Those of the resources that run pods.
     pub workloads: Vec<Workload<'a>>,
     pub surroundings: &'a Surroundings<'a>,
@@ -16,8 +16,9 @@ pub struct Install<'a> {
 
 /// Where the manifests are going.
 pub struct Surroundings<'a> {
-    /// What is in the namespace before them.
+    /// The objects that are already in the namespace.
     pub present: Vec<&'a Value>,
+    /// The Pod Security level that the namespace enforces.
     pub level: Level,
     pub kubernetes_minor: u32,
     /// The AppProject that they are synced under.
@@ -26,23 +27,24 @@ pub struct Surroundings<'a> {
     pub has_every_pod: bool,
 }
 
-/// One of the manifests.
+/// One of the manifests of an [`Install`].
 #[derive(Clone, Copy)]
-pub struct Resource<'a> {
+pub struct InstallResource<'a> {
     pub body: &'a Value,
-    pub source: &'a dyn Located,
-    /// Among the manifests, which is the order of the findings.
+    /// Knows where each field of `body` was written.
+    pub located: &'a dyn Located,
+    /// Its index among the manifests. Findings are sorted by it.
     pub position: usize,
 }
 
 /// A manifest with a pod in it.
 pub struct Workload<'a> {
-    pub resource: Resource<'a>,
+    pub resource: InstallResource<'a>,
     /// The part that has the pod's `metadata` and `spec`.
     pub pod: Field<'a>,
-    /// Those of the pod.
+    /// The pod's labels.
     pub labels: Labels,
-    /// Of every sort: init, ordinary and ephemeral.
+    /// The pod's containers: init, ordinary and ephemeral.
     pub containers: Vec<Field<'a>>,
 }
 
@@ -52,10 +54,10 @@ impl<'a> Install<'a> {
         surroundings: &'a Surroundings<'a>,
     ) -> Self {
         let mut resources = Vec::new();
-        for (position, source) in manifests.into_iter().enumerate() {
-            resources.push(Resource {
-                body: source.body(),
-                source,
+        for (position, located) in manifests.into_iter().enumerate() {
+            resources.push(InstallResource {
+                body: located.body(),
+                located,
                 position,
             });
         }
@@ -81,13 +83,13 @@ impl Default for Surroundings<'_> {
 }
 
 impl<'a> Workload<'a> {
-    fn of(resource: &Resource<'a>) -> Option<Self> {
+    fn of(resource: &InstallResource<'a>) -> Option<Self> {
         let pod = Field::at(resource.body, kinds::pod_template(resource.body)?)?;
 
-        let spec = pod.get("spec");
+        let spec = pod.get("/spec");
         let mut containers = Vec::new();
         for list in kinds::CONTAINER_LISTS {
-            containers.extend(spec.get(list).items());
+            containers.extend(spec.entry(list).items());
         }
         Some(Self {
             resource: *resource,
@@ -102,7 +104,8 @@ impl<'a> Workload<'a> {
         self.resource.body
     }
 
-    /// Whether `other` may be in the workload's namespace. `helm template` leaves most out.
+    /// Whether `other` may be in the workload's namespace. A manifest that names no namespace is
+    /// taken to be, since `helm template` usually leaves the field out.
     pub fn shares_namespace_with(&self, other: &Value) -> bool {
         let (ours, theirs) = (self.body().namespace(), other.namespace());
         ours.is_empty() || theirs.is_empty() || ours == theirs

@@ -4,7 +4,8 @@
 //!
 //! Each family of codes has a file, which holds its codes, their entries in the manual, and their
 //! checks. To add a rule, declare its code there, write its check below that, and call the check
-//! from the function at the top of the same file.
+//! from the function at the top of the same file. `pod_security` is a folder, whose header says
+//! where its controls go.
 
 // The families
 mod app_project;
@@ -28,7 +29,7 @@ pub use report::Located;
 pub use tenant_rules::CONFIGMAP_CREDENTIAL;
 
 use install::Install;
-use report::Report;
+use report::LintReport;
 
 use crate::text::{Code, Finding};
 
@@ -38,7 +39,7 @@ pub fn lint<'a>(
     surroundings: &'a Surroundings,
 ) -> Vec<Finding> {
     let install = Install::new(manifests, surroundings);
-    let mut report = Report::default();
+    let mut report = LintReport::default();
 
     for workload in &install.workloads {
         pod_security::check_workload(workload, &install, &mut report);

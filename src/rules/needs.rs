@@ -15,14 +15,14 @@ pub struct Need<'a> {
     pub pointer: String,
 }
 
-/// All that the pod names and does not mark as optional. Without any of it, the pod cannot start.
+/// The objects that the pod needs to start: all that it names and does not mark as optional.
 pub fn to_start<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
     let mut needs = Vec::new();
     let mut need = |kind, reference: &Field<'a>, name_field| {
         if let Some(name) = reference.value[name_field].as_str()
             && reference.value["optional"] != true
         {
-            let pointer = reference.get(name_field).pointer;
+            let pointer = reference.entry(name_field).pointer;
             needs.push(Need {
                 kind,
                 name,
@@ -31,41 +31,41 @@ pub fn to_start<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
         }
     };
 
-    let spec = workload.pod.get("spec");
+    let spec = workload.pod.get("/spec");
     need(kinds::SERVICE_ACCOUNT, &spec, "serviceAccountName");
-    for secret in spec.get("imagePullSecrets").items() {
+    for secret in spec.get("/imagePullSecrets").items() {
         need(SECRET, &secret, "name");
     }
 
-    for volume in spec.get("volumes").items() {
-        need(SECRET, &volume.get("secret"), "secretName");
-        need(CONFIG_MAP, &volume.get("configMap"), "name");
-        let claim = volume.get("persistentVolumeClaim");
+    for volume in spec.get("/volumes").items() {
+        need(SECRET, &volume.get("/secret"), "secretName");
+        need(CONFIG_MAP, &volume.get("/configMap"), "name");
+        let claim = volume.get("/persistentVolumeClaim");
         need(kinds::PERSISTENT_VOLUME_CLAIM, &claim, "claimName");
-        for source in volume.get("projected/sources").items() {
-            need(SECRET, &source.get("secret"), "name");
-            need(CONFIG_MAP, &source.get("configMap"), "name");
+        for source in volume.get("/projected/sources").items() {
+            need(SECRET, &source.get("/secret"), "name");
+            need(CONFIG_MAP, &source.get("/configMap"), "name");
         }
     }
 
     for container in &workload.containers {
-        let variables = container.get("env").items();
-        let sources = container.get("envFrom").items();
+        let variables = container.get("/env").items();
+        let sources = container.get("/envFrom").items();
         for variable in &variables {
-            need(SECRET, &variable.get("valueFrom/secretKeyRef"), "name");
+            need(SECRET, &variable.get("/valueFrom/secretKeyRef"), "name");
         }
         for source in &sources {
-            need(SECRET, &source.get("secretRef"), "name");
+            need(SECRET, &source.get("/secretRef"), "name");
         }
         for variable in &variables {
             need(
                 CONFIG_MAP,
-                &variable.get("valueFrom/configMapKeyRef"),
+                &variable.get("/valueFrom/configMapKeyRef"),
                 "name",
             );
         }
         for source in &sources {
-            need(CONFIG_MAP, &source.get("configMapRef"), "name");
+            need(CONFIG_MAP, &source.get("/configMapRef"), "name");
         }
     }
     needs
@@ -73,7 +73,7 @@ pub fn to_start<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
 
 /// The bindings that the install has for the pod's ServiceAccount, and their roles.
 pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Need<'a>> {
-    let account = workload.pod.get("spec/serviceAccountName");
+    let account = workload.pod.get("/spec/serviceAccountName");
     let mut needs = Vec::new();
     let mut need = |kind, name| {
         let pointer = account.pointer.clone();
@@ -131,7 +131,8 @@ impl Need<'_> {
     }
 }
 
-/// OpenShift's own API for roles writes to those of Kubernetes.
+/// Whether the cluster stores `manifest` as a `kind`. OpenShift's own roles are stored as those of
+/// Kubernetes.
 fn is_stored_as(manifest: &Value, kind: Kind) -> bool {
     manifest.is(kind)
         || (kind == kinds::ROLE && manifest.is(kinds::OPENSHIFT_ROLE))

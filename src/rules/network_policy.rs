@@ -1,22 +1,23 @@
-//! NetworkPolicies that leave a pod without DNS, or select nothing.
+//! NetworkPolicies that leave a pod without DNS, or select nothing. Which policies limit a pod's
+//! egress is also worked out here, for `hooks` too.
 
 use serde_json::Value;
 
-use super::install::{Install, Resource, Workload};
+use super::install::{Install, InstallResource, Workload};
 use super::order::{self, Timing};
-use super::report::Report;
+use super::report::LintReport;
 use crate::kube::annotations::is_hook;
 use crate::kube::kinds::NETWORK_POLICY;
 use crate::kube::traffic::{self, Direction, Flow, Peer};
 use crate::kube::{Manifest, Port, selector};
 use crate::text::code;
 
-pub fn check_workload(workload: &Workload, install: &Install, report: &mut Report) {
-    no_dns(workload, install, report);
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
+    require_dns(workload, install, report);
 }
 
-pub fn check_resource(resource: &Resource, install: &Install, report: &mut Report) {
-    selects_nothing(resource, install, report);
+pub fn check_resource(resource: &InstallResource, install: &Install, report: &mut LintReport) {
+    require_selected_pod(resource, install, report);
 }
 
 code! {
@@ -47,7 +48,7 @@ code! {
 /// OpenShift's DNS pods listen on 5353.
 const DNS_PORTS: [&str; 3] = ["53/udp", "5353/udp", "dns/udp"];
 
-fn no_dns(workload: &Workload, install: &Install, report: &mut Report) {
+fn require_dns(workload: &Workload, install: &Install, report: &mut LintReport) {
     // Policies do not apply to a pod on the node's network.
     if workload.pod.value["spec"]["hostNetwork"] == true {
         return;
@@ -66,11 +67,12 @@ fn no_dns(workload: &Workload, install: &Install, report: &mut Report) {
             "{title} is isolated by {policy} and cannot reach DNS"
         ))
         .hint("allow egress to the cluster's DNS on 53/udp and 53/tcp (5353 on OpenShift)");
-    let labels = workload.pod.get("metadata/labels");
+    let labels = workload.pod.get("/metadata/labels");
     report.add(&workload.resource, &labels.pointer, finding);
 }
 
-/// Cilium's policies can allow DNS in ways that are not understood here.
+/// Whether the policy may let a pod reach DNS. A Cilium policy gets the benefit of the doubt, since
+/// it can allow DNS in ways that zonegen does not read.
 fn may_allow_dns(policy: &Value) -> bool {
     !policy.is(NETWORK_POLICY) || traffic::flows(policy).iter().any(reaches_dns)
 }
@@ -83,6 +85,7 @@ fn reaches_dns(flow: &Flow) -> bool {
             ..
         }
     );
+    // The cluster's DNS runs in another namespace.
     if flow.direction != Direction::Egress || stays_in_namespace {
         return false;
     }
@@ -111,7 +114,7 @@ code! {
     }
 }
 
-fn selects_nothing(policy: &Resource, install: &Install, report: &mut Report) {
+fn require_selected_pod(policy: &InstallResource, install: &Install, report: &mut LintReport) {
     if !install.surroundings.has_every_pod || !policy.body.is(NETWORK_POLICY) {
         return;
     }
@@ -155,7 +158,8 @@ pub fn limits_egress(object: &Value, workload: &Workload) -> bool {
         && workload.shares_namespace_with(object)
 }
 
-/// A policy and a pod that both stay will meet, whichever comes first.
+/// Whether the policy is in force while the workload runs. If neither is a hook, both stay, so
+/// their order does not matter.
 fn is_there_for(policy: &Value, workload: &Value) -> bool {
     let both_stay = !is_hook(policy) && !is_hook(workload);
     both_stay || order::timing(policy, workload) == Timing::InTime

@@ -1,6 +1,6 @@
 //! When Argo CD and Helm apply an object during an install, and whether it is still there later.
 //!
-//! A chart must install under both, so an object is in time only if it is so for each of them.
+//! A chart must install under both tools, so an object is in time only if both apply it in time.
 
 use serde_json::Value;
 
@@ -57,7 +57,7 @@ pub fn timing(needed: &Value, workload: &Value) -> Timing {
     }
 }
 
-/// Whether an install applies the object at all. It does not apply test or deletion hooks.
+/// Whether an install applies the object at all. Test and deletion hooks are not applied.
 pub fn is_installed(object: &Value) -> bool {
     argo_phase(object).is_some()
 }
@@ -75,7 +75,8 @@ enum Phase {
     PostSync,
 }
 
-/// Within one wave Argo CD applies what pods need before the pods, so the same wave is in time.
+/// Whether Argo CD applies `needed` after `workload`, or never. The same wave is in time, since
+/// within a wave Argo CD applies what pods need before the pods.
 fn is_late_under_argo(needed: &Value, workload: &Value) -> bool {
     let (Some(needed_phase), Some(workload_phase)) = (argo_phase(needed), argo_phase(workload))
     else {
@@ -84,7 +85,8 @@ fn is_late_under_argo(needed: &Value, workload: &Value) -> bool {
     (needed_phase, wave(needed)) > (workload_phase, wave(workload))
 }
 
-/// Only two hooks can be out of order for Helm alone. It runs those of one weight by name.
+/// Whether Helm runs the hook `needed` after the hook `workload`: it orders hooks by phase, weight
+/// and name. Unless both are Helm hooks, the check for Argo CD has covered the case.
 fn is_late_under_helm(needed: &Value, workload: &Value) -> bool {
     let (Some(needed_phase), Some(workload_phase)) = (helm_phase(needed), helm_phase(workload))
     else {
@@ -104,14 +106,16 @@ fn is_deleted_early(needed: &Value, workload: &Value) -> bool {
         return helm_deletes || argo_deletes;
     }
 
-    // Argo CD deletes hooks when the whole sync ends, but Helm when their own phase does.
+    // Between two hooks, only Helm can delete one too early: it does so at the end of that hook's
+    // phase, while Argo CD waits for the end of the sync.
     match (helm_phase(needed), helm_phase(workload)) {
         (Some(needed_phase), Some(workload_phase)) => helm_deletes && needed_phase < workload_phase,
         _ => false,
     }
 }
 
-/// The first phase in which Argo CD applies the object. Its own annotation wins over Helm's.
+/// The first phase in which Argo CD applies the object, or `None` if an install never does. Argo
+/// CD's hook annotation wins over Helm's.
 fn argo_phase(object: &Value) -> Option<Phase> {
     let has_argo_hook = |hooks| lists_any(object, ARGO_HOOK, hooks);
     if !is_hook(object) {

@@ -3,27 +3,27 @@
 
 use serde_json::Value;
 
-use super::install::{Install, Resource, Workload};
+use super::install::{Install, InstallResource, Workload};
 use super::order;
-use super::report::Report;
+use super::report::LintReport;
 use crate::kube::annotations::is_hook;
 use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
 use crate::text::code;
 
-pub fn check(install: &Install, report: &mut Report) {
-    let defaults = &present(install, kinds::LIMIT_RANGE)["spec"]["limits"][0];
-    let quota = &present(install, kinds::RESOURCE_QUOTA)["spec"]["hard"];
+pub fn check(install: &Install, report: &mut LintReport) {
+    let defaults = &first_present(install, kinds::LIMIT_RANGE)["spec"]["limits"][0];
+    let quota = &first_present(install, kinds::RESOURCE_QUOTA)["spec"]["hard"];
 
     for workload in &install.workloads {
-        over_default_limit(workload, &defaults["default"], report);
+        check_default_limits(workload, &defaults["default"], report);
     }
     for (key, limit) in quota.entries() {
-        over_quota(&shares(install, key, defaults), key, limit, report);
+        check_quota_line(&shares(install, key, defaults), key, limit, report);
     }
 }
 
 /// The namespace's first object of this kind, or null.
-fn present<'a>(install: &Install<'a>, kind: Kind) -> &'a Value {
+fn first_present<'a>(install: &Install<'a>, kind: Kind) -> &'a Value {
     let mut objects = install.surroundings.present.iter().copied();
     objects
         .find(|object| object.is(kind))
@@ -52,9 +52,9 @@ code! {
     }
 }
 
-fn over_default_limit(workload: &Workload, default_limits: &Value, report: &mut Report) {
+fn check_default_limits(workload: &Workload, default_limits: &Value, report: &mut LintReport) {
     for container in &workload.containers {
-        let requests = container.get("resources/requests");
+        let requests = container.get("/resources/requests");
         let limits = &container.value["resources"]["limits"];
 
         for (name, default) in default_limits.entries() {
@@ -94,14 +94,14 @@ code! {
 
 /// What one manifest takes of one line of the quota.
 struct Share<'a> {
-    resource: Resource<'a>,
+    resource: InstallResource<'a>,
     amount: f64,
 }
 
 /// In floating point, parts that fit exactly can add up to a little more than the whole.
 const ROUNDING_ALLOWANCE: f64 = 1.0 + 1e-9;
 
-fn over_quota(shares: &[Share], key: &str, limit: &Value, report: &mut Report) {
+fn check_quota_line(shares: &[Share], key: &str, limit: &Value, report: &mut LintReport) {
     let total = peak(shares);
     if amount(limit).is_none_or(|limit| total <= limit * ROUNDING_ALLOWANCE) {
         return;
@@ -138,6 +138,7 @@ fn peak(shares: &[Share]) -> f64 {
 
 /// What each manifest takes of the quota's line `key`, such as `requests.cpu`.
 fn shares<'a>(install: &Install<'a>, key: &str, defaults: &Value) -> Vec<Share<'a>> {
+    // A line with no bound, such as `pods`, is not checked.
     let Some((bound, name)) = key.split_once('.') else {
         return Vec::new();
     };
@@ -145,7 +146,7 @@ fn shares<'a>(install: &Install<'a>, key: &str, defaults: &Value) -> Vec<Share<'
     let mut shares = Vec::new();
     if name == "storage" {
         for &resource in &install.resources {
-            let amount = storage(resource.body);
+            let amount = storage_size(resource.body);
             shares.push(Share { resource, amount });
         }
         return shares;
@@ -178,7 +179,8 @@ struct Measure<'a> {
 }
 
 impl Measure<'_> {
-    /// Init containers run one at a time before the others, except sidecars, which keep running.
+    /// What one pod takes at its peak. Init containers run one at a time before the others, except
+    /// sidecars, which keep running.
     fn of_pod(&self, spec: &Value) -> f64 {
         let containers = spec["containers"].items().iter();
         let mut running: f64 = containers
@@ -196,7 +198,8 @@ impl Measure<'_> {
         running.max(largest_init)
     }
 
-    /// A request that is left out is the container's own limit, if it has one.
+    /// What one container takes. As in Kubernetes, a missing request falls back to the container's
+    /// own limit, and then to the LimitRange's default.
     fn of_container(&self, container: &Value) -> f64 {
         let resources = &container["resources"];
         let defaults = match self.bound {
@@ -210,8 +213,8 @@ impl Measure<'_> {
     }
 }
 
-/// The size of a claim, or of all the claims that a StatefulSet makes.
-fn storage(manifest: &Value) -> f64 {
+/// The size of a PersistentVolumeClaim, or of all those that a StatefulSet makes. 0 for the rest.
+fn storage_size(manifest: &Value) -> f64 {
     let size = |claim: &Value| amount(&claim["spec"]["resources"]["requests"]["storage"]);
     if manifest.is(kinds::PERSISTENT_VOLUME_CLAIM) {
         return size(manifest).unwrap_or(0.0);

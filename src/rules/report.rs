@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::install::Resource;
-use crate::kube::Manifest;
+use super::install::InstallResource;
+use crate::kube::{Manifest, WHOLE_OBJECT};
 use crate::text::{Finding, Span};
 
 /// A manifest that knows where each of its fields came from.
@@ -26,36 +26,38 @@ pub trait Located {
 
 /// The findings so far, each with the position of the manifest that it is about.
 #[derive(Default)]
-pub struct Report {
+pub struct LintReport {
     findings: Vec<(usize, Finding)>,
 }
 
-impl Report {
+impl LintReport {
     /// Adds a finding about one field of a resource.
-    pub fn add(&mut self, resource: &Resource, pointer: &str, finding: Finding) {
-        let finding = resource.source.locate(pointer, finding);
+    pub fn add(&mut self, resource: &InstallResource, pointer: &str, finding: Finding) {
+        let finding = resource.located.locate(pointer, finding);
         self.findings.push((resource.position, finding));
     }
 
-    /// The same, for a fault in which `other` has a part.
+    /// Adds a finding about one field of a resource, and points at `other`, which has a part in the
+    /// fault, as well.
     pub fn add_involving(
         &mut self,
-        resource: &Resource,
+        resource: &InstallResource,
         pointer: &str,
-        other: &Resource,
+        other: &InstallResource,
         finding: Finding,
     ) {
-        let mut finding = resource.source.locate(pointer, finding);
-        // A finding's first place is taken for the fault, so `other` may only come second.
+        let mut finding = resource.located.locate(pointer, finding);
+        // The first place of a finding is shown as the fault. So if the field has no place, `other`
+        // gets none either, or it would take the blame.
         if finding.span().is_some()
-            && let Some(span) = other.source.span_of("")
+            && let Some(span) = other.located.span_of(WHOLE_OBJECT)
         {
             finding = finding.also_object(&span, other.body.title());
         }
         self.findings.push((resource.position, finding));
     }
 
-    /// By manifest, and for one manifest in the order in which they were added.
+    /// The findings, sorted by manifest. Those of one manifest stay in the order they were added.
     pub fn into_findings(mut self) -> Vec<Finding> {
         self.findings.sort_by_key(|(position, _)| *position);
         let findings = self.findings.into_iter();

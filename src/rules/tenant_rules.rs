@@ -1,17 +1,17 @@
 //! Cloud Pi Native's own rules for tenants, beyond what Kubernetes asks.
 
-use super::install::{Resource, Workload};
-use super::report::Report;
+use super::install::{InstallResource, Workload};
+use super::report::LintReport;
 use crate::kube::{Image, Lenient, Manifest, kinds};
 use crate::text::{code, looks_secret, pointer};
 
-pub fn check_workload(workload: &Workload, report: &mut Report) {
-    latest_tag(workload, report);
+pub fn check_workload(workload: &Workload, report: &mut LintReport) {
+    refuse_latest_tag(workload, report);
 }
 
-pub fn check_resource(resource: &Resource, report: &mut Report) {
-    node_port(resource, report);
-    configmap_credential(resource, report);
+pub fn check_resource(resource: &InstallResource, report: &mut LintReport) {
+    refuse_node_port(resource, report);
+    refuse_configmap_credential(resource, report);
 }
 
 code! {
@@ -37,9 +37,9 @@ code! {
 /// Istio's injector replaces this with a real image.
 const INJECTED_IMAGE: &str = "auto";
 
-fn latest_tag(workload: &Workload, report: &mut Report) {
+fn refuse_latest_tag(workload: &Workload, report: &mut LintReport) {
     for container in &workload.containers {
-        let field = container.get("image");
+        let field = container.get("/image");
         let Some(image) = field.value.as_str() else {
             continue;
         };
@@ -74,7 +74,7 @@ code! {
     }
 }
 
-fn node_port(resource: &Resource, report: &mut Report) {
+fn refuse_node_port(resource: &InstallResource, report: &mut LintReport) {
     let service = resource.body;
     if service.is(kinds::SERVICE) && service["spec"]["type"] == "NodePort" {
         let finding = NODE_PORT
@@ -103,7 +103,7 @@ code! {
     }
 }
 
-fn configmap_credential(resource: &Resource, report: &mut Report) {
+fn refuse_configmap_credential(resource: &InstallResource, report: &mut LintReport) {
     // Under a wrong `apiVersion`, the credential would be in git all the same.
     if !resource.body.is_in_any_group(kinds::CONFIG_MAP) {
         return;
@@ -115,7 +115,7 @@ fn configmap_credential(resource: &Resource, report: &mut Report) {
 
         let field = pointer::child("/data", key);
         // No finding may quote the value: neither this one, nor another on the same line.
-        if let Some(span) = resource.source.span_of(&field) {
+        if let Some(span) = resource.located.span_of(&field) {
             span.conceal();
         }
         let title = resource.body.title();
@@ -126,7 +126,8 @@ fn configmap_credential(resource: &Resource, report: &mut Report) {
     }
 }
 
-/// The value may be one setting, or a whole configuration file.
+/// Whether a ConfigMap's entry holds a credential, as its whole value or in a line of a
+/// configuration file.
 fn holds_credential(key: &str, value: &str) -> bool {
     looks_secret(key, value) || value.lines().any(sets_credential)
 }

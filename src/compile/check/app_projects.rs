@@ -12,7 +12,8 @@ use crate::text::{Finding, Findings, code, is_within};
 use crate::zone::model::Zone;
 use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_PROJECT};
 
-pub fn unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
+/// Checks each of the unit's generated Applications against its AppProject.
+pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
     // What zonegen generates agrees with itself, so only a user's changes need the check.
     if unit.deleted.is_empty() && !unit.objects.iter().any(Object::is_users_work) {
         return;
@@ -21,12 +22,12 @@ pub fn unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
     let unit_path = format!("{}/{}", zone.target.path, unit.folder);
     for application in unit.objects.iter().filter_map(Application::of) {
         let Some(project) = unit.find(kinds::APP_PROJECT, application.project()) else {
-            findings.push(missing_project(&application, unit));
+            findings.push(missing_project_finding(&application, unit));
             continue;
         };
 
         if let Some(refusal) = app_project::refuses_application(&project.body, application.spec) {
-            findings.push(refused(
+            findings.push(refusal_finding(
                 project,
                 &refusal,
                 application.object,
@@ -35,14 +36,15 @@ pub fn unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
         }
         for applied in application.applied_objects(unit, &unit_path) {
             if let Some(refusal) = app_project::refuses_object(&project.body, &applied.body) {
-                findings.push(refused(project, &refusal, applied, "/kind"));
+                findings.push(refusal_finding(project, &refusal, applied, "/kind"));
             }
         }
     }
 }
 
-/// The same for cpin-project, whose Applications Argo CD makes from the add-ons' parameters.
-pub fn platform(root: &Unit, clusters: &[Unit], findings: &mut Findings) {
+/// Checks that the add-ons' AppProject, cpin-project, permits each add-on and its objects. Their
+/// Applications are in no unit, since Argo CD makes them, so their parameters are checked instead.
+pub fn check_platform_project(root: &Unit, clusters: &[Unit], findings: &mut Findings) {
     // `safeguards` reports the loss of this AppProject.
     let Some(project) = root.find(kinds::APP_PROJECT, PLATFORM_PROJECT) else {
         return;
@@ -52,12 +54,12 @@ pub fn platform(root: &Unit, clusters: &[Unit], findings: &mut Findings) {
             // The parameters have the `sources` and `destination` of an Application's spec.
             let spec = json!(parameters);
             if let Some(refusal) = app_project::refuses_application(&project.body, &spec) {
-                findings.push(refused_to_addon(project, &refusal));
+                findings.push(addon_refusal_finding(project, &refusal));
             }
         }
         for object in &cluster.objects {
             if let Some(refusal) = app_project::refuses_object(&project.body, &object.body) {
-                findings.push(refused_to_addon(project, &refusal));
+                findings.push(addon_refusal_finding(project, &refusal));
             }
         }
     }
@@ -72,7 +74,8 @@ struct Application<'a> {
 }
 
 impl<'a> Application<'a> {
-    /// A patch to the `apiVersion` must not take an Application out of this check.
+    /// `None` for any other object. Kinds match in any API group, so that a patch to the
+    /// `apiVersion` cannot take an Application out of this check.
     fn of(object: &'a Object) -> Option<Self> {
         if object.role != Role::Generated {
             return None;
@@ -96,7 +99,8 @@ impl<'a> Application<'a> {
         self.spec["project"].text()
     }
 
-    /// The unit's objects in the folders that it syncs. `unit_path` is the unit's in the target.
+    /// The unit's objects in the folders that this Application syncs. `unit_path` is the unit's
+    /// folder from the top of the target repository.
     fn applied_objects(&self, unit: &'a Unit, unit_path: &str) -> Vec<&'a Object> {
         let mut applied = Vec::new();
         for source in app_project::sources(self.spec) {
@@ -129,7 +133,7 @@ code! {
 }
 
 /// Points at the patch that deleted the AppProject, or else at whatever changed the Application.
-fn missing_project(application: &Application, unit: &Unit) -> Finding {
+fn missing_project_finding(application: &Application, unit: &Unit) -> Finding {
     let title = application.object.body.title();
     let finding = MISSING_APP_PROJECT
         .finding(format!("{title} has no AppProject"))
@@ -165,7 +169,12 @@ code! {
 }
 
 /// Points at the field of `subject`, unless it is only the AppProject that was changed.
-fn refused(project: &Object, refusal: &Refusal, subject: &Object, pointer: &str) -> Finding {
+fn refusal_finding(
+    project: &Object,
+    refusal: &Refusal,
+    subject: &Object,
+    pointer: &str,
+) -> Finding {
     let (name, title) = (project.body.name(), subject.body.title());
     let finding = REFUSED_BY_APP_PROJECT
         .finding(format!(
@@ -182,7 +191,7 @@ fn refused(project: &Object, refusal: &Refusal, subject: &Object, pointer: &str)
     }
 }
 
-fn refused_to_addon(project: &Object, refusal: &Refusal) -> Finding {
+fn addon_refusal_finding(project: &Object, refusal: &Refusal) -> Finding {
     let what = &refusal.what;
     let finding = REFUSED_BY_APP_PROJECT
         .finding(format!(

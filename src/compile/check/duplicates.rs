@@ -1,14 +1,14 @@
 //! Objects that would be defined twice in one cluster.
 //!
-//! Units are compiled apart, and their objects dropped. So each leaves the [`identities`] of what
-//! another unit could hold too, and [`duplicates`] compares those at the end.
+//! Units are compiled apart, and their objects dropped. So each leaves its [`shared_definitions`],
+//! those that another unit could hold too, and [`refuse_duplicates`] compares them at the end.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use crate::compile::layout::Folder;
 use crate::compile::unit::{Scope, Unit};
-use crate::kube::{Manifest, ObjectId};
+use crate::kube::{Manifest, ObjectId, WHOLE_OBJECT};
 use crate::text::{Finding, Findings, Span, code};
 use crate::zone::model::Zone;
 
@@ -51,8 +51,9 @@ struct Identity {
 
 /// The unit's objects that another unit could hold too.
 ///
-/// An environment has its namespace to itself, so duplicates in there are reported at once.
-pub fn identities(zone: &Zone, unit: &Unit, findings: &mut Findings) -> Vec<Definition> {
+/// Objects in an environment's own namespace are not returned, since no other unit writes there.
+/// Duplicates among them are reported at once.
+pub fn shared_definitions(zone: &Zone, unit: &Unit, findings: &mut Findings) -> Vec<Definition> {
     let (units_cluster, own_namespace) = match unit.scope {
         Scope::Zone => (zone.argocd.cluster, None),
         Scope::Cluster(cluster) => (cluster.index, None),
@@ -64,7 +65,7 @@ pub fn identities(zone: &Zone, unit: &Unit, findings: &mut Findings) -> Vec<Defi
     let mut private = Vec::new();
     let mut shared = Vec::new();
     for object in &unit.objects {
-        // The console's objects have no namespace until Argo CD gives them one.
+        // The console's objects are skipped: they have no namespace until Argo CD gives them one.
         if Folder::Console.holds(&object.file) {
             continue;
         }
@@ -78,7 +79,7 @@ pub fn identities(zone: &Zone, unit: &Unit, findings: &mut Findings) -> Vec<Defi
             cluster,
             object: object.body.id(),
         };
-        let made_by = object.origin("").span().cloned();
+        let made_by = object.origin(WHOLE_OBJECT).span().cloned();
         if own_namespace == Some(&identity.object.namespace) {
             private.push(Definition { identity, made_by });
         } else {
@@ -86,14 +87,14 @@ pub fn identities(zone: &Zone, unit: &Unit, findings: &mut Findings) -> Vec<Defi
         }
     }
 
-    duplicates(private, findings);
+    refuse_duplicates(private, findings);
     shared
 }
 
-pub fn duplicates(definitions: Vec<Definition>, findings: &mut Findings) {
+pub fn refuse_duplicates(definitions: Vec<Definition>, findings: &mut Findings) {
     let mut seen = HashMap::new();
     for Definition { identity, made_by } in definitions {
-        // What has no name is refused as no manifest.
+        // `validity::require_manifest` reports an object with no name.
         if identity.object.name.is_empty() {
             continue;
         }

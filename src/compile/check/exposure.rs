@@ -13,9 +13,9 @@ use crate::text::{Findings, code};
 use crate::zone::resolve::is_group;
 
 pub fn check(object: &Object, findings: &mut Findings) {
-    secret_in_overlay(object, findings);
-    rule_without_peers(object, findings);
-    invalid_role_group(object, findings);
+    refuse_secret_in_overlay(object, findings);
+    refuse_rule_without_peers(object, findings);
+    check_role_groups(object, findings);
 }
 
 code! {
@@ -42,7 +42,7 @@ code! {
     }
 }
 
-fn secret_in_overlay(object: &Object, findings: &mut Findings) {
+fn refuse_secret_in_overlay(object: &Object, findings: &mut Findings) {
     if !holds_secret(&object.body) {
         return;
     }
@@ -65,7 +65,8 @@ fn secret_in_overlay(object: &Object, findings: &mut Findings) {
     findings.push(object.locate(field, finding));
 }
 
-/// A Secret with no values is harmless: a controller fills it in.
+/// Whether the object is a SopsSecret, or a Secret with values. A Secret with none is harmless: a
+/// controller fills it in.
 fn holds_secret(body: &Value) -> bool {
     let has_values = |field: &str| body[field].entries().next().is_some();
     if body.is_in_any_group(kinds::SECRET) {
@@ -94,7 +95,7 @@ code! {
     }
 }
 
-fn rule_without_peers(object: &Object, findings: &mut Findings) {
+fn refuse_rule_without_peers(object: &Object, findings: &mut Findings) {
     if !object.body.is_in_any_group(kinds::NETWORK_POLICY) {
         return;
     }
@@ -138,7 +139,7 @@ code! {
     }
 }
 
-fn invalid_role_group(object: &Object, findings: &mut Findings) {
+fn check_role_groups(object: &Object, findings: &mut Findings) {
     if !object.body.is_in_any_group(kinds::APP_PROJECT) {
         return;
     }

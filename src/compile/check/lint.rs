@@ -8,7 +8,12 @@ use crate::text::{Findings, Severity};
 use crate::zone::model::{Environment, Zone};
 
 /// Lints each folder that one Application syncs: the namespace's, then each app's hooks.
-pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings: &mut Findings) {
+pub fn check_environment(
+    zone: &Zone,
+    environment: &Environment,
+    unit: &Unit,
+    findings: &mut Findings,
+) {
     let surroundings = Surroundings {
         // `app_projects` judges each folder by the AppProject of its own Application.
         project: None,
@@ -37,7 +42,7 @@ pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings
     }
 }
 
-/// An environment as its apps' manifests find it.
+/// What the rules need to know of an environment to judge manifests that go into it.
 pub fn surroundings<'a>(
     zone: &Zone,
     environment: &Environment,

@@ -20,8 +20,8 @@ mod lint;
 mod safeguards;
 mod validity;
 
-pub use app_projects::platform;
-pub use duplicates::{Definition, duplicates, identities};
+pub use app_projects::check_platform_project;
+pub use duplicates::{Definition, refuse_duplicates, shared_definitions};
 pub use lint::surroundings;
 
 use crate::compile::object::Object;
@@ -29,28 +29,28 @@ use crate::compile::unit::{Scope, Unit};
 use crate::text::Findings;
 use crate::zone::model::Zone;
 
-/// Every check that needs no other unit.
-pub fn unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
+/// Runs every check that needs no other unit.
+pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
     for object in &unit.objects {
-        validity::job_name(object, findings);
+        validity::check_job_name(object, findings);
         if object.is_users_work() {
-            users_object(object, findings);
+            check_users_object(object, findings);
         }
     }
-    app_projects::unit(zone, unit, findings);
+    app_projects::check_unit(zone, unit, findings);
 
     match unit.scope {
-        Scope::Zone => safeguards::zone(zone, unit, findings),
-        Scope::Cluster(cluster) => safeguards::cluster(cluster, unit, findings),
+        Scope::Zone => safeguards::check_zone(zone, unit, findings),
+        Scope::Cluster(cluster) => safeguards::check_cluster(cluster, unit, findings),
         Scope::Environment(environment) => {
-            safeguards::environment(zone, environment, unit, findings);
-            lint::environment(zone, environment, unit, findings);
+            safeguards::check_environment(zone, environment, unit, findings);
+            lint::check_environment(zone, environment, unit, findings);
         }
     }
 }
 
-/// An object that a user wrote, or that an overlay changed.
-fn users_object(object: &Object, findings: &mut Findings) {
+/// Checks an object that a user wrote, or that an overlay changed.
+fn check_users_object(object: &Object, findings: &mut Findings) {
     if let Err(finding) = validity::require_manifest(object) {
         findings.push(finding);
         return;

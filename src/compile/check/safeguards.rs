@@ -8,65 +8,74 @@ use crate::compile::layout::File;
 use crate::compile::object::Object;
 use crate::compile::unit::Unit;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK};
-use crate::kube::{Kind, Level, Manifest, POD_SECURITY, kinds};
+use crate::kube::{Kind, Labels, Level, Manifest, POD_SECURITY, WHOLE_OBJECT, kinds};
 use crate::rules::Located;
 use crate::text::{Findings, code, pointer};
 use crate::zone::model::{Cluster, Environment, Zone};
 use crate::zone::names::DEFAULT_DENY;
 use crate::zone::names::{ENVIRONMENT_SET, PLATFORM_PROJECT, PLATFORM_SET, PROJECT_LABEL};
 
-pub fn environment(zone: &Zone, environment: &Environment, unit: &Unit, findings: &mut Findings) {
-    if let Some(namespace) = require(unit, kinds::NAMESPACE, &environment.namespace, findings) {
+pub fn check_environment(
+    zone: &Zone,
+    environment: &Environment,
+    unit: &Unit,
+    findings: &mut Findings,
+) {
+    if let Some(namespace) =
+        find_or_report(unit, kinds::NAMESPACE, &environment.namespace, findings)
+    {
         let cluster = zone.cluster_of(environment);
-        patched_namespace(namespace, cluster, environment.pod_security, findings);
-        project_label(namespace, environment, findings);
+        check_namespace(namespace, cluster, environment.pod_security, findings);
+        check_project_label(namespace, environment, findings);
     }
 
-    if let Some(policy) = require(unit, kinds::NETWORK_POLICY, DEFAULT_DENY, findings) {
-        deletion_protection(policy, findings);
-        default_deny(policy, environment, findings);
+    if let Some(policy) = find_or_report(unit, kinds::NETWORK_POLICY, DEFAULT_DENY, findings) {
+        check_deletion_protection(policy, findings);
+        check_default_deny(policy, environment, findings);
     }
 
     let claims_file = File::Claims.path();
     for object in &unit.objects {
         if object.file == claims_file {
-            deletion_protection(object, findings);
+            check_deletion_protection(object, findings);
         }
     }
 
     let application = environment.namespace_application_name();
-    require(unit, kinds::APPLICATION, &application, findings);
+    find_or_report(unit, kinds::APPLICATION, &application, findings);
 }
 
-pub fn cluster(cluster: &Cluster, unit: &Unit, findings: &mut Findings) {
+pub fn check_cluster(cluster: &Cluster, unit: &Unit, findings: &mut Findings) {
     for addon in &cluster.addons {
-        if let Some(namespace) = require(unit, kinds::NAMESPACE, &addon.namespace, findings) {
-            patched_namespace(namespace, cluster, addon.pod_security, findings);
+        if let Some(namespace) = find_or_report(unit, kinds::NAMESPACE, &addon.namespace, findings)
+        {
+            check_namespace(namespace, cluster, addon.pod_security, findings);
         }
     }
 }
 
-/// Without these, Argo CD would delete every environment or lose the zone.
-pub fn zone(zone: &Zone, unit: &Unit, findings: &mut Findings) {
-    require(
+/// Checks that the root Application, the add-ons' AppProject and both ApplicationSets are intact.
+/// Without them, Argo CD would delete every environment or stop syncing the zone.
+pub fn check_zone(zone: &Zone, unit: &Unit, findings: &mut Findings) {
+    find_or_report(
         unit,
         kinds::APPLICATION,
         &zone.root_application_name(),
         findings,
     );
-    require(unit, kinds::APP_PROJECT, PLATFORM_PROJECT, findings);
+    find_or_report(unit, kinds::APP_PROJECT, PLATFORM_PROJECT, findings);
     for name in [PLATFORM_SET, ENVIRONMENT_SET] {
-        if let Some(set) = require(unit, kinds::APPLICATION_SET, name, findings) {
-            application_set(set, findings);
+        if let Some(set) = find_or_report(unit, kinds::APPLICATION_SET, name, findings) {
+            check_application_set(set, findings);
         }
     }
 }
 
-/// A Namespace that no overlay has touched is right as it was generated.
-fn patched_namespace(namespace: &Object, cluster: &Cluster, level: Level, findings: &mut Findings) {
+/// Checks a Namespace that an overlay has changed. An unchanged one is right as it was generated.
+fn check_namespace(namespace: &Object, cluster: &Cluster, level: Level, findings: &mut Findings) {
     if namespace.is_users_work() {
-        deletion_protection(namespace, findings);
-        pod_security_labels(namespace, cluster, level, findings);
+        check_deletion_protection(namespace, findings);
+        check_pod_security_labels(namespace, cluster, level, findings);
     }
 }
 
@@ -91,8 +100,9 @@ code! {
     }
 }
 
-/// The object, or else `None` and a finding at each patch that deleted it.
-fn require<'a>(
+/// Finds an object that must exist. If it is gone, reports one finding that points at every patch
+/// that deleted it.
+fn find_or_report<'a>(
     unit: &'a Unit,
     kind: Kind,
     name: &str,
@@ -105,7 +115,7 @@ fn require<'a>(
     let title = format!("{}/{name}", kind.name);
     let mut finding = REQUIRED_OBJECT_DELETED
         .finding(format!("{title} cannot be deleted"))
-        .about(title, "")
+        .about(title, WHOLE_OBJECT)
         .hint("narrow the patch's target");
     for deleted in &unit.deleted {
         if deleted.id.is(kind) && deleted.id.name == name {
@@ -136,10 +146,11 @@ code! {
     }
 }
 
-/// Argo CD deletes every hook sooner or later, and whatever else is not marked to be kept.
-fn deletion_protection(object: &Object, findings: &mut Findings) {
+/// Checks that the object is no hook and has `Prune=false,Delete=false`. Argo CD deletes every hook
+/// sooner or later, and may delete any object that lacks those options.
+fn check_deletion_protection(object: &Object, findings: &mut Findings) {
     let body = &object.body;
-    // What is not even a map is refused as no manifest.
+    // `validity::require_manifest` reports a body that is not a map.
     if !body.is_object() {
         return;
     }
@@ -175,7 +186,7 @@ code! {
     }
 }
 
-fn pod_security_labels(
+fn check_pod_security_labels(
     namespace: &Object,
     cluster: &Cluster,
     level: Level,
@@ -183,10 +194,14 @@ fn pod_security_labels(
 ) {
     let labels = &namespace.body["metadata"]["labels"];
     let version = format!("v{}", cluster.kubernetes.short());
-    let mut lost = generate::pod_security_labels(level, &version);
-    lost.retain(|key, value| labels[key] != *value);
+    let expected = generate::pod_security_labels(level, &version);
+    let lost: Labels = expected
+        .into_iter()
+        .filter(|(key, value)| labels[key] != *value)
+        .collect();
 
-    // One finding is enough, and it names the label that matters most.
+    // One finding is enough. It names `enforce` if that is lost, since the other labels matter
+    // less.
     let enforce = format!("{POD_SECURITY}/enforce");
     let Some((key, _)) = lost.get_key_value(&enforce).or(lost.first_key_value()) else {
         return;
@@ -203,7 +218,7 @@ fn pod_security_labels(
     findings.push(namespace.locate(&pointer::child("/metadata/labels", key), finding));
 }
 
-fn project_label(namespace: &Object, environment: &Environment, findings: &mut Findings) {
+fn check_project_label(namespace: &Object, environment: &Environment, findings: &mut Findings) {
     if namespace.body["metadata"]["labels"][PROJECT_LABEL] != environment.project.value {
         let title = namespace.body.title();
         let finding = NAMESPACE_LABEL_CHANGED
@@ -237,7 +252,7 @@ code! {
     }
 }
 
-fn default_deny(policy: &Object, environment: &Environment, findings: &mut Findings) {
+fn check_default_deny(policy: &Object, environment: &Environment, findings: &mut Findings) {
     let denies_all = json!({"podSelector": {}, "policyTypes": ["Ingress", "Egress"]});
     if policy.body["spec"] != denies_all {
         let finding = DEFAULT_DENY_CHANGED
@@ -271,7 +286,7 @@ code! {
     }
 }
 
-fn application_set(set: &Object, findings: &mut Findings) {
+fn check_application_set(set: &Object, findings: &mut Findings) {
     for field in ["/spec/generators", "/spec/template/metadata/name"] {
         if set.overlay_changes(field).next().is_some() {
             let name = set.body.name();

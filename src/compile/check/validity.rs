@@ -17,7 +17,7 @@ pub fn require_manifest(object: &Object) -> Result<(), Finding> {
             .hint("give it `apiVersion`, `kind` and `metadata.name`");
         return Err(object.locate("/kind", finding));
     }
-    // Argo CD would unpack it, and its items would have passed no check.
+    // A list is refused, since Argo CD would unpack it and apply items that have passed no check.
     if body["items"].is_array() {
         let finding = INVALID_MANIFEST
             .finding(format!("{} is a list of manifests", body.title()))
@@ -28,14 +28,14 @@ pub fn require_manifest(object: &Object) -> Result<(), Finding> {
 }
 
 pub fn check(object: &Object, findings: &mut Findings) {
-    kind(object, findings);
-    name(object, findings);
-    config_map_data(object, findings);
-    metadata_map(object, "labels", names::is_label_value, findings);
-    metadata_map(object, "annotations", |_any_text| true, findings);
+    check_kind(object, findings);
+    check_name(object, findings);
+    check_config_map_data(object, findings);
+    check_metadata_map(object, "labels", names::is_label_value, findings);
+    check_metadata_map(object, "annotations", |_any_text| true, findings);
 }
 
-fn kind(object: &Object, findings: &mut Findings) {
+fn check_kind(object: &Object, findings: &mut Findings) {
     let kind = object.body.kind();
     let is_one_word = kind.chars().all(|letter| letter.is_ascii_alphanumeric());
     if !is_one_word || !kind.starts_with(char::is_uppercase) {
@@ -76,7 +76,7 @@ const FREELY_NAMED_GROUPS: [&str; 4] = [
     "user.openshift.io",
 ];
 
-fn name(object: &Object, findings: &mut Findings) {
+fn check_name(object: &Object, findings: &mut Findings) {
     let body = &object.body;
     if !names::is_dns_subdomain(body.name()) && !FREELY_NAMED_GROUPS.contains(&body.group()) {
         let finding = INVALID_NAME
@@ -86,8 +86,9 @@ fn name(object: &Object, findings: &mut Findings) {
     }
 }
 
-/// A Job's name becomes a label of its pods. A generated name can be too long as well.
-pub fn job_name(object: &Object, findings: &mut Findings) {
+/// Refuses a Job's name that is too long for the label that its pods get. Unlike the other checks,
+/// this one runs on generated objects too, since an app's name can make a migration's too long.
+pub fn check_job_name(object: &Object, findings: &mut Findings) {
     if object.body.is(kinds::JOB) && object.body.name().len() > MAX_LABEL {
         let title = object.body.title();
         let finding = INVALID_NAME
@@ -122,7 +123,7 @@ code! {
     }
 }
 
-fn config_map_data(object: &Object, findings: &mut Findings) {
+fn check_config_map_data(object: &Object, findings: &mut Findings) {
     if !object.body.is(kinds::CONFIG_MAP) {
         return;
     }
@@ -169,7 +170,7 @@ code! {
 }
 
 /// `field` is `labels` or `annotations`.
-fn metadata_map(
+fn check_metadata_map(
     object: &Object,
     field: &str,
     is_valid_value: fn(&str) -> bool,

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{argo, environment_folder};
+use super::{argo, environment_folder, hook_copies};
 use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object};
 use crate::kube::kinds;
@@ -13,7 +13,7 @@ use crate::zone::model::{App, Environment, Source, Zone};
 const NAMESPACE_WAVE: i32 = 1;
 const APP_WAVE: i32 = 2;
 
-/// Few, since each retry runs the chart's hooks again.
+/// How often a failed sync of an app is retried. Few times, since each runs its hooks again.
 const APP_RETRIES: u32 = 3;
 
 pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
@@ -23,9 +23,9 @@ pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
     }
 }
 
-/// Whether zonegen has hooks for the app. In a `strict` environment it has no hook copies.
+/// Whether the target has a folder of hooks for the app: its hook copies, its migration, or both.
 pub fn has_hooks(environment: &Environment, app: &App) -> bool {
-    !environment.strict || app.migration.is_some()
+    hook_copies::has_hook_copies(environment) || app.migration.is_some()
 }
 
 fn namespace_application(zone: &Zone, environment: &Environment) -> Object {
@@ -33,10 +33,11 @@ fn namespace_application(zone: &Zone, environment: &Environment) -> Object {
     let mut body =
         argo::environment_object(zone, environment, kinds::APPLICATION, &name, NAMESPACE_WAVE);
     body["spec"] = json!({
+        // Of the environment's two AppProjects, the one that shares this Application's name.
         "project": name,
         "source": target_source(zone, environment, Folder::Namespace),
         "destination": destination(zone, environment),
-        "syncPolicy": argo::endless_retry_policy(),
+        "syncPolicy": argo::endless_retry_sync_policy(),
     });
     Object::new(File::Applications.path(), body, &environment.name.span)
 }
@@ -54,6 +55,7 @@ fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object 
     let name = environment.application_name(&app.name);
     let mut body = argo::environment_object(zone, environment, kinds::APPLICATION, &name, APP_WAVE);
     body["spec"] = json!({
+        // Of the environment's two AppProjects, the one that bounds the tenant's apps.
         "project": environment.id,
         "sources": sources,
         "destination": destination(zone, environment),
@@ -88,18 +90,19 @@ fn target_source(zone: &Zone, environment: &Environment, folder: Folder) -> Valu
 }
 
 fn app_sync_policy(app: &App) -> Value {
-    let mut policy = json!({});
+    let mut sync_policy = json!({});
     if app.autosync {
-        policy["automated"] = json!({"prune": true, "selfHeal": true});
+        sync_policy["automated"] = json!({"prune": true, "selfHeal": true});
     }
-    // A chart must not take over a policy of ours by reusing its name.
-    policy["syncOptions"] = json!(["FailOnSharedResource=true"]);
-    policy["retry"] = json!({"limit": APP_RETRIES});
-    policy
+    // Fails the sync if a chart reuses the name of another Application's object, such as one of
+    // zonegen's NetworkPolicies, which it would otherwise take over.
+    sync_policy["syncOptions"] = json!(["FailOnSharedResource=true"]);
+    sync_policy["retry"] = json!({"limit": APP_RETRIES});
+    sync_policy
 }
 
-/// Argo CD finds a kustomization by itself, and drops an empty `kustomize` or `directory`, so
-/// neither is written.
+/// The app's own chart or folder, as an Application's source. It has no empty `kustomize` or
+/// `directory` field: Argo CD detects a kustomization by itself, and would drop the field.
 fn tenant_source(source: &Source) -> Value {
     let mut body = json!({"repoURL": source.repo.value, "targetRevision": source.revision.value});
     body[location_field(source)] = source.location.as_str().into();

@@ -12,8 +12,8 @@ use crate::kube::annotations::{
 use crate::kube::{Kind, Labels, Manifest, app_project, kinds};
 use crate::zone::model::{Environment, Zone};
 
-/// With it an Application's resources are deleted with it, and an AppProject waits for its
-/// Applications to go first.
+/// This finalizer makes Argo CD delete an Application's resources along with the Application, and
+/// keep an AppProject until its Applications are gone.
 const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
@@ -104,7 +104,7 @@ pub fn kind_list(kinds: &[Kind]) -> Value {
 
 /// The sync policy of zonegen's own Applications. They retry without end, so that they outlast a
 /// CRD that arrives late, and they pick up a new commit while they wait.
-pub fn endless_retry_policy() -> Value {
+pub fn endless_retry_sync_policy() -> Value {
     json!({
         "automated": {"prune": true, "selfHeal": true},
         "syncOptions": ["ServerSideApply=true", "SkipDryRunOnMissingResource=true"],
@@ -123,11 +123,13 @@ pub fn set_wave(body: &mut Value, wave: i32) {
 /// Has Argo CD neither prune the object nor delete it with its Application.
 pub fn protect_from_deletion(body: &mut Value) {
     replace_options(body, SYNC_OPTIONS, "Prune=false,Delete=false");
-    // Without this, an object that was left behind keeps its Application out of sync for good.
+    // `IgnoreExtraneous` keeps an object that was left behind from holding its Application out of
+    // sync for good.
     replace_options(body, COMPARE_OPTIONS, "IgnoreExtraneous");
 }
 
-/// Adds `ours` to a list of options, in place of any that say the same or the opposite.
+/// Adds `ours` to an annotation's list of options, after removing any that
+/// [`protect_from_deletion`] sets or that contradict it.
 fn replace_options(body: &mut Value, annotation: &str, ours: &str) {
     const REPLACED: [&str; 3] = ["Prune=", "Delete=", "IgnoreExtraneous"];
 
@@ -173,9 +175,10 @@ pub fn make_hook(body: &mut Value, wave: i32) {
 /// Every commit to the target makes Argo CD try a failed sync again. So a Job that failed stays,
 /// and fails those syncs without running. `Force` replaces it once its pod template changes.
 ///
-/// Helm's delete policy is left to its default, `before-hook-creation`, which Argo CD would obey
-/// if it were named. `manifest-generate-paths` is no way out: with it, Argo CD 3.4 takes new
-/// commits for drift and skips their hooks.
+/// Helm's delete policy is not written: Helm defaults to `before-hook-creation`, and if that were
+/// written, Argo CD would obey it too and rerun the failed Job. The `manifest-generate-paths`
+/// annotation cannot prevent the retries: with it, Argo CD 3.4 takes new commits for drift and
+/// skips their hooks.
 pub fn make_job_hook(body: &mut Value) {
     annotate(body, HELM_HOOK, HELM_PRE_SYNC);
     annotate(body, HELM_WEIGHT, "0");

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{argo, manifest, namespace, policies};
+use super::manifest::{self, NO_NAMESPACE};
+use super::{argo, namespace, policies};
 use crate::compile::layout::{File, Folder};
 use crate::compile::object::Object;
 use crate::compile::unit::{Content, Unit};
@@ -19,17 +20,20 @@ use crate::zone::names::{
     CONSOLE_GUARDRAILS, CONSOLE_VAULT, MANAGED_BY, PARENT_PROJECT, ZONE_LABEL,
 };
 
+/// Matches each environment's `values.yaml` in the console's repository.
 const ENVIRONMENT_FILES: &str = "*/*/*/values.yaml";
 
-// The steps of such a file's path, in an ApplicationSet's template.
+// For an ApplicationSet's template: the three folders in the path of a file that matches
+// `ENVIRONMENT_FILES`.
 const PROJECT: &str = "{{ index .path.segments 0 }}";
 const CLUSTER: &str = "{{ index .path.segments 1 }}";
 const ENVIRONMENT: &str = "{{ index .path.segments 2 }}";
 
-/// The cluster that such a file names, in an ApplicationSet's template.
+/// For an ApplicationSet's template: the cluster that an environment's `values.yaml` names.
 const DESTINATION: &str = "{{ .application.destination.name }}";
 
-/// Helm reads the Vault AppRole from the console's own file, so that zonegen never copies it.
+/// The files of the chart that connects Argo CD's namespace to Vault. It is a chart so that Helm
+/// reads the Vault AppRole from the console's own file, and zonegen never copies the credential.
 const VAULT_CHART: [(&str, &str); 2] = [
     ("Chart.yaml", include_str!("vault/Chart.yaml")),
     ("templates/vault.yaml", include_str!("vault/vault.yaml")),
@@ -113,8 +117,8 @@ fn is_nameless(cluster: &Cluster) -> bool {
     cluster.server == IN_CLUSTER && !cluster.has_credentials
 }
 
-/// The console's Applications name their cluster. This gives Argo CD's own a name, and holds no
-/// credential.
+/// A cluster Secret, with no credential, that gives Argo CD's own cluster its name from the spec.
+/// The console's Applications refer to their cluster by name.
 fn naming_secret(zone: &Zone, cluster: &Cluster) -> Object {
     let name = format!("cluster-{}", cluster.name);
     let mut body = manifest::new(kinds::SECRET, &name, &zone.argocd.namespace);
@@ -136,13 +140,14 @@ fn add_baseline(cluster: &Cluster, console: &Console, objects: &mut Vec<Object>)
     };
 
     for mut policy in baseline_policies(cluster) {
-        // A rule in a direction that is open would close it.
+        // Keeps only the rules for closed directions, since any rule isolates the pods in its
+        // direction. A rule with no peers is dropped too: it would allow everyone.
         policy
             .rules
             .retain(|rule| !rule.peers.is_empty() && closed.contains(&rule.direction));
-        objects.extend(policies::allow(file, "", &policy));
+        objects.extend(policies::allow(file, NO_NAMESPACE, &policy));
     }
-    objects.push(policies::default_deny(file, "", closed));
+    objects.push(policies::default_deny(file, NO_NAMESPACE, closed));
 }
 
 /// The console's environments declare no rules, so they get what cpin-external-cluster lets in.
@@ -199,7 +204,7 @@ fn on_any_port(direction: Direction, peers: &[Peer]) -> Rule {
 fn guardrails_set(zone: &Zone, console: &Console) -> Value {
     let pod_security =
         namespace::pod_security_labels(Level::Restricted, &destination_version(zone));
-    let mut sync_policy = argo::endless_retry_policy();
+    let mut sync_policy = argo::endless_retry_sync_policy();
     sync_policy["syncOptions"] =
         json!(["CreateNamespace=true", "SkipDryRunOnMissingResource=true"]);
     sync_policy["managedNamespaceMetadata"] = json!({"labels": pod_security});
@@ -257,8 +262,8 @@ fn guardrails_project(zone: &Zone) -> Value {
 /// dso-vault: the connection to Vault, and the cluster Secrets that come from it, as the console
 /// lists them in `argocd-values.yaml`.
 fn vault_application(zone: &Zone, console: &Console) -> Value {
-    // The chart leaves these out: zonegen makes their Secrets, and Vault has only an empty
-    // kubeconfig for them.
+    // The clusters whose Secrets zonegen makes itself. The chart skips them, since Vault has only
+    // an empty kubeconfig for them.
     let declared: Vec<&str> = zone
         .clusters
         .iter()
@@ -276,7 +281,7 @@ fn vault_application(zone: &Zone, console: &Console) -> Value {
         "project": CONSOLE_VAULT,
         "sources": [chart, values_source(console)],
         "destination": argo::home(zone),
-        "syncPolicy": argo::endless_retry_policy(),
+        "syncPolicy": argo::endless_retry_sync_policy(),
     });
     argo::zone_object(zone, kinds::APPLICATION, CONSOLE_VAULT, spec)
 }

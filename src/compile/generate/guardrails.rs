@@ -22,7 +22,7 @@ struct Guardrail {
     spec: Value,
 }
 
-/// The requests that a policy judges.
+/// The requests that an admission policy judges.
 struct Requests<'a> {
     /// `namespaceSelector` for objects in a namespace. For Namespaces themselves it is
     /// `objectSelector`, which also matches the labels that a request removes.
@@ -62,7 +62,7 @@ pub fn add(zone: &Zone, cluster: &Cluster, objects: &mut Vec<Object>) {
 }
 
 fn object(kind: Kind, name: &str, spec: Value) -> Object {
-    let mut body = manifest::new(kind, name, "");
+    let mut body = manifest::new(kind, name, manifest::NO_NAMESPACE);
     body["spec"] = spec;
     Object::new(
         File::AdmissionPolicies.path(),
@@ -71,7 +71,8 @@ fn object(kind: Kind, name: &str, spec: Value) -> Object {
     )
 }
 
-/// With a SopsSecret, a tenant could have the operator open any ciphertext of the cluster.
+/// Keeps a tenant's ServiceAccounts from writing SopsSecrets, with which they could have the
+/// operator decrypt any sealed file of the cluster.
 fn tenant_secrets(zone: &Zone, cluster: &Cluster) -> Guardrail {
     let requests = Requests {
         selected_by: "namespaceSelector",
@@ -87,7 +88,8 @@ fn tenant_secrets(zone: &Zone, cluster: &Cluster) -> Guardrail {
     }
 }
 
-/// A tenant that could label its Namespace could lower its Pod Security level.
+/// Keeps a tenant's ServiceAccounts from changing its Namespace, whose labels set the Pod Security
+/// level.
 fn tenant_namespaces(zone: &Zone, cluster: &Cluster) -> Guardrail {
     let requests = Requests {
         selected_by: "objectSelector",
@@ -108,7 +110,8 @@ fn tenant_selector() -> Value {
     json!({"matchExpressions": [{"key": PROJECT_LABEL, "operator": "Exists"}]})
 }
 
-/// In CEL: the caller's namespace is none of the project that owns the Namespace `namespace`.
+/// In CEL: the caller is not in a namespace of the project that owns the Namespace. `namespace` is
+/// the CEL variable that holds that Namespace.
 fn caller_is_not_the_tenant(zone: &Zone, cluster: &Cluster, namespace: &str) -> String {
     // A project named `argo` or `cert` must not make tenants of `argo-cpin` or `cert-manager-cpin`.
     let mut platform = BTreeSet::from([zone.argocd.namespace.as_str(), "kube-system"]);
@@ -129,7 +132,8 @@ fn caller_is_not_the_tenant(zone: &Zone, cluster: &Cluster, namespace: &str) -> 
     )
 }
 
-/// A policy on what ServiceAccounts do. `allowed` may use `caller`, the account's namespace.
+/// The spec of an admission policy on what ServiceAccounts do. The CEL expression `allowed` may use
+/// `variables.caller`, the account's namespace.
 fn for_service_accounts(requests: Requests, allowed: &str, deed: &str) -> Value {
     json!({
         "matchConstraints": requests.into_constraints(),
@@ -142,8 +146,8 @@ fn for_service_accounts(requests: Requests, allowed: &str, deed: &str) -> Value 
     })
 }
 
-/// The console makes its namespaces with no Pod Security label. No pod may start before Argo CD
-/// has added one.
+/// Refuses pods in a console namespace until it is `restricted`. The console makes its namespaces
+/// with no Pod Security label, and Argo CD adds one later.
 fn console_pods() -> Guardrail {
     let requests = Requests {
         selected_by: "namespaceSelector",
@@ -159,7 +163,8 @@ fn console_pods() -> Guardrail {
     }
 }
 
-/// Argo CD does not restore a label that it added to a namespace, so none may be taken away.
+/// Keeps a console namespace `restricted` once it is. Argo CD would not restore the label if it
+/// were removed.
 fn console_namespaces() -> Guardrail {
     let requests = Requests {
         selected_by: "objectSelector",

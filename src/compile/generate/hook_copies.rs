@@ -1,9 +1,9 @@
 //! Hook copies: each app gets a PreSync hook that repeats the namespace's policies for its pods.
 //!
 //! The namespace and the app are synced by different Applications. When one commit brings a new
-//! rule and a migration that needs it, the copy makes sure that the rule is there first. A hook
-//! alone would not do: editing one starts no sync, and one that is removed from git stays in the
-//! cluster.
+//! rule and a migration that needs it, the copy makes sure that the rule is there first. The copy
+//! cannot replace the original: editing a hook starts no sync, and a hook that is removed from git
+//! stays in the cluster.
 //!
 //! The copies are made from the policies as overlays left them, so the two cannot disagree.
 
@@ -18,7 +18,7 @@ use crate::kube::traffic::{Direction, pod_selector};
 use crate::kube::{Kind, Lenient, Manifest, kinds, selector};
 use crate::zone::model::{Environment, Policy};
 
-/// Before the rest of an app's hooks.
+/// The copies' sync wave, which is before those of a migration's hooks.
 const WAVE: i32 = -8;
 
 /// What one hook repeats.
@@ -32,9 +32,14 @@ struct Hook<'a> {
     shared: &'a [Policy],
 }
 
+/// Whether the environment's apps get hook copies. A `strict` environment's do not, since its
+/// AppProject refuses every NetworkPolicy of an app, zonegen's included.
+pub fn has_hook_copies(environment: &Environment) -> bool {
+    !environment.strict
+}
+
 pub fn add_hook_copies(environment: &Environment, unit: &mut Unit) {
-    // A strict environment's AppProject refuses every policy of an app, ours included.
-    if environment.strict {
+    if !has_hook_copies(environment) {
         return;
     }
 
@@ -85,10 +90,10 @@ impl Hook<'_> {
             .chain(own)
             .collect();
 
-        // The app's Application reads the folder, so that must exist even if overlays deleted
-        // every policy.
-        let holds_folder_open = kind == kinds::NETWORK_POLICY && !self.shared.is_empty();
-        if originals.is_empty() && !holds_folder_open {
+        // The app's Application reads the folder of its hooks, so an empty copy is written even if
+        // overlays deleted every policy. Only the app's own hook has `shared` policies.
+        let keeps_folder = kind == kinds::NETWORK_POLICY && !self.shared.is_empty();
+        if originals.is_empty() && !keeps_folder {
             return None;
         }
 
@@ -112,13 +117,14 @@ impl Hook<'_> {
     }
 }
 
-/// A policy of the namespace as overlays left it. It has none if it has no rules, or was deleted.
+/// The object for one of the namespace's policies, as overlays left it. `None` if the policy has no
+/// rules of this kind, or an overlay deleted it.
 fn final_object<'a>(unit: &'a Unit, kind: Kind, policy: &Policy) -> Option<&'a Object> {
     unit.find(kind, &policy.name)
         .filter(|object| object.file == File::Policies.path())
 }
 
-/// All of the original's metadata, which overlays may have added to, but its name and its wave.
+/// Copies the original's metadata, with whatever overlays added, except its name and its wave.
 fn copy_metadata(original: &Object, copy: &mut Object) {
     let mut metadata = original.body["metadata"].clone();
     metadata["name"] = copy.body.name().into();

@@ -1,4 +1,5 @@
-//! What every generated manifest starts from: its kind, its name, and zonegen's labels.
+//! What every generated manifest starts from: its kind, its name, and zonegen's labels and
+//! annotations. Also the stand-ins for sealed files, and the namespace of a user's manifest.
 
 use serde_json::{Value, json};
 
@@ -8,11 +9,14 @@ use crate::kube::{Kind, Labels, Manifest, kinds, slot};
 use crate::zone::model::{Environment, Secret, Zone};
 use crate::zone::names::{ENVIRONMENT_LABEL, MANAGED_BY, PROJECT_LABEL, ZONE_LABEL};
 
-/// A manifest with nothing in it but its identity. An empty `namespace` is left out.
+/// The `namespace` of an object that is cluster-scoped, or gets its namespace from Argo CD.
+pub const NO_NAMESPACE: &str = "";
+
+/// A manifest with nothing in it but its identity.
 pub fn new(kind: Kind, name: &str, namespace: &str) -> Value {
     let mut body =
         json!({"apiVersion": kind.api_version(), "kind": kind.name, "metadata": {"name": name}});
-    if !namespace.is_empty() {
+    if namespace != NO_NAMESPACE {
         body["metadata"]["namespace"] = namespace.into();
     }
     body

@@ -1,5 +1,6 @@
 //! An app's migration, as PreSync hooks in this order: the right to see the Secrets that it waits
-//! for, its ServiceAccount, and the Job.
+//! for, its ServiceAccount, and the Job. A digest of them, in an ordinary ConfigMap, starts a sync
+//! when they change.
 
 use serde_json::{Value, json};
 
@@ -228,7 +229,8 @@ pub fn stamp_digests(environment: &Environment, unit: &mut Unit) {
     }
 }
 
-/// The hook copies of policies are left out: editing a rule must not run a migration.
+/// A digest of the app's claims and its migration's hooks. The hook copies are left out, since
+/// editing a network rule must not run a migration.
 fn pre_sync_digest(app: &App, unit: &Unit) -> String {
     let claims = app.claims.iter().map(|claim| &claim.value);
     let hooks = unit

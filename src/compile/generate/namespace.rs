@@ -65,14 +65,15 @@ pub fn guarded(cluster: &Cluster, name: &str, level: Level, mut labels: Labels) 
     let version = format!("v{}", cluster.kubernetes.short());
     labels.extend(pod_security_labels(level, &version));
 
-    let mut body = manifest::new(kinds::NAMESPACE, name, "");
+    let mut body = manifest::new(kinds::NAMESPACE, name, manifest::NO_NAMESPACE);
     body["metadata"]["labels"] = json!(labels);
     argo::set_wave(&mut body, NAMESPACE_WAVE);
     argo::protect_from_deletion(&mut body);
     body
 }
 
-/// A weaker level is only enforced as such: audit and warnings stay at `restricted`.
+/// The Pod Security labels of a namespace. Only `enforce` takes the given level: `audit` and `warn`
+/// stay at `restricted`.
 pub fn pod_security_labels(enforced: Level, version: &str) -> Labels {
     let mut labels = Labels::new();
     for mode in POD_SECURITY_MODES {
@@ -138,7 +139,7 @@ fn record_metadata_causes(namespace: &mut Object, cluster: &Cluster, environment
     }
 }
 
-/// `None` where the spec bounds nothing.
+/// `None` if the spec sets no quota.
 fn resource_quota(environment: &Environment) -> Option<Object> {
     let first_amount = environment.quota.values().next()?;
     let mut body = manifest::new(kinds::RESOURCE_QUOTA, "quota", &environment.namespace);
@@ -163,7 +164,7 @@ fn quota_keys(resource: Resource) -> &'static [&'static str] {
     }
 }
 
-/// Under a quota, a container that states no resources is refused unless this gives it some.
+/// The default resources of containers. Under a quota, a container that has none is refused.
 fn limit_range(environment: &Environment) -> Object {
     let size = &environment.container_defaults;
     let resources = size.to_value();

@@ -68,8 +68,8 @@ fn catalog_entry(addon: &Addon) -> Cause {
     Cause::Catalog(format!("{} {}", addon.name, addon.release.version))
 }
 
-/// Adds cpin-appset's parameters for each folder that has objects. Only overlays' result says
-/// which of the built-in folders do.
+/// Adds cpin-appset's parameters for each add-on whose folder has objects. This runs after the
+/// overlays, since they decide whether the folders of [`Cluster::BUILT_IN`] have any.
 pub fn add_parameters(zone: &Zone, cluster: &Cluster, unit: &mut Unit) {
     let declared = cluster
         .addons

@@ -35,7 +35,8 @@ pub fn default_deny(file: File, namespace: &str, closed: &[Direction]) -> Object
     )
 }
 
-/// One object of each kind that the policy has rules for.
+/// The objects for a policy of the model: a NetworkPolicy, a CiliumNetworkPolicy, both or neither,
+/// as its rules require.
 pub fn allow(file: File, namespace: &str, policy: &Policy) -> Vec<Object> {
     let mut objects = Vec::new();
     for kind in KINDS {

@@ -107,12 +107,12 @@ fn add_roles(project: &mut Object, environment: &Environment) {
         }
 
         let groups: Vec<&str> = role.groups.iter().map(|group| group.as_str()).collect();
-        let policies: Vec<String> = role
+        let rbac_lines: Vec<String> = role
             .rights
             .iter()
             .map(|right| format!("p, proj:{id}:{}, {right}, {id}/*, allow", role.name))
             .collect();
-        listed.push(json!({"name": role.name, "groups": groups, "policies": policies}));
+        listed.push(json!({"name": role.name, "groups": groups, "policies": rbac_lines}));
     }
 
     if !listed.is_empty() {
@@ -128,8 +128,8 @@ fn read_only(environment: &Environment) -> ProjectRole<'_> {
     }
 }
 
-/// It may never create, update or override an Application: the target is among the project's
-/// sources, so it could then deploy any of the target's folders.
+/// The role that may sync. It may never create, update or override an Application: the target is
+/// among the AppProject's sources, so the role could then deploy any of the target's folders.
 fn read_write(environment: &Environment) -> ProjectRole<'_> {
     let mut rights = vec![
         "applications, get".to_owned(),

@@ -21,7 +21,8 @@ use crate::zone::names::{
     PLATFORM_SET, PROJECT_LABEL,
 };
 
-/// An ApplicationSet that does not find its AppProject tries again only three minutes later.
+/// AppProjects come first, since an ApplicationSet that does not find its AppProject tries again
+/// only three minutes later.
 const PROJECT_WAVE: i32 = -1;
 
 /// `clusters` are the clusters' finished units, from which cpin-project learns what it must allow.
@@ -34,7 +35,7 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit<'static> {
     );
 
     let namespace = &zone.argocd.namespace;
-    let body = manifest::new(kinds::NAMESPACE, namespace, "");
+    let body = manifest::new(kinds::NAMESPACE, namespace, manifest::NO_NAMESPACE);
     unit.objects.push(Object::new(
         File::ArgoCdNamespace.path(),
         body,
@@ -97,8 +98,8 @@ fn marker(zone: &Zone) -> Marker {
     }
 }
 
-/// It allows what a console needs whether there is one or not, since a change here would take a
-/// new bootstrap.
+/// The root Application's AppProject. It permits what a console needs even in a zone with none,
+/// since changing this AppProject takes a new bootstrap.
 fn root_project(zone: &Zone) -> Value {
     let repos = BTreeSet::from([zone.target.repo.as_str()]);
     let allowed = [
@@ -111,14 +112,14 @@ fn root_project(zone: &Zone) -> Value {
     argo::home_project(zone, &zone.root_application_name(), &repos, &allowed)
 }
 
-/// It has no finalizer, so deleting it deletes nothing else.
+/// The Application that syncs `argocd/`. It has no finalizer, so deleting it deletes nothing else.
 fn root_application(zone: &Zone) -> Value {
     let name = zone.root_application_name();
     let spec = json!({
         "project": name,
         "source": argo::source(zone, &Folder::ArgoCd.path()),
         "destination": argo::home(zone),
-        "syncPolicy": argo::endless_retry_policy(),
+        "syncPolicy": argo::endless_retry_sync_policy(),
     });
     argo::zone_object(zone, kinds::APPLICATION, &name, spec)
 }
@@ -170,13 +171,13 @@ fn platform_namespaces<'a>(cluster: &'a Cluster, unit: &'a Unit) -> BTreeSet<&'a
     for addon in &cluster.addons {
         namespaces.extend(addon.other_namespaces.iter().map(String::as_str));
     }
-    namespaces.remove("");
+    namespaces.remove(manifest::NO_NAMESPACE);
     namespaces
 }
 
 /// cpin-appset: one Application for each add-on's parameters.
 fn platform_set(zone: &Zone) -> Value {
-    let mut sync_policy = argo::endless_retry_policy();
+    let mut sync_policy = argo::endless_retry_sync_policy();
     if let Value::Array(options) = &mut sync_policy["syncOptions"] {
         options.push("RespectIgnoreDifferences=true".into());
     }
@@ -261,7 +262,7 @@ fn parent_template(zone: &Zone) -> Value {
                 "path": format!("{{{{ .path.path }}}}/{}", Folder::ArgoCd.path()),
             },
             "destination": argo::home(zone),
-            "syncPolicy": argo::endless_retry_policy(),
+            "syncPolicy": argo::endless_retry_sync_policy(),
         },
     })
 }

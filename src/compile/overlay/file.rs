@@ -1,7 +1,7 @@
 //! Reads `overlays/<name>/overlay.yaml` and the files that it names.
 
 use super::patch::{self, Patch, TargetSpec};
-use super::resources::Resource;
+use super::resources::ResourceFile;
 use crate::text::yaml::{Decode, Map, Node, choice, record};
 use crate::text::{Findings, Result, Source, Span, Spanned, Text, code};
 
@@ -97,7 +97,7 @@ const KINDS: [&str; 3] = ["Overlay", "Kustomization", "Component"];
 
 /// An overlay, with the files that it names read.
 pub struct Overlay {
-    pub(super) resources: Vec<Resource>,
+    pub(super) resources: Vec<ResourceFile>,
     pub(super) patches: Vec<Patch>,
     pub(super) labels: Vec<Spanned<LabelSpec>>,
 }
@@ -121,7 +121,7 @@ impl Overlay {
 
         let mut resources = Vec::new();
         for path in &file.resources {
-            match Resource::load(path, read) {
+            match ResourceFile::load(path, read) {
                 Ok(resource) => resources.push(resource),
                 Err(fault) => findings.push_error(fault),
             }
@@ -149,7 +149,7 @@ pub fn is_template(path: &str) -> bool {
 }
 
 fn check_header(file: &OverlayFile, span: &Span, findings: &mut Findings) {
-    // Any version of kustomize's is welcome.
+    // Only zonegen's own `apiVersion` is checked, so that any kustomization can be pasted.
     if let Some(version) = &file.api_version
         && version.starts_with("zonegen/")
         && version != API_VERSION

@@ -20,8 +20,8 @@ struct Selectors {
     pointers: &'static [&'static str],
 }
 
-/// The labels by which a kind finds its pods. It cannot do without them, so they are made if they
-/// are missing.
+/// The selectors by which a kind finds its pods. They get the label even if they are missing, since
+/// the kind requires them.
 const REQUIRED_SELECTORS: [Selectors; 2] = [
     Selectors {
         kinds: &[SERVICE, REPLICATION_CONTROLLER],
@@ -70,7 +70,9 @@ struct Label<'a> {
 }
 
 pub fn apply(spec: &LabelSpec, object: &mut Object) {
-    // In zonegen's own policies, a further label would select fewer pods than the spec says.
+    // `includeSelectors` is ignored for every generated object, since a further label would make
+    // its selectors match fewer pods than the spec says. So there it does not imply
+    // `includeTemplates` either.
     let in_selectors = spec.include_selectors == Some(true) && object.role == Role::UserWritten;
     let in_templates = in_selectors || spec.include_templates == Some(true);
 
@@ -101,7 +103,7 @@ impl Label<'_> {
 
     fn add_to_templates(self, body: &mut Value) {
         if let Some(pod) = kinds::pod_template(body) {
-            self.add_to_metadata(find_or_make(body, pod));
+            self.add_to_metadata(slot_at(body, pod));
         }
         if body.is_in_any_group(CRON_JOB) {
             self.add_to_metadata(slot(body, &["spec", "jobTemplate"]));
@@ -115,7 +117,7 @@ impl Label<'_> {
 
     fn add_to_selectors(self, body: &mut Value) {
         for pointer in pointers_for(body, &REQUIRED_SELECTORS) {
-            self.add_to(find_or_make(body, pointer));
+            self.add_to(slot_at(body, pointer));
         }
         for pointer in pointers_for(body, &OPTIONAL_SELECTORS) {
             for selector in find_all(body, pointer) {
@@ -127,15 +129,17 @@ impl Label<'_> {
     }
 }
 
+/// The pointers that `table` lists for the manifest's kind.
 fn pointers_for(manifest: &Value, table: &[Selectors]) -> &'static [&'static str] {
-    let has_its_name = |kind: &Kind| kind.name == manifest.kind();
+    let is_of_kind = |kind: &Kind| manifest.is_in_any_group(*kind);
     table
         .iter()
-        .find(|selectors| selectors.kinds.iter().any(has_its_name))
+        .find(|selectors| selectors.kinds.iter().any(is_of_kind))
         .map_or(&[], |selectors| selectors.pointers)
 }
 
-fn find_or_make<'a>(body: &'a mut Value, pointer: &str) -> &'a mut Value {
+/// The [`slot`] at a JSON pointer: the maps that lead to it are made if they are missing.
+fn slot_at<'a>(body: &'a mut Value, pointer: &str) -> &'a mut Value {
     pointer::keys(pointer)
         .iter()
         .fold(body, |parent, key| slot(parent, &[key]))

@@ -5,22 +5,22 @@
 //! copies then match the policies as overlays left them, and can still be patched themselves.
 
 mod file;
-mod hits;
 mod labels;
 mod patch;
 mod placement;
 mod resources;
 mod transform;
+mod usage;
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 pub use file::{Overlay, OverlayFile};
-pub use hits::Hits;
+pub use usage::OverlayUsage;
 
 use self::placement::{Placement, TenantNamespaces};
-use self::transform::{Patched, Transform};
+use self::transform::{PatchHistory, Transform};
 use crate::compile::object::{Object, Role};
 use crate::compile::unit::{Scope, Unit};
 use crate::text::{Findings, Text, code};
@@ -54,15 +54,15 @@ pub struct Overlays {
 /// What [`Overlays::apply_to_originals`] leaves for [`Overlays::apply_to_hook_copies`].
 #[derive(Default)]
 pub struct Applied<'a> {
-    attachments: Vec<Attachment<'a>>,
-    /// What the unit's templates see.
+    attachments: Vec<AttachedOverlay<'a>>,
+    /// The variables of the unit's templates.
     context: Value,
-    patched: Patched,
+    history: PatchHistory,
 }
 
-/// An overlay, and the name in an `overlays` list that attaches it.
+/// An overlay at one place where the spec attaches it. `name` is that item of an `overlays` list.
 #[derive(Clone, Copy)]
-struct Attachment<'a> {
+struct AttachedOverlay<'a> {
     name: &'a Text,
     overlay: &'a Overlay,
 }
@@ -83,10 +83,10 @@ impl Overlays {
         &'a self,
         zone: &'a Zone,
         unit: &mut Unit<'unit>,
-        hits: &mut Hits,
+        usage: &mut OverlayUsage,
         findings: &mut Findings,
     ) -> Applied<'a> {
-        let attachments: Vec<Attachment> = overlay_list(zone, unit.scope)
+        let attachments: Vec<AttachedOverlay> = overlay_list(zone, unit.scope)
             .iter()
             .filter_map(|name| self.attachment(name))
             .collect();
@@ -95,7 +95,7 @@ impl Overlays {
         }
 
         let context = template_context(zone, unit.scope);
-        let mut patched = Patched::default();
+        let mut history = PatchHistory::default();
         for &attachment in &attachments {
             let placement = Placement {
                 zone,
@@ -103,13 +103,13 @@ impl Overlays {
                 attachment,
                 context: &context,
             };
-            placement.add_resources(unit, hits, findings);
+            placement.add_resources(unit, usage, findings);
 
             let mut transform = Transform {
                 attachment,
                 context: &context,
-                patched: &mut patched,
-                hits,
+                history: &mut history,
+                usage,
                 findings,
             };
             transform.apply(&mut unit.objects, &mut unit.deleted);
@@ -118,7 +118,7 @@ impl Overlays {
         Applied {
             attachments,
             context,
-            patched,
+            history,
         }
     }
 
@@ -126,7 +126,7 @@ impl Overlays {
     pub fn apply_to_hook_copies(
         mut applied: Applied,
         unit: &mut Unit,
-        hits: &mut Hits,
+        usage: &mut OverlayUsage,
         findings: &mut Findings,
     ) {
         if applied.attachments.is_empty() {
@@ -139,8 +139,8 @@ impl Overlays {
             let mut transform = Transform {
                 attachment,
                 context: &applied.context,
-                patched: &mut applied.patched,
-                hits,
+                history: &mut applied.history,
+                usage,
                 findings,
             };
             transform.apply(&mut copies, &mut unit.deleted);
@@ -148,23 +148,23 @@ impl Overlays {
         unit.objects.append(&mut copies);
     }
 
-    /// Reports what had no effect anywhere in the scope that it was attached to. `hits` are those
-    /// of the whole zone.
-    pub fn check_hits(&self, zone: &Zone, hits: &Hits, findings: &mut Findings) {
-        // An inherited name is in the list of every environment below it.
+    /// Reports each patch and resource that had no effect anywhere in the scope that its overlay is
+    /// attached to. `usage` is that of the whole zone.
+    pub fn report_unused(&self, zone: &Zone, usage: &OverlayUsage, findings: &mut Findings) {
+        // An inherited overlay is in the list of every environment below it, and is reported once.
         let mut seen = HashSet::new();
         for name in overlay_lists(zone).flatten() {
             let is_new = seen.insert((name.span.file(), name.span.range()));
             if is_new && let Some(attachment) = self.attachment(name) {
-                hits.report_misses(attachment, findings);
+                usage.report_unused(attachment, findings);
             }
         }
     }
 
     /// `None` for an overlay that could not be read, which has been reported.
-    fn attachment<'a>(&'a self, name: &'a Text) -> Option<Attachment<'a>> {
+    fn attachment<'a>(&'a self, name: &'a Text) -> Option<AttachedOverlay<'a>> {
         let overlay = self.by_name.get(name.as_str())?;
-        Some(Attachment { name, overlay })
+        Some(AttachedOverlay { name, overlay })
     }
 }
 
@@ -177,7 +177,8 @@ fn overlay_list<'a>(zone: &'a Zone, scope: Scope<'a>) -> &'a [Text] {
     }
 }
 
-/// The list of each cluster and environment. The zone's own is the start of all of them.
+/// The `overlays` of each cluster and environment. The zone's own list is left out, since each of
+/// these starts with it.
 fn overlay_lists(zone: &Zone) -> impl Iterator<Item = &[Text]> {
     let clusters = zone.clusters.iter().map(Scope::Cluster);
     let environments = zone.environments.iter().map(Scope::Environment);
@@ -219,7 +220,11 @@ fn template_context(zone: &Zone, scope: Scope) -> Value {
     });
 
     if let Scope::Environment(environment) = scope {
-        let apps = environment.apps.iter().map(|app| app.name.as_str());
+        let apps: Vec<&str> = environment
+            .apps
+            .iter()
+            .map(|app| app.name.as_str())
+            .collect();
         context["project"] = json!({
             "name": environment.project.value,
             "description": environment.description,
@@ -227,7 +232,7 @@ fn template_context(zone: &Zone, scope: Scope) -> Value {
         context["environment"] = json!({
             "name": environment.name.value,
             "namespace": environment.namespace.value,
-            "apps": Value::from_iter(apps),
+            "apps": apps,
         });
     }
     context

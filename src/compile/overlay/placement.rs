@@ -10,8 +10,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::resources::Resource;
-use super::{Attachment, Hits, template_context};
+use super::resources::ResourceFile;
+use super::{AttachedOverlay, OverlayUsage, template_context};
 use crate::compile::generate;
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object, Role};
@@ -48,35 +48,40 @@ impl TenantNamespaces {
 pub struct Placement<'a> {
     pub zone: &'a Zone,
     pub tenant_namespaces: &'a TenantNamespaces,
-    pub attachment: Attachment<'a>,
+    pub attachment: AttachedOverlay<'a>,
     /// What the unit's templates see.
     pub context: &'a Value,
 }
 
 impl Placement<'_> {
-    pub fn add_resources(&self, unit: &mut Unit, hits: &mut Hits, findings: &mut Findings) {
+    pub fn add_resources(
+        &self,
+        unit: &mut Unit,
+        usage: &mut OverlayUsage,
+        findings: &mut Findings,
+    ) {
         for resource in &self.attachment.overlay.resources {
             let Some(manifests) = findings.ok_or_report(self.manifests_for(unit.scope, resource))
             else {
                 // A template that fails should not be reported as unused as well.
-                hits.record(self.attachment, &resource.span);
+                usage.record(self.attachment, &resource.span);
                 continue;
             };
 
             if !manifests.is_empty() {
-                hits.record(self.attachment, &resource.span);
+                usage.record(self.attachment, &resource.span);
             }
             for manifest in manifests {
                 if !resource.is_template() {
-                    hits.record(self.attachment, &manifest.span);
+                    usage.record(self.attachment, &manifest.span);
                 }
-                add(manifest, unit);
+                add_to_unit(manifest, unit);
             }
         }
     }
 
     /// Those of the resource's manifests that belong in the scope's unit.
-    fn manifests_for(&self, scope: Scope, resource: &Resource) -> Result<Vec<Spanned<Value>>> {
+    fn manifests_for(&self, scope: Scope, resource: &ResourceFile) -> Result<Vec<Spanned<Value>>> {
         match scope {
             Scope::Zone => Ok(Vec::new()),
             Scope::Cluster(cluster) => Ok(self.for_cluster(cluster, resource)),
@@ -84,8 +89,9 @@ impl Placement<'_> {
         }
     }
 
-    fn for_cluster(&self, cluster: &Cluster, resource: &Resource) -> Vec<Spanned<Value>> {
-        // A template that needs an environment fails here, and has its turn in each of them.
+    fn for_cluster(&self, cluster: &Cluster, resource: &ResourceFile) -> Vec<Spanned<Value>> {
+        // A template that needs an environment fails here, and adds nothing to the cluster. Each
+        // environment renders it again, and reports any other fault.
         let manifests = resource.manifests(self.context).unwrap_or_default();
         manifests
             .iter()
@@ -97,7 +103,7 @@ impl Placement<'_> {
     fn for_environment(
         &self,
         environment: &Environment,
-        resource: &Resource,
+        resource: &ResourceFile,
     ) -> Result<Vec<Spanned<Value>>> {
         let cluster = self.zone.cluster_of(environment);
         let namespace = environment.namespace.as_str();
@@ -126,7 +132,7 @@ impl Placement<'_> {
     }
 
     /// Whether the cluster's own unit gets the resource's cluster-wide manifests.
-    fn is_added_to_cluster(&self, resource: &Resource, cluster: &Cluster) -> bool {
+    fn is_added_to_cluster(&self, resource: &ResourceFile, cluster: &Cluster) -> bool {
         let overlay = self.attachment.name.as_str();
         if !cluster.overlays.iter().any(|name| name.value == overlay) {
             return false;
@@ -136,7 +142,7 @@ impl Placement<'_> {
     }
 }
 
-fn add(manifest: Spanned<Value>, unit: &mut Unit) {
+fn add_to_unit(manifest: Spanned<Value>, unit: &mut Unit) {
     let Spanned { value: body, span } = manifest;
 
     let file = match unit.scope {
@@ -155,10 +161,8 @@ fn add(manifest: Spanned<Value>, unit: &mut Unit) {
 /// Lets the AppProject of the namespace's Application apply this one cluster-scoped object.
 fn allow_in_project(manifest: &Value, span: &Span, environment: &Environment, unit: &mut Unit) {
     let name = environment.namespace_application_name();
-    let mut objects = unit.objects.iter_mut();
-    let Some(project) =
-        objects.find(|object| object.body.is(kinds::APP_PROJECT) && object.body.name() == name)
-    else {
+    // If a patch has deleted the AppProject, `check::app_projects` reports that.
+    let Some(project) = unit.find_mut(kinds::APP_PROJECT, &name) else {
         return;
     };
 

@@ -31,24 +31,24 @@ code! {
 }
 
 /// One file of manifests.
-pub struct Resource {
+pub struct ResourceFile {
     /// Its line in the overlay.
     pub span: Span,
-    content: Content,
+    content: ResourceContent,
 }
 
-enum Content {
+enum ResourceContent {
     Fixed(Vec<Spanned<Value>>),
     Template(Box<Template>),
 }
 
-impl Resource {
+impl ResourceFile {
     pub fn load(path: &Text, read: ReadFile) -> Result<Self> {
         let source = read(path)?;
         let content = if is_template(path) {
-            Content::Template(Box::new(Template::new(source)?))
+            ResourceContent::Template(Box::new(Template::new(source)?))
         } else {
-            Content::Fixed(read_manifests(&yaml::parse(source)?)?)
+            ResourceContent::Fixed(read_manifests(&yaml::parse(source)?)?)
         };
         Ok(Self {
             span: path.span.clone(),
@@ -59,8 +59,8 @@ impl Resource {
     /// Its manifests for the unit whose templates see `context`.
     pub fn manifests(&self, context: &Value) -> Result<Cow<'_, [Spanned<Value>]>> {
         match &self.content {
-            Content::Fixed(manifests) => Ok(Cow::Borrowed(manifests)),
-            Content::Template(template) => {
+            ResourceContent::Fixed(manifests) => Ok(Cow::Borrowed(manifests)),
+            ResourceContent::Template(template) => {
                 let documents = template.render_strictly(context)?;
                 Ok(Cow::Owned(read_manifests(&documents)?))
             }
@@ -70,13 +70,13 @@ impl Resource {
     /// The manifests that are known without rendering. A template has none.
     pub fn fixed_manifests(&self) -> &[Spanned<Value>] {
         match &self.content {
-            Content::Fixed(manifests) => manifests,
-            Content::Template(_) => &[],
+            ResourceContent::Fixed(manifests) => manifests,
+            ResourceContent::Template(_) => &[],
         }
     }
 
     pub fn is_template(&self) -> bool {
-        matches!(self.content, Content::Template(_))
+        matches!(self.content, ResourceContent::Template(_))
     }
 }
 
@@ -100,7 +100,8 @@ fn read_manifest(document: &Node) -> Result<Spanned<Value>> {
     Spanned::from_node(document)
 }
 
-/// A plaintext Secret is refused later, and that error must not show it.
+/// Keeps the values of any `*Secret` kind out of findings. A plaintext Secret is refused later, and
+/// that error would otherwise quote it.
 pub fn conceal_secrets(manifest: &Node) {
     // By the kind's name alone, so that a wrong apiVersion does not lead to a leak.
     let kind = manifest.text_at("kind").unwrap_or_default();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::patch::{Fate, Patch};
-use super::{Attachment, Hits, labels};
+use super::{AttachedOverlay, OverlayUsage, labels};
 use crate::compile::object::{Object, Role};
 use crate::compile::unit::Deleted;
 use crate::kube::{Manifest, ObjectId};
@@ -33,12 +33,16 @@ code! {
     }
 }
 
+/// One overlay's pass over one unit.
 pub struct Transform<'a> {
-    pub attachment: Attachment<'a>,
-    /// What templates see.
+    /// The overlay to apply.
+    pub attachment: AttachedOverlay<'a>,
+    /// The variables of the unit's templates.
     pub context: &'a Value,
-    pub patched: &'a mut Patched,
-    pub hits: &'a mut Hits,
+    /// Keeps a hook copy from getting a patch twice.
+    pub history: &'a mut PatchHistory,
+    /// Notes each patch that matches, so that one which never does can be reported.
+    pub usage: &'a mut OverlayUsage,
     pub findings: &'a mut Findings,
 }
 
@@ -50,7 +54,7 @@ impl Transform<'_> {
         for patch in &overlay.patches {
             let mut position = 0;
             while let Some(object) = objects.get_mut(position) {
-                match self.patch(patch, object) {
+                match self.patch_if_matched(patch, object) {
                     Fate::Kept => position += 1,
                     Fate::Deleted => deleted.push(Deleted {
                         id: objects.remove(position).body.id(),
@@ -61,6 +65,7 @@ impl Transform<'_> {
         }
 
         for object in objects {
+            // A sealed file is copied as it is, so it cannot take labels.
             if matches!(object.role, Role::Sealed(_)) {
                 continue;
             }
@@ -70,20 +75,21 @@ impl Transform<'_> {
         }
     }
 
-    fn patch(&mut self, patch: &Patch, object: &mut Object) -> Fate {
+    fn patch_if_matched(&mut self, patch: &Patch, object: &mut Object) -> Fate {
         if !patch.target.matches(&object.body) {
             return Fate::Kept;
         }
 
         match &object.role {
-            Role::Generated | Role::UserWritten => self.patched.record(patch, object),
+            Role::Generated | Role::UserWritten => self.history.record(patch, object),
             Role::HookCopy(originals) => {
-                if self.patched.was_copied(patch, object, originals) {
+                if self.history.inherited_patch(patch, object, originals) {
                     return Fate::Kept;
                 }
             }
             Role::Sealed(secret) => {
-                // A patch that is for all objects is not meant for secrets, and passes them by.
+                // A sealed file cannot be patched. That is an error only for a patch that asks for
+                // it by kind or name: a patch for all objects skips it.
                 if patch.target.names_kind_or_name() {
                     self.findings
                         .push_root_cause(patch_on_secret(patch, secret));
@@ -92,8 +98,9 @@ impl Transform<'_> {
             }
         }
 
-        self.hits.record(self.attachment, &patch.span);
+        self.usage.record(self.attachment, &patch.span);
         let fate = patch.apply(object, self.context);
+        // A patch that fails is reported, which stops the build. Its object stays for the checks.
         self.findings.ok_or_report(fate).unwrap_or(Fate::Kept)
     }
 }
@@ -107,15 +114,16 @@ fn patch_on_secret(patch: &Patch, secret: &SecretRef) -> Finding {
 
 /// Which patch has been applied to which object of a unit.
 #[derive(Default)]
-pub struct Patched(HashSet<(Span, ObjectId)>);
+pub struct PatchHistory(HashSet<(Span, ObjectId)>);
 
-impl Patched {
+impl PatchHistory {
     fn record(&mut self, patch: &Patch, object: &Object) {
         self.0.insert((patch.span.clone(), object.body.id()));
     }
 
-    /// Whether a hook copy has the patch already, from one of the policies that it was made from.
-    fn was_copied(&self, patch: &Patch, copy: &Object, original_names: &[String]) -> bool {
+    /// Whether the patch was applied to one of the policies that the hook copy was made from. The
+    /// copy then has its effect already.
+    fn inherited_patch(&self, patch: &Patch, copy: &Object, original_names: &[String]) -> bool {
         original_names.iter().any(|name| {
             let original = ObjectId {
                 name: name.clone(),

@@ -57,13 +57,15 @@ fn cilium_peers(rule: &Value) -> Vec<Peer<'_>> {
         .collect()
 }
 
-/// Cilium groups its ports, and writes their numbers as strings. The rest is as in Kubernetes.
+/// The ports of a Cilium rule. They are rewritten as a NetworkPolicy's and read as such, since
+/// Cilium differs only in grouping its ports and in writing their numbers as strings.
 fn cilium_ports(rule: &Value) -> Vec<Port> {
     let mut ports = Vec::new();
     for group in rule["toPorts"].items() {
         for listed in group["ports"].items() {
             let port = match listed["port"].text().parse::<u16>() {
                 Ok(number) => number.into(),
+                // Not a number, so a port's name.
                 Err(_) => listed["port"].clone(),
             };
             ports.push(json!({
@@ -73,6 +75,7 @@ fn cilium_ports(rule: &Value) -> Vec<Port> {
             }));
         }
     }
+    // An empty list reads as every port, which is what a Cilium rule with no `toPorts` allows.
     Port::of_rule(&json!({"ports": ports}))
 }
 

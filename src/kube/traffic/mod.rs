@@ -1,8 +1,8 @@
 //! What NetworkPolicies allow, by the rules of the Kubernetes API.
 //!
 //! Policies only add. A pod is isolated in a direction once any policy of that type selects it, and
-//! a connection needs the consent of both ends. An address matches a host and never a pod, whose
-//! address is unknown until it runs.
+//! both ends must allow a connection. An `ipBlock` matches an [`Endpoint::Host`] and never a pod,
+//! whose address is unknown until it runs.
 //!
 //! [`flows`] takes a policy apart into single flows, and [`judge`] tries a connection on them.
 
@@ -112,7 +112,8 @@ pub fn judge(
             }
         }
 
-        // A policy with no rules is there to deny, so it explains a denial better than another.
+        // A denial names the first policy that isolates the pod, unless there is one with no rules:
+        // that one exists to deny, so it is the better explanation.
         let only_denies = policy["spec"][direction.rules_field()].is_null();
         if only_denies || verdict == Verdict::Unisolated {
             verdict = Verdict::Denied { policy: position };

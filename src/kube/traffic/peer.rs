@@ -31,7 +31,8 @@ impl<'a> Peer<'a> {
         listed.iter().filter_map(Self::read).collect()
     }
 
-    /// `None` for a block whose range cannot be read.
+    /// `None` for an `ipBlock` whose `cidr` cannot be read. An unreadable `except` is skipped too:
+    /// the API server would refuse either, so no cluster has such a policy.
     fn read(peer: &'a Value) -> Option<Self> {
         let block = &peer["ipBlock"];
         if block.is_null() {
@@ -42,7 +43,7 @@ impl<'a> Peer<'a> {
             });
         }
 
-        let range = |cidr: &Value| cidr.text().parse().ok();
+        let range = |cidr: &Value| cidr.text().parse::<IpNet>().ok();
         Some(Self::Block {
             cidr: range(&block["cidr"])?,
             except: block["except"].items().iter().filter_map(range).collect(),

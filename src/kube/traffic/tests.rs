@@ -155,7 +155,7 @@ fn policies_together_allow_just_what_one_of_them_allows() {
     }
 }
 
-/// `diff` and `hook-late-policy` rely on this, to miss no opening.
+/// `diff` and `hook-late-policy` find new openings with `ports_beyond`, so it must miss none.
 #[test]
 fn a_connection_that_only_the_new_policy_allows_is_on_a_port_beyond_the_old() {
     for mut rng in random::cases() {

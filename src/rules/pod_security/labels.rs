@@ -1,8 +1,8 @@
 //! The labels by which a Namespace asks for Pod Security.
 
 use crate::kube::{Lenient, Level, Manifest, POD_SECURITY, kinds};
-use crate::rules::install::Resource;
-use crate::rules::report::Report;
+use crate::rules::install::InstallResource;
+use crate::rules::report::LintReport;
 use crate::text::{code, pointer};
 
 code! {
@@ -26,13 +26,13 @@ code! {
     }
 }
 
-pub fn check_resource(resource: &Resource, report: &mut Report) {
+pub fn check_resource(resource: &InstallResource, report: &mut LintReport) {
     // This guards a protection, so a wrong `apiVersion` must not get past it.
     if !resource.body.is_in_any_group(kinds::NAMESPACE) {
         return;
     }
     for (key, value) in resource.body["metadata"]["labels"].entries() {
-        // The short prefix also catches a slip in the rest of the domain.
+        // Less than the whole prefix is compared, to catch a typo in `.kubernetes.io` too.
         if key.starts_with("pod-security")
             && let Some(hint) = correction(key, value.text())
         {

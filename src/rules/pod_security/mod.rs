@@ -1,7 +1,7 @@
 //! The `pod-security-` codes: the Pod Security Standards, as the API server applies them.
 //!
 //! Each control has a code. [`baseline`] and [`restricted`] hold the controls of their level, and
-//! [`labels`] checks the labels that set a Namespace's level.
+//! call them from their `check`. [`labels`] checks the labels that set a Namespace's level.
 
 mod baseline;
 mod labels;
@@ -13,11 +13,11 @@ pub use labels::check_resource;
 
 use super::field::Field;
 use super::install::{Install, Workload};
-use super::report::Report;
+use super::report::LintReport;
 use crate::kube::{Level, Manifest};
 use crate::text::{Code, pointer};
 
-pub fn check_workload(workload: &Workload, install: &Install, report: &mut Report) {
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
     let pod = Pod::new(workload, install.surroundings.kubernetes_minor);
     let mut audit = Audit {
         workload,
@@ -44,17 +44,17 @@ struct Pod<'a> {
     context: Field<'a>,
     volumes: Vec<Field<'a>>,
     containers: &'a [Field<'a>],
-    /// Of the Kubernetes version. The standards change from one to the next.
+    /// The minor version of Kubernetes. The standards change from one to the next.
     minor: u32,
 }
 
 impl<'a> Pod<'a> {
     fn new(workload: &'a Workload, minor: u32) -> Self {
-        let spec = workload.pod.get("spec");
+        let spec = workload.pod.get("/spec");
         Self {
-            annotations: workload.pod.get("metadata/annotations"),
-            context: spec.get("securityContext"),
-            volumes: spec.get("volumes").items(),
+            annotations: workload.pod.get("/metadata/annotations"),
+            context: spec.get("/securityContext"),
+            volumes: spec.get("/volumes").items(),
             containers: &workload.containers,
             spec,
             minor,
@@ -65,13 +65,13 @@ impl<'a> Pod<'a> {
     fn contexts(&self) -> Vec<Field<'a>> {
         let mut contexts = vec![self.context.clone()];
         for container in self.containers {
-            contexts.push(container.get("securityContext"));
+            contexts.push(container.get("/securityContext"));
         }
         contexts
     }
 
-    /// Root in a user namespace is unprivileged on the node. From 1.35 on, the standards allow for
-    /// that.
+    /// Whether the pod has a user namespace that the standards make allowance for, as they do from
+    /// 1.35 on. Root in a user namespace is unprivileged on the node.
     fn is_in_user_namespace(&self) -> bool {
         self.minor >= 35 && self.spec.value["hostUsers"] == false
     }
@@ -84,7 +84,7 @@ struct Audit<'a> {
     level: Level,
     /// The pointers reported so far. A field that breaks both levels is reported for the first.
     refused: HashSet<String>,
-    report: &'a mut Report,
+    report: &'a mut LintReport,
 }
 
 impl Audit<'_> {

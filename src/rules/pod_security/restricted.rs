@@ -1,29 +1,29 @@
 //! The controls that the `restricted` level adds to `baseline`. Where one only tightens a control
 //! of `baseline`, it has that control's code.
 
-use super::baseline::{self, CAPABILITIES, SECCOMP};
+use super::baseline::confinement::{self, CAPABILITIES, SECCOMP};
 use super::{Audit, Pod};
 use crate::rules::field::Field;
 use crate::text::code;
 
 pub fn check(pod: &Pod, audit: &mut Audit) {
-    volume_types(pod, audit);
+    check_volume_types(pod, audit);
 
     if !pod.is_in_user_namespace() {
         for context in &pod.contexts() {
-            run_as_non_root(context, pod, audit);
-            run_as_user(context, audit);
+            check_run_as_non_root(context, pod, audit);
+            check_run_as_user(context, audit);
         }
     }
 
     let is_linux = pod.spec.value["os"]["name"] != "windows";
     for container in pod.containers {
         // At this level, not even a pod in a user namespace may unmask `/proc`.
-        baseline::proc_mount(container, audit);
+        confinement::check_proc_mount(container, audit);
         if is_linux {
-            privilege_escalation(container, audit);
-            seccomp(container, pod, audit);
-            capabilities(container, audit);
+            check_privilege_escalation(container, audit);
+            require_seccomp_profile(container, pod, audit);
+            check_capabilities(container, audit);
         }
     }
 }
@@ -50,7 +50,7 @@ code! {
 }
 
 /// Beside its name, a volume has one field, which is named for its type.
-fn volume_types(pod: &Pod, audit: &mut Audit) {
+fn check_volume_types(pod: &Pod, audit: &mut Audit) {
     for volume in &pod.volumes {
         for key in volume.keys() {
             let field = volume.entry(key);
@@ -96,12 +96,12 @@ code! {
     }
 }
 
-fn run_as_non_root(context: &Field, pod: &Pod, audit: &mut Audit) {
-    // The pod may leave it to its containers, and they may leave it to a pod that sets it.
+fn check_run_as_non_root(context: &Field, pod: &Pod, audit: &mut Audit) {
+    // The pod may omit `runAsNonRoot`. A container may omit it only if the pod sets it.
     let is_the_pods_own = context.pointer == pod.context.pointer;
     let may_be_left_out = is_the_pods_own || !pod.context.value["runAsNonRoot"].is_null();
 
-    let field = context.get("runAsNonRoot");
+    let field = context.get("/runAsNonRoot");
     let is_allowed = field.is_true() || (!field.is_set() && may_be_left_out);
     if !is_allowed {
         audit.refuse(&RUN_AS_NON_ROOT, &field, "true, here or for the whole pod");
@@ -127,8 +127,8 @@ code! {
     }
 }
 
-fn run_as_user(context: &Field, audit: &mut Audit) {
-    let user = context.get("runAsUser");
+fn check_run_as_user(context: &Field, audit: &mut Audit) {
+    let user = context.get("/runAsUser");
     if *user.value == 0 {
         audit.refuse(&RUN_AS_USER, &user, "other than 0");
     }
@@ -154,16 +154,16 @@ code! {
     }
 }
 
-fn privilege_escalation(container: &Field, audit: &mut Audit) {
-    let field = container.get("securityContext/allowPrivilegeEscalation");
+fn check_privilege_escalation(container: &Field, audit: &mut Audit) {
+    let field = container.get("/securityContext/allowPrivilegeEscalation");
     if *field.value != false {
         audit.refuse(&PRIVILEGE_ESCALATION, &field, "false");
     }
 }
 
-/// `baseline` has judged the profiles that are named. Here each container must have one.
-fn seccomp(container: &Field, pod: &Pod, audit: &mut Audit) {
-    let profile = container.get("securityContext/seccompProfile/type");
+/// Requires a seccomp profile of the container or its pod. Which profile it is, `baseline` checks.
+fn require_seccomp_profile(container: &Field, pod: &Pod, audit: &mut Audit) {
+    let profile = container.get("/securityContext/seccompProfile/type");
     if !profile.is_set() && pod.context.value["seccompProfile"].is_null() {
         audit.refuse(
             &SECCOMP,
@@ -173,8 +173,8 @@ fn seccomp(container: &Field, pod: &Pod, audit: &mut Audit) {
     }
 }
 
-fn capabilities(container: &Field, audit: &mut Audit) {
-    let dropped = container.get("securityContext/capabilities/drop");
+fn check_capabilities(container: &Field, audit: &mut Audit) {
+    let dropped = container.get("/securityContext/capabilities/drop");
     if !dropped
         .items()
         .iter()
@@ -183,7 +183,7 @@ fn capabilities(container: &Field, audit: &mut Audit) {
         audit.refuse(&CAPABILITIES, &dropped, "[ALL], in capitals");
     }
 
-    for added in container.get("securityContext/capabilities/add").items() {
+    for added in container.get("/securityContext/capabilities/add").items() {
         if added.text() != "NET_BIND_SERVICE" {
             audit.refuse(&CAPABILITIES, &added, "left out");
         }

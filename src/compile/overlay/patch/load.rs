@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::target::Target;
-use super::{Content, Edit, INVALID_PATCH, Patch, operation, strategic};
+use super::target::PatchTarget;
+use super::{Edit, INVALID_PATCH, Patch, PatchContent, operation, strategic};
 use crate::compile::overlay::file::{PatchSpec, ReadFile, is_template};
 use crate::compile::overlay::resources::conceal_secrets;
 use crate::text::template::Template;
@@ -15,12 +15,12 @@ const MAX_INDENT: usize = 100;
 
 /// One patch for each YAML document of the entry, or a single one for a template.
 pub fn load(spec: &Spanned<PatchSpec>, read: ReadFile) -> Result<Vec<Patch>> {
-    let target = spec.target.as_ref().map(Target::new).transpose()?;
+    let target = spec.target.as_ref().map(PatchTarget::new).transpose()?;
 
     let documents = match (&spec.patch, &spec.path) {
         (Some(inline), None) => inline_documents(inline)?,
         (None, Some(path)) if is_template(path) => {
-            let content = Content::Template(Box::new(Template::new(read(path)?)?));
+            let content = PatchContent::Template(Box::new(Template::new(read(path)?)?));
             return Ok(vec![new_patch(spec, &spec.span, target, content)?]);
         }
         (None, Some(path)) => yaml::parse(read(path)?)?,
@@ -38,10 +38,10 @@ pub fn load(spec: &Spanned<PatchSpec>, read: ReadFile) -> Result<Vec<Patch>> {
     for document in &documents {
         let is_alone = documents.len() == 1;
         let span = if is_alone { &spec.span } else { &document.span };
-        let content = Content::Fixed(read_edit(document)?);
+        let content = PatchContent::Fixed(read_edit(document)?);
         let target = target
             .clone()
-            .or_else(|| Target::named_by(&document.to_value()));
+            .or_else(|| PatchTarget::named_by(&document.to_value()));
         patches.push(new_patch(spec, span, target, content)?);
     }
     Ok(patches)
@@ -50,8 +50,8 @@ pub fn load(spec: &Spanned<PatchSpec>, read: ReadFile) -> Result<Vec<Patch>> {
 fn new_patch(
     spec: &PatchSpec,
     span: &Span,
-    target: Option<Target>,
-    content: Content,
+    target: Option<PatchTarget>,
+    content: PatchContent,
 ) -> Result<Patch, Finding> {
     let Some(target) = target else {
         return Err(INVALID_PATCH

@@ -1,7 +1,7 @@
 //! One patch: a JSON Patch (RFC 6902), a merge patch (RFC 7396) or a strategic merge patch.
 //!
-//! [`load`] reads it, its [`Target`] says which objects it is for, and [`Patch::apply`] changes
-//! one of them.
+//! [`load`] reads it, its [`PatchTarget`] says which objects it is for, and [`Patch::apply`]
+//! changes one of them.
 
 mod load;
 mod operation;
@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use load::load;
 pub use target::TargetSpec;
 
-use self::target::Target;
+use self::target::PatchTarget;
 use super::file::MergeType;
 use crate::compile::object::Object;
 use crate::kube::{Manifest, kinds, slot};
@@ -91,15 +91,15 @@ const NAMING_FIELDS: [&[&str]; 4] = [
 
 pub struct Patch {
     pub span: Span,
-    pub target: Target,
+    pub target: PatchTarget,
     /// Whether it may match nothing.
     pub optional: bool,
-    /// `None` leaves it to each object's kind.
+    /// With `None`, each object's kind decides: strategic for a built-in kind, else a plain merge.
     merge_type: Option<MergeType>,
-    content: Content,
+    content: PatchContent,
 }
 
-enum Content {
+enum PatchContent {
     Fixed(Edit),
     Template(Box<Template>),
 }
@@ -123,8 +123,8 @@ impl Patch {
     /// `context` is what a template sees.
     pub fn apply(&self, object: &mut Object, context: &Value) -> Result<Fate> {
         let template = match &self.content {
-            Content::Fixed(edit) => return Ok(self.apply_edit(edit, object)?),
-            Content::Template(template) => template,
+            PatchContent::Fixed(edit) => return Ok(self.apply_edit(edit, object)?),
+            PatchContent::Template(template) => template,
         };
 
         let mut fate = Fate::Kept;
@@ -173,7 +173,8 @@ impl Patch {
     }
 }
 
-/// The patch with the object's kind and name. Beside a `target`, its own are only placeholders.
+/// The patch, with the object's `apiVersion`, kind, name and namespace in place of its own. As in
+/// kustomize, a patch that has a `target` may hold placeholders there.
 fn named_as(object: &Value, patch: &Value) -> Value {
     let mut patch = patch.clone();
     for path in NAMING_FIELDS {
@@ -199,7 +200,8 @@ fn replace_body(object: &mut Object, mut patched: Value, cause: &Span) -> Result
 }
 
 fn is_renamed(new: &Value, old: &Value) -> bool {
-    // The ID of a cluster-scoped object has no namespace, and a patch may not give it one.
+    // The namespace is compared too: a cluster-scoped object's ID omits it, so the IDs alone would
+    // let a patch add one.
     new.id() != old.id() || new.namespace() != old.namespace()
 }
 

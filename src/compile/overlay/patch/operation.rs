@@ -52,7 +52,7 @@ fn read(spec: &Spanned<OperationSpec>) -> Result<Spanned<PatchOperation>> {
     } = &spec.value;
 
     let mut fields = json!({"op": op.to_string(), "path": path, "from": from});
-    // A null is a value, so a missing one must stay missing.
+    // `value` is set only if it was given, since `value: null` is valid and a missing one is not.
     if let Some(value) = value {
         fields["value"] = value.clone();
     }
@@ -146,6 +146,7 @@ impl<'a> Gap<'a> {
         let (parent, value) = std::iter::successors(path.parent(), |parent| parent.parent())
             .find_map(|parent| Some((parent, parent.resolve(body).ok()?)))
             .unwrap_or((Pointer::root(), body));
+        // Only the empty path has nothing after its parent.
         let missing = path.as_str().get(parent.len() + 1..).unwrap_or_default();
         Self {
             parent,

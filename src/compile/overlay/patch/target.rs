@@ -30,7 +30,7 @@ record! {
 }
 
 #[derive(Clone)]
-pub struct Target {
+pub struct PatchTarget {
     group: Pattern,
     version: Pattern,
     kind: Pattern,
@@ -40,7 +40,7 @@ pub struct Target {
     annotations: Selector,
 }
 
-impl Target {
+impl PatchTarget {
     pub fn new(spec: &TargetSpec) -> Result<Self, Finding> {
         Ok(Self {
             group: Pattern::parse(spec.group.as_ref())?,
@@ -53,17 +53,18 @@ impl Target {
         })
     }
 
-    /// The object that a merge patch itself names, if it has a kind and a name.
+    /// The object that a merge patch itself names, if it has a kind and a name. A field that the
+    /// patch leaves out, such as the namespace, matches every object.
     pub fn named_by(patch: &Value) -> Option<Self> {
         if patch.kind().is_empty() || patch.name().is_empty() {
             return None;
         }
         Some(Self {
-            group: Pattern::exactly(patch.group()),
-            version: Pattern::exactly(version(patch)),
-            kind: Pattern::exactly(patch.kind()),
-            name: Pattern::exactly(patch.name()),
-            namespace: Pattern::exactly(patch.namespace()),
+            group: Pattern::exact_or_any(patch.group()),
+            version: Pattern::exact_or_any(version(patch)),
+            kind: Pattern::exact_or_any(patch.kind()),
+            name: Pattern::exact_or_any(patch.name()),
+            namespace: Pattern::exact_or_any(patch.namespace()),
             labels: Selector::ANY,
             annotations: Selector::ANY,
         })
@@ -79,7 +80,7 @@ impl Target {
             && self.annotations.matches(&object["metadata"]["annotations"])
     }
 
-    /// Whether it asks for a kind or a name, and does not merely take whatever is there.
+    /// Whether the target narrows the kind or the name, as opposed to matching them all.
     pub fn names_kind_or_name(&self) -> bool {
         // A pattern that matches empty text is as good as none: `.*`, for one.
         !self.kind.matches("") || !self.name.matches("")
@@ -113,10 +114,12 @@ impl Pattern {
         }
     }
 
-    fn exactly(text: &str) -> Self {
+    /// Matches just `text`, or any value if `text` is empty.
+    fn exact_or_any(text: &str) -> Self {
         if text.is_empty() {
             return Self::ANY;
         }
+        // Escaped text fails to compile only if it is far longer than any valid name.
         Self(Regex::new(&format!("^{}$", regex::escape(text))).ok())
     }
 

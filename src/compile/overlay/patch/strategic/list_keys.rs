@@ -44,7 +44,7 @@ impl ListField<'_> {
         }
     }
 
-    /// Whether the items are plain values, to which a patch adds its own.
+    /// Whether the list is a set of plain values: a patch adds to it, and does not replace it.
     pub fn is_set(self) -> bool {
         self.parent == "metadata" && self.name == "finalizers"
     }

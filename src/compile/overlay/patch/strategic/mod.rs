@@ -150,6 +150,7 @@ fn merge_by_key(
             continue;
         }
         let old_item = old.iter().find(|old_item| is_same(old_item, item));
+        // An item that is new starts as null, which `merge_map` turns into a map.
         let mut new_item = old_item.cloned().unwrap_or_default();
         merge_map(&mut new_item, item, list.name, MergeType::Strategic)?;
         merged.push(new_item);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Attachment;
+use super::AttachedOverlay;
 use crate::text::{Finding, Findings, Span, code};
 
 code! {
@@ -49,18 +49,18 @@ code! {
 
 /// The patches and resources that have had an effect.
 #[derive(Default)]
-pub struct Hits(HashSet<Hit>);
+pub struct OverlayUsage(HashSet<UsedEntry>);
 
 #[derive(PartialEq, Eq, Hash)]
-struct Hit {
+struct UsedEntry {
     /// An overlay that is attached in two places must have an effect in each.
     attached_at: Span,
     /// The patch, the resource, or one manifest of the resource.
     written_at: Span,
 }
 
-impl Hit {
-    fn new(attachment: Attachment, written_at: &Span) -> Self {
+impl UsedEntry {
+    fn new(attachment: AttachedOverlay, written_at: &Span) -> Self {
         Self {
             attached_at: attachment.name.span.clone(),
             written_at: written_at.clone(),
@@ -68,32 +68,33 @@ impl Hit {
     }
 }
 
-impl Hits {
-    /// Adds the hits of another unit.
+impl OverlayUsage {
+    /// Adds the usage that another unit recorded.
     pub fn absorb(&mut self, other: Self) {
         self.0.extend(other.0);
     }
 
-    pub(super) fn record(&mut self, attachment: Attachment, written_at: &Span) {
-        self.0.insert(Hit::new(attachment, written_at));
+    pub(super) fn record(&mut self, attachment: AttachedOverlay, written_at: &Span) {
+        self.0.insert(UsedEntry::new(attachment, written_at));
     }
 
-    pub(super) fn report_misses(&self, attachment: Attachment, findings: &mut Findings) {
-        let is_missed = |written_at: &Span| !self.0.contains(&Hit::new(attachment, written_at));
+    pub(super) fn report_unused(&self, attachment: AttachedOverlay, findings: &mut Findings) {
+        let is_unused =
+            |written_at: &Span| !self.0.contains(&UsedEntry::new(attachment, written_at));
 
         for patch in &attachment.overlay.patches {
-            if !patch.optional && is_missed(&patch.span) {
+            if !patch.optional && is_unused(&patch.span) {
                 findings.push(unmatched_patch(&patch.span, attachment));
             }
         }
 
         for resource in &attachment.overlay.resources {
-            if is_missed(&resource.span) {
+            if is_unused(&resource.span) {
                 findings.push(unused_resource(&resource.span, attachment));
                 continue;
             }
             for manifest in resource.fixed_manifests() {
-                if is_missed(&manifest.span) {
+                if is_unused(&manifest.span) {
                     findings.push(unused_resource(&manifest.span, attachment));
                 }
             }
@@ -101,7 +102,7 @@ impl Hits {
     }
 }
 
-fn unmatched_patch(patch: &Span, attachment: Attachment) -> Finding {
+fn unmatched_patch(patch: &Span, attachment: AttachedOverlay) -> Finding {
     let hint = "correct its target, or mark it `optional: true`; overlays cannot patch an app's \
                 own manifests";
     UNMATCHED_PATCH
@@ -111,7 +112,7 @@ fn unmatched_patch(patch: &Span, attachment: Attachment) -> Finding {
         .hint(hint)
 }
 
-fn unused_resource(resource: &Span, attachment: Attachment) -> Finding {
+fn unused_resource(resource: &Span, attachment: AttachedOverlay) -> Finding {
     UNUSED_RESOURCE
         .finding("this resource is added nowhere")
         .at(resource)
