@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-/// These compute, and do nothing else.
+/// The layers that compute, and do nothing else.
 const CORE: [&str; 7] = ["text", "kube", "sops", "zone", "rules", "compile", "review"];
 const OUTER: [&str; 3] = ["repo", "cluster", "cli"];
 
@@ -46,7 +46,7 @@ struct SourceFile {
 fn src_holds_the_layers_and_nothing_else() {
     let mut found: Vec<String> = fs::read_dir(src())
         .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .map(|child| child.unwrap().file_name().into_string().unwrap())
         .collect();
     let mut expected = [&CORE[..], &OUTER, &["lib.rs", "main.rs"]].concat();
     found.sort_unstable();
@@ -71,7 +71,7 @@ fn a_layer_imports_only_from_earlier_layers() {
     }
 }
 
-/// The test above reads `crate::` paths, so another layer must not be reached in any other way.
+/// The order of the layers is checked on `crate::` paths, so a relative path would escape it.
 #[test]
 fn no_relative_path_leaves_its_layer() {
     for layer in CORE.iter().chain(&OUTER) {
@@ -110,7 +110,7 @@ fn the_core_touches_no_file_variable_process_clock_or_terminal() {
     }
 }
 
-/// A pattern that matched nothing at all would let the test above pass for no reason.
+/// A pattern that matched nothing at all would let the core pass as pure for no reason.
 #[test]
 fn each_pattern_of_impurity_matches_the_outer_layers() {
     let outer: Vec<SourceFile> = OUTER.into_iter().flat_map(files_of).collect();

@@ -16,7 +16,7 @@ fn run_capped(sandbox: &Sandbox, arguments: &[&str]) -> Run {
     let mut shell = sandbox.command("sh");
     shell.args(["-c", script, "sh", env!("CARGO_BIN_EXE_zonegen")]);
     shell.args(arguments);
-    // Each thread takes address space, so a machine of many cores would pass the cap.
+    // Threads are limited, since each takes address space and many would exceed the cap.
     shell.env("RAYON_NUM_THREADS", "2");
     run(&mut shell, b"")
 }

@@ -96,7 +96,8 @@ fn assert_survives_damage(sandbox: &Sandbox, files: &[SoundFile], commands: &[&s
         let mut rng = Rng::with_seed(seed);
         let SoundFile { path, text } = rng.choice(files).unwrap();
 
-        // A template is not YAML, so it can only be scrambled. Other files are, one time in four.
+        // A template is not YAML, so it is always scrambled. Any other file is scrambled one time
+        // in four.
         let damaged = if path.ends_with(".tera") || rng.u8(..4) == 0 {
             scramble(text, &mut rng)
         } else {
@@ -105,6 +106,7 @@ fn assert_survives_damage(sandbox: &Sandbox, files: &[SoundFile], commands: &[&s
         sandbox.write(path, &damaged);
 
         let run = sandbox.run_line(rng.choice(commands).unwrap());
+        // A panic exits with 101, and a signal leaves no code.
         assert!(
             matches!(run.code, Some(0 | 1 | 3)),
             "seed {seed}: {}\n{path}:\n{damaged}",

@@ -239,7 +239,8 @@ fn a_failed_job_stays_so_that_an_unrelated_commit_does_not_run_it_again() {
     );
     assert!(job["metadata"]["annotations"]["helm.sh/hook-delete-policy"].is_null());
 
-    // With this annotation Argo CD takes a new commit for a self-heal, and skips the hooks.
+    // `manifest-generate-paths` would make Argo CD take a new commit for a self-heal, and skip the
+    // hooks.
     let application = sandbox.object(DEV, "Application/shop-main-dev-api");
     assert_never_mentions(&application, "manifest-generate-paths");
 }

@@ -82,7 +82,7 @@ fn the_demo_builds_with_no_key_and_changes_nothing_in_the_spec() {
 
 #[test]
 fn no_built_file_is_called_values_yaml() {
-    // The console finds its own environments by that name.
+    // The console would take a file called values.yaml for one of its own environments.
     let sandbox = Sandbox::demo().build();
 
     for path in files_below(&sandbox.path("out/demo/zone-demo")).keys() {

@@ -212,7 +212,7 @@ fn anchors_do_not_change_the_output() {
 fn the_order_of_environments_does_not_change_the_output() {
     let sandbox = built_with_fragile_text();
 
-    // They trade places, and each is empty in another way.
+    // dev and prod trade places, and each is written as empty in a different way.
     let swapped = sandbox
         .read(ZONE_FILE)
         .replace("dev: {}", "prod:")

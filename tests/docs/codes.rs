@@ -106,7 +106,7 @@ fn steps(example: &str) -> Vec<Step> {
 fn heading(line: &str) -> Option<&str> {
     let path = line.strip_prefix("# ")?;
     let is_path = !path.contains(' ') && Path::new(path).extension().is_some();
-    is_path.then_some(path)
+    if is_path { Some(path) } else { None }
 }
 
 fn merge_into_zone(sandbox: &Sandbox, fragment: &str) {

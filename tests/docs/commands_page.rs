@@ -9,7 +9,7 @@ const INTRODUCTION: &str = "\
 Generated from `--help`. Results go to stdout, and everything else to stderr.
 ";
 
-/// Every command has these, so the page shows them once, under `zonegen` itself.
+/// The options of every command. The page shows them once, under `zonegen` itself.
 const SHARED_OPTIONS: [&str; 2] = ["-C <DIR>", "-h, --help"];
 
 #[test]

@@ -1,9 +1,8 @@
 //! Stand-ins for kubectl and Helm, and for an Argo CD that syncs every push at once.
 
 use indoc::indoc;
-use serde_json::{Value, json};
 
-use crate::fake_programs::install_fake;
+use crate::support::fake_programs::{install_fake, serve, synced_application};
 use crate::support::{Sandbox, documents};
 use crate::terminal::TARGET_URL;
 
@@ -12,7 +11,7 @@ use crate::terminal::TARGET_URL;
 const KUBECTL: &str = indoc! {r#"
     case "$*" in
     *"get applications.argoproj.io"*)
-        cat ../applications.json
+        cat ../cluster/applications
         ;;
     *"get applicationsets.argoproj.io"*)
         echo "error: the server doesn't have a resource type" >&2
@@ -38,26 +37,19 @@ pub fn install(sandbox: &Sandbox) {
 pub fn sync(sandbox: &Sandbox) {
     let tip = in_target(sandbox, &["for-each-ref", "--format=%(objectname)"]);
     if tip.is_empty() {
+        // Nothing has been pushed yet.
         return;
     }
 
     let mut applications = Vec::new();
     for name in application_names(sandbox) {
-        applications.push(json!({
-            "metadata": {"name": name, "labels": {"zonegen/zone": "acme"}},
-            "spec": {"source": {"repoURL": TARGET_URL}, "syncPolicy": {"automated": {}}},
-            "status": {
-                "sync": {"status": "Synced", "revision": tip},
-                "health": {"status": "Healthy"},
-            },
-        }));
+        applications.push(synced_application(&name, TARGET_URL, &tip));
     }
-    let list = json!({"items": applications});
-    sandbox.write("../applications.json", list.to_string());
+    serve(sandbox, "applications", &applications);
 }
 
 /// The Applications that the target holds, and those that its ApplicationSets would generate.
-fn application_names(sandbox: &Sandbox) -> Vec<Value> {
+fn application_names(sandbox: &Sandbox) -> Vec<String> {
     let mut names = Vec::new();
     for path in in_target(sandbox, &["ls-tree", "-r", "--name-only", "main"]).lines() {
         let is_generator_input =
@@ -65,9 +57,9 @@ fn application_names(sandbox: &Sandbox) -> Vec<Value> {
 
         for document in documents(&in_target(sandbox, &["show", &format!("main:{path}")])) {
             if is_generator_input {
-                names.push(document["name"].clone());
+                names.push(document["name"].as_str().unwrap().to_owned());
             } else if document["kind"] == "Application" {
-                names.push(document["metadata"]["name"].clone());
+                names.push(document["metadata"]["name"].as_str().unwrap().to_owned());
             }
         }
     }

@@ -7,8 +7,6 @@ mod codes;
 mod codes_page;
 mod commands_page;
 mod fake_cluster;
-#[path = "../workflow/fake_programs.rs"]
-pub mod fake_programs;
 mod links;
 mod manual;
 mod readme;

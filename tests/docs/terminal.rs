@@ -3,10 +3,10 @@
 
 use std::os::unix::fs::symlink;
 
-use indoc::formatdoc;
 use regex::{Captures, Regex};
 
 use crate::fake_cluster;
+use crate::support::fake_programs::path_with_fakes;
 use crate::support::{self, Sandbox};
 
 /// The target repository of the manual's examples.
@@ -26,19 +26,9 @@ pub struct Terminal {
 impl Terminal {
     /// git reaches the sandbox's bare repository at [`TARGET_URL`], and no server at all.
     pub fn new(sandbox: Sandbox) -> Self {
-        let remote = sandbox.remote();
-        let git_config = formatdoc! {r#"
-            [user]
-            name = Test
-            email = test@example.com
-            [url "{remote}"]
-            insteadOf = {TARGET_URL}
-            [protocol]
-            allow = never
-            [protocol "file"]
-            allow = always
-        "#};
-        sandbox.write("../home/.gitconfig", git_config);
+        sandbox.redirect_to_remote(TARGET_URL);
+        sandbox.git(&["config", "--global", "user.name", "Test"]);
+        sandbox.git(&["config", "--global", "user.email", "test@example.com"]);
 
         fake_cluster::install(&sandbox);
         let zonegen = env!("CARGO_BIN_EXE_zonegen");
@@ -54,10 +44,8 @@ impl Terminal {
     pub fn run(&mut self, command: &str) -> String {
         fake_cluster::sync(&self.sandbox);
 
-        let programs = self.sandbox.outside("bin");
-        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
         let mut shell = self.sandbox.command("sh");
-        shell.env("PATH", path);
+        shell.env("PATH", path_with_fakes(&self.sandbox));
         shell.args(["-c", &format!("exec 2>&1\n{command}")]);
         let run = support::run(&mut shell, b"");
 

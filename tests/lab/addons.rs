@@ -8,12 +8,7 @@ use crate::charts::crd;
 use crate::lab::Lab;
 use crate::support::ZONE_FILE;
 
-const ZONE: &str = r#"
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
+const ZONE_BODY: &str = r#"
 mirrors:
   https://charts.example.com: MIRROR
 clusters:
@@ -29,7 +24,7 @@ clusters:
           - { apiVersion: example.com/v1, kind: Widget, metadata: { name: from-the-zone } }
 "#;
 
-/// It shows the version and the values that the chart was installed with.
+/// A Widget that shows the version and the values that the chart was installed with.
 const WIDGET_TEMPLATE: &str = indoc! {"
     apiVersion: example.com/v1
     kind: Widget
@@ -54,7 +49,7 @@ fn an_add_on_is_installed_from_a_mirror_with_its_crd_and_outlives_its_removal() 
 }
 
 fn declare_the_add_on_and_mirror_its_chart(lab: &Lab) {
-    lab.declare(&ZONE.replace("MIRROR", &lab.start_chart_mirror()));
+    lab.declare_with_mirror(ZONE_BODY);
 
     let widget_crd = crd("example.com/v1", "Widget").to_string();
     lab.mirror_addon_chart(

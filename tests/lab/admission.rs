@@ -3,12 +3,7 @@
 use crate::argo::BUILT;
 use crate::lab::Lab;
 
-const ZONE: &str = r#"
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
+const ZONE_BODY: &str = r#"
 clusters:
   main:
     kubernetes: "1.34"
@@ -18,14 +13,14 @@ projects:
   shop:
     secrets: { db: { keys: { password: { generate: 32 } } } }
     environments: { dev: {}, prod: {}, old: { namespace: legacy } }
-  # Its name starts that of Argo CD's namespace.
+  # This project's namespaces start with `argo-`, as Argo CD's own does.
   argo:
     secrets: { db: { keys: { password: { generate: 32 } } } }
     environments: { dev: {} }
 "#;
 
 /// A tenant's namespace, and who tries to write to it.
-struct Target {
+struct Tenant {
     namespace: &'static str,
     /// The environment's folder in the built zone, below `environments/`.
     folder: &'static str,
@@ -35,20 +30,20 @@ struct Target {
     allowed: &'static [&'static str],
 }
 
-const TARGETS: [Target; 3] = [
-    Target {
+const TENANTS: [Tenant; 3] = [
+    Tenant {
         namespace: "shop-dev",
         folder: "shop/main/dev",
         refused: &["shop-dev", "shop-prod", "legacy"],
         allowed: &["argo-cpin", "sops-cpin", "kube-system"],
     },
-    Target {
+    Tenant {
         namespace: "legacy",
         folder: "shop/main/old",
         refused: &["legacy", "shop-dev"],
         allowed: &[],
     },
-    Target {
+    Tenant {
         namespace: "argo-dev",
         folder: "argo/main/dev",
         refused: &["argo-dev"],
@@ -60,12 +55,12 @@ const TARGETS: [Target; 3] = [
 #[ignore = "needs the lab"]
 fn a_tenants_service_accounts_can_neither_write_sops_secrets_nor_change_their_namespace() {
     Lab::without_argo(|lab| {
-        lab.declare(ZONE);
+        lab.declare(ZONE_BODY);
         apply_the_namespaces_and_the_guardrails(lab);
         give_every_service_account_every_right(lab);
 
-        for target in &TARGETS {
-            only_the_platform_makes_guarded_writes(lab, target);
+        for tenant in &TENANTS {
+            only_the_platform_makes_guarded_writes(lab, tenant);
         }
         ordinary_writes_are_let_through(lab);
     });
@@ -91,19 +86,19 @@ fn give_every_service_account_every_right(lab: &Lab) {
         .ok();
 }
 
-fn only_the_platform_makes_guarded_writes(lab: &Lab, target: &Target) {
-    let folder = format!("{BUILT}/environments/{}/namespace", target.folder);
+fn only_the_platform_makes_guarded_writes(lab: &Lab, tenant: &Tenant) {
+    let folder = format!("{BUILT}/environments/{}/namespace", tenant.folder);
     let secret = lab.read(&format!("{folder}/secret-db.sops.yaml"));
     lab.create(&secret);
     let new_secret = secret.replacen("name: db", "name: copy", 1);
 
-    let writes = guarded_writes(target.namespace);
-    for caller in target.refused {
+    let writes = guarded_writes(tenant.namespace);
+    for caller in tenant.refused {
         for write in &writes {
             lab.until_refused(&write.dry_run_from(caller), &new_secret, write.refusal);
         }
     }
-    for caller in target.allowed {
+    for caller in tenant.allowed {
         for write in &writes {
             lab.kubectl_with(&write.dry_run_from(caller), &new_secret)
                 .ok();

@@ -1,5 +1,6 @@
 //! Handing a zone to the lab's Argo CD, and watching what it does.
 
+use indoc::indoc;
 use serde_json::{Value, json};
 
 use crate::json::{is_being_deleted, items, name, text};
@@ -10,12 +11,25 @@ use crate::support::ZONE_FILE;
 pub const BUILT: &str = "out/acme/zone-acme";
 /// This annotation asks Argo CD to compare an Application, and is removed once it has.
 const REFRESH: &str = "argocd.argoproj.io/refresh";
+/// The lines that start the zone.yaml of every test.
+const ZONE_HEADING: &str = indoc! {"
+    apiVersion: zonegen/v1
+    kind: Zone
+    name: acme
+    target: { repo: REMOTE }
+    admins: [ADMIN]
+"};
 
 impl Lab {
-    /// Writes zone.yaml and builds it, which seals its secrets.
-    pub fn declare(&self, zone: &str) {
-        self.write(ZONE_FILE, self.fill(zone));
+    /// Writes zone.yaml as [`ZONE_HEADING`] and `body`, and builds it, which seals its secrets.
+    pub fn declare(&self, body: &str) {
+        self.write(ZONE_FILE, self.fill(&format!("{ZONE_HEADING}{body}")));
         self.run(&["build"]).ok();
+    }
+
+    /// Starts an empty chart mirror, and declares a zone with that mirror's URL for `MIRROR`.
+    pub fn declare_with_mirror(&self, body: &str) {
+        self.declare(&body.replace("MIRROR", &self.start_chart_mirror()));
     }
 
     /// Pushes the zone, and tells Argo CD.
@@ -24,7 +38,7 @@ impl Lab {
         self.publish_deleting(&[]);
     }
 
-    /// The same, with an `--allow-delete` for each name.
+    /// Pushes the zone with an `--allow-delete` for each name, and tells Argo CD.
     #[track_caller]
     pub fn publish_deleting(&self, names: &[&str]) {
         let mut arguments = vec!["build", "--push"];
@@ -35,15 +49,12 @@ impl Lab {
         self.refresh();
     }
 
-    /// What a git server's webhook does. It may find no Application yet, which is no failure.
+    /// Asks Argo CD to compare every Application again, as a git server's webhook does. kubectl's
+    /// exit code is ignored, since there may be no Application yet.
     pub fn refresh(&self) {
         self.kubectl(&format!(
             "annotate applications --all --overwrite {REFRESH}=normal"
         ));
-    }
-
-    pub fn published_commit(&self) -> String {
-        self.git(&["-C", "../remote.git", "rev-parse", "main"])
     }
 
     /// Gives Argo CD what its chart would take from the generated values: the health check of an
@@ -70,7 +81,7 @@ impl Lab {
     /// commit.
     #[track_caller]
     pub fn converges(&self, expected: &[&str]) {
-        let commit = self.published_commit();
+        let commit = self.pushed_commit();
         let mut expected = expected.to_vec();
         expected.sort_unstable();
 
@@ -121,7 +132,7 @@ impl Lab {
     }
 }
 
-/// Whether its sync has failed at least once, and Argo CD is trying again.
+/// Whether the Application's sync has failed at least once, and Argo CD is trying again.
 pub fn is_retrying(application: &Value) -> bool {
     application["status"]["operationState"]["retryCount"].is_number()
 }
@@ -142,7 +153,7 @@ fn settled_names<'a>(applications: &'a [Value], commit: &str) -> Vec<&'a str> {
     names
 }
 
-/// Whether Argo CD has nothing left to do for it, now that the zone is at `commit`.
+/// Whether Argo CD has nothing left to do for the Application, once the zone is at `commit`.
 fn is_settled(application: &Value, commit: &str) -> bool {
     if reads_the_zone(application) && !was_compared_with(application, commit) {
         return false;
@@ -163,7 +174,7 @@ fn reads_the_zone(application: &Value) -> bool {
     is_the_zone(&spec["source"]) || items(&spec["sources"]).iter().any(is_the_zone)
 }
 
-/// Whether it was last compared with this commit of one of its sources.
+/// Whether the Application was last compared with this commit of one of its sources.
 fn was_compared_with(application: &Value, commit: &str) -> bool {
     let sync = &application["status"]["sync"];
     sync["revision"] == commit || items(&sync["revisions"]).contains(&json!(commit))

@@ -46,12 +46,12 @@ impl Creations {
         self.0.iter().filter(|created| *created == object).count()
     }
 
-    /// Those that came after an earlier reading of the same namespace.
+    /// The creations that came after an earlier reading of the same namespace.
     pub fn since(mut self, earlier: &Self) -> Self {
         Self(self.0.split_off(earlier.0.len()))
     }
 
-    /// Every object of a step was first created after all those of the step before.
+    /// Asserts that each object of a step was first created after all those of the step before.
     #[track_caller]
     pub fn assert_order(&self, steps: &[&[&str]]) {
         for pair in steps.windows(2) {

@@ -9,12 +9,7 @@ use crate::json::name;
 use crate::lab::Lab;
 use crate::pods::compliant_pod;
 
-const ZONE: &str = r#"
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
+const ZONE_BODY: &str = r#"
 console: { charts: CONSOLE }
 clusters:
   main:
@@ -113,7 +108,7 @@ fn a_console_environment_is_restricted_and_closed_beside_a_declared_one() {
 }
 
 fn bootstrap_the_declared_zone(lab: &Lab, console_charts: &str) {
-    let zone = ZONE
+    let zone = ZONE_BODY
         .replace("CONSOLE", console_charts)
         .replace("CHART", &lab.commit("api", TENANT_CHART));
     lab.declare(&zone);

@@ -8,12 +8,7 @@ use crate::charts::{Files, TENANT_CHART, crd};
 use crate::json::{items, text};
 use crate::lab::Lab;
 
-const ZONE: &str = r#"
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
+const ZONE_BODY: &str = r#"
 mirrors:
   https://isindir.github.io/sops-secrets-operator: MIRROR
 clusters:
@@ -94,7 +89,7 @@ const MORE_SOURCES: Files = &[
     ),
 ];
 
-/// With no completions to wait for, it succeeds without a kubelet.
+/// A hook Job with no completions to wait for, so that it succeeds without a kubelet.
 const PRE_INSTALL_JOB: &str = indoc! {"
     apiVersion: batch/v1
     kind: Job
@@ -137,14 +132,11 @@ fn declare_the_zone_and_its_sources(lab: &Lab) {
     let repository = lab.commit("api", TENANT_CHART);
     lab.commit("api", MORE_SOURCES);
 
-    let zone = ZONE
-        .replace("CHART", &repository)
-        .replace("MIRROR", &lab.start_chart_mirror());
-    lab.declare(&zone);
+    lab.declare_with_mirror(&ZONE_BODY.replace("CHART", &repository));
     lab.mirror_addon_chart("main/sops", &[]);
 }
 
-/// Returns the CRD, without the fields of the server's that would stop it being created again.
+/// Deletes the CRD, and returns it without the fields that would stop it being created again.
 fn uninstall_the_sops_crd(lab: &Lab) -> Value {
     let mut sops_crd = lab.get("crd/sopssecrets.isindir.github.com");
     sops_crd["metadata"] = json!({"name": sops_crd["metadata"]["name"]});

@@ -56,6 +56,7 @@ fn ask_git_backend(folder: &Path, request: &Request) -> Vec<u8> {
         .env("HTTP_CONTENT_ENCODING", request.header("content-encoding"));
     let answer = run(&mut backend, &request.body);
 
+    // A CGI program prints a `Status` header only when the status is not 200.
     let first_header = answer.stdout.lines().next().unwrap_or_default();
     let status = first_header.strip_prefix("Status: ").unwrap_or("200 OK");
     [format!("HTTP/1.0 {status}\r\n").as_bytes(), &answer.bytes].concat()
@@ -92,7 +93,8 @@ impl Request {
             .map_while(Result::ok)
             .take_while(|line| !line.is_empty());
 
-        // As in `GET /remote.git/info/refs?service=git-upload-pack HTTP/1.1`.
+        // As in `GET /remote.git/info/refs?service=git-upload-pack HTTP/1.1`. A request that is
+        // cut short has empty fields, and is refused like any other that names nothing.
         let request_line = head.next().unwrap_or_default();
         let mut words = request_line.split(' ');
         let method = words.next().unwrap_or_default();
@@ -107,7 +109,8 @@ impl Request {
             body: Vec::new(),
         };
 
-        // Git sends a body in chunks only beyond a megabyte, which no test reaches.
+        // With no length there is no body: git sends one in chunks only beyond a megabyte, which
+        // no test reaches.
         let length = request.header("content-length").parse().unwrap_or(0);
         request.body.resize(length, 0);
         reader.read_exact(&mut request.body)?;

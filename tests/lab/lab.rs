@@ -13,7 +13,7 @@ use crate::support::{Run, Sandbox, run};
 
 /// Set in the copy of a test that runs inside its lab.
 const INSIDE_LAB: &str = "ZONEGEN_LAB_TEST";
-/// Only a test that fails waits this long.
+/// How long [`Lab::until`] waits before it fails the test.
 const PATIENCE: Duration = Duration::from_secs(240);
 
 pub struct Lab {
@@ -45,8 +45,8 @@ impl Lab {
         Self::enter(Servers::Kubernetes, test);
     }
 
-    /// Two zones cannot share one Argo CD. So a test comes here twice: first from cargo, to start
-    /// a lab, and then inside that lab, to do its work.
+    /// Runs the test in a lab of its own, since two zones cannot share one Argo CD. Each test comes
+    /// here twice: first from cargo, to start a lab, and then inside that lab, to do its work.
     fn enter(servers: Servers, test: impl FnOnce(&Self)) {
         if env::var_os(INSIDE_LAB).is_none() {
             run_this_test_in_a_new_lab(servers);
@@ -169,7 +169,7 @@ fn run_this_test_in_a_new_lab(servers: Servers) {
     if servers == Servers::Kubernetes {
         lab.env("LAB_NO_ARGO", "1");
     }
-    // Quick polling would take most of a core. Tests announce their commits instead.
+    // Argo CD polls git slowly, or it would take most of a core. Tests call `Lab::refresh` instead.
     lab.env("LAB_POLL", "20");
 
     // The test harness names each thread after its test.

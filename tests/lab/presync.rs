@@ -14,12 +14,7 @@ use crate::json::{is_being_deleted, items, name, text};
 use crate::lab::Lab;
 use crate::support::{find, run};
 
-const ZONE: &str = r#"
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
+const ZONE_BODY: &str = r#"
 clusters:
   main:
     kubernetes: "1.34"
@@ -137,7 +132,7 @@ fn a_failed_migration_does_not_run_again_for_an_unrelated_commit(lab: &Lab) {
 
     lab.edit("cpu: 2", "cpu: 3");
     lab.publish();
-    let unrelated_commit = lab.published_commit();
+    let unrelated_commit = lab.pushed_commit();
     lab.until_application(APP, "has failed at the unrelated commit too", |app| {
         // The app's first source is its chart, and its second is the zone.
         let revisions = &app["status"]["operationState"]["operation"]["sync"]["revisions"];
@@ -245,7 +240,7 @@ fn flags_to_act_as(pod: &Value) -> String {
 }
 
 fn declare_the_zone(lab: &Lab) {
-    lab.declare(&ZONE.replace("CHART", &lab.commit("api", TENANT_CHART)));
+    lab.declare(&ZONE_BODY.replace("CHART", &lab.commit("api", TENANT_CHART)));
 }
 
 /// Waits until Pod Security and the quota have admitted the Job's pod, and returns it. With no

@@ -10,12 +10,7 @@ use crate::json::{is_being_deleted, items, name, text};
 use crate::lab::Lab;
 use crate::support::ZONE_FILE;
 
-const ZONE: &str = r#"
-apiVersion: zonegen/v1
-kind: Zone
-name: acme
-target: { repo: REMOTE }
-admins: [ADMIN]
+const ZONE_BODY: &str = r#"
 mirrors:
   https://isindir.github.io/sops-secrets-operator: MIRROR
 quota: { cpu: 2, memory: 4Gi }
@@ -38,7 +33,7 @@ projects:
       prod: { namespace: shop-prod }
 "#;
 
-/// One more project, for the end of [`ZONE`].
+/// One more project, for the end of [`ZONE_BODY`].
 const BLOG_PROJECT: &str = "
   blog:
     apps:
@@ -46,7 +41,7 @@ const BLOG_PROJECT: &str = "
     environments: { prod: {} }
 ";
 
-/// Another, which never converges: no CRD defines the kind that it claims.
+/// A project that never converges: no CRD defines the kind that it claims.
 const WIKI_PROJECT: &str = "
   wiki:
     apps:
@@ -91,10 +86,8 @@ fn removals_and_a_rename_do_just_what_diff_said() {
 }
 
 fn bootstrap_shop_and_blog(lab: &Lab, chart: &str) {
-    let zone = format!("{ZONE}{BLOG_PROJECT}")
-        .replace("CHART", chart)
-        .replace("MIRROR", &lab.start_chart_mirror());
-    lab.declare(&zone);
+    let body = format!("{ZONE_BODY}{BLOG_PROJECT}").replace("CHART", chart);
+    lab.declare_with_mirror(&body);
     lab.mirror_addon_chart("main/sops", &[]);
 
     lab.bootstrap();
@@ -160,8 +153,8 @@ fn the_last_app_of_an_environment_goes_with_what_it_deployed(lab: &Lab) {
     );
 }
 
-/// Argo CD deletes no Application in the middle of a sync, and ours wait for a missing CRD without
-/// end.
+/// The syncs must be terminated: Argo CD deletes no Application in the middle of a sync, and a
+/// sync that lacks a CRD is retried without end.
 fn an_environment_that_never_converged_goes_once_its_syncs_are_terminated(lab: &Lab, chart: &str) {
     let without_wiki = lab.read(ZONE_FILE);
     let wiki = WIKI_PROJECT.replace("CHART", chart);
@@ -260,7 +253,7 @@ impl Change {
 
 struct LiveObject {
     uid: String,
-    /// The namespace that it serves, which for Argo CD's objects is not the one that they are in.
+    /// The namespace that the object serves. Argo CD's objects serve one that they are not in.
     namespace: String,
     /// As `Kind/name`.
     title: String,

@@ -35,7 +35,7 @@ const BLOG_PROJECT: &str = indoc! {"
       prod: { cluster: edge }
 "};
 
-/// Those of the zone while it has one cluster.
+/// The Applications of the zone while it has one cluster.
 const APPLICATIONS: &[&str] = &[
     "zone-acme",
     "cpin-main-guardrails",
@@ -75,7 +75,7 @@ fn four_commands_lead_to_a_synced_zone_and_an_added_cluster_is_deployed_to() {
     });
 }
 
-/// Returns its URL. The user's own git is given the password.
+/// Returns the server's URL. The user's own git is given the password.
 fn start_a_git_server_that_wants_a_password(lab: &Lab) -> String {
     let server = http::serve_git(lab.outside(""), &format!("argo:{GIT_PASSWORD}"));
     lab.run_client("git", &format!("ls-remote {server}/remote.git"))

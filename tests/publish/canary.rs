@@ -107,7 +107,7 @@ impl Watched {
         printed.bytes
     }
 
-    /// The canary is in no file but the user's own inputs, and in no git object.
+    /// Asserts that the canary is in no file but the user's own inputs, and in no git object.
     #[track_caller]
     pub fn assert_no_trace(&self) {
         for (path, content) in files(&self.outside("")) {
@@ -126,7 +126,7 @@ impl Watched {
         }
     }
 
-    /// git compresses its objects, so a search of their files would miss it.
+    /// Searches what git prints of its objects, since their files are compressed.
     #[track_caller]
     fn assert_in_no_object(&self, repository: &str) {
         let objects = self.git_in(repository, &["cat-file", "--batch-all-objects", "--batch"]);

@@ -3,7 +3,7 @@
 use crate::repositories::{BUILD_IN_CLONE, CLONE, PREVIEW, PUSH, REMOTE};
 use crate::support::{Run, Sandbox, ZONE_FILE};
 
-/// It has one of everything that can be deleted.
+/// A zone with one of everything that can be deleted.
 const ZONE: &str = r#"
 apiVersion: zonegen/v1
 kind: Zone
@@ -319,7 +319,7 @@ fn a_protected_environment_goes_only_after_a_push_has_lifted_the_mark() {
     sandbox.edit("protected: true", "protected: false");
     let unprotected = sandbox.read(ZONE_FILE);
 
-    // Lifting it in the preview is not enough.
+    // Lifting the mark in the preview is not enough.
     sandbox.run(&["build"]).ok();
     sandbox.remove_setting("prod:");
     sandbox

@@ -1,5 +1,5 @@
 //! Killed, out of disk or run twice at once: the repositories stay valid, and the next run
-//! succeeds. One in a format that zonegen cannot use gets a clear error.
+//! succeeds. A repository in a format that zonegen cannot use gets a clear error.
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use crate::disk::files;
 use crate::repositories::{BUILD_IN_CLONE, CLONE, DEV_QUOTA, PREVIEW, PUSH, REMOTE};
 use crate::support::{Sandbox, run};
 
-/// Large enough for its first commit to be written as a pack, not as loose objects.
+/// A zone large enough for its first commit to be written as a pack, not as loose objects.
 fn large_zone() -> Sandbox {
     let sandbox = Sandbox::acme();
     for number in 1..8 {
@@ -58,13 +58,14 @@ impl<'a> Killer<'a> {
         zonegen.stdout(Stdio::null()).stderr(Stdio::null());
         let mut child = zonegen.spawn().unwrap();
 
-        // Writing comes last, so late moments are drawn more often.
+        // The square root favours late moments, which is when a run writes.
         thread::sleep(self.whole_run.mul_f64(self.random.f64().sqrt()));
         child.kill().unwrap();
         child.wait().unwrap();
     }
 
-    /// The next run succeeds, and takes nothing that the killed one left for a person's edit.
+    /// Asserts that the next run succeeds, and mistakes no leftover of the killed run for a
+    /// person's edit.
     fn assert_next_run_succeeds(&mut self) {
         let started = Instant::now();
         let next = self.sandbox.run(self.command).ok().never_says("hand edits");
@@ -143,7 +144,8 @@ fn twenty_kills_of_a_first_build_do_no_harm() {
     }
 }
 
-/// `command` commits to `target`. Each limit on the size of a file stops it at a later step.
+/// Runs `command`, which commits to `target`, under growing limits on the size of a file. Each
+/// limit stops it at a later step, and the run after it must succeed.
 fn assert_survives_a_full_disk(command: &[&str], target: &str) {
     let sandbox = Sandbox::acme().published();
     let mut cpus = 2;

@@ -100,7 +100,8 @@ fn a_review_branch_starts_from_the_watched_one_and_then_grows() {
     assert_review_is_ahead_by(&sandbox, 1);
 }
 
-/// git cannot hold `review` and `review/quota` at once, so no trace of the one may stop the other.
+/// git cannot hold the branches `review` and `review/quota` at once, so a ref left over from
+/// pushing either must not stop a push of the other.
 #[test]
 fn a_review_branch_may_take_the_place_of_a_deleted_one() {
     let sandbox = Sandbox::acme().published();

@@ -25,7 +25,7 @@ fn read_sealed(sandbox: &Sandbox, path: &str) -> Value {
     documents(&sandbox.read(path)).remove(0)
 }
 
-/// Writes it as JSON, which is YAML too.
+/// Writes a sealed file as JSON, which is YAML too.
 fn write_sealed(sandbox: &Sandbox, path: &str, document: &Value) {
     sandbox.write(path, format!("{document:#}\n"));
 }
@@ -151,7 +151,7 @@ fn a_recipient_dropped_without_a_new_data_key_is_refused() {
     watched.keyless(&["build"]).ok();
 }
 
-/// What a user does who wants dev's password in another environment.
+/// Copies dev's sealed file, as a user does who wants its password in another environment.
 fn copy_dev_file_to(sandbox: &Sandbox, environment: &str) {
     let original = sandbox.read(DEV_DB_FILE);
     sandbox.write(

@@ -158,7 +158,7 @@ fn the_file_is_removed_even_when_zonegen_is_killed() {
     let mut command = edit_command(&watched, waiting_editor);
     command.stdin(Stdio::piped()).stdout(Stdio::null());
     let mut zonegen = command.spawn().unwrap();
-    // The editor runs for as long as this stays open.
+    // The editor runs for as long as its standard input stays open.
     let keyboard = zonegen.stdin.take();
     wait_until("the editor has a swap file", || {
         files(&watched.outside("tmp")).len() == 2

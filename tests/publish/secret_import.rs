@@ -1,7 +1,7 @@
 //! `secret import` reads Kubernetes Secrets, .env files and sops files, and drops no value
 //! silently.
 //!
-//! In the files below, `CANARY` stands for the canary, and `BASE64` for the same in base64.
+//! In the files below, `CANARY` stands for the canary, and `BASE64` for its base64 encoding.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indoc::indoc;
@@ -18,7 +18,7 @@ fn import(watched: &Watched, file: &str) -> Run {
     watched.keyless_with(&["secret", "import", APP, "-"], file)
 }
 
-/// The file gives the user `0755`, which must stay text, and the canary for a password.
+/// Imports the file, and asserts that the user is the text `0755` and the password is the canary.
 #[track_caller]
 fn assert_gives_the_login(file: &str) {
     let watched = Watched::declaring(LOGIN);

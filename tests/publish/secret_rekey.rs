@@ -149,7 +149,7 @@ fn a_secret_that_is_not_sealed_yet_cannot_be_rekeyed() {
 #[test]
 fn what_a_killed_rekey_left_is_cleared_away_by_the_next() {
     let sandbox = Sandbox::acme().sealed();
-    // It is a link here, to show that the next rekey does not write through it.
+    // The file left over is a link here, to show that the next rekey does not write through it.
     let left_over = sandbox.path("secrets/acme/shop/dev/.db.sops.yaml.new");
     sandbox.write("../precious", "kept");
     symlink(sandbox.outside("precious"), &left_over).unwrap();

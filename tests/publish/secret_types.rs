@@ -14,7 +14,7 @@ const SET_PASSWORD: &[&str] = &["secret", "set", APP, "password"];
 fn assert_type_has_keys(short_name: &str, keys: &[&str]) {
     let declaration = format!(r#"{{ type: {short_name}, labels: {{ tier: "no" }} }}"#);
     let watched = Watched::declaring(&declaration);
-    // It is JSON, since one of the types takes nothing else.
+    // The value is JSON, since one of the types takes nothing else.
     let value_of = |key: &str| json!({key: CANARY}).to_string();
 
     let mut set = watched.zonegen(&["secret", "set", APP]);

@@ -158,8 +158,8 @@ fn the_api_server_stores_text_as_text_and_numbers_as_numbers() {
     assert_eq!(volume["secret"]["defaultMode"], 0o440);
 }
 
-/// `1_000` and `0X1F` are not among them: they are numbers to kubectl, and stay text here, as in
-/// YAML 1.2.
+/// Scalars that zonegen must read as kubectl does. `1_000` and `0X1F` are left out: they are
+/// numbers to kubectl, and text to zonegen, as in YAML 1.2.
 #[rustfmt::skip]
 const UNQUOTED_SCALARS: &[&str] = &[
     "0", "-0", "+1", "007", "0644", "089", "0x1F", "-0x1F", "0o17", "0b101", "1e3", "1E3",

@@ -8,9 +8,9 @@ use crate::support::{Sandbox, documents, run};
 use crate::zone::DEV;
 
 const OBJECTS: &str = include_str!("kustomize/objects.yaml");
-/// Overlays for those objects, each below a comment that names it.
+/// Overlays for [`OBJECTS`], each below a comment that names it.
 const OVERLAYS: &str = include_str!("kustomize/overlays.yaml");
-/// The same, with what the comparison must say in `#>` comments.
+/// Overlays on which the two tools differ, with what the comparison must say in `#>` comments.
 const DIFFERENCES: &str = include_str!("kustomize/differences.yaml");
 
 #[test]

@@ -15,7 +15,7 @@ use crate::zone::DEV;
 struct Control {
     /// The code of our finding, less `pod-security-`.
     code: &'static str,
-    /// The API server's refusal has one of these.
+    /// The API server's refusal holds one of these texts.
     phrases: &'static [&'static str],
 }
 
@@ -87,8 +87,8 @@ fn an_older_cluster_is_judged_by_the_rules_of_its_version() {
     assert!(!broken.contains("probe-host"));
 }
 
-// The lab's one API server cannot show the next three. They follow Kubernetes'
-// pod-security-admission/policy.
+// The next three tests expect what Kubernetes' pod-security-admission/policy says, since the lab's
+// one version of the API server cannot show it.
 
 #[test]
 #[ignore = "runs with the other comparisons"]
@@ -128,8 +128,8 @@ fn broken_by_pod(spec: &str, minor: u64) -> Codes {
     found_by_lint(&sandbox, &[pod]).remove("pod").unwrap()
 }
 
-/// Compares the two at a level of Pod Security, as Kubernetes 1.`minor` defines it. Returns the
-/// controls that some pod broke.
+/// Compares `lint` with the API server at a level of Pod Security, as Kubernetes 1.`minor` defines
+/// it. Returns the controls that some pod broke.
 fn assert_agreement_on_random_pods(level: &str, minor: u64) -> Codes {
     let namespace = format!("{level}-{minor}");
     let sandbox = Sandbox::with_dev(&formatdoc! {"
@@ -156,6 +156,7 @@ fn assert_agreement_on_random_pods(level: &str, minor: u64) -> Codes {
         let Some(mut theirs) = by_admission.get(name(pod)).cloned() else {
             continue;
         };
+        // `lint` does not list a pod that breaks nothing.
         let ours = by_lint.get(name(pod)).cloned().unwrap_or_default();
 
         // On the host's network the API server makes every port a host port. The fix is the same:
@@ -211,7 +212,7 @@ fn parse_refusal(line: &str) -> Option<(&str, &str)> {
     from_the_name_on.split_once(r#"" is forbidden: violates PodSecurity"#)
 }
 
-/// A pod that breaks nothing is left out.
+/// The controls that `lint` says each pod breaks. A pod that breaks nothing is left out.
 fn found_by_lint(sandbox: &Sandbox, pods: &[Value]) -> Violations {
     sandbox.write("pods.yaml", stream(pods));
     let lint = ["lint", "--env", "shop/dev", "--format", "json", "pods.yaml"];

@@ -44,7 +44,7 @@ const SCALARS: &[(&str, &str)] = &[
     (r#""tab\there\r\n""#, "tab\there\r\n"),
     (r#""\0\e\N\L""#, "\0\u{1b}\u{85}\u{2028}"),
 ];
-/// Among them are keys and comments that the settings of sops can select.
+/// Keys for the maps. The settings of sops select some of these, and some of the comments.
 const KEYS: [&str; 7] = [
     "host",
     "user",

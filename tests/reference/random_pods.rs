@@ -29,6 +29,8 @@ const SYSCTLS: &[&str] = &[
     "net/ipv4/tcp_syncookies",
 ];
 
+/// Capabilities to add. `NET_BIND_SERVICE`, the only one that `restricted` allows, is listed twice
+/// so that it is picked twice as often.
 const CAPABILITIES: &[&str] = &[
     "AUDIT_WRITE",
     "CHOWN",
@@ -63,9 +65,9 @@ const SELINUX_TYPES: &[&str] = &[
 /// A field that Pod Security looks at.
 struct Field {
     owner: Owner,
-    /// Below its owner.
+    /// The path of the field, from its owner.
     path: &'static str,
-    /// A list of values for it, harmless and not. Null removes the field.
+    /// A JSON list of values for the field, harmless and not. Null removes the field.
     values: Value,
 }
 
@@ -118,7 +120,7 @@ fn restricted_pod(random: &mut Rng, name: &str) -> Value {
         },
     });
 
-    // Each of these is as good in the pod's spec as in every container.
+    // `restricted` needs these two fields, either in the pod's spec or in every container.
     for (path, value) in [
         ("securityContext/runAsNonRoot", json!(true)),
         (
@@ -153,7 +155,8 @@ fn change_field(random: &mut Rng, pod: &mut Value, field: &Field) {
     let value = random.choice(field.values.as_array().unwrap()).unwrap();
     set(pod, &path, value);
 
-    // Validation comes before admission, and refuses some values unless others go with them.
+    // Some values are invalid unless other fields agree with them. Those fields are set too, since
+    // an invalid pod never reaches admission.
     if path.ends_with("/privileged") && *value == true {
         let escalation = format!("{container}/securityContext/allowPrivilegeEscalation");
         set(pod, &escalation, &Value::Null);
@@ -162,6 +165,7 @@ fn change_field(random: &mut Rng, pod: &mut Value, field: &Field) {
     } else if path.ends_with("/hostProcess") && *value == true {
         pod["spec"]["hostNetwork"] = json!(true);
     } else if path == "spec/os" && value["name"] == "windows" {
+        // `true` is listed twice, so that two Windows pods in three run as non-root.
         let without_linux_fields = json!({"runAsNonRoot": random.choice([true, true, false])});
         set_in_every_container(pod, "securityContext", &without_linux_fields);
         set(pod, "spec/securityContext", &without_linux_fields);
@@ -191,16 +195,16 @@ fn set(pod: &mut Value, path: &str, value: &Value) {
     }
 }
 
-/// A list with a value made of each word.
-fn for_each_of(words: &[&str], make: impl Fn(&str) -> Value) -> Value {
-    words.iter().copied().map(make).collect()
+/// A JSON list of what `to_value` makes of each name.
+fn json_list(names: &[&str], to_value: impl Fn(&str) -> Value) -> Value {
+    names.iter().copied().map(to_value).collect()
 }
 
-/// A field that is listed twice is changed twice as often.
+/// The fields that only the pod has. One that is listed twice is changed twice as often.
 fn fields_of_the_pod() -> Vec<Field> {
     let field = |path, values| Field::new(Owner::Pod, path, values);
-    let sysctls = |value| for_each_of(SYSCTLS, |name| json!([{"name": name, "value": value}]));
-    let apparmor_annotations = for_each_of(
+    let sysctls = |value| json_list(SYSCTLS, |name| json!([{"name": name, "value": value}]));
+    let apparmor_annotations = json_list(
         &["runtime/default", "unconfined", "localhost/p"],
         |profile| json!({"container.apparmor.security.beta.kubernetes.io/main": profile}),
     );
@@ -254,7 +258,7 @@ fn fields_of_the_spec_or_a_container() -> Vec<Field> {
         {"type": "Unconfined"},
         {"type": "Localhost", "localhostProfile": "p"},
     ]);
-    let selinux_types = for_each_of(SELINUX_TYPES, |name| json!({"type": name}));
+    let selinux_types = json_list(SELINUX_TYPES, |name| json!({"type": name}));
     let other_selinux_options = json!([
         {"user": "u"},
         {"role": "r"},
@@ -274,8 +278,8 @@ fn fields_of_the_spec_or_a_container() -> Vec<Field> {
 
 fn fields_of_a_container() -> Vec<Field> {
     let field = |path, values| Field::new(Owner::Container, path, values);
-    let added_alone = for_each_of(CAPABILITIES, |name| json!([name]));
-    let added_second = for_each_of(CAPABILITIES, |name| json!(["NET_BIND_SERVICE", name]));
+    let added_alone = json_list(CAPABILITIES, |name| json!([name]));
+    let added_second = json_list(CAPABILITIES, |name| json!(["NET_BIND_SERVICE", name]));
     let dropped = json!([null, [], ["all"], ["NET_RAW"], ["NET_RAW", "ALL"]]);
     let ports = json!([
         [{"containerPort": 80, "hostPort": 0}],

@@ -15,7 +15,7 @@ use crate::support::Sandbox;
 
 const ENVIRONMENTS: [&str; 3] = ["dev", "test", "prod"];
 
-// These lie on either side of the edges that the random policies draw.
+// The ports and addresses to ask about lie on either side of the random policies' range limits.
 const PORTS: [u16; 8] = [53, 79, 80, 81, 85, 90, 91, 65535];
 const ADDRESSES: [&str; 8] = [
     "192.0.2.1",
@@ -171,7 +171,7 @@ fn random_zone(random: &mut Rng) -> (Sandbox, Vec<Pod>) {
     (sandbox, pods)
 }
 
-/// It labels the environment's namespace, and adds four policies to it.
+/// Writes an overlay that labels the environment's namespace, and adds four policies to it.
 fn write_random_overlay(sandbox: &Sandbox, random: &mut Rng, environment: &str) {
     let labels = ["team: red", "team: blue", "other: label"];
     let label = random.choice(labels).unwrap();

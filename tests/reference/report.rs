@@ -42,7 +42,7 @@ fn shown(sandbox: &Sandbox, address: &str) -> String {
         "--disable-component-update",
         "--dump-dom",
     ]);
-    // Chromium does not start as root without this.
+    // Chromium does not start as root with its sandbox on.
     if is_root {
         chromium.arg("--no-sandbox");
     }

@@ -9,7 +9,7 @@ pub const DEV: &str = "environments/shop/main/dev/namespace";
 /// The sealed file of the secret that [`Sandbox::declare_secret`] declares.
 pub const SEALED: &str = "secrets/acme/shop/dev/db.sops.yaml";
 
-/// It ends where its environments begin.
+/// The zone up to `environments:`, so that an environment can be appended to it.
 const BARE_ZONE: &str = indoc! {r#"
     apiVersion: zonegen/v1
     kind: Zone

@@ -54,7 +54,7 @@ fn deletions() {
     transcript
         .sandbox
         .edit("sops: {}", "sops: {}\n      cnpg: {}");
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
 
     transcript.note("dev and cnpg leave the spec");
     transcript.sandbox.edit("      dev: {}\n", "");
@@ -75,7 +75,7 @@ fn pushes() {
     transcript.run("build --push");
 
     transcript.note("The secrets are sealed, and the spec is committed");
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
     fixture::commit_spec(&transcript.sandbox);
     transcript.run("build --push");
     transcript.show_commit("../remote.git", "main");
@@ -110,8 +110,8 @@ fn pushes() {
 #[test]
 fn a_push_from_a_checkout_that_generated_its_own_secret() {
     let mut transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
-    transcript.prepare("build --push");
+    transcript.run_unrecorded("build");
+    transcript.run_unrecorded("build --push");
 
     fs::remove_dir_all(transcript.sandbox.path("out")).unwrap();
     fs::remove_dir_all(transcript.sandbox.path("secrets/acme/shop/dev")).unwrap();
@@ -125,8 +125,8 @@ fn a_push_from_a_checkout_that_generated_its_own_secret() {
 #[test]
 fn a_clone_of_ones_own() {
     let mut transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
-    transcript.prepare("build --push");
+    transcript.run_unrecorded("build");
+    transcript.run_unrecorded("build --push");
     transcript
         .sandbox
         .git(&["clone", "--quiet", TARGET_URL, "../clone"]);

@@ -50,10 +50,10 @@ fn an_update() {
 fn an_export() {
     let mut transcript = Transcript::new(fixture::everything());
     let mut export = transcript
-        .prepare("catalog --zone everything export")
+        .run_unrecorded("catalog --zone everything export")
         .json();
 
-    // The built-in files are in catalog/ already, and would double every edit to it.
+    // Built-in files are masked, or every edit to catalog/ would change this snapshot too.
     for (path, content) in export["files"].as_object_mut().unwrap() {
         if !path.starts_with("addons/widget/") {
             *content = "[built in]".into();

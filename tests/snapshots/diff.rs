@@ -26,7 +26,7 @@ fn changed_zone() -> Transcript {
     let transcript = Transcript::new(Sandbox::with(&fixture::read("change/before.yaml")));
     let sandbox = &transcript.sandbox;
     fixture::copy(sandbox, "change/overlays", "overlays");
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
 
     sandbox.write(ZONE_FILE, sandbox.fill(&fixture::read("change/after.yaml")));
     sandbox.run_as_admin(&["secret", "rekey"], b"").ok();
@@ -90,7 +90,7 @@ fn a_first_build() {
 #[test]
 fn argo_cd_moves_to_another_namespace() {
     let mut transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
 
     transcript
         .sandbox
@@ -103,7 +103,7 @@ fn argo_cd_moves_to_another_namespace() {
 #[test]
 fn a_role_gains_a_right() {
     let mut transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
 
     let overlay = "\
 patches:

@@ -108,14 +108,14 @@ fn spec_of(case: &Map<String, Value>) -> Sandbox {
             "old" => sandbox.edit(text, case["new"].as_str().unwrap()),
             "new" => {}
             path if path.contains('/') => sandbox.write(path, text),
-            place => insert(&sandbox, place, text),
+            place => replace_comment(&sandbox, place, text),
         }
     }
     sandbox
 }
 
 /// Puts lines in place of the comment that names the place, indented as it is.
-fn insert(sandbox: &Sandbox, place: &str, lines: &str) {
+fn replace_comment(sandbox: &Sandbox, place: &str, lines: &str) {
     let comment = format!("# {place}");
     let zone = sandbox.read(ZONE_FILE);
     let indent = zone

@@ -28,6 +28,8 @@ fn explain() {
         "HelmValues/reloader",
         "HelmValues/argocd /server/replicas",
         "PodDisruptionBudget/proxy --env shop/prod",
+        // The rest are wrong on purpose: a misspelt name, a missing field, a pointer with no
+        // leading slash, a misspelt cluster, and a name with no kind.
         "Namespace/shop-prd",
         "Namespace/shop-prod /spec/absent",
         "Namespace/shop-prod metadata",
@@ -59,10 +61,13 @@ fn reach() {
         "shop/dev/api api-server 6443",
         "shop/dev/api api-server 6443 --during presync",
         "lab/sandbox/notebook api-server 6443",
+        // Four are wrong on purpose: ends on two clusters, a misspelt app, a port out of range,
+        // and no port.
         "lab/sandbox/notebook shop/prod/api 8000",
         "shop/dev/apy internet 443",
         "shop/dev/api internet 70000",
         "shop/dev/api internet",
+        // With no connection named, `reach` lists what is allowed.
         "--env shop/dev --during presync",
         "",
     ];
@@ -84,12 +89,14 @@ fn the_report_of_every_feature() {
     assert_report(fixture::everything(), "queries/report-everything");
 }
 
-/// Pins the data that the page's script draws, and not the script.
+/// Pins the JSON that is embedded in the report's page. The page's HTML and script are left out.
 fn assert_report(sandbox: Sandbox, snapshot: &str) {
     let mut transcript = Transcript::new(sandbox);
     transcript.run("report --output report.html").ok();
     let page = transcript.sandbox.read("report.html");
-    assert_eq!(transcript.prepare("report").stdout, page);
+
+    // Without `--output`, the same page goes to standard output.
+    assert_eq!(transcript.run_unrecorded("report").stdout, page);
 
     let opening_tag = r#"<script id="data" type="application/json">"#;
     let (_, rest) = page.split_once(opening_tag).unwrap();

@@ -54,7 +54,7 @@ fn list_every_state() {
         "dev: {}",
         "dev: {}\n      gone: {}\n      broken: {}\n      moved: {}",
     );
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
 
     sandbox.edit("gone: {}", "new: {}");
     sandbox.edit("moved: {}", "moved: { namespace: elsewhere }");
@@ -99,7 +99,7 @@ fn the_form_of_a_sealed_file() {
     let mut transcript = Transcript::new(fixture::acme());
     let keys = "labels: { a: b }\n        keys:\n          user: { value: shop }";
     transcript.sandbox.edit("keys:", keys);
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
     transcript.show_file("secrets/acme/shop/dev/db.sops.yaml");
 
     transcript.run_as_admin("secret set shop/dev/db --generate", "");
@@ -137,7 +137,7 @@ stringData: { user: two }
 #[test]
 fn mv() {
     let mut transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
     transcript.run_as_admin("secret mv shop/dev shop/test", "");
 
     transcript.note("dev is renamed to test");
@@ -154,7 +154,7 @@ fn mv() {
 #[test]
 fn rekey() {
     let mut transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
+    transcript.run_unrecorded("build");
     transcript.run_as_admin("secret rekey", "");
 
     transcript.note("An admin joins");

@@ -3,10 +3,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::fixture::{self, TARGET_URL};
+use crate::support::fake_programs::{CALLS_FILE, install_fake};
 use crate::support::{Sandbox, ZONE_FILE, run};
 use crate::transcript::{Transcript, assert_snapshot};
 
-/// `init` and `import` make keys of their own.
+/// Masks the public keys that `init` and `import` generate, which differ on every run.
 const FRESH_KEYS: [(&str, &str); 1] = [(r"age1[0-9a-z]{58}", "[fresh key]")];
 
 const KUBECONFIG: &str = "\
@@ -96,20 +97,17 @@ fn bootstrap_prints() {
 fn bootstrap_applies() {
     let apply = "bootstrap --age-key ../cluster.key --apply --context prod";
     let mut transcript = ready_to_bootstrap();
-    transcript.stand_in("helm", r#"echo "helm $*" >>../calls; cat >../values"#);
-    transcript.stand_in(
-        "kubectl",
-        r#"echo "kubectl $*" >>../calls; cat >../applied"#,
-    );
+    install_fake(&transcript.sandbox, "helm", "cat >../values");
+    install_fake(&transcript.sandbox, "kubectl", "cat >../applied");
     transcript.run("bootstrap --apply");
     transcript.run(apply);
-    transcript.show_file("../calls");
+    transcript.show_file(CALLS_FILE);
 
     transcript.note("The cluster has an ApplicationSet of cpin-external-cluster");
     let kubectl = r#"case $3 in applicationsets*)
         echo '{"items": [{"metadata": {"name": "dso-appset"}}]}'
     esac"#;
-    transcript.stand_in("kubectl", kubectl);
+    install_fake(&transcript.sandbox, "kubectl", kubectl);
     transcript.run(apply);
 
     transcript.note("The zone takes the console over");

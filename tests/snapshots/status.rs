@@ -3,6 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::fixture::{self, TARGET_URL};
+use crate::support::fake_programs::{
+    CALLS_FILE, LISTING_KUBECTL, install_fake, serve, synced_application,
+};
 use crate::transcript::Transcript;
 
 const APPLICATIONS: [&str; 9] = [
@@ -24,14 +27,15 @@ fn a_zone_that_has_converged() {
 
     transcript.note("The zone is published");
     let applications = publish(&transcript);
-    serve(&transcript, "applications", &applications);
+    serve(&transcript.sandbox, "applications", &applications);
     transcript.run("status");
-    transcript.show_file("../calls");
+    transcript.show_file(CALLS_FILE);
     transcript.run("status --wait");
     transcript.run("status --cluster-context edge");
 
     transcript.note("kubectl fails");
-    transcript.stand_in("kubectl", "echo 'You must be logged in' >&2; exit 1");
+    let logged_out = "echo 'You must be logged in' >&2; exit 1";
+    install_fake(&transcript.sandbox, "kubectl", logged_out);
     transcript.run("status");
 
     transcript.assert_matches("status/converged");
@@ -53,7 +57,7 @@ fn a_zone_with_every_fault() {
     applications[6]["status"]["sync"]["status"] = json!("OutOfSync");
     applications[6]["spec"]["syncPolicy"] = json!({});
     applications.pop();
-    serve(&transcript, "applications", &applications);
+    serve(&transcript.sandbox, "applications", &applications);
 
     let halted_set = json!({
         "kind": "ApplicationSet",
@@ -62,17 +66,17 @@ fn a_zone_with_every_fault() {
             {"type": "ErrorOccurred", "status": "True", "message": "map has no entry"},
         ]},
     });
-    serve(&transcript, "applicationsets", &[halted_set]);
+    serve(&transcript.sandbox, "applicationsets", &[halted_set]);
 
     let mut refused_secret = in_dev("SopsSecret", "db");
     refused_secret["status"] = json!({"message": "Decryption error"});
     serve(
-        &transcript,
+        &transcript.sandbox,
         "sopssecrets",
         &[refused_secret, in_dev("SopsSecret", "new")],
     );
     serve(
-        &transcript,
+        &transcript.sandbox,
         "networkpolicies",
         &[in_dev("NetworkPolicy", "by-hand")],
     );
@@ -85,44 +89,25 @@ fn a_zone_with_every_fault() {
 /// A zone whose kubectl lists one namespace, and whatever [`serve`] gives it.
 fn with_kubectl() -> Transcript {
     let transcript = Transcript::new(fixture::acme());
-    transcript.prepare("build");
-    transcript.stand_in(
-        "kubectl",
-        r#"echo "kubectl $*" >>../calls; cat "../cluster/${2%%.*}""#,
-    );
+    transcript.run_unrecorded("build");
+    install_fake(&transcript.sandbox, "kubectl", LISTING_KUBECTL);
 
     for resource in ["applicationsets", "sopssecrets", "networkpolicies"] {
-        serve(&transcript, resource, &[]);
+        serve(&transcript.sandbox, resource, &[]);
     }
     let namespace = json!({"metadata": {"name": "shop-dev", "labels": {"zonegen/zone": "acme"}}});
-    serve(&transcript, "namespaces", &[namespace]);
+    serve(&transcript.sandbox, "namespaces", &[namespace]);
     transcript
-}
-
-fn serve(transcript: &Transcript, resource: &str, objects: &[Value]) {
-    let list = json!({"items": objects}).to_string();
-    transcript
-        .sandbox
-        .write(&format!("../cluster/{resource}"), list);
 }
 
 /// Pushes the zone, and returns its Applications as Argo CD has them once it has caught up.
 fn publish(transcript: &Transcript) -> Vec<Value> {
-    transcript.prepare("build --push");
-    let tip = transcript
-        .sandbox
-        .git(&["-C", "../remote.git", "rev-parse", "main"]);
+    transcript.run_unrecorded("build --push");
+    let commit = transcript.sandbox.pushed_commit();
 
     let mut applications = Vec::new();
     for name in APPLICATIONS {
-        applications.push(json!({
-            "metadata": {"name": name, "labels": {"zonegen/zone": "acme"}},
-            "spec": {"source": {"repoURL": TARGET_URL}, "syncPolicy": {"automated": {}}},
-            "status": {
-                "sync": {"status": "Synced", "revision": tip},
-                "health": {"status": "Healthy"},
-            },
-        }));
+        applications.push(synced_application(name, TARGET_URL, &commit));
     }
     applications
 }

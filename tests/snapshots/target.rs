@@ -38,7 +38,7 @@ fn assert_target(sandbox: Sandbox, zone: &str, target_path: &str) {
         assert_snapshot(&format!("target/{zone}/{part}"), &files, &[]);
     }
 
-    // insta overlooks line endings and white space at the end. The ids of the blobs do not.
+    // The blob ids are pinned too, since insta overlooks line endings and trailing white space.
     let tree = sandbox.git(&["-C", &preview, "ls-tree", "-r", "--abbrev=12", "HEAD"]) + "\n";
     let branch = sandbox.git(&["-C", &preview, "branch", "--show-current"]);
     transcript.show_commit(&preview, &branch);

@@ -1,13 +1,13 @@
 //! Records commands with their stdout, stderr and exit status, and compares the record with a
 //! snapshot.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use crate::fixture::TARGET_URL;
+use crate::support::fake_programs::path_with_fakes;
 use crate::support::{self, Run, Sandbox};
 
-/// Commit ids depend on the clock. Each pattern is narrow, so that digests stay in view.
+/// Filters that mask commit ids, which depend on the clock. Each is narrow, to mask no digest.
 const COMMIT_IDS: [(&str, &str); 3] = [
     (
         r"(committed|pushed|converged on) [0-9a-f]{7}\b",
@@ -25,14 +25,7 @@ pub struct Transcript {
 impl Transcript {
     /// In the sandbox, git reaches the bare repository at [`TARGET_URL`] and no server at all.
     pub fn new(sandbox: Sandbox) -> Self {
-        let git_config = format!(
-            "[url \"{}\"]\ninsteadOf = {TARGET_URL}\n\
-             [protocol]\nallow = never\n\
-             [protocol \"file\"]\nallow = always\n",
-            sandbox.remote()
-        );
-        sandbox.write("../home/.gitconfig", git_config);
-
+        sandbox.redirect_to_remote(TARGET_URL);
         Self {
             sandbox,
             text: String::new(),
@@ -62,15 +55,8 @@ impl Transcript {
 
     /// Runs zonegen and records nothing. It must succeed.
     #[track_caller]
-    pub fn prepare(&self, arguments: &str) -> Run {
+    pub fn run_unrecorded(&self, arguments: &str) -> Run {
         support::run(&mut self.command(arguments), b"").ok()
-    }
-
-    /// Puts a shell script first on PATH, in place of a program.
-    pub fn stand_in(&self, program: &str, script: &str) {
-        let path = format!("../bin/{program}");
-        self.sandbox.write(&path, format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(self.sandbox.path(&path), PermissionsExt::from_mode(0o755)).unwrap();
     }
 
     /// Tells the snapshot's reader what happens between two commands.
@@ -117,16 +103,10 @@ impl Transcript {
         assert_snapshot(snapshot, &self.into_text(), &[]);
     }
 
-    fn command(&self, arguments: &str) -> std::process::Command {
-        let path = format!(
-            "{}:{}",
-            self.sandbox.outside("bin").display(),
-            std::env::var("PATH").unwrap()
-        );
-
+    fn command(&self, arguments: &str) -> Command {
         let mut command = self.sandbox.zonegen(&[]);
         command.args(shlex::split(arguments).unwrap());
-        command.env("PATH", path);
+        command.env("PATH", path_with_fakes(&self.sandbox));
         command
     }
 

@@ -1,6 +1,8 @@
 //! What every test binary shares: a spec repository in a scratch folder ([`Sandbox`]), what a
-//! program printed ([`Run`]), and a YAML reader that is not zonegen's own ([`documents`]).
+//! program printed ([`Run`]), age keys ([`Key`]), a YAML reader that is not zonegen's own
+//! ([`documents`]), and stand-ins for kubectl and Helm ([`fake_programs`]).
 
+pub mod fake_programs;
 mod key;
 mod manifests;
 mod program;

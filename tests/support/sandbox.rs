@@ -8,9 +8,11 @@
 //! ```
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use indoc::formatdoc;
 use serde_json::Value;
 
 use super::{Key, Run, documents, run};
@@ -120,6 +122,27 @@ impl Sandbox {
         format!("file://{}", self.outside("remote.git").display())
     }
 
+    /// The newest commit on the bare repository's `main`, which must exist.
+    #[track_caller]
+    pub fn pushed_commit(&self) -> String {
+        self.git(&["-C", "../remote.git", "rev-parse", "main"])
+    }
+
+    /// Writes a git configuration that leads `url` to the bare repository, and that keeps git from
+    /// reaching any server.
+    pub fn redirect_to_remote(&self, url: &str) {
+        let remote = self.remote();
+        let git_config = formatdoc! {r#"
+            [url "{remote}"]
+            insteadOf = {url}
+            [protocol]
+            allow = never
+            [protocol "file"]
+            allow = always
+        "#};
+        self.write("../home/.gitconfig", git_config);
+    }
+
     /// A path beside the spec repository.
     pub fn outside(&self, path: &str) -> PathBuf {
         self.scratch.path().join(path)
@@ -135,6 +158,21 @@ impl Sandbox {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+    }
+
+    /// Writes an executable shell script beside the spec repository, and returns its full path.
+    pub fn script(&self, path: &str, body: &str) -> String {
+        let path = self.outside(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+
+        // A child process writes the script. Were it open in this process, another test's fork
+        // could inherit it, and Linux does not run a file that is open for writing.
+        let mut writer = self.command("sh");
+        writer.args(["-c", r#"cat > "$0""#]).arg(&path);
+        run(&mut writer, format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
+
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path.display().to_string()
     }
 
     #[track_caller]
@@ -165,7 +203,7 @@ impl Sandbox {
         command
             .current_dir(self.path(""))
             .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", self.outside("home"))
             .env("TMPDIR", self.outside("tmp"))
             .env("GIT_CONFIG_NOSYSTEM", "1")

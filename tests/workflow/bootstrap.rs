@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use indoc::indoc;
 use serde_json::{Value, json};
 
-use crate::fake_programs::{CALLS_FILE, install_fake, run_with_fakes};
+use crate::support::fake_programs::{CALLS_FILE, install_fake, run_with_fakes};
 use crate::support::{Key, Run, Sandbox, ZONE_FILE, documents, find};
 use crate::zone::{CLUSTER_KEY_FILE, TOKEN, initialised};
 
@@ -20,7 +20,7 @@ const KUBECTL: &str = indoc! {r#"
 "#};
 const APPLIED_FILE: &str = "../applied";
 
-/// Keeps the values that it is given.
+/// A Helm that saves its input, the values, to [`HELM_VALUES_FILE`].
 const HELM: &str = "cat >../values";
 const HELM_VALUES_FILE: &str = "../values";
 

@@ -4,7 +4,6 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
-mod fake_programs;
 mod zone;
 
 mod bootstrap;

@@ -2,12 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::fake_programs::{install_fake, run_with_fakes};
+use crate::support::fake_programs::{LISTING_KUBECTL, install_fake, run_with_fakes, serve};
 use crate::support::{Run, Sandbox};
 use crate::zone::initialised;
-
-/// Answers `kubectl get RESOURCE.GROUP` with the file `RESOURCE`.
-const KUBECTL: &str = r#"cat "../cluster/${2%%.*}""#;
 
 /// A zone that has been pushed, and the objects that kubectl lists in its cluster.
 struct Cluster {
@@ -24,9 +21,9 @@ impl Cluster {
 
         let objects = json!({
             "applications": [
-                synced_application(&sandbox, "zone-acme"),
-                synced_application(&sandbox, "cpin-main-guardrails"),
-                synced_application(&sandbox, "cpin-main-sops"),
+                two_source_application(&sandbox, "zone-acme"),
+                two_source_application(&sandbox, "cpin-main-guardrails"),
+                two_source_application(&sandbox, "cpin-main-sops"),
             ],
             "applicationsets": [],
             "namespaces": [{"metadata": {"name": "shop-dev", "labels": {"zonegen/zone": "acme"}}}],
@@ -43,11 +40,9 @@ impl Cluster {
 
     fn status(&self, flags: &[&str]) -> Run {
         for (resource, objects) in self.objects.as_object().unwrap() {
-            let list = json!({"items": objects});
-            self.sandbox
-                .write(&format!("../cluster/{resource}"), list.to_string());
+            serve(&self.sandbox, resource, objects.as_array().unwrap());
         }
-        install_fake(&self.sandbox, "kubectl", KUBECTL);
+        install_fake(&self.sandbox, "kubectl", LISTING_KUBECTL);
         run_with_fakes(&self.sandbox, &[&["status"], flags].concat())
     }
 
@@ -58,9 +53,9 @@ impl Cluster {
     }
 }
 
-/// An Application with two sources: a chart, and the zone's target.
-fn synced_application(sandbox: &Sandbox, name: &str) -> Value {
-    let pushed_commit = sandbox.git(&["-C", "../remote.git", "rev-parse", "main"]);
+/// A synced and healthy Application with two sources: a chart, and the zone's target.
+fn two_source_application(sandbox: &Sandbox, name: &str) -> Value {
+    let pushed_commit = sandbox.pushed_commit();
     json!({
         "metadata": {"name": name, "labels": {"zonegen/zone": "acme"}},
         "spec": {

@@ -5,9 +5,9 @@ use crate::support::{Sandbox, run};
 /// A credential that must never be printed, nor written in the clear.
 pub const TOKEN: &str = "glpat-canary-0123456789";
 
-/// Where `init` keeps the administrator's private key, from the spec repository.
+/// Where `init` keeps the administrator's private key, relative to the spec repository.
 pub const ADMIN_KEY_FILE: &str = "../home/.config/sops/age/keys.txt";
-/// Where `init` keeps the private key of the cluster `main`, from the spec repository.
+/// Where `init` keeps the private key of the cluster `main`, relative to the spec repository.
 pub const CLUSTER_KEY_FILE: &str = "../home/.config/zonegen/acme/main.agekey";
 
 /// The zone `acme` as `init` writes it, with [`TOKEN`] sealed as its git password.
@@ -27,5 +27,11 @@ pub fn initialised() -> Sandbox {
 pub fn is_on_disk(sandbox: &Sandbox, text: &str) -> bool {
     let mut grep = sandbox.command("grep");
     grep.args(["-rqF", "--", text, "."]);
-    run(&mut grep, b"").code == Some(0)
+
+    let search = run(&mut grep, b"");
+    match search.code {
+        Some(0) => true,
+        Some(1) => false,
+        _ => panic!("grep could not search the files: {}", search.stderr),
+    }
 }

@@ -50,7 +50,7 @@ pub fn dns_policy() -> Value {
     policy
 }
 
-/// The same policy, which lets them reach a database and not DNS.
+/// The NetworkPolicy `open`, changed to let the Job's pods reach a database and not DNS.
 pub fn database_policy() -> Value {
     let mut policy = dns_policy();
     policy["spec"]["egress"] = yaml("[ports: [port: 5432]]");
