@@ -104,6 +104,12 @@ fn default_deny_keeps_the_namespace_closed() {
         },
         RefusedPatch {
             target,
+            patch: "{metadata: {annotations: {argocd.argoproj.io/sync-options: \
+                    'Prune=false,Prune=false'}}}",
+            message: "could delete",
+        },
+        RefusedPatch {
+            target,
             patch: "{metadata: {annotations: {helm.sh/hook: crd-install}}}",
             message: "could delete",
         },

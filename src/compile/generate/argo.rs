@@ -148,11 +148,12 @@ fn replace_options(body: &mut Value, annotation: &str, ours: &str) {
 
 /// Whether the object has what [`protect_from_deletion`] gives it.
 pub fn is_protected_from_deletion(body: &Value) -> bool {
-    let options = body.annotation(SYNC_OPTIONS).split(',').map(str::trim);
-    options
-        .filter(|option| matches!(*option, "Prune=false" | "Delete=false"))
-        .count()
-        >= 2
+    let options: Vec<&str> = body
+        .annotation(SYNC_OPTIONS)
+        .split(',')
+        .map(str::trim)
+        .collect();
+    options.contains(&"Prune=false") && options.contains(&"Delete=false")
 }
 
 /// Makes the object a PreSync hook, for Helm as for Argo CD, which removes it when the sync ends.

@@ -93,20 +93,22 @@ fn version(manifest: &Value) -> &str {
     api_version.rsplit('/').next().unwrap_or(api_version)
 }
 
-/// A regular expression for a whole value. One that is left out or empty matches any value.
+/// What a whole value must be. A field that is left out or empty matches any value.
 #[derive(Clone)]
-struct Pattern(Option<Regex>);
+enum Pattern {
+    Any,
+    Exact(String),
+    Regex(Regex),
+}
 
 impl Pattern {
-    const ANY: Self = Self(None);
-
     fn parse(text: Option<&Text>) -> Result<Self, Finding> {
         let text = match text {
             Some(text) if !text.is_empty() => text,
-            _ => return Ok(Self::ANY),
+            _ => return Ok(Self::Any),
         };
         match Regex::new(&format!("^(?:{text})$")) {
-            Ok(regex) => Ok(Self(Some(regex))),
+            Ok(regex) => Ok(Self::Regex(regex)),
             Err(_) => Err(INVALID_PATCH
                 .finding("invalid regular expression")
                 .at(&text.span)
@@ -117,14 +119,17 @@ impl Pattern {
     /// Matches just `text`, or any value if `text` is empty.
     fn exact_or_any(text: &str) -> Self {
         if text.is_empty() {
-            return Self::ANY;
+            return Self::Any;
         }
-        // Escaped text fails to compile only if it is far longer than any valid name.
-        Self(Regex::new(&format!("^{}$", regex::escape(text))).ok())
+        Self::Exact(text.to_owned())
     }
 
     fn matches(&self, text: &str) -> bool {
-        self.0.as_ref().is_none_or(|regex| regex.is_match(text))
+        match self {
+            Self::Any => true,
+            Self::Exact(exact) => exact == text,
+            Self::Regex(regex) => regex.is_match(text),
+        }
     }
 }
 
