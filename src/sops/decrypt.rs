@@ -2,7 +2,7 @@
 
 use super::cipher::DataKey;
 use super::mac::Mac;
-use super::metadata::Selector;
+use super::metadata::ValueSelector;
 use super::{Ciphertext, Identities, Metadata, Plain};
 use crate::text::yaml::{Kind, Node, Scalar};
 use crate::text::{Finding, Result, Span, Text, error};
@@ -29,7 +29,7 @@ pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Plain>
 /// Walks a file's documents in order, and works out their MAC as it goes.
 struct Decryptor {
     data_key: DataKey,
-    selector: Selector,
+    selector: ValueSelector,
     mac: Mac,
 }
 
@@ -50,7 +50,7 @@ impl Decryptor {
             Mac::of_all_values()
         };
         Ok(Self {
-            data_key: data_key(metadata, identities)?,
+            data_key: find_data_key(metadata, identities)?,
             selector: metadata.selector()?,
             mac,
         })
@@ -110,15 +110,16 @@ impl Decryptor {
     }
 
     fn must_be_encrypted(&self, text: &str, position: &Position) -> bool {
+        // sops never encrypts an empty string.
         if text.is_empty() {
             return false;
         }
         match self.selector {
-            Selector::EncryptedKeys(_) => position.is_matched,
-            Selector::UnencryptedKeys(_) => !position.is_matched,
+            ValueSelector::EncryptedKeys(_) => position.is_matched,
+            ValueSelector::UnencryptedKeys(_) => !position.is_matched,
             // The YAML tree has no comments, so the value's own form must tell. The MAC vouches
             // for the result.
-            Selector::Comments => Ciphertext::parse(text).is_some(),
+            ValueSelector::Comments => Ciphertext::parse(text).is_some(),
         }
     }
 
@@ -154,27 +155,30 @@ impl Decryptor {
     }
 }
 
-fn data_key(metadata: &Metadata, identities: &Identities) -> Result<DataKey, Finding> {
+/// The file's data key, decrypted with the first of `identities` that opens it.
+fn find_data_key(metadata: &Metadata, identities: &Identities) -> Result<DataKey, Finding> {
     let span = &metadata.node.span;
     if !identities.has_any(metadata.recipients()) {
-        let closed = error("none of your age identities can decrypt this file");
-        return Err(closed.at(span).hint(Identities::HINT));
+        let no_identity = error("none of your age identities can decrypt this file");
+        return Err(no_identity.at(span).hint(Identities::HINT));
     }
 
     metadata
         .wrapped_keys
         .iter()
-        .find_map(|wrapped| identities.unwrap_key(wrapped))
+        .find_map(|wrapped| identities.decrypt_data_key(wrapped))
         .ok_or_else(|| tampered("its data key does not decrypt", span))
 }
 
-/// sops turns a comment inside a list into an item of that list.
+/// Whether a list's item is really a comment. sops encrypts a comment inside a list as an item of
+/// that list.
 fn is_encrypted_comment(item: &Node) -> bool {
     let ciphertext = item.text().and_then(Ciphertext::parse);
     ciphertext.is_some_and(|ciphertext| ciphertext.value_type == "comment")
 }
 
-/// sops parses an unquoted scalar, and hashes its own spelling of the result.
+/// The text that goes into the MAC for an unquoted scalar. sops parses the scalar, and hashes its
+/// own spelling of the result.
 fn as_sops_hashes_it(unquoted: &str) -> String {
     match Scalar::of(unquoted) {
         Scalar::Bool(true) => "True".to_owned(),

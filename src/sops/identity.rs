@@ -32,10 +32,10 @@ impl Identity {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let key = if let Ok(key) = text.parse() {
+        let key = if let Ok(key) = text.parse::<x25519::Identity>() {
             PrivateKey::X25519(key)
         } else {
-            PrivateKey::PostQuantum(Box::new(text.parse().ok()?))
+            PrivateKey::PostQuantum(Box::new(text.parse::<pq::Identity>().ok()?))
         };
         Some(Self::new(key))
     }
@@ -56,7 +56,8 @@ impl Identity {
         }
     }
 
-    fn unwrap_key(&self, wrapped: &str) -> Option<DataKey> {
+    /// `None` if `wrapped` was damaged, or was encrypted for another key.
+    fn decrypt_data_key(&self, wrapped: &str) -> Option<DataKey> {
         let decrypted = match &self.key {
             PrivateKey::X25519(key) => age::decrypt(key, wrapped.as_bytes()),
             PrivateKey::PostQuantum(key) => age::decrypt(&**key, wrapped.as_bytes()),
@@ -81,7 +82,8 @@ impl Identities {
                 continue;
             }
             for word in line.split_whitespace() {
-                // The file is shared with sops, which can use such keys.
+                // A plugin's key is skipped and not refused: zonegen cannot use it, but sops reads
+                // the same file and can.
                 if word.starts_with("AGE-PLUGIN-") {
                     continue;
                 }
@@ -117,7 +119,9 @@ impl Identities {
             .any(|recipient| self.get(recipient).is_some())
     }
 
-    pub(super) fn unwrap_key(&self, wrapped: &WrappedKey) -> Option<DataKey> {
-        self.get(wrapped.recipient)?.unwrap_key(wrapped.ciphertext)
+    /// `None` if the recipient's private key is not here, or does not open `wrapped`.
+    pub(super) fn decrypt_data_key(&self, wrapped: &WrappedKey) -> Option<DataKey> {
+        self.get(wrapped.recipient)?
+            .decrypt_data_key(wrapped.ciphertext)
     }
 }

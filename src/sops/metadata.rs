@@ -37,11 +37,11 @@ pub struct WrappedKey<'a> {
     pub ciphertext: &'a str,
 }
 
-/// Which values of a file are encrypted. A key that matches decides for all that is below it.
-pub(super) enum Selector {
+/// Which values of a file are encrypted. A map's key that matches decides for all that is below it.
+pub(super) enum ValueSelector {
     EncryptedKeys(Regex),
     UnencryptedKeys(Regex),
-    /// Comments in the original chose them.
+    /// Comments in the plaintext file marked the values to encrypt, so their keys do not tell.
     Comments,
 }
 
@@ -89,26 +89,27 @@ impl<'a> Metadata<'a> {
         self.node.text_at("mac_only_encrypted") == Some("true")
     }
 
-    pub(super) fn selector(&self) -> Result<Selector, Finding> {
+    pub(super) fn selector(&self) -> Result<ValueSelector, Finding> {
         if let Some(pattern) = self.setting("encrypted_regex") {
-            return self.regex(pattern).map(Selector::EncryptedKeys);
+            return self.regex(pattern).map(ValueSelector::EncryptedKeys);
         }
         if let Some(pattern) = self.setting("unencrypted_regex") {
-            return self.regex(pattern).map(Selector::UnencryptedKeys);
+            return self.regex(pattern).map(ValueSelector::UnencryptedKeys);
         }
         if let Some(suffix) = self.setting("encrypted_suffix") {
-            return self.suffix_regex(suffix).map(Selector::EncryptedKeys);
+            return self.suffix_regex(suffix).map(ValueSelector::EncryptedKeys);
         }
         if self.setting("encrypted_comment_regex").is_some()
             || self.setting("unencrypted_comment_regex").is_some()
         {
-            return Ok(Selector::Comments);
+            return Ok(ValueSelector::Comments);
         }
         let suffix = self.setting("unencrypted_suffix").unwrap_or("_unencrypted");
-        self.suffix_regex(suffix).map(Selector::UnencryptedKeys)
+        self.suffix_regex(suffix)
+            .map(ValueSelector::UnencryptedKeys)
     }
 
-    /// To sops, an empty setting is an absent one.
+    /// A setting of the block, unless it is empty: to sops, an empty setting is an absent one.
     fn setting(&self, name: &str) -> Option<&'a str> {
         self.node.text_at(name).filter(|text| !text.is_empty())
     }
@@ -132,7 +133,7 @@ impl<'a> WrappedKey<'a> {
     }
 }
 
-impl Selector {
+impl ValueSelector {
     pub fn matches(&self, key: &str) -> bool {
         match self {
             Self::EncryptedKeys(pattern) | Self::UnencryptedKeys(pattern) => pattern.is_match(key),

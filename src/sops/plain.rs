@@ -4,6 +4,7 @@ use secrecy::zeroize::Zeroizing;
 
 use crate::text::yaml::{Kind, Node};
 
+/// A document in plaintext. The name has nothing to do with YAML's plain (unquoted) scalars.
 pub enum Plain {
     Null,
     /// Any other scalar, as the bytes that a Kubernetes Secret would hold for it.

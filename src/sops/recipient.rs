@@ -47,7 +47,7 @@ code! {
 /// The length of an ordinary (X25519) recipient.
 const X25519_LENGTH: usize = 62;
 
-/// Cheap to clone, since every secret holds its own list of them.
+/// A public age key. It is cheap to clone, since every secret holds its own list of recipients.
 #[derive(Clone)]
 pub struct Recipient(Arc<Parsed>);
 
@@ -63,14 +63,14 @@ enum PublicKey {
 }
 
 impl Recipient {
-    /// The error never repeats `text`, which may be a private key.
+    /// Reads an `age1...` key. The error never repeats `text`, which may be a private key.
     pub fn parse(text: &str) -> Result<Self, Finding> {
-        let key = if let Ok(key) = text.parse() {
+        let key = if let Ok(key) = text.parse::<x25519::Recipient>() {
             if is_weak(text) {
                 return Err(INVALID_RECIPIENT.finding("this is not a usable age recipient"));
             }
             PublicKey::X25519(key)
-        } else if let Ok(key) = text.parse() {
+        } else if let Ok(key) = text.parse::<pq::Recipient>() {
             PublicKey::PostQuantum(Box::new(key))
         } else {
             return Err(not_a_recipient(text));
@@ -112,16 +112,19 @@ pub fn abbreviate(recipient: &str) -> String {
 /// Whether an X25519 recipient is a point of low order. The secret shared with such a key is
 /// always zero, and the age library aborts on that.
 fn is_weak(recipient: &str) -> bool {
+    // age has parsed the text already, so it decodes. A key that did not would be refused too.
     let Ok((_, bytes)) = bech32::decode(recipient) else {
         return true;
     };
     let Ok(point) = <[u8; 32]>::try_from(bytes) else {
         return true;
     };
-    x25519_dalek::x25519([1; 32], point) == [0; 32]
+    // A point of low order gives zero with every private key, so any one will do for the test.
+    let any_private_key = [1; 32];
+    x25519_dalek::x25519(any_private_key, point) == [0; 32]
 }
 
-/// Says what `text` seems to be instead.
+/// The error for text that is no recipient. It says what kind of key the text seems to be.
 fn not_a_recipient(text: &str) -> Finding {
     if text.to_uppercase().contains(Identity::PREFIX) {
         let hint = "list its public key (`age-keygen -y`) instead; \
@@ -160,7 +163,8 @@ fn unsupported_kind(text: &str) -> Option<String> {
     Some(kind.to_owned())
 }
 
-/// A plugin's recipients are written `age1<name>1<data>`.
+/// The name in a plugin's recipient, which is written `age1<name>1<data>`. The last `1` is
+/// bech32's separator: the data never holds that digit.
 fn plugin_name(text: &str) -> Option<&str> {
     let (name, _) = text.strip_prefix("age1")?.rsplit_once('1')?;
     if name == "pq" || text.len() <= X25519_LENGTH {

@@ -18,7 +18,8 @@ const CREDENTIAL_WORDS: [&str; 8] = [
     "secretaccesskey",
 ];
 
-/// Each alternative has two groups: what may be shown, and the secret that follows it.
+/// Matches what [`redact`] masks. Each alternative has two groups: what may be shown, and the
+/// secret that follows it. If this failed to compile, `redact` would mask the whole text.
 static PRINTED_SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let alternatives = [
         r"(age-secret-key-|age-plugin-)([a-z0-9-]+)",
@@ -54,14 +55,15 @@ pub fn looks_secret(name: &str, text: &str) -> bool {
 
 /// Whether a repository's address holds a password, or over HTTP a user, which is often a token.
 ///
-/// A parser of git's addresses would miss some: to git, `me:password@host/path` is a path on the
-/// host `me`. It would be committed all the same.
+/// This splits the text itself, because git's parser would miss some passwords: to git,
+/// `me:password@host/path` is a path on the host `me`.
 pub fn address_holds_credential(address: &str) -> bool {
     let (scheme, after_scheme) = address.split_once("://").unwrap_or(("", address));
     login_of(after_scheme).is_some_and(|login| scheme.starts_with("http") || login.contains(':'))
 }
 
-/// The text may be a whole script or configuration file, with URLs of any scheme in it.
+/// Whether any URL in `text`, of any scheme, has a password that is not a variable. The text may
+/// be a whole script or configuration file.
 fn holds_url_with_password(text: &str) -> bool {
     text.split("://")
         .skip(1)
@@ -75,7 +77,8 @@ fn password_of(after_scheme: &str) -> Option<&str> {
     Some(password)
 }
 
-/// It ends at the last `@` before the path, since a password may hold an `@` of its own.
+/// The `user` or `user:password` of an address. The login ends at the last `@` before the path,
+/// since a password may hold an `@` of its own.
 fn login_of(after_scheme: &str) -> Option<&str> {
     let authority = after_scheme.split('/').next()?;
     let (login, _host) = authority.rsplit_once('@')?;
@@ -92,6 +95,7 @@ pub fn redact(text: &str) -> String {
 }
 
 fn mask(found: &Captures) -> String {
+    // Only the two groups of the alternative that matched are set, and both always are.
     let mut groups = found.iter().skip(1).flatten().map(|group| group.as_str());
     let shown = groups.next().unwrap_or_default();
     let secret = groups.next().unwrap_or_default();

@@ -5,11 +5,12 @@ use sha2::{Digest, Sha256};
 /// The first 64 bits of the text's SHA-256.
 pub fn number(text: &str) -> u64 {
     let digest: [u8; 32] = Sha256::digest(text).into();
+    // 32 bytes always have a first eight, so the default is never used.
     let first = digest.first_chunk().copied().unwrap_or_default();
     u64::from_be_bytes(first)
 }
 
-/// The same 64 bits, as 16 hexadecimal digits.
+/// The first 64 bits of the text's SHA-256, as 16 hexadecimal digits.
 pub fn short(text: &str) -> String {
     hex::encode(number(text).to_be_bytes())
 }

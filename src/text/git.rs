@@ -7,8 +7,9 @@ pub struct GitServer<'a> {
     /// With the port, if the address has one.
     pub host: String,
     pub uses_ssh: bool,
-    /// The start of every address on the server, as it was typed, since Argo CD compares the text.
-    /// It ends in its separator, so that it cannot match a host with a longer name.
+    /// The start of every address on the server, such as `https://host/` or `git@host:`. It is
+    /// kept as typed, since Argo CD compares the text. The final `/` or `:` keeps it from matching
+    /// a host with a longer name.
     pub prefix: &'a str,
 }
 
@@ -17,6 +18,7 @@ impl<'a> GitServer<'a> {
     pub fn of(address: &'a str) -> Option<Self> {
         let url = gix_url::parse(address).ok()?;
 
+        // A local path has no host.
         let mut host = url.host().unwrap_or_default().to_owned();
         if let Some(port) = url.port {
             host += &format!(":{port}");

@@ -29,7 +29,7 @@ pub fn error(message: impl Into<String>) -> Finding {
 #[derive(Debug)]
 pub struct Error {
     pub findings: Vec<Finding>,
-    /// Last words, which say how far the command had got.
+    /// Printed after the findings, to say how far the command had got.
     pub notes: Vec<String>,
 }
 

@@ -16,7 +16,8 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// A fault in an inherited setting is met once for each environment, and is kept once.
+    /// Records a finding, unless it repeats an earlier one or is at the place of a root cause.
+    /// Repeats are common: a fault in an inherited setting is met once for each environment.
     pub fn push(&mut self, finding: Finding) {
         let span = finding.span();
         if span.is_some_and(|span| self.root_causes.contains(span)) {
@@ -60,8 +61,11 @@ impl Findings {
         self.root_causes.extend(other.root_causes);
     }
 
-    /// Drops what `waivers` silence. They hold for one part of a zone, so this is called on that
-    /// part's own findings, before they are absorbed into the rest.
+    /// Drops what `waivers` silence. Where a waiver names an error that it may not silence, the
+    /// error's hint says so.
+    ///
+    /// Waivers hold for one part of a zone, so call this on that part's own findings, before they
+    /// are absorbed into the rest.
     pub fn waive(&mut self, waivers: &[Waiver]) {
         self.found.retain(|finding| !finding.is_waived_by(waivers));
 

@@ -32,11 +32,13 @@ pub struct Finding {
     pub places: Vec<Place>,
     /// The next step.
     pub hint: Option<String>,
-    /// Boxed, as is `file`, to keep small the `Result`s that carry a finding.
+    /// The object and field that the finding is about. It is boxed, as is `file`, to keep small
+    /// the `Result`s that carry a finding.
     pub subject: Option<Box<Subject>>,
-    /// For a finding with no place, since its file could not be read or is at fault as a whole.
+    /// The file of a finding that has no `places`, because the file could not be read or is at
+    /// fault as a whole.
     pub file: Option<Box<FileLine>>,
-    /// As its code says, unless a check has ruled otherwise.
+    /// Starts as the code's `waivable`. A check may change it for one finding.
     pub is_waivable: bool,
 }
 
@@ -64,6 +66,7 @@ pub struct Subject {
     pub pointer: String,
 }
 
+/// A warning about the command itself, with the same code as [`error`].
 pub fn warning(message: impl Into<String>) -> Finding {
     error(message).with_severity(Severity::Warning)
 }

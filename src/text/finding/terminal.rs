@@ -7,7 +7,8 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use super::{Error, Finding, Place, Severity};
 use crate::text::{count, redact};
 
-/// Of each severity. More would scroll the first ones, which often cause the rest, out of sight.
+/// How many findings of each severity are shown. More would scroll the first ones, which often
+/// cause the rest, out of sight.
 const MOST_SHOWN: usize = 100;
 
 impl fmt::Display for Finding {

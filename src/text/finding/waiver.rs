@@ -4,7 +4,8 @@ use wildmatch::WildMatchPattern;
 
 use super::{Code, Finding, Severity};
 
-/// `*` is the only wildcard: no name holds a NUL, which stands in for `?`.
+/// A pattern whose only wildcard is `*`. The library also wants a wildcard for one character, and
+/// gets NUL, which no name holds.
 type Pattern = WildMatchPattern<'*', '\0'>;
 
 #[derive(Clone, Debug)]
@@ -21,7 +22,7 @@ impl Waiver {
         self.is_about(finding) && (self.covers_errors || finding.severity == Severity::Warning)
     }
 
-    /// Whether it names the finding, whoever wrote it.
+    /// Whether the waiver names the finding's code and object, even if it may not silence errors.
     pub(super) fn is_about(&self, finding: &Finding) -> bool {
         if finding.code != self.code || !finding.is_waivable {
             return false;

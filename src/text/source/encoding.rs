@@ -22,10 +22,11 @@ code! {
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// `name` is the file's, for errors.
+/// The text in a file's `bytes`. Errors call the file `name`.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Finding> {
     // This decoder turns to UTF-16 if a byte order mark says so, and stops at a malformed byte.
     let mut decoder = UTF_8.new_decoder();
+    // The decoder writes only into spare capacity. The size is `None` only if it overflows `usize`.
     let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
     let mut text = String::with_capacity(capacity.unwrap_or_default());
     let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
@@ -54,6 +55,7 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Finding> {
     Ok(text)
 }
 
+/// Drops leading byte order marks, and ends every line with `\n`.
 fn normalize(mut text: String) -> String {
     // A converter that keeps the old mark and adds its own leaves two.
     if text.starts_with(BYTE_ORDER_MARK) {

@@ -18,9 +18,10 @@ pub struct Source {
     text: String,
     /// The file may hold plaintext secrets: errors give its line numbers and never its lines.
     is_private: bool,
-    /// The ranges that are masked when a line is quoted.
+    /// The ranges that are masked when a line is quoted. [`Span::conceal`] adds to them, from any
+    /// thread.
     concealed: Mutex<Vec<Range<usize>>>,
-    /// Found on first use, since nobody asks for a line of most files.
+    /// The offset of each line. It is worked out on first use, since most files get no finding.
     line_starts: OnceLock<Vec<usize>>,
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Source;
 use crate::text::redact;
 
-/// A longer line was written by a program, and quoting it helps nobody.
+/// The longest line that a finding quotes. A longer one was written by a program.
 const MAX_QUOTED_BYTES: usize = 2000;
 
 /// A range of bytes in a source. Two are equal if their files' names and their ranges are.
@@ -22,6 +22,7 @@ pub struct Span {
 impl Span {
     /// The range is cut to fit the text, and to whole characters.
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
+        // Only an offset past 4 GiB does not fit. It then points at the start of the file.
         let fit = |at: usize| u32::try_from(source.text.floor_char_boundary(at)).unwrap_or(0);
         Self {
             source: Arc::clone(source),
@@ -60,6 +61,9 @@ impl Span {
     }
 
     /// Marks this text as a possible secret: any finding that quotes its line will mask it.
+    ///
+    /// The mark goes on the shared [`Source`], so it also holds for findings that were made
+    /// earlier, or from another span.
     pub fn conceal(&self) {
         self.source.concealed().push(self.range());
     }

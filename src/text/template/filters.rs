@@ -22,6 +22,7 @@ fn yaml(value: &Value, _: Kwargs, _: &State) -> TeraResult<String> {
 
 /// A scalar as a YAML string, for labels and other places that take nothing else.
 fn quote(value: &Value, arguments: Kwargs, state: &State) -> TeraResult<String> {
+    // Text comes out quoted already. A number or a boolean is quoted as it was printed.
     let line = yaml(value, arguments, state)?;
     if line.starts_with('"') {
         return Ok(line);

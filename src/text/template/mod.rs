@@ -65,7 +65,9 @@ code! {
     }
 }
 
-/// `{{ vars.name }}`, with no filter.
+/// Matches a variable that is printed with no filter, as in `{{ vars.name }}`, and captures its
+/// path. It is never `None`: the pattern is fixed, and the tests run the example of
+/// [`UNQUOTED_VARIABLE`], which needs it.
 static UNFILTERED_VARIABLE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\{\{-? *([A-Za-z0-9_.]+) *-?\}\}").ok());
 
@@ -81,12 +83,12 @@ impl Template {
         let source = Arc::new(source);
 
         let mut tera = Tera::default();
-        // Tera's escaping is for HTML.
+        // Turns escaping off, since Tera's is for HTML.
         tera.autoescape_on(Vec::<&str>::new());
         filters::register(&mut tera);
         tera.register_function("range", limits::range);
         tera.add_raw_template(source.name(), source.text())
-            .map_err(|fault| explain(&fault, &source))?;
+            .map_err(|fault| finding_from_error(&fault, &source))?;
 
         Ok(Self {
             tera,
@@ -105,16 +107,17 @@ impl Template {
         limits::reset_range_steps();
         self.tera
             .render_to(name, &context, &mut output)
-            .map_err(|fault| explain(&fault, &self.source))?;
+            .map_err(|fault| finding_from_error(&fault, &self.source))?;
 
         let rendered = Source::decode(format!("{name} (as rendered)"), output.into_bytes())?;
         yaml::parse(rendered)
     }
 
-    /// As [`Self::render`], for users' templates: a variable with no filter may not put YAML
-    /// syntax into the output.
+    /// Renders a user's template. Unlike [`Self::render`], it refuses a variable that is printed
+    /// with no filter and holds YAML syntax.
     pub fn render_strictly(&self, context: &Value) -> Result<Vec<Node>> {
         for path in &self.unfiltered {
+            // A path that leads nowhere gives null. Tera reports that itself, if it is an error.
             let value = path.split('.').fold(context, |parent, key| &parent[key]);
             if value.as_str().is_some_and(holds_yaml_syntax) {
                 let message = format!("`{path}` holds text that YAML would take for syntax");
@@ -146,7 +149,7 @@ fn holds_yaml_syntax(text: &str) -> bool {
 }
 
 /// Tera's error as a finding that points into the template.
-fn explain(fault: &tera::Error, source: &Arc<Source>) -> Finding {
+fn finding_from_error(fault: &tera::Error, source: &Arc<Source>) -> Finding {
     match fault.kind() {
         ErrorKind::SyntaxError(report) => INVALID_TEMPLATE
             .finding(report.message())
@@ -163,13 +166,13 @@ fn explain(fault: &tera::Error, source: &Arc<Source>) -> Finding {
                 .at(&Span::new(source, 0..0))
                 .hint("check its loops")
         }
-        _ => explain_report(&fault.to_string(), source),
+        _ => finding_from_printed_error(&fault.to_string(), source),
     }
 }
 
-/// Tera reports an unknown function, filter or file only as finished text, which has
-/// `--> NAME:LINE:COLUMN` in it.
-fn explain_report(report: &str, source: &Arc<Source>) -> Finding {
+/// Makes a finding of Tera's printed `report`, at the line in its `--> NAME:LINE:COLUMN`, or else
+/// at line 1. Tera gives the position of an unknown function, filter or file in no other way.
+fn finding_from_printed_error(report: &str, source: &Arc<Source>) -> Finding {
     let headline = report.lines().next().unwrap_or_default();
     let line = reported_line(report, source.name()).unwrap_or(1);
     let hint = "a template has Tera's filters, `yaml`, `quote` and `base64`, \

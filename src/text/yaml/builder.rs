@@ -57,7 +57,7 @@ type Entries = Vec<(Text, Node)>;
 #[derive(Default)]
 pub struct Builder {
     documents: Vec<Node>,
-    /// The outermost comes first.
+    /// The lists and maps that the next node lies in, the outermost first.
     open: Vec<OpenCollection>,
     anchors: HashMap<AnchorId, (Node, Size)>,
     node_count: usize,
@@ -94,6 +94,7 @@ impl Builder {
                 tag,
                 ..
             } => {
+                // A tag outranks the quotes: `!!str 1` is text, and `!!int "1"` a number.
                 let plain = match standard_tag(tag.as_deref(), &span)? {
                     Some(name) => name != "str",
                     None => matches!(style, ScalarStyle::Plain { .. }),
@@ -108,7 +109,7 @@ impl Builder {
             Event::SequenceEnd { .. } => {
                 self.close_collection(&span, |children, _| Ok(Kind::List(children)))
             }
-            Event::MappingEnd { .. } => self.close_collection(&span, map),
+            Event::MappingEnd { .. } => self.close_collection(&span, assemble_map),
             Event::Alias { anchor_id, .. } => self.add_alias(anchor_id, &span),
             _ => Ok(()),
         }
@@ -127,10 +128,10 @@ impl Builder {
         span: Span,
         anchor: AnchorId,
     ) -> Result<(), Finding> {
-        if plain && has_false_space(&text) {
-            let false_space = INVALID_YAML.finding("this is a no-break space");
+        if plain && has_misplaced_no_break_space(&text) {
+            let misplaced = INVALID_YAML.finding("this is a no-break space");
             self.findings
-                .push(false_space.at(&span).hint(NO_BREAK_SPACE_HINT));
+                .push(misplaced.at(&span).hint(NO_BREAK_SPACE_HINT));
         }
 
         let size = Size {
@@ -162,6 +163,7 @@ impl Builder {
         end: &Span,
         assemble: fn(Vec<Node>, &mut Findings) -> Result<Kind, Finding>,
     ) -> Result<(), Finding> {
+        // The parser ends only what it has started, so there is always one.
         let Some(collection) = self.open.pop() else {
             return Ok(());
         };
@@ -251,16 +253,18 @@ fn standard_tag<'a>(tag: Option<&'a Tag>, span: &Span) -> Result<Option<&'a str>
     }
 }
 
-/// Text pasted from a web page looks right, but its no-break spaces neither indent nor end a key.
-fn has_false_space(unquoted: &str) -> bool {
+/// Whether a no-break space stands where YAML needs an ordinary one. Text pasted from a web page
+/// looks right, but its no-break spaces neither indent nor end a key.
+fn has_misplaced_no_break_space(unquoted: &str) -> bool {
     unquoted.starts_with(NO_BREAK_SPACE)
         || unquoted.ends_with(NO_BREAK_SPACE)
         || unquoted.starts_with("-\u{a0}")
         || unquoted.contains(":\u{a0}")
 }
 
-/// A map of its own entries, then those under `<<` that it does not override.
-fn map(children: Vec<Node>, findings: &mut Findings) -> Result<Kind, Finding> {
+/// Pairs `children` into keys and values. The map's own entries come first, then those under `<<`
+/// that it does not override.
+fn assemble_map(children: Vec<Node>, findings: &mut Findings) -> Result<Kind, Finding> {
     let mut entries = Entries::with_capacity(children.len() / 2);
     let mut inherited = Entries::new();
 
@@ -296,7 +300,7 @@ fn key_is_not_text(key: &Span) -> Finding {
         .hint("quote text that starts with `{` or `[`; render a template before it is read")
 }
 
-/// The value of `<<` is a map or a list of maps.
+/// Adds the entries of `value`, which follows a `<<` and must be a map or a list of maps.
 fn collect_inherited(value: Node, inherited: &mut Entries) -> Result<(), Finding> {
     match value.kind {
         Kind::Map(entries) => inherited.extend(entries),
@@ -334,7 +338,7 @@ fn report_duplicate_keys(entries: &[(Text, Node)], findings: &mut Findings) {
 }
 
 fn duplicate_key(first: &Text, second: &Text) -> Finding {
-    // A pasted secret can look like a key.
+    // In a private file the key is not named, since a pasted secret can look like a key.
     let message = if second.span.source().is_private() {
         "this key is given twice".to_owned()
     } else {

@@ -39,7 +39,8 @@ pub trait Decode: Sized {
     /// Reads `node`. After reporting a fault it returns a stand-in.
     fn decode(node: &Node, findings: &mut Findings) -> Self;
 
-    /// The value of a field that was left out of the map at `span`.
+    /// The value of a field that was left out of the map at `span`: whatever a null decodes to.
+    /// Its findings are dropped, since the record reports a missing required field itself.
     fn absent(span: &Span) -> Self {
         Self::decode(&Node::null(span), &mut Findings::default())
     }
@@ -161,7 +162,8 @@ impl<T: Decode> Decode for Spanned<T> {
     }
 }
 
-/// `None` only when left out: a key with nothing after it is a slip, not a choice.
+/// `None` only when the key is left out. A key with nothing after it is decoded as a `T`, so that
+/// a forgotten value is reported.
 impl<T: Decode> Decode for Option<T> {
     const REQUIRED: bool = false;
 

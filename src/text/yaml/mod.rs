@@ -1,8 +1,8 @@
 //! YAML in and out.
 //!
 //! [`parse`] reads a file into [`Node`]s, which keep their positions and their text as typed. From
-//! there, [`Decode`] makes zonegen's own types, and [`Node::to_value`] makes plain data. [`emit`]
-//! writes plain data.
+//! there, [`Decode`] makes zonegen's own types, and [`Node::to_value`] makes an untyped
+//! `serde_json::Value`. [`emit`] writes such a value as YAML.
 
 mod builder;
 mod choice;

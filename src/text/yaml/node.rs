@@ -1,13 +1,15 @@
 //! The YAML tree, with aliases and merge keys already applied.
 //!
-//! Access is forgiving: a node of another kind reads as empty.
+//! The accessors never fail: `items` of what is not a list, and `entries` of what is not a map,
+//! are empty.
 
 use super::scalar;
 use crate::text::{Span, Text, pointer};
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    /// A scalar's own text. For a collection or an empty value, the key that names it, if any.
+    /// Where a finding about this node points. That is the node's own text, except for a list, a
+    /// map or a null that is a map's value: those point at their key.
     pub span: Span,
     pub kind: Kind,
 }
@@ -16,7 +18,7 @@ pub struct Node {
 pub enum Kind {
     Scalar {
         text: String,
-        /// Written with no quotes, so that it may mean a number, a boolean or null.
+        /// YAML's word for unquoted. Only a plain scalar may mean a number, a boolean or null.
         plain: bool,
     },
     List(Vec<Node>),
@@ -77,9 +79,11 @@ impl Node {
         self.get(key)?.text()
     }
 
-    /// The manifests of a `kind: List`, or else this one.
+    /// The manifests in this document: its `items` if its kind ends in `List`, as `List` and
+    /// `ConfigMapList` do, or else the document itself.
     pub fn manifests(&self) -> &[Node] {
         let kind = self.text_at("kind").unwrap_or_default();
+        // A custom kind such as `AllowList` has no list of `items`, and is one manifest.
         if kind.ends_with("List")
             && let Some(items) = self.get("items")
             && (items.is_list() || items.is_null())
@@ -109,7 +113,9 @@ impl Node {
         }
     }
 
-    /// Keeps every value below this node out of findings.
+    /// Masks every value in and below this node, in any finding that quotes its line.
+    ///
+    /// The marks go on the file, which all its nodes share, so `&self` is enough.
     pub fn conceal(&self) {
         // The span of a null is its key, which is no secret.
         if self.text().is_some() {

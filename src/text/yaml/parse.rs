@@ -67,6 +67,7 @@ pub fn parse_one(source: Source) -> Result<Node> {
     Ok(only.unwrap_or_else(|| Node::null(&Span::new(&source, 0..0))))
 }
 
+/// The parser's byte offsets are optional. Where it gives none, findings point at the file's start.
 fn documents(source: &Arc<Source>) -> Result<Vec<Node>> {
     let mut builder = Builder::default();
     for parsed in Parser::new_from_str(source.text()) {

@@ -201,7 +201,8 @@ impl Field {
     }
 }
 
-/// An iterator, so that comparing a key with each field allocates nothing.
+/// A `snake_case` identifier in `camelCase`. It is an iterator, so that comparing a key with each
+/// field allocates nothing.
 fn camel_case(identifier: &str) -> impl Iterator<Item = char> {
     let mut starts_word = false;
     let letters = identifier.trim_start_matches("r#").chars();

@@ -1,5 +1,5 @@
-//! Turns the tree into plain data, for the parts of a file that have no type of zonegen's: Helm
-//! values, manifests and patches.
+//! Turns the tree into a `serde_json::Value`, for the parts of a file that have no type of
+//! zonegen's: Helm values, manifests and patches. It also reports scalars that tools would misread.
 
 use serde_json::Value;
 
@@ -93,7 +93,8 @@ fn ambiguity(text: &str) -> Option<Finding> {
     Some(AMBIGUOUS_VALUE.finding(message).hint(hint))
 }
 
-/// `1.10` is a version more often than a number, and `089` or thirty digits an identifier.
+/// Whether reading the text as a float drops digits that were probably meant. `1.10` is most often
+/// a version. A float with no point, such as `089` or thirty digits, is most often an identifier.
 fn loses_digits(float: &str) -> bool {
     if float.contains(['e', 'E']) {
         return false;

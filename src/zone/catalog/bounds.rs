@@ -23,7 +23,7 @@ impl Bounds {
     }
 }
 
-/// Reads on from the name of what is bounded: "Kubernetes 1.30 and later".
+/// Written to follow the name of what is bounded, as in "Kubernetes 1.30 and later".
 impl fmt::Display for Bounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.min, &self.max) {

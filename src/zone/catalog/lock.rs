@@ -43,7 +43,8 @@ impl Lock {
         format!("zones/{zone}/addons.lock")
     }
 
-    /// The lock that holds a zone at its present versions. Those that the spec gives need none.
+    /// The lock that holds a zone at its present versions. A version that the spec pins is left
+    /// out.
     pub fn of(zone: &Zone) -> Self {
         let versions = installed(zone)
             .into_iter()

@@ -61,7 +61,7 @@ code! {
     }
 }
 
-/// A smaller size is a slip, such as `10` or `10m` for `10Gi`.
+/// The smallest size that an option may have. Less is a slip, such as `10` or `10m` for `10Gi`.
 const MIN_SIZE_BYTES: f64 = 1e6;
 
 choice! {

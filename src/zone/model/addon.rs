@@ -24,7 +24,7 @@ pub struct Addon {
     pub ignore_differences: Vec<Value>,
     /// Namespaces beside its own that its charts write to.
     pub other_namespaces: Vec<String>,
-    /// What every environment of the cluster allows for it.
+    /// The network policies that every environment of the cluster gets for this add-on.
     pub tenant_policies: Vec<Policy>,
     pub mesh: Option<Mesh>,
 }

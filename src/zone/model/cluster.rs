@@ -21,7 +21,7 @@ pub struct Cluster {
     pub profile: Profile,
     /// The zone's admins, then the cluster's own recipients.
     pub recipients: Vec<Recipient>,
-    /// Just the cluster's own.
+    /// The recipients whose private keys the cluster's SOPS operator holds, without the admins.
     pub own_recipients: Vec<Recipient>,
     /// Whether the spec seals Argo CD's connection to it.
     pub has_credentials: bool,

@@ -32,7 +32,9 @@ pub struct Environment {
     pub read_write: Vec<Text>,
     /// The groups that may only see them.
     pub read_only: Vec<Text>,
+    /// Whether the apps are forbidden to ship NetworkPolicies.
     pub strict: bool,
+    /// Whether a build that removes the environment is refused.
     pub protected: bool,
     pub allow_sops_secrets: bool,
     pub labels: BTreeMap<String, Text>,
@@ -41,7 +43,7 @@ pub struct Environment {
     pub policies: Vec<Policy>,
     pub apps: Vec<App>,
     pub secrets: Vec<Secret>,
-    /// The zone's, the cluster's, the project's, then its own.
+    /// The names of the overlays: the zone's, the cluster's, the project's, then its own.
     pub overlays: Vec<Text>,
     pub vars: Vars,
     /// The zone's, the cluster's, the project's, then its own.
@@ -72,9 +74,10 @@ pub struct Amount {
     pub span: Option<Span>,
 }
 
+/// An image under the name that the spec gives, and the name that the cluster pulls.
 pub struct MirroredImage {
     pub upstream: String,
-    /// What the cluster pulls: the same, unless a mirror covers it.
+    /// The same as `upstream`, unless a mirror covers the image.
     pub pulled: String,
 }
 
@@ -114,7 +117,7 @@ pub struct Migration {
     pub span: Span,
     pub image: Text,
     pub command: Vec<String>,
-    /// As a container lists them.
+    /// The environment variables, as a container's `env` lists them.
     pub env: Vec<Value>,
     pub env_from: Vec<String>,
     /// The Secrets that must exist before it starts, sorted.
@@ -141,7 +144,7 @@ impl Environment {
         format!("{}-{part}", self.id)
     }
 
-    /// The Application that sets up the namespace, and its AppProject.
+    /// The name of the Application that sets up the namespace, and of its AppProject.
     pub fn namespace_application_name(&self) -> String {
         self.application_name("namespace")
     }

@@ -35,9 +35,9 @@ pub struct Zone {
     pub clusters: Vec<Cluster>,
     /// Sorted by project, then by name.
     pub environments: Vec<Environment>,
-    /// Those named at the top of zone.yaml.
+    /// The overlays that are named at the top of zone.yaml.
     pub overlays: Vec<Text>,
-    /// Those at the top of zone.yaml, which hold everywhere.
+    /// The waivers at the top of zone.yaml, which hold everywhere.
     pub waivers: Vec<Waiver>,
 }
 

@@ -23,8 +23,11 @@ pub struct Secret {
     pub r#type: String,
     pub labels: Labels,
     pub annotations: Labels,
-    /// The keys that users set. With a `registry`, they are sealed together as [`DOCKER_CONFIG`].
+    /// The keys that users give values for. These are also the keys of the Kubernetes Secret,
+    /// unless there is a `registry`. [`Self::sealed_keys`] gives the Secret's in both cases.
     pub keys: BTreeMap<String, Spanned<Origin>>,
+    /// The image registry that this secret signs in to. With one, `keys` are `username` and
+    /// `password`, and the Secret holds both inside its one key, [`DOCKER_CONFIG`].
     pub registry: Option<String>,
 }
 

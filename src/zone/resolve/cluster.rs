@@ -75,7 +75,7 @@ code! {
     }
 }
 
-/// Pod Security admission is stable from here on.
+/// The oldest supported Kubernetes, 1.25, in which Pod Security admission became stable.
 const OLDEST_MINOR: u32 = 25;
 
 /// A cluster as the spec declares it.

@@ -1,4 +1,4 @@
-//! The names that zonegen makes from the spec's, such as `<project>-<environment>`.
+//! Checks the names that zonegen makes from those in the spec, such as `<project>-<environment>`.
 //!
 //! None is ever truncated or numbered. One that is too long, reserved or taken is an error, which
 //! points at the names that it is made of.
@@ -89,7 +89,7 @@ pub fn check(zone: &Zone, findings: &mut Findings) {
 enum Among<'a> {
     Applications,
     AppProjects,
-    /// Those in Argo CD's namespace.
+    /// The Secrets in Argo CD's namespace.
     Secrets,
     Servers,
     Namespaces {
@@ -157,7 +157,8 @@ impl<'a> Register<'a> {
             self.take_namespace(cluster, &addon.namespace, &[]);
         }
 
-        // An environment in one of these namespaces could pass for the peer.
+        // Network rules trust the namespaces of DNS, ingress and monitoring by name. They are
+        // reserved, since an environment in one of them would get that trust.
         let profile = &cluster.profile;
         let dns = profile.dns.iter().flat_map(|rule| &rule.peers);
         let peers = dns

@@ -57,7 +57,7 @@ pub struct Scope<'a> {
     pub context: &'a Context<'a>,
     pub cluster: &'a Cluster,
     pub declared: Declared<'a>,
-    /// The zone's, the cluster's, the project's and the environment's own.
+    /// The settings of the zone, the cluster, the project and the environment, in that order.
     pub settings: Layers<'a, Settings>,
 }
 
@@ -65,7 +65,7 @@ pub struct Outcome<'a> {
     pub environment: Environment,
     /// Its network rules, which are not in its policies yet.
     pub pending_rules: Vec<PendingRule<'a>>,
-    /// Without those that the environment's waivers silence.
+    /// The environment's findings, without those that its waivers silence.
     pub findings: Findings,
 }
 
@@ -109,25 +109,28 @@ pub fn resolve<'a>(
     }
 }
 
+/// The cluster that the environment names, or the zone's only one. Failing that, it reports the
+/// fault and returns a stand-in. `clusters` is never empty.
 fn find_cluster<'a>(
     clusters: &'a [Cluster],
     declared: Declared,
     findings: &mut Findings,
 ) -> &'a Cluster {
-    let names = clusters.iter().map(|cluster| &cluster.name);
+    let cluster_names = clusters.iter().map(|cluster| &cluster.name);
     match (&declared.spec.cluster, clusters) {
         (None, [only]) => return only,
         (None, _) => findings.push(
             cluster::UNKNOWN_CLUSTER
                 .finding("missing `cluster`, and the zone has several")
                 .at(&declared.name.span)
-                .suggest("", names),
+                // No name was typed, so the hint lists the clusters.
+                .suggest("", cluster_names),
         ),
         (Some(name), _) => {
             if let Some(named) = clusters.iter().find(|known| known.name.value == name.value) {
                 return named;
             }
-            findings.push(cluster::unknown(name, names));
+            findings.push(cluster::unknown(name, cluster_names));
         }
     }
 
@@ -149,7 +152,7 @@ impl<'a> Scope<'a> {
             .collect()
     }
 
-    /// The apps' network rules are added to `pending_rules`.
+    /// Builds the environment's model, and adds its apps' network rules to `pending_rules`.
     fn environment(
         &self,
         pending_rules: &mut Vec<PendingRule<'a>>,
@@ -253,7 +256,7 @@ impl<'a> Scope<'a> {
     fn waivers(&self, findings: &mut Findings) -> Vec<Waiver> {
         let own = waivers::resolve(self.context.spec, &self.declared.spec.settings, findings);
 
-        // The cluster's start with the zone's.
+        // The cluster's waivers include the zone's already.
         let mut waivers = self.cluster.waivers.clone();
         waivers.extend_from_slice(&self.declared.project.waivers);
         waivers.extend(own);

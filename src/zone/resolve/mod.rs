@@ -36,7 +36,8 @@ use crate::zone::catalog::{Catalog, Lock};
 use crate::zone::model::{Cluster, Zone};
 use crate::zone::spec;
 
-/// Fails only where there is too little to go on with. Other faults are left in `findings`.
+/// Makes the model of a zone. It fails only if the zone has no cluster, and leaves any other fault
+/// in `findings`.
 pub fn resolve(
     spec: &spec::Zone,
     catalog: &Catalog,
@@ -94,7 +95,7 @@ struct Context<'a> {
     mirrors: Mirrors,
     admins: Vec<Recipient>,
     argocd_namespace: Text,
-    /// Those at the top of zone.yaml.
+    /// The waivers at the top of zone.yaml.
     waivers: Vec<Waiver>,
 }
 

@@ -27,14 +27,15 @@ code! {
     }
 }
 
-/// The first words of secrets' references and of `--allow-delete`.
+/// Names that no project may have. They mean something else at the start of a secret's reference,
+/// such as `argocd/oidc`, or of an argument of `--allow-delete`.
 const RESERVED_NAMES: [&str; 4] = ["all", "argocd", "console", "platform"];
 
 /// A project whose own checks are done.
 pub struct Project<'a> {
     pub name: &'a Text,
     pub spec: &'a spec::Project,
-    /// Its own, without the zone's.
+    /// The project's own waivers, without the zone's.
     pub waivers: Vec<Waiver>,
 }
 
@@ -47,7 +48,7 @@ pub fn resolve_all(
     let mut projects = Vec::new();
     for (name, spec) in context.spec.projects.iter() {
         let mut own_findings = Findings::default();
-        let project = check(context.spec, name, spec, &mut own_findings);
+        let project = resolve_one(context.spec, name, spec, &mut own_findings);
         own_findings.waive(&context.waivers);
         own_findings.waive(&project.waivers);
         findings.absorb(own_findings);
@@ -75,7 +76,8 @@ pub fn resolve_all(
     environments
 }
 
-fn check<'a>(
+/// Checks what a project says by itself, and resolves its waivers.
+fn resolve_one<'a>(
     zone: &spec::Zone,
     name: &'a Text,
     spec: &'a spec::Project,
@@ -119,8 +121,8 @@ impl Project<'_> {
     }
 }
 
-/// The admission policies know a project's ServiceAccounts by their namespace, whose name starts
-/// with `<project>-` as a rule. This lists the exceptions for them.
+/// Fills in `siblings` for the environments of one project. The admission policies take a namespace
+/// that starts with `<project>-` to be the project's, and must be told of any other.
 fn note_siblings(environments: &mut [Environment]) {
     let mut exceptions = Vec::new();
     for environment in environments.iter() {

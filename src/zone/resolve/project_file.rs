@@ -1,5 +1,5 @@
 //! What a project's own file may not do. The project's team writes that file, while the platform
-//! team keeps zone.yaml, so the first must not undo what the second relies on.
+//! team keeps zone.yaml, so a project must not be able to undo what zone.yaml sets.
 
 use super::layers::Layers;
 use crate::text::yaml::{Map, Record};
@@ -60,8 +60,8 @@ pub fn check_fields(
     }
 }
 
-/// Other projects' selectors, the zone's overlays and the platform itself rely on an environment's
-/// labels, annotations and variables. So a project's file may only add keys of its own.
+/// Refuses a label, an annotation or a variable in a project's file, if zone.yaml sets the same key
+/// or the platform reads it. Other projects' selectors and the zone's overlays rely on those keys.
 pub fn check_keys(zone: &spec::Zone, settings: &Layers<Settings>, findings: &mut Findings) {
     check_map(zone, &settings.of(|level| &level.labels), findings);
     check_map(zone, &settings.of(|level| &level.annotations), findings);

@@ -107,6 +107,7 @@ impl BuiltInDefault {
     /// Sets what `size` lacks. The defaults give way to the quota and to whatever `size` has, so
     /// that a pod that states no resources is admitted.
     fn fill_in(&self, size: &mut Size, quota: Option<&Spanned<Quantity>>) {
+        // The built-in amounts are constants, so they parse.
         let (Some(mut request), Some(mut limit)) =
             (Quantity::parse(self.request), Quantity::parse(self.limit))
         else {
@@ -149,7 +150,8 @@ fn check_within_quota(
         return;
     };
 
-    // A limit that the spec does not state can pass the quota only by following the request.
+    // A default limit exceeds the quota only if it was raised to a stated request, so the finding
+    // then points at that request.
     if limit.quantity.amount > quota.amount
         && let Some(span) = limit.span.as_ref().or(request.span.as_ref())
     {
@@ -231,6 +233,8 @@ fn quantity(
 }
 
 fn cores(text: &Text) -> Result<Quantity, Finding> {
+    // The only unit of CPU is `m`, and Kubernetes counts nothing finer than `1m`. A million cores
+    // or more is a slip.
     let has_cpu_unit = text.trim_end_matches('m') == without_unit(text);
     match Quantity::parse(text) {
         Some(cores) if has_cpu_unit && cores.amount < 1e6 && is_whole(cores.amount * 1e3) => {

@@ -59,7 +59,7 @@ const RESERVED_PREFIXES: [&str; 9] = [
 ];
 
 impl<'a> Layers<'a, Settings> {
-    /// Variables merge at every depth.
+    /// The variables of every level, merged at every depth.
     pub fn vars(&self) -> Vars {
         let mut vars = Vars::new();
         for level in self.iter() {
@@ -70,7 +70,7 @@ impl<'a> Layers<'a, Settings> {
         vars
     }
 
-    /// Overlays add up.
+    /// The overlays of every level, the farthest first.
     pub fn overlays(&self) -> Vec<Text> {
         let overlays = self.iter().flat_map(|level| &level.overlays);
         overlays.cloned().collect()
@@ -87,9 +87,10 @@ impl<'a> Layers<'a, Settings> {
             .collect()
     }
 
-    /// The level, with its reason if it is below `restricted`.
+    /// The Pod Security level, with its reason if it is below `restricted`.
     pub fn pod_security(&self) -> (Level, Option<Text>) {
-        // A weaker level as a bare word has no reason, so `check` refuses it.
+        // Only the map form can lower the level. A bare `baseline` has no reason, and `check`
+        // refuses it.
         if let Some(setting) = self.nearest(|level| &level.pod_security)
             && let Either::Map(given) = &setting.value
             && given.level != Level::Restricted
@@ -102,6 +103,7 @@ impl<'a> Layers<'a, Settings> {
 }
 
 /// Checks one level by itself, so that a fault shows even where a nearer level overrides it.
+/// The quota, labels and annotations are resolved here only for their findings.
 pub fn check(settings: &Settings, findings: &mut Findings) {
     resources::quota(&Layers::new([settings]), findings);
 

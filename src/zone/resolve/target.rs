@@ -45,7 +45,7 @@ pub fn resolve(zone: &spec::Zone, findings: &mut Findings) -> Target {
 }
 
 fn branch_name(branch: &Text, findings: &mut Findings) -> String {
-    if !is_plain(branch) || !is_branch_name(branch) {
+    if !has_only_safe_characters(branch) || !is_branch_name(branch) {
         findings.push(
             INVALID_TARGET
                 .finding("invalid branch name")
@@ -65,7 +65,7 @@ fn folder(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> String {
     let top = folder.split_once('/').map_or(folder, |(top, _)| top);
     let could_be_a_project = !top.contains(['-', '_']);
 
-    if !is_plain(folder) || has_odd_part {
+    if !has_only_safe_characters(folder) || has_odd_part {
         findings.push(
             INVALID_TARGET
                 .finding("invalid target path")
@@ -84,7 +84,7 @@ fn folder(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> String {
 }
 
 /// Whether no glob, template or shell would read more into the text.
-fn is_plain(text: &str) -> bool {
+fn has_only_safe_characters(text: &str) -> bool {
     text.bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
 }

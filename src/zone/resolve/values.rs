@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::kube::Labels;
 use crate::kube::names::{is_label_key, is_label_value};
-use crate::text::yaml::{Kind, Map, Node};
+use crate::text::yaml::{Map, Node};
 use crate::text::{Findings, Text, address_holds_credential, code, looks_secret};
 
 code! {
@@ -58,7 +58,7 @@ code! {
     }
 }
 
-/// The empty scheme is that of `user@host:path`.
+/// The schemes that a repository's URL may have. The empty one is that of `user@host:path`.
 const SCHEMES: [&str; 7] = ["", "https", "http", "ssh", "git", "file", "oci"];
 
 pub fn check_repo(url: &Text, findings: &mut Findings) {
@@ -119,13 +119,14 @@ pub fn check_group(group: &Text, findings: &mut Findings) {
     }
 }
 
-/// Argo CD pastes groups into CSV, where a separator would add a rule or void them all.
+/// Whether Argo CD can use `text` as a group's name. It pastes groups into its RBAC rules, which
+/// are CSV, so a separator would add a rule or void them all.
 pub fn is_group(text: &str) -> bool {
     let is_separator = |letter: char| letter.is_control() || letter == ',' || letter == '"';
     !text.is_empty() && text.trim() == text && !text.contains(is_separator)
 }
 
-/// A word processor's quotes are ordinary letters to YAML.
+/// Refuses text that starts with a word processor's quote, which YAML keeps as part of the value.
 fn refuse_curly_quotes(text: &Text, findings: &mut Findings) {
     if text.starts_with(['“', '”', '‘', '’', '„', '«']) {
         findings.push_root_cause(
@@ -147,10 +148,11 @@ pub fn labels(map: &Map<Text>, findings: &mut Findings) -> Labels {
             findings.push(invalid.at(&value.span).hint(hint));
         }
     }
+    // Labels and annotations have the same rule for keys.
     annotations(map, findings)
 }
 
-/// Annotations, checked. Their keys follow the same rule as labels', and their values none.
+/// Annotations, with their keys checked. A value may be any text.
 pub fn annotations(map: &Map<Text>, findings: &mut Findings) -> Labels {
     let mut annotations = Labels::new();
     for (key, value) in map.iter() {
@@ -167,7 +169,7 @@ pub fn annotations(map: &Map<Text>, findings: &mut Findings) -> Labels {
 
 /// Helm values, checked. They are committed in clear, and so must hold no secret.
 pub fn helm_values(node: &Node, findings: &mut Findings) -> Value {
-    if !matches!(node.kind, Kind::Map(_)) && !node.is_null() {
+    if !node.is_map() && !node.is_null() {
         findings.push(
             INVALID_SETTING
                 .finding("Helm values must be a map")
@@ -183,7 +185,8 @@ pub fn helm_values(node: &Node, findings: &mut Findings) -> Value {
     node.to_exact_value(findings)
 }
 
-/// Searches `node` and all below it. `name` is what the values call it.
+/// Reports each scalar in and below `node` that looks like a secret. `name` is the node's key:
+/// empty for the values as a whole, and for an item of a list.
 fn refuse_secrets(name: &str, node: &Node, findings: &mut Findings) {
     if node.text().is_some_and(|text| looks_secret(name, text)) {
         node.conceal();

@@ -37,10 +37,19 @@ pub fn resolve(zone: &spec::Zone, level: &Settings, findings: &mut Findings) -> 
 }
 
 fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) -> Option<Waiver> {
+    // `*` is the same as no `object`: it also covers findings that are about no object.
+    let object = spec.object.as_ref().filter(|object| object.value != "*");
+
+    // All three fields are checked before giving up, so that one run reports every fault.
     let code = findings.ok_or_report(waivable_code(&spec.code));
-    let object = findings.ok_or_report(object_pattern(spec.object.as_ref()));
-    findings.ok_or_report(require_reason(&spec.reason))?;
-    let (code, object) = (code?, object?);
+    let is_object_valid = findings.ok_or_report(check_object(object)).is_some();
+    let has_reason = findings
+        .ok_or_report(require_reason(&spec.reason))
+        .is_some();
+    if !is_object_valid || !has_reason {
+        return None;
+    }
+    let code = code?;
 
     let is_in_zone_file = spec.code.span.file() == zone.file();
     if code.severity == Severity::Error && !is_in_zone_file {
@@ -63,7 +72,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
 
     Some(Waiver {
         code,
-        object,
+        object: object.map(|object| object.value.clone()),
         covers_errors: is_in_zone_file,
     })
 }
@@ -89,19 +98,14 @@ fn waivable_code(name: &Text) -> Result<&'static Code, Finding> {
     Ok(code)
 }
 
-/// `None` stands for every finding of the code, even one that is about no object.
-fn object_pattern(object: Option<&Text>) -> Result<Option<String>, Finding> {
+/// Refuses an `object` that is not written `Kind/name`.
+fn check_object(object: Option<&Text>) -> Result<(), Finding> {
     let Some(object) = object else {
-        return Ok(None);
+        return Ok(());
     };
-    if object.value == "*" {
-        return Ok(None);
-    }
 
     match object.split_once('/') {
-        Some((kind, name)) if !kind.is_empty() && !name.is_empty() => {
-            Ok(Some(object.value.clone()))
-        }
+        Some((kind, name)) if !kind.is_empty() && !name.is_empty() => Ok(()),
         _ => Err(INVALID_WAIVER
             .finding(format!("`{}` is not `Kind/name`", object.escape_debug()))
             .at(&object.span)

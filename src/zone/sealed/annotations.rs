@@ -10,8 +10,8 @@ use crate::zone::model::Secret;
 /// recipient but keeps the data key, and this annotation gives that away.
 pub const SEALED_FOR: &str = "zonegen/sealed-for";
 
-/// A copy of the encrypted values that the spec gives in clear, so that a build with no key can
-/// tell when the spec has changed them.
+/// The values that the spec gives in clear, such as a user name. They are encrypted with the rest,
+/// so a build with no key needs this copy to tell when the spec has changed them.
 pub const CLEAR_INPUTS: &str = "zonegen/inputs";
 
 /// The annotations of a SopsSecret that is sealed as the spec now has `secret`.

@@ -32,7 +32,8 @@ impl SealedFile {
         self.document.span.source().text()
     }
 
-    /// The namespace and the name of the SopsSecret.
+    /// The namespace and the name of the SopsSecret. A missing one is empty, and so matches no
+    /// declared secret.
     pub fn name(&self) -> (&str, &str) {
         let text = |key| self.metadata(key).and_then(Node::text).unwrap_or_default();
         (text("namespace"), text("name"))
@@ -49,7 +50,8 @@ impl SealedFile {
             .collect()
     }
 
-    /// The file's ciphertexts. Two files have one in common only if they share their data key.
+    /// The file's ciphertexts, which tell where it came from: two files have a ciphertext in common
+    /// only if they share their data key.
     pub fn fingerprints(&self) -> impl Iterator<Item = &str> {
         let of_keys = self.wrapped_keys().map(|wrapped| wrapped.ciphertext);
         let of_values = self.encrypted_values().filter_map(|(_, node)| node.text());
@@ -94,6 +96,7 @@ impl SealedFile {
     }
 
     fn wrapped_keys(&self) -> impl Iterator<Item = WrappedKey<'_>> {
+        // `read` has refused any file whose `sops` block cannot be read.
         Metadata::read(&self.document)
             .map(|sops| sops.wrapped_keys)
             .unwrap_or_default()

@@ -105,6 +105,7 @@ impl Comparison<'_> {
     }
 
     fn compare_clear_inputs(&mut self) {
+        // A missing annotation reads as empty, and so agrees with a spec that has no such value.
         let declared = clear_inputs(self.secret).unwrap_or_default();
         if self.file.annotation(CLEAR_INPUTS) != declared {
             self.report("/metadata", "a value given in the spec has changed");

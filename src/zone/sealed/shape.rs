@@ -44,11 +44,15 @@ code! {
     }
 }
 
+/// The JSON pointer to the whole document.
+const ROOT: &str = "";
+
 /// The pointer to each map of a sealed file, and the fields that it may have.
 const KNOWN_FIELDS: [(&str, &[&str]); 5] = [
-    ("", &["apiVersion", "kind", "metadata", "spec", "sops"]),
+    (ROOT, &["apiVersion", "kind", "metadata", "spec", "sops"]),
     ("/metadata", &["name", "namespace", "annotations"]),
-    // In a file with no annotations this pointer stops at `metadata`, whose fields must pass.
+    // `name` and `namespace` are listed for a file with no annotations, in which `Node::nearest`
+    // stops at `metadata` and the check meets those two fields again.
     (
         "/metadata/annotations",
         &[SEALED_FOR, CLEAR_INPUTS, "name", "namespace"],
@@ -67,7 +71,7 @@ const KNOWN_FIELDS: [(&str, &[&str]); 5] = [
     ),
 ];
 
-/// Stops at the first fault.
+/// Returns the first fault in the file's shape.
 pub fn check(file: &SealedFile) -> Result<(), Finding> {
     let sops = Metadata::read(&file.document)?;
     check_kind(&file.document)?;
@@ -123,7 +127,8 @@ fn check_fields_are_known(document: &Node) -> Result<(), Finding> {
     Ok(())
 }
 
-/// The other checks look at the entries of maps, so text or a list in place of one would pass them.
+/// Refuses text or a list where a map belongs. The other checks look only at a map's entries, so
+/// they would let either pass.
 fn check_maps_are_maps(file: &SealedFile) -> Result<(), Finding> {
     let template = file.template();
     for field in ENCRYPTED_KEYS {
@@ -156,7 +161,7 @@ fn is_text_or_list(node: &Node) -> bool {
 fn check_sops_block(file: &SealedFile, sops: &Metadata) -> Result<(), Finding> {
     let block = sops.node;
 
-    // Every list in the block is one of keys: `pgp`, `kms`, `key_groups` and so on.
+    // Any list in the block holds keys that can decrypt the file: `pgp`, `kms`, `key_groups`...
     for (field, keys) in block.entries() {
         if field.value != "age" && !keys.items().is_empty() {
             let message = "this file can also be decrypted by keys other than age's";

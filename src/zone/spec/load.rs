@@ -57,7 +57,7 @@ pub fn decode(
 
     let version = root.text_at("apiVersion");
     if version.is_some_and(|version| version != API_VERSION) {
-        // Errors about another version's fields would only mislead.
+        // Drops the findings so far: errors about another version's fields would only mislead.
         findings.take();
         let unknown = INVALID_ZONE_HEADER
             .finding("unknown apiVersion")
@@ -146,8 +146,8 @@ fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings
     }
 }
 
-/// A project waives warnings in its own file while zone.yaml waives errors for it, so this is the
-/// one list that both files may add to.
+/// Whether `path` leads to a `waive`, the one list that both files may add to: a project waives
+/// warnings in its own file, while zone.yaml waives errors for it.
 fn is_list_of_waivers(path: &[&str]) -> bool {
     matches!(
         path,

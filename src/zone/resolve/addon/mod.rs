@@ -194,7 +194,7 @@ impl<'a> Declared<'a> {
         let entry = self.find_entry(context, &folder, findings)?;
         self.check_requirements(&entry, context.spec_of(cluster), findings);
 
-        // A template that is given faulty options would only add errors of its own.
+        // Faulty options stop this add-on here, since its template would only add more errors.
         let no_options = Node::null(&name.span);
         let given_options = spec.options.as_ref().unwrap_or(&no_options);
         let mut faults = Findings::default();

@@ -40,32 +40,26 @@ fn rules_by_selector(
     needs: &Allowances,
     findings: &mut Findings,
 ) -> BTreeMap<Labels, Vec<Rule>> {
-    let mut written = Vec::new();
-    for ingress in &needs.ingress {
-        let rule = WrittenRule {
-            direction: Direction::Ingress,
-            peer: &ingress.from,
-            ports: ingress.ports.as_ref(),
-            span,
-        };
-        written.push((&ingress.selector, rule));
-    }
-    for egress in &needs.egress {
-        let rule = WrittenRule {
-            direction: Direction::Egress,
-            peer: &egress.to,
-            ports: egress.ports.as_ref(),
-            span,
-        };
-        written.push((&egress.selector, rule));
-    }
-
     let mut by_selector: BTreeMap<Labels, Vec<Rule>> = BTreeMap::new();
-    for (selector, rule) in written {
-        let rules = by_selector
-            .entry(values::labels(selector, findings))
-            .or_default();
-        rules.extend(rule.resolve(cluster, findings));
+    let mut add = |selector, direction, peer, ports| {
+        let pods = values::labels(selector, findings);
+        let written = WrittenRule {
+            direction,
+            peer,
+            ports,
+            span,
+        };
+        let rules = written.resolve(cluster, findings);
+        by_selector.entry(pods).or_default().extend(rules);
+    };
+
+    for rule in &needs.ingress {
+        let ports = rule.ports.as_ref();
+        add(&rule.selector, Direction::Ingress, &rule.from, ports);
+    }
+    for rule in &needs.egress {
+        let ports = rule.ports.as_ref();
+        add(&rule.selector, Direction::Egress, &rule.to, ports);
     }
     by_selector
 }

@@ -19,7 +19,7 @@ pub struct Request<'a> {
     /// The entry's folder in the catalogue.
     pub folder: &'a str,
     pub entry: &'a Entry,
-    /// What messages call it, at the line of the spec that they point at.
+    /// What messages call the add-on. Its span is the line of the spec that they point at.
     pub name: &'a Text,
     pub namespace: &'a str,
     pub pinned_version: Option<&'a Text>,
@@ -31,7 +31,7 @@ pub struct Request<'a> {
     pub given_options: Option<&'a Node>,
 }
 
-/// What a [`Request`] comes to.
+/// The result of rendering a [`Request`].
 pub struct Installation {
     pub release: Release,
     pub charts: Vec<Chart>,
@@ -40,7 +40,8 @@ pub struct Installation {
 }
 
 impl Request<'_> {
-    /// Faults that leave the template able to run go to `findings`.
+    /// Chooses the version and runs its template. A fault that prevents either is returned, and
+    /// any other goes to `findings`.
     pub fn render(
         mut self,
         context: &Context,

@@ -34,7 +34,7 @@ pub fn resolve(spec: &Scheduling, findings: &mut Findings) -> Value {
     json!({"tolerations": tolerations, "nodeSelector": node_selector, "resources": size})
 }
 
-/// Only the fields that are given.
+/// A pod's toleration, with only the fields that the spec gives.
 fn toleration(spec: &Toleration) -> Value {
     let mut toleration = json!({});
     if let Some(key) = &spec.key {

@@ -52,10 +52,11 @@ fn check_kind(claim: &Value) -> Result<(), Finding> {
             .hint("add it with an overlay"));
     }
 
-    // This goes by the kind's name alone, so that no `apiVersion` gets past it.
+    // The API group is ignored, so that no `apiVersion` gets past this. The suffix also covers
+    // other plugins' policies, such as CiliumNetworkPolicy.
     let is_guard = kind.ends_with(kinds::NETWORK_POLICY.name)
-        || kind == kinds::RESOURCE_QUOTA.name
-        || kind == kinds::LIMIT_RANGE.name;
+        || claim.is_in_any_group(kinds::RESOURCE_QUOTA)
+        || claim.is_in_any_group(kinds::LIMIT_RANGE);
     if is_guard {
         return Err(INVALID_CLAIM
             .finding(format!("a {kind} cannot be a claim"))
@@ -89,7 +90,7 @@ fn check_annotations(claim: &Value) -> Result<(), Finding> {
 }
 
 fn check_holds_no_secret(claim: &Spanned<Value>) -> Result<(), Finding> {
-    // The compiler judges Secrets and their kin, wherever they come from.
+    // A kind that ends in `Secret` is left to the compiler, which checks those wherever they are.
     if claim.kind().ends_with(kinds::SECRET.name) || !holds_secret("", claim) {
         return Ok(());
     }
@@ -100,6 +101,8 @@ fn check_holds_no_secret(claim: &Spanned<Value>) -> Result<(), Finding> {
         .hint("declare it under `secrets`, and name that Secret"))
 }
 
+/// Searches `value` and all below it. `key` is its field's name: empty for the whole claim, and for
+/// an item of a list.
 fn holds_secret(key: &str, value: &Value) -> bool {
     match value {
         Value::String(text) => looks_secret(key, text),

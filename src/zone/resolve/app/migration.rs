@@ -39,7 +39,8 @@ code! {
 const OLDEST_KUBECTL: u32 = 31;
 const DEFAULT_DEADLINE_SECONDS: u32 = 600;
 
-/// `selector` holds the labels of the app's pods, which the Job's pod gets too.
+/// The app's migration, or `None` if it has none or names no image. `selector` holds the labels of
+/// the app's pods, which the Job's pod gets too.
 pub(super) fn resolve(
     scope: &Scope,
     app: &Declared,
@@ -50,14 +51,14 @@ pub(super) fn resolve(
         .layers
         .nearest_list(|level| &level.pre_sync.wait_for_secrets);
     let Some(nearest) = app.layers.nearest(|level| &level.pre_sync.migration) else {
-        refuse_idle_wait(listed_secrets, findings);
+        refuse_wait_without_migration(listed_secrets, findings);
         return None;
     };
     let span = &nearest.span;
     let levels = app.layers.iter();
     let layers = Layers::new(levels.filter_map(|level| level.pre_sync.migration.as_deref()));
 
-    let image = image(&layers, span, findings)?;
+    let image = require_image(&layers, span, findings)?;
     let env = variables(scope, &layers, findings);
     let env_from = layers.nearest_list(|level| &level.env_from);
     let wait_for = secrets_to_wait_for(listed_secrets, &layers, findings);
@@ -90,7 +91,7 @@ pub(super) fn resolve(
     })
 }
 
-fn refuse_idle_wait(secrets: &[Text], findings: &mut Findings) {
+fn refuse_wait_without_migration(secrets: &[Text], findings: &mut Findings) {
     if let Some(first) = secrets.first() {
         findings.push(
             INVALID_MIGRATION
@@ -101,7 +102,7 @@ fn refuse_idle_wait(secrets: &[Text], findings: &mut Findings) {
     }
 }
 
-fn image<'a>(
+fn require_image<'a>(
     layers: &Layers<'a, spec::Migration>,
     migration: &Span,
     findings: &mut Findings,
@@ -172,8 +173,8 @@ fn refuse_clear_secret(name: &str, text: &Text, findings: &mut Findings) {
     }
 }
 
-/// A Job that reads a key that its Secret lacks never starts. Only a secret that lists its keys in
-/// the spec can be checked: any other may come from an operator.
+/// Refuses a key that the secret does not declare, since the Job would never start. Only a secret
+/// that lists its keys in the spec can be checked: any other may come from an operator.
 fn check_key_is_declared(scope: &Scope, reference: &SecretKey, findings: &mut Findings) {
     let SecretKey { secret, key } = reference;
     let in_project = scope.declared.project.spec.secrets.get(secret);
@@ -196,7 +197,7 @@ fn check_key_is_declared(scope: &Scope, reference: &SecretKey, findings: &mut Fi
     }
 }
 
-/// Those that `waitForSecrets` lists and those that the container reads, sorted.
+/// The Secrets that `waitForSecrets` lists and those that the container reads, sorted.
 fn secrets_to_wait_for(
     listed: &[Text],
     layers: &Layers<spec::Migration>,

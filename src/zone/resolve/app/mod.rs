@@ -66,7 +66,7 @@ pub fn resolve_all<'a>(
     apps
 }
 
-/// An app with no source is most often an override whose name is misspelt.
+/// Reports an app with no source. Most often it is an override whose name is misspelt.
 fn require_source(app: &Declared, project: &spec::Project, findings: &mut Findings) {
     if app.layers.nearest(|level| &level.source.repo).is_some() {
         return;
@@ -137,7 +137,7 @@ fn empty_policy(app: &Declared, findings: &mut Findings) -> Policy {
 }
 
 impl<'a> Declared<'a> {
-    /// The project's rules for the app and the environment's add up.
+    /// The app's network rules: the project's, then the environment's. Neither replaces the other.
     fn rules(&self) -> impl Iterator<Item = WrittenRule<'a>> {
         self.layers
             .iter()

@@ -31,6 +31,9 @@ code! {
 /// Helm's own limit.
 const MAX_RELEASE_LENGTH: usize = 53;
 
+/// The top folder of a repository, as [`check_inside_repo`] takes it.
+const REPO_ROOT: &str = "";
+
 /// Each field of the source, from the nearest level that sets it.
 struct Fields<'a> {
     r#type: SourceType,
@@ -40,7 +43,7 @@ struct Fields<'a> {
     chart: Option<&'a Text>,
     release_name: Option<&'a Text>,
     value_files: Option<&'a Spanned<Vec<Text>>>,
-    /// Only where they are: unlike the other fields, values merge.
+    /// Only the place of the nearest `values`. Their content comes from [`merged_values`].
     values: Option<&'a Span>,
     recurse: Option<&'a Spanned<bool>>,
 }
@@ -49,7 +52,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
     let layers = app.layers.of(|level| &level.source);
     let fields = Fields::nearest(&layers);
     fields.check_location(app.name, findings);
-    fields.check_each_applies(findings);
+    fields.refuse_fields_of_other_types(findings);
 
     let release = fields.release(app.name, findings);
     let value_files = fields.value_files.map_or(&[][..], |files| &files.value);
@@ -59,7 +62,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
     let values = merged_values(&layers, findings);
 
     if let Some(path) = fields.path {
-        check_inside_repo("", path, findings);
+        check_inside_repo(REPO_ROOT, path, findings);
         for file in value_files {
             if !file.contains("://") {
                 check_inside_repo(path, file, findings);
@@ -67,6 +70,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
         }
     }
 
+    // A missing field is reported already, and empty text takes its place.
     let stand_in = app.name.derive(String::new());
     let repo = fields.repo.unwrap_or(&stand_in);
     Source {
@@ -140,7 +144,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Refuses the fields that belong to another type of source.
-    fn check_each_applies(&self, findings: &mut Findings) {
+    fn refuse_fields_of_other_types(&self, findings: &mut Findings) {
         use SourceType::{Directory, Helm};
 
         let fields = [
@@ -199,9 +203,14 @@ fn merged_values(layers: &Layers<spec::Source>, findings: &mut Findings) -> Opti
     merged
 }
 
-/// `path` is relative to `folder`, or to the repository's root if it starts with `/`.
+/// Refuses a `path` whose `..` lead out of the repository. The path is relative to `folder`, or to
+/// the repository's root if it starts with `/`.
 fn check_inside_repo(folder: &str, path: &Text, findings: &mut Findings) {
-    let folder = if path.starts_with('/') { "" } else { folder };
+    let folder = if path.starts_with('/') {
+        REPO_ROOT
+    } else {
+        folder
+    };
 
     let mut depth = 0_usize;
     for part in folder.split('/').chain(path.split('/')) {

@@ -32,7 +32,7 @@ const DEFAULT_NAMESPACE: &str = "argo-cpin";
 /// The folder of Argo CD's entry in the catalogue.
 const CATALOG_FOLDER: &str = "argocd";
 
-/// `host` is the one of `clusters` that Argo CD runs on.
+/// Argo CD with its chart and its secrets. `host` is the one of `clusters` that it runs on.
 pub fn resolve(
     context: &Context,
     clusters: &[Cluster],
@@ -45,11 +45,12 @@ pub fn resolve(
     let oidc = oidc(context.spec);
     let (release, charts) = match render(context, host, oidc.as_ref(), findings) {
         Some(installation) => (installation.release, installation.charts),
+        // `render` has reported why. The error stops the build, so an empty chart can stand in.
         None => Default::default(),
     };
     let mut chart = charts.into_iter().next().unwrap_or_default();
-    if let Some(values) = &spec.values {
-        helm_values::merge_into(&mut chart, values, findings);
+    if let Some(given) = &spec.values {
+        helm_values::merge_into(&mut chart, given, findings);
     }
 
     ArgoCd {
@@ -116,7 +117,7 @@ fn render(
 ) -> Option<Installation> {
     let spec = &context.spec.argocd;
 
-    // A template that is given faulty options would only add errors of its own.
+    // Faulty settings stop the rendering here, since the template would only add more errors.
     let mut faults = Findings::default();
     check_settings(spec, &mut faults);
     let options = options(spec, oidc, &mut faults);

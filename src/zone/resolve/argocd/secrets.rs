@@ -27,7 +27,8 @@ code! {
 pub const OIDC_SECRET: &str = "oidc";
 pub const OIDC_KEY: &str = "clientSecret";
 
-/// A Secret that Argo CD finds by a label. One of its keys is secret, and the others say what for.
+/// A Secret that Argo CD finds by its `label`. `secret_key` holds the credential, and
+/// `clear_values` say where it applies, such as a URL.
 struct Login<'a> {
     name: Text,
     label: (&'a str, &'a str),

@@ -77,7 +77,8 @@ struct Link<'a> {
     span: &'a Span,
 }
 
-/// `pending` has the rules of each of `environments`, in the same order.
+/// Resolves the pending rules, and adds each to the policy of its app or environment. `pending`
+/// has the rules of each of `environments`, in the same order.
 pub fn add_rules(
     clusters: &[Cluster],
     environments: &mut [Environment],
@@ -106,8 +107,10 @@ pub fn add_rules(
     add_links(environments, &links, findings);
 }
 
+/// Opens the near end of each link, and within a project the far end too. An egress link to another
+/// project is reported unless that project has an ingress link to match.
 fn add_links(environments: &mut [Environment], links: &[Link], findings: &mut Findings) {
-    // By the environment that receives, and the one that connects.
+    // The ingress links, by the environment that receives and the one that connects.
     let mut ingress: HashMap<(usize, usize), Vec<&Link>> = HashMap::new();
     for link in links {
         if link.direction == Direction::Ingress {
@@ -134,7 +137,7 @@ fn add_links(environments: &mut [Environment], links: &[Link], findings: &mut Fi
         } else if link.direction == Direction::Egress {
             let receivers_rules = ingress.get(&(far.environment, near.environment));
             if !receivers_rules.is_some_and(|rules| link.is_allowed_by(rules)) {
-                findings.push(one_sided(environments, link));
+                findings.push(one_sided_connection(environments, link));
             }
         }
     }
@@ -153,7 +156,8 @@ fn add_rule(environments: &mut [Environment], end: End, rule: Rule) {
     }
 }
 
-/// The pods that `peer` names. What it leaves out is the same as at `near`.
+/// The pods that `peer` names. If it leaves out the project or the environment, that of `near` is
+/// meant. `environments` must be sorted by project and then by name.
 fn find_end(
     environments: &[Environment],
     near: End,
@@ -243,7 +247,8 @@ fn unknown_environment(
         .suggest(project, projects)
 }
 
-fn one_sided(environments: &[Environment], egress: &Link) -> Finding {
+/// The error for an egress link that the receiving project has not agreed to.
+fn one_sided_connection(environments: &[Environment], egress: &Link) -> Finding {
     let sender = &environments[egress.near.environment];
     let receiver = &environments[egress.far.environment];
 

@@ -4,7 +4,8 @@
 //! those that name a part of the zone, and [`profile`] says what named peers mean on a cluster.
 //!
 //! To Kubernetes, a rule with no peers allows everyone and one with no ports allows every port.
-//! So a list that comes out empty is always an error here.
+//! So a peer that stands for nobody is an error, and so is `ports: []`. Only a rule that leaves
+//! `ports` out allows every port.
 
 pub mod links;
 pub mod peers;
@@ -70,37 +71,41 @@ impl<'a> WrittenRule<'a> {
         let profile = &cluster.profile;
 
         let peers = match &self.peer.value {
-            Either::Word(NamedPeer::Dns) => return self.with_dns(cluster, &ports),
+            Either::Word(NamedPeer::Dns) => return self.dns_rules(cluster, &ports),
             Either::Word(NamedPeer::ApiServer) if self.direction == Direction::Egress => {
-                return self.calling_api_server(cluster, findings);
+                return self.api_server_egress_rules(cluster, findings);
             }
-            Either::Word(NamedPeer::ApiServer) => self.require(
+            Either::Word(NamedPeer::ApiServer) => self.peers_or_report(
                 &profile.api_server,
                 "apiServer.addresses",
                 cluster,
                 findings,
             ),
-            Either::Word(NamedPeer::IngressController) => self.require(
+            Either::Word(NamedPeer::IngressController) => self.peers_or_report(
                 &profile.ingress_controller,
                 "ingressController",
                 cluster,
                 findings,
             ),
             Either::Word(NamedPeer::Monitoring) => {
-                self.require(&profile.monitoring, "monitoring", cluster, findings)
+                self.peers_or_report(&profile.monitoring, "monitoring", cluster, findings)
             }
             Either::Word(NamedPeer::Internet) => peers::internet(),
-            Either::Map(spec) => Vec::from_iter(peers::resolve(spec, &self.peer.span, findings)),
+            Either::Map(spec) => match peers::resolve(spec, &self.peer.span, findings) {
+                Some(peer) => vec![peer],
+                None => Vec::new(),
+            },
         };
+        // The fault is reported already. No rule is made, since one with no peers allows everyone.
         if peers.is_empty() {
             return Vec::new();
         }
 
-        self.refuse_named_ports_of_hosts(&peers, &ports, findings);
-        vec![self.with(peers, ports)]
+        self.refuse_named_ports_of_ip_blocks(&peers, &ports, findings);
+        vec![self.to_rule(peers, ports)]
     }
 
-    fn with(self, peers: Vec<Peer>, ports: Vec<Port>) -> Rule {
+    fn to_rule(self, peers: Vec<Peer>, ports: Vec<Port>) -> Rule {
         Rule {
             direction: self.direction,
             peers,
@@ -109,17 +114,19 @@ impl<'a> WrittenRule<'a> {
         }
     }
 
-    /// A rule for each of the cluster's DNS servers, on its own ports unless `ports` has some.
-    fn with_dns(self, cluster: &Cluster, ports: &[Port]) -> Vec<Rule> {
+    /// A rule for the cluster's DNS pods, and one for any node-local cache. Each keeps the ports
+    /// that the cluster gives it, unless `ports` has some.
+    fn dns_rules(self, cluster: &Cluster, ports: &[Port]) -> Vec<Rule> {
         let mut rules = Vec::new();
         for dns in &cluster.profile.dns {
             let ports = if ports.is_empty() { &dns.ports } else { ports };
-            rules.push(self.with(dns.peers.clone(), ports.to_vec()));
+            rules.push(self.to_rule(dns.peers.clone(), ports.to_vec()));
         }
         rules
     }
 
-    fn calling_api_server(self, cluster: &Cluster, findings: &mut Findings) -> Vec<Rule> {
+    /// The rule for `to: api-server`, which always has the cluster's own port.
+    fn api_server_egress_rules(self, cluster: &Cluster, findings: &mut Findings) -> Vec<Rule> {
         if let Some(ports) = self.ports {
             let hint = "remove `ports`: policies see the endpoint's port, which is the cluster's \
                         `apiServer.port`";
@@ -127,11 +134,15 @@ impl<'a> WrittenRule<'a> {
                 ports::INVALID_PORT.finding("a rule for `api-server` cannot have `ports`");
             findings.push(needless.at(&ports.span).hint(hint));
         }
-        Vec::from_iter(api_server_rule(cluster, self.span, findings))
+        match api_server_rule(cluster, self.span, findings) {
+            Some(rule) => vec![rule],
+            None => Vec::new(),
+        }
     }
 
-    /// What a named peer means on `cluster`, where `setting` would define it.
-    fn require(
+    /// Returns `peers`, which are what a named peer means on `cluster`. If there are none, it also
+    /// reports that the cluster lacks `setting`.
+    fn peers_or_report(
         self,
         peers: &[Peer],
         setting: &str,
@@ -153,11 +164,17 @@ impl<'a> WrittenRule<'a> {
         peers.to_vec()
     }
 
-    /// A port's name is looked up in the pod that receives the connection.
-    fn refuse_named_ports_of_hosts(self, peers: &[Peer], ports: &[Port], findings: &mut Findings) {
-        let goes_to_hosts = self.direction == Direction::Egress
+    /// Refuses a named port in an egress rule to an IP block. A port's name is looked up in the pod
+    /// that receives the connection, and an address has no pod.
+    fn refuse_named_ports_of_ip_blocks(
+        self,
+        peers: &[Peer],
+        ports: &[Port],
+        findings: &mut Findings,
+    ) {
+        let goes_to_ip_block = self.direction == Direction::Egress
             && peers.iter().any(|peer| matches!(peer, Peer::Block { .. }));
-        if goes_to_hosts
+        if goes_to_ip_block
             && ports.iter().any(Port::is_named)
             && let Some(written) = self.ports
         {

@@ -44,6 +44,7 @@ pub fn resolve_all(peers: &spec::Peers, findings: &mut Findings) -> Vec<Peer> {
         .collect()
 }
 
+/// The pods or the addresses that `spec` describes, or `None` with the fault reported.
 pub fn resolve(spec: &PeerSpec, span: &Span, findings: &mut Findings) -> Option<Peer> {
     const EMPTY: &str = "an empty peer would allow everyone";
     const MIXED: &str = "these fields cannot be combined in one peer";
@@ -69,7 +70,7 @@ pub fn resolve(spec: &PeerSpec, span: &Span, findings: &mut Findings) -> Option<
             (Some(_), Some(_)) => MIXED,
         },
         PeerForm::Addresses => match &spec.cidr {
-            Some(cidr) => return block(cidr, &spec.except, findings),
+            Some(cidr) => return ip_block(cidr, &spec.except, findings),
             None => MIXED,
         },
         PeerForm::PartOfZone => "an app or environment cannot be named here",
@@ -87,7 +88,7 @@ pub fn resolve(spec: &PeerSpec, span: &Span, findings: &mut Findings) -> Option<
 pub fn addresses(texts: &[Text], findings: &mut Findings) -> Vec<Peer> {
     texts
         .iter()
-        .filter_map(|text| block(text, &[], findings))
+        .filter_map(|text| ip_block(text, &[], findings))
         .collect()
 }
 
@@ -96,17 +97,21 @@ pub fn internet() -> Vec<Peer> {
     let families: [(&str, &[&str]); 2] =
         [("0.0.0.0/0", &NOT_INTERNET_V4), ("::/0", &NOT_INTERNET_V6)];
 
+    // These ranges are constants, so they all parse.
     let mut peers = Vec::new();
     for (everything, private) in families {
-        if let Ok(cidr) = everything.parse() {
-            let except = private.iter().flat_map(|range| range.parse()).collect();
+        if let Ok(cidr) = everything.parse::<IpNet>() {
+            let except = private
+                .iter()
+                .filter_map(|range| range.parse::<IpNet>().ok())
+                .collect();
             peers.push(Peer::Block { cidr, except });
         }
     }
     peers
 }
 
-fn block(cidr: &Text, exceptions: &[Text], findings: &mut Findings) -> Option<Peer> {
+fn ip_block(cidr: &Text, exceptions: &[Text], findings: &mut Findings) -> Option<Peer> {
     let cidr = network(cidr, findings)?;
 
     let mut except = Vec::new();

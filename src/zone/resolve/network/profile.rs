@@ -10,7 +10,7 @@ use crate::zone::spec::{self, Cni, Distribution, Dns};
 
 const DEFAULT_API_SERVER_PORT: &str = "6443";
 
-/// A node-local cache listens on these, wherever the DNS pods behind it do.
+/// The ports of a node-local cache. They are fixed, even if the DNS pods behind it use others.
 const NODE_LOCAL_DNS_PORTS: [&str; 2] = ["53/udp", "53/tcp"];
 
 pub fn resolve(
@@ -20,6 +20,7 @@ pub fn resolve(
     findings: &mut Findings,
 ) -> Profile {
     let Some(defaults) = findings.ok_or_report(catalog.distribution(distribution)) else {
+        // The error stops the build, so this empty stand-in is never compiled.
         return Profile::default();
     };
     let ingress_controller = cluster
@@ -31,7 +32,7 @@ pub fn resolve(
     Profile {
         dns: dns(&cluster.dns, &defaults.dns, findings),
         api_server: api_server(cluster, findings),
-        api_server_ports: Vec::from_iter(api_server_port(cluster, findings)),
+        api_server_ports: api_server_ports(cluster, findings),
         ingress_controller: peers::resolve_all(ingress_controller, findings),
         monitoring: peers::resolve_all(monitoring, findings),
         assigns_user: defaults.assigns_user,
@@ -75,6 +76,7 @@ fn dns(given: &Dns, defaults: &Dns, findings: &mut Findings) -> Vec<Rule> {
     rules
 }
 
+/// The peers that stand for the API server. Its addresses are checked even if they go unused.
 fn api_server(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Peer> {
     let addresses = match &cluster.api_server {
         Some(endpoints) => peers::addresses(&endpoints.addresses, findings),
@@ -87,11 +89,18 @@ fn api_server(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Peer> {
     addresses
 }
 
-fn api_server_port(cluster: &spec::Cluster, findings: &mut Findings) -> Option<Port> {
-    if let Some(endpoints) = &cluster.api_server
-        && let Some(port) = &endpoints.port
+/// The API server's one port, as a rule lists it. The list is empty only after a reported error.
+fn api_server_ports(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Port> {
+    let port = if let Some(endpoints) = &cluster.api_server
+        && let Some(given) = &endpoints.port
     {
-        return ports::resolve(port, findings);
+        ports::resolve(given, findings)
+    } else {
+        Port::parse(DEFAULT_API_SERVER_PORT)
+    };
+
+    match port {
+        Some(port) => vec![port],
+        None => Vec::new(),
     }
-    Port::parse(DEFAULT_API_SERVER_PORT)
 }

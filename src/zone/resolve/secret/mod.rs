@@ -46,7 +46,7 @@ code! {
     }
 }
 
-/// A secret's name is also its file's, which has an ending and at most 255 bytes.
+/// A secret's file is `<name>.sops.yaml`, and a file's name has at most 255 bytes.
 const MAX_NAME_LENGTH: usize = 200;
 
 /// Each type under `kubernetes.io/`, with the keys that it must have.
@@ -97,6 +97,7 @@ impl Destination<'_> {
             required_keys = REGISTRY_KEYS;
         }
 
+        // A secret that lists no keys gets those that its type requires.
         if secret.keys.is_empty() {
             for key in required_keys {
                 let origin = name.derive(Origin::Manual);
@@ -156,7 +157,8 @@ fn add_metadata(secret: &mut Secret, level: &spec::Secret, findings: &mut Findin
     }
 }
 
-/// Returns the keys that the type requires.
+/// Sets the secret's type from what the spec says, and returns the keys that this type requires.
+/// A built-in type may be written short, as `tls`, `basic` or `ssh`.
 fn set_type(secret: &mut Secret, given: &Text, findings: &mut Findings) -> &'static [&'static str] {
     let word = given.trim_start_matches("kubernetes.io/").to_lowercase();
     for (name, required_keys) in BUILT_IN_TYPES {

@@ -71,7 +71,8 @@ fn from_variable(name: &Text, findings: &mut Findings) -> Origin {
     Origin::Env(name.value.clone())
 }
 
-/// A project that could name any path could have the build machine's files delivered to its pods.
+/// Only zone.yaml may name a file outside the repository. Otherwise a project could have the build
+/// machine's files delivered to its pods.
 fn from_file(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> Origin {
     let is_inside_repository = Path::new(path.as_str())
         .components()
