@@ -69,7 +69,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     // `--apply` and `--context` come together or not at all.
     match &args.context {
         Some(context) => apply(&bootstrap, context, args)?,
-        None => print(&bootstrap)?,
+        None => print_manifests(&bootstrap)?,
     }
     if bootstrap.is_for_argocd() {
         output::note(&next_steps(zone));
@@ -88,7 +88,7 @@ fn apply(bootstrap: &Bootstrap, context: &str, args: &Args) -> Result<()> {
     output::print(applied)
 }
 
-fn print(bootstrap: &Bootstrap) -> Result<()> {
+fn print_manifests(bootstrap: &Bootstrap) -> Result<()> {
     if io::stdout().is_terminal() {
         let refusal = error("this would show private keys on the terminal");
         let hint =

@@ -61,7 +61,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let builds = compile_all(workspace, &zones, sealing)?;
     Build::publish_all(&builds, destination, &permissions, |build, outcome| {
         note_files_to_commit(build);
-        give_warnings(build, destination, outcome);
+        print_warnings(build, destination, outcome);
         note_abandoned_addons(build, outcome);
         output::print(verdict(build, destination, outcome))
     })
@@ -91,16 +91,16 @@ fn note_files_to_commit(build: &Build) {
 
     let sealed = match build.secrets.fresh.len() {
         0 => String::new(),
-        sealed => format!("Sealed {}. ", count(sealed, "secret")),
+        secrets => format!("Sealed {}. ", count(secrets, "secret")),
     };
-    let listed = output::some_of(&paths);
+    let listed = output::first_few(&paths);
     output::note(&format!("{sealed}Commit to the spec repository:{listed}"));
 }
 
-fn give_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
+fn print_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
     if !outcome.drift.is_empty() {
         let folder = &build.compiler.zone.target.path;
-        let listed = output::some_of(&outcome.drift);
+        let listed = output::first_few(&outcome.drift);
         output::warn(
             warning(format!("overwrote hand edits in {folder}:{listed}"))
                 .hint("to keep a change, make it in the spec or in an overlay"),

@@ -53,30 +53,31 @@ Examples:
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let zone = &args.zone;
+    let choice = &args.zone;
     match &args.command {
         Command::List { addon, mirror } => match addon {
-            Some(addon) => describe(workspace, zone, addon),
-            None if *mirror => output::print(mirror_table(&zone.load(workspace)?.zone)),
-            None => list(workspace, zone),
+            Some(addon) => describe(workspace, choice, addon),
+            None if *mirror => output::print(mirror_table(&choice.load(workspace)?.zone)),
+            None => list(workspace, choice),
         },
-        Command::Update { addons } => update(workspace, zone, addons),
-        Command::Export => export(workspace, zone),
+        Command::Update { addons } => update(workspace, choice, addons),
+        Command::Export => export(workspace, choice),
     }
 }
 
-fn list(workspace: &Workspace, zone: &ZoneChoice) -> Result<()> {
-    let Some(compiler) = load_if_any(workspace, zone)? else {
-        return output::print(entry_table(&Catalog::built_in())?);
+fn list(workspace: &Workspace, choice: &ZoneChoice) -> Result<()> {
+    let Some(compiler) = load_if_any(workspace, choice)? else {
+        return output::print(catalog_table(&Catalog::built_in())?);
     };
     let installed = installed_table(&compiler.zone);
-    let entries = entry_table(&compiler.catalog)?;
-    output::print(format!("{installed}\n{entries}"))
+    let available = catalog_table(&compiler.catalog)?;
+    output::print(format!("{installed}\n{available}"))
 }
 
-fn describe(workspace: &Workspace, zone: &ZoneChoice, addon: &str) -> Result<()> {
-    // People look an add-on up while its options are wrong, and then the zone does not load.
-    let catalog = match zone.load(workspace) {
+fn describe(workspace: &Workspace, choice: &ZoneChoice, addon: &str) -> Result<()> {
+    // A zone that does not load falls back on the built-in catalogue, since people look an add-on
+    // up just when they have got its options wrong.
+    let catalog = match choice.load(workspace) {
         Ok(compiler) => compiler.catalog,
         Err(_) => Catalog::built_in(),
     };
@@ -87,8 +88,8 @@ fn describe(workspace: &Workspace, zone: &ZoneChoice, addon: &str) -> Result<()>
     output::print(addon_page(&catalog, addon)?)
 }
 
-fn update(workspace: &Workspace, zone: &ZoneChoice, addons: &[String]) -> Result<()> {
-    let zone = workspace.zone(zone.zone.as_deref())?;
+fn update(workspace: &Workspace, choice: &ZoneChoice, addons: &[String]) -> Result<()> {
+    let zone = workspace.zone(choice.zone.as_deref())?;
     let Outcome::Written(changes) = catalog_update::update(workspace, &zone, addons)? else {
         let up_to_date = format!("{zone}: every version already matches the catalogue\n");
         return output::print(up_to_date);
@@ -104,20 +105,21 @@ fn update(workspace: &Workspace, zone: &ZoneChoice, addons: &[String]) -> Result
     Ok(())
 }
 
-fn export(workspace: &Workspace, zone: &ZoneChoice) -> Result<()> {
-    let catalog = match load_if_any(workspace, zone)? {
+fn export(workspace: &Workspace, choice: &ZoneChoice) -> Result<()> {
+    let catalog = match load_if_any(workspace, choice)? {
         Some(compiler) => compiler.catalog,
         None => Catalog::built_in(),
     };
     output::print_json(&catalog.export())
 }
 
-/// `None` outside a spec repository, where there is still the built-in catalogue to look at.
-fn load_if_any(workspace: &Workspace, zone: &ZoneChoice) -> Result<Option<Compiler>> {
-    if zone.zone.is_none() && !workspace.exists("zones") {
+/// Loads the chosen zone. `None` outside a spec repository, where the caller shows the built-in
+/// catalogue.
+fn load_if_any(workspace: &Workspace, choice: &ZoneChoice) -> Result<Option<Compiler>> {
+    if choice.zone.is_none() && !workspace.exists("zones") {
         return Ok(None);
     }
-    zone.load(workspace).map(Some)
+    choice.load(workspace).map(Some)
 }
 
 fn installed_table(zone: &Zone) -> String {
@@ -134,7 +136,7 @@ fn installed_table(zone: &Zone) -> String {
     output::table(&rows)
 }
 
-fn entry_table(catalog: &Catalog) -> Result<String> {
+fn catalog_table(catalog: &Catalog) -> Result<String> {
     let mut rows = table_with(["IN THE CATALOGUE", "DEFAULT", "WHAT IT IS"]);
     for name in catalog.addon_names() {
         let entry = catalog.addon(name)?;
@@ -178,7 +180,8 @@ fn addon_page(catalog: &Catalog, name: &str) -> Result<String> {
     Ok(page)
 }
 
-/// Each option is followed by those inside it: `issuers`, then `issuers.*.email`.
+/// Adds a row for each option, followed by the options inside it: `issuers`, then
+/// `issuers.*.email`.
 fn add_option_rows(rows: &mut Vec<[String; 4]>, prefix: &str, options: &Map<Declaration>) {
     for (name, option) in options.iter() {
         let path = format!("{prefix}{name}");

@@ -5,8 +5,7 @@ use super::{Answer, output};
 use crate::repo::publish::{Build, Destination, Permissions};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::text::Finding;
-use crate::text::{Findings, Result, count};
+use crate::text::{Finding, Findings, Result, count};
 
 /// Run every check of a build, and write nothing
 #[derive(clap::Args)]
@@ -49,7 +48,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     Ok(answer)
 }
 
-/// Prints the warnings, which it also leaves in `warnings`, and a line for each zone that passes.
+/// Compiles the zones and runs the guards of a build on each. Prints a line for each zone that
+/// passes. The warnings are printed, and also left in `warnings`.
 fn check(workspace: &Workspace, args: &Args, warnings: &mut Vec<Finding>) -> Result<()> {
     let sealing = if args.locked {
         Sealing::Locked
@@ -70,6 +70,7 @@ fn check(workspace: &Workspace, args: &Args, warnings: &mut Vec<Finding>) -> Res
 
     for build in builds {
         build.rehearse(Destination::Preview, &permissions)?;
+        // In any other format, standard output is kept for the findings alone.
         if args.format == FindingFormat::Text {
             output::print(verdict(&build) + "\n")?;
         } else {

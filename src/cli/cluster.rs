@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indoc::formatdoc;
 
-use super::init::Platform;
+use super::init::PlatformFlags;
 use super::secret::print_update;
 use super::{ZoneChoice, input, output};
 use crate::cluster::Connection;
@@ -13,7 +13,7 @@ use crate::repo::workspace::Workspace;
 use crate::text::{Result, warning};
 use crate::zone::model::{Cluster, IN_CLUSTER};
 
-/// How a URL goes on after its scheme if it names the machine that it is used on.
+/// The hosts that mean "this machine", each with the `//` that comes before it in a URL.
 const LOOPBACK_HOSTS: [&str; 3] = ["//127.", "//localhost", "//[::1]"];
 
 /// Add a cluster for Argo CD to deploy to
@@ -54,7 +54,7 @@ struct Add {
     #[arg(long)]
     allow_exec: bool,
     #[command(flatten)]
-    platform: Platform,
+    platform: PlatformFlags,
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
@@ -74,7 +74,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         name: &add.name,
         server,
         config: connection.config,
-        platform: add.platform.settings()?,
+        platform: add.platform.resolve()?,
     };
     let outcome = add_cluster(workspace, &zone, request)?;
 

@@ -11,7 +11,8 @@ pub struct Args {
     code: Option<String>,
 }
 
-/// The title of each chapter, and the modules whose codes it has. The first match counts.
+/// The title of each chapter, and how the paths of the modules that declare its codes start. The
+/// first match counts, so the empty start in the last chapter takes all that is left.
 const CHAPTERS: [(&str, &[&str]); 5] = [
     (
         "Files and YAML",
@@ -36,7 +37,7 @@ pub fn run(args: &Args) -> Result<()> {
             .suggest(name, known)
             .into());
     };
-    output::print(entry(code))
+    output::print(section_of(code))
 }
 
 fn every_code() -> String {
@@ -45,7 +46,7 @@ fn every_code() -> String {
     for (title, _) in CHAPTERS {
         page += &format!("## {title}\n\n");
         for code in codes.iter().filter(|code| chapter_of(code) == Some(title)) {
-            page += &entry(code);
+            page += &section_of(code);
             page.push('\n');
         }
     }
@@ -60,7 +61,7 @@ fn chapter_of(code: &Code) -> Option<&'static str> {
     Some(title)
 }
 
-fn entry(code: &Code) -> String {
+fn section_of(code: &Code) -> String {
     let Code {
         name,
         severity,

@@ -64,7 +64,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
 
     let diff = Diff::new(zone_diffs);
     match args.format {
-        Format::Text => output::show(&diff.to_text())?,
+        Format::Text => output::print_coloured(&diff.to_text())?,
         Format::Markdown => output::print(diff.to_markdown())?,
         Format::Json => output::print_json(&diff)?,
     }

@@ -1,9 +1,9 @@
 //! `--format`, for the commands whose result is a list of findings.
 
-use crate::repo::git::RepositoryPaths;
 use std::path::Path;
 
 use super::output;
+use crate::repo::git::RepositoryPaths;
 use crate::text::finding::export::{self, JsonReport};
 use crate::text::{Error, Finding, Result};
 
@@ -20,14 +20,15 @@ pub enum FindingFormat {
 impl FindingFormat {
     /// Prints the findings to stderr, so that a CI job's log is readable whatever the format.
     pub fn show(self, found: &Error) {
-        // GitHub shows annotations in the log, and would take users' text there for commands.
+        // GitHub is skipped: its log shows the annotations already, and would take a line of users'
+        // text for a workflow command.
         if self != Self::Github {
             output::report(found);
         }
     }
 
-    /// Prints the findings for a program to read. Text is left to the command. The findings name
-    /// their files from `folder`.
+    /// Prints the findings to stdout, for a program to read. For `Text` it prints nothing, since
+    /// each command has a text form of its own. The paths in the findings start from `folder`.
     pub fn export(self, findings: &[Finding], folder: &Path) -> Result<()> {
         match self {
             Self::Text => Ok(()),

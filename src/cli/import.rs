@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indoc::formatdoc;
 
-use super::init::Platform;
+use super::init::PlatformFlags;
 use super::{input, output};
 use crate::repo::new_zone;
 use crate::repo::new_zone::import::{self, CustomValues, Import, Installation};
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, default_value = "main")]
     cluster: String,
     #[command(flatten)]
-    platform: Platform,
+    platform: PlatformFlags,
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
@@ -36,7 +36,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let installation = Installation {
         values: CustomValues::parse(input::source(&args.values)?)?,
         secret_files: secret_files.collect::<Result<_>>()?,
-        cluster: args.cluster.clone(),
+        fallback_cluster: args.cluster.clone(),
         platform: args.platform.resolve()?,
     };
 

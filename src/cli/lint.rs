@@ -71,9 +71,9 @@ fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let mut waivers: Vec<Waiver> = args
         .waive
         .iter()
-        .map(|code| waiver(code))
+        .map(|code| waiver_for(code))
         .collect::<Result<_>>()?;
-    let documents = read(&args.files)?;
+    let documents = read_documents(&args.files)?;
     let manifests = Document::read_all(&documents)?;
 
     let found = match &args.env {
@@ -99,7 +99,7 @@ fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
 }
 
 /// The waiver that `--waive NAME` asks for.
-fn waiver(name: &str) -> Result<Waiver> {
+fn waiver_for(name: &str) -> Result<Waiver> {
     let codes = rules::codes();
     let Some(code) = codes.iter().find(|code| code.name == name) else {
         let known = codes.iter().map(|code| code.name);
@@ -114,7 +114,7 @@ fn waiver(name: &str) -> Result<Waiver> {
 }
 
 /// The YAML documents of all the files.
-fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
+fn read_documents(files: &[PathBuf]) -> Result<Vec<Node>> {
     let mut faults = Findings::default();
     let mut documents = Vec::new();
     for path in files {
@@ -132,12 +132,14 @@ fn read(files: &[PathBuf]) -> Result<Vec<Node>> {
     Ok(documents)
 }
 
-/// A rendered chart holds Secrets, so the file is private: no finding quotes a line of it.
+/// Parses a file, marked as private so that no finding quotes a line of it: a rendered chart holds
+/// Secrets.
 fn parse(path: &Path) -> Result<Vec<Node>> {
     yaml::parse(input::source(path)?.private())
 }
 
-/// `helm template oci://...` says what it fetched on standard output.
+/// Whether the document is the `Pulled: ...` note that `helm template oci://...` prints before the
+/// manifests.
 fn is_helms_note(document: &Node) -> bool {
     document.get("Pulled").is_some() && document.get("kind").is_none()
 }

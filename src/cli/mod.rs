@@ -1,5 +1,7 @@
 //! The command line. Each command is one file, with its arguments in `Args` and a `run` that calls
-//! the layers below and prints the result. This file lists the commands and picks the exit status.
+//! the earlier layers and prints the result. This file lists the commands, picks the exit status,
+//! and has the two ways in which commands load zones. `input`, `output` and `format` are no
+//! commands: they serve them all.
 
 mod bootstrap;
 mod build;
@@ -82,13 +84,13 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// How a command that ran to its end answers.
+/// The result of a command that ran to its end, which decides the exit status.
 enum Answer {
     /// Exit status 0.
     Yes,
-    /// Exit status 1, as for an error.
+    /// The command found something wrong, and has printed it. Exit status 1, as for an error.
     Findings,
-    /// Exit status 3.
+    /// `reach` denied the connection, or `diff --exit-code` found changes. Exit status 3.
     No,
 }
 
@@ -97,13 +99,16 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match Cli::try_parse_from(arguments) {
         Ok(cli) => dispatch(cli),
         Err(usage) if usage.use_stderr() => {
-            // The wrong argument may be a secret, and clap repeats it.
+            // The message is redacted, since clap repeats the wrong argument, which may be a
+            // secret.
             let message = redact(&usage.render().ansi().to_string());
             output::note(message.trim_end());
             return ExitCode::from(2);
         }
         // To clap, `--help` and `--version` are errors too.
-        Err(help) => output::show(&help.render().ansi().to_string()).map(|()| Answer::Yes),
+        Err(help) => {
+            output::print_coloured(&help.render().ansi().to_string()).map(|()| Answer::Yes)
+        }
     };
 
     match outcome {
@@ -120,7 +125,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn dispatch(cli: Cli) -> Result<Answer> {
     let workspace = &Workspace::open(&cli.directory)?;
     match cli.command {
-        // These have an answer beside success and failure.
+        // These commands pick their own exit status. The rest either succeed or fail.
         Command::Check(args) => return check::run(workspace, &args),
         Command::Diff(args) => return diff::run(workspace, &args),
         Command::Lint(args) => return lint::run(workspace, &args),
@@ -153,7 +158,7 @@ struct ZoneChoice {
 }
 
 impl ZoneChoice {
-    /// The chosen zone. Its warnings are for `check` and `build` to give.
+    /// Loads the chosen zone. Its warnings are dropped: `check` and `build` print those.
     fn load(&self, workspace: &Workspace) -> Result<Compiler> {
         let zone = workspace.zone(self.zone.as_deref())?;
         inputs::load(workspace, &zone, &mut Findings::default())

@@ -1,5 +1,5 @@
-//! Prints. Results go to stdout, and everything else to stderr. Colour needs a terminal and no
-//! `NO_COLOR`.
+//! Prints results to stdout and everything else to stderr, and lays out tables and lists. Colour
+//! needs a terminal and no `NO_COLOR`.
 
 use std::io::{self, ErrorKind, Write};
 
@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use crate::text::{Context, Error, Finding, Result};
 
-/// One long cell would push every other row's next column off the screen.
+/// No column is padded beyond this width, or one long cell would push the next column of every
+/// other row off the screen.
 const WIDEST_COLUMN: usize = 80;
 const MOST_NAMES_SHOWN: usize = 10;
 
@@ -26,7 +27,7 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
         .write_all(bytes.as_ref())
         .and_then(|()| stdout.flush())
     {
-        // A reader that has gone away has had all that it wanted.
+        // A closed pipe is no error: a reader such as `head` has had all that it wanted.
         Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context(|| "cannot write the output".to_owned()),
     }
@@ -39,8 +40,8 @@ pub fn print_json(result: &impl Serialize) -> Result<()> {
     print(json + "\n")
 }
 
-/// Writes a result that may have colours.
-pub fn show(text: &str) -> Result<()> {
+/// Writes a result that may have colours, and strips them if stdout should have none.
+pub fn print_coloured(text: &str) -> Result<()> {
     if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
         return print(anstream::adapter::strip_str(text).to_string());
     }
@@ -84,7 +85,7 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
 }
 
 /// The first few of many names, each on a new, indented line.
-pub fn some_of(names: &[String]) -> String {
+pub fn first_few(names: &[String]) -> String {
     let mut text = String::new();
     for name in names.iter().take(MOST_NAMES_SHOWN) {
         text += &format!("\n  {}", name.escape_debug());

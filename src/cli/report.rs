@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::output;
 use crate::repo::workspace::Workspace;
 use crate::repo::{inputs, secrets};
-use crate::review::report::Report;
+use crate::review::report::HtmlReport;
 use crate::text::{Context, Findings, Result};
 
 /// Write a self-contained HTML page of the zone's clusters, environments and network rules
@@ -24,9 +24,9 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let mut report = Report::default();
+    let mut report = HtmlReport::default();
     for zone in workspace.zones(args.zone.as_deref())? {
-        // Warnings are for `check` and `build` to give.
+        // The warnings are dropped: `check` and `build` print those.
         let compiler = inputs::load(workspace, &zone, &mut Findings::default())?;
         report.add_zone(&compiler, secrets::states(workspace, &compiler.zone))?;
     }

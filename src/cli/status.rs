@@ -57,7 +57,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         observer.read()?
     };
 
-    // Argo CD's messages may quote a URL with its password.
+    // The text is redacted, since Argo CD's messages may quote a URL with its password.
     output::print(redact(&describe(zone, &status)))?;
     if status.has_converged() {
         Ok(Answer::Yes)
@@ -68,14 +68,16 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
 
 /// A bare number is in seconds.
 fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    match text.parse() {
+    match text.parse::<u64>() {
         Ok(seconds) => Ok(Duration::from_secs(seconds)),
         Err(_) => humantime::parse_duration(text),
     }
 }
 
-/// A terminal gets a bar. A log gets a line each time that the count changes.
+/// Waits for the zone to converge. A terminal gets a progress bar, and a log gets a line each time
+/// that the count of converged Applications changes.
 fn wait_with_progress(observer: &Observer, timeout: Duration) -> Result<Status> {
+    // The number of steps is not known until the first status is read.
     let progress = Progress::always("Converging", 0);
     let mut last_logged = None;
 
@@ -92,7 +94,7 @@ fn wait_with_progress(observer: &Observer, timeout: Duration) -> Result<Status> 
 
 fn describe(zone: &Zone, status: &Status) -> String {
     let mut rows = vec![HEADINGS.map(str::to_owned)];
-    rows.extend(status.applications.iter().map(row));
+    rows.extend(status.applications.iter().map(application_row));
 
     let mut text = output::table(&rows) + "\n";
     for remark in status.faults().chain(status.notes()) {
@@ -101,7 +103,7 @@ fn describe(zone: &Zone, status: &Status) -> String {
     text + &format!("Zone {} {}.\n", zone.name, verdict(status))
 }
 
-fn row(application: &Application) -> [String; 5] {
+fn application_row(application: &Application) -> [String; 5] {
     let commit = if application.is_current {
         "published"
     } else {

@@ -13,7 +13,7 @@ pub struct Helm<'a> {
 }
 
 impl Helm<'_> {
-    /// Returns once Argo CD is ready.
+    /// Installs or upgrades the chart, and returns once Argo CD is ready.
     pub fn install(&self, argocd: &ArgoCd) -> Result<()> {
         let standard_input = "-";
         let mut arguments = install_arguments(argocd, standard_input);
@@ -29,9 +29,12 @@ impl Helm<'_> {
     }
 }
 
-/// The same installation as a shell command, for a user to run.
+/// A shell command with which a user can install Argo CD. Unlike [`Helm::install`], it reads the
+/// values from `values_file`, uses the current context, and takes over no objects.
 pub fn install_command(argocd: &ArgoCd, values_file: &str) -> String {
     let arguments = install_arguments(argocd, values_file);
+    // Only a NUL byte cannot be quoted. No program takes one in an argument, so there is then no
+    // command to show.
     let quoted = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
     format!("helm {quoted}")
 }
@@ -51,8 +54,8 @@ fn install_arguments(argocd: &ArgoCd, values_file: &str) -> Vec<String> {
     arguments.into_iter().map(str::to_owned).collect()
 }
 
-/// `None` for a chart in an HTTP repository. Argo CD takes a registry's address with no scheme,
-/// but Helm needs one.
+/// The chart as `oci://registry/name`, or `None` if it is in an HTTP repository. The scheme is
+/// added if need be: Argo CD takes a registry's address without one, but Helm does not.
 fn oci_reference(chart: &Chart) -> Option<String> {
     if chart.repo.starts_with("http://") || chart.repo.starts_with("https://") {
         return None;

@@ -26,14 +26,16 @@ impl Kubectl<'_> {
         ])
     }
 
-    /// The objects in one namespace. `None` if the cluster does not know the resource.
-    pub fn list(&self, resource: &str, namespace: &str) -> Result<Option<Vec<Value>>> {
+    /// The objects in one namespace. `None` if the cluster does not know the resource, by which
+    /// callers tell that Argo CD is not installed.
+    pub fn list_in_namespace(&self, resource: &str, namespace: &str) -> Result<Option<Vec<Value>>> {
         let list = self.get_json(&[resource, &format!("--namespace={namespace}")])?;
         Ok(list.and_then(into_items))
     }
 
-    /// The objects in the whole cluster. A resource that the cluster does not know has none.
-    pub fn list_all(&self, resource: &str) -> Result<Vec<Value>> {
+    /// The objects in every namespace, or those of a cluster-scoped resource. If the cluster does
+    /// not know the resource, it has no such objects, so the list is empty.
+    pub fn list_in_cluster(&self, resource: &str) -> Result<Vec<Value>> {
         let list = self.get_json(&[resource, "--all-namespaces"])?;
         Ok(list.and_then(into_items).unwrap_or_default())
     }
@@ -52,6 +54,7 @@ impl Kubectl<'_> {
         self.run(&arguments, yaml)
     }
 
+    /// Runs `kubectl get`. `None` if the cluster does not know the resource, or has no such object.
     fn get_json(&self, selection: &[&str]) -> Result<Option<Value>> {
         let mut arguments = vec!["get"];
         arguments.extend(selection);
@@ -62,6 +65,7 @@ impl Kubectl<'_> {
             Err(fault) if is_unknown_resource(&fault) => return Ok(None),
             Err(fault) => return Err(fault),
         };
+        // With `--ignore-not-found`, kubectl prints nothing for an object that does not exist.
         if json.trim().is_empty() {
             return Ok(None);
         }
@@ -80,7 +84,8 @@ impl Kubectl<'_> {
     }
 }
 
-/// kubectl exits with the same status for every failure, so only its words tell this one.
+/// Whether kubectl failed because the cluster does not know the resource. Only the message tells,
+/// since every failure has the same exit status.
 fn is_unknown_resource(fault: &Error) -> bool {
     fault
         .messages()

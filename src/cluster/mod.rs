@@ -1,4 +1,5 @@
-//! A live cluster, through kubectl and Helm: what `bootstrap` applies, and what `status` reads.
+//! A live cluster, through kubectl and Helm: what `bootstrap` applies, what `status` reads, and the
+//! kubeconfig from which `cluster add` takes a connection.
 
 pub mod bootstrap;
 mod helm;

@@ -8,7 +8,8 @@ use std::thread;
 
 use crate::text::{Context, Result, error};
 
-/// What the program prints. It is an error if the program fails.
+/// Runs the program with `input` on its standard input, and returns its standard output. It is an
+/// error if the program fails.
 pub fn run(program: &str, arguments: &[impl AsRef<OsStr>], input: &str) -> Result<String> {
     let mut child = Command::new(program)
         .args(arguments)
@@ -23,7 +24,7 @@ pub fn run(program: &str, arguments: &[impl AsRef<OsStr>], input: &str) -> Resul
     // The input is written while the output is read, or a full pipe could stall both programs.
     let finished = thread::scope(|scope| {
         if let Some(mut stdin) = child.stdin.take() {
-            // If the program exits without reading, its status says why.
+            // A failed write is ignored: if the program exits without reading, its status says why.
             scope.spawn(move || stdin.write_all(input.as_bytes()));
         }
         child.wait_with_output()

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::edit::SpecFile;
 use super::inputs;
+use super::new_zone::Platform;
 use super::own_keys::Key;
 use super::secrets::{Bytes, Store, Update, Values};
-use super::workspace::{Undo, Workspace};
-use crate::repo::workspace::FileEdit;
+use super::workspace::{FileEdit, Undo, Workspace};
 use crate::text::{Findings, Result, yaml};
 use crate::zone::catalog::Lock;
 use crate::zone::model::{Cluster, Owner, SecretRef, Zone};
@@ -23,7 +23,7 @@ pub struct Request<'a> {
     /// The `config` of Argo CD's cluster secret, which holds the credential.
     pub config: Bytes,
     /// The `kubernetes` and `distribution` that a new cluster gets in zone.yaml.
-    pub platform: Value,
+    pub platform: Platform,
 }
 
 pub struct Outcome {
@@ -43,7 +43,7 @@ pub fn add_cluster(workspace: &Workspace, zone: &Zone, request: Request) -> Resu
     } else {
         let key = Key::cluster(&zone.name, request.name, None)?;
         spec.declare_cluster(&request, &key)?;
-        spec.name_first_cluster(zone)?;
+        spec.write_implied_cluster(zone)?;
         new_key = Some(key);
     }
     let spec_written = spec.write()?;
@@ -79,7 +79,7 @@ fn seal_connection(store: &Store, request: Request) -> Result<Update> {
 struct SpecEdits<'a> {
     workspace: &'a Workspace,
     zone_file: SpecFile,
-    /// Those that are changed, by path.
+    /// The project files that have been edited, by path.
     project_files: BTreeMap<String, SpecFile>,
 }
 
@@ -103,7 +103,7 @@ impl<'a> SpecEdits<'a> {
     }
 
     fn declare_cluster(&mut self, request: &Request, key: &Key) -> Result<()> {
-        let mut cluster = request.platform.clone();
+        let mut cluster = json!(request.platform);
         let connection_and_key = json!({
             "server": request.server,
             "credentials": "manual",
@@ -114,9 +114,9 @@ impl<'a> SpecEdits<'a> {
         self.zone_file.set(&["clusters", request.name], cluster)
     }
 
-    /// A zone with one cluster need not say where Argo CD and each environment run, and a zone
-    /// with two must. This writes down the cluster that was implied.
-    fn name_first_cluster(&mut self, zone: &Zone) -> Result<()> {
+    /// Writes down the cluster that Argo CD and each environment run on, wherever the spec leaves
+    /// it out. A zone with one cluster need not say it, and a zone with two must.
+    fn write_implied_cluster(&mut self, zone: &Zone) -> Result<()> {
         let first = zone.argocd_cluster().name.as_str();
         self.zone_file.set(&["argocd", "cluster"], first.into())?;
 

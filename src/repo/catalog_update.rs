@@ -1,9 +1,8 @@
 //! Moves the versions in a zone's `addons.lock` to those that the catalogue would choose today.
 
 use super::inputs;
-use super::workspace::Workspace;
+use super::workspace::{FileEdit, Workspace};
 use crate::compile::Compiler;
-use crate::repo::workspace::FileEdit;
 use crate::text::{Findings, Result, error};
 use crate::zone::catalog::Lock;
 
@@ -23,9 +22,9 @@ pub struct VersionChange {
 
 /// Updates `addons`, each named as `ADDON`, `CLUSTER/ADDON` or `argocd`. With none, updates all.
 pub fn update(workspace: &Workspace, zone: &str, addons: &[String]) -> Result<Outcome> {
-    let _guard = workspace.lock(zone)?;
+    let _zone_lock = workspace.lock(zone)?;
     let old = inputs::read_lock(workspace, zone)?;
-    let new = resolve_with(workspace, zone, unlock(&old, addons))?;
+    let new = resolve_with(workspace, zone, versions_to_keep(&old, addons))?;
 
     for addon in addons {
         if !new.versions.keys().any(|key| is_key_of(key, addon)) {
@@ -46,7 +45,7 @@ pub fn update(workspace: &Workspace, zone: &str, addons: &[String]) -> Result<Ou
 }
 
 /// The part of `lock` that the update leaves as it is.
-fn unlock(lock: &Lock, addons: &[String]) -> Lock {
+fn versions_to_keep(lock: &Lock, addons: &[String]) -> Lock {
     if addons.is_empty() {
         return Lock::default();
     }
@@ -56,7 +55,8 @@ fn unlock(lock: &Lock, addons: &[String]) -> Lock {
     kept
 }
 
-/// An add-on that is named without a cluster is meant on every cluster.
+/// Whether `key` of the lock is for the add-on that the user named. A name without a cluster
+/// matches that add-on on every cluster.
 fn is_key_of(key: &str, addon: &str) -> bool {
     key == addon || key.rsplit('/').next() == Some(addon)
 }

@@ -41,6 +41,8 @@ pub fn read_file(path: &Path, name: &str) -> Result<Vec<u8>> {
 pub fn read_bytes(input: impl Read, name: &str) -> Result<Vec<u8>> {
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::with_capacity(4096);
+    // One byte more than the limit is read, to tell a file that is too large from one that just
+    // fits.
     let length = input
         .take(limit + 1)
         .read_to_end(&mut bytes)

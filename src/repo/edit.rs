@@ -46,8 +46,8 @@ impl SpecFile {
 
     /// Sets the field that `keys` lead to, and adds the maps that are missing on the way.
     ///
-    /// The new text is read back, and refused unless just that field has changed. Through an
-    /// anchor, for one, an edit can reach other fields.
+    /// The new text is read back, and refused unless just that field has changed. An edit inside a
+    /// YAML anchor, for example, also changes every alias of it.
     pub fn set(&mut self, keys: &[&str], value: Value) -> Result<()> {
         let root = self.parse(&self.text)?;
         let mut expected = root.to_value();
@@ -57,7 +57,7 @@ impl SpecFile {
         }
         *field = value.clone();
 
-        let edited = edit(&self.text, &root, keys, &value);
+        let edited = with_field_set(&self.text, &root, keys, &value);
         let read_back = self.parse(&edited).map(|root| root.to_value());
         if read_back.ok() != Some(expected) {
             return Err(self.cannot_set(keys, &value).into());
@@ -82,7 +82,7 @@ impl SpecFile {
 }
 
 /// The text with the field set. It is right for the usual layouts, and the caller checks it.
-fn edit(text: &str, root: &Node, keys: &[&str], value: &Value) -> String {
+fn with_field_set(text: &str, root: &Node, keys: &[&str], value: &Value) -> String {
     let (node, missing_keys) = deepest_existing(root, keys);
     let addition = nest(missing_keys, value);
 
@@ -116,8 +116,9 @@ fn nest(keys: &[&str], value: &Value) -> Value {
     }
 }
 
-/// Puts the one entry of `addition` at the start of `map`, in the style that the map has. There it
-/// is next to the map's key, whereas the end of a map is hard to tell from the comments after it.
+/// Puts the one entry of `addition` at the start of `map`, in the style that the map has. The start
+/// is easy to find, next to the map's key, whereas the end is hard to tell from the comments after
+/// it.
 fn add_first_entry(text: &mut String, map: &Node, addition: &Value) {
     // The span of a map, or of an empty value, is that of its key.
     let key_end = map.span.range().end;
@@ -136,7 +137,8 @@ fn add_first_entry(text: &mut String, map: &Node, addition: &Value) {
     }
 }
 
-/// That of the map's first entry. If it has none, two spaces more than that of its key.
+/// The indentation of the map's first entry. For an empty map, two spaces more than that of its
+/// key.
 fn indentation_of_entries(map: &Node) -> usize {
     match map.entries().first() {
         Some((key, _)) => key.span.column() - 1,

@@ -52,7 +52,9 @@ pub fn load(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Resul
     Compiler::new(inputs, findings)
 }
 
-/// Faults that leave the rest readable go to `findings`.
+/// Reads a zone's inputs. A fault that leaves the rest readable is reported in `findings`. A lock
+/// or a catalogue that cannot be read is then replaced by the default, only so that further faults
+/// are found in the same run.
 pub fn read(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Result<Inputs> {
     let lock = findings
         .ok_or_report(read_lock(workspace, zone))
@@ -176,6 +178,7 @@ fn lay_over(catalog: &mut Catalog, workspace: &Workspace, own: &str) -> Result<(
 fn read_overlay(workspace: &Workspace, name: &Text, findings: &mut Findings) -> Option<Overlay> {
     let folder = format!("overlays/{name}");
     if !workspace.exists(&folder) {
+        // The names serve only for a suggestion, so a folder that cannot be listed gives none.
         let known = workspace.list("overlays").unwrap_or_default();
         let unknown = UNKNOWN_OVERLAY.finding(format!("there is no folder {folder}"));
         findings.push(unknown.at(&name.span).suggest(name, known));

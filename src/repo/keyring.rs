@@ -41,7 +41,8 @@ pub fn default_file() -> Option<PathBuf> {
 /// The folder of the user's settings, in which sops has its own: `XDG_CONFIG_HOME`, or else
 /// `~/.config` on Linux and `~/Library/Application Support` on macOS.
 pub fn config_folder() -> Option<PathBuf> {
-    // sops honours the variable on macOS too, where etcetera's native folders do not.
+    // The variable is read here, since sops honours it on macOS too, and the etcetera crate does
+    // not.
     if let Some(folder) = env::var_os("XDG_CONFIG_HOME")
         && !folder.is_empty()
     {
@@ -69,8 +70,8 @@ fn variable(name: &str) -> Option<Zeroizing<String>> {
     Some(Zeroizing::new(value))
 }
 
-/// The command may well hold only some of the keys, so its failure counts only if no key at all
-/// is found.
+/// Asks `command` for the key of each `wanted` recipient that is still missing. It may well hold
+/// only some of the keys, so its failure is an error only if no key at all is found.
 fn add_from_command(
     identities: &mut Identities,
     command: &str,
@@ -96,6 +97,7 @@ fn add_from_command(
 
 /// What `command` prints when it is asked for the key of `recipient`.
 fn run_command(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
+    // Quotes that do not pair up give no words, which is refused below.
     let words = shlex::split(command).unwrap_or_default();
     let Some((program, arguments)) = words.split_first() else {
         return Err(error("SOPS_AGE_KEY_CMD is not a command").into());

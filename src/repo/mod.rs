@@ -1,5 +1,6 @@
 //! The two repositories, on disk and in git: the spec repository, which people edit, and the
-//! target, which Argo CD watches. This is the first layer that touches the outside world.
+//! target, which Argo CD watches. The user's private keys and the progress bar are here too, as
+//! this is the first layer that touches the outside world.
 
 pub mod add_cluster;
 pub mod catalog_update;

@@ -45,8 +45,8 @@ impl Key {
         Ok(Self::unsaved(Identity::generate(), file))
     }
 
-    /// The key that the cluster is known to have, `in_use`; or else the first in the cluster's key
-    /// file; or else a new one.
+    /// A cluster's key: `in_use` if the cluster is known to have one; or else the first in the
+    /// cluster's key file; or else a new one.
     pub fn cluster(zone: &str, cluster: &str, in_use: Option<Identity>) -> Result<Self> {
         check_name(zone)?;
         check_name(cluster)?;
@@ -106,7 +106,8 @@ fn no_home_folder() -> Finding {
     error("there is no home folder to keep private keys in").hint("set HOME or XDG_CONFIG_HOME")
 }
 
-/// The name becomes part of the key file's path, before the spec's own checks have seen it.
+/// Refuses a name that is no DNS label. The name becomes part of the key file's path before the
+/// spec's own checks have seen it.
 fn check_name(name: &str) -> Result<(), Finding> {
     if names::is_dns_label(name) {
         return Ok(());
@@ -115,7 +116,7 @@ fn check_name(name: &str) -> Result<(), Finding> {
         .hint("use up to 63 of a-z, 0-9 and `-`, with a letter or digit at each end"))
 }
 
-/// A private key inside the spec repository would sooner or later be committed.
+/// Refuses a key file inside the spec repository, where it would sooner or later be committed.
 fn check_outside(workspace: &Workspace, file: &Path) -> Result<(), Finding> {
     // The file may not exist yet, so links are resolved in the nearest folder that does.
     let existing = file.ancestors().find_map(|path| path.canonicalize().ok());
@@ -128,7 +129,8 @@ fn check_outside(workspace: &Workspace, file: &Path) -> Result<(), Finding> {
     Ok(())
 }
 
-/// Adds a key to the end of a key file. What it has to create, only the user can read.
+/// Adds a key to the end of a key file. Only the user can read a file or a folder that this
+/// creates.
 fn append(path: &Path, identity: &Identity) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         DirBuilder::new()
@@ -142,7 +144,7 @@ fn append(path: &Path, identity: &Identity) -> io::Result<()> {
         .mode(0o600)
         .open(path)?;
 
-    // The file's last line may lack its line break.
+    // A line break goes first, in case the file's last line lacks one.
     if file.metadata()?.len() > 0 {
         writeln!(file)?;
     }

@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Work of fewer steps is over before a bar could be read.
+/// Work of fewer steps than this gets no bar: it is over before one could be read.
 const FEWEST_STEPS_SHOWN: usize = 500;
 
 const TEMPLATE: &str = "{msg:>10} [{bar:30}] {pos}/{len}";

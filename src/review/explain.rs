@@ -15,6 +15,9 @@ use crate::zone::sealed;
 /// Stands for a kind, so that a chart's values can be asked for like an object.
 const HELM_VALUES: &str = "HelmValues";
 
+/// The JSON pointer to the root of an object.
+const WHOLE_OBJECT: &str = "";
+
 pub struct Question<'a> {
     /// `Kind/name`, in any case.
     pub object: &'a str,
@@ -25,12 +28,14 @@ pub struct Question<'a> {
     pub cluster: Option<&'a str>,
 }
 
-/// An object of the kind that was asked for.
+/// What a search makes of one object of the kind that was asked for.
 enum Found {
+    /// It is the object that was asked for. This is its paragraph.
     Explained(String),
+    /// It is the object that was asked for, but it lacks the field.
     WithoutField,
     /// It has another name. This is its `Kind/name`.
-    Other(String),
+    OtherName(String),
 }
 
 /// A paragraph for each object of that kind and name. It is an error if there is none.
@@ -42,7 +47,7 @@ pub fn answer(compiler: &Compiler, question: &Question) -> Result<String> {
         match found {
             Found::Explained(paragraph) => paragraphs.push(paragraph),
             Found::WithoutField => lacks_field = true,
-            Found::Other(title) => {
+            Found::OtherName(title) => {
                 others.insert(title);
             }
         }
@@ -160,12 +165,12 @@ impl<'a> Search<'a> {
 
     fn examine(&self, title: String, object: &Object) -> Found {
         if !self.is_wanted(&title) {
-            return Found::Other(title);
+            return Found::OtherName(title);
         }
 
         let history = match self.question.pointer {
             Some(pointer) => field_history(object, pointer),
-            None => Some(history(object.origin(""), object.field_causes())),
+            None => Some(history(object.origin(WHOLE_OBJECT), object.field_causes())),
         };
         let Some(history) = history else {
             return Found::WithoutField;
@@ -187,7 +192,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Such an Application is in no file: Argo CD makes it from a file of parameters.
+    /// The paragraph for an Application that an ApplicationSet makes, if that is what was asked
+    /// for. It is in no manifest: Argo CD makes it from a file of parameters.
     fn made_by_an_application_set(&self) -> Option<String> {
         for application in self.unit.set_applications() {
             let title = format!("{}/{}", kinds::APPLICATION.name, application.name);
@@ -203,7 +209,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// `None` if the field is not there and never was.
+/// The field's value, and what made and changed it. `None` if the field is not there and never was.
 fn field_history(object: &Object, pointer: &str) -> Option<String> {
     let is_patched = object.overlay_changes(pointer).next().is_some();
     let value = match object.body.pointer(pointer) {
@@ -216,10 +222,10 @@ fn field_history(object: &Object, pointer: &str) -> Option<String> {
     Some(format!("  {pointer} = {value}\n{history}"))
 }
 
-/// What made something, and then what decided each of the fields in `marks`.
-fn history<'a>(origin: &Cause, marks: impl Iterator<Item = (&'a str, &'a Cause)>) -> String {
+/// What made something, and then what decided each of the fields in `field_causes`.
+fn history<'a>(origin: &Cause, field_causes: impl Iterator<Item = (&'a str, &'a Cause)>) -> String {
     let mut lines = cause_line("made by", origin);
-    for (pointer, cause) in marks {
+    for (pointer, cause) in field_causes {
         let verb = match cause {
             Cause::Overlay(_) => "changed by",
             Cause::Line(_) | Cause::Default(_) | Cause::Catalog(_) => "set by",

@@ -48,8 +48,9 @@ pub fn render(zone: &Zone, missing: &[&Secret], zone_flag: Option<&str>) -> Resu
         })
         .collect();
 
+    let escape_html = false;
     tera::Context::from_serialize(&Sheet::new(zone, missing_secrets))
-        .and_then(|context| Tera::one_off(TEMPLATE, &context, false))
+        .and_then(|context| Tera::one_off(TEMPLATE, &context, escape_html))
         .context(|| "cannot write the sheet".to_owned())
 }
 
@@ -84,7 +85,8 @@ impl<'a> Sheet<'a> {
     }
 }
 
-/// A person must type the `manual` keys of a secret. If it has none, a build seals it.
+/// The command that seals a secret: `secret set` for its `manual` keys, which a person must type,
+/// or `build` if it has none.
 fn sealing_command(secret: &Secret, zone_flag: Option<&str>) -> String {
     let manual_keys: Vec<&str> = secret
         .keys

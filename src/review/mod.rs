@@ -1,5 +1,5 @@
-//! What people ask of a compiled zone: what a build would change, who may reach whom, where a
-//! field came from, and a picture of the whole.
+//! What people ask of a compiled zone: what a build would change, who may reach whom, where a field
+//! came from, what to mirror, what to hand to the console's team, and a picture of the whole.
 
 pub mod explain;
 pub mod handoff;

@@ -1,4 +1,5 @@
-//! Asks the questions of `init`. Each has a flag for its default, so a script answers with flags.
+//! Asks the questions of `init`. A flag gives each question's default, so a script answers with
+//! flags.
 
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use crate::repo::secrets::Bytes;
 use crate::text::{Result, error};
 
 pub struct Interview {
-    /// If not, nothing is asked, and each answer is its default.
+    /// When this is false, nothing is asked, and each answer is its default.
     pub is_interactive: bool,
 }
 
@@ -27,12 +28,14 @@ impl Interview {
         Ok(default.map(str::to_owned))
     }
 
+    /// Asks a question that has a default, and so always gets an answer.
     pub fn text_or(&self, question: &str, default: &str) -> Result<String> {
-        Ok(self.text(question, Some(default))?.unwrap_or_default())
+        let answer = self.text(question, Some(default))?;
+        Ok(answer.unwrap_or_else(|| default.to_owned()))
     }
 
     /// Asks until the answer is valid. The default always passes, or a bad flag would keep a script
-    /// here for ever; it is refused later, with a message that says why.
+    /// here for ever. A bad default is refused later, with a message that says why.
     pub fn valid_text(
         &self,
         question: &str,

@@ -8,12 +8,12 @@ use std::path::PathBuf;
 
 use indoc::formatdoc;
 
-pub use platform::Platform;
+pub use platform::PlatformFlags;
 
 use self::interview::Interview;
 use super::{input, output};
 use crate::kube::{Version, names};
-use crate::repo::new_zone::{self, ArgoCd, Draft, DraftedBy, GitLogin, Ingress};
+use crate::repo::new_zone::{self, ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform};
 use crate::repo::own_keys::Key;
 use crate::repo::workspace::Workspace;
 use crate::text::{GitServer, Result, error};
@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, default_value = "main")]
     cluster: String,
     #[command(flatten)]
-    platform: Platform,
+    platform: PlatformFlags,
     /// Argo CD's namespace
     #[arg(long, default_value = "argo-cpin")]
     namespace: String,
@@ -70,7 +70,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let interview = Interview {
         is_interactive: args.repo.is_none() && input::is_terminal(),
     };
-    let created = new_zone::create(workspace, draft(&interview, args)?)?;
+    let created = new_zone::create(workspace, ask_for_draft(&interview, args)?)?;
 
     output::print(formatdoc! {"
         {created}
@@ -81,7 +81,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     "})
 }
 
-fn draft(interview: &Interview, args: &Args) -> Result<Draft> {
+fn ask_for_draft(interview: &Interview, args: &Args) -> Result<Draft> {
     let repo = ask_repo(interview, args)?;
     let cluster =
         interview.valid_text("Name of the cluster", &args.cluster, names::is_dns_label)?;
@@ -130,7 +130,7 @@ fn ask_repo(interview: &Interview, args: &Args) -> Result<String> {
     Ok(repo)
 }
 
-fn ask_platform(interview: &Interview, args: &Args) -> Result<new_zone::Platform> {
+fn ask_platform(interview: &Interview, args: &Args) -> Result<Platform> {
     let default = args.platform.resolve()?;
 
     let is_version = |answer: &str| Version::parse(answer).is_some();
@@ -145,7 +145,7 @@ fn ask_platform(interview: &Interview, args: &Args) -> Result<new_zone::Platform
         is_distribution,
     )?;
 
-    Ok(new_zone::Platform {
+    Ok(Platform {
         kubernetes,
         distribution: Distribution::parse(&name).unwrap_or(default.distribution),
     })
@@ -212,7 +212,8 @@ fn ask_ssh_key(interview: &Interview, args: &Args) -> Result<Option<GitLogin>> {
     )))
 }
 
-/// No shell has seen a path that was typed as an answer.
+/// Replaces a leading `~/` with the home folder, since no shell has expanded a path that was typed
+/// as an answer.
 fn expand_tilde(path: &str) -> PathBuf {
     match (path.strip_prefix("~/"), env::home_dir()) {
         (Some(below_home), Some(home)) => home.join(below_home),

@@ -1,16 +1,15 @@
 //! The flags that `init`, `import` and `cluster add` share.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Value, json};
 
-use crate::repo::new_zone;
+use crate::repo::new_zone::Platform;
 use crate::text::Result;
 use crate::zone::catalog::Catalog;
 use crate::zone::spec::Distribution;
 
 /// What a new cluster is.
 #[derive(clap::Args)]
-pub struct Platform {
+pub struct PlatformFlags {
     /// The cluster's Kubernetes version [default: the catalogue's]
     #[arg(long, value_name = "VERSION")]
     kubernetes: Option<String>,
@@ -19,22 +18,17 @@ pub struct Platform {
     distribution: Distribution,
 }
 
-impl Platform {
+impl PlatformFlags {
     /// The flags, with the catalogue's Kubernetes version if they give none.
-    pub fn resolve(&self) -> Result<new_zone::Platform> {
+    pub fn resolve(&self) -> Result<Platform> {
         let kubernetes = match &self.kubernetes {
             Some(version) => version.clone(),
             None => Catalog::built_in().default_kubernetes()?,
         };
-        Ok(new_zone::Platform {
+        Ok(Platform {
             kubernetes,
             distribution: self.distribution,
         })
-    }
-
-    /// The same, as fields of a cluster in zone.yaml.
-    pub fn settings(&self) -> Result<Value> {
-        Ok(json!(self.resolve()?))
     }
 }
 

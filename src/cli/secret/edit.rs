@@ -21,7 +21,8 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     print_update(&store.update(secret, values)?)
 }
 
-/// At a terminal, a slip leads back into the editor, so that what was typed is not lost.
+/// Runs the editor and reads the values. At a terminal, an invalid file leads back into the editor,
+/// so that what was typed is not lost.
 fn edit_until_valid(session: EditSession) -> Result<Values> {
     loop {
         session.run_editor()?;

@@ -43,6 +43,7 @@ enum Command {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let zone = args.zone.load(workspace)?.zone;
+    // The commands that only read need not wait for the lock.
     let _lock = match args.command {
         Command::Get(_) | Command::List(_) => None,
         _ => Some(workspace.lock(&zone.name)?),

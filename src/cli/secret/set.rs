@@ -70,7 +70,8 @@ fn keys_to_set<'a>(secret: &'a Secret, named: &'a [String]) -> Result<Vec<&'a st
 
     let named: Vec<&str> = named.iter().map(String::as_str).collect();
     if let Some(index) = named.iter().position(|key| !settable.contains(key)) {
-        // What stands in place of a key may be the value itself, so it is not repeated.
+        // The message gives the argument's position and not its text, which may be the secret value
+        // itself.
         let message = format!(
             "KEY number {} is not a key of {} that can be set",
             index + 1,
@@ -85,7 +86,8 @@ fn keys_to_set<'a>(secret: &'a Secret, named: &'a [String]) -> Result<Vec<&'a st
     Ok(named)
 }
 
-/// Each `--from-file` is `KEY=FILE`, or a bare `FILE` for the key in the same position.
+/// Reads the value of each `--from-file`, which is `KEY=FILE`, or a bare `FILE` for the key in the
+/// same position.
 fn from_files(secret: &Secret, keys: &[&str], args: &Args) -> Result<Values> {
     let settable = secrets::settable_keys(secret);
     // A position means something only if the user put the keys in order, or there is just one.
@@ -134,16 +136,17 @@ fn from_stdin(keys: &[&str]) -> Result<Values> {
     };
 
     let value = Bytes::from(input::bytes(Path::new("-"))?);
-    warn_of_pipe_slips(value.expose_secret());
+    warn_of_likely_mistakes(value.expose_secret());
     Ok(Values::from([(key.to_owned(), value)]))
 }
 
-fn warn_of_pipe_slips(value: &[u8]) {
+fn warn_of_likely_mistakes(value: &[u8]) {
     if value.is_empty() {
         let hint = "if that is not meant, the command before the pipe may have failed";
         output::warn(warning("the value is empty").hint(hint));
     }
-    // A value of several lines, such as a certificate, is meant to end with a line break.
+    // Only a value of one line is warned of. One of several, such as a certificate, is meant to end
+    // with a line break.
     if let Some(line) = value.strip_suffix(b"\n")
         && !line.contains(&b'\n')
     {

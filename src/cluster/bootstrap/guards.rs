@@ -24,7 +24,7 @@ pub fn check_key_owner(bootstrap: &Bootstrap, kubectl: &Kubectl) -> Result<()> {
         return Ok(());
     };
 
-    // A key that was applied by hand has no labels, and so names no other owner.
+    // A missing label passes, since a key that was applied by hand has none.
     let labels = &live["metadata"]["labels"];
     let names_another = |label, name: &str| labels.get(label).is_some_and(|owner| owner != name);
     if names_another(ZONE_LABEL, &bootstrap.zone.name)
@@ -75,19 +75,20 @@ pub fn check_application_sets(
 
         if set.name() == PLATFORM_SET {
             let remedy = "remove it in a way that keeps its operators";
-            return Err(foreign_set(zone, set, remedy).into());
+            return Err(foreign_set_error(zone, set, remedy).into());
         }
         if set.name() == ENVIRONMENT_SET && !(adopt && is_adoptable(zone, kubectl)?) {
             let remedy =
                 "give the zone a `console`, detach the Application cpin-appsets, then add --adopt";
-            return Err(foreign_set(zone, set, remedy).into());
+            return Err(foreign_set_error(zone, set, remedy).into());
         }
     }
     Ok(())
 }
 
-/// The zone needs a console, or it would not keep the console's environments. The set's old owner
-/// must be gone, or the two would fight over it.
+/// Whether the zone may take over cpin-external-cluster's ApplicationSet of environments. The zone
+/// needs a console, or it would not keep the console's environments. The Application that owned the
+/// set must be gone, or it and zonegen would fight over the set.
 fn is_adoptable(zone: &Zone, kubectl: &Kubectl) -> Result<bool> {
     if zone.console.is_none() {
         return Ok(false);
@@ -97,7 +98,7 @@ fn is_adoptable(zone: &Zone, kubectl: &Kubectl) -> Result<bool> {
     Ok(old_owner.is_none())
 }
 
-fn foreign_set(zone: &Zone, set: &Value, remedy: &str) -> Finding {
+fn foreign_set_error(zone: &Zone, set: &Value, remedy: &str) -> Finding {
     let message = format!(
         "Argo CD is already installed here, with a {} that zone {} did not make",
         set.name(),

@@ -20,7 +20,7 @@ use crate::text::{Result, error};
 use crate::zone::model::{Cluster, SECRET_TYPE, Secret, Zone};
 use crate::zone::names::{BOOTSTRAP_CREDENTIAL, CLUSTER_LABEL, ZONE_LABEL};
 
-/// In the order in which they must be applied.
+/// The manifests that bootstrap a cluster, in the order in which they must be applied.
 pub fn for_cluster(
     workspace: &Workspace,
     compiler: &Compiler,
@@ -64,7 +64,8 @@ pub fn for_cluster(
     Ok(manifests)
 }
 
-/// Looks where sops does, in `key_files`, and where `init` puts a cluster's key.
+/// Collects private keys from where sops looks, from `key_files`, and from where `init` puts the
+/// cluster's key.
 fn find_private_keys(zone: &Zone, cluster: &Cluster, key_files: &[PathBuf]) -> Result<Identities> {
     let mut identities = keyring::find(cluster.recipients.iter().map(Recipient::as_str))?;
     for file in key_files {
@@ -78,7 +79,8 @@ fn find_private_keys(zone: &Zone, cluster: &Cluster, key_files: &[PathBuf]) -> R
     Ok(identities)
 }
 
-/// While a key is rotated, the operator must keep the old one until no sealed file needs it.
+/// Refuses to give the operator keys that cannot decrypt one of the cluster's sealed files. While a
+/// key is rotated, the operator must keep the old one until no file needs it.
 fn check_operator_can_decrypt(workspace: &Workspace, zone: &Zone, cluster: &Cluster) -> Result<()> {
     for secret in zone.secrets_on(cluster) {
         let Some(file) = secrets::read(workspace, &zone.name, &secret.reference)? else {
@@ -133,7 +135,7 @@ fn credential_for_target(zone: &Zone) -> Option<&Secret> {
     Some(credential)
 }
 
-/// What the URLs of the repositories start with, if the secret is a credential for several.
+/// The URL prefix that a `repo-creds` secret applies to. `None` for any other secret.
 fn credential_url(secret: &Secret) -> Option<&str> {
     if secret.labels.get(SECRET_TYPE)? != "repo-creds" {
         return None;
@@ -142,7 +144,7 @@ fn credential_url(secret: &Secret) -> Option<&str> {
     Some(url)
 }
 
-/// Decrypts a declared credential, and makes of it one for the target alone.
+/// Decrypts a declared credential, and makes from it a `repository` Secret for the target alone.
 fn repository_secret(
     workspace: &Workspace,
     zone: &Zone,

@@ -22,7 +22,7 @@ use crate::zone::names::BOOTSTRAP_CREDENTIAL;
 /// The Secret with the cluster's private keys, which the catalogue's `sops` add-on mounts.
 const AGE_KEY_SECRET: &str = "sops-age-key";
 
-/// What one cluster needs. It holds private keys and passwords in clear.
+/// The manifests that bootstrap one cluster. They hold private keys and passwords in clear.
 pub struct Bootstrap<'a> {
     zone: &'a Zone,
     cluster: &'a Cluster,
@@ -48,7 +48,8 @@ pub enum Event<'a> {
 }
 
 impl<'a> Bootstrap<'a> {
-    /// `key_files` hold private keys, beside those in the usual places. No cluster is contacted.
+    /// Makes the manifests, without contacting any cluster. Private keys are looked for in
+    /// `key_files` and in the usual places.
     pub fn prepare(
         workspace: &Workspace,
         compiler: &'a Compiler,
@@ -62,8 +63,8 @@ impl<'a> Bootstrap<'a> {
         })
     }
 
-    /// Installs Argo CD if it runs on this cluster, then applies the manifests. Returns what
-    /// kubectl says of each. It is safe to repeat.
+    /// Installs Argo CD if it runs on this cluster, then applies the manifests. Returns kubectl's
+    /// line for each manifest. Running this again is safe.
     pub fn apply(&self, options: &ApplyOptions, tell: impl Fn(Event)) -> Result<String> {
         let kubectl = Kubectl {
             context: Some(options.context),
@@ -122,7 +123,9 @@ impl<'a> Bootstrap<'a> {
         let argocd = &self.zone.argocd;
 
         // A cluster that knows what an ApplicationSet is has Argo CD.
-        if let Some(live_sets) = kubectl.list("applicationsets.argoproj.io", &argocd.namespace)? {
+        let live_sets =
+            kubectl.list_in_namespace("applicationsets.argoproj.io", &argocd.namespace)?;
+        if let Some(live_sets) = live_sets {
             guards::check_application_sets(self.zone, &live_sets, kubectl, options.adopt)?;
             tell(Event::ArgoCdIsAlreadyInstalled);
         }

@@ -8,8 +8,8 @@ use crate::text::yaml;
 
 /// The settings, in the order of the kubeconfig's fields.
 ///
-/// The JSON keeps that order. Were it to change, running `cluster add` again would reseal a
-/// connection that is the same.
+/// The JSON keeps that order. If the order changed, running `cluster add` again would reseal a
+/// connection that has not changed.
 pub struct Config(Vec<Setting>);
 
 /// One field of the JSON, which the variant is named after.

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::config::{Exec, Setting, Tls};
-use super::refuse;
+use super::error_at;
 use crate::repo::disk;
 use crate::text::Result;
 use crate::text::yaml::{Decode, Node};
@@ -29,10 +29,12 @@ impl Field<'_> {
             return Ok(None);
         }
         if node.text().is_some_and(|text| REDACTIONS.contains(&text)) {
-            return Err(refuse(node, &format!("`{name}` is redacted"), EXPORT_RAW));
+            return Err(error_at(node, &format!("`{name}` is redacted"), EXPORT_RAW));
         }
 
         let setting = match name {
+            // The server is a key of its own in Argo CD's cluster secret, and extensions are other
+            // programs' notes.
             "server" | "extensions" => return Ok(None),
 
             "certificate-authority" => Tls::CaData(self.file_as_base64()?).into(),
@@ -54,7 +56,7 @@ impl Field<'_> {
 
             _ => {
                 let message = format!("Argo CD has no equivalent of `{name}`");
-                return Err(refuse(node, &message, "use a ServiceAccount's token"));
+                return Err(error_at(node, &message, "use a ServiceAccount's token"));
             }
         };
         Ok(Some(setting))
@@ -62,7 +64,7 @@ impl Field<'_> {
 
     fn exec(&self, is_allowed: bool) -> Result<Setting> {
         if !is_allowed {
-            return Err(refuse(
+            return Err(error_at(
                 self.node,
                 "this user signs in by running a command, which zonegen never does",
                 "use a ServiceAccount's token, or --allow-exec if Argo CD's containers have that \
@@ -82,7 +84,7 @@ impl Field<'_> {
         let encoded: String = self.text()?.split_whitespace().collect();
         if BASE64_STANDARD.decode(&encoded).is_err() {
             let message = format!("`{}` is not base64", self.name);
-            return Err(refuse(self.node, &message, EXPORT_RAW));
+            return Err(error_at(self.node, &message, EXPORT_RAW));
         }
         Ok(encoded)
     }

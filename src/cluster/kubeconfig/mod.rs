@@ -13,6 +13,7 @@ use crate::repo::secrets::Bytes;
 use crate::text::yaml::{self, Node};
 use crate::text::{Error, Result, Source, error};
 
+/// How Argo CD reaches one cluster.
 pub struct Connection {
     pub server: String,
     /// The `config` of Argo CD's cluster secret.
@@ -22,7 +23,7 @@ pub struct Connection {
 }
 
 /// The two entries of a kubeconfig that a context names.
-struct Context<'a> {
+struct KubeContext<'a> {
     cluster: &'a Node,
     user: &'a Node,
 }
@@ -36,13 +37,13 @@ impl Connection {
         allow_exec: bool,
     ) -> Result<Self> {
         let kubeconfig = yaml::parse_one(source.private())?;
-        let context = Context::find(&kubeconfig, context)?;
+        let context = KubeContext::find(&kubeconfig, context)?;
         let config = context.config(folder, allow_exec)?;
-        context.check(&config)?;
+        context.check_usable(&config)?;
 
         let Some(server) = context.cluster.text_at("server") else {
             let message = "this cluster has no server";
-            return Err(refuse(context.cluster, message, "add it"));
+            return Err(error_at(context.cluster, message, "add it"));
         };
         Ok(Self {
             server: server.trim_end_matches('/').to_owned(),
@@ -52,16 +53,17 @@ impl Connection {
     }
 }
 
-impl<'a> Context<'a> {
+impl<'a> KubeContext<'a> {
     fn find(kubeconfig: &'a Node, name: Option<&str>) -> Result<Self> {
         let current = kubeconfig.text_at("current-context");
         let name = name.or(current).unwrap_or_default();
         if name.is_empty() {
             let message = "the kubeconfig has no current context";
-            return Err(refuse(kubeconfig, message, "name one with -c"));
+            return Err(error_at(kubeconfig, message, "name one with -c"));
         }
 
         let context = find_entry(kubeconfig, "context", name)?;
+        // A name that the context lacks is looked up as empty, and reported as an unknown entry.
         let cluster = context.text_at("cluster").unwrap_or_default();
         let user = context.text_at("user").unwrap_or_default();
         Ok(Self {
@@ -82,24 +84,24 @@ impl<'a> Context<'a> {
     }
 
     /// Refuses settings with which Argo CD could not connect.
-    fn check(&self, config: &Config) -> Result<()> {
+    fn check_usable(&self, config: &Config) -> Result<()> {
         let has_ca = config.has_tls(|tls| matches!(tls, Tls::CaData(_)));
         if has_ca && config.is_insecure() {
             let message =
                 "`insecure-skip-tls-verify` and a certificate authority contradict each other";
-            return Err(refuse(self.cluster, message, "remove one"));
+            return Err(error_at(self.cluster, message, "remove one"));
         }
 
         let has_certificate = config.has_tls(|tls| matches!(tls, Tls::CertData(_)));
         let has_key = config.has_tls(|tls| matches!(tls, Tls::KeyData(_)));
         if has_certificate != has_key {
             let message = "a client certificate and its key go together";
-            return Err(refuse(self.user, message, "add the other"));
+            return Err(error_at(self.user, message, "add the other"));
         }
 
         if !config.has(Setting::is_credential) {
             let hint = "give it a token or a client certificate";
-            return Err(refuse(self.user, "this user has no credential", hint));
+            return Err(error_at(self.user, "this user has no credential", hint));
         }
         Ok(())
     }
@@ -116,7 +118,7 @@ fn find_entry<'a>(kubeconfig: &'a Node, kind: &str, name: &str) -> Result<&'a No
     let first = matching.next();
     if let Some(second) = matching.next() {
         let message = format!("two {kind}s are named `{name}`");
-        return Err(refuse(second, &message, "remove one"));
+        return Err(error_at(second, &message, "remove one"));
     }
 
     first.and_then(|entry| entry.get(kind)).ok_or_else(|| {
@@ -126,6 +128,6 @@ fn find_entry<'a>(kubeconfig: &'a Node, kind: &str, name: &str) -> Result<&'a No
     })
 }
 
-fn refuse(node: &Node, message: &str, hint: &str) -> Error {
+fn error_at(node: &Node, message: &str, hint: &str) -> Error {
     error(message).at(&node.span).hint(hint).into()
 }

@@ -37,7 +37,7 @@ pub enum State {
     SyncUnfinished {
         message: String,
     },
-    /// The first of its resources that is not healthy.
+    /// One of its resources is not healthy. The first such resource is named.
     Unhealthy {
         /// `Kind/name`.
         resource: String,
@@ -49,9 +49,10 @@ pub enum State {
 }
 
 impl Application {
-    /// `target` is the URL of the repository that has `published_commit`.
-    pub(super) fn judge(live: &Value, target: &str, published_commit: &str) -> Self {
-        let is_current = describes_current_spec(live) && is_at(live, target, published_commit);
+    /// `target_url` is the URL of the repository that has `published_commit`.
+    pub(super) fn judge(live: &Value, target_url: &str, published_commit: &str) -> Self {
+        let is_current =
+            describes_current_spec(live) && is_at_commit(live, target_url, published_commit);
         Self {
             name: live.name().to_owned(),
             sync: sync_status(live).to_owned(),
@@ -77,7 +78,8 @@ impl Application {
 }
 
 impl State {
-    /// Where several hold, the one that explains the others comes first.
+    /// The state of a live Application. Where several states apply, the one that explains the
+    /// others wins.
     fn of(live: &Value, is_current: bool) -> Self {
         let operation = &live["status"]["operationState"];
         let is_syncing = operation["phase"] == "Running";
@@ -156,12 +158,12 @@ impl fmt::Display for State {
 }
 
 /// The entries of one kind in an Application's `status.resources`. They are summaries with no
-/// `apiVersion`, so they are matched by the kind's name.
+/// `apiVersion`, so the API group is not compared.
 pub fn resources_of_kind(live: &Value, kind: Kind) -> impl Iterator<Item = &Value> {
     live["status"]["resources"]
         .items()
         .iter()
-        .filter(move |resource| resource.kind() == kind.name)
+        .filter(move |resource| resource.is_in_any_group(kind))
 }
 
 fn sync_status(live: &Value) -> &str {
@@ -172,14 +174,16 @@ fn health_status(live: &Value) -> &str {
     live["status"]["health"]["status"].text()
 }
 
-/// Just after an Application's spec changes, its status still describes the old one.
+/// Whether the status is about the Application's present spec, going by the destination's
+/// namespace. Just after the spec changes, the status still describes the old one.
 fn describes_current_spec(live: &Value) -> bool {
     let compared = &live["status"]["sync"]["comparedTo"]["destination"]["namespace"];
     compared.is_null() || *compared == live["spec"]["destination"]["namespace"]
 }
 
-/// True as well for an Application that does not read the repository.
-fn is_at(live: &Value, repository: &str, commit: &str) -> bool {
+/// Whether Argo CD last compared the Application with `commit` of `repository`. True as well for an
+/// Application that does not read that repository.
+fn is_at_commit(live: &Value, repository: &str, commit: &str) -> bool {
     let last_source = app_project::sources(&live["spec"])
         .enumerate()
         .filter(|(_, source)| source["repoURL"] == repository)
@@ -201,7 +205,8 @@ fn error_condition(live: &Value) -> Option<&Value> {
         .find(|condition| condition["type"].text().ends_with("Error"))
 }
 
-/// A parent's health is its children's, and they are judged by themselves.
+/// Whether the Application is healthy, or is a parent of other Applications. A parent's health only
+/// repeats its children's, and each child is judged by itself.
 fn counts_as_healthy(live: &Value) -> bool {
     let is_parent = resources_of_kind(live, kinds::APPLICATION).next().is_some();
     is_parent || health_status(live) == "Healthy"

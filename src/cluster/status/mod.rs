@@ -17,7 +17,7 @@ use crate::text::count;
 pub struct Status {
     /// The tip of the branch that Argo CD watches, in hexadecimal.
     pub published_commit: String,
-    /// By name.
+    /// Sorted by name.
     pub applications: Vec<Application>,
     pub remarks: Vec<Remark>,
 }

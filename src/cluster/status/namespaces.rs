@@ -13,20 +13,21 @@ use crate::text::Result;
 use crate::zone::model::Zone;
 use crate::zone::names::{MANAGED_BY, ZONE_LABEL};
 
-/// `applications` are all the live ones, whether or not they are the zone's.
+/// The remarks on the cluster that `kubectl` points at. `applications` are all the live
+/// Applications, whether or not they are the zone's.
 pub fn inspect(zone: &Zone, kubectl: &Kubectl, applications: &[Value]) -> Result<Vec<Remark>> {
-    let namespaces = kubectl.list_all("namespaces")?;
+    let namespaces = kubectl.list_in_cluster("namespaces")?;
     let our_namespaces: HashSet<&str> = namespaces
         .iter()
         .filter(|namespace| belongs_to_zone(namespace, zone))
         .map(Manifest::name)
         .collect();
 
-    let secrets = kubectl.list_all("sopssecrets.isindir.github.com")?;
+    let secrets = kubectl.list_in_cluster("sopssecrets.isindir.github.com")?;
     let mut remarks = undecrypted_secrets(zone, &secrets, &our_namespaces);
 
     let tracked = tracked_policies(applications);
-    for policy in kubectl.list_all("networkpolicies.networking.k8s.io")? {
+    for policy in kubectl.list_in_cluster("networkpolicies.networking.k8s.io")? {
         let namespace = policy.namespace();
         if our_namespaces.contains(namespace) && !tracked.contains(&(namespace, policy.name())) {
             let policy = policy.id();
@@ -36,7 +37,8 @@ pub fn inspect(zone: &Zone, kubectl: &Kubectl, applications: &[Value]) -> Result
     Ok(remarks)
 }
 
-/// The console labels its namespaces in its own way.
+/// Whether the namespace has the zone's label or, in a zone with a console, the label that the
+/// console gives its own namespaces.
 fn belongs_to_zone(namespace: &Value, zone: &Zone) -> bool {
     let labels = &namespace["metadata"]["labels"];
     labels[ZONE_LABEL] == zone.name.value

@@ -24,7 +24,7 @@ pub struct Observer<'a> {
     /// The names of the Applications that must exist.
     expected: Vec<String>,
     argocd_cluster: Kubectl<'a>,
-    /// Those for which there is a context, by name.
+    /// The other clusters for which the user gave a context, by name.
     other_clusters: HashMap<&'a str, Kubectl<'a>>,
 }
 
@@ -48,12 +48,12 @@ impl<'a> Observer<'a> {
     }
 
     /// Reads the status until the zone has converged or the time is up, and returns the last
-    /// reading. `on_waiting` is given each status that calls for another.
+    /// reading. `on_waiting` is given each status that has not converged yet.
     pub fn wait(&self, timeout: Duration, mut on_waiting: impl FnMut(&Status)) -> Result<Status> {
         let started = Instant::now();
 
-        // Only a first failure ends the wait. Once the cluster has answered, a failure to reach it
-        // is taken for a passing one.
+        // A failure of the first reading ends the wait. Later failures are taken to be temporary,
+        // and the reading is tried again.
         let mut reading = Ok(self.read()?);
         while started.elapsed() < timeout {
             if let Ok(status) = &reading {
@@ -69,8 +69,8 @@ impl<'a> Observer<'a> {
     }
 
     pub fn read(&self) -> Result<Status> {
-        // This is asked afresh each time: the console may commit at any moment, and Argo CD then
-        // moves on to that commit.
+        // The published commit is looked up for every reading: the console may commit at any
+        // moment, and Argo CD then moves on to that commit.
         let published_commit = self.published_commit()?;
         let live_applications = self.live_applications()?;
 
@@ -93,7 +93,7 @@ impl<'a> Observer<'a> {
 
     fn published_commit(&self) -> Result<String> {
         let target = &self.zone.target;
-        let Some(commit) = git::published(&target.repo, &target.branch)? else {
+        let Some(commit) = git::published_tip(&target.repo, &target.branch)? else {
             let unpublished = error(format!("{} has no branch {}", target.repo, target.branch));
             return Err(unpublished.hint("run `zonegen build --push`").into());
         };
@@ -112,7 +112,8 @@ impl<'a> Observer<'a> {
 
     /// The zone's Applications, by name: those that exist, and those that ought to.
     fn judge_applications(&self, live: &[Value], published_commit: &str) -> Vec<Application> {
-        // The console's chart makes Applications without our label, below ones that have it.
+        // The children of our Applications count as the zone's too, since those that the console's
+        // chart makes lack our label.
         let children: HashSet<&str> = live
             .iter()
             .filter(|application| self.is_ours(application))
@@ -137,6 +138,7 @@ impl<'a> Observer<'a> {
     }
 
     fn failed_application_sets(&self) -> Result<Vec<Remark>> {
+        // A cluster that does not know ApplicationSets has none that failed.
         let sets = self
             .list_in_argocd("applicationsets.argoproj.io")?
             .unwrap_or_default();
@@ -157,7 +159,7 @@ impl<'a> Observer<'a> {
 
     fn list_in_argocd(&self, resource: &str) -> Result<Option<Vec<Value>>> {
         self.argocd_cluster
-            .list(resource, &self.zone.argocd.namespace)
+            .list_in_namespace(resource, &self.zone.argocd.namespace)
     }
 
     fn kubectl_for(&self, cluster: &Cluster) -> Option<&Kubectl<'a>> {

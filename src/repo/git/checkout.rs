@@ -7,9 +7,8 @@ use git2::Oid;
 use git2::build::{CheckoutBuilder, TreeUpdateBuilder};
 use rayon::prelude::*;
 
-use super::TargetFolder;
 use super::snapshot::Blob;
-use super::{Repository, Snapshot, Survey, index};
+use super::{Repository, Snapshot, Survey, TargetFolder, index};
 use crate::repo::workspace::remove_empty_parents;
 use crate::text::{Result, error};
 
@@ -19,7 +18,7 @@ const REFLOG_MESSAGE: &str = "zonegen build";
 #[derive(Clone, Copy)]
 pub struct ReferenceUpdate<'a> {
     pub reference: &'a str,
-    /// Where it is now. `None` if it does not exist yet.
+    /// The commit that the reference is at now. `None` if the reference does not exist yet.
     pub old: Option<Oid>,
     pub new: Oid,
 }
@@ -40,13 +39,13 @@ impl Repository {
     /// Moves a reference to a commit that holds `folder`, and checks that folder out.
     /// No file outside it is touched.
     ///
-    /// `moved` is called as soon as there is no way back.
+    /// `on_moved` is called once the reference has moved, before any file is written.
     pub fn switch(
         &self,
         update: ReferenceUpdate,
         folder: &TargetFolder,
         survey: &Survey,
-        moved: impl FnOnce(),
+        on_moved: impl FnOnce(),
     ) -> Result<()> {
         self.journal().record(update.reference, || {
             // The reference goes first. Its move is atomic, and may be refused, in which case
@@ -54,7 +53,7 @@ impl Repository {
             self.update_reference(update)?;
 
             // The commit stands even if the checkout fails, so the caller hears of it first.
-            moved();
+            on_moved();
             self.check_out(folder.path, folder.snapshot, survey)
         })
     }
@@ -87,7 +86,8 @@ impl Repository {
         })
     }
 
-    /// Fails unless the reference is still at `old`, or with `None`, still does not exist.
+    /// Moves the reference. Fails unless it is still at `old`, or with `None`, still does not
+    /// exist.
     fn update_reference(&self, update: ReferenceUpdate) -> Result<()> {
         let ReferenceUpdate {
             reference,
@@ -98,8 +98,9 @@ impl Repository {
             return Ok(());
         }
 
-        // In an empty clone, HEAD may name another branch. It is set before ours exists, so that a
-        // kill between the two steps leaves an empty clone, and not a commit that HEAD misses.
+        // In an empty clone, HEAD may name another branch, so it is pointed at ours. That comes
+        // before our branch is made, so that a kill between the two steps leaves an empty clone,
+        // and not a commit that HEAD misses.
         if !self.git.is_bare() && reference != "HEAD" && self.tip("HEAD")?.is_none() {
             self.git.set_head(reference)?;
         }
@@ -116,6 +117,7 @@ impl Repository {
     }
 
     fn check_out(&self, path: &str, snapshot: &Snapshot, survey: &Survey) -> Result<()> {
+        // A bare repository has no files to check out.
         let (Some(root), Some(folder)) = (self.git.workdir(), self.folder_on_disk(path)?) else {
             return Ok(());
         };
@@ -163,7 +165,7 @@ impl Checkout<'_> {
         self.survey
             .outdated
             .par_iter()
-            .try_for_each(|at| self.write_file(&self.snapshot.files[*at]))
+            .try_for_each(|position| self.write_file(&self.snapshot.files[*position]))
     }
 
     fn write_file(&self, file: &Blob) -> io::Result<()> {
@@ -172,7 +174,8 @@ impl Checkout<'_> {
             return Ok(());
         }
 
-        // Its folder is new, or an empty folder has its name.
+        // The write fails if the file's folder does not exist yet, or if an empty folder has the
+        // file's name. Both are put right before a second try.
         let _ = fs::remove_dir_all(&path);
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
         fs::write(&path, file.text)

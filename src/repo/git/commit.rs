@@ -2,11 +2,10 @@
 
 use git2::{Commit, Oid, Signature};
 
-use super::TargetFolder;
-use super::identity::Role;
+use super::identity::CommitRole;
 use super::object::FOLDER_MODE;
 use super::program::Outcome;
-use super::{Comparison, Repository, pack};
+use super::{Comparison, Repository, TargetFolder, pack};
 use crate::text::{Result, error};
 
 /// A commit that is yet to be written.
@@ -38,8 +37,8 @@ impl Repository {
         let commit = NewCommit {
             parent,
             tree,
-            author: Role::Author.identity(self)?,
-            committer: Role::Committer.identity(self)?,
+            author: CommitRole::Author.identity(self)?,
+            committer: CommitRole::Committer.identity(self)?,
             message,
         };
         if self.must_sign()? {
@@ -64,7 +63,8 @@ impl Repository {
         Ok(builder.write()?)
     }
 
-    /// git itself is asked, since it knows places for configuration that libgit2 does not.
+    /// Whether `commit.gpgsign` is set. git itself is asked, since it knows places for
+    /// configuration that libgit2 does not.
     fn must_sign(&self) -> Result<bool> {
         const SETTING: &str = "commit.gpgsign";
 
@@ -74,7 +74,8 @@ impl Repository {
             Ok(Outcome::Failed { output }) => {
                 Err(error(output).hint("correct git's configuration").into())
             }
-            // A local build works where git is not installed.
+            // Where git is not installed, libgit2 answers, so that a local build still works. It
+            // gives an error for a setting that is absent, which means "do not sign".
             Err(_) => Ok(self.git.config()?.get_bool(SETTING).unwrap_or(false)),
         }
     }
@@ -93,7 +94,8 @@ impl Repository {
         )?)
     }
 
-    /// git signs, since it knows how to call the user's GPG, SSH or X.509 signer.
+    /// Has the `git` program write the commit, since git knows how to call the user's GPG, SSH or
+    /// X.509 signer.
     fn write_signed(&self, commit: &NewCommit) -> Result<Oid> {
         let tree = commit.tree.to_string();
         let parent = commit.parent.as_ref().map(|parent| parent.id().to_string());
@@ -104,11 +106,11 @@ impl Repository {
 
         let outcome = self
             .program()
-            .envs(Role::Author.variables(&commit.author))
-            .envs(Role::Committer.variables(&commit.committer))
+            .envs(CommitRole::Author.variables(&commit.author))
+            .envs(CommitRole::Committer.variables(&commit.committer))
             .run_with_input(&arguments, commit.message)?;
         match outcome {
-            Outcome::Succeeded { stdout } => Ok(stdout.parse()?),
+            Outcome::Succeeded { stdout } => Ok(Oid::from_str(&stdout)?),
             Outcome::Failed { output } => {
                 let message = format!("commit.gpgsign is set, and signing failed:\n{output}");
                 let hint = "fix git's commit signing; nothing was committed";

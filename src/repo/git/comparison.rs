@@ -84,7 +84,8 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
-    /// A name may be a file on one side and a folder on the other, so it is compared as both.
+    /// Compares what one name holds on each side. It may be a file on one side and a folder on the
+    /// other, so it is compared as both.
     fn compare_entries(
         &mut self,
         old: Option<Committed>,
@@ -146,7 +147,8 @@ impl Committed<'_> {
 
     /// What a file holds.
     fn text(self) -> Result<String> {
-        // A submodule's id names a commit in another repository.
+        // A submodule reads as empty: its id names a commit of another repository, and no blob
+        // here.
         if self.mode == SUBMODULE_MODE {
             return Ok(String::new());
         }

@@ -7,12 +7,12 @@ use super::Repository;
 use crate::text::Result;
 
 #[derive(Clone, Copy)]
-pub enum Role {
+pub enum CommitRole {
     Author,
     Committer,
 }
 
-impl Role {
+impl CommitRole {
     /// Whoever the user has configured for this role, or else zonegen.
     pub fn identity(self, repository: &Repository) -> Result<Signature<'static>> {
         // git is asked first, since it knows places for configuration that libgit2 does not.
@@ -58,8 +58,9 @@ fn parse(line: &str) -> Option<Signature<'static>> {
     let (email, rest) = rest.split_once("> ")?;
     let (seconds, offset) = rest.split_once(' ')?;
 
+    // Read as one number, the offset has the hours in its hundreds.
     let offset: i32 = offset.parse().ok()?;
     let offset_minutes = offset / 100 * 60 + offset % 100;
-    let time = Time::new(seconds.parse().ok()?, offset_minutes);
+    let time = Time::new(seconds.parse::<i64>().ok()?, offset_minutes);
     Signature::new(name, email, &time).ok()
 }

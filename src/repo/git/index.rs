@@ -31,7 +31,8 @@ struct Differences<'a> {
 }
 
 pub fn update(repository: &git2::Repository, checkout: &Checkout) -> Result<()> {
-    // libgit2 keeps the index in memory, and git may have written it since the survey.
+    // The index is read again, since libgit2 keeps it in memory and git may have written it since
+    // the survey.
     let mut index = repository.index()?;
     let even_if_unchanged = false;
     index.read(even_if_unchanged)?;
@@ -61,15 +62,16 @@ pub fn update(repository: &git2::Repository, checkout: &Checkout) -> Result<()> 
 fn differences<'a>(index: &Index, checkout: &Checkout<'a>) -> Differences<'a> {
     let prefix = format!("{}/", checkout.path);
     let mut unmatched = staged_below(index, &prefix);
-    // A file that was written again has new times, even if the index has its text already.
+    // A file that was just written is staged again even if the index has its text, to record its
+    // new times.
     let rewritten: HashSet<usize> = checkout.survey.outdated.iter().copied().collect();
 
     let mut to_add = Vec::new();
-    for (at, file) in checkout.snapshot.files.iter().enumerate() {
+    for (position, file) in checkout.snapshot.files.iter().enumerate() {
         let is_staged = unmatched
             .remove(file.path.as_bytes())
             .is_some_and(|staged| staged.id == file.id && staged.mode == INDEX_FILE_MODE);
-        if !is_staged || rewritten.contains(&at) {
+        if !is_staged || rewritten.contains(&position) {
             to_add.push(file);
         }
     }
@@ -92,7 +94,8 @@ fn staged_below(index: &Index, prefix: &str) -> HashMap<Vec<u8>, Staged> {
     staged
 }
 
-/// The casts cut figures short on purpose: the index keeps the low 32 bits of each.
+/// The index's entry for a file that is on disk. The casts cut figures short on purpose: the index
+/// keeps the low 32 bits of each.
 fn index_entry(checkout: &Checkout, file: &Blob) -> io::Result<IndexEntry> {
     let on_disk = checkout.folder.join(file.path).symlink_metadata()?;
     Ok(IndexEntry {

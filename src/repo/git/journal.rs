@@ -41,14 +41,16 @@ impl<'a> Journal<'a> {
             self.git.commondir().join(format!("{reference}.lock")),
         ];
 
-        // This comes before the listing, or the next run could remove a lock that is not ours.
+        // A lock that is held already stops us before the journal lists it, or the next run could
+        // remove a lock that is not ours.
         if let Some(held) = locks.iter().find(|lock| lock.exists()) {
             let message = format!("another git process holds {}", held.display());
             let hint = "let it finish; if none is running, delete the file";
             return Err(error(message).hint(hint).into());
         }
 
-        // This comes before the change, so that we never hold a lock that is not listed.
+        // The journal is written before the change starts, so that we never hold a lock that is not
+        // listed.
         let listing: String = locks
             .iter()
             .map(|lock| format!("{}\n", lock.display()))
@@ -58,7 +60,8 @@ impl<'a> Journal<'a> {
 
         let result = change();
 
-        // A failure here is not reported: it only makes the next run clear up for nothing.
+        // A failure to update the journal is ignored: it only makes the next run clear up for
+        // nothing.
         if result.is_ok() {
             let _ = fs::remove_file(&self.path);
         } else {

@@ -6,8 +6,8 @@
 //! A build changes a repository in these steps:
 //!
 //! 1. [`Repository::lock`] waits for any other zonegen.
-//! 2. A [`Snapshot`] hashes the build's files. A [`Comparison`] says how they differ from the last
-//!    commit, and a [`Survey`] how they differ from the files on disk.
+//! 2. A [`Snapshot`] hashes the build's files, which are the wanted state. A [`Comparison`] says
+//!    how they differ from the last commit, and a [`Survey`] how they differ from the disk.
 //! 3. [`Repository::commit`] writes the new objects. Nothing refers to them yet.
 //! 4. [`Repository::switch`] moves the branch, which is one atomic step, and then updates the files
 //!    and the index. With `--push`, [`Remote::push`] comes first.
@@ -37,7 +37,7 @@ pub use checkout::ReferenceUpdate;
 pub use comparison::Comparison;
 pub use paths::RepositoryPaths;
 pub use provenance::{LastBuild, Provenance};
-pub use remote::{Push, Remote, published};
+pub use remote::{Push, Remote, published_tip};
 pub use repository::Repository;
 pub use snapshot::{Snapshot, TargetFolder};
 pub use spec_repository::{SpecRepository, SpecState};

@@ -15,7 +15,7 @@ use sha1::{Digest, Sha1};
 use super::object::Object;
 use crate::text::{Context, Result};
 
-/// Below this many, git itself unpacks what it receives.
+/// Fewer objects than this are written loose. git draws the same line when it receives a pack.
 const FEWEST_OBJECTS_IN_PACK: usize = 100;
 
 /// How many objects a thread compresses at a time.

@@ -1,4 +1,4 @@
-//! Names files as a forge does: by their path from the top of their git repository.
+//! Names files as GitHub and GitLab do: by their path from the top of their git repository.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,8 @@ impl<'a> RepositoryPaths<'a> {
         }
     }
 
-    /// A name that is no file of the repository, such as `<stdin>`, stays as it is.
+    /// The path of `file` from the top of the repository. A name that is no file of the repository,
+    /// such as `<stdin>`, stays as it is.
     pub fn of(&self, file: &str) -> String {
         self.below_top(file).unwrap_or_else(|| file.to_owned())
     }

@@ -9,8 +9,8 @@ use std::process::{Command, Output, Stdio};
 
 use crate::text::{Context, Result};
 
-/// A git hook that runs zonegen passes these down, and they would point git at the hook's
-/// repository.
+/// Variables that are removed from git's environment. A git hook that runs zonegen passes them
+/// down, and they would point git at the hook's repository.
 const REPOSITORY_VARIABLES: [&str; 5] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -59,7 +59,8 @@ impl Git {
         }
         command.arg(location_flag).arg(location);
 
-        // A garbage collection in the background would outlive our lock on the repository.
+        // Garbage collection is kept in the foreground, or it would outlive our lock on the
+        // repository.
         command.args(["-c", "gc.autoDetach=false"]);
         // Some failures are told apart by git's words, so those must not be translated.
         command.env("LC_ALL", "C");
@@ -83,7 +84,7 @@ impl Git {
         }
     }
 
-    /// It is an error only if git cannot be started.
+    /// Runs git. A git that fails is an [`Outcome`]; only one that cannot be run is an error.
     pub fn run(self, arguments: &[&str]) -> Result<Outcome> {
         self.run_with_input(arguments, "")
     }
@@ -100,7 +101,7 @@ impl Git {
             .context(cannot_run)?;
 
         if let Some(mut stdin) = child.stdin.take() {
-            // If git exits without reading, its status says why.
+            // A failed write is ignored: if git exits without reading, its status says why.
             let _ = stdin.write_all(input.as_bytes());
         }
         let finished = child.wait_with_output().context(cannot_run)?;

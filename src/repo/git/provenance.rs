@@ -1,7 +1,7 @@
 //! Says which spec a commit of the target was built from.
 //!
-//! It is written as trailers of the commit's message. In a file, it would turn every commit of the
-//! spec into a commit of the target, even one that changes no manifest.
+//! The provenance is written as trailers of the commit's message. If it were in a file, every
+//! commit of the spec would cause a commit of the target, even one that changes no manifest.
 //!
 //! ```text
 //! Zonegen-Zone: acme
@@ -30,7 +30,7 @@ pub struct Provenance {
     pub spec: Option<SpecState>,
 }
 
-/// A commit that is yet to be looked at. The newest is the greatest.
+/// A commit that is yet to be looked at. These order by time, so a heap gives the newest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Unvisited {
     time: i64,
@@ -74,7 +74,8 @@ impl Repository {
 }
 
 impl Provenance {
-    /// A squash merge's message may hold the trailers of several builds. The zone's last counts.
+    /// Reads the zone's trailers from a commit's message. A squash merge's message may hold those
+    /// of several builds, and then the last count.
     fn parse(message: &str, zone: &str) -> Option<Self> {
         let lines: Vec<&str> = message.lines().map(str::trim).collect();
         let zone_line = lines
@@ -95,7 +96,8 @@ fn parse_spec_trailer(line: &str) -> Option<SpecState> {
     let value = line.strip_prefix(SPEC_TRAILER)?;
     let commit = value.trim_end_matches(DIRTY_SUFFIX);
 
-    // Anyone can write a commit message, and this text becomes an argument of git's.
+    // Only a commit id is accepted, since anyone can write a commit message, and this text is later
+    // passed to git as an argument.
     if !is_commit_id(commit) {
         return None;
     }

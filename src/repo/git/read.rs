@@ -45,6 +45,7 @@ impl Repository {
             // In an empty clone, HEAD names git's default branch, which no one chose.
             Some(_) if is_empty => branch_reference(branch),
             Some(reference) => reference.to_owned(),
+            // HEAD is detached.
             None => "HEAD".to_owned(),
         })
     }
@@ -54,13 +55,14 @@ impl Repository {
         if_found(self.git.refname_to_id(reference))
     }
 
-    /// A commit counts as its own ancestor.
+    /// A commit counts as its own ancestor. If the history cannot be read, the answer is no.
     pub fn is_ancestor(&self, ancestor: Oid, of: Oid) -> bool {
         ancestor == of || self.git.graph_descendant_of(of, ancestor).unwrap_or(false)
     }
 
     /// The tree at `path` in a commit. Anything but a folder there, or on the way, is an error.
     pub fn folder(&self, commit: Option<Oid>, path: &str) -> Result<Option<Oid>> {
+        // Each folder on the way is looked up only to fail if it is a file or a link.
         for (slash, _) in path.match_indices('/') {
             self.tree_at(commit, &path[..slash])?;
         }

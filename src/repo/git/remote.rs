@@ -21,7 +21,7 @@ pub enum Push {
 }
 
 /// The tip of a remote's branch, if it has that branch. This needs no local repository.
-pub fn published(url: &str, branch: &str) -> Result<Option<Oid>> {
+pub fn published_tip(url: &str, branch: &str) -> Result<Option<Oid>> {
     ask_for_tip(Git::without_repository(), url, branch)
 }
 
@@ -40,7 +40,7 @@ impl Remote<'_> {
             })?;
         }
 
-        // The branch may have moved since we asked, so what was fetched counts.
+        // The fetched tip is returned, and not `tip`: the branch may have moved in between.
         self.repository.tip(&tracking)
     }
 
@@ -80,7 +80,8 @@ impl Remote<'_> {
         ask_for_tip(self.repository.program(), self.url, branch)
     }
 
-    /// git cannot hold both `a` and `a/b`, and the remote may once have had the other one.
+    /// Deletes the tracking references whose names clash with `tracking`. git cannot hold both `a`
+    /// and `a/b`, and the remote may once have had the other one.
     fn make_room_for(&self, tracking: &str) -> Result<()> {
         // The list is read to its end before any reference is deleted from under it.
         let git = &self.repository.git;
@@ -116,7 +117,8 @@ fn ask_for_tip(git: Git, url: &str, branch: &str) -> Result<Option<Oid>> {
     // git also lists references whose names merely end with the wanted one.
     for (id, reference) in listing.lines().filter_map(|line| line.split_once('\t')) {
         if reference == wanted {
-            let tip = id.parse().map_err(|_| uses_sha256(url))?;
+            // libgit2 reads only SHA-1, so an id that it refuses is a SHA-256.
+            let tip = id.parse::<Oid>().map_err(|_| uses_sha256(url))?;
             return Ok(Some(tip));
         }
     }

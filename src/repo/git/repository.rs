@@ -15,7 +15,8 @@ pub struct Repository {
     pub(super) git: git2::Repository,
     /// Whether the last run was killed, or failed, while it was changing the repository.
     pub was_interrupted: bool,
-    /// The system releases it when the process ends, however it ends.
+    /// Keeps other zonegens out. The system releases the lock when the process ends, however it
+    /// ends.
     _lock: File,
 }
 
@@ -44,8 +45,9 @@ impl Repository {
         let parent = path.parent().unwrap_or(path);
         fs::create_dir_all(parent).context(cannot_create)?;
 
-        // Keeps out/ out of the spec repository, whatever that repository's .gitignore says. It is
-        // written first, so that it also covers whatever a killed run leaves here.
+        // This file keeps out/ out of the spec repository, whatever that repository's own
+        // .gitignore says. It is written first, so that it also covers whatever a killed run leaves
+        // here.
         fs::write(parent.join(".gitignore"), "*\n").context(cannot_create)?;
 
         // The repository is made beside its place and moved in, so that there is never half of one.

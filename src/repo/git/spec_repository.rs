@@ -10,7 +10,7 @@ use super::program::Git;
 use crate::repo::workspace::Workspace;
 use crate::zone::sealed;
 
-/// The git repository that this folder, the spec's root, is in. There may be none.
+/// The git repository that the spec's root folder is in. There may be none.
 pub struct SpecRepository<'a> {
     root: &'a Path,
 }
@@ -31,7 +31,8 @@ impl<'a> SpecRepository<'a> {
         }
     }
 
-    /// `None` outside a repository, and in one with no commit.
+    /// The checked-out version of a zone's spec. `None` outside a repository, and in one with no
+    /// commit.
     pub fn state(&self, zone: &str) -> Option<SpecState> {
         let status = self.git().ask(&[
             "status",
@@ -61,7 +62,8 @@ impl<'a> SpecRepository<'a> {
         self.git().ask(&question).is_some()
     }
 
-    /// The paths of a zone's sealed files in the checked-out commit.
+    /// The paths of a zone's sealed files in the checked-out commit. There are none outside a
+    /// repository, or before its first commit.
     pub fn sealed_files(&self, zone: &str) -> HashSet<String> {
         let folder = sealed::folder(zone);
         let question = ["ls-tree", "-rz", "--name-only", "HEAD", "--", &folder];
@@ -73,9 +75,10 @@ impl<'a> SpecRepository<'a> {
 
     fn git(&self) -> Git {
         Git::within(self.root).envs([
-            // Or else `git status` locks the index, and gets in the way of the user's own git.
+            // Keeps `git status` from locking the index, which would get in the way of the user's
+            // own git.
             ("GIT_OPTIONAL_LOCKS", "0"),
-            // Or else a partial clone goes to the network for a commit that it lacks.
+            // Keeps a partial clone from going to the network for a commit that it lacks.
             ("GIT_NO_LAZY_FETCH", "1"),
             ("GIT_LITERAL_PATHSPECS", "1"),
         ])

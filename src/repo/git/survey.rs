@@ -1,5 +1,6 @@
-//! Compares a snapshot with the files on disk, to find which must be written or removed, and which
-//! someone has edited by hand. Nothing is changed here.
+//! Compares the files on disk with a snapshot, which is the state that the build wants. That shows
+//! which files must be written or removed, and which someone has edited by hand. Nothing is changed
+//! here.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -21,8 +22,9 @@ pub struct Survey {
     pub(super) strays: Vec<String>,
     /// The files that were changed by hand and not committed.
     pub edited: Vec<String>,
-    /// Whether there is no file on disk at all.
-    pub is_empty: bool,
+    /// Whether the target's folder has no file on disk: it is empty or missing, or the repository
+    /// is bare.
+    pub has_no_files: bool,
 }
 
 /// Anything on disk that is not a folder.
@@ -39,16 +41,18 @@ struct PlainFiles<'a> {
 }
 
 impl Repository {
-    /// Surveys the folder at `path`. `changes` lead from the checked-out commit to the snapshot.
+    /// Surveys the folder at `path`. `changes` are the files in which the snapshot differs from the
+    /// checked-out commit, and serve only to find hand edits.
     pub fn survey(
         &self,
         path: &str,
         snapshot: &Snapshot,
         changes: &[FileChange],
     ) -> Result<Survey> {
+        // A bare repository has no files on disk, so there is nothing to write or remove.
         let Some(folder) = self.folder_on_disk(path)? else {
             return Ok(Survey {
-                is_empty: true,
+                has_no_files: true,
                 ..Survey::default()
             });
         };
@@ -64,10 +68,11 @@ impl Repository {
             outdated: outdated(snapshot, &plain_files),
             strays: strays(snapshot, &on_disk),
             edited: Vec::new(),
-            is_empty: on_disk.is_empty(),
+            has_no_files: on_disk.is_empty(),
         };
 
-        // After an unfinished run, files that lag behind the commit would pass for edits.
+        // After an unfinished run no edits are looked for, since files that lag behind the commit
+        // would pass for edits.
         if !self.was_interrupted {
             survey.edited = survey.find_edits(snapshot, changes, &plain_files);
         }
@@ -80,7 +85,8 @@ impl Repository {
             return Ok(None);
         };
 
-        // A link on the way to the folder would take our writes elsewhere.
+        // Each step down to the folder must be a real folder, since a link would take our writes
+        // elsewhere.
         let folder = root.join(path);
         for step in folder.ancestors().take_while(|step| *step != root) {
             if step.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
@@ -92,8 +98,8 @@ impl Repository {
         Ok(Some(folder))
     }
 
-    /// The index is the last thing that a build updates. One that libgit2 cannot read must stop the
-    /// build before the branch has moved.
+    /// Refuses an index that libgit2 cannot read. A build updates the index last, so it would
+    /// otherwise fail only after the branch has moved.
     fn check_index_is_readable(&self) -> Result<()> {
         if let Err(cause) = self.git.index() {
             let message = format!("cannot read the target's index: {}", cause.message());
@@ -105,28 +111,28 @@ impl Repository {
 }
 
 impl Survey {
-    /// Of the paths where the disk differs from the snapshot, those where it differs from the
-    /// checked-out commit too.
+    /// The files that were edited by hand: those that differ on disk both from the snapshot and
+    /// from the checked-out commit.
     fn find_edits(
         &self,
         snapshot: &Snapshot,
         changes: &[FileChange],
         on_disk: &PlainFiles,
     ) -> Vec<String> {
-        let committed_texts: HashMap<&str, Option<&str>> = changes
+        let changes_by_path: HashMap<&str, &FileChange> = changes
             .iter()
-            .map(|change| (change.path.as_str(), change.old.as_deref()))
+            .map(|change| (change.path.as_str(), change))
             .collect();
-        let outdated = self.outdated.iter().map(|at| snapshot.files[*at].path);
+        let outdated = self
+            .outdated
+            .iter()
+            .map(|position| snapshot.files[*position].path);
         let strays = self.strays.iter().map(String::as_str);
 
         let mut edited = Vec::new();
         for path in outdated.chain(strays) {
-            let is_edited = match committed_texts.get(path) {
-                // The build changes or removes the file.
-                Some(Some(committed)) => !on_disk.has_text(path, committed),
-                // The build adds the file.
-                Some(None) => on_disk.has(path),
+            let is_edited = match changes_by_path.get(path) {
+                Some(change) => !on_disk.is_as_committed(change),
                 // The commit agrees with the snapshot, so the disk agrees with neither.
                 None => true,
             };
@@ -166,6 +172,14 @@ impl<'a> PlainFiles<'a> {
 
     fn has(&self, path: &str) -> bool {
         self.paths.contains(path)
+    }
+
+    /// Whether a file that the build changes is still as the checked-out commit has it.
+    fn is_as_committed(&self, change: &FileChange) -> bool {
+        match &change.old {
+            Some(committed) => self.has_text(&change.path, committed),
+            None => !self.has(&change.path),
+        }
     }
 
     fn has_text(&self, path: &str, text: &str) -> bool {

@@ -6,13 +6,11 @@ use super::draft::SecretValue;
 use super::{Draft, zone_file};
 use crate::repo::inputs;
 use crate::repo::secrets::{self, Values};
-use crate::repo::workspace::FileEdit;
-use crate::repo::workspace::Workspace;
+use crate::repo::workspace::{FileEdit, Workspace};
 use crate::text::{Findings, Result, error};
 use crate::zone::catalog::Lock;
 use crate::zone::model::Zone;
-use crate::zone::sealed;
-use crate::zone::spec;
+use crate::zone::{sealed, spec};
 
 /// Local builds, and the usual names of files that hold private keys or plaintext secrets.
 const IGNORED_BY_GIT: [&str; 4] = ["/out/", "*.agekey", "keys.txt", "*.env"];
@@ -26,8 +24,9 @@ pub struct Created {
     cluster_key_location: String,
 }
 
-/// The spec is written first and loaded back, which checks it as any zone is checked. Whatever
-/// fails after that, the files are put back as they were.
+/// Writes the zone's files and saves its keys. The spec is written first and loaded back, which
+/// checks it as any zone is checked. If that or a later step fails, the files are put back as they
+/// were.
 pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
     let name = &draft.name;
     if workspace.exists(&format!("zones/{name}")) || workspace.exists(&sealed::folder(name)) {
@@ -65,6 +64,7 @@ pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
 fn spec_files(workspace: &Workspace, draft: &Draft) -> Vec<FileEdit> {
     let zone_path = format!("zones/{}/zone.yaml", draft.name);
     let schema = spec::schema::<spec::Zone>("zonegen zone");
+    // A new spec repository has no .gitignore yet.
     let gitignore = fs::read(workspace.path(".gitignore")).unwrap_or_default();
     vec![
         FileEdit::write(zone_path, zone_file::text(draft)),
@@ -89,13 +89,13 @@ fn with_our_patterns(mut gitignore: Vec<u8>) -> Vec<u8> {
     gitignore
 }
 
-fn sealed_file(workspace: &Workspace, zone: &Zone, plain: SecretValue) -> Result<FileEdit> {
-    let reference = plain.secret;
+fn sealed_file(workspace: &Workspace, zone: &Zone, in_clear: SecretValue) -> Result<FileEdit> {
+    let reference = in_clear.secret;
     let Some(secret) = zone.secrets().find(|secret| secret.reference == reference) else {
         return Err(error(format!("{reference} is not declared")).into());
     };
 
-    let values = Values::from([(plain.key.to_owned(), plain.value)]);
+    let values = Values::from([(in_clear.key.to_owned(), in_clear.value)]);
     let text = secrets::reseal(workspace, secret, values)?;
     Ok(FileEdit::write(sealed::path(&zone.name, &reference), text))
 }

@@ -26,7 +26,8 @@ pub struct Draft {
     pub cluster_key: Key,
 }
 
-/// The two commands write the same fields in a slightly different order.
+/// The command that made the draft. The two write the fields of `argocd` in a slightly different
+/// order.
 #[derive(Clone, Copy)]
 pub enum DraftedBy {
     Init,
@@ -41,8 +42,8 @@ pub struct Platform {
     pub distribution: Distribution,
 }
 
-/// Argo CD's settings. Those with a secret are set through methods, so that a secret is never
-/// declared without its value.
+/// Argo CD's settings. A setting that has a secret is set through a method, so that a secret is
+/// never declared without its value.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ArgoCd {
@@ -57,15 +58,16 @@ pub struct ArgoCd {
     #[serde(skip_serializing_if = "Option::is_none")]
     oidc: Option<Oidc>,
 
-    // zone_file.rs gives each of these its place.
+    // These three are not serialized here: `zone_file` puts each in its place in zone.yaml.
     /// The cluster that Argo CD runs on.
     #[serde(skip)]
     pub(super) cluster: String,
     #[serde(skip)]
-    pub(super) credentials: Vec<Credential>,
+    pub(super) credentials: Vec<DeclaredCredential>,
     #[serde(skip)]
-    pub(super) connections: Vec<Connection>,
+    pub(super) connections: Vec<DeclaredConnection>,
 
+    /// The values that `create` seals once the zone has loaded.
     #[serde(skip)]
     pub(super) to_seal: Vec<SecretValue>,
 }
@@ -98,7 +100,7 @@ pub enum GitLogin {
 
 /// A [`GitLogin`] as zone.yaml declares it.
 #[derive(Serialize)]
-pub(super) struct Credential {
+pub(super) struct DeclaredCredential {
     #[serde(skip)]
     pub name: String,
     url: String,
@@ -120,7 +122,7 @@ enum DeclaredLogin {
 
 /// How Argo CD reaches a cluster, as zone.yaml declares it.
 #[derive(Serialize)]
-pub(super) struct Connection {
+pub(super) struct DeclaredConnection {
     #[serde(skip)]
     pub cluster: String,
     server: String,
@@ -144,7 +146,7 @@ impl ArgoCd {
 
     /// Without a `client_id`, the zone gets the one that the console would give it.
     pub fn set_oidc(&mut self, issuer: String, client_id: Option<String>, client_secret: Bytes) {
-        self.seal("oidc", "clientSecret", client_secret);
+        self.seal_later("oidc", "clientSecret", client_secret);
         self.oidc = Some(Oidc {
             issuer,
             client_id,
@@ -156,20 +158,20 @@ impl ArgoCd {
     pub fn add_git_login(&mut self, name: &str, url: &str, login: GitLogin) {
         let login = match login {
             GitLogin::Password { username, password } => {
-                self.seal(name, "password", password);
+                self.seal_later(name, "password", password);
                 DeclaredLogin::Password {
                     username,
                     password: MANUAL,
                 }
             }
             GitLogin::SshKey(key) => {
-                self.seal(name, "sshPrivateKey", key);
+                self.seal_later(name, "sshPrivateKey", key);
                 DeclaredLogin::SshKey {
                     ssh_private_key: MANUAL,
                 }
             }
         };
-        self.credentials.push(Credential {
+        self.credentials.push(DeclaredCredential {
             name: name.to_owned(),
             url: url.to_owned(),
             login,
@@ -178,15 +180,15 @@ impl ArgoCd {
 
     /// Adds a cluster to deploy to. `config` is the key of that name in Argo CD's cluster secret.
     pub fn add_cluster(&mut self, cluster: String, server: String, config: Bytes) {
-        self.seal(&format!("cluster-{cluster}"), "config", config);
-        self.connections.push(Connection {
+        self.seal_later(&format!("cluster-{cluster}"), "config", config);
+        self.connections.push(DeclaredConnection {
             cluster,
             server,
             credentials: MANUAL,
         });
     }
 
-    fn seal(&mut self, secret: &str, key: &'static str, value: Bytes) {
+    fn seal_later(&mut self, secret: &str, key: &'static str, value: Bytes) {
         let secret = SecretRef::new(Owner::ArgoCd, secret);
         self.to_seal.push(SecretValue { secret, key, value });
     }

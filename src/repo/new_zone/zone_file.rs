@@ -23,7 +23,7 @@ pub fn text(draft: &Draft) -> String {
     }
     text += &section(
         "`manual` values are sealed in secrets/; change them with `zonegen secret set`.",
-        json!({"argocd": argocd(draft)}),
+        json!({"argocd": argocd_fields(draft)}),
     );
     text += &section(
         "Public keys of the people who can decrypt every secret. After a change, run \
@@ -44,8 +44,9 @@ fn section(comment: &str, fields: Value) -> String {
     text + "\n"
 }
 
-fn argocd(draft: &Draft) -> Map<String, Value> {
+fn argocd_fields(draft: &Draft) -> Map<String, Value> {
     let argocd = &draft.argocd;
+    // A struct always serializes as an object.
     let mut fields = json!(argocd).as_object().cloned().unwrap_or_default();
 
     if !argocd.credentials.is_empty() {
@@ -55,7 +56,8 @@ fn argocd(draft: &Draft) -> Map<String, Value> {
             .map(|credential| (&credential.name, json!(credential)));
         // `init` asks for the git login straight after the namespace, and writes it there too.
         let position = match draft.drafted_by {
-            DraftedBy::Init => usize::from(argocd.namespace.is_some()),
+            DraftedBy::Init if argocd.namespace.is_some() => 1,
+            DraftedBy::Init => 0,
             DraftedBy::Import => fields.len(),
         };
         fields.shift_insert(position, "credentials".to_owned(), by_name.collect());

@@ -7,8 +7,7 @@ use git2::Oid;
 use super::target::TargetRepository;
 use super::{Build, Destination, ownership};
 use crate::compile::layout::File;
-use crate::repo::git::LastBuild;
-use crate::repo::git::{Comparison, Provenance, Snapshot, Survey};
+use crate::repo::git::{Comparison, LastBuild, Provenance, Snapshot, Survey};
 use crate::review::plan::Plan;
 use crate::text::Result;
 
@@ -18,11 +17,12 @@ pub struct Base<'a> {
     /// Absent if the branch has no commit yet.
     pub tip: Option<Oid>,
     pub comparison: Comparison<'a>,
-    /// The checked-out files, where the base is the checked-out commit.
+    /// How the files on disk differ from the build. It is empty unless the base is the checked-out
+    /// commit.
     pub survey: Survey,
     /// What the newest commit that zonegen made for the zone was built from.
     pub last_build: Option<Provenance>,
-    /// The files that were changed by hand since that commit.
+    /// The files that were changed by hand since zonegen's last commit, whether committed or not.
     hand_edits: Vec<String>,
 }
 
@@ -37,7 +37,8 @@ impl TargetRepository<'_> {
         }
     }
 
-    /// Fails if the zone's folder in that commit is not this zone's to write.
+    /// The base at the commit `tip`. Fails if the zone's folder in that commit is not this zone's
+    /// to write.
     pub fn base_at(&self, tip: Option<Oid>) -> Result<Base<'_>> {
         let repository = &self.repository;
         let zone = &self.build.compiler.zone;
@@ -52,7 +53,8 @@ impl TargetRepository<'_> {
         let last_build = last_build.map(|build| build.provenance);
         let folder_as_built = repository.folder(last_built_here, path)?;
 
-        // A marker that was deleted by hand from a folder that we built is drift like any other.
+        // An existing folder must have this zone's marker. The exception is a folder that we built
+        // and whose marker was deleted by hand, which is drift like any other.
         let marker = ownership::read_marker(repository, tip, path)?;
         if folder.is_some() && (marker.is_some() || last_built_here.is_none()) {
             ownership::check_marker(zone, marker)?;
@@ -83,8 +85,9 @@ impl TargetRepository<'_> {
         let mut base = self.base_at(tip)?;
         base.survey = repository.survey(path, &self.snapshot, &base.comparison.changes)?;
 
-        // Files in a folder that was never committed are someone's, unless a killed run left them.
-        if !base.survey.is_empty
+        // A folder that is on disk but was never committed must have our marker too, unless a
+        // killed run left its files there.
+        if !base.survey.has_no_files
             && !repository.was_interrupted
             && repository.folder(tip, path)?.is_none()
         {
@@ -97,6 +100,8 @@ impl TargetRepository<'_> {
         Ok(base)
     }
 
+    /// The text of the marker on disk. One that cannot be read counts as none, so the folder is
+    /// refused.
     fn checked_out_marker(&self) -> Result<Option<String>> {
         let Some(folder) = self.repository.folder_on_disk(&self.settings().path)? else {
             return Ok(None);
@@ -125,7 +130,8 @@ impl<'a> Base<'a> {
         Plan::new(&self.build.files, &self.comparison.changes, drift)
     }
 
-    /// A committed edit that the spec has caught up with is not.
+    /// Whether the build overwrites the hand edit of a file. It does not if the edit was committed
+    /// and the spec has since come to give the same text.
     fn is_overwritten(&self, path: &String) -> bool {
         let changes = &self.comparison.changes;
         let differs_from_commit = changes.binary_search_by(|file| file.path.cmp(path)).is_ok();

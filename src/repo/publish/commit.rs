@@ -5,8 +5,7 @@ use git2::Oid;
 use super::base::Base;
 use super::message;
 use super::target::TargetRepository;
-use crate::repo::git::ReferenceUpdate;
-use crate::repo::git::{Provenance, SpecRepository};
+use crate::repo::git::{Provenance, ReferenceUpdate, SpecRepository};
 use crate::review::plan::Deletion;
 use crate::text::Result;
 
@@ -31,11 +30,12 @@ impl TargetRepository<'_> {
         let reference = self.working_reference()?;
         let branch = reference.trim_start_matches("refs/heads/");
 
-        // A sealed file must never be missing for a Secret that the target has, so the spec is
-        // written first. That is undone unless the branch moves.
+        // The spec's new files are written first, so that the target never has a Secret whose
+        // sealed file is missing. They are taken back unless the branch moves.
         let spec_files = self.build.write_spec_files()?;
         let outcome = self.write_commit(base, branch, deletions)?;
 
+        // Even with no new commit the files are checked out, which undoes uncommitted hand edits.
         if let Some(new_tip) = outcome.commit.or(base.tip) {
             let update = ReferenceUpdate {
                 reference: &reference,

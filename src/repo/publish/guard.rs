@@ -25,7 +25,8 @@ impl Base<'_> {
         self.guard_with(Consent::Named(permissions.allow_delete), permissions)
     }
 
-    /// Argo CD does not watch a review branch, so removing what only it has needs no consent.
+    /// Runs the guards against a review branch. Its deletions need no consent, since Argo CD does
+    /// not watch that branch.
     pub fn guard_review_branch(&self, permissions: &Permissions) -> Result<()> {
         self.guard_with(Consent::Everything, permissions)?;
         Ok(())
@@ -45,25 +46,25 @@ impl Base<'_> {
     /// What stops a build, beside its deletions.
     pub fn objections(&self, plan: &Plan, permissions: &Permissions) -> Vec<Finding> {
         // A preview holds no one else's work, and a build that changes nothing undoes none.
-        let may_go_back = permissions.allow_rollback
+        let may_roll_back = permissions.allow_rollback
             || matches!(self.destination, Destination::Preview)
             || plan.groups.is_empty();
 
         let zone = &self.build.compiler.zone;
-        let mut objections = plan.secret_refusals(zone, &self.build.secrets, may_go_back);
-        if !may_go_back && let Some(rollback) = self.rollback() {
+        let mut objections = plan.secret_refusals(zone, &self.build.secrets, may_roll_back);
+        if !may_roll_back && let Some(rollback) = self.rollback_refusal() {
             objections.push(rollback);
         }
         objections
     }
 
     /// The refusal, if the target was last built from a spec that is ahead of this checkout.
-    fn rollback(&self) -> Option<Finding> {
+    fn rollback_refusal(&self) -> Option<Finding> {
         let published = self.last_build.as_ref()?.spec.as_ref()?;
         let spec = SpecRepository::of(self.build.workspace);
 
         if !spec.includes(&published.commit) {
-            return Some(refuse_rollback(
+            return Some(rollback_error(
                 published,
                 "which this checkout does not include",
                 "pull the spec (in CI, fetch its whole history)",
@@ -75,7 +76,7 @@ impl Base<'_> {
             && checkout.commit == published.commit
             && !checkout.is_dirty
         {
-            return Some(refuse_rollback(
+            return Some(rollback_error(
                 published,
                 "with changes that were never committed",
                 "have their author commit them",
@@ -85,7 +86,7 @@ impl Base<'_> {
     }
 }
 
-fn refuse_rollback(published: &SpecState, what_is_missing: &str, next_step: &str) -> Finding {
+fn rollback_error(published: &SpecState, what_is_missing: &str, next_step: &str) -> Finding {
     let commit = &published.commit;
     error(format!(
         "the target was last built from spec commit {commit:.12}, {what_is_missing}"

@@ -49,7 +49,7 @@ pub struct Forecast {
 }
 
 impl<'a> Build<'a> {
-    /// Warnings are left in `findings`.
+    /// Compiles one zone. Warnings are left in `findings`.
     pub fn compile(
         workspace: &'a Workspace,
         zone: &str,
@@ -59,12 +59,13 @@ impl<'a> Build<'a> {
         let inputs = inputs::read(workspace, zone, findings)?;
         let compiler = Compiler::new(inputs, findings)?;
         let secrets = spec_files::gather_secrets(workspace, &compiler.zone, sealing, findings);
-        let new_lock = spec_files::update_lock(&compiler, sealing, findings);
+        let new_lock = spec_files::lock_to_write(&compiler, sealing, findings);
 
         let progress = Progress::new("Compiling", compiler.zone.environments.len());
         let files = compiler.files(&secrets.files, || progress.step(), findings);
 
-        // For findings about overlays' files and sealed files, which belong to no smaller part.
+        // The zone's waivers are applied to what is left: findings about overlays' files and sealed
+        // files, which belong to no cluster or environment.
         findings.waive(&compiler.zone.waivers);
         findings.checkpoint()?;
 
@@ -77,7 +78,8 @@ impl<'a> Build<'a> {
         })
     }
 
-    /// A push that loses a race starts again from the guards, on top of the winner's commit.
+    /// Runs the guards, then commits or pushes. A push that loses a race starts again from the
+    /// guards, on top of the winner's commit.
     fn publish(&self, destination: Destination, permissions: &Permissions) -> Result<Outcome> {
         let target = TargetRepository::open(self, destination)?;
         let mut races_lost = 0;
@@ -126,6 +128,7 @@ impl<'a> Build<'a> {
         permissions: &Permissions,
         report: impl Fn(&Self, &Outcome) -> Result<()>,
     ) -> Result<()> {
+        // A single build needs no rehearsal, since publishing runs the same guards.
         if let [only] = builds {
             return report(only, &only.publish(destination, permissions)?);
         }
@@ -150,7 +153,8 @@ impl<'a> Build<'a> {
 
     /// Runs every guard of [`Self::publish`], and commits nothing.
     pub fn rehearse(&self, destination: Destination, permissions: &Permissions) -> Result<()> {
-        self.with_base(destination, |base| base.guard(permissions))??;
+        let guarded = self.with_base(destination, |base| base.guard(permissions))?;
+        guarded?;
         Ok(())
     }
 
@@ -168,8 +172,8 @@ impl<'a> Build<'a> {
         &self.compiler.zone.name
     }
 
-    /// Lets `read` look at the commit that the build would go on top of. A preview that does not
-    /// exist yet is not made for that.
+    /// Lets `read` look at the commit that the build would go on top of. If `out/<zone>` does not
+    /// exist yet, a preview is compared with nothing, and the folder is not created.
     fn with_base<T>(&self, destination: Destination, read: impl FnOnce(&Base) -> T) -> Result<T> {
         if matches!(destination, Destination::Preview) && !target::has_preview(self) {
             let snapshot = Snapshot::new(&self.files);

@@ -1,4 +1,5 @@
-//! Whether the folder at `target.path` is this zone's to write. A build replaces all that is in it.
+//! Checks that the folder at `target.path` is this zone's to write, since a build replaces all that
+//! is in it. The folder's *marker*, its `zonegen.yaml`, names the zone that wrote it.
 
 use git2::Oid;
 use serde_json::Value;
@@ -69,9 +70,12 @@ pub fn read_marker(
     repository.read(commit, &format!("{folder}/{}", File::Marker.path()))
 }
 
-/// `marker` is the text of the marker in the zone's folder, if there is one.
-pub fn check_marker(zone: &Zone, marker: Option<String>) -> Result<(), Finding> {
-    let marker = Marker::read(&marker.and_then(parse_marker).unwrap_or_default());
+/// Refuses a folder unless its marker names this zone, in a format that this zonegen knows.
+/// `marker_text` is `None` if the folder has no marker.
+pub fn check_marker(zone: &Zone, marker_text: Option<String>) -> Result<(), Finding> {
+    // A marker that is absent or not YAML reads as one that names no zone, which is refused.
+    let document = marker_text.and_then(parse_marker).unwrap_or_default();
+    let marker = Marker::read(&document);
     let folder = format!("the target's folder {}", zone.target.path);
 
     if marker.zone.is_empty() {

@@ -8,8 +8,7 @@ use git2::Oid;
 use super::base::Base;
 use super::target::TargetRepository;
 use super::{Outcome, Permissions};
-use crate::repo::git::Push;
-use crate::repo::git::ReferenceUpdate;
+use crate::repo::git::{Push, ReferenceUpdate};
 use crate::review::plan::Deletion;
 use crate::text::{Finding, Result};
 
@@ -25,8 +24,8 @@ pub enum Attempt {
 }
 
 impl TargetRepository<'_> {
-    /// `watched` is the watched branch. A review branch will be merged into that one, so the
-    /// `deletions` are counted from it either way.
+    /// Commits and pushes. `watched` is the base on the branch that Argo CD watches. The
+    /// `deletions` are counted from there even for a review branch, which will be merged into it.
     pub fn push(
         &self,
         watched: Base,
@@ -92,6 +91,8 @@ impl TargetRepository<'_> {
         let preview = repository.tip(&reference)?;
 
         repository.check_out_others_changes(preview, published, path)?;
+        // The survey is given no changes: those only serve to find hand edits, which a push does
+        // not report.
         let survey = repository.survey(path, &self.snapshot, &[])?;
         let update = ReferenceUpdate {
             reference: &reference,
@@ -102,13 +103,15 @@ impl TargetRepository<'_> {
     }
 }
 
-/// The wait is random, so that writers that lost together do not come back together.
+/// Waits before the next attempt, or fails with `refusal` after too many. The wait is random, so
+/// that writers that lost together do not come back together.
 pub fn wait_or_give_up(races_lost: u32, refusal: Finding) -> Result<()> {
     if races_lost >= MOST_ATTEMPTS {
         return Err(refusal.into());
     }
 
     let longest = WAIT_STEP_MILLISECONDS * u64::from(races_lost.max(1));
+    // Without randomness there is no wait, which only makes another race more likely.
     let wait = getrandom::u64().unwrap_or(0) % longest;
     thread::sleep(Duration::from_millis(wait));
     Ok(())

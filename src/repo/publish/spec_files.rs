@@ -7,8 +7,7 @@ use super::Build;
 use crate::compile::Compiler;
 use crate::repo::git::SpecRepository;
 use crate::repo::secrets::{self, Sealing};
-use crate::repo::workspace::FileEdit;
-use crate::repo::workspace::{Undo, Workspace};
+use crate::repo::workspace::{FileEdit, Undo, Workspace};
 use crate::text::{Findings, Result, code, quoted};
 use crate::zone::catalog::Lock;
 use crate::zone::model::Zone;
@@ -31,7 +30,8 @@ code! {
     }
 }
 
-/// Every sealed file of the zone. A secret is not sealed afresh if git still has a file for it.
+/// Every sealed file of the zone. It is an error if a file is missing and git still has it, since
+/// sealing the secret afresh would change its values.
 pub fn gather_secrets(
     workspace: &Workspace,
     zone: &Zone,
@@ -57,8 +57,13 @@ pub fn gather_secrets(
     gathered
 }
 
-/// The new `addons.lock`, if it must change and may.
-pub fn update_lock(compiler: &Compiler, sealing: Sealing, findings: &mut Findings) -> Option<Lock> {
+/// The new `addons.lock`, if it must change and `sealing` allows that. Where it does not, an add-on
+/// with no locked version is reported in `findings`.
+pub fn lock_to_write(
+    compiler: &Compiler,
+    sealing: Sealing,
+    findings: &mut Findings,
+) -> Option<Lock> {
     let needed = Lock::of(&compiler.zone);
     if needed == compiler.lock {
         return None;

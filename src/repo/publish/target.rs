@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Build;
-use crate::repo::git::TargetFolder;
-use crate::repo::git::{Remote, Repository, Snapshot};
+use crate::repo::git::{Remote, Repository, Snapshot, TargetFolder};
 use crate::text::Result;
 use crate::zone::model::Target;
 
@@ -28,7 +27,8 @@ pub struct TargetRepository<'a> {
 }
 
 impl<'a> TargetRepository<'a> {
-    /// Makes `out/<zone>` if that is needed and not there yet.
+    /// Locks the destination's repository. `out/<zone>` is created first, if it is needed and not
+    /// there yet.
     pub fn open(build: &'a Build<'a>, destination: Destination<'a>) -> Result<Self> {
         let repository = match destination {
             Destination::Clone(path) => Repository::lock(path)?,

@@ -37,8 +37,8 @@ pub fn is_dotenv(text: &str) -> bool {
     split_key(skip_comments(text)).is_some()
 }
 
-/// A line of base64 that ends in `=` or `==` reads as a key with next to no value. Such a key is
-/// part of a secret, and no message may show it.
+/// Whether a key and its value may really be a line of base64, whose `=` or `==` padding was read
+/// as an assignment. Such a key is part of a secret, and no message may show it.
 pub fn may_be_base64(key: &str, value: &[u8]) -> bool {
     let line_length = key.len() + "=".len() + value.len();
     matches!(value, b"" | b"=")
@@ -115,7 +115,8 @@ fn split_value(text: &str) -> Option<(String, &str)> {
 
 /// The value up to the closing quote, with its escapes resolved, and the text after that quote.
 fn split_double_quoted(text: &str) -> Option<(String, &str)> {
-    // A string that grows leaves copies of the value in memory.
+    // The string gets its full size at once, since growing would leave copies of the value in
+    // memory.
     let mut value = String::with_capacity(text.len());
     let mut characters = text.chars();
     loop {

@@ -44,7 +44,8 @@ impl<'a> EditSession<'a> {
 
     /// Returns when the user has closed the editor.
     pub fn run_editor(&self) -> Result<()> {
-        // Through a shell, because the variable may hold arguments, as in `code --wait`.
+        // The editor is run through a shell, because $EDITOR may hold arguments, as in `code
+        // --wait`.
         let script = format!("{} \"$1\"", editor());
         let status = Command::new("sh")
             .args(["-c", &script, "sh"])
@@ -81,7 +82,8 @@ impl<'a> EditSession<'a> {
             if value.is_null() && typed.is_empty() {
                 continue;
             }
-            // YAML would take part of a password such as `&x` or `a #b` for an anchor or a comment.
+            // An unquoted value must read back as it was typed. YAML would take part of a password
+            // such as `&x` or `a #b` for an anchor or a comment.
             if *plain && !typed.is_empty() && typed != text {
                 return Err(invalid("this value needs quotes", &key.span));
             }

@@ -87,7 +87,8 @@ code! {
     }
 }
 
-/// What to do about a secret that has no file.
+/// What to do about a secret that has no file. A build treats an add-on that `addons.lock` lacks in
+/// the same way.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sealing {
     /// Seal it, with values from the origins that the spec names.
@@ -127,7 +128,7 @@ pub fn gather(
             }
             Some(Found::Existing { text, span, .. }) => {
                 if let Some(original) = originals.get(reference) {
-                    findings.push(copied(original, reference).at(&span));
+                    findings.push(shared_key_error(original, reference).at(&span));
                 }
                 text
             }
@@ -140,7 +141,8 @@ pub fn gather(
 }
 
 enum Found {
-    /// The little that is needed of a file on disk, since a zone may have many thousands.
+    /// A file that is on disk. Only what is needed of it is kept, since a zone may have many
+    /// thousands.
     Existing {
         text: String,
         span: Span,
@@ -163,9 +165,9 @@ impl Found {
 fn find_or_seal(store: &Store, secret: &Secret, sealing: Sealing) -> Result<Found> {
     match store.state(secret) {
         State::Sealed(file) => Ok(Found::existing(&file)),
-        State::Stale(_, mismatches) => Err(stale(secret, &mismatches).into()),
+        State::Stale(_, mismatches) => Err(stale_error(secret, &mismatches).into()),
         State::Broken(fault) => Err(fault),
-        State::Missing if sealing == Sealing::Locked => Err(unsealed(store, secret).into()),
+        State::Missing if sealing == Sealing::Locked => Err(unsealed_error(store, secret).into()),
         State::Missing => {
             let text = with_generation_id(&reseal(store.workspace, secret, Values::new())?);
             Ok(Found::Fresh { text })
@@ -204,7 +206,7 @@ fn warn_of_orphans(store: &Store, findings: &mut Findings) {
     }
 }
 
-fn stale(secret: &Secret, mismatches: &[Mismatch]) -> Finding {
+fn stale_error(secret: &Secret, mismatches: &[Mismatch]) -> Finding {
     let reasons: Vec<&str> = mismatches
         .iter()
         .map(|mismatch| mismatch.why.as_str())
@@ -224,7 +226,7 @@ fn stale(secret: &Secret, mismatches: &[Mismatch]) -> Finding {
     }
 }
 
-fn unsealed(store: &Store, secret: &Secret) -> Finding {
+fn unsealed_error(store: &Store, secret: &Secret) -> Finding {
     let reference = &secret.reference;
     let hint = format!(
         "run `zonegen build` or `zonegen secret set {reference}`, and commit {}",
@@ -236,7 +238,7 @@ fn unsealed(store: &Store, secret: &Secret) -> Finding {
         .hint(hint)
 }
 
-fn copied(original: &SecretRef, copy: &SecretRef) -> Finding {
+fn shared_key_error(original: &SecretRef, copy: &SecretRef) -> Finding {
     SHARED_DATA_KEY
         .finding(format!("secrets {original} and {copy} share a data key"))
         .hint("one is a copy: run `zonegen secret rekey`")

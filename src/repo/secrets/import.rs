@@ -10,8 +10,11 @@ use crate::text::{Finding, Result, Source, error, quoted};
 use crate::zone::model::{DOCKER_CONFIG, Secret};
 
 impl Store<'_> {
-    /// Seals what [`read_import`] finds in `source`. Of several Secrets it takes the one called
-    /// `name`, or else the one named as `secret` is. Messages call the file `path`.
+    /// Seals the values in `source`, which may be any file that [`read_import`] reads. `path` is
+    /// the file's name in messages.
+    ///
+    /// `name` chooses among the file's Secrets. Without it, a file with several gives the one that
+    /// has the name of `secret`, and any other file gives all that it has.
     pub fn import(
         &self,
         secret: &Secret,
@@ -19,23 +22,27 @@ impl Store<'_> {
         path: &Path,
         name: Option<&str>,
     ) -> Result<Update> {
-        let mut found = read_import(source, None)?;
-        let names: Vec<String> = found
+        let extra_identities = None;
+        let mut found = read_import(source, extra_identities)?;
+        let names_in_file: Vec<String> = found
             .iter()
             .filter_map(|imported| imported.name.clone())
             .collect();
 
         let wanted = name.unwrap_or(&secret.name);
-        if name.is_some() || names.len() > 1 {
+        let must_choose = name.is_some() || names_in_file.len() > 1;
+        if must_choose {
             found.retain(|imported| imported.name.as_deref() == Some(wanted));
         }
         if found.is_empty() {
             let absent = error(format!("{} has no Secret named `{wanted}`", path.display()));
-            let hint = format!("choose one with --name; it has [{}]", quoted(names));
+            let hint = format!("choose one with --name; it has [{}]", quoted(names_in_file));
             return Err(absent.hint(hint).into());
         }
 
         let mut values = merge(found)?;
+        // A secret with a `registry` declares a `username` and a `password`, so those are taken out
+        // of Docker's config.
         if values.contains_key(DOCKER_CONFIG) {
             values = registry::unpack(secret, values);
         }
@@ -43,8 +50,8 @@ impl Store<'_> {
         self.update(secret, values)
     }
 
-    /// Seals the `named` variables of a .env file, or all if none is named. Messages call the file
-    /// `path`.
+    /// Seals the `named` variables of a .env file, or all if none is named. `path` is the file's
+    /// name in messages.
     pub fn import_dotenv(
         &self,
         secret: &Secret,
@@ -66,6 +73,7 @@ impl Store<'_> {
     }
 }
 
+/// The values of all the documents together. A key that two of them have is an error.
 fn merge(documents: Vec<Imported>) -> Result<Values> {
     let mut values = Values::new();
     for (key, value) in documents.into_iter().flat_map(|imported| imported.values) {
@@ -78,6 +86,8 @@ fn merge(documents: Vec<Imported>) -> Result<Values> {
     Ok(values)
 }
 
+/// Refuses a key that the spec does not declare, a value that contradicts the spec's own, and a
+/// file with no values.
 fn check_against_spec(secret: &Secret, values: &Values) -> Result<(), Finding> {
     let undeclared = undeclared_keys(secret, values);
     if !undeclared.is_empty() {
@@ -107,7 +117,8 @@ fn check_against_spec(secret: &Secret, values: &Values) -> Result<(), Finding> {
     Ok(())
 }
 
-/// The keys as a message may show them.
+/// The keys of `values` that the spec does not declare, for a message. A key that may be a stray
+/// line of a secret's base64 is replaced by a placeholder.
 fn undeclared_keys<'a>(secret: &Secret, values: &'a Values) -> Vec<&'a str> {
     let mut undeclared = Vec::new();
     for (key, value) in values {

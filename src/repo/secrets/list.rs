@@ -1,4 +1,5 @@
-//! Lists a zone's secrets and orphans, for `secret list`. This takes no key.
+//! Lists a zone's secrets, and the sealed files that it no longer declares, for `secret list`. This
+//! needs no private key.
 
 use serde::Serialize;
 
@@ -59,6 +60,7 @@ impl Listed {
     }
 
     fn orphan(store: &Store, reference: String) -> Self {
+        // A file that cannot be read is still listed, with no keys.
         let keys = match store.file(&reference) {
             Ok(file) => file.keys().into_iter().map(str::to_owned).collect(),
             Err(_) => Vec::new(),

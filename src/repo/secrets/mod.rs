@@ -5,6 +5,8 @@
 //!
 //! The `zonegen secret` commands work through a [`Store`], which opens files with the user's own
 //! age keys. Its larger operations have a file each: `update`, `import`, `list`, `mv`, `rekey`.
+//!
+//! An *orphan* is a sealed file whose secret the spec does not declare.
 
 mod dotenv;
 mod edit;
@@ -14,7 +16,6 @@ mod list;
 mod mv;
 mod open;
 mod origins;
-
 mod read_import;
 mod registry;
 mod rekey;
@@ -30,7 +31,6 @@ pub use gather::{Sealing, gather};
 pub use list::Listed;
 pub use open::open;
 pub use origins::generate_values;
-
 pub use read_import::{Imported, read_import};
 pub use rekey::{Rekeyed, Selection};
 pub use seal::reseal;

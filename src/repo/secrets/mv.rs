@@ -2,8 +2,7 @@
 
 use super::Store;
 use super::store::open_with_keyring;
-use crate::repo::workspace::FileEdit;
-use crate::repo::workspace::remove_empty_parents;
+use crate::repo::workspace::{FileEdit, remove_empty_parents};
 use crate::text::{Finding, Result, error, is_within};
 use crate::zone::model::{Secret, SecretRef};
 
@@ -11,7 +10,7 @@ pub struct Move<'a> {
     /// The reference that the spec no longer declares.
     pub from: String,
     pub to: &'a SecretRef,
-    /// The file at its new place.
+    /// The text that the file has at its new place.
     text: String,
 }
 
@@ -36,7 +35,7 @@ impl<'a> Store<'a> {
         Ok(moves)
     }
 
-    /// It is an error if there are none.
+    /// The orphans whose reference is `old` or is below it. It is an error if there are none.
     fn orphans_within(&self, old: &str) -> Result<Vec<String>> {
         let (within, others): (Vec<String>, Vec<String>) = self
             .orphans()?
@@ -53,7 +52,8 @@ impl<'a> Store<'a> {
         Err(none.suggest(old, others).into())
     }
 
-    /// The orphan's file as `secret` needs it. If it fits as it is, no private key is needed.
+    /// The text of the orphan's file, resealed for `secret`. A file that matches `secret` already
+    /// is kept as it is, which needs no private key.
     fn moved_text(&self, orphan: &str, secret: &Secret, warn: fn(Finding)) -> Result<String> {
         let path = self.path(&secret.reference);
         if self.workspace.exists(&path) {

@@ -1,4 +1,5 @@
-//! Decrypts a sealed file. A build never comes here: it needs no private key.
+//! Decrypts a sealed file, and reads the values out of a Secret or a SopsSecret that is in clear. A
+//! build never comes here, and so needs no private key.
 
 use std::slice;
 
@@ -13,6 +14,7 @@ use crate::zone::sealed::SealedFile;
 /// The values of the Kubernetes Secret that the file stands for. The file's MAC is verified.
 pub fn open(file: &SealedFile, identities: &Identities) -> Result<Values> {
     let documents = sops::decrypt(slice::from_ref(&file.document), identities)?;
+    // A sealed file has exactly one template, which was checked when the file was read.
     let Some(template) = documents.iter().flat_map(templates).next() else {
         return Ok(Values::new());
     };
@@ -66,7 +68,7 @@ fn scalar<'a>(key: &str, value: &'a Plain) -> Result<&'a [u8]> {
     Ok(value.bytes())
 }
 
-/// Long values are often wrapped over several lines.
+/// Decodes base64 without its white space, since long values are often wrapped over several lines.
 fn decode_base64(wrapped: &[u8]) -> Option<Bytes> {
     let mut base64 = Zeroizing::new(wrapped.to_vec());
     base64.retain(|byte| !byte.is_ascii_whitespace());

@@ -89,7 +89,7 @@ pub fn fill_missing(workspace: &Workspace, secret: &Secret, values: &mut Values)
     }
 
     if let Some(span) = first_manual_span {
-        findings.push(not_set(secret, &manual_keys).at(span));
+        findings.push(missing_values_error(secret, &manual_keys).at(span));
     }
     findings.checkpoint()
 }
@@ -114,7 +114,7 @@ pub fn generate_values(secret: &Secret, named: &[String]) -> Result<Values> {
     Ok(values)
 }
 
-/// Letters and digits only, so that the value needs no escaping in a URL or a shell.
+/// A random value of letters and digits only, so that it needs no escaping in a URL or a shell.
 fn generate(length: u32) -> Result<Bytes> {
     let length = length as usize;
     let mut value = Vec::with_capacity(length);
@@ -141,8 +141,8 @@ fn read_variable(name: &str, secret: &Secret, key: &str) -> Result<Bytes> {
 
 /// `origin` is the place in the spec that names the file.
 fn read_file(workspace: &Workspace, path: &str, origin: &Span) -> Result<Bytes> {
-    // A project's file belongs to its team, who must not be able to seal, and so get to read, a
-    // file of the machine that builds.
+    // A path in a project's file must stay inside the spec repository. That file belongs to a team,
+    // who must not be able to seal, and so get to read, any file of the machine that builds.
     let on_disk = if is_in_project_file(origin) {
         workspace.confine(path)?
     } else {
@@ -167,7 +167,7 @@ fn refuse_private_key(value: Bytes) -> Result<Bytes> {
     Ok(value)
 }
 
-fn not_set(secret: &Secret, keys: &[&str]) -> Finding {
+fn missing_values_error(secret: &Secret, keys: &[&str]) -> Finding {
     let reference = &secret.reference;
     let message = format!("secret {reference} has no value for {}", quoted(keys));
     let hint = format!("run `zonegen secret set {reference} {}`", keys.join(" "));

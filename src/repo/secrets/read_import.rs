@@ -17,7 +17,8 @@ pub struct Imported {
     pub values: Values,
 }
 
-/// Every secret in a file. The `known` identities are tried before the user's own.
+/// Every secret in a file. An encrypted file is opened with the `known` identities if one of them
+/// fits, and otherwise with the user's own.
 pub fn read_import(source: Source, known: Option<&Identities>) -> Result<Vec<Imported>> {
     if dotenv::is_dotenv(source.text()) {
         return Ok(vec![Imported::unnamed(dotenv::read(source)?)]);

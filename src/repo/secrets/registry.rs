@@ -52,14 +52,17 @@ fn find_login<'a>(config: &'a Value, registry: &str) -> Option<&'a Value> {
     logins.get(registry)
 }
 
-/// A login has them in fields of their own, or in `auth` as `username:password`, or in both.
+/// The `username` and `password` of one entry of `auths`. The entry has them in fields of their
+/// own, or in `auth` as the base64 of `username:password`, or in both.
 fn credentials(login: &Value) -> Option<Values> {
-    let auth = login["auth"].as_str().unwrap_or_default();
-    let auth = BASE64_STANDARD.decode(auth).unwrap_or_default();
-    let auth = str::from_utf8(&auth).unwrap_or_default();
+    // An `auth` that is absent, not base64 or not text reads as empty, and the fields are used.
+    let encoded = login["auth"].as_str().unwrap_or_default();
+    let decoded = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+    let auth = str::from_utf8(&decoded).unwrap_or_default();
     let fields = login["username"].as_str().zip(login["password"].as_str());
 
-    // `auth` is what clients use, but it cannot tell where a name with a colon ends.
+    // Where the two disagree `auth` wins, since it is what clients use. Where they agree the fields
+    // do, since `auth` cannot tell where a user name with a colon ends.
     let (username, password) = match fields {
         Some((username, password)) if auth == format!("{username}:{password}") => {
             (username, password)

@@ -1,4 +1,4 @@
-//! Seals files again as the spec now has their secrets, for `secret rekey`.
+//! Seals files again so that they match the spec, for `secret rekey`.
 
 use std::collections::HashSet;
 
@@ -63,7 +63,8 @@ impl<'a> Store<'a> {
         Ok(selected)
     }
 
-    /// Secrets that should be rekeyed but cannot be are reported in `findings`.
+    /// The secrets to rekey. Those that are selected but cannot be rekeyed are reported in
+    /// `findings`.
     fn select(&self, selection: Selection, findings: &mut Findings) -> Result<Vec<Rekeyed<'a>>> {
         let mut named: HashSet<&SecretRef> = HashSet::new();
         if let Selection::Named(references) = selection {
@@ -119,8 +120,8 @@ impl<'a> Store<'a> {
         Ok(texts)
     }
 
-    /// Seals the values of an old file as the spec now has `secret`, and warns of any that this
-    /// leaves out.
+    /// Seals the values of an old file to match `secret`, and warns of any key that is dropped
+    /// because the spec does not declare it.
     pub(super) fn reseal_opened(
         &self,
         secret: &Secret,

@@ -75,7 +75,8 @@ fn spawn_cleaner(folder: &Path) -> io::Result<Child> {
     Command::new("sh")
         .args(["-c", CLEANER_SCRIPT, "sh"])
         .arg(folder)
-        // In a group of its own, it outlives a signal that is sent to all of zonegen's.
+        // In a process group of its own, the cleaner outlives a Ctrl-C, which goes to zonegen's
+        // whole group.
         .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())

@@ -134,7 +134,8 @@ fn sops_secret(secret: &Secret, values: &Values) -> Value {
             "annotations": sealed::annotations_for(secret),
         },
     });
-    // Inside `json!` the plaintext would be copied, and only one copy is wiped.
+    // The template is moved in afterwards: `json!` would copy the plaintext, and only one copy is
+    // wiped.
     document["spec"]["secretTemplates"] = Value::Array(vec![template(secret, values)]);
     document
 }

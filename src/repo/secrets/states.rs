@@ -32,15 +32,16 @@ pub fn states<'a>(workspace: &Workspace, zone: &'a Zone) -> Vec<(&'a Secret, Sta
     let mut judged = Vec::with_capacity(states.len());
     for (secret, state) in states {
         match shares_key_with.get(&secret.reference) {
-            Some(other) => judged.push((secret, sharing_key(state, other))),
+            Some(other) => judged.push((secret, stale_for_shared_key(state, other))),
             None => judged.push((secret, state)),
         }
     }
     judged
 }
 
-/// A file that is stale already keeps its own reasons.
-fn sharing_key(state: State, other: &SecretRef) -> State {
+/// Marks a file as stale for sharing a data key with `other`. A file that is stale already keeps
+/// its own reasons.
+fn stale_for_shared_key(state: State, other: &SecretRef) -> State {
     let State::Sealed(file) = state else {
         return state;
     };
@@ -57,8 +58,9 @@ pub struct SharedKey<'a> {
     pub later: &'a SecretRef,
 }
 
-/// Takes each secret with its file's fingerprints, or digests of them. A pair is listed once for
-/// each fingerprint that it has in common.
+/// The pairs of secrets that share a data key. `files` gives each secret with its file's
+/// fingerprints, or digests of them. A pair is listed once for each fingerprint that it has in
+/// common.
 pub fn shared_data_keys<'a, Fingerprints>(
     files: impl Iterator<Item = (&'a SecretRef, Fingerprints)>,
 ) -> Vec<SharedKey<'a>>

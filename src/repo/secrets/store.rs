@@ -7,8 +7,7 @@ use crate::repo::keyring;
 use crate::repo::workspace::Workspace;
 use crate::text::{Finding, Result, error};
 use crate::zone::model::{Secret, Zone};
-use crate::zone::sealed;
-use crate::zone::sealed::{SealedFile, State};
+use crate::zone::sealed::{self, SealedFile, State};
 
 /// One zone's sealed files. To change them, hold the zone's [`Workspace::lock`].
 pub struct Store<'a> {

@@ -62,15 +62,17 @@ impl Store<'_> {
         })
     }
 
-    /// When every key is given, the old file only tells whether anything changes. So it may be
-    /// broken, or closed to this user.
+    /// The old file and its values, or `None` if it is missing, broken or closed to this user. That
+    /// is safe when every key is given, since the old file then only tells whether anything
+    /// changes.
     fn previous_if_readable(&self, secret: &Secret) -> Option<Previous> {
         let file = self.file(&secret.reference).ok()?;
         let values = registry::unpack(secret, open_with_keyring(&file).ok()?);
         Some(Previous { file, values })
     }
 
-    /// `None` for a secret that was never sealed, whose `kept_keys` then come from their origins.
+    /// The old file and its values, which must be readable so that `kept_keys` keep theirs. `None`
+    /// for a secret that was never sealed, whose `kept_keys` then come from their origins.
     fn previous_to_keep(&self, secret: &Secret, kept_keys: &[&str]) -> Result<Option<Previous>> {
         let Some(file) = self.read(&secret.reference)? else {
             self.refuse_if_lost(secret)?;
@@ -92,7 +94,8 @@ impl Store<'_> {
         Ok(Some(Previous { file, values }))
     }
 
-    /// A missing file that the last commit has was probably deleted by mistake.
+    /// Refuses to go on without a file that the last commit has, since it was probably deleted by
+    /// mistake.
     fn refuse_if_lost(&self, secret: &Secret) -> Result<()> {
         let committed = SpecRepository::of(self.workspace).sealed_files(&self.zone.name);
         if committed.contains(&self.path(&secret.reference)) {

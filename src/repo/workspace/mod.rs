@@ -92,7 +92,8 @@ impl Workspace {
         self.root.join(relative)
     }
 
-    /// True for a broken link too, so that it is reported when it is read, and not passed over.
+    /// Whether anything is at the path. A broken link counts, so that it is reported when it is
+    /// read, and not passed over.
     pub fn exists(&self, relative: &str) -> bool {
         self.path(relative).symlink_metadata().is_ok()
     }
@@ -185,7 +186,8 @@ impl Workspace {
         Ok(below_each.into_iter().flatten().collect())
     }
 
-    /// `.git` counts as outside: it is not part of the spec, and CI keeps credentials there.
+    /// Whether a real path is inside the spec repository. `.git` counts as outside: it is not part
+    /// of the spec, and CI keeps credentials there.
     fn contains(&self, real: &Path) -> bool {
         let Ok(inside) = real.strip_prefix(&self.root) else {
             return false;

@@ -122,7 +122,8 @@ impl Undo<'_> {
 }
 
 impl Drop for Undo<'_> {
-    /// The error that led here is the one to report, so failures to undo are not.
+    /// Restores each file. A failure to do so is ignored, since the error that led here is the one
+    /// to report.
     fn drop(&mut self) {
         for Backup { path, content } in self.backups.drain(..) {
             if let Some(content) = content {

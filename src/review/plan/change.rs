@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::Group;
-use super::objects::{Comparison, Document, ObjectSet};
+use super::objects::{ComparedDocument, ObjectComparison, ObjectSet};
 use crate::compile::layout::{File, Part, platform_folder};
 use crate::compile::parameters::{AddonParameters, EnvironmentParameters, Marker};
 use crate::kube::app_project;
@@ -18,12 +18,13 @@ const POLICY_FILES: [File; 2] = [File::Policies, File::Resources];
 
 /// One group, before and after the build.
 pub struct Change {
-    pub objects: Comparison,
+    pub objects: ObjectComparison,
     pub before: Parameters,
     pub after: Parameters,
 }
 
-/// zonegen's own file in a group. It is `None` if it is absent, unchanged or unreadable.
+/// What zonegen's own file in a group says: `zonegen.yaml`, `environment.yaml` or `addon.yaml`. A
+/// group has at most one. Every field is `None` if the file is absent, unchanged or unreadable.
 #[derive(Default)]
 pub struct Parameters {
     pub marker: Option<Marker>,
@@ -43,7 +44,7 @@ pub struct Transition<'a> {
 impl Group<'_> {
     pub(super) fn change(&self) -> Change {
         let folder = self.part.folder();
-        let mut objects = Comparison::default();
+        let mut objects = ObjectComparison::default();
         for file in self.changed_files {
             if let Some(old) = &file.old {
                 read_file(&folder, &file.path, old, &mut objects.before);
@@ -67,7 +68,8 @@ impl Group<'_> {
         }
     }
 
-    /// Policies add up, so what a change to one file opens depends on the other files too.
+    /// The files of network policies that stay the same while another one changes. Policies add up,
+    /// so what a change to one file opens depends on the other files too.
     fn unchanged_policy_files(&self, folder: &str) -> Vec<String> {
         let (changed, unchanged): (Vec<String>, Vec<String>) = POLICY_FILES
             .iter()
@@ -81,7 +83,8 @@ impl Group<'_> {
     }
 }
 
-/// A file that is no longer YAML counts as a data file with nothing in it.
+/// Adds a file's documents to `objects`. A file that is not valid YAML counts as a data file with
+/// nothing in it.
 fn read_file(folder: &str, path: &str, text: &str, objects: &mut ObjectSet) {
     let bodies = match yaml::parse(Source::new(path, text)) {
         Ok(documents) => documents.iter().map(Node::to_value).collect(),
@@ -91,7 +94,7 @@ fn read_file(folder: &str, path: &str, text: &str, objects: &mut ObjectSet) {
     let file = path.strip_prefix(folder).unwrap_or(path);
     for body in bodies {
         let file = file.to_owned();
-        objects.insert(Document { file, body });
+        objects.insert(ComparedDocument { file, body });
     }
 }
 
@@ -153,8 +156,8 @@ impl Parameters {
         }
     }
 
-    /// A console or a place that was spoilt by hand reads as one that differs from any real one,
-    /// so that the deletion guard asks.
+    /// Reads the marker. If a hand edit has spoilt its `console` or its `argocd`, that field is
+    /// given an empty name. This differs from any real one, so the deletion guard asks for consent.
     fn of_zone(file: &Value) -> Self {
         let mut marker = Marker::read(file);
         if !file["console"].is_null() {
@@ -178,7 +181,8 @@ impl Parameters {
         }
     }
 
-    /// A chart that was added by hand may stand under `source`, as in an Application.
+    /// Reads an add-on's file. The sources are read as an Application's are, since a chart that was
+    /// added by hand may stand under `source`.
     fn of_addon(file: &Value) -> Self {
         let addon = AddonParameters {
             sources: app_project::sources(file).cloned().collect(),

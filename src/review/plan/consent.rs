@@ -74,15 +74,15 @@ pub fn deletion_refusals(deletions: &[Deletion], consent: Consent) -> Vec<Findin
 
     let mut refusals = Vec::new();
     if !protected.is_empty() {
-        refusals.push(refuse_protected(&protected));
+        refusals.push(protected_error(&protected));
     }
     if !without_consent.is_empty() {
-        refusals.push(ask_for_consent(&without_consent));
+        refusals.push(missing_consent_error(&without_consent));
     }
     refusals
 }
 
-fn refuse_protected(deletions: &[&Deletion]) -> Finding {
+fn protected_error(deletions: &[&Deletion]) -> Finding {
     let listed = list(deletions);
     PROTECTED_ENVIRONMENT
         .finding(format!(
@@ -91,12 +91,13 @@ fn refuse_protected(deletions: &[&Deletion]) -> Finding {
         .hint("put it back, publish a build with `protected: false`, and only then remove it")
 }
 
-fn ask_for_consent(deletions: &[&Deletion]) -> Finding {
+fn missing_consent_error(deletions: &[&Deletion]) -> Finding {
     let mut hint = "if that is meant, run it again with".to_owned();
     let mut named = HashSet::new();
     for deletion in deletions {
         if named.insert(&deletion.name) {
             hint += " --allow-delete ";
+            // Only a NUL byte cannot be quoted, and nobody could type one as an argument.
             hint += &shlex::try_quote(&deletion.name).unwrap_or_default();
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::change::{Change, Parameters, Transition};
-use super::objects::{Comparison, Document, ObjectSet, Written};
+use super::objects::{ComparedDocument, ObjectComparison, ObjectSet, Written};
 use super::{Action, Group, Plan, paths_starting_with};
 use crate::compile::generate::is_protected_from_deletion;
 use crate::compile::layout::{File, Part, project_folder};
@@ -17,7 +17,7 @@ use crate::zone::model::Cluster;
 
 #[derive(Serialize)]
 pub struct Deletion {
-    /// What `--allow-delete` takes. It also covers every name below it.
+    /// The name that `--allow-delete` takes. Consent to a name also covers every name below it.
     pub name: String,
     pub description: String,
     #[serde(rename = "protected")]
@@ -144,7 +144,7 @@ impl Group<'_> {
     }
 
     /// The apps, secrets and volumes that leave a group that stays.
-    fn object_deletions(&self, objects: &Comparison) -> Vec<Deletion> {
+    fn object_deletions(&self, objects: &ObjectComparison) -> Vec<Deletion> {
         let removed = objects
             .removed()
             .filter_map(|old| self.removed_object(old, &objects.after));
@@ -154,9 +154,10 @@ impl Group<'_> {
         removed.chain(moved).collect()
     }
 
-    fn removed_object(&self, old: &Document, after: &ObjectSet) -> Option<Deletion> {
+    fn removed_object(&self, old: &ComparedDocument, after: &ObjectSet) -> Option<Deletion> {
         if let Some(app) = self.app_of(old) {
-            // One that follows Argo CD to another namespace is covered by the consent for that.
+            // An Application that only moves, with Argo CD, to another namespace is covered by the
+            // consent for Argo CD's move.
             if exists_in_any_namespace(&old.body, after) {
                 return None;
             }
@@ -166,7 +167,7 @@ impl Group<'_> {
 
         let owner = self.part.name();
         let name = format!("{owner}/{}", old.body.name());
-        let description = if old.has_kind_name(kinds::SOPS_SECRET) {
+        let description = if old.body.is_in_any_group(kinds::SOPS_SECRET) {
             format!("secret {name} (after a rename, `zonegen secret mv` keeps its values)")
         } else if may_lose_users_data(old) {
             format!("{} of {owner}, with any data", old.title())
@@ -176,11 +177,12 @@ impl Group<'_> {
         Some(Deletion::new(name, description))
     }
 
-    /// To Helm and to Argo CD, an app under another release or in another namespace is a new one.
+    /// The deletion of an app whose Helm release or namespace changes. To Helm and to Argo CD, that
+    /// makes it a new app.
     fn moved_app(&self, written: &Written) -> Option<Deletion> {
         let old = written.old?;
         let app = self.app_of(written.new)?;
-        if Installation::of(&old.body) == Installation::of(&written.new.body) {
+        if HelmInstallation::of(&old.body) == HelmInstallation::of(&written.new.body) {
             return None;
         }
 
@@ -190,7 +192,7 @@ impl Group<'_> {
     }
 
     /// `project/environment/app`, if the document is the Application of one of the group's apps.
-    fn app_of(&self, document: &Document) -> Option<String> {
+    fn app_of(&self, document: &ComparedDocument) -> Option<String> {
         let Part::Environment {
             project,
             cluster,
@@ -199,7 +201,7 @@ impl Group<'_> {
         else {
             return None;
         };
-        if !document.has_kind_name(kinds::APPLICATION) {
+        if !document.body.is_in_any_group(kinds::APPLICATION) {
             return None;
         }
 
@@ -211,12 +213,12 @@ impl Group<'_> {
 
 /// Under which name, and where, an Application installs its chart.
 #[derive(PartialEq)]
-struct Installation<'a> {
+struct HelmInstallation<'a> {
     release: &'a str,
     namespace: &'a str,
 }
 
-impl<'a> Installation<'a> {
+impl<'a> HelmInstallation<'a> {
     fn of(application: &'a Value) -> Self {
         let spec = &application["spec"];
         Self {
@@ -235,14 +237,15 @@ fn exists_in_any_namespace(manifest: &Value, objects: &ObjectSet) -> bool {
 }
 
 /// Whether a user added the object, Argo CD would prune it, and a revert may not bring it back.
-fn may_lose_users_data(document: &Document) -> bool {
+fn may_lose_users_data(document: &ComparedDocument) -> bool {
     is_resources_file(&document.file)
         && document.is_manifest()
         && kinds::may_hold_data(&document.body)
         && !is_protected_from_deletion(&document.body)
 }
 
-/// The files for users' own objects have one name, in whatever folder.
+/// Whether the file holds objects that a user wrote. All such files have the same name, in whatever
+/// folder.
 fn is_resources_file(file: &str) -> bool {
     let resources = File::Resources.path();
     let (_folder, name) = resources.rsplit_once('/').unwrap_or_default();
@@ -272,7 +275,8 @@ fn releases(parameters: &Parameters) -> Vec<&str> {
 
 /// The clusters, the Argo CD and the console that the marker records, and that go or move.
 fn zone_deletions(change: &Change) -> Vec<Deletion> {
-    // A marker that cannot be read does not show that Argo CD stays where it is.
+    // A marker that is absent or cannot be read counts as an empty one, so that Argo CD seems to
+    // move and the guard asks for consent.
     let unreadable = Marker::read(&Value::Null);
     let before = change.before.marker.as_ref().unwrap_or(&unreadable);
     let after = change.after.marker.as_ref().unwrap_or(&unreadable);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::objects::{Comparison, Document, Written};
+use super::objects::{ComparedDocument, ObjectComparison, Written};
 use super::risks::Risk;
 use super::{Action, Deletion, Group, Plan};
 use crate::kube::{self, Lenient, Manifest, kinds};
@@ -28,7 +28,7 @@ pub struct ZoneDiff {
     needs_bootstrap: bool,
     pub(super) deletions: Vec<Deletion>,
     pub(super) drift: Vec<String>,
-    /// Those that are deleted, then those with risks, then the rest.
+    /// Deleted groups come first, then those with risks, then the rest.
     pub(super) groups: Vec<GroupDiff>,
 }
 
@@ -60,7 +60,7 @@ pub enum Details {
         keys: Vec<String>,
         removed_keys: Vec<String>,
     },
-    /// Of any other object that is updated.
+    /// The fields that change in any other object that is updated.
     Fields { fields: Vec<FieldDiff> },
 }
 
@@ -116,7 +116,7 @@ impl GroupDiff {
     }
 }
 
-fn object_diffs(objects: &Comparison) -> Vec<ObjectDiff> {
+fn object_diffs(objects: &ObjectComparison) -> Vec<ObjectDiff> {
     let mut diffs = Vec::new();
     for old in objects.removed() {
         diffs.push(ObjectDiff::new(Action::Delete, old, None));
@@ -133,10 +133,15 @@ fn object_diffs(objects: &Comparison) -> Vec<ObjectDiff> {
 
 impl ObjectDiff {
     /// `previous` is what the document was before an update.
-    fn new(action: Action, document: &Document, previous: Option<&Document>) -> Self {
+    fn new(
+        action: Action,
+        document: &ComparedDocument,
+        previous: Option<&ComparedDocument>,
+    ) -> Self {
         let body = &document.body;
-        // By the kind's name alone, so that no operator's secret and no wrong `apiVersion` gets
-        // its values printed.
+        // Every kind whose name ends in `Secret` counts as a secret, in any API group, so that
+        // neither another operator's secret nor one with a wrong `apiVersion` has its values
+        // printed.
         let details = if body.kind().ends_with(kinds::SECRET.name) {
             Some(Details::of_secret(body, previous))
         } else {
@@ -154,7 +159,7 @@ impl ObjectDiff {
 }
 
 impl Details {
-    fn of_secret(secret: &Value, previous: Option<&Document>) -> Self {
+    fn of_secret(secret: &Value, previous: Option<&ComparedDocument>) -> Self {
         let keys = secret_keys(secret);
         let mut removed_keys = previous.map_or(Vec::new(), |old| secret_keys(&old.body));
         removed_keys.retain(|key| !keys.contains(key));

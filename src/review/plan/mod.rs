@@ -46,6 +46,7 @@ pub struct Group<'a> {
 /// A file that differs. Its new text, if it still exists, is in the build's files.
 pub struct FileChange {
     pub path: String,
+    /// The text that the target has. `None` for a file that is new.
     pub old: Option<String>,
 }
 
@@ -101,7 +102,8 @@ impl<'a> Group<'a> {
         })
     }
 
-    /// Argo CD does not sync its own installation: `bootstrap/` and the version of its chart.
+    /// Whether the group changes Argo CD's own installation, which Argo CD does not sync:
+    /// `bootstrap/`, or the version of its chart.
     fn needs_bootstrap(&self) -> bool {
         if self.action == Action::Create {
             return false;

@@ -5,37 +5,37 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::kube::{Kind, Manifest, ObjectId};
+use crate::kube::{Manifest, ObjectId};
 
 /// Stands for the kind of a document that is no manifest, so that it sorts among the objects.
 const DATA_FILE_KIND: &str = "File";
 
 /// One YAML document: a manifest, or the content of a data file such as a chart's values.
-pub struct Document {
+pub struct ComparedDocument {
     pub file: String,
     pub body: Value,
 }
 
 /// Documents by identity, in the order in which `diff` lists them.
 #[derive(Default)]
-pub struct ObjectSet(BTreeMap<ObjectId, Document>);
+pub struct ObjectSet(BTreeMap<ObjectId, ComparedDocument>);
 
 #[derive(Default)]
-pub struct Comparison {
+pub struct ObjectComparison {
     pub before: ObjectSet,
     pub after: ObjectSet,
 }
 
 /// A document that is new, or that differs from what it was.
 pub struct Written<'a> {
-    pub old: Option<&'a Document>,
-    pub new: &'a Document,
+    pub old: Option<&'a ComparedDocument>,
+    pub new: &'a ComparedDocument,
 }
 
-impl Comparison {
-    /// What only the old set has. That includes an object whose API group has changed, since the
-    /// API server takes it for another.
-    pub fn removed(&self) -> impl Iterator<Item = &Document> {
+impl ObjectComparison {
+    /// The documents that only the old set has. That includes an object whose API group has
+    /// changed, since the API server takes it for another object.
+    pub fn removed(&self) -> impl Iterator<Item = &ComparedDocument> {
         self.before
             .0
             .iter()
@@ -56,11 +56,11 @@ impl Comparison {
 
 impl ObjectSet {
     /// Of two documents with one identity, the later stays.
-    pub fn insert(&mut self, document: Document) {
+    pub fn insert(&mut self, document: ComparedDocument) {
         self.0.insert(document.id(), document);
     }
 
-    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+    pub fn documents(&self) -> impl Iterator<Item = &ComparedDocument> {
         self.0.values()
     }
 
@@ -70,7 +70,9 @@ impl ObjectSet {
     }
 
     /// A document with the same namespace, kind and name as `other`, in any API group.
-    pub fn namesake_of(&self, other: &Document) -> Option<&Document> {
+    pub fn namesake_of(&self, other: &ComparedDocument) -> Option<&ComparedDocument> {
+        // Identities sort by group last, and the empty group first. So any namesake is the first
+        // identity from this one on.
         let wanted = ObjectId {
             group: String::new(),
             ..other.id()
@@ -83,15 +85,9 @@ impl ObjectSet {
     }
 }
 
-impl Document {
+impl ComparedDocument {
     pub fn is_manifest(&self) -> bool {
         !self.body.kind().is_empty() && !self.body.name().is_empty()
-    }
-
-    /// Whether its kind has the name of `kind`, in whatever API group. Guards and risks go by the
-    /// name alone, so that a wrong `apiVersion` does not get an object past them.
-    pub fn has_kind_name(&self, kind: Kind) -> bool {
-        self.body.kind() == kind.name
     }
 
     /// `Kind/name`, or the path of a data file.
@@ -133,7 +129,7 @@ mod tests {
 
     fn set_of(api_version: &str, kind: &str, namespace: &str) -> ObjectSet {
         let mut set = ObjectSet::default();
-        set.insert(Document {
+        set.insert(ComparedDocument {
             file: "any.yaml".to_owned(),
             body: json!({
                 "apiVersion": api_version,
@@ -146,7 +142,7 @@ mod tests {
 
     #[test]
     fn a_new_api_version_updates_the_same_object() {
-        let comparison = Comparison {
+        let comparison = ObjectComparison {
             before: set_of("example.com/v1", "Queue", "shop"),
             after: set_of("example.com/v2", "Queue", "shop"),
         };
@@ -157,7 +153,7 @@ mod tests {
 
     #[test]
     fn an_object_in_a_new_api_group_is_only_a_namesake() {
-        let comparison = Comparison {
+        let comparison = ObjectComparison {
             before: set_of("example.com/v1", "Queue", "shop"),
             after: set_of("example.org/v1", "Queue", "shop"),
         };
@@ -170,7 +166,7 @@ mod tests {
 
     #[test]
     fn a_kind_that_only_looks_cluster_scoped_leaves_its_namespace() {
-        let comparison = Comparison {
+        let comparison = ObjectComparison {
             before: set_of("cluster.x-k8s.io/v1beta1", "ClusterClass", "shop"),
             after: set_of("cluster.x-k8s.io/v1beta1", "ClusterClass", "blog"),
         };

@@ -9,7 +9,7 @@ use super::{Action, Deletion, Diff, ZoneDiff};
 use crate::text::count;
 use crate::text::yaml::emit_inline;
 
-/// In bytes. The JSON has longer values whole.
+/// A value longer than this many bytes is cut short. The JSON output has it whole.
 const LONGEST_VALUE: usize = 160;
 
 const MARKDOWN_SPECIALS: &str = "\\`*_[]<>|~&$#!";
@@ -32,7 +32,7 @@ impl Diff {
             text: String::new(),
         };
         for zone in &self.zones {
-            page.zone(zone);
+            page.write_zone(zone);
         }
         page.text
     }
@@ -59,45 +59,45 @@ struct Page {
 }
 
 impl Page {
-    fn zone(&mut self, zone: &ZoneDiff) {
+    fn write_zone(&mut self, zone: &ZoneDiff) {
         let title = format!("Zone {}: {}", zone.zone, totals(zone));
-        self.heading(ZONE_HEADING, &title);
+        self.write_heading(ZONE_HEADING, &title);
 
         if !zone.deletions.is_empty() {
-            self.heading(SECTION_HEADING, "Deletions, which need consent");
+            self.write_heading(SECTION_HEADING, "Deletions, which need consent");
             for deletion in &zone.deletions {
-                self.item(0, Bullet::Risk, &deletion_line(deletion));
+                self.write_item(0, Bullet::Risk, &deletion_line(deletion));
             }
         }
 
         if !zone.drift.is_empty() {
             let title = "Drift: edited by hand, and overwritten by the next build";
-            self.heading(SECTION_HEADING, title);
+            self.write_heading(SECTION_HEADING, title);
             for path in &zone.drift {
-                self.item(0, Bullet::Risk, path);
+                self.write_item(0, Bullet::Risk, path);
             }
         }
 
         for group in &zone.groups {
-            self.group(group);
+            self.write_group(group);
         }
     }
 
-    fn group(&mut self, group: &GroupDiff) {
-        self.heading(SECTION_HEADING, &group_title(group));
+    fn write_group(&mut self, group: &GroupDiff) {
+        self.write_heading(SECTION_HEADING, &group_title(group));
         for risk in &group.risks {
-            self.item(0, Bullet::Risk, &risk.message);
+            self.write_item(0, Bullet::Risk, &risk.message);
         }
 
-        // The risks of a deleted group have said what becomes of each object.
+        // The objects of a deleted group are not listed, since its risks say what becomes of each.
         if group.action != Action::Delete {
             for object in &group.objects {
-                self.object(object);
+                self.write_object(object);
             }
         }
     }
 
-    fn object(&mut self, object: &ObjectDiff) {
+    fn write_object(&mut self, object: &ObjectDiff) {
         let bullet = match object.action {
             Action::Create => Bullet::Added,
             Action::Update => Bullet::Changed,
@@ -109,45 +109,49 @@ impl Page {
             line += &key_list("keys", keys);
             line += &key_list("no longer", removed_keys);
         }
-        self.item(0, bullet, &line);
+        self.write_item(0, bullet, &line);
 
         if let Some(Details::Fields { fields }) = &object.details {
             for field in fields {
-                self.field(field);
+                self.write_field(field);
             }
         }
     }
 
-    fn field(&mut self, field: &FieldDiff) {
+    fn write_field(&mut self, field: &FieldDiff) {
         let path = &field.path;
         match (&field.old, &field.new) {
             (Value::String(old), Value::String(new))
                 if old.contains('\n') || new.contains('\n') =>
             {
-                self.item(1, Bullet::Changed, path);
-                self.changed_lines(old, new);
+                self.write_item(1, Bullet::Changed, path);
+                self.write_changed_lines(old, new);
             }
-            (Value::Null, new) => self.item(1, Bullet::Added, &format!("{path}: {}", short(new))),
-            (old, Value::Null) => self.item(1, Bullet::Removed, &format!("{path}: {}", short(old))),
+            (Value::Null, new) => {
+                self.write_item(1, Bullet::Added, &format!("{path}: {}", short(new)))
+            }
+            (old, Value::Null) => {
+                self.write_item(1, Bullet::Removed, &format!("{path}: {}", short(old)))
+            }
             (old, new) => {
                 let line = format!("{path}: {} -> {}", short(old), short(new));
-                self.item(1, Bullet::Changed, &line);
+                self.write_item(1, Bullet::Changed, &line);
             }
         }
     }
 
-    fn changed_lines(&mut self, old: &str, new: &str) {
+    fn write_changed_lines(&mut self, old: &str, new: &str) {
         for change in TextDiff::from_lines(old, new).iter_all_changes() {
             let bullet = match change.tag() {
                 ChangeTag::Delete => Bullet::Removed,
                 ChangeTag::Insert => Bullet::Added,
                 ChangeTag::Equal => continue,
             };
-            self.item(2, bullet, change.value().trim_end());
+            self.write_item(2, bullet, change.value().trim_end());
         }
     }
 
-    fn heading(&mut self, hashes: &str, title: &str) {
+    fn write_heading(&mut self, hashes: &str, title: &str) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
@@ -160,7 +164,7 @@ impl Page {
         };
     }
 
-    fn item(&mut self, depth: usize, bullet: Bullet, line: &str) {
+    fn write_item(&mut self, depth: usize, bullet: Bullet, line: &str) {
         let (sign, colour, word) = match bullet {
             Bullet::Risk => ('!', AnsiColor::BrightRed, "**risk**"),
             Bullet::Added => ('+', AnsiColor::Green, "add"),
@@ -177,7 +181,8 @@ impl Page {
         };
     }
 
-    /// Users' text stays text: no terminal control, markup, link or mention.
+    /// Escapes users' text, so that it cannot act as a terminal control, markup, a link or a
+    /// mention.
     fn escape(&self, text: &str) -> String {
         let is_markdown = self.markup == Markup::Markdown;
         let mut escaped = String::with_capacity(text.len());
@@ -185,7 +190,7 @@ impl Page {
             if character.is_control() {
                 escaped.push(' ');
             } else if is_markdown && character == '@' {
-                // A space of no width keeps it from notifying anyone.
+                // A space of no width after the `@` keeps a mention from notifying anyone.
                 escaped.push_str("@\u{200b}");
             } else if is_markdown && MARKDOWN_SPECIALS.contains(character) {
                 escaped.push('\\');

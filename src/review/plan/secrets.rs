@@ -1,4 +1,4 @@
-//! The guard of secrets: holds each sealed file of a build against the one that the target has.
+//! The guard of secrets: compares each sealed file of a build with the one that the target has.
 
 use std::collections::{HashMap, HashSet};
 
@@ -41,13 +41,13 @@ type Replaced<'a> = HashMap<Address<'a>, Option<&'a str>>;
 
 impl Plan<'_> {
     /// Refuses new values for a Secret that the target holds, and a recipient that was removed
-    /// without a new data key. With `may_go_back`, a file that an earlier build generated may
+    /// without a new data key. With `may_roll_back`, a file that an earlier build generated may
     /// replace the target's.
     pub fn secret_refusals(
         &self,
         zone: &Zone,
         secrets: &Gathered,
-        may_go_back: bool,
+        may_roll_back: bool,
     ) -> Vec<Finding> {
         let mut refusals = Vec::new();
         let mut replaced = Replaced::new();
@@ -71,7 +71,12 @@ impl Plan<'_> {
         }
 
         if !replaced.is_empty() {
-            refusals.extend(accidental_values(zone, secrets, &replaced, may_go_back));
+            refusals.extend(refuse_accidental_values(
+                zone,
+                secrets,
+                &replaced,
+                may_roll_back,
+            ));
         }
         refusals
     }
@@ -87,6 +92,8 @@ impl<'a> Address<'a> {
     }
 }
 
+/// `None` if the file is absent or is no sealed file. A file that a hand edit has broken is `None`
+/// too, so that a build can overwrite it like any other drift.
 fn read_sealed(path: &str, text: Option<&str>) -> Option<SealedFile> {
     if !is_sealed_file(path) {
         return None;
@@ -94,6 +101,7 @@ fn read_sealed(path: &str, text: Option<&str>) -> Option<SealedFile> {
     SealedFile::read(Source::new(path, text?)).ok()
 }
 
+/// Refuses a file that has lost a recipient and kept its data key.
 fn check_data_key(group: &Group, file: &FileChange, old: &SealedFile) -> Result<(), Finding> {
     let new_text = group.files.get(&file.path).map(String::as_str);
     let Some(new) = read_sealed(&file.path, new_text) else {
@@ -117,12 +125,13 @@ fn share_data_key(old: &SealedFile, new: &SealedFile) -> bool {
         .any(|fingerprint| new.fingerprints().any(|other| other == fingerprint))
 }
 
-/// Values that a build generated, this one or an earlier one, for Secrets that already have some.
-fn accidental_values(
+/// Refuses values that a build generated, this one or an earlier one, for Secrets that already have
+/// other values in the target.
+fn refuse_accidental_values(
     zone: &Zone,
     secrets: &Gathered,
     replaced: &Replaced,
-    may_go_back: bool,
+    may_roll_back: bool,
 ) -> Vec<Finding> {
     let sealed_just_now: HashSet<_> = secrets.fresh.iter().collect();
     let mut refusals = Vec::new();
@@ -137,18 +146,20 @@ fn accidental_values(
             let new_generation = new_text.and_then(|text| sealed::generation_id(text));
             if sealed_just_now.contains(&secret.reference) {
                 refusals.push(sealed::lost(secret, "the target"));
-            } else if !may_go_back && new_generation.is_some() && new_generation != *old_generation
+            } else if !may_roll_back
+                && new_generation.is_some()
+                && new_generation != *old_generation
             {
-                refusals.push(generated_twice(secret));
+                refusals.push(generated_twice_error(secret));
             }
         }
     }
     refusals
 }
 
-/// A build with no preview cannot know that a missing file was lost, and generates the
-/// secret again. That shows only when the result is published.
-fn generated_twice(secret: &Secret) -> Finding {
+/// The error for a secret that was generated a second time. A build with no preview cannot know
+/// that a missing file was lost, so the mistake shows only when its result is published.
+fn generated_twice_error(secret: &Secret) -> Finding {
     let reference = &secret.reference;
     error(format!(
         "secret {reference} was generated again by a build, but the target has other values for it"

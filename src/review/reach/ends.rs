@@ -55,7 +55,7 @@ impl<'a> Argument<'a> {
             == other.environment.map(Environment::reference)
     }
 
-    /// Named peers are looked up on `cluster`.
+    /// The pods or hosts that the argument stands for. Named peers are looked up on `cluster`.
     pub fn resolve(
         &self,
         compiler: &'a Compiler,
@@ -165,7 +165,7 @@ fn namespace_labels(environment: &Environment, unit: &Unit) -> Labels {
 }
 
 fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
-    if let Ok(address) = text.parse() {
+    if let Ok(address) = text.parse::<IpAddr>() {
         return Ok(vec![Endpoint::Host(address)]);
     }
     let Some(named) = NamedPeer::parse(text) else {

@@ -51,6 +51,7 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
     let to = Argument::parse(zone, question.to)?;
     let cluster = shared_cluster(zone, &from, &to)?;
 
+    // Only the source can be a hook. The destination is always judged as it runs.
     let source = from.resolve(compiler, cluster, question.moment)?;
     let destination = to.resolve(compiler, cluster, Moment::Running)?;
     let egress = judge(&source, Direction::Egress, &destination, &question.port);
@@ -92,7 +93,7 @@ fn judge(end: &End, direction: Direction, other: &End, port: &Port) -> Judgement
     let policies: Vec<&Object> = policies(unit, *moment).collect();
     let bodies: Vec<&Value> = policies.iter().map(|policy| &policy.body).collect();
 
-    // A named peer may be several things, and a connection is allowed only if it is for each.
+    // A named peer may be several endpoints, and the connection must be allowed for every one.
     let verdicts: Vec<Verdict> = other
         .endpoints()
         .iter()

@@ -27,21 +27,21 @@ pub struct EnvironmentFacts<'a> {
     marks: Vec<&'static str>,
     /// As `memory 4Gi`.
     quota: Vec<String>,
-    roles: Vec<Role<'a>>,
-    /// Those of the namespace's own Application.
+    roles: Vec<ProjectRole<'a>>,
+    /// The sync waves of the namespace's own Application.
     waves: Vec<Wave>,
     apps: Vec<AppFacts<'a>>,
     flows: Vec<Edge<'a>>,
 }
 
 /// A role of the environment's AppProject.
-struct Role<'a> {
+struct ProjectRole<'a> {
     name: &'a str,
     groups: Vec<&'a str>,
 }
 
 /// As the pair `[name, groups]`.
-impl Serialize for Role<'_> {
+impl Serialize for ProjectRole<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         (self.name, &self.groups).serialize(serializer)
     }
@@ -52,7 +52,7 @@ struct AppFacts<'a> {
     name: &'a str,
     source: String,
     autosync: bool,
-    /// Those of the hooks that zonegen makes for it.
+    /// The sync waves of the hooks that zonegen makes for the app.
     waves: Vec<Wave>,
 }
 
@@ -120,7 +120,8 @@ fn marks(environment: &Environment) -> Vec<&'static str> {
     marks
 }
 
-/// The limits are left out, since they repeat the requests.
+/// Each amount of the quota, as `memory 4Gi`. The limits are left out, since they repeat the
+/// requests.
 fn quota(unit: &Unit) -> Vec<String> {
     let Some(quota) = unit.find(kinds::RESOURCE_QUOTA, "quota") else {
         return Vec::new();
@@ -136,7 +137,7 @@ fn quota(unit: &Unit) -> Vec<String> {
     amounts
 }
 
-fn roles<'a>(environment: &Environment, unit: &'a Unit) -> Vec<Role<'a>> {
+fn roles<'a>(environment: &Environment, unit: &'a Unit) -> Vec<ProjectRole<'a>> {
     let Some(project) = unit.find(kinds::APP_PROJECT, &environment.id) else {
         return Vec::new();
     };
@@ -144,7 +145,7 @@ fn roles<'a>(environment: &Environment, unit: &'a Unit) -> Vec<Role<'a>> {
     project.body["spec"]["roles"]
         .items()
         .iter()
-        .map(|role| Role {
+        .map(|role| ProjectRole {
             name: role["name"].text(),
             groups: role["groups"].items().iter().map(Lenient::text).collect(),
         })

@@ -153,7 +153,7 @@ fn is_same_peer(known: &model::Peer, peer: &Peer) -> bool {
     }
 }
 
-/// zonegen writes the internet as every address but the private ones.
+/// Whether the peer is the internet as zonegen writes it: every address but the private ones.
 fn is_internet(peer: &Peer) -> bool {
     matches!(peer, Peer::Block { cidr, except } if cidr.prefix_len() == 0 && !except.is_empty())
 }

@@ -26,7 +26,7 @@ use zone::ZoneFacts;
 type Json = Box<RawValue>;
 
 #[derive(Default)]
-pub struct Report {
+pub struct HtmlReport {
     zones: Vec<ZoneData>,
 }
 
@@ -40,8 +40,9 @@ struct ZoneData {
     secrets: Vec<Json>,
 }
 
-impl Report {
-    /// Each environment becomes text as soon as it is compiled, so its objects can be dropped.
+impl HtmlReport {
+    /// Adds a zone, with the state of each of its secrets. Each environment becomes JSON as soon as
+    /// it is compiled, so that its objects can be dropped.
     pub fn add_zone(&mut self, compiler: &Compiler, secrets: Vec<(&Secret, State)>) -> Result<()> {
         let zone = &compiler.zone;
         let graph = Graph::new(zone);
@@ -63,8 +64,9 @@ impl Report {
     }
 
     pub fn into_html(self) -> Result<String> {
-        // Inside a script element, only `<` can end the data.
+        // Each `<` is escaped, since nothing else can end the script element that holds the data.
         let data = to_json(&self.zones)?.get().replace('<', "\\u003c");
+        // The zones are freed before the page makes another copy of the data.
         drop(self);
 
         Ok(format!(

@@ -11,7 +11,8 @@ pub struct SecretFacts<'a> {
     name: &'a SecretRef,
     state: &'static str,
     keys: Vec<&'a str>,
-    /// The sealed file's own and not the spec's, since they are who can really open it.
+    /// The recipients of the sealed file, and not those of the spec, since these are who can really
+    /// open it.
     recipients: Vec<String>,
 }
 

@@ -1,12 +1,12 @@
-//! An installation's `custom-values.yaml`. It remembers which of its values were asked for, so that
-//! the user can be told of all the others.
+//! An installation's `custom-values.yaml`. It remembers which of its values were taken over into
+//! the zone, so that the user can be told of all the others.
 
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source, Span, is_within, pointer};
 
 pub struct CustomValues {
     root: Node,
-    /// The pointers of the values that were asked for.
+    /// The pointers that were given to [`Self::take`].
     taken: Vec<String>,
 }
 
@@ -30,7 +30,7 @@ impl CustomValues {
             .try_fold(&self.root, |node, key| node.get(key))
     }
 
-    /// Empty text counts as unset, as it does for Helm.
+    /// Takes the text at a JSON pointer. Empty text counts as unset, as it does for Helm.
     pub(super) fn take_text(&mut self, pointer: &str) -> Option<String> {
         self.take(pointer)?
             .text()
@@ -38,27 +38,28 @@ impl CustomValues {
             .map(str::to_owned)
     }
 
-    /// The name and the line of each field that nobody asked for.
-    pub(super) fn untaken(&self) -> Vec<String> {
-        self.untaken_below(&self.root, "")
+    /// A note for each field that was never taken, with its dotted name and its line.
+    pub(super) fn leftover_notes(&self) -> Vec<String> {
+        let root_pointer = "";
+        self.leftover_notes_below(&self.root, root_pointer)
     }
 
-    fn untaken_below(&self, node: &Node, parent: &str) -> Vec<String> {
-        let mut untaken = Vec::new();
+    fn leftover_notes_below(&self, node: &Node, node_pointer: &str) -> Vec<String> {
+        let mut notes = Vec::new();
         for (key, value) in node.entries() {
-            let field = pointer::child(parent, key);
+            let field = pointer::child(node_pointer, key);
             if self.taken.contains(&field) {
                 continue;
             }
 
             let is_partly_taken = self.taken.iter().any(|taken| is_within(taken, &field));
             if is_partly_taken {
-                untaken.extend(self.untaken_below(value, &field));
+                notes.extend(self.leftover_notes_below(value, &field));
             } else {
-                let name = field[1..].replace('/', ".");
-                untaken.push(format!("`{name}` ({})", key.span));
+                let name = field["/".len()..].replace('/', ".");
+                notes.push(format!("`{name}` ({})", key.span));
             }
         }
-        untaken
+        notes
     }
 }

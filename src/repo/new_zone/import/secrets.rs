@@ -31,7 +31,8 @@ pub fn argocd_cluster(secrets: &[Imported]) -> Option<String> {
         .map(|secret| clear_text(secret, "name"))
 }
 
-/// Argo CD reads Secrets from its own namespace only, so they say which that is.
+/// Argo CD's namespace, if the Secrets all name the same one. They must be in it, since Argo CD
+/// reads Secrets from its own namespace only.
 pub fn argocd_namespace(secrets: &[Imported], notes: &mut Vec<String>) -> Option<String> {
     let mut namespaces: BTreeSet<String> = secrets
         .iter()
@@ -45,6 +46,8 @@ pub fn argocd_namespace(secrets: &[Imported], notes: &mut Vec<String>) -> Option
     namespaces.pop_first()
 }
 
+/// Adds a cluster secret or a git credential to `argocd`. Any other Secret, and any key that is
+/// left over, gets a note.
 pub fn carry_over(mut secret: Imported, argocd: &mut ArgoCd, notes: &mut Vec<String>) {
     let name = secret.name.clone().unwrap_or_default();
     let url = clear_text(&secret, "url");
@@ -55,7 +58,8 @@ pub fn carry_over(mut secret: Imported, argocd: &mut ArgoCd, notes: &mut Vec<Str
     } else if let Some(login) = take_git_login(&mut secret)
         && !url.is_empty()
     {
-        // It needs a new name: the SOPS operator refuses to replace a Secret that it did not make.
+        // The credential gets a new name, since the SOPS operator refuses to replace a Secret that
+        // it did not make.
         argocd.add_git_login(&format!("{name}-credentials"), &url, login);
     } else {
         notes.push(format!(
@@ -94,7 +98,8 @@ impl ClusterSecret {
         })
     }
 
-    /// Argo CD has the CA of its own cluster already.
+    /// Adds a note if the connection has no CA. Argo CD's own cluster needs none, since Argo CD has
+    /// that CA already.
     fn note_missing_ca(&self, notes: &mut Vec<String>) {
         let Ok(config) = serde_json::from_slice::<Value>(self.config.expose_secret()) else {
             return;

@@ -5,8 +5,8 @@ use crate::repo::new_zone::ArgoCd;
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source};
 
-const RBAC_POLICY: &str = "/argo-cd/configs/rbac/policy.csv";
-const OIDC_CONFIG: &str = "/argo-cd/configs/cm/oidc.config";
+const RBAC_POINTER: &str = "/argo-cd/configs/rbac/policy.csv";
+const OIDC_CONFIG_POINTER: &str = "/argo-cd/configs/cm/oidc.config";
 
 /// The scopes that every zone asks for.
 const USUAL_SCOPES: [&str; 2] = ["openid", "groups"];
@@ -20,25 +20,26 @@ const KNOWN_OIDC_FIELDS: [&str; 5] = [
     "requestedScopes",
 ];
 
-/// OIDC needs Argo CD's domain, so that must be carried over first.
+/// Sets the admin groups and OIDC of `argocd`. Call this once its domain is set, which OIDC needs.
 pub fn carry_over(
     values: &mut CustomValues,
     argocd: &mut ArgoCd,
     notes: &mut Vec<String>,
 ) -> Result<()> {
-    if let Some(policy) = values.take_text(RBAC_POLICY) {
-        argocd.admin_groups = admin_groups(&policy, notes);
+    if let Some(rbac_csv) = values.take_text(RBAC_POINTER) {
+        argocd.admin_groups = admin_groups(&rbac_csv, notes);
     }
-    if let Some(text) = values.take_text(OIDC_CONFIG) {
+    if let Some(text) = values.take_text(OIDC_CONFIG_POINTER) {
         let config = yaml::parse_one(Source::new("oidc.config", text).private())?;
         carry_over_oidc(&config, argocd, notes);
     }
     Ok(())
 }
 
-fn admin_groups(policy: &str, notes: &mut Vec<String>) -> Vec<String> {
+/// The groups that Argo CD's `policy.csv` makes admins. Each other line gets a note.
+fn admin_groups(rbac_csv: &str, notes: &mut Vec<String>) -> Vec<String> {
     let mut groups = Vec::new();
-    for line in policy.lines().map(str::trim) {
+    for line in rbac_csv.lines().map(str::trim) {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }
@@ -73,7 +74,8 @@ fn carry_over_oidc(config: &Node, argocd: &mut ArgoCd, notes: &mut Vec<String>) 
     note_rest_of_oidc(config, notes);
 }
 
-/// The secret itself: neither the sample's placeholder, nor Argo CD's `$name` for a Secret's key.
+/// The client's secret, unless it is empty, the placeholder of cpin-external-cluster's sample, or a
+/// `$name` by which Argo CD refers to a Secret's key.
 fn client_secret(config: &Node) -> Option<&str> {
     config
         .text_at("clientSecret")

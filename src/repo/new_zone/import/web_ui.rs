@@ -7,8 +7,8 @@ use crate::kube::Lenient;
 use crate::repo::new_zone::{ArgoCd, Ingress};
 use crate::text::yaml::Node;
 
-const DOMAIN: &str = "/global/domain";
-const INGRESS: &str = "/argo-cd/server/ingress";
+const DOMAIN_POINTER: &str = "/global/domain";
+const INGRESS_POINTER: &str = "/argo-cd/server/ingress";
 
 // What cpin-external-cluster's wrapper chart fills in where the values say nothing.
 const DEFAULT_CLASS: &str = "nginx";
@@ -17,37 +17,41 @@ const ISSUER_ANNOTATION: &str = "cert-manager.io/cluster-issuer";
 const DEFAULT_ISSUER: &str = "letsencrypt-staging";
 
 pub fn carry_over(values: &mut CustomValues, argocd: &mut ArgoCd) {
-    let global_domain = values.take_text(DOMAIN);
-    let hostname = take_field(values, "hostname").unwrap_or_default();
-    // The chart's older list of hosts repeats the domain, so it needs no note.
-    take_field(values, "hosts");
+    let global_domain = values.take_text(DOMAIN_POINTER);
+    let hostname = take_ingress_field(values, "hostname").unwrap_or_default();
+    // `hosts` is taken only so that it gets no note: in older charts it repeats the domain.
+    take_ingress_field(values, "hosts");
     argocd.domain = match hostname.text() {
         "" => global_domain,
         hostname => Some(hostname.to_owned()),
     };
 
     let ingress = take_ingress(values);
-    let is_disabled = take_field(values, "enabled") == Some(Value::Bool(false));
+    let is_disabled = take_ingress_field(values, "enabled") == Some(Value::Bool(false));
     if argocd.domain.is_some() && !is_disabled {
         argocd.ingress = Some(ingress);
     }
 }
 
 fn take_ingress(values: &mut CustomValues) -> Ingress {
-    let class = take_field(values, "ingressClassName").unwrap_or_default();
+    let class = take_ingress_field(values, "ingressClassName").unwrap_or_default();
     // `tls` is a boolean in newer versions of the chart, and a list in older ones.
     let has_tls =
-        take_field(values, "tls").is_none_or(|tls| tls == true || !tls.items().is_empty());
-    let annotations = take_field(values, "annotations").unwrap_or_default();
+        take_ingress_field(values, "tls").is_none_or(|tls| tls == true || !tls.items().is_empty());
+    let annotations = take_ingress_field(values, "annotations").unwrap_or_default();
 
     Ingress {
         class_name: Some(class.as_str().unwrap_or(DEFAULT_CLASS).to_owned()),
-        tls_secret: has_tls.then(|| TLS_SECRET.to_owned()),
+        tls_secret: if has_tls {
+            Some(TLS_SECRET.to_owned())
+        } else {
+            None
+        },
         annotations: Some(over_default_annotations(&annotations)),
     }
 }
 
-/// Merges as Helm does, where a null removes the default.
+/// The `given` annotations laid over the default one. As in Helm, a null removes the default.
 fn over_default_annotations(given: &Value) -> Map<String, Value> {
     let mut annotations = Map::new();
     annotations.insert(ISSUER_ANNOTATION.to_owned(), DEFAULT_ISSUER.into());
@@ -58,8 +62,8 @@ fn over_default_annotations(given: &Value) -> Map<String, Value> {
     annotations
 }
 
-fn take_field(values: &mut CustomValues, name: &str) -> Option<Value> {
+fn take_ingress_field(values: &mut CustomValues, name: &str) -> Option<Value> {
     values
-        .take(&format!("{INGRESS}/{name}"))
+        .take(&format!("{INGRESS_POINTER}/{name}"))
         .map(Node::to_value)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{RiskKind, Risks};
 use crate::kube::{Kind, Lenient, Level, Manifest, POD_SECURITY, Version, kinds};
-use crate::review::plan::objects::{Comparison, Written};
+use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::sops::abbreviate;
 use crate::zone::names::POD_SECURITY_REASON;
 
@@ -17,28 +17,33 @@ const RBAC_KINDS: [Kind; 4] = [
     kinds::CLUSTER_ROLE_BINDING,
 ];
 
-pub fn find(objects: &Comparison, risks: &mut Risks) {
+pub fn find(objects: &ObjectComparison, risks: &mut Risks) {
     for Written { old, new } in objects.written() {
-        // A wrong `apiVersion` in the old file must not hide what the object gains.
+        // An old object in another API group counts as the same one, so that a wrong `apiVersion`
+        // in the old file does not hide what the object gains.
         let old = old.or_else(|| objects.before.namesake_of(new));
         let old = old.map(|old| &old.body);
 
-        if new.has_kind_name(kinds::NAMESPACE) {
-            pod_security_level(old, &new.body, risks);
-            pod_security_version(old, &new.body, risks);
-        } else if new.has_kind_name(kinds::APP_PROJECT) {
-            project_sources(old, &new.body, risks);
-            project_roles(old, &new.body, risks);
-            project_permissions(old, &new.body, risks);
-        } else if new.has_kind_name(kinds::SOPS_SECRET) {
-            secret_recipients(old, &new.body, risks);
-        } else if RBAC_KINDS.iter().any(|kind| new.has_kind_name(*kind)) {
+        if new.body.is_in_any_group(kinds::NAMESPACE) {
+            flag_weaker_pod_security(old, &new.body, risks);
+            flag_older_pod_security(old, &new.body, risks);
+        } else if new.body.is_in_any_group(kinds::APP_PROJECT) {
+            flag_new_sources(old, &new.body, risks);
+            flag_wider_roles(old, &new.body, risks);
+            flag_wider_permissions(old, &new.body, risks);
+        } else if new.body.is_in_any_group(kinds::SOPS_SECRET) {
+            flag_changed_recipients(old, &new.body, risks);
+        } else if RBAC_KINDS
+            .iter()
+            .any(|kind| new.body.is_in_any_group(*kind))
+        {
             risks.add(RiskKind::Role, format!("{} is new or changed", new.title()));
         }
     }
 }
 
-fn pod_security_level(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+fn flag_weaker_pod_security(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+    // A new namespace is measured against `restricted`, which is the default.
     let old_level = old.and_then(enforced_level).unwrap_or(Level::Restricted);
     let Some(level) = enforced_level(new) else {
         return;
@@ -55,7 +60,7 @@ fn pod_security_level(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     risks.add(RiskKind::PodSecurity, message);
 }
 
-fn pod_security_version(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+fn flag_older_pod_security(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     if let Some(before) = old.and_then(enforced_version)
         && let Some(after) = enforced_version(new)
         && after.minor < before.minor
@@ -78,8 +83,9 @@ fn pod_security_label<'a>(namespace: &'a Value, name: &str) -> &'a str {
     namespace["metadata"]["labels"][format!("{POD_SECURITY}/{name}")].text()
 }
 
-fn project_sources(old: Option<&Value>, new: &Value, risks: &mut Risks) {
-    // The platform's own AppProjects deny no kind, and their first sources are zonegen's choice.
+fn flag_new_sources(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+    // A new AppProject of the platform is skipped, since its first sources are zonegen's own
+    // choice. Only tenants' AppProjects deny any kind, which tells the two apart.
     let is_for_tenants = new["spec"]["namespaceResourceBlacklist"].is_array();
     if old.is_none() && !is_for_tenants {
         return;
@@ -95,7 +101,7 @@ fn project_sources(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     }
 }
 
-fn project_roles(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+fn flag_wider_roles(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     let title = new.title();
     let old_roles = old.unwrap_or_default()["spec"]["roles"].items();
     for role in new["spec"]["roles"].items() {
@@ -108,15 +114,15 @@ fn project_roles(old: Option<&Value>, new: &Value, risks: &mut Risks) {
         }
 
         if let Some(old_role) = old_role {
-            for policy in gained(old_role, role, "policies") {
-                let message = format!("{title} gains the right {}", policy.text());
+            for right in gained(old_role, role, "policies") {
+                let message = format!("{title} gains the right {}", right.text());
                 risks.add(RiskKind::Role, message);
             }
         }
     }
 }
 
-fn project_permissions(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+fn flag_wider_permissions(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     let Some(old) = old else {
         return;
     };
@@ -143,7 +149,7 @@ fn gained<'a>(from: &'a Value, to: &'a Value, list: &str) -> impl Iterator<Item 
     to[list].items().iter().filter(|item| !known.contains(item))
 }
 
-fn secret_recipients(old: Option<&Value>, new: &Value, risks: &mut Risks) {
+fn flag_changed_recipients(old: Option<&Value>, new: &Value, risks: &mut Risks) {
     let Some(old) = old else {
         return;
     };

@@ -48,7 +48,7 @@ pub enum RiskKind {
 struct Risks(Vec<Risk>);
 
 impl Group<'_> {
-    /// The gravest first.
+    /// The risks of the group's change, the gravest first.
     pub(super) fn risks(&self, change: &Change) -> Vec<Risk> {
         let mut risks = Risks::default();
         removals::find(self, change, &mut risks);
@@ -56,8 +56,8 @@ impl Group<'_> {
             network::find(&change.objects, self.action, &mut risks);
         }
         access::find(&change.objects, &mut risks);
-        lifted_protection(change, &mut risks);
-        upgrades(change, &mut risks);
+        flag_lifted_protection(change, &mut risks);
+        flag_upgrades(change, &mut risks);
         if self.needs_bootstrap() {
             let message = "Argo CD does not sync this: run `zonegen bootstrap` again";
             risks.add(RiskKind::Bootstrap, message);
@@ -70,7 +70,7 @@ impl Group<'_> {
 }
 
 impl Risks {
-    /// Several objects may bring the same risk, which is kept once.
+    /// Adds a risk, unless another object has brought the same one already.
     fn add(&mut self, kind: RiskKind, message: impl Into<String>) {
         let message = message.into();
         if !self.0.iter().any(|risk| risk.message == message) {
@@ -79,7 +79,7 @@ impl Risks {
     }
 }
 
-fn lifted_protection(change: &Change, risks: &mut Risks) {
+fn flag_lifted_protection(change: &Change, risks: &mut Risks) {
     let environment_stays = change.after.environment.is_some();
     if environment_stays && change.before.is_protected() && !change.after.is_protected() {
         let message = "it is no longer protected from removal";
@@ -87,7 +87,7 @@ fn lifted_protection(change: &Change, risks: &mut Risks) {
     }
 }
 
-fn upgrades(change: &Change, risks: &mut Risks) {
+fn flag_upgrades(change: &Change, risks: &mut Risks) {
     let old_sources = change.before.addon_sources();
     let new_sources = change.after.addon_sources();
     for new in new_sources.iter().filter(|new| new["helm"].is_object()) {

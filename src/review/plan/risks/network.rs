@@ -7,13 +7,14 @@ use crate::compile::layout::Folder;
 use crate::kube::traffic::{self, Direction, Flow};
 use crate::kube::{Labels, Manifest, kinds, selector};
 use crate::review::plan::Action;
-use crate::review::plan::objects::{Comparison, ObjectSet};
+use crate::review::plan::objects::{ObjectComparison, ObjectSet};
 
-/// Every new namespace has these, so they are no news to a reviewer.
+/// The policies that every new namespace gets. They are no news to a reviewer, so they count as no
+/// risk when an environment is created.
 const DEFAULT_POLICIES: [&str; 2] = ["allow-dns", "allow-same-namespace"];
 
 /// `action` is what happens to the objects' group as a whole.
-pub fn find(objects: &Comparison, action: Action, risks: &mut Risks) {
+pub fn find(objects: &ObjectComparison, action: Action, risks: &mut Risks) {
     let old_policies = policies(&objects.before);
     let mut new_policies = policies(&objects.after);
     if action == Action::Create {
@@ -30,14 +31,17 @@ pub fn find(objects: &Comparison, action: Action, risks: &mut Risks) {
     }
 
     for direction in Direction::BOTH {
-        if isolate_all(&old_policies, direction) && !isolate_all(&new_policies, direction) {
+        if isolates_every_pod(&old_policies, direction)
+            && !isolates_every_pod(&new_policies, direction)
+        {
             let message = format!("opens all {}", direction.rules_field());
             risks.add(RiskKind::NetworkOpened, message);
         }
     }
 }
 
-/// The policies that stay in place between syncs. Those of hooks only repeat them.
+/// The network policies that stay in place between syncs. Hook copies are left out, since they only
+/// repeat these.
 fn policies(objects: &ObjectSet) -> Vec<&Value> {
     objects
         .documents()
@@ -68,7 +72,7 @@ fn describe_beyond(flows: &[Flow], others: &[Flow]) -> Vec<String> {
 }
 
 /// Whether even a pod with no labels is isolated in this direction.
-fn isolate_all(policies: &[&Value], direction: Direction) -> bool {
+fn isolates_every_pod(policies: &[&Value], direction: Direction) -> bool {
     policies
         .iter()
         .any(|policy| traffic::isolates(policy, &Labels::new(), direction))

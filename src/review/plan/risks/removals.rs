@@ -6,12 +6,12 @@ use crate::compile::layout::Part;
 use crate::kube::annotations::is_hook;
 use crate::kube::{Manifest, kinds};
 use crate::review::plan::change::{Change, Parameters};
-use crate::review::plan::objects::Document;
+use crate::review::plan::objects::ComparedDocument;
 use crate::review::plan::{Action, Group};
 
 pub fn find(group: &Group, change: &Change, risks: &mut Risks) {
     if group.action == Action::Delete {
-        deleted_application(&change.before, risks);
+        flag_deleted_application(&change.before, risks);
     }
     if change.before.console().is_some() && change.after.console().is_none() {
         let message = "every Application of the console is deleted, with what it deployed";
@@ -43,8 +43,9 @@ pub fn find(group: &Group, change: &Change, risks: &mut Risks) {
     }
 }
 
-/// The Application that an ApplicationSet made from the parameters of a deleted group.
-fn deleted_application(parameters: &Parameters, risks: &mut Risks) {
+/// Adds the deletion of the Application that an ApplicationSet made from a deleted group's
+/// parameters.
+fn flag_deleted_application(parameters: &Parameters, risks: &mut Risks) {
     let name = match (&parameters.environment, &parameters.addon) {
         (Some(environment), _) => &environment.application,
         (None, Some(addon)) => &addon.application,
@@ -62,7 +63,7 @@ fn deleted_application(parameters: &Parameters, risks: &mut Risks) {
 }
 
 /// Whether Argo CD deletes the object once the group no longer has it.
-fn is_pruned(group: &Group, object: &Document) -> bool {
+fn is_pruned(group: &Group, object: &ComparedDocument) -> bool {
     if is_protected_from_deletion(&object.body) {
         return false;
     }
@@ -72,12 +73,14 @@ fn is_pruned(group: &Group, object: &Document) -> bool {
         Part::Marker | Part::Zone(_) => true,
         Part::Bootstrap => false,
         Part::Addon { .. } | Part::ConsoleBaseline { .. } => group_stays,
-        // The AppProject loses its right to a cluster-scoped kind along with the object.
+        // A cluster-scoped object that leaves an environment stays in the cluster: the AppProject
+        // loses its right to that kind along with the object, so Argo CD may not prune it.
         Part::Environment { .. } => !(group_stays && kinds::is_cluster_scoped(&object.body)),
     }
 }
 
-/// What an environment's namespace Application holds is listed object by object.
-fn deploys_an_app(object: &Document) -> bool {
-    object.has_kind_name(kinds::APPLICATION) && !object.body.name().ends_with("-namespace")
+/// Whether the object is the Application of an app. An environment's `-namespace` Application is
+/// not one: the objects that it holds get a risk each.
+fn deploys_an_app(object: &ComparedDocument) -> bool {
+    object.body.is_in_any_group(kinds::APPLICATION) && !object.body.name().ends_with("-namespace")
 }
