@@ -6,7 +6,7 @@ use super::format::FindingFormat;
 use super::{Answer, ZoneChoice, input, output};
 use crate::compile::check;
 use crate::repo::workspace::Workspace;
-use crate::rules::{self, Document, Surroundings};
+use crate::rules::{self, LintedManifest, Surroundings};
 use crate::text::finding::Waiver;
 use crate::text::yaml::{self, Node};
 use crate::text::{Finding, Findings, Result, count, error, redact};
@@ -74,7 +74,7 @@ fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
         .map(|code| waiver_for(code))
         .collect::<Result<_>>()?;
     let documents = read_documents(&args.files)?;
-    let manifests = Document::read_all(&documents)?;
+    let manifests = LintedManifest::read_all(&documents)?;
 
     let found = match &args.env {
         None => rules::lint(&manifests, &Surroundings::default()),

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::{Scope, Unit};
 use crate::compile::{Compiler, generate};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Manifest, WHOLE_OBJECT, kinds};
 use crate::text::yaml::emit_inline;
 use crate::text::{Finding, Result, error};
 use crate::zone::model::{Cluster, Zone};
@@ -14,9 +14,6 @@ use crate::zone::sealed;
 
 /// Stands for a kind, so that a chart's values can be asked for like an object.
 const HELM_VALUES: &str = "HelmValues";
-
-/// The JSON pointer to the root of an object.
-const WHOLE_OBJECT: &str = "";
 
 pub struct Question<'a> {
     /// `Kind/name`, in any case.

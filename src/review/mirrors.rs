@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::kube::Image;
 use crate::zone::catalog;
-use crate::zone::model::{Chart, Source, Zone};
+use crate::zone::model::{AppSource, Chart, Zone};
 
 /// Something that Argo CD or a node fetches.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +60,7 @@ impl Artifact {
         }
     }
 
-    fn app_source(source: &Source) -> Self {
+    fn app_source(source: &AppSource) -> Self {
         let kind = if source.is_chart {
             ArtifactKind::Chart
         } else {

@@ -29,12 +29,12 @@ code! {
     }
 }
 
-pub struct Document<'a> {
+pub struct LintedManifest<'a> {
     node: &'a Node,
     body: Value,
 }
 
-impl<'a> Document<'a> {
+impl<'a> LintedManifest<'a> {
     /// The manifests among YAML documents, with each `kind: List` unpacked.
     pub fn read_all(documents: &'a [Node]) -> Result<Vec<Self>> {
         let nodes = documents.iter().flat_map(Node::manifests);
@@ -54,7 +54,7 @@ impl<'a> Document<'a> {
     }
 }
 
-impl Located for Document<'_> {
+impl Located for LintedManifest<'_> {
     fn body(&self) -> &Value {
         &self.body
     }

@@ -23,7 +23,7 @@ mod needs;
 mod order;
 mod report;
 
-pub use document::{Document, INVALID_MANIFEST};
+pub use document::{INVALID_MANIFEST, LintedManifest};
 pub use install::Surroundings;
 pub use report::Located;
 pub use tenant_rules::CONFIGMAP_CREDENTIAL;

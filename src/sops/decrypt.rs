@@ -3,12 +3,12 @@
 use super::cipher::DataKey;
 use super::mac::Mac;
 use super::metadata::ValueSelector;
-use super::{Ciphertext, Identities, Metadata, Plain};
+use super::{Ciphertext, Decrypted, Identities, Metadata};
 use crate::text::yaml::{Kind, Node, Scalar};
 use crate::text::{Finding, Result, Span, Text, error};
 
 /// Every document of a file in clear, without its `sops` block.
-pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Plain>> {
+pub fn decrypt(documents: &[Node], identities: &Identities) -> Result<Vec<Decrypted>> {
     let Some(first) = documents.first() else {
         return Err(error("the file is empty").into());
     };
@@ -56,7 +56,7 @@ impl Decryptor {
         })
     }
 
-    fn document(&mut self, document: &Node) -> Result<Plain, Finding> {
+    fn document(&mut self, document: &Node) -> Result<Decrypted, Finding> {
         let Kind::Map(entries) = &document.kind else {
             return Err(tampered("a document is not a map", &document.span));
         };
@@ -64,11 +64,11 @@ impl Decryptor {
         self.map(content, &Position::default())
     }
 
-    fn node(&mut self, node: &Node, position: &Position) -> Result<Plain, Finding> {
+    fn node(&mut self, node: &Node, position: &Position) -> Result<Decrypted, Finding> {
         match &node.kind {
             Kind::Map(entries) => self.map(entries.iter(), position),
             Kind::List(items) => self.list(items, position),
-            Kind::Scalar { .. } if node.is_null() => Ok(Plain::Null),
+            Kind::Scalar { .. } if node.is_null() => Ok(Decrypted::Null),
             Kind::Scalar { text, .. } if self.must_be_encrypted(text, position) => {
                 self.encrypted_value(text, &node.span, position)
             }
@@ -78,7 +78,7 @@ impl Decryptor {
                 } else {
                     self.mac.add_clear(text);
                 }
-                Ok(Plain::from_text(text))
+                Ok(Decrypted::from_text(text))
             }
         }
     }
@@ -87,7 +87,7 @@ impl Decryptor {
         &mut self,
         entries: impl Iterator<Item = &'a (Text, Node)>,
         position: &Position,
-    ) -> Result<Plain, Finding> {
+    ) -> Result<Decrypted, Finding> {
         let mut decrypted = Vec::new();
         for (key, value) in entries {
             let below = Position {
@@ -96,17 +96,17 @@ impl Decryptor {
             };
             decrypted.push((key.value.clone(), self.node(value, &below)?));
         }
-        Ok(Plain::Map(decrypted))
+        Ok(Decrypted::Map(decrypted))
     }
 
-    fn list(&mut self, items: &[Node], position: &Position) -> Result<Plain, Finding> {
+    fn list(&mut self, items: &[Node], position: &Position) -> Result<Decrypted, Finding> {
         let mut decrypted = Vec::new();
         for item in items {
             if !is_encrypted_comment(item) {
                 decrypted.push(self.node(item, position)?);
             }
         }
-        Ok(Plain::List(decrypted))
+        Ok(Decrypted::List(decrypted))
     }
 
     fn must_be_encrypted(&self, text: &str, position: &Position) -> bool {
@@ -128,7 +128,7 @@ impl Decryptor {
         text: &str,
         span: &Span,
         position: &Position,
-    ) -> Result<Plain, Finding> {
+    ) -> Result<Decrypted, Finding> {
         let Some(ciphertext) = Ciphertext::parse(text) else {
             return Err(tampered("a value is not encrypted", span));
         };
@@ -141,7 +141,7 @@ impl Decryptor {
         if ciphertext.value_type == "bool" {
             plaintext.make_ascii_lowercase();
         }
-        Ok(Plain::Bytes(plaintext))
+        Ok(Decrypted::Bytes(plaintext))
     }
 
     /// Whether the values seen so far are those for which the file's MAC was made.

@@ -7,17 +7,17 @@
 
 mod cipher;
 mod decrypt;
+mod decrypted;
 mod encrypt;
 mod identity;
 mod mac;
 mod metadata;
-mod plain;
 mod recipient;
 
 pub use cipher::Ciphertext;
 pub use decrypt::decrypt;
+pub use decrypted::Decrypted;
 pub use encrypt::{ENCRYPTED_KEYS, ENCRYPTED_REGEX, encrypt};
 pub use identity::{Identities, Identity};
 pub use metadata::{Metadata, WrappedKey};
-pub use plain::Plain;
 pub use recipient::{Recipient, abbreviate};

@@ -86,6 +86,24 @@ fn existing_keys_and_files_are_reused_and_never_overwritten() {
     sandbox.run(&init).fails(&["exists already"]);
 }
 
+#[test]
+fn a_gitignore_that_cannot_be_read_is_not_replaced() {
+    let sandbox = Sandbox::empty();
+    std::os::unix::fs::symlink("../unmounted/gitignore", sandbox.path(".gitignore")).unwrap();
+
+    sandbox
+        .run(&[
+            "init",
+            "acme",
+            "--repo",
+            "https://git.example.com/infra/acme.git",
+        ])
+        .fails(&["cannot read .gitignore"]);
+
+    assert!(sandbox.path(".gitignore").is_symlink());
+    assert!(!sandbox.path("zones").exists());
+}
+
 /// Asserts that the command fails, repeats no password, and writes neither a spec nor a key.
 #[track_caller]
 fn assert_refused(command_line: &str, message: &str) {

@@ -8,7 +8,7 @@ use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object};
 use crate::kube::kinds;
 use crate::text::yaml;
-use crate::zone::model::{App, Environment, Source, Zone};
+use crate::zone::model::{App, AppSource, Environment, Zone};
 
 const NAMESPACE_WAVE: i32 = 1;
 const APP_WAVE: i32 = 2;
@@ -103,7 +103,7 @@ fn app_sync_policy(app: &App) -> Value {
 
 /// The app's own chart or folder, as an Application's source. It has no empty `kustomize` or
 /// `directory` field: Argo CD detects a kustomization by itself, and would drop the field.
-fn tenant_source(source: &Source) -> Value {
+fn tenant_source(source: &AppSource) -> Value {
     let mut body = json!({"repoURL": source.repo.value, "targetRevision": source.revision.value});
     body[location_field(source)] = source.location.as_str().into();
 
@@ -129,11 +129,11 @@ fn tenant_source(source: &Source) -> Value {
     body
 }
 
-fn location_field(source: &Source) -> &'static str {
+fn location_field(source: &AppSource) -> &'static str {
     if source.is_chart { "chart" } else { "path" }
 }
 
-fn record_source_causes(application: &mut Object, source: &Source) {
+fn record_source_causes(application: &mut Object, source: &AppSource) {
     application.record_cause("/spec/sources/0/repoURL", &source.repo.span);
     application.record_cause("/spec/sources/0/targetRevision", &source.revision.span);
     application.record_cause(

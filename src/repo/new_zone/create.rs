@@ -1,9 +1,10 @@
 //! Writes a drafted zone into the spec repository: all of its files, or none.
 
-use std::{fmt, fs};
+use std::fmt;
 
 use super::draft::SecretValue;
 use super::{Draft, zone_file};
+use crate::repo::disk;
 use crate::repo::inputs;
 use crate::repo::secrets::{self, Values};
 use crate::repo::workspace::{FileEdit, Workspace};
@@ -34,7 +35,7 @@ pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
         return Err(exists.hint("edit it, or choose another name").into());
     }
 
-    let spec_files = spec_files(workspace, &draft);
+    let spec_files = spec_files(workspace, &draft)?;
     let written_spec = workspace.write(&spec_files)?;
     let zone = inputs::load(workspace, name, &mut Findings::default())
         .map_err(|fault| fault.noting("nothing was written"))?
@@ -61,16 +62,18 @@ pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
     })
 }
 
-fn spec_files(workspace: &Workspace, draft: &Draft) -> Vec<FileEdit> {
+fn spec_files(workspace: &Workspace, draft: &Draft) -> Result<Vec<FileEdit>> {
     let zone_path = format!("zones/{}/zone.yaml", draft.name);
     let schema = spec::schema::<spec::Zone>("zonegen zone");
-    // A new spec repository has no .gitignore yet.
-    let gitignore = fs::read(workspace.path(".gitignore")).unwrap_or_default();
-    vec![
+    let mut gitignore = Vec::new();
+    if workspace.exists(".gitignore") {
+        gitignore = disk::read_file(&workspace.path(".gitignore"), ".gitignore")?;
+    }
+    Ok(vec![
         FileEdit::write(zone_path, zone_file::text(draft)),
         FileEdit::write("zones/zone.schema.json", format!("{schema:#}\n")),
         FileEdit::write(".gitignore", with_our_patterns(gitignore)),
-    ]
+    ])
 }
 
 /// Appends the patterns that a `.gitignore` lacks. Its own bytes stay, whatever their encoding.

@@ -51,7 +51,7 @@ pub fn gather_secrets(
         .collect();
     for secret in zone.secrets() {
         if lost.contains(&secret.reference) {
-            findings.push(sealed::lost(secret, "git"));
+            findings.push(sealed::lost_file_error(secret, "git"));
         }
     }
     gathered

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::zeroize::Zeroizing;
 
 use super::{Bytes, Values};
-use crate::sops::{self, Identities, Plain};
+use crate::sops::{self, Decrypted, Identities};
 use crate::text::{Result, error};
 use crate::zone::sealed::SealedFile;
 
@@ -22,25 +22,25 @@ pub fn open(file: &SealedFile, identities: &Identities) -> Result<Values> {
 }
 
 /// The templates of a SopsSecret, each of which becomes a Secret.
-pub fn templates(sops_secret: &Plain) -> &[Plain] {
+pub fn templates(sops_secret: &Decrypted) -> &[Decrypted] {
     sops_secret.get("spec").get("secretTemplates").items()
 }
 
 /// The values of a SopsSecret's template. The SOPS operator lets `data` override `stringData`.
-pub fn template_values(template: &Plain) -> Result<Values> {
+pub fn template_values(template: &Decrypted) -> Result<Values> {
     let mut values = string_data(template)?;
     values.extend(data(template)?);
     Ok(values)
 }
 
 /// The values of a Secret. Kubernetes lets `stringData` override `data`.
-pub fn secret_values(secret: &Plain) -> Result<Values> {
+pub fn secret_values(secret: &Decrypted) -> Result<Values> {
     let mut values = data(secret)?;
     values.extend(string_data(secret)?);
     Ok(values)
 }
 
-fn string_data(secret: &Plain) -> Result<Values> {
+fn string_data(secret: &Decrypted) -> Result<Values> {
     let mut values = Values::new();
     for (key, value) in secret.get("stringData").entries() {
         values.insert(key.clone(), scalar(key, value)?.to_vec().into());
@@ -48,7 +48,7 @@ fn string_data(secret: &Plain) -> Result<Values> {
     Ok(values)
 }
 
-fn data(secret: &Plain) -> Result<Values> {
+fn data(secret: &Decrypted) -> Result<Values> {
     let mut values = Values::new();
     for (key, value) in secret.get("data").entries() {
         let Some(decoded) = decode_base64(scalar(key, value)?) else {
@@ -60,8 +60,8 @@ fn data(secret: &Plain) -> Result<Values> {
     Ok(values)
 }
 
-fn scalar<'a>(key: &str, value: &'a Plain) -> Result<&'a [u8]> {
-    if matches!(value, Plain::Map(_) | Plain::List(_)) {
+fn scalar<'a>(key: &str, value: &'a Decrypted) -> Result<&'a [u8]> {
+    if matches!(value, Decrypted::Map(_) | Decrypted::List(_)) {
         let nested = error(format!("the value of `{key}` is not text"));
         return Err(nested.hint("quote it").into());
     }

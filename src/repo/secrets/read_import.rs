@@ -5,7 +5,7 @@ use super::open::{secret_values, template_values, templates};
 use super::{Values, dotenv};
 use crate::kube::kinds::{SECRET, SOPS_SECRET};
 use crate::repo::keyring;
-use crate::sops::{self, Identities, Metadata, Plain};
+use crate::sops::{self, Decrypted, Identities, Metadata};
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source, error};
 
@@ -33,7 +33,7 @@ pub fn read_import(source: Source, known: Option<&Identities>) -> Result<Vec<Imp
 }
 
 /// The documents of a file, decrypted if they are encrypted.
-fn in_clear(documents: &[Node], known: Option<&Identities>) -> Result<Vec<Plain>> {
+fn in_clear(documents: &[Node], known: Option<&Identities>) -> Result<Vec<Decrypted>> {
     let Some(first) = documents.first() else {
         return Err(error("the file is empty").hint("check its name").into());
     };
@@ -41,7 +41,7 @@ fn in_clear(documents: &[Node], known: Option<&Identities>) -> Result<Vec<Plain>
         .iter()
         .all(|document| document.get("sops").is_none())
     {
-        return Ok(documents.iter().map(Plain::from_node).collect());
+        return Ok(documents.iter().map(Decrypted::from_node).collect());
     }
 
     let metadata = Metadata::read(first)?;
@@ -51,7 +51,7 @@ fn in_clear(documents: &[Node], known: Option<&Identities>) -> Result<Vec<Plain>
     }
 }
 
-fn collect_secrets(document: &Plain, found: &mut Vec<Imported>) -> Result<()> {
+fn collect_secrets(document: &Decrypted, found: &mut Vec<Imported>) -> Result<()> {
     // The kind's name alone decides, since a file written by hand may have no `apiVersion`.
     let kind = text(document.get("kind"));
     let is_manifest = !document.get("apiVersion").bytes().is_empty();
@@ -76,7 +76,7 @@ fn collect_secrets(document: &Plain, found: &mut Vec<Imported>) -> Result<()> {
 }
 
 /// The values of a document that is no manifest. Nested ones get keys such as `db.hosts.0`.
-fn map_values(document: &Plain) -> Result<Values> {
+fn map_values(document: &Decrypted) -> Result<Values> {
     if document.entries().is_empty() {
         let unknown = error("expected a Secret, a map of values or KEY=value lines");
         return Err(unknown.hint("check the file").into());
@@ -86,19 +86,19 @@ fn map_values(document: &Plain) -> Result<Values> {
     Ok(values)
 }
 
-fn flatten(value: &Plain, key: &str, values: &mut Values) -> Result<()> {
+fn flatten(value: &Decrypted, key: &str, values: &mut Values) -> Result<()> {
     match value {
-        Plain::Map(entries) => {
+        Decrypted::Map(entries) => {
             for (name, child) in entries {
                 flatten(child, &nested_key(key, name), values)?;
             }
         }
-        Plain::List(items) => {
+        Decrypted::List(items) => {
             for (index, child) in items.iter().enumerate() {
                 flatten(child, &nested_key(key, &index.to_string()), values)?;
             }
         }
-        Plain::Null | Plain::Bytes(_) => {
+        Decrypted::Null | Decrypted::Bytes(_) => {
             if values.contains_key(key) {
                 let clash = error(format!("two values would have the key `{key}`"));
                 return Err(clash.hint("rename one").into());
@@ -117,13 +117,13 @@ fn nested_key(parent: &str, name: &str) -> String {
     }
 }
 
-fn text(value: &Plain) -> String {
+fn text(value: &Decrypted) -> String {
     String::from_utf8_lossy(value.bytes()).into_owned()
 }
 
 impl Imported {
     /// `metadata` is that of the manifest in which the secret was found.
-    fn named(name: &Plain, metadata: &Plain, values: Values) -> Self {
+    fn named(name: &Decrypted, metadata: &Decrypted, values: Values) -> Self {
         let namespace = text(metadata.get("namespace"));
         Self {
             name: Some(text(name)),

@@ -101,7 +101,7 @@ impl Store<'_> {
         if committed.contains(&self.path(&secret.reference)) {
             let hint = "restore the file; to start again, give every key, \
                         or commit the file's removal first";
-            return Err(sealed::lost(secret, "git").hint(hint).into());
+            return Err(sealed::lost_file_error(secret, "git").hint(hint).into());
         }
         Ok(())
     }

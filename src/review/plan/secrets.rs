@@ -145,7 +145,7 @@ fn refuse_accidental_values(
             let new_text = secrets.files.get(&secret.reference);
             let new_generation = new_text.and_then(|text| sealed::generation_id(text));
             if sealed_just_now.contains(&secret.reference) {
-                refusals.push(sealed::lost(secret, "the target"));
+                refusals.push(sealed::lost_file_error(secret, "the target"));
             } else if !may_roll_back
                 && new_generation.is_some()
                 && new_generation != *old_generation

@@ -84,7 +84,7 @@ pub struct MirroredImage {
 /// One Argo CD Application.
 pub struct App {
     pub name: Text,
-    pub source: Source,
+    pub source: AppSource,
     pub autosync: bool,
     pub autosync_span: Option<Span>,
     /// Whether the spec says which pods are the app's. If not, `policy` selects every pod and has
@@ -97,7 +97,7 @@ pub struct App {
 }
 
 /// Where an app's manifests come from.
-pub struct Source {
+pub struct AppSource {
     pub repo: Text,
     /// The repository before mirrors.
     pub upstream: String,

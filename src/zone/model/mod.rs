@@ -11,7 +11,9 @@ use serde_json::Value;
 
 pub use addon::{Addon, AddonResource, Chart, GivenValue, Mesh, Release};
 pub use cluster::{Cluster, IN_CLUSTER};
-pub use environment::{Amount, App, Environment, Migration, MirroredImage, Resource, Size, Source};
+pub use environment::{
+    Amount, App, AppSource, Environment, Migration, MirroredImage, Resource, Size,
+};
 pub use network::{Peer, Policy, Profile, Rule};
 pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
 

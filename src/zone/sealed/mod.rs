@@ -80,7 +80,7 @@ pub struct Gathered {
 }
 
 /// The error for a secret that has no file, although `holder` (git, or the target) has one.
-pub fn lost(secret: &Secret, holder: &str) -> Finding {
+pub fn lost_file_error(secret: &Secret, holder: &str) -> Finding {
     let reference = &secret.reference;
     let message = format!(
         "secret {reference} has no sealed file, but {holder} has it: \

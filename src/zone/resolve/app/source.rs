@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Declared;
 use crate::text::yaml;
 use crate::text::{Findings, Span, Spanned, Text, code, quoted};
-use crate::zone::model::Source;
+use crate::zone::model::AppSource;
 use crate::zone::resolve::layers::Layers;
 use crate::zone::resolve::mirrors::Mirrors;
 use crate::zone::resolve::{names, values};
@@ -48,7 +48,7 @@ struct Fields<'a> {
     recurse: Option<&'a Spanned<bool>>,
 }
 
-pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings) -> Source {
+pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings) -> AppSource {
     let layers = app.layers.of(|level| &level.source);
     let fields = Fields::nearest(&layers);
     fields.check_location(app.name, findings);
@@ -73,7 +73,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
     // A missing field is reported already, and empty text takes its place.
     let stand_in = app.name.derive(String::new());
     let repo = fields.repo.unwrap_or(&stand_in);
-    Source {
+    AppSource {
         repo: repo.derive(mirrors.url(repo)),
         upstream: repo.value.clone(),
         revision: fields.revision.unwrap_or(&stand_in).clone(),

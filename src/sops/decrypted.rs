@@ -4,16 +4,16 @@ use secrecy::zeroize::Zeroizing;
 
 use crate::text::yaml::{Kind, Node};
 
-/// A document in plaintext. The name has nothing to do with YAML's plain (unquoted) scalars.
-pub enum Plain {
+/// A document in plaintext.
+pub enum Decrypted {
     Null,
     /// Any other scalar, as the bytes that a Kubernetes Secret would hold for it.
     Bytes(Zeroizing<Vec<u8>>),
-    List(Vec<Plain>),
-    Map(Vec<(String, Plain)>),
+    List(Vec<Decrypted>),
+    Map(Vec<(String, Decrypted)>),
 }
 
-impl Plain {
+impl Decrypted {
     /// A document that was never encrypted. Its scalars stay as they were typed.
     pub fn from_node(node: &Node) -> Self {
         match &node.kind {
