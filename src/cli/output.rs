@@ -53,7 +53,7 @@ pub fn note(line: &str) {
     let _ = writeln!(anstream::stderr(), "{line}");
 }
 
-/// Writes findings to stderr.
+/// Writes findings to stderr. An [`Error`] is a list of findings, warnings among them.
 pub fn report(found: &Error) {
     let _ = anstream::stderr().write_all(found.to_string().as_bytes());
 }

@@ -17,7 +17,8 @@ pub struct Kind {
     is_cluster_scoped: bool,
     /// Where a pod's `metadata` and `spec` are, if not at the usual `/spec/template`.
     pods_at: Option<&'static str>,
-    /// Whether it holds no data, so that reverting its removal brings it back whole.
+    /// Whether it may be removed without consent: it runs nothing and holds no data, so a revert
+    /// brings it back whole. When in doubt leave it out, which only makes a build ask.
     is_replaceable: bool,
 }
 
@@ -139,8 +140,8 @@ kinds! {
     KYVERNO_POLICY = namespaced("kyverno.io", "Policy").replaceable();
     KYVERNO_CLUSTER_POLICY = cluster("kyverno.io", "ClusterPolicy").replaceable();
 
-    // These two are cluster-scoped. Scope decides an object's file and namespace in the target, and
-    // released targets hold them as namespaced.
+    // Wrong on purpose: these two are cluster-scoped. But scope decides an object's file and
+    // namespace in the target, and released targets hold them as namespaced.
     KYVERNO_MUTATING_POLICY = namespaced("policies.kyverno.io", "MutatingPolicy").replaceable();
     KYVERNO_VALIDATING_POLICY = namespaced("policies.kyverno.io", "ValidatingPolicy").replaceable();
 }

@@ -165,7 +165,7 @@ pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object
         }
         Scope::Cluster(cluster) => {
             for addon in &cluster.addons {
-                let cause = if addon.is_inline {
+                let cause = if addon.has_own_chart {
                     Cause::from(&addon.name.span)
                 } else {
                     catalog_entry(addon)
@@ -186,7 +186,7 @@ pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object
 
 fn traced_values<'a>(chart: &'a Chart, file: File, cause: Cause) -> (&'a str, Object) {
     let mut values = Object::new(file.path(), chart.values.clone(), cause);
-    for given in &chart.given {
+    for given in &chart.given_values {
         values.record_cause(given.pointer.clone(), &given.span);
     }
     (&chart.release, values)

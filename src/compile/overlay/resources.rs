@@ -68,7 +68,7 @@ impl ResourceFile {
     }
 
     /// The manifests that are known without rendering. A template has none.
-    pub fn fixed_manifests(&self) -> &[Spanned<Value>] {
+    pub fn untemplated_manifests(&self) -> &[Spanned<Value>] {
         match &self.content {
             ResourceContent::Fixed(manifests) => manifests,
             ResourceContent::Template(_) => &[],

@@ -93,7 +93,7 @@ impl OverlayUsage {
                 findings.push(unused_resource(&resource.span, attachment));
                 continue;
             }
-            for manifest in resource.fixed_manifests() {
+            for manifest in resource.untemplated_manifests() {
                 if is_unused(&manifest.span) {
                     findings.push(unused_resource(&manifest.span, attachment));
                 }

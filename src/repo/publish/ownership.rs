@@ -101,7 +101,7 @@ fn parse_marker(text: String) -> Option<Value> {
     Some(document.to_value())
 }
 
-/// Refuses a second folder for the zone, and a folder that another zone's next build would delete.
+/// Refuses a second folder for the zone, and a folder inside another zone's.
 pub fn check_path(
     zone: &Zone,
     repository: &Repository,

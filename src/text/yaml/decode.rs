@@ -40,7 +40,7 @@ pub trait Decode: Sized {
     fn decode(node: &Node, findings: &mut Findings) -> Self;
 
     /// The value of a field that was left out of the map at `span`: whatever a null decodes to.
-    /// Its findings are dropped, since the record reports a missing required field itself.
+    /// Its findings are dropped, since `record!` reports a missing required field itself.
     fn absent(span: &Span) -> Self {
         Self::decode(&Node::null(span), &mut Findings::default())
     }

@@ -13,7 +13,7 @@ pub struct Addon {
     pub name: Text,
     pub namespace: Text,
     /// Whether the spec declares the chart itself, and not the catalogue.
-    pub is_inline: bool,
+    pub has_own_chart: bool,
     pub pod_security: Level,
     pub release: Release,
     /// The main chart first.
@@ -74,5 +74,5 @@ pub struct Chart {
     pub version: String,
     pub values: Value,
     /// Where the spec sets values. If two have the same pointer, the later one counts.
-    pub given: Vec<GivenValue>,
+    pub given_values: Vec<GivenValue>,
 }

@@ -32,7 +32,7 @@ pub fn merge_all(addon: &mut Addon, spec: &spec::Addon, findings: &mut Findings)
 
 pub fn merge_into(chart: &mut Chart, given: &Node, findings: &mut Findings) {
     yaml::merge(&mut chart.values, &values::helm_values(given, findings));
-    note_places(ROOT_POINTER, given, &mut chart.given);
+    note_places(ROOT_POINTER, given, &mut chart.given_values);
 }
 
 /// Notes the line of each value in `map`, for `zonegen explain`. It descends only into maps that

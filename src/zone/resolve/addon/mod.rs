@@ -165,6 +165,7 @@ impl<'a> Declared<'a> {
         values::check_argument("version", version, findings);
         values::check_argument("chart", location, findings);
 
+        // Two senses of "release": the add-on's version, and below, the name that Helm installs by.
         addon.release = Release {
             version: version.value.clone(),
             reason: format!("declared at {}", version.span),
@@ -178,7 +179,7 @@ impl<'a> Declared<'a> {
             in_git: spec.path.is_some(),
             version: version.value.clone(),
             values: json!({}),
-            given: Vec::new(),
+            given_values: Vec::new(),
         });
         addon
     }
@@ -195,6 +196,7 @@ impl<'a> Declared<'a> {
         self.check_requirements(&entry, context.spec_of(cluster), findings);
 
         // Faulty options stop this add-on here, since its template would only add more errors.
+        // They have a collection of their own, so that errors elsewhere do not stop it.
         let no_options = Node::null(&name.span);
         let given_options = spec.options.as_ref().unwrap_or(&no_options);
         let mut faults = Findings::default();
@@ -272,7 +274,7 @@ impl<'a> Declared<'a> {
         Addon {
             name: name.clone(),
             namespace,
-            is_inline: spec.repo.is_some(),
+            has_own_chart: spec.repo.is_some(),
             pod_security: Level::Restricted,
             release: Release::default(),
             charts: Vec::new(),
@@ -343,15 +345,15 @@ impl Draft<'_> {
 
         let mut secrets = Vec::new();
         for (name, layers) in Layers::by_name(&self.rendered.secrets, &self.spec.secrets) {
-            // Findings must point into the spec, and not into a template's output.
+            // Findings must point into the spec, and not into a template's output. So a secret that
+            // only the template declares takes the place of its add-on.
             let in_spec = self
                 .spec
                 .secrets
                 .names()
                 .find(|own| own.value == name.value);
-            let name = in_spec
-                .unwrap_or(&self.addon.name)
-                .derive(name.value.clone());
+            let declared_at = &in_spec.unwrap_or(&self.addon.name).span;
+            let name = Text::new(name.value.clone(), declared_at);
             secrets.push(destination.secret(&name, &layers, findings));
         }
         secrets

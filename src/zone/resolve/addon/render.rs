@@ -165,6 +165,6 @@ fn resolve_chart(
         in_git: false,
         version: chart.version.unwrap_or_else(|| addon_version.to_owned()),
         values,
-        given: Vec::new(),
+        given_values: Vec::new(),
     }
 }

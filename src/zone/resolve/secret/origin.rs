@@ -1,7 +1,7 @@
 //! Where the value of a secret's key comes from.
 //!
-//! People type the secret itself in these fields by mistake, so a faulty value is concealed before
-//! it is reported.
+//! People type the secret itself in these fields by mistake, so findings conceal a faulty
+//! `env` or `value`.
 
 use std::ops::RangeInclusive;
 use std::path::{Component, Path};
@@ -20,6 +20,7 @@ pub fn resolve(
     spec: &spec::Origin,
     findings: &mut Findings,
 ) -> Spanned<Origin> {
+    // The word `manual` is the one origin that is not a map.
     let Some(given) = &spec.given else {
         return Spanned::new(Origin::Manual, &spec.span);
     };
