@@ -2,7 +2,7 @@
 
 use git2::Oid;
 
-use super::base::Base;
+use super::guard::Guarded;
 use super::message;
 use super::target::TargetRepository;
 use crate::repo::git::{Provenance, ReferenceUpdate, SpecRepository};
@@ -26,14 +26,15 @@ pub struct Outcome {
 
 impl TargetRepository<'_> {
     /// Commits to the checked-out branch, and has the checked-out files follow.
-    pub fn commit_locally(&self, base: &Base, deletions: Vec<Deletion>) -> Result<Outcome> {
+    pub fn commit_locally(&self, guarded: Guarded) -> Result<Outcome> {
+        let base = guarded.base;
         let reference = self.working_reference()?;
         let branch = reference.trim_start_matches("refs/heads/");
 
         // The spec's new files are written first, so that the target never has a Secret whose
         // sealed file is missing. They are taken back unless the branch moves.
         let spec_files = self.build.write_spec_files()?;
-        let outcome = self.write_commit(base, branch, deletions)?;
+        let outcome = self.write_commit(guarded, branch)?;
 
         // Even with no new commit the files are checked out, which undoes uncommitted hand edits.
         if let Some(new_tip) = outcome.commit.or(base.tip) {
@@ -48,14 +49,13 @@ impl TargetRepository<'_> {
         Ok(outcome)
     }
 
-    /// Writes a commit on top of `base`, unless nothing differs from it. No branch moves yet.
-    pub fn write_commit(
-        &self,
-        base: &Base,
-        branch: &str,
-        deletions: Vec<Deletion>,
-    ) -> Result<Outcome> {
-        let plan = base.plan();
+    /// Writes a commit on top of the base, unless nothing differs from it. No branch moves yet.
+    pub fn write_commit(&self, guarded: Guarded, branch: &str) -> Result<Outcome> {
+        let Guarded {
+            base,
+            plan,
+            deletions,
+        } = guarded;
         let mut outcome = Outcome {
             commit: None,
             branch: branch.to_owned(),

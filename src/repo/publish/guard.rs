@@ -19,20 +19,27 @@ impl Permissions<'_> {
     };
 }
 
+/// A plan that has passed the guards, and so may be committed on top of `base`.
+pub struct Guarded<'a> {
+    pub base: &'a Base<'a>,
+    pub plan: Plan<'a>,
+    /// What the user has consented to delete.
+    pub deletions: Vec<Deletion>,
+}
+
 impl Base<'_> {
-    /// Runs every guard, and returns the deletions that the user has consented to.
-    pub fn guard(&self, permissions: &Permissions) -> Result<Vec<Deletion>> {
+    /// Plans the build, and runs every guard.
+    pub fn guard(&self, permissions: &Permissions) -> Result<Guarded<'_>> {
         self.guard_with(Consent::Named(permissions.allow_delete), permissions)
     }
 
     /// Runs the guards against a review branch. Its deletions need no consent, since Argo CD does
     /// not watch that branch.
-    pub fn guard_review_branch(&self, permissions: &Permissions) -> Result<()> {
-        self.guard_with(Consent::Everything, permissions)?;
-        Ok(())
+    pub fn guard_review_branch(&self, permissions: &Permissions) -> Result<Guarded<'_>> {
+        self.guard_with(Consent::Everything, permissions)
     }
 
-    fn guard_with(&self, consent: Consent, permissions: &Permissions) -> Result<Vec<Deletion>> {
+    fn guard_with(&self, consent: Consent, permissions: &Permissions) -> Result<Guarded<'_>> {
         let plan = self.plan();
         let deletions = plan.deletions();
 
@@ -40,7 +47,11 @@ impl Base<'_> {
         refusals.extend(deletion_refusals(&deletions, consent));
         refusals.extend(self.objections(&plan, permissions));
         refusals.checkpoint()?;
-        Ok(deletions)
+        Ok(Guarded {
+            base: self,
+            plan,
+            deletions,
+        })
     }
 
     /// What stops a build, beside its deletions.

@@ -85,12 +85,12 @@ impl<'a> Build<'a> {
         let mut races_lost = 0;
         loop {
             let base = target.base()?;
-            let deletions = base.guard(permissions)?;
+            let guarded = base.guard(permissions)?;
 
             let Destination::Remote { review } = destination else {
-                return target.commit_locally(&base, deletions);
+                return target.commit_locally(guarded);
             };
-            match target.push(base, deletions, review, permissions)? {
+            match target.push(guarded, review, permissions)? {
                 Attempt::Landed(outcome) => return Ok(outcome),
                 Attempt::Raced(refusal) => {
                     races_lost += 1;
@@ -153,9 +153,10 @@ impl<'a> Build<'a> {
 
     /// Runs every guard of [`Self::publish`], and commits nothing.
     pub fn rehearse(&self, destination: Destination, permissions: &Permissions) -> Result<()> {
-        let guarded = self.with_base(destination, |base| base.guard(permissions))?;
-        guarded?;
-        Ok(())
+        self.with_base(destination, |base| {
+            base.guard(permissions)?;
+            Ok(())
+        })?
     }
 
     pub fn forecast(&self, destination: Destination) -> Result<Forecast> {

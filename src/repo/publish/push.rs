@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use git2::Oid;
 
-use super::base::Base;
+use super::guard::Guarded;
 use super::target::TargetRepository;
 use super::{Outcome, Permissions};
 use crate::repo::git::{Push, ReferenceUpdate};
-use crate::review::plan::Deletion;
 use crate::text::{Finding, Result};
 
 const MOST_ATTEMPTS: u32 = 16;
@@ -24,23 +23,22 @@ pub enum Attempt {
 }
 
 impl TargetRepository<'_> {
-    /// Commits and pushes. `watched` is the base on the branch that Argo CD watches. The
-    /// `deletions` are counted from there even for a review branch, which will be merged into it.
+    /// Commits and pushes. `watched` was planned against the branch that Argo CD watches.
     pub fn push(
         &self,
-        watched: Base,
-        deletions: Vec<Deletion>,
+        watched: Guarded,
         review_branch: Option<&str>,
         permissions: &Permissions,
     ) -> Result<Attempt> {
         if let Some(branch) = review_branch {
-            return self.push_for_review(watched, deletions, branch, permissions);
+            return self.push_for_review(watched, branch, permissions);
         }
 
-        let outcome = self.write_commit(&watched, &self.settings().branch, deletions)?;
-        let attempt = self.send(outcome, watched.tip)?;
+        let tip = watched.base.tip;
+        let outcome = self.write_commit(watched, &self.settings().branch)?;
+        let attempt = self.send(outcome, tip)?;
         if let Attempt::Landed(outcome) = &attempt
-            && let Some(published) = outcome.commit.or(watched.tip)
+            && let Some(published) = outcome.commit.or(tip)
         {
             self.replace_preview(published)
                 .map_err(|fault| fault.noting("the remote is up to date; only out/ is behind"))?;
@@ -51,24 +49,26 @@ impl TargetRepository<'_> {
     /// Builds on the review branch while it has commits of its own, and else on the watched one.
     fn push_for_review(
         &self,
-        watched: Base,
-        deletions: Vec<Deletion>,
+        watched: Guarded,
         branch: &str,
         permissions: &Permissions,
     ) -> Result<Attempt> {
         let review_tip = self.remote().fetch(branch)?;
-        let has_own_commits = match (review_tip, watched.tip) {
+        let has_own_commits = match (review_tip, watched.base.tip) {
             (None, _) => false,
             (Some(_), None) => true,
             (Some(review), Some(watched)) => !self.repository.is_ancestor(review, watched),
         };
 
-        let mut base = watched;
-        if has_own_commits {
-            base = self.base_at(review_tip)?;
-            base.guard_review_branch(permissions)?;
-        }
-        let outcome = self.write_commit(&base, branch, deletions)?;
+        let outcome = if has_own_commits {
+            let base = self.base_at(review_tip)?;
+            let mut review = base.guard_review_branch(permissions)?;
+            // Deletions are counted from the watched branch, into which this one will be merged.
+            review.deletions = watched.deletions;
+            self.write_commit(review, branch)?
+        } else {
+            self.write_commit(watched, branch)?
+        };
         self.send(outcome, review_tip)
     }
 
