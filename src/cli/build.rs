@@ -53,10 +53,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     };
 
     let zones = workspace.zones(args.zone.as_deref())?;
-    let _locks = zones
-        .iter()
-        .map(|zone| workspace.lock(zone))
-        .collect::<Result<Vec<_>>>()?;
+    let _locks = workspace.lock_all(&zones)?;
 
     let builds = compile_all(workspace, &zones, sealing)?;
     Build::publish_all(&builds, destination, &permissions, |build, outcome| {

@@ -48,10 +48,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     };
 
     let zones = workspace.zones(args.zone.as_deref())?;
-    let _locks = zones
-        .iter()
-        .map(|zone| workspace.lock(zone))
-        .collect::<Result<Vec<_>>>()?;
+    let _locks = workspace.lock_all(&zones)?;
 
     let mut zone_diffs = Vec::new();
     for build in compile_all(workspace, &zones, Sealing::Allowed)? {

@@ -51,6 +51,11 @@ impl Workspace {
         Ok(folder)
     }
 
+    /// Locks each of the zones in turn, as [`Self::lock`] does.
+    pub fn lock_all(&self, zones: &[String]) -> Result<Vec<File>> {
+        zones.iter().map(|zone| self.lock(zone)).collect()
+    }
+
     /// Makes all of the edits, or none.
     pub fn write(&self, edits: &[FileEdit]) -> Result<Undo<'_>> {
         // Every file is written before any is moved in, so that a full disk changes nothing.
