@@ -36,9 +36,15 @@ pub use cli::run;
 /// The internals that the targets in `.fuzz/` call. Only `cargo fuzz` sets this `cfg`.
 #[cfg(fuzzing)]
 pub mod fuzzing {
-    pub use crate::repo::secrets::open;
+    pub use crate::cluster::Connection;
+    pub use crate::compile::overlay::Overlay;
+    pub use crate::compile::{Compiler, Inputs};
+    pub use crate::kube::{Image, Port, Quantity, Version, app_project, names, selector};
+    pub use crate::repo::secrets::{open, read_import};
+    pub use crate::review::reach;
     pub use crate::sops::{Identities, Identity, Recipient, decrypt, encrypt};
-    pub use crate::text::yaml::parse;
-    pub use crate::text::{Result, Source};
+    pub use crate::text::*;
+    pub use crate::zone::catalog::{Catalog, Lock};
     pub use crate::zone::sealed::SealedFile;
+    pub use crate::zone::spec;
 }

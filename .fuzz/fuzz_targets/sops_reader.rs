@@ -1,10 +1,6 @@
 //! The reader of sops files never panics, never returns a value that was not sealed, and never
 //! quotes one in an error.
 //!
-//!     mkdir -p .fuzz/corpus/sops_reader
-//!     cargo fuzz run --fuzz-dir .fuzz --dev --sanitizer none sops_reader \
-//!         .fuzz/{corpus,seeds}/sops_reader -- -max_total_time=120
-//!
 //! No fuzzer guesses a ciphertext, and no key is kept here. So an input may hold `$AGE`, `$MAC`,
 //! `$TIME` and `$VALUE`, which stand for those parts of a file that is sealed when the target
 //! starts.
@@ -17,7 +13,7 @@ use std::time::SystemTime;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use zonegen::fuzzing::{
-    Identities, Identity, Recipient, Result, SealedFile, Source, decrypt, encrypt, open, parse,
+    Identities, Identity, Recipient, Result, SealedFile, Source, decrypt, encrypt, open, yaml,
 };
 
 /// Each placeholder, and the pointer to the part of the sealed file that it stands for.
@@ -84,7 +80,7 @@ impl Fixture {
         if let Ok(file) = SealedFile::read(self.fill_placeholders(input)) {
             return self.read_sealed(&file);
         }
-        let documents = parse(self.fill_placeholders(input))?;
+        let documents = yaml::parse(self.fill_placeholders(input))?;
         decrypt(&documents, &self.identities)?;
         Ok(())
     }

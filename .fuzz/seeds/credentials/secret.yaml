@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+data: {a: YQ==}
+stringData: {b: c}
