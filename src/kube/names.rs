@@ -1,18 +1,86 @@
 //! The syntax of Kubernetes names and labels.
 
+use serde_json::Value;
+
+use super::{Manifest, kinds};
+
 /// The most characters in a DNS label, in a label's value, and in a label's key after its prefix.
 pub const MAX_LABEL: usize = 63;
 const MAX_SUBDOMAIN: usize = 253;
+/// A CronJob adds 11 characters to name a Job, whose name must fit in a label.
+const MAX_CRON_JOB: usize = 52;
+
+/// The API groups whose objects may have names such as `system:viewer`.
+const FREELY_NAMED_GROUPS: [&str; 5] = [
+    "rbac.authorization.k8s.io",
+    "certificates.k8s.io",
+    "policy",
+    "authorization.openshift.io",
+    "user.openshift.io",
+];
+
+/// What the API server asks of the names of a kind.
+#[derive(Clone, Copy)]
+pub enum NameRule {
+    DnsLabel,
+    DnsSubdomain {
+        max_length: usize,
+    },
+    /// Anything that can stand between two slashes of a URL.
+    PathSegment,
+}
+
+impl NameRule {
+    pub fn of(manifest: &Value) -> Self {
+        let named_by_label = [kinds::NAMESPACE, kinds::SERVICE, kinds::STATEFUL_SET];
+        if named_by_label.into_iter().any(|kind| manifest.is(kind)) {
+            return Self::DnsLabel;
+        }
+        if FREELY_NAMED_GROUPS.contains(&manifest.group()) {
+            return Self::PathSegment;
+        }
+        let max_length = if manifest.is(kinds::CRON_JOB) {
+            MAX_CRON_JOB
+        } else {
+            MAX_SUBDOMAIN
+        };
+        Self::DnsSubdomain { max_length }
+    }
+
+    pub fn accepts(self, name: &str) -> bool {
+        match self {
+            Self::DnsLabel => is_dns_label(name),
+            Self::DnsSubdomain { max_length } => name.len() <= max_length && is_dns_subdomain(name),
+            Self::PathSegment => !matches!(name, "." | "..") && !name.contains(['/', '%']),
+        }
+    }
+
+    pub fn hint(self) -> String {
+        let ends = "with a letter or digit at each end";
+        match self {
+            Self::DnsLabel => format!("use up to {MAX_LABEL} of a-z, 0-9 and `-`, {ends}"),
+            Self::DnsSubdomain { max_length } => {
+                format!("use up to {max_length} of a-z, 0-9, `-` and `.`, {ends}")
+            }
+            Self::PathSegment => "leave out `/` and `%`".to_owned(),
+        }
+    }
+}
 
 /// A name such as a Namespace's: `shop-dev`.
 pub fn is_dns_label(text: &str) -> bool {
-    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-    text.len() <= MAX_LABEL && has_alphanumeric_ends(text) && text.bytes().all(is_allowed)
+    text.len() <= MAX_LABEL && is_dns_word(text)
 }
 
-/// DNS labels joined by dots, as most objects may be named.
+/// Words joined by dots, as most objects may be named. Unlike DNS, Kubernetes limits only the length
+/// of the whole.
 pub fn is_dns_subdomain(text: &str) -> bool {
-    text.len() <= MAX_SUBDOMAIN && text.split('.').all(is_dns_label)
+    text.len() <= MAX_SUBDOMAIN && text.split('.').all(is_dns_word)
+}
+
+fn is_dns_word(text: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    has_alphanumeric_ends(text) && text.bytes().all(is_allowed)
 }
 
 /// The key of a label or an annotation: `team` or `example.com/team`.
@@ -87,6 +155,36 @@ mod tests {
         assert!(is_dns_subdomain(&longest));
         assert!(!is_dns_subdomain(&format!("{longest}a")));
         assert!(is_label_key(&format!("{longest}/{}", letters(63))));
+    }
+
+    #[test]
+    fn each_kind_has_its_own_rule() {
+        let accepts = |api_version: &str, kind: &str, name: &str| {
+            let manifest = serde_json::json!({"apiVersion": api_version, "kind": kind});
+            NameRule::of(&manifest).accepts(name)
+        };
+        for (api_version, kind, longest) in [
+            ("v1", "ConfigMap", 253),
+            ("v1", "Service", 63),
+            ("serving.knative.dev/v1", "Service", 253),
+            ("apps/v1", "StatefulSet", 63),
+            ("batch/v1", "CronJob", 52),
+        ] {
+            assert!(accepts(api_version, kind, &"a".repeat(longest)), "{kind}");
+            assert!(!accepts(api_version, kind, &"a".repeat(longest + 1)));
+        }
+
+        assert!(!accepts("v1", "Namespace", "a.b"));
+        assert!(accepts(
+            "rbac.authorization.k8s.io/v1",
+            "Role",
+            "Shop: read"
+        ));
+        assert!(!accepts(
+            "rbac.authorization.k8s.io/v1",
+            "Role",
+            "shop/read"
+        ));
     }
 
     #[test]

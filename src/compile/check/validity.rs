@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::compile::object::Object;
-use crate::kube::names::{self, MAX_LABEL};
+use crate::kube::names::{self, MAX_LABEL, NameRule};
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::{INVALID_MANIFEST, Located};
 use crate::text::{Finding, Findings, code, pointer};
@@ -51,7 +51,9 @@ code! {
         name: "invalid-object-name",
         severity: Error,
         waivable: false,
-        finds: "An object's name is not a DNS name, or a Job's has more than 63 characters.",
+        finds: "An object's name breaks the rule of its kind. Most take a DNS name of up to 253 \
+                characters. A Job, a Namespace, a Service and a StatefulSet take 63, and a \
+                CronJob 52.",
         why: "The API server would refuse the object, and the sync would fail.",
         example: "
             # zone.yaml
@@ -68,20 +70,13 @@ code! {
     }
 }
 
-/// The API groups whose objects may have names such as `system:viewer`.
-const FREELY_NAMED_GROUPS: [&str; 4] = [
-    "rbac.authorization.k8s.io",
-    "certificates.k8s.io",
-    "authorization.openshift.io",
-    "user.openshift.io",
-];
-
 fn check_name(object: &Object, findings: &mut Findings) {
     let body = &object.body;
-    if !names::is_dns_subdomain(body.name()) && !FREELY_NAMED_GROUPS.contains(&body.group()) {
+    let rule = NameRule::of(body);
+    if !rule.accepts(body.name()) {
         let finding = INVALID_NAME
             .finding(format!("{} has an invalid name", body.title()))
-            .hint("use a-z, 0-9, `-` and `.`");
+            .hint(rule.hint());
         findings.push(object.locate("/metadata/name", finding));
     }
 }
