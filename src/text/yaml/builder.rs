@@ -45,8 +45,6 @@ const MAX_DEPTH: usize = 100;
 const MAX_NODES: usize = 3_000_000;
 /// The weight that anchors and aliases may add to a file.
 const MAX_COPIED_WEIGHT: usize = 1_000_000;
-/// So many bytes of text weigh as much as one node.
-const BYTES_PER_NODE: usize = 64;
 
 /// The parser's number for an anchor.
 type AnchorId = usize;
@@ -78,7 +76,7 @@ struct OpenCollection {
 /// What it costs to copy a node.
 #[derive(Clone, Copy)]
 struct Size {
-    /// The nodes in it, with long text counted as several.
+    /// Its [`Node::weight`], with the keys of its maps.
     weight: usize,
     /// The levels of collections in it.
     depth: usize,
@@ -134,12 +132,13 @@ impl Builder {
                 .push(misplaced.at(&span).hint(NO_BREAK_SPACE_HINT));
         }
 
+        let kind = Kind::Scalar { text, plain };
+        let node = Node { span, kind };
         let size = Size {
-            weight: 1 + text.len() / BYTES_PER_NODE,
+            weight: node.weight(),
             depth: 0,
         };
-        let kind = Kind::Scalar { text, plain };
-        self.add(Node { span, kind }, size, anchor)
+        self.add(node, size, anchor)
     }
 
     fn open_collection(&mut self, start: &Span, anchor: AnchorId) -> Result<(), Finding> {

@@ -6,6 +6,9 @@
 use super::scalar;
 use crate::text::{Span, Text, pointer};
 
+/// So many bytes of text weigh as much as one node.
+const BYTES_PER_NODE: usize = 64;
+
 #[derive(Clone, Debug)]
 pub struct Node {
     /// Where a finding about this node points. That is the node's own text, except for a list, a
@@ -111,6 +114,16 @@ impl Node {
             Kind::List(items) => items.get(key.parse::<usize>().ok()?),
             _ => self.get(key),
         }
+    }
+
+    /// The values in and below this node, with long text counted as several.
+    pub fn weight(&self) -> usize {
+        let below: usize = match &self.kind {
+            Kind::Scalar { text, .. } => text.len() / BYTES_PER_NODE,
+            Kind::List(items) => items.iter().map(Self::weight).sum(),
+            Kind::Map(entries) => entries.iter().map(|(_, value)| value.weight()).sum(),
+        };
+        1 + below
     }
 
     /// Masks every value in and below this node, in any finding that quotes its line.

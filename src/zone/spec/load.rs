@@ -1,6 +1,6 @@
 //! Reads zone.yaml and the projects' files as one spec.
 
-use super::Zone;
+use super::{Zone, expansion};
 use crate::text::yaml::{Decode, Kind, Node};
 use crate::text::{Findings, Result, Span, Text, code};
 
@@ -53,6 +53,7 @@ pub fn decode(
     if let Some(projects) = as_zone_file(projects) {
         merge(&mut root, projects, &[], findings);
     }
+    expansion::check(&root)?;
     let zone = Zone::decode(&root, findings);
 
     let version = root.text_at("apiVersion");

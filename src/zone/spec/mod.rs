@@ -5,6 +5,7 @@
 //! `docs/reference.md`.
 
 mod cluster;
+mod expansion;
 mod load;
 mod network;
 mod project;
