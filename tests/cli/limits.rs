@@ -90,6 +90,51 @@ fn aliases_cannot_nest_without_end() {
     assert_refused(&zone_of_chained_aliases(1), CHECK, &["100 levels"]);
 }
 
+/// `count` lines of a map, each with the same value.
+fn numbered(prefix: &str, count: usize, value: &str) -> String {
+    let lines = (0..count).map(|number| format!("  {prefix}{number}: {value}\n"));
+    lines.collect()
+}
+
+/// A project's file with `count` environments, in which `*big` is a list of 100,000 values.
+fn zone_with_big_alias(settings: &str, count: usize) -> Sandbox {
+    let hundred = ["a"; 100].join(", ");
+    let aliases = ["*hundred"; 1000].join(", ");
+    let environments = numbered("e", count, "{}");
+    let project = formatdoc! {"
+        x-hundred: &hundred [{hundred}]
+        x-big: &big [{aliases}]
+        {settings}
+        environments:
+        {environments}
+    "};
+    Sandbox::acme().and_file("zones/acme/projects/blog.yaml", project)
+}
+
+#[test]
+fn environments_share_their_projects_vars() {
+    let sandbox = zone_with_big_alias("vars: {big: *big}", 300);
+
+    run_capped(&sandbox, CHECK).ok();
+}
+
+#[test]
+fn inherited_values_cannot_multiply_without_end() {
+    let sandbox = zone_with_big_alias("apps: {api: {source: {values: {big: *big}}}}", 300);
+
+    assert_refused(&sandbox, CHECK, &["project `blog`", "25000000 values"]);
+}
+
+#[test]
+fn a_thousand_apps_in_each_of_a_thousand_environments_are_refused() {
+    let app = "{source: {repo: 'https://git.example.com/a.git', path: a}}";
+    let (apps, environments) = (numbered("a", 1000, app), numbered("e", 1000, "{}"));
+    let project = format!("apps:\n{apps}environments:\n{environments}");
+    let sandbox = Sandbox::acme().and_file("zones/acme/projects/blog.yaml", project);
+
+    assert_refused(&sandbox, CHECK, &["blog.yaml", "250000 environments, apps"]);
+}
+
 #[track_caller]
 fn assert_template_refused(template: &str, message: &str) {
     let sandbox = zone_with_overlay(At::Dev, "resources: [big.yaml.tera]")

@@ -89,6 +89,50 @@ fn free_form_values_that_tools_would_read_differently_are_refused() {
     assert_needs_quotes("no", "boolean to some tools");
     assert_needs_quotes("1.10", "the number 1.1");
     assert_needs_quotes("089", "the number 89");
+    assert_needs_quotes("0123456", "the number 42798");
+    assert_needs_quotes("1234e56", "the number 1.234e+59");
+}
+
+#[test]
+fn a_files_mode_stays_a_number_by_every_route() {
+    let overlay = indoc! {"
+        resources: [files.yaml.tera]
+        patches:
+          - target: {kind: Files}
+            patch: [{op: add, path: /spec/mode, value: 0600}]
+    "};
+    let template = indoc! {"
+        apiVersion: example.com/v1
+        kind: Files
+        metadata: {name: keys}
+        spec: {defaultMode: 0644, given: {{ vars.fileMode }} }
+    "};
+    let sandbox = zone_with_overlay(At::Dev, overlay)
+        .and(At::Zone, "vars: {fileMode: 0400}")
+        .and_file("overlays/tweak/files.yaml.tera", template)
+        .build();
+
+    assert_eq!(
+        sandbox.object(DEV, "Files/keys")["spec"],
+        json!({"defaultMode": 0o644, "given": 0o400, "mode": 0o600})
+    );
+}
+
+#[test]
+fn a_commit_id_needs_quotes_in_vars_and_patches_too() {
+    zone_with(At::Dev, "vars: {commit: 0123456}").is_refused_at("commit:", &["42798"]);
+
+    for patch in [
+        "{spec: {a: 1234e56}}",
+        "[{op: add, path: /spec/a, value: 1234e56}]",
+    ] {
+        let overlay = format!("patches: [{{target: {{kind: ResourceQuota}}, patch: {patch}}}]");
+        zone_with_overlay(At::Dev, &overlay).is_refused_in(
+            OVERLAY_FILE,
+            "1234e56",
+            &[r#""1234e56""#],
+        );
+    }
 }
 
 #[test]

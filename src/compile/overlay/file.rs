@@ -141,6 +141,11 @@ impl Overlay {
             labels: file.labels,
         }
     }
+
+    pub(super) fn has_template(&self) -> bool {
+        self.resources.iter().any(ResourceFile::is_template)
+            || self.patches.iter().any(Patch::is_template)
+    }
 }
 
 /// Whether a resource or a patch is a template, by its file's name.

@@ -94,7 +94,12 @@ impl Overlays {
             return Applied::default();
         }
 
-        let context = template_context(zone, unit.scope);
+        let has_template = |attachment: &AttachedOverlay| attachment.overlay.has_template();
+        let context = if attachments.iter().any(has_template) {
+            template_context(zone, unit.scope)
+        } else {
+            Value::Null
+        };
         let mut history = PatchHistory::default();
         for &attachment in &attachments {
             let placement = Placement {
@@ -210,14 +215,15 @@ fn template_context(zone: &Zone, scope: Scope) -> Value {
         Scope::Environment(environment) => (zone.cluster_of(environment), &environment.vars),
     };
     let mut context = json!({
-        "zone": {"name": zone.name.value, "description": zone.description},
-        "cluster": {
-            "name": cluster.name.value,
-            "kubernetes": cluster.kubernetes.short(),
-            "distribution": cluster.distribution.to_string(),
-        },
-        "vars": vars,
+    "zone": {"name": zone.name.value, "description": zone.description},
+    "cluster": {
+        "name": cluster.name.value,
+        "kubernetes": cluster.kubernetes.short(),
+        "distribution": cluster.distribution.to_string(),
+    },
     });
+    // `json!` would copy them once more.
+    context["vars"] = vars.merged();
 
     if let Scope::Environment(environment) = scope {
         let apps: Vec<&str> = environment

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -38,6 +39,11 @@ pub trait Decode: Sized {
 
     /// Reads `node`. After reporting a fault it returns a stand-in.
     fn decode(node: &Node, findings: &mut Findings) -> Self;
+
+    /// Reads `node` as the value of `key` in a [`Map`].
+    fn decode_entry(_key: &str, node: &Node, findings: &mut Findings) -> Self {
+        Self::decode(node, findings)
+    }
 
     /// The value of a field that was left out of the map at `span`: whatever a null decodes to.
     /// Its findings are dropped, since `record!` reports a missing required field itself.
@@ -134,6 +140,10 @@ impl Decode for Value {
         node.to_exact_value(findings)
     }
 
+    fn decode_entry(key: &str, node: &Node, findings: &mut Findings) -> Self {
+        node.to_exact_value_of(key, findings)
+    }
+
     fn schema(_: &mut Definitions) -> Value {
         json!({})
     }
@@ -155,6 +165,18 @@ impl<T: Decode> Decode for Spanned<T> {
 
     fn decode(node: &Node, findings: &mut Findings) -> Self {
         Spanned::new(T::decode(node, findings), &node.span)
+    }
+
+    fn schema(definitions: &mut Definitions) -> Value {
+        T::schema(definitions)
+    }
+}
+
+impl<T: Decode> Decode for Arc<T> {
+    const REQUIRED: bool = T::REQUIRED;
+
+    fn decode(node: &Node, findings: &mut Findings) -> Self {
+        Arc::new(T::decode(node, findings))
     }
 
     fn schema(definitions: &mut Definitions) -> Value {
@@ -225,7 +247,7 @@ impl<T: Decode> Decode for Map<T> {
     fn decode(node: &Node, findings: &mut Findings) -> Self {
         let mut decoded: Vec<(Text, T)> = entries(node, findings)
             .iter()
-            .map(|(name, value)| (name.clone(), T::decode(value, findings)))
+            .map(|(name, value)| (name.clone(), T::decode_entry(name, value, findings)))
             .collect();
         decoded.sort_by(|(a, _), (b, _)| a.value.cmp(&b.value));
         Self(decoded)

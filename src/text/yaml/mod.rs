@@ -4,6 +4,7 @@
 //! there, [`Decode`] makes zonegen's own types, and [`Node::to_value`] makes an untyped
 //! `serde_json::Value`. [`emit`] writes such a value as YAML.
 
+mod ambiguity;
 mod builder;
 mod choice;
 mod decode;

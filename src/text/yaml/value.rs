@@ -1,28 +1,10 @@
 //! Turns the tree into a `serde_json::Value`, for the parts of a file that have no type of
-//! zonegen's: Helm values, manifests and patches. It also reports scalars that tools would misread.
+//! zonegen's: Helm values, manifests and patches.
 
 use serde_json::Value;
 
-use super::{Kind, Node, Scalar};
-use crate::text::{Finding, Findings, code};
-
-code! {
-    AMBIGUOUS_VALUE {
-        name: "ambiguous-value",
-        severity: Error,
-        waivable: false,
-        finds: "An unquoted value in Helm values, a manifest or a patch may not mean what it \
-                says: `no` and `on` are booleans to some tools, and `1.10` is the number 1.1.",
-        why: "The cluster could get a different value from the one you typed.",
-        example: "
-            # zones/acme/projects/blog.yaml
-            vars: { version: 1.10 }
-            environments: { dev: {} }
-        ",
-        fix: "Put text in quotes. Write a boolean as `true` or `false`, and a number in its \
-              shortest form.",
-    }
-}
+use super::{Kind, Node, Scalar, ambiguity};
+use crate::text::Findings;
 
 impl Node {
     /// The data as kubectl would read it.
@@ -38,10 +20,14 @@ impl Node {
         }
     }
 
-    /// The data, with an error wherever tools would disagree on a scalar or lose some of its
-    /// digits.
+    /// The data, with a finding wherever tools would disagree on a scalar or change its text.
     pub fn to_exact_value(&self, findings: &mut Findings) -> Value {
-        report_ambiguities(self, findings);
+        self.to_exact_value_of("", findings)
+    }
+
+    /// The same for the value of `key`, which says whether `0644` is a file's mode.
+    pub fn to_exact_value_of(&self, key: &str, findings: &mut Findings) -> Value {
+        ambiguity::report(key, self, findings);
         self.to_value()
     }
 }
@@ -53,55 +39,6 @@ fn unquoted_value(text: &str) -> Value {
         Scalar::Int(integer) => integer.into(),
         Scalar::Float(float) => float.into(),
         Scalar::Text => text.into(),
-    }
-}
-
-fn report_ambiguities(node: &Node, findings: &mut Findings) {
-    match &node.kind {
-        Kind::Scalar { text, plain: true } => {
-            if let Some(ambiguous) = ambiguity(text) {
-                findings.push(ambiguous.at(&node.span));
-            }
-        }
-        Kind::Scalar { plain: false, .. } => {}
-        Kind::List(items) => {
-            for item in items {
-                report_ambiguities(item, findings);
-            }
-        }
-        Kind::Map(entries) => {
-            for (_, value) in entries {
-                report_ambiguities(value, findings);
-            }
-        }
-    }
-}
-
-fn ambiguity(text: &str) -> Option<Finding> {
-    let (message, unambiguous) = match Scalar::of(text) {
-        Scalar::OldBool(boolean) => (
-            format!("`{text}` is a boolean to some tools and text to others"),
-            boolean.to_string(),
-        ),
-        Scalar::Float(number) if loses_digits(text) => (
-            format!("`{text}` would be read as the number {number}"),
-            number.to_string(),
-        ),
-        _ => return None,
-    };
-    let hint = format!("write `{unambiguous}`, or \"{text}\" for the text");
-    Some(AMBIGUOUS_VALUE.finding(message).hint(hint))
-}
-
-/// Whether reading the text as a float drops digits that were probably meant. `1.10` is most often
-/// a version. A float with no point, such as `089` or thirty digits, is most often an identifier.
-fn loses_digits(float: &str) -> bool {
-    if float.contains(['e', 'E']) {
-        return false;
-    }
-    match float.split_once('.') {
-        Some((_, fraction)) => fraction.len() > 1 && fraction.ends_with('0'),
-        None => true,
     }
 }
 
@@ -128,7 +65,7 @@ mod tests {
     #[test]
     fn an_exact_value_refuses_what_may_not_be_meant() {
         let mut findings = Findings::default();
-        node("{a: [no, 1.10, 089], b: ['no', true, 1.0, 1.5, 1.10e3, 0644]}")
+        node("{a: [no, 1.10, 089], b: ['no', true, 1.0, 1.5, 1.5e-9]}")
             .to_exact_value(&mut findings);
 
         assert_eq!(

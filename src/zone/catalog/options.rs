@@ -181,20 +181,20 @@ impl Declaration {
             Type::Boolean => bool::decode(node, findings).into(),
             Type::List => Vec::<Node>::decode(node, findings)
                 .iter()
-                .map(|item| self.read_item(item, findings))
+                .map(|item| self.read_item("", item, findings))
                 .collect(),
             Type::Map => Map::<Node>::decode(node, findings)
                 .iter()
-                .map(|(key, item)| (key.as_str(), self.read_item(item, findings)))
+                .map(|(key, item)| (key.as_str(), self.read_item(key, item, findings)))
                 .collect(),
             Type::Object => resolve_options(&self.fields, node, findings),
         }
     }
 
-    fn read_item(&self, node: &Node, findings: &mut Findings) -> Value {
+    fn read_item(&self, key: &str, node: &Node, findings: &mut Findings) -> Value {
         match self.item() {
             Some(declaration) => declaration.read(node, findings),
-            None => node.to_exact_value(findings),
+            None => node.to_exact_value_of(key, findings),
         }
     }
 

@@ -6,8 +6,7 @@ mod cluster;
 mod environment;
 mod network;
 mod secret;
-
-use serde_json::Value;
+mod vars;
 
 pub use addon::{Addon, AddonResource, Chart, GivenValue, Mesh, Release};
 pub use cluster::{Cluster, IN_CLUSTER};
@@ -16,15 +15,13 @@ pub use environment::{
 };
 pub use network::{Peer, Policy, Profile, Rule};
 pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
+pub use vars::Vars;
 
 use crate::text::finding::Waiver;
 use crate::text::{Result, Text, error};
 
 /// The label by which Argo CD finds its repositories' and clusters' Secrets.
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
-
-/// Values for the overlays' templates.
-pub type Vars = serde_json::Map<String, Value>;
 
 /// One Argo CD, with its clusters and the environments on them.
 pub struct Zone {

@@ -65,7 +65,7 @@ pub fn check_fields(
 pub fn check_keys(zone: &spec::Zone, settings: &Layers<Settings>, findings: &mut Findings) {
     check_map(zone, &settings.of(|level| &level.labels), findings);
     check_map(zone, &settings.of(|level| &level.annotations), findings);
-    check_map(zone, &settings.of(|level| &level.vars), findings);
+    check_map(zone, &settings.of(|level| &*level.vars), findings);
 }
 
 fn check_map<V>(zone: &spec::Zone, maps: &Layers<Map<V>>, findings: &mut Findings) {

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
 use super::layers::Layers;
 use super::{names, resources, values};
 use crate::kube::Level;
-use crate::text::yaml::{self, Either, Map};
+use crate::text::yaml::{Either, Map};
 use crate::text::{Findings, Text, code};
 use crate::zone::model::Vars;
 use crate::zone::spec::Settings;
@@ -59,15 +57,8 @@ const RESERVED_PREFIXES: [&str; 9] = [
 ];
 
 impl<'a> Layers<'a, Settings> {
-    /// The variables of every level, merged at every depth.
     pub fn vars(&self) -> Vars {
-        let mut vars = Vars::new();
-        for level in self.iter() {
-            for (name, value) in level.vars.iter() {
-                yaml::merge(vars.entry(name.as_str()).or_insert(Value::Null), value);
-            }
-        }
-        vars
+        Vars(self.iter().map(|level| level.vars.clone()).collect())
     }
 
     /// The overlays of every level, the farthest first.
@@ -173,7 +164,7 @@ mod tests {
         );
 
         assert_eq!(
-            Value::Object(Layers::new(&levels).vars()),
+            Layers::new(&levels).vars().merged(),
             json!({"proxy": {"host": "near", "port": 80}, "teams": ["c"]})
         );
     }

@@ -1,5 +1,7 @@
 //! What an environment inherits: zone, then cluster, then project, then its own.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{Egress, Ingress};
@@ -45,7 +47,7 @@ record! {
         #[only_in = "zone.yaml"]
         overlays: Vec<Text>,
         /// Values for the overlays' templates.
-        vars: Map<Value>,
+        vars: Arc<Map<Value>>,
         /// Findings to silence. A project's own file may waive only warnings.
         waive: Vec<Waiver>,
     }

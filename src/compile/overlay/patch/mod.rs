@@ -120,6 +120,10 @@ pub enum Fate {
 }
 
 impl Patch {
+    pub fn is_template(&self) -> bool {
+        matches!(self.content, PatchContent::Template(_))
+    }
+
     /// `context` is what a template sees.
     pub fn apply(&self, object: &mut Object, context: &Value) -> Result<Fate> {
         let template = match &self.content {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{INVALID_PATCH, PATCH_FAILED};
 use crate::kube::{MAX_OBJECT_BYTES, Manifest};
 use crate::text::yaml::{Decode, Node, choice, record};
-use crate::text::{Finding, Result, Spanned, pointer};
+use crate::text::{Finding, Findings, Result, Spanned, pointer};
 
 choice! {
     /// The `op` of an operation.
@@ -31,7 +31,7 @@ record! {
         /// The JSON pointer to take the value from, for `move` and `copy`.
         from: Option<String>,
         /// The value, for `add`, `replace` and `test`.
-        value: Option<Value>,
+        value: Option<Node>,
     }
 }
 
@@ -54,7 +54,10 @@ fn read(spec: &Spanned<OperationSpec>) -> Result<Spanned<PatchOperation>> {
     let mut fields = json!({"op": op.to_string(), "path": path, "from": from});
     // `value` is set only if it was given, since `value: null` is valid and a missing one is not.
     if let Some(value) = value {
-        fields["value"] = value.clone();
+        let key = pointer::keys(path).pop().unwrap_or_default();
+        let mut findings = Findings::default();
+        fields["value"] = value.to_exact_value_of(&key, &mut findings);
+        findings.checkpoint()?;
     }
 
     let Ok(operation) = serde_json::from_value(fields) else {
