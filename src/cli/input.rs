@@ -9,10 +9,15 @@ use crate::text::{Context, Result, Source};
 
 /// A file's bytes, or with `-` those of standard input.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    bytes_named(path, &name(path))
+}
+
+/// As [`bytes`], for a file that messages must call by another name.
+pub fn bytes_named(path: &Path, name: &str) -> Result<Vec<u8>> {
     if is_stdin(path) {
-        disk::read_bytes(io::stdin().lock(), &name(path))
+        disk::read_bytes(io::stdin().lock(), name)
     } else {
-        disk::read_file(path, &name(path))
+        disk::read_file(path, name)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::repo::workspace::Workspace;
 use crate::rules::{self, LintedManifest, Surroundings};
 use crate::text::finding::Waiver;
 use crate::text::yaml::{self, Node};
-use crate::text::{Finding, Findings, Result, count, error, redact};
+use crate::text::{Finding, Findings, Result, count, error};
 
 /// Check any rendered manifests for hook order, network and Pod Security
 #[derive(clap::Args)]
@@ -109,6 +109,7 @@ fn waiver_for(name: &str) -> Result<Waiver> {
     Ok(Waiver {
         code,
         object: None,
+        field: None,
         covers_errors: true,
     })
 }
@@ -160,7 +161,7 @@ fn as_text(finding: &Finding) -> String {
     if let Some(hint) = &finding.hint {
         text += &format!("  help: {hint}\n");
     }
-    redact(&text)
+    finding.redact(&text)
 }
 
 impl Outcome {

@@ -20,7 +20,7 @@ mod version;
 
 use std::collections::BTreeMap;
 
-pub use changes::{Change, changes};
+pub use changes::changes;
 pub use identity::ObjectId;
 pub use image::Image;
 pub use kinds::Kind;

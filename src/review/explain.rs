@@ -3,17 +3,16 @@
 
 use std::collections::BTreeSet;
 
+use crate::compile::Compiler;
+use crate::compile::generate::{self, HELM_VALUES};
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::{Scope, Unit};
-use crate::compile::{Compiler, generate};
 use crate::kube::{Manifest, WHOLE_OBJECT, kinds};
+use crate::text::credentials::hide;
 use crate::text::yaml::emit_inline;
 use crate::text::{Finding, Result, error};
 use crate::zone::model::{Cluster, Zone};
 use crate::zone::sealed;
-
-/// Stands for a kind, so that a chart's values can be asked for like an object.
-const HELM_VALUES: &str = "HelmValues";
 
 pub struct Question<'a> {
     /// `Kind/name`, in any case.
@@ -209,7 +208,7 @@ impl<'a> Search<'a> {
 /// The field's value, and what made and changed it. `None` if the field is not there and never was.
 fn field_history(object: &Object, pointer: &str) -> Option<String> {
     let is_patched = object.overlay_changes(pointer).next().is_some();
-    let value = match object.body.pointer(pointer) {
+    let value = match hide(&object.body).pointer(pointer) {
         Some(value) => emit_inline(value),
         None if is_patched => "(removed)".to_owned(),
         None => return None,

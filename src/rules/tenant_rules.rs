@@ -2,8 +2,9 @@
 
 use super::install::{InstallResource, Workload};
 use super::report::LintReport;
-use crate::kube::{Image, Lenient, Manifest, kinds};
-use crate::text::{code, looks_secret, pointer};
+use crate::kube::{Image, Manifest, kinds};
+use crate::text::credentials::find_credentials;
+use crate::text::{code, pointer};
 
 pub fn check_workload(workload: &Workload, report: &mut LintReport) {
     refuse_latest_tag(workload, report);
@@ -91,7 +92,7 @@ code! {
         waivable: true,
         finds: "A ConfigMap holds what looks like a password, a token or a private key.",
         why: "Whoever can read the repository, or ConfigMaps, can read it. In what zonegen itself \
-              puts in an environment, this is an error that cannot be waived.",
+              writes this is an error, which only a waiver of that `field` in zone.yaml silences.",
         example: "
             # manifests.yaml
             apiVersion: v1
@@ -108,12 +109,14 @@ fn refuse_configmap_credential(resource: &InstallResource, report: &mut LintRepo
     if !resource.body.is_in_any_group(kinds::CONFIG_MAP) {
         return;
     }
-    for (key, value) in resource.body["data"].entries() {
-        if !holds_credential(key, value.text()) {
-            continue;
-        }
+    let mut keys: Vec<String> = find_credentials(&resource.body["data"])
+        .iter()
+        .filter_map(|credential| pointer::keys(&credential.pointer).into_iter().next())
+        .collect();
+    keys.dedup();
 
-        let field = pointer::child("/data", key);
+    for key in keys {
+        let field = pointer::child("/data", &key);
         // No finding may quote the value: neither this one, nor another on the same line.
         if let Some(span) = resource.located.span_of(&field) {
             span.conceal();
@@ -124,18 +127,4 @@ fn refuse_configmap_credential(resource: &InstallResource, report: &mut LintRepo
             .hint("move it to a Secret");
         report.add(resource, &field, finding);
     }
-}
-
-/// Whether a ConfigMap's entry holds a credential, as its whole value or in a line of a
-/// configuration file.
-fn holds_credential(key: &str, value: &str) -> bool {
-    looks_secret(key, value) || value.lines().any(sets_credential)
-}
-
-/// Reads the line as `name = text` or `name: text`.
-fn sets_credential(line: &str) -> bool {
-    let Some((name, text)) = line.split_once(['=', ':']) else {
-        return false;
-    };
-    looks_secret(name.trim(), text.trim().trim_matches(['"', '\'', ',']))
 }

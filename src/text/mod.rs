@@ -1,7 +1,7 @@
 //! Text in and out: files with positions in them, YAML, templates, and findings that point into
 //! them. Nothing here knows of Kubernetes or of zones.
 
-mod credentials;
+pub mod credentials;
 pub mod digest;
 pub mod finding;
 mod git;
@@ -11,7 +11,7 @@ pub mod template;
 mod words;
 pub mod yaml;
 
-pub use credentials::{address_holds_credential, is_credential_name, looks_secret, redact};
+pub use credentials::{address_holds_credential, is_credential_name, redact};
 pub(crate) use finding::code;
 pub use finding::{Code, Context, Error, Finding, Findings, Result, Severity, error, warning};
 pub use git::{GitServer, is_branch_name};

@@ -32,6 +32,7 @@ mod overlay_guards;
 mod overlay_patches;
 mod overlay_resources;
 mod overlay_templates;
+mod plaintext;
 mod presync;
 mod project_files;
 mod reach;

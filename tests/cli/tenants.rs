@@ -167,7 +167,7 @@ fn a_claim_cannot_loosen_its_namespace_or_leak_a_secret() {
             kind: "Database",
             metadata: "{name: c}",
             spec: "{password: canary123}",
-            message: "seems to hold a secret",
+            message: "looks like a secret",
         },
     ];
 

@@ -105,7 +105,12 @@ fn from_files(secret: &Secret, keys: &[&str], args: &Args) -> Result<Values> {
             }
         };
 
-        let value = Bytes::from(input::bytes(Path::new(path))?);
+        // The file is not named, since people type the value itself in its place.
+        let name = format!("the file for `{key}`");
+        let value = input::bytes_named(Path::new(path), &name).map_err(|fault| {
+            fault.noting("--from-file takes a path; values are never taken from arguments")
+        })?;
+        let value = Bytes::from(value);
         if values.insert(key.to_owned(), value).is_some() {
             let twice = error(format!("`{key}` is given twice"));
             return Err(twice.hint("keep one --from-file for it").into());

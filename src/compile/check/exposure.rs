@@ -67,7 +67,7 @@ fn refuse_secret_in_overlay(object: &Object, findings: &mut Findings) {
 
 /// Whether the object is a SopsSecret, or a Secret with values. A Secret with none is harmless: a
 /// controller fills it in.
-fn holds_secret(body: &Value) -> bool {
+pub fn holds_secret(body: &Value) -> bool {
     let has_values = |field: &str| body[field].entries().next().is_some();
     if body.is_in_any_group(kinds::SECRET) {
         return has_values("data") || has_values("stringData");

@@ -31,12 +31,12 @@ pub fn check_environment(
 
     for folder in folders {
         for mut finding in rules::lint(unit.below(folder), &surroundings) {
+            // `credentials` reports these, wherever they are.
+            if *finding.code == rules::CONFIGMAP_CREDENTIAL {
+                continue;
+            }
             // zonegen publishes nothing that `lint` would fail, so a warning stops the build too.
             finding.severity = Severity::Error;
-            // No waiver may let a build commit a credential.
-            if *finding.code == rules::CONFIGMAP_CREDENTIAL {
-                finding.is_waivable = false;
-            }
             findings.push(finding);
         }
     }

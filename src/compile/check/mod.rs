@@ -7,13 +7,15 @@
 //! | File           | Asks |
 //! |----------------|------|
 //! | `validity`     | Would the API server take the object? |
-//! | `exposure`     | Does the object give away a secret, the network or a right? |
+//! | `credentials`  | Does anything that would be written hold a secret in clear? |
+//! | `exposure`     | Does the object give away a Secret, the network or a right? |
 //! | `safeguards`   | Is what keeps a namespace closed, and in place, still as it was generated? |
 //! | `app_projects` | Does each AppProject permit its Applications, and what they apply? |
 //! | `duplicates`   | Is any object defined twice? |
 //! | `lint`         | What do the rules of `zonegen lint` find? |
 
 mod app_projects;
+mod credentials;
 mod duplicates;
 mod exposure;
 mod lint;
@@ -37,6 +39,7 @@ pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
             check_users_object(object, findings);
         }
     }
+    credentials::check(zone, unit, findings);
     app_projects::check_unit(zone, unit, findings);
 
     match unit.scope {

@@ -149,4 +149,9 @@ fn record_source_causes(application: &mut Object, source: &AppSource) {
     if let Some(values) = &source.values {
         application.record_cause("/spec/sources/0/helm/values", &values.span);
     }
+    // The values are text, but it is YAML, so a pointer can go on into it.
+    for given in &source.given_values {
+        let pointer = format!("/spec/sources/0/helm/values{}", given.pointer);
+        application.record_cause(pointer, &given.span);
+    }
 }

@@ -26,7 +26,7 @@ pub use hook_copies::add_hook_copies;
 pub use manifest::in_namespace;
 pub use migration::stamp_digests;
 pub use namespace::pod_security_labels;
-pub use platform::{add_parameters, cluster, helm_values};
+pub use platform::{HELM_VALUES, add_parameters, cluster, helm_values};
 pub use root::zone;
 
 use super::layout::{File, Part};

@@ -14,6 +14,9 @@ use crate::zone::names::ADDON_LABEL;
 /// The name by which an add-on's charts refer to the target, to read their values from it.
 const TARGET_REF: &str = "zone";
 
+/// Stands for a kind, so that a chart's values can be named like an object.
+pub const HELM_VALUES: &str = "HelmValues";
+
 /// A cluster's objects, but for the add-ons' parameters, which are made after overlays.
 pub fn cluster<'a>(zone: &Zone, cluster: &'a Cluster) -> Unit<'a> {
     let mut unit = Unit::new(

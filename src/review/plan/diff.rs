@@ -3,14 +3,14 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::objects::{ComparedDocument, ObjectComparison, Written};
 use super::risks::Risk;
 use super::{Action, Deletion, Group, Plan};
 use crate::kube::{self, Lenient, Manifest, kinds};
 use crate::sops::ENCRYPTED_KEYS;
-use crate::text::{looks_secret, redact};
+use crate::text::credentials::{hide_both, redact};
 
 const JSON_VERSION: u32 = 1;
 
@@ -55,10 +55,13 @@ pub struct ObjectDiff {
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Details {
-    /// A secret appears by its name and its keys only.
+    /// A secret's values are never shown.
     Secret {
         keys: Vec<String>,
         removed_keys: Vec<String>,
+        /// What changes beside the values, such as the type or a label.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        fields: Vec<FieldDiff>,
     },
     /// The fields that change in any other object that is updated.
     Fields { fields: Vec<FieldDiff> },
@@ -106,11 +109,16 @@ impl ZoneDiff {
 impl GroupDiff {
     fn new(group: &Group) -> Self {
         let change = group.change();
+        let mut risks = group.risks(&change);
+        for risk in &mut risks {
+            risk.message = redact(&risk.message);
+        }
+
         Self {
             name: group.part.name(),
             cluster: group.part.cluster().map(str::to_owned),
             action: group.action,
-            risks: group.risks(&change),
+            risks,
             objects: object_diffs(&change.objects),
         }
     }
@@ -139,14 +147,13 @@ impl ObjectDiff {
         previous: Option<&ComparedDocument>,
     ) -> Self {
         let body = &document.body;
-        // Every kind whose name ends in `Secret` counts as a secret, in any API group, so that
-        // neither another operator's secret nor one with a wrong `apiVersion` has its values
-        // printed.
-        let details = if body.kind().ends_with(kinds::SECRET.name) {
-            Some(Details::of_secret(body, previous))
-        } else {
-            previous.map(|previous| Details::of_update(&previous.body, body))
-        };
+        // In any API group, so that a wrong `apiVersion` does not get the values printed.
+        let details =
+            if body.is_in_any_group(kinds::SECRET) || body.is_in_any_group(kinds::SOPS_SECRET) {
+                Some(Details::of_secret(body, previous))
+            } else {
+                previous.map(|previous| Details::of_update(&previous.body, body))
+            };
 
         Self {
             action,
@@ -163,16 +170,62 @@ impl Details {
         let keys = secret_keys(secret);
         let mut removed_keys = previous.map_or(Vec::new(), |old| secret_keys(&old.body));
         removed_keys.retain(|key| !keys.contains(key));
-        Self::Secret { keys, removed_keys }
+
+        let fields = previous.map_or(Vec::new(), |old| {
+            field_diffs(&without_values(&old.body), &without_values(secret))
+        });
+        Self::Secret {
+            keys,
+            removed_keys,
+            fields,
+        }
     }
 
     fn of_update(old: &Value, new: &Value) -> Self {
-        let fields = kube::changes(old, new)
-            .into_iter()
-            .map(FieldDiff::new)
-            .collect();
+        let fields = field_diffs(old, new);
         Self::Fields { fields }
     }
+
+    pub fn fields(&self) -> &[FieldDiff] {
+        match self {
+            Self::Secret { fields, .. } | Self::Fields { fields } => fields,
+        }
+    }
+}
+
+/// The fields that differ, less whatever may be a secret. A hand edit may have put one anywhere.
+fn field_diffs(old: &Value, new: &Value) -> Vec<FieldDiff> {
+    let (shown_old, shown_new) = hide_both(old, new);
+    let mut fields = Vec::new();
+    for change in kube::changes(old, new) {
+        let shown = |side: Option<&Value>, document: &Value| {
+            let value = side.and_then(|_| document.pointer(&change.pointer));
+            value.cloned().unwrap_or_default()
+        };
+        fields.push(FieldDiff {
+            old: shown(change.old, &shown_old),
+            new: shown(change.new, &shown_new),
+            path: redact(&change.pointer),
+        });
+    }
+    fields
+}
+
+/// What says where a Secret or a SopsSecret goes, and what it is for. Annotations are left out,
+/// since kubectl keeps a copy of the values in one.
+fn without_values(secret: &Value) -> Value {
+    let templates: Value = secret["spec"]["secretTemplates"]
+        .items()
+        .iter()
+        .map(|template| {
+            json!({"name": template["name"], "type": template["type"], "labels": template["labels"]})
+        })
+        .collect();
+    json!({
+        "metadata": {"labels": secret["metadata"]["labels"]},
+        "type": secret["type"],
+        "spec": {"secretTemplates": templates},
+    })
 }
 
 /// The keys of a SopsSecret's templates, or of a Secret itself.
@@ -185,29 +238,4 @@ fn secret_keys(secret: &Value) -> Vec<String> {
         }
     }
     keys
-}
-
-impl FieldDiff {
-    fn new(change: kube::Change) -> Self {
-        let key = change.pointer.rsplit('/').next().unwrap_or_default();
-        Self {
-            old: masked(key, change.old.unwrap_or_default()),
-            new: masked(key, change.new.unwrap_or_default()),
-            path: change.pointer,
-        }
-    }
-}
-
-/// The value of `key`, less whatever looks like a secret. A hand edit may have put one anywhere.
-fn masked(key: &str, value: &Value) -> Value {
-    match value {
-        Value::String(text) if looks_secret(key, text) => "(hidden)".into(),
-        Value::String(text) => redact(text).into(),
-        Value::Array(items) => items.iter().map(|item| masked(key, item)).collect(),
-        Value::Object(map) => map
-            .iter()
-            .map(|(key, value)| (key.as_str(), masked(key, value)))
-            .collect(),
-        _ => value.clone(),
-    }
 }

@@ -9,8 +9,12 @@ use super::{Action, Deletion, Diff, ZoneDiff};
 use crate::text::count;
 use crate::text::yaml::emit_inline;
 
-/// A value longer than this many bytes is cut short. The JSON output has it whole.
+/// Of two values longer than this many bytes, what they have in common at each end is left out.
+/// The JSON output has them whole.
 const LONGEST_VALUE: usize = 160;
+
+/// How many characters are shown on each side of the part in which two long values differ.
+const CONTEXT: usize = 30;
 
 const MARKDOWN_SPECIALS: &str = "\\`*_[]<>|~&$#!";
 
@@ -105,14 +109,17 @@ impl Page {
         };
 
         let mut line = object.object.clone();
-        if let Some(Details::Secret { keys, removed_keys }) = &object.details {
+        if let Some(Details::Secret {
+            keys, removed_keys, ..
+        }) = &object.details
+        {
             line += &key_list("keys", keys);
             line += &key_list("no longer", removed_keys);
         }
         self.write_item(0, bullet, &line);
 
-        if let Some(Details::Fields { fields }) = &object.details {
-            for field in fields {
+        if let Some(details) = &object.details {
+            for field in details.fields() {
                 self.write_field(field);
             }
         }
@@ -128,13 +135,14 @@ impl Page {
                 self.write_changed_lines(old, new);
             }
             (Value::Null, new) => {
-                self.write_item(1, Bullet::Added, &format!("{path}: {}", short(new)))
+                self.write_item(1, Bullet::Added, &format!("{path}: {}", emit_inline(new)))
             }
             (old, Value::Null) => {
-                self.write_item(1, Bullet::Removed, &format!("{path}: {}", short(old)))
+                self.write_item(1, Bullet::Removed, &format!("{path}: {}", emit_inline(old)))
             }
             (old, new) => {
-                let line = format!("{path}: {} -> {}", short(old), short(new));
+                let (old, new) = differing_parts(emit_inline(old), emit_inline(new));
+                let line = format!("{path}: {old} -> {new}");
                 self.write_item(1, Bullet::Changed, &line);
             }
         }
@@ -187,7 +195,7 @@ impl Page {
         let is_markdown = self.markup == Markup::Markdown;
         let mut escaped = String::with_capacity(text.len());
         for character in text.chars() {
-            if character.is_control() {
+            if is_invisible_control(character) {
                 escaped.push(' ');
             } else if is_markdown && character == '@' {
                 // A space of no width after the `@` keeps a mention from notifying anyone.
@@ -218,7 +226,9 @@ fn deletion_line(deletion: &Deletion) -> String {
     if deletion.is_protected {
         format!("{description} (protected)")
     } else {
-        format!("{description} (--allow-delete {})", deletion.name)
+        // Only a name with a NUL cannot be quoted, and no shell could pass that on.
+        let name = shlex::try_quote(&deletion.name).unwrap_or_default();
+        format!("{description} (--allow-delete {name})")
     }
 }
 
@@ -241,12 +251,33 @@ fn key_list(label: &str, keys: &[String]) -> String {
     format!(" ({label}: {})", keys.join(", "))
 }
 
-/// The value on one line, cut short if it is long.
-fn short(value: &Value) -> String {
-    let mut line = emit_inline(value);
-    if line.len() > LONGEST_VALUE {
-        line.truncate(line.floor_char_boundary(LONGEST_VALUE));
-        line.push_str("...");
+/// Whether a character moves the cursor, or turns the direction of the text that follows.
+fn is_invisible_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Two values, and if they are long, only where they differ. Nothing that differs is left out.
+fn differing_parts(old: String, new: String) -> (String, String) {
+    if old.len().max(new.len()) <= LONGEST_VALUE {
+        return (old, new);
     }
-    line
+
+    let (old, new): (Vec<char>, Vec<char>) = (old.chars().collect(), new.chars().collect());
+    let is_same = |(one, other): &(&char, &char)| one == other;
+    let same_start = old.iter().zip(&new).take_while(is_same).count();
+    let (old_rest, new_rest) = (old[same_start..].iter(), new[same_start..].iter());
+    let same_end = old_rest
+        .rev()
+        .zip(new_rest.rev())
+        .take_while(is_same)
+        .count();
+
+    let cut_start = same_start.saturating_sub(CONTEXT);
+    let cut_end = same_end.saturating_sub(CONTEXT);
+    let dots = |cut: usize| if cut > 0 { "..." } else { "" };
+    let part = |value: &[char]| {
+        let kept: String = value[cut_start..value.len() - cut_end].iter().collect();
+        format!("{}{kept}{}", dots(cut_start), dots(cut_end))
+    };
+    (part(&old), part(&new))
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::{Finding, Place, code};
-use crate::text::{Span, redact};
+use crate::text::Span;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -82,7 +82,7 @@ impl Error {
     pub fn messages(&self) -> Vec<String> {
         self.findings
             .iter()
-            .map(|finding| redact(&finding.message))
+            .map(|finding| finding.redact(&finding.message))
             .collect()
     }
 }

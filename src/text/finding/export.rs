@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{Finding, Severity};
-use crate::text::{Span, digest, redact};
+use crate::text::{Span, digest};
 
 /// Fields may be added within a version, and never removed or changed.
 const JSON_VERSION: u32 = 1;
@@ -55,8 +55,8 @@ impl<'a> JsonFinding<'a> {
         Self {
             code: finding.code.name,
             severity: finding.severity,
-            message: redact(&finding.message),
-            hint: finding.hint.as_deref().map(redact),
+            message: finding.redact(&finding.message),
+            hint: finding.hint.as_deref().map(|hint| finding.redact(hint)),
             pointer: subject.map(|subject| subject.pointer.as_str()),
             place: JsonPlace::new(object, Position::of(finding)),
             related: related.map(|place| {
@@ -194,7 +194,7 @@ pub fn gitlab_issues(findings: &[Finding], path_of: PathInRepository) -> Vec<Git
 
 fn with_next_step(finding: &Finding) -> String {
     match &finding.hint {
-        Some(hint) => redact(&format!("{}\nhelp: {hint}", finding.message)),
-        None => redact(&finding.message),
+        Some(hint) => finding.redact(&format!("{}\nhelp: {hint}", finding.message)),
+        None => finding.redact(&finding.message),
     }
 }

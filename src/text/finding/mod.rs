@@ -18,10 +18,12 @@ pub use error::{Context, Error, Result, error};
 pub use findings::Findings;
 pub use waiver::Waiver;
 
-use super::{Span, nearest, quoted};
+use super::{Span, nearest, quoted, redact};
 
 /// A hint lists no more known names than this.
 const MOST_NAMES_LISTED: usize = 30;
+
+const MASK: &str = "***";
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -40,6 +42,8 @@ pub struct Finding {
     pub file: Option<Box<FileLine>>,
     /// Starts as the code's `waivable`. A check may change it for one finding.
     pub is_waivable: bool,
+    /// Whether only a waiver that names the subject's field silences it.
+    pub needs_waiver_of_field: bool,
 }
 
 /// A place in a file that has a part in a finding.
@@ -137,6 +141,23 @@ impl Finding {
 
     pub fn is_waived_by(&self, waivers: &[Waiver]) -> bool {
         waivers.iter().any(|waiver| waiver.silences(self))
+    }
+
+    /// The message or the hint, safe to print. Checks quote the value at fault, and do not know
+    /// whether it is a secret. Its place in the file does.
+    pub fn redact(&self, text: &str) -> String {
+        let mut text = redact(text);
+        for secret in self.places.iter().filter_map(|place| place.span.secret()) {
+            for quote in ['`', '"', '\''] {
+                let quoted = format!("{quote}{secret}{quote}");
+                text = text.replace(&quoted, &format!("{quote}{MASK}{quote}"));
+            }
+            // A message may also give a number as it would be read.
+            if secret.starts_with(|first: char| first.is_ascii_digit()) {
+                text = text.replace(|letter: char| letter.is_ascii_digit(), "*");
+            }
+        }
+        text
     }
 
     /// Where the fault is, if it is in a file.

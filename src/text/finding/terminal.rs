@@ -27,7 +27,7 @@ impl fmt::Display for Finding {
             group = group.element(quote(place, kind));
         }
         if let Some(hint) = &self.hint {
-            group = group.element(Level::HELP.message(redact(hint)));
+            group = group.element(Level::HELP.message(self.redact(hint)));
         }
         writeln!(f, "{}", Renderer::styled().render(&[group]))
     }
@@ -35,7 +35,7 @@ impl fmt::Display for Finding {
 
 /// The message, with its code where a waiver could name it.
 fn title(finding: &Finding) -> String {
-    let message = redact(&finding.message);
+    let message = finding.redact(&finding.message);
     if finding.code.waivable {
         format!("{message} [{}]", finding.code.name)
     } else {

@@ -13,6 +13,8 @@ pub struct Waiver {
     pub code: &'static Code,
     /// `Kind/name`, in which `*` is any text. Without it, the waiver is for every object.
     pub object: Option<String>,
+    /// A JSON pointer. Without it, the waiver is for every field.
+    pub field: Option<String>,
     /// False for a waiver from a project's own file, which silences only warnings.
     pub covers_errors: bool,
 }
@@ -27,6 +29,15 @@ impl Waiver {
         if finding.code != self.code || !finding.is_waivable {
             return false;
         }
+        let pointer = finding.subject.as_ref().map(|subject| &subject.pointer);
+        let is_about_field = match &self.field {
+            Some(field) => pointer == Some(field),
+            None => !finding.needs_waiver_of_field,
+        };
+        if !is_about_field {
+            return false;
+        }
+
         match (&self.object, &finding.subject) {
             (None, _) => true,
             // kubectl takes a kind in any case, and so do people.

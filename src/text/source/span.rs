@@ -6,10 +6,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Source;
-use crate::text::redact;
+use crate::text::credentials::secrets_in_lines;
 
 /// The longest line that a finding quotes. A longer one was written by a program.
 const MAX_QUOTED_BYTES: usize = 2000;
+
+/// How many places with the same text are looked at, to find the one that has the right key.
+const MOST_OCCURRENCES: usize = 50;
 
 /// A range of bytes in a source. Two are equal if their files' names and their ranges are.
 #[derive(Clone)]
@@ -80,10 +83,69 @@ impl Span {
             return None;
         }
 
-        let masked = mask(line, line_start, &self.source.concealed());
+        let masked = mask(line, line_start, &self.secrets_nearby());
         let Range { start, end } = self.range();
         let in_line = start - line_start..(end - line_start).min(line.len());
-        Some((redact(&masked), in_line))
+        Some((masked, in_line))
+    }
+
+    /// The span's text without its quotes, if it may be a secret.
+    pub(in crate::text) fn secret(&self) -> Option<&str> {
+        let Range { start, end } = self.range();
+        let mut secrets = self.secrets_nearby().into_iter();
+        secrets
+            .any(|secret| secret.start < end && start < secret.end)
+            .then(|| self.source.text[start..end].trim_matches(['"', '\'']))
+    }
+
+    /// What was concealed in the file, and what looks like a secret on the span's first line. The
+    /// line above is read too, since it may have the name of a variable.
+    fn secrets_nearby(&self) -> Vec<Range<usize>> {
+        let text = &self.source.text;
+        let line_above = self.source.line_starts()[self.line().saturating_sub(2)];
+        let start = line_above.max(self.range().start.saturating_sub(2 * MAX_QUOTED_BYTES));
+        let start = text.floor_char_boundary(start);
+        let lines = &text[start..self.to_end_of_line().range().end];
+
+        let mut secrets = self.source.concealed().clone();
+        for secret in secrets_in_lines(lines) {
+            secrets.push(start + secret.start..start + secret.end);
+        }
+        secrets
+    }
+
+    /// From the span's start to the end of that line, or as far as a line is ever quoted.
+    pub fn to_end_of_line(&self) -> Self {
+        let rest = &self.source.text.as_bytes()[self.range().start..];
+        let rest = &rest[..rest.len().min(MAX_QUOTED_BYTES)];
+        let length = rest.iter().position(|byte| *byte == b'\n');
+        let start = self.range().start;
+        Self::new(&self.source, start..start + length.unwrap_or(rest.len()))
+    }
+
+    /// Where this file has the first line of `value`: from here on, or else above, as an anchor
+    /// would be. A place that follows `key` on its line is preferred.
+    pub fn find_value(&self, key: &str, value: &str) -> Option<Self> {
+        let text = &self.source.text;
+        let value = value.trim().lines().next()?;
+        let here = self.range().start;
+        let below = text[here..].match_indices(value).map(|(at, _)| here + at);
+        let above = text[..here].match_indices(value).map(|(at, _)| at);
+
+        let mut places = below
+            .chain(above)
+            .take(MOST_OCCURRENCES)
+            .map(|at| Self::new(&self.source, at..at + value.len()))
+            .peekable();
+        let first = places.peek().cloned();
+        places
+            .find(|place| text[place.line_start()..place.range().start].contains(key))
+            .or(first)
+    }
+
+    /// Whether the text is a template's output, and so in no file.
+    pub fn is_in_rendered_text(&self) -> bool {
+        self.file().ends_with("(as rendered)")
     }
 
     fn line_start(&self) -> usize {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Policy, Secret, Vars};
+use super::{GivenValue, Policy, Secret, Vars};
 use crate::kube::{Labels, Level, Quantity};
 use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
@@ -109,6 +109,8 @@ pub struct AppSource {
     pub release: Option<Text>,
     pub value_files: Vec<Text>,
     pub values: Option<Spanned<Value>>,
+    /// Where the spec sets values. If two have the same pointer, the later one counts.
+    pub given_values: Vec<GivenValue>,
     pub recurse: bool,
 }
 

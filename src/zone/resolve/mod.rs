@@ -25,7 +25,7 @@ mod target;
 mod values;
 mod waivers;
 
-pub use values::is_group;
+pub use values::{SECRET_IN_SPEC, is_group};
 
 use self::mirrors::Mirrors;
 use self::names::Part;

@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::kube::Labels;
 use crate::kube::names::{is_label_key, is_label_value};
 use crate::text::yaml::{Map, Node};
-use crate::text::{Findings, Text, address_holds_credential, code, looks_secret};
+use crate::text::{Findings, Text, address_holds_credential, code, pointer};
+use crate::zone::model::GivenValue;
 
 code! {
     INVALID_REPO_URL {
@@ -45,16 +46,17 @@ code! {
     pub SECRET_IN_SPEC {
         name: "secret-in-spec",
         severity: Error,
-        waivable: false,
-        finds: "A URL, a Helm value, a claim, a variable or a key's `value` seems to hold a \
-                password, a token or a private key.",
+        waivable: true,
+        finds: "Something that a build would write seems to hold a password, a token or a private \
+                key: a URL, a Helm value, a variable, a claim, or what an overlay adds.",
         why: "The spec and the target are committed in clear, and git keeps them for ever.",
         example: "
             # zone.yaml
             target: { repo: 'https://robot:hunter2@git.example.com/infra/target.git' }
         ",
         fix: "Declare it under `secrets`, or `argocd.credentials` for git, and refer to it by \
-              name. If it was committed, change it.",
+              name. If it was committed, change it. If it is no secret, waive that one `field` in \
+              zone.yaml.",
     }
 }
 
@@ -66,6 +68,10 @@ pub fn check_repo(url: &Text, findings: &mut Findings) {
 
     let (scheme, _) = url.split_once("://").unwrap_or_default();
     if address_holds_credential(url) {
+        // Findings mask a URL's login by themselves, but not that of `me:password@host/path`.
+        if !url.contains("://") {
+            url.span.conceal();
+        }
         let hint =
             "it would be committed: give git a credential helper, and Argo CD `argocd.credentials`";
         let credential = SECRET_IN_SPEC.finding("this URL holds a credential");
@@ -167,7 +173,7 @@ pub fn annotations(map: &Map<Text>, findings: &mut Findings) -> Labels {
     annotations
 }
 
-/// Helm values, checked. They are committed in clear, and so must hold no secret.
+/// Helm values, checked.
 pub fn helm_values(node: &Node, findings: &mut Findings) -> Value {
     if !node.is_map() && !node.is_null() {
         findings.push(
@@ -177,7 +183,6 @@ pub fn helm_values(node: &Node, findings: &mut Findings) -> Value {
                 .hint("write `key: value` lines"),
         );
     }
-    refuse_secrets("", node, findings);
 
     if node.entries().is_empty() {
         return Value::Object(serde_json::Map::new());
@@ -185,28 +190,21 @@ pub fn helm_values(node: &Node, findings: &mut Findings) -> Value {
     node.to_exact_value(findings)
 }
 
-/// Reports each scalar in and below `node` that looks like a secret. `name` is the node's key:
-/// empty for the values as a whole, and for an item of a list.
-fn refuse_secrets(name: &str, node: &Node, findings: &mut Findings) {
-    if node.text().is_some_and(|text| looks_secret(name, text)) {
-        node.conceal();
-        findings.push(
-            SECRET_IN_SPEC
-                .finding("this looks like a secret, and Helm values are committed in clear")
-                .at(&node.span)
-                .hint("declare it under `secrets`, and give the chart that Secret's name"),
-        );
+/// Where each of the Helm values is written. It descends only into maps that have entries, since a
+/// merge puts anything else in place whole.
+pub fn places_of(values: &Node) -> Vec<GivenValue> {
+    let mut places = Vec::new();
+    for (key, value) in values.entries() {
+        let pointer = pointer::child("", key);
+        if value.entries().is_empty() {
+            let span = key.span.clone();
+            places.push(GivenValue { pointer, span });
+            continue;
+        }
+        for mut below in places_of(value) {
+            below.pointer.insert_str(0, &pointer);
+            places.push(below);
+        }
     }
-
-    for item in node.items() {
-        refuse_secrets("", item, findings);
-    }
-    for (key, value) in node.entries() {
-        // In a container's `env`, it is the `name` beside a `value` that says what it is.
-        let name = match key.as_str() {
-            "value" => node.text_at("name").unwrap_or(key),
-            other => other,
-        };
-        refuse_secrets(name, value, findings);
-    }
+    places
 }

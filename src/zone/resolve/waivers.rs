@@ -4,6 +4,7 @@
 //! collect their own findings and drop the waived ones, so a waiver never reaches a neighbour.
 
 use super::project_file::ZONE_FILE_ONLY;
+use super::values::SECRET_IN_SPEC;
 use crate::text::finding::Waiver;
 use crate::text::{Code, Finding, Findings, Severity, Text, code, nearest};
 use crate::zone::spec::{self, Settings};
@@ -14,7 +15,8 @@ code! {
         severity: Error,
         waivable: false,
         finds: "An entry of `waive` names a code that does not exist or cannot be waived, has a \
-                malformed `object`, or has a blank `reason`.",
+                malformed `object` or `field`, has a blank `reason`, or waives a plaintext secret \
+                with no `field`.",
         why: "It would silence nothing, or leave no record of why a finding was accepted.",
         example: "
             # zone.yaml
@@ -40,7 +42,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
     // `*` is the same as no `object`: it also covers findings that are about no object.
     let object = spec.object.as_ref().filter(|object| object.value != "*");
 
-    // All three fields are checked before giving up, so that one run reports every fault.
+    // The fields are checked before giving up, so that one run reports every fault.
     let code = findings.ok_or_report(waivable_code(&spec.code));
     let is_object_valid = findings.ok_or_report(check_object(object)).is_some();
     let has_reason = findings
@@ -50,6 +52,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
         return None;
     }
     let code = code?;
+    findings.ok_or_report(check_field(code, spec))?;
 
     let is_in_zone_file = spec.code.span.file() == zone.file();
     if code.severity == Severity::Error && !is_in_zone_file {
@@ -73,6 +76,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
     Some(Waiver {
         code,
         object: object.map(|object| object.value.clone()),
+        field: spec.field.as_ref().map(|field| field.value.clone()),
         covers_errors: is_in_zone_file,
     })
 }
@@ -110,6 +114,21 @@ fn check_object(object: Option<&Text>) -> Result<(), Finding> {
             .finding(format!("`{}` is not `Kind/name`", object.escape_debug()))
             .at(&object.span)
             .hint("write it as `Deployment/api`, `Deployment/*` or `\"*/api\"`, or leave it out")),
+    }
+}
+
+/// Refuses a `field` that is no pointer, and a waiver that would let every secret through.
+fn check_field(code: &Code, spec: &spec::Waiver) -> Result<(), Finding> {
+    match &spec.field {
+        Some(field) if !field.starts_with('/') => Err(INVALID_WAIVER
+            .finding("this `field` is not a JSON pointer")
+            .at(&field.span)
+            .hint("write it as `/spec/type`")),
+        None if *code == SECRET_IN_SPEC => Err(INVALID_WAIVER
+            .finding(format!("`{}` cannot be waived as a whole", code.name))
+            .at(&spec.code.span)
+            .hint("add the `object` and the `field` that the finding's help gives")),
+        _ => Ok(()),
     }
 }
 

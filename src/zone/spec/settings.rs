@@ -59,6 +59,9 @@ record! {
         /// Only findings about this object, as `Kind/name`, in which `*` is any text.
         /// Default: every finding of the code.
         object: Option<Text>,
+        /// Only findings about this field of the object, as a JSON pointer. A waiver of a plaintext
+        /// secret needs it. Default: every field.
+        field: Option<Text>,
         /// Why the findings are acceptable, for whoever reads this later.
         reason: Text,
     }

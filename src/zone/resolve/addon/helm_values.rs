@@ -1,14 +1,11 @@
 //! The spec's Helm values, merged over those that the catalogue gives a chart.
 
 use super::INVALID_ADDON;
+use crate::text::Findings;
 use crate::text::yaml::{self, Node};
-use crate::text::{Findings, pointer};
-use crate::zone::model::{Addon, Chart, GivenValue};
+use crate::zone::model::{Addon, Chart};
 use crate::zone::resolve::values;
 use crate::zone::spec;
-
-/// The JSON pointer to a chart's values as a whole.
-const ROOT_POINTER: &str = "";
 
 /// Merges `chartValues` into the charts that it names, then `values` into the main chart.
 pub fn merge_all(addon: &mut Addon, spec: &spec::Addon, findings: &mut Findings) {
@@ -32,19 +29,5 @@ pub fn merge_all(addon: &mut Addon, spec: &spec::Addon, findings: &mut Findings)
 
 pub fn merge_into(chart: &mut Chart, given: &Node, findings: &mut Findings) {
     yaml::merge(&mut chart.values, &values::helm_values(given, findings));
-    note_places(ROOT_POINTER, given, &mut chart.given_values);
-}
-
-/// Notes the line of each value in `map`, for `zonegen explain`. It descends only into maps that
-/// have entries, since a merge puts anything else in place whole.
-fn note_places(parent: &str, map: &Node, places: &mut Vec<GivenValue>) {
-    for (key, value) in map.entries() {
-        let pointer = pointer::child(parent, key);
-        if value.entries().is_empty() {
-            let span = key.span.clone();
-            places.push(GivenValue { pointer, span });
-        } else {
-            note_places(&pointer, value, places);
-        }
-    }
+    chart.given_values.extend(values::places_of(given));
 }

@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use crate::kube::annotations::{HELM_WEIGHT, SYNC_OPTIONS, SYNC_WAVE};
 use crate::kube::{Manifest, kinds};
-use crate::text::{Finding, Findings, Spanned, code, looks_secret};
-use crate::zone::resolve::values::SECRET_IN_SPEC;
+use crate::text::{Finding, Findings, Spanned, code};
 
 code! {
     INVALID_CLAIM {
@@ -35,9 +34,7 @@ code! {
 
 /// Reports the claim's first fault, which also silences later checks of the same claim.
 pub fn check(claim: &Spanned<Value>, findings: &mut Findings) {
-    let verdict = check_kind(claim)
-        .and_then(|()| check_annotations(claim))
-        .and_then(|()| check_holds_no_secret(claim));
+    let verdict = check_kind(claim).and_then(|()| check_annotations(claim));
     if let Err(fault) = verdict {
         findings.push_root_cause(fault.at(&claim.span));
     }
@@ -87,27 +84,4 @@ fn check_annotations(claim: &Value) -> Result<(), Finding> {
             .hint("remove `Force` and `Replace`"));
     }
     Ok(())
-}
-
-fn check_holds_no_secret(claim: &Spanned<Value>) -> Result<(), Finding> {
-    // A kind that ends in `Secret` is left to the compiler, which checks those wherever they are.
-    if claim.kind().ends_with(kinds::SECRET.name) || !holds_secret("", claim) {
-        return Ok(());
-    }
-
-    claim.span.conceal();
-    Err(SECRET_IN_SPEC
-        .finding("this claim seems to hold a secret, and is committed in clear")
-        .hint("declare it under `secrets`, and name that Secret"))
-}
-
-/// Searches `value` and all below it. `key` is its field's name: empty for the whole claim, and for
-/// an item of a list.
-fn holds_secret(key: &str, value: &Value) -> bool {
-    match value {
-        Value::String(text) => looks_secret(key, text),
-        Value::Array(items) => items.iter().any(|item| holds_secret("", item)),
-        Value::Object(fields) => fields.iter().any(|(key, value)| holds_secret(key, value)),
-        _ => false,
-    }
 }

@@ -8,7 +8,7 @@ use super::Declared;
 use crate::kube::Labels;
 use crate::kube::names::is_data_key;
 use crate::text::yaml::Either;
-use crate::text::{Findings, Span, Text, code, looks_secret};
+use crate::text::{Findings, Span, Text, code};
 use crate::zone::model::{Cluster, Migration, Policy};
 use crate::zone::names::MIGRATION_LABEL;
 use crate::zone::resolve::environment::Scope;
@@ -148,7 +148,6 @@ fn variables(
 
         match value {
             Either::Word(text) => {
-                refuse_clear_secret(name, text, findings);
                 env.push(json!({"name": name.value, "value": text.value}));
             }
             Either::Map(from) => {
@@ -159,18 +158,6 @@ fn variables(
         }
     }
     env
-}
-
-fn refuse_clear_secret(name: &str, text: &Text, findings: &mut Findings) {
-    if looks_secret(name, text) {
-        text.span.conceal();
-        findings.push(
-            values::SECRET_IN_SPEC
-                .finding("this looks like a secret, and would be committed in clear")
-                .at(&text.span)
-                .hint("declare it under `secrets`, and write `{secret: NAME, key: KEY}`"),
-        );
-    }
 }
 
 /// Refuses a key that the secret does not declare, since the Job would never start. Only a secret

@@ -82,6 +82,11 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
         release,
         value_files: value_files.to_vec(),
         values,
+        given_values: layers
+            .iter()
+            .filter_map(|source| source.values.as_ref())
+            .flat_map(values::places_of)
+            .collect(),
         recurse: fields.recurse.is_some_and(|switch| switch.value),
     }
 }

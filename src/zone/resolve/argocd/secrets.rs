@@ -140,7 +140,7 @@ impl<'a> Login<'a> {
         }
 
         let zone = destination.context.spec;
-        let origin = origin::resolve(zone, self.secret_key, &self.origin, findings);
+        let origin = origin::resolve(zone, &self.origin, findings);
         secret.keys.insert(self.secret_key.to_owned(), origin);
         secret
     }

@@ -84,7 +84,7 @@ impl Destination<'_> {
                 let invalid = INVALID_SECRET.finding("invalid key").at(&key.span);
                 findings.push(invalid.hint("use letters, digits and `-_.`"));
             }
-            let origin = origin::resolve(self.context.spec, key, origin, findings);
+            let origin = origin::resolve(self.context.spec, origin, findings);
             secret.keys.insert(key.value.clone(), origin);
         }
 

@@ -6,20 +6,14 @@
 use std::ops::RangeInclusive;
 use std::path::{Component, Path};
 
-use crate::text::{Findings, Spanned, Text, looks_secret};
+use crate::text::{Findings, Spanned, Text};
 use crate::zone::model::Origin;
 use crate::zone::resolve::project_file::ZONE_FILE_ONLY;
-use crate::zone::resolve::values::SECRET_IN_SPEC;
 use crate::zone::spec::{self, INVALID_SECRET_ORIGIN};
 
 const GENERATED_LENGTHS: RangeInclusive<u32> = 8..=4096;
 
-pub fn resolve(
-    zone: &spec::Zone,
-    key: &str,
-    spec: &spec::Origin,
-    findings: &mut Findings,
-) -> Spanned<Origin> {
+pub fn resolve(zone: &spec::Zone, spec: &spec::Origin, findings: &mut Findings) -> Spanned<Origin> {
     // The word `manual` is the one origin that is not a map.
     let Some(given) = &spec.given else {
         return Spanned::new(Origin::Manual, &spec.span);
@@ -29,7 +23,7 @@ pub fn resolve(
         (Some(length), None, None, None) => generated(length, findings),
         (None, Some(name), None, None) => from_variable(name, findings),
         (None, None, Some(path), None) => from_file(zone, path, findings),
-        (None, None, None, Some(text)) => in_clear(key, text, findings),
+        (None, None, None, Some(text)) => Origin::Value(text.value.clone()),
         _ => {
             if let Some(text) = &given.value {
                 text.span.conceal();
@@ -87,17 +81,4 @@ fn from_file(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> Origin 
         );
     }
     Origin::File(path.value.clone())
-}
-
-fn in_clear(key: &str, text: &Text, findings: &mut Findings) -> Origin {
-    if looks_secret(key, text) {
-        text.span.conceal();
-        findings.push(
-            SECRET_IN_SPEC
-                .finding("`value` is committed in clear")
-                .at(&text.span)
-                .hint("write `manual`, and use `zonegen secret set`"),
-        );
-    }
-    Origin::Value(text.value.clone())
 }

@@ -1,0 +1,155 @@
+//! Credentials that show by their form, whatever they are called: private keys, the tokens of
+//! well-known services, and passwords in URLs, commands and headers.
+
+use std::sync::LazyLock;
+
+use regex::Captures;
+
+use super::values::{is_no_credential, is_plain_words, looks_random};
+use super::{Certainty, Evidence, Pattern, Sighting};
+
+/// Each alternative of these patterns has one group, which is the secret.
+static PRIVATE_KEY: LazyLock<Pattern> = LazyLock::new(|| {
+    let alternatives = [
+        r"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)*([A-Za-z0-9+/](?su:.*?))\s*(?:-----END|\z)",
+        r"(?i:age-secret-key-)([A-Za-z0-9-]+)",
+        r"AGE-PLUGIN-([A-Z0-9-]+)",
+    ];
+    Pattern::new(&alternatives.join("|"))
+});
+
+static TOKEN: LazyLock<Pattern> = LazyLock::new(|| {
+    let alternatives = [
+        // GitLab and GitHub.
+        r"\bgl(?:pat|dt|rt|ptt|cbt|oas|agent)-([\w.-]{20,})",
+        r"\bGR1348941([\w-]{20,})",
+        r"\b(?:gh[opsru]|github_pat)_(\w{30,})",
+        // Vault, Grafana and Harness.
+        r"\bhv[sb]\.([\w-]{24,})",
+        r"\b(?:glsa|glc)_([\w+/=]{32,})",
+        r"\b[ps]at\.([\w-]{22}\.\w{24}\.\w{20})",
+        // Slack.
+        r"\b(?:xox[bpe]|xapp)-([0-9][\w-]{20,})",
+        r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w+/]{40,})",
+        // Stripe, SendGrid, npm, PyPI, DigitalOcean, Anthropic and OpenAI.
+        r"\b[sr]k_(?:live|prod|test)_(\w{16,})",
+        r"\bSG\.([\w=.-]{66})",
+        r"\bnpm_([A-Za-z0-9]{36})",
+        r"\bpypi-(AgE[\w-]{50,})",
+        r"\bdop_v1_([a-f0-9]{64})",
+        r"\bsk-(?:ant|proj|svcacct|admin)-([\w-]{60,})",
+        // A signed JSON Web Token, such as a ServiceAccount's.
+        r"\beyJ([\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})",
+    ];
+    Pattern::new(&alternatives.join("|"))
+});
+
+static LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
+    let alternatives = [
+        // Go's MySQL driver, and Oracle's JDBC driver.
+        r"\w:((?u:[^\s:]+))@(?:tcp|unix)\(",
+        r"jdbc:oracle:\w+:\w+/((?u:[^\s@]+))@",
+        // Commands.
+        r#"\bcurl\s(?u:[^\n|;]*?)(?:-u|--user)[ =]?["']?[\w.@-]+:((?u:[^\s"']+))"#,
+        r#"\b(?:mysql|mariadb)[a-z-]*(?: (?u:[^\n|;&]*?))? -p["']?((?u:[^\s"']+))"#,
+        r#"\b(?:redis|valkey)-cli(?: (?u:[^\n|;&]*?))? -a ["']?((?u:[^\s"']+))"#,
+        // SQL.
+        r#"(?i:\b(?:identified by|(?:with|login|encrypted) password)) '((?u:[^'\n]+))'"#,
+        r#"(?i:\b(?:user|role) \w+ password) '((?u:[^'\n]+))'"#,
+        // Redis's configuration, and .netrc.
+        r#"(?m:^)[ \t]*(?:requirepass|masterauth) +["']?((?u:[^\s"']+))"#,
+        r"\bmachine\s+(?u:\S+)\s+login\s+(?u:\S+)\s+password\s+((?u:\S+))",
+    ];
+    Pattern::new(&alternatives.join("|"))
+});
+
+static AUTHORIZATION: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(r#"(?m)\b(?:Bearer|Basic) ([\w.~+/=-]{6,})(?:$|["'\\;,} ])"#));
+
+/// A URL's `user:password@host`. The login ends at the last `@`, since people paste passwords that
+/// hold `@`, `/` or `#` without encoding them.
+static URL_LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(r#"://(?u:(?<user>[^\s/:\["']*):(?<password>[^\s"']+))@(?<host>[\w.:-]*/?)"#)
+});
+
+/// In an HTTP URL, a user with no password is often a token.
+static URL_USER: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(r#"(?i)https?://((?u:[^\s/:"']+))@"#));
+
+/// Every credential in `text` that shows by its form.
+pub(super) fn find(text: &str) -> Vec<Sighting> {
+    let mut found = Vec::new();
+    let mut add = |pattern: &Pattern, evidence, judge: fn(&str) -> Option<Certainty>| {
+        for captures in pattern.captures(text) {
+            if let Some(secret) = captures.iter().skip(1).flatten().next()
+                && let Some(certainty) = judge(secret.as_str())
+            {
+                found.push(Sighting {
+                    range: secret.range(),
+                    evidence,
+                    certainty,
+                });
+            }
+        }
+    };
+
+    add(&PRIVATE_KEY, Evidence::PrivateKey, unless_placeholder);
+    add(&TOKEN, Evidence::Token, unless_placeholder);
+    add(&LOGIN, Evidence::Login, unless_placeholder);
+    add(&AUTHORIZATION, Evidence::Login, |word| {
+        (!is_plain_words(word)).then_some(Certainty::Likely)
+    });
+    add(&URL_USER, Evidence::Login, |_| Some(Certainty::Possible));
+    found.extend(URL_LOGIN.captures(text).iter().filter_map(url_password));
+    found
+}
+
+fn unless_placeholder(secret: &str) -> Option<Certainty> {
+    (!is_no_credential(secret)).then_some(Certainty::Likely)
+}
+
+fn url_password(url: &Captures) -> Option<Sighting> {
+    let password = url.name("password")?;
+    let (user, host) = (&url["user"], &url["host"]);
+
+    // `https://host:8443/@scope/name` has a port, and an `@` in its path.
+    let after_digits = password
+        .as_str()
+        .trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let may_be_port = after_digits.starts_with(['/', '?', '#', ',', ';']);
+    let is_followed_by_server = host.contains('.') && host.ends_with('/');
+    if may_be_port && (user.contains('.') || !is_followed_by_server) {
+        return None;
+    }
+
+    let is_variable = password.as_str().starts_with(['$', '{', '<', '%'])
+        && is_no_credential(password.as_str().split('@').next()?);
+    let is_masked = !password.as_str().contains(char::is_alphanumeric);
+    // With a variable or a mask for a password, the token may stand in the user's place.
+    let range = match (is_variable || is_masked, looks_random(user)) {
+        (true, false) => return None,
+        (_, true) => url.name("user")?.start()..password.end(),
+        (false, false) => password.range(),
+    };
+    Some(Sighting {
+        range,
+        evidence: Evidence::Login,
+        certainty: Certainty::likely_if(!is_variable),
+    })
+}
+
+/// Whether a repository's address holds a password or a token, or over HTTP a user, which is often
+/// a token.
+///
+/// This splits the text itself, because git's parser would miss some passwords: to git,
+/// `me:password@host/path` is a path on the host `me`.
+pub fn address_holds_credential(address: &str) -> bool {
+    let (scheme, after_scheme) = address.split_once("://").unwrap_or(("", address));
+    let authority = after_scheme.split('/').next().unwrap_or_default();
+    if let Some((login, _host)) = authority.rsplit_once('@')
+        && (scheme.starts_with("http") || login.contains(':'))
+    {
+        return true;
+    }
+    !super::find_credentials(&address.into()).is_empty()
+}

@@ -1,0 +1,336 @@
+//! Searches data for credentials: an object, or a chart's values, with all the text in them.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::names::Meaning;
+use super::values::{decoded, is_no_credential, judge, looks_random};
+use super::{Certainty, Evidence, Sighting, formats, settings};
+use crate::text::{Source, pointer, yaml};
+
+/// Shorter text holds neither a setting nor a token.
+const SHORTEST_TEXT: usize = 6;
+const SHORTEST_ENCODED_TEXT: usize = 16;
+
+/// How often text is unpacked, as YAML or as base64, within text that was unpacked.
+const DEEPEST_NESTING: usize = 3;
+
+/// A value that should not be in git.
+pub struct Credential {
+    /// Where it is. Within text that is YAML, as an Application's Helm values are, the pointer goes
+    /// on into that.
+    pub pointer: String,
+    /// The credential itself. It serves to find the line that it was written on.
+    pub text: String,
+    pub evidence: Evidence,
+}
+
+impl Credential {
+    /// Whether no one could know better: it is a private key, and not a stand-in for one.
+    pub fn is_beyond_doubt(&self) -> bool {
+        self.evidence == Evidence::PrivateKey && looks_random(&self.text)
+    }
+}
+
+/// Each likely credential in `data`: the first of each field.
+pub fn find_credentials(data: &Value) -> Vec<Credential> {
+    let mut credentials = Vec::new();
+    let mut fields = HashSet::new();
+    for found in search(data) {
+        let pointer = found.pointer + &found.inner_pointer;
+        if found.sighting.certainty == Certainty::Likely && fields.insert(pointer.clone()) {
+            credentials.push(Credential {
+                pointer,
+                text: found.text,
+                evidence: found.sighting.evidence,
+            });
+        }
+    }
+    credentials
+}
+
+/// A sighting in one scalar.
+pub(super) struct Found {
+    /// The scalar.
+    pub pointer: String,
+    /// The field in the scalar's text, if that is YAML.
+    inner_pointer: String,
+    pub text: String,
+    pub sighting: Sighting,
+}
+
+/// Every credential in `data`, likely or possible.
+pub(super) fn search(data: &Value) -> Vec<Found> {
+    Search::run(data, 0)
+}
+
+/// Where a value stands, as far as that says what it is.
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    name: &'a str,
+    meaning: Meaning,
+    /// Whether it is in an object whose kind ends in `Secret`.
+    is_in_secret: bool,
+    /// Whether it is one of the values of such an object.
+    is_secret_data: bool,
+}
+
+enum Step<'a> {
+    Key(&'a str),
+    Position(usize),
+}
+
+struct Search<'a> {
+    path: Vec<Step<'a>>,
+    nesting: usize,
+    found: Vec<Found>,
+}
+
+impl<'a> Search<'a> {
+    fn run(data: &'a Value, nesting: usize) -> Vec<Found> {
+        let mut search = Self {
+            path: Vec::new(),
+            nesting,
+            found: Vec::new(),
+        };
+        let root = Field {
+            name: "",
+            meaning: Meaning::Ordinary,
+            is_in_secret: false,
+            is_secret_data: false,
+        };
+        search.visit(data, root);
+        search.found
+    }
+
+    fn visit(&mut self, value: &'a Value, field: Field<'a>) {
+        match value {
+            Value::Object(map) => self.visit_map(map, field),
+            Value::Array(items) => self.visit_list(items, field),
+            Value::String(text) => self.visit_text(text, field),
+            Value::Number(number) => self.visit_text(&number.to_string(), field),
+            Value::Bool(_) | Value::Null => {}
+        }
+    }
+
+    fn visit_map(&mut self, map: &'a Map<String, Value>, parent: Field<'a>) {
+        let kind = map.get("kind").and_then(Value::as_str);
+        let is_in_secret = parent.is_in_secret || kind.is_some_and(|kind| kind.ends_with("Secret"));
+        let is_secret_data =
+            parent.is_in_secret && ["data", "stringData", "encryptedData"].contains(&parent.name);
+
+        for (key, value) in map {
+            // A CRD's schema has fields named `password`, and examples of connection strings.
+            if key == "openAPIV3Schema" {
+                continue;
+            }
+            let (name, meaning) = name_of(key, map, parent);
+            let field = Field {
+                name,
+                meaning,
+                is_in_secret,
+                is_secret_data,
+            };
+            self.path.push(Step::Key(key));
+            self.visit(value, field);
+            self.path.pop();
+        }
+    }
+
+    fn visit_list(&mut self, items: &'a [Value], list: Field<'a>) {
+        // An ExternalSecret's `data` is a list, of references.
+        let name = if list.name == "data" { "" } else { list.name };
+        for (position, item) in items.iter().enumerate() {
+            self.path.push(Step::Position(position));
+            self.visit(item, Field { name, ..list });
+            self.path.pop();
+        }
+        self.visit_command(items);
+    }
+
+    /// Reads a list as one command line, in which a flag and its value are two items.
+    fn visit_command(&mut self, items: &[Value]) {
+        let words: Vec<String> = items.iter().map_while(scalar_text).collect();
+        if !words.iter().any(|word| word.starts_with('-')) {
+            return;
+        }
+
+        // An item of several words has been searched by itself, and is one argument here.
+        let arguments = words
+            .iter()
+            .map(|word| word.replace(char::is_whitespace, "_"));
+        let arguments: Vec<String> = arguments.collect();
+        let mut starts = Vec::new();
+        let mut line = String::new();
+        for argument in &arguments {
+            starts.push(line.len());
+            line += argument;
+            line.push(' ');
+        }
+
+        for mut sighting in in_text(&line) {
+            let position = starts.partition_point(|start| *start <= sighting.range.start) - 1;
+            let word = &words[position];
+            if *word == arguments[position] {
+                let start = sighting.range.start - starts[position];
+                sighting.range = start..word.len().min(start + sighting.range.len());
+                self.path.push(Step::Position(position));
+                self.add(word, sighting);
+                self.path.pop();
+            }
+        }
+    }
+
+    fn visit_text(&mut self, text: &str, field: Field) {
+        let mut sightings = Vec::new();
+        if text.len() >= SHORTEST_TEXT {
+            sightings = formats::find(text);
+            let is_yaml = self.visit_as_yaml(text, field);
+            for mut sighting in settings::find(text) {
+                // The structure has said more than the lines can. They still hold the comments.
+                if is_yaml {
+                    sighting.certainty = Certainty::Possible;
+                }
+                sightings.push(sighting);
+            }
+        }
+        sightings.extend(self.as_a_whole(text, field));
+
+        for sighting in sightings {
+            if sighting.certainty == Certainty::Possible || !self.is_known_within(text, &sighting) {
+                self.add(text, sighting);
+            }
+        }
+    }
+
+    /// Judges the text by its field's name, or by what it is the base64 of.
+    fn as_a_whole(&self, text: &str, field: Field) -> Option<Sighting> {
+        let whole = |evidence, certainty| Sighting {
+            range: 0..text.len(),
+            evidence,
+            certainty,
+        };
+
+        if text.len() >= SHORTEST_ENCODED_TEXT
+            && self.nesting < DEEPEST_NESTING
+            && let Some(plain) = decoded(text)
+        {
+            let within = Search::run(&plain.into(), self.nesting + 1);
+            if let Some(found) = within.iter().max_by_key(|found| found.sighting.certainty) {
+                return Some(whole(found.sighting.evidence, found.sighting.certainty));
+            }
+        }
+
+        let is_secret_value = field.is_secret_data && !is_no_credential(text);
+        let at_least = is_secret_value.then_some(Certainty::Possible);
+        let certainty = judge(field.meaning, text).max(at_least)?;
+        Some(whole(Evidence::Name, certainty))
+    }
+
+    /// Searches text that its name says is YAML or JSON, and returns whether it is.
+    fn visit_as_yaml(&mut self, text: &str, field: Field) -> bool {
+        let endings = ["values", "patch", ".yaml", ".yml", ".json"];
+        if self.nesting >= DEEPEST_NESTING || !endings.iter().any(|end| field.name.ends_with(end)) {
+            return false;
+        }
+        let Ok(document) = yaml::parse_one(Source::new(field.name, text)) else {
+            return false;
+        };
+        if !document.is_map() && !document.is_list() {
+            return false;
+        }
+
+        for mut found in Search::run(&document.to_value(), self.nesting + 1) {
+            // Quoting and folding may have changed the text. Then all of its scalar is meant.
+            let scalar = document.nearest(&found.pointer).span.range();
+            found.sighting.range = match text[scalar.clone()].find(&found.text) {
+                Some(at) => scalar.start + at..scalar.start + at + found.text.len(),
+                None => scalar,
+            };
+            found.inner_pointer.insert_str(0, &found.pointer);
+            found.pointer = self.pointer();
+            self.found.push(found);
+        }
+        true
+    }
+
+    /// Whether the search of this text as YAML has found the credential, and so knows its field.
+    fn is_known_within(&self, text: &str, sighting: &Sighting) -> bool {
+        let pointer = self.pointer();
+        let of_this_text = self.found.iter().rev();
+        of_this_text
+            .take_while(|found| found.pointer == pointer)
+            .any(|found| {
+                let known = &found.sighting;
+                !found.inner_pointer.is_empty()
+                    && known.certainty == Certainty::Likely
+                    && (known.range.contains(&sighting.range.start)
+                        || found.text == text[sighting.range.clone()])
+            })
+    }
+
+    fn add(&mut self, text: &str, sighting: Sighting) {
+        self.found.push(Found {
+            pointer: self.pointer(),
+            inner_pointer: String::new(),
+            text: text[sighting.range.clone()].to_owned(),
+            sighting,
+        });
+    }
+
+    fn pointer(&self) -> String {
+        let mut path = String::new();
+        for step in &self.path {
+            path = match step {
+                Step::Key(key) => pointer::child(&path, key),
+                Step::Position(position) => format!("{path}/{position}"),
+            };
+        }
+        path
+    }
+}
+
+/// Every credential in text that has no name of its own.
+pub(super) fn in_text(text: &str) -> Vec<Sighting> {
+    let mut sightings = formats::find(text);
+    sightings.extend(settings::find(text));
+    sightings
+}
+
+/// What names the value of `key` in `map`, and what that name means there.
+fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> (&'a str, Meaning) {
+    if key == "value" {
+        // A variable or a Helm parameter has its name beside it, and a JSON patch its path.
+        let beside = ["name", "key", "path"].map(|label| map.get(label).and_then(Value::as_str));
+        return match beside.into_iter().flatten().next() {
+            Some(name) => (name, Meaning::of(name)),
+            None => (parent.name, parent.meaning),
+        };
+    }
+
+    let meaning = Meaning::within(parent.name, key);
+    if meaning != Meaning::CredentialOrKey {
+        return (key, meaning);
+    }
+    // A `secretKey` is a key where a Secret is named beside it, and S3's where an access key is.
+    let is_set = |other: &&str| map.get(*other).is_some_and(|value| value != "");
+    if ["existingSecret", "name", "remoteRef", "secretName"]
+        .iter()
+        .any(is_set)
+    {
+        (key, Meaning::Related)
+    } else if ["accessKey", "accessKeyId"].iter().any(is_set) && !parent.name.contains("Secret") {
+        (key, Meaning::Credential)
+    } else {
+        (key, meaning)
+    }
+}
+
+pub(super) fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

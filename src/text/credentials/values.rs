@@ -1,0 +1,170 @@
+//! Whether a value is a credential, a reference to one, or a plain word.
+
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::names::Meaning;
+use super::{Certainty, Pattern};
+use crate::text::yaml::Scalar;
+
+/// A value that stands for a credential which is kept elsewhere, or for none.
+static REFERENCE: LazyLock<Pattern> = LazyLock::new(|| {
+    let alternatives = [
+        // A variable, or Argo CD's `$secret:key`.
+        r"^\$[A-Za-z_][\w.:-]*$|^\$[0-9]$|\$[{(]|^\$\w+\{|^%\(?\w+(%|\)s)$|^%[sv]$",
+        // A template or a placeholder.
+        r"\{\{|\{%|^#?\{(?u:.*)\}|^<(?u:.*)>$|^__\w+__$|^@\w+@$|^(?i:x{3,})$",
+        // A URL, or an address in a store of secrets.
+        r"^[a-z][a-z0-9+.-]*://|^(arn|env|file|secret|secretRef|vault):|^os\.environ",
+        // A file.
+        r"^[\w./-]+\.(crt|jks|json|key|p12|pem|txt|ya?ml)$",
+        // A certificate or a public key, or a value that is encrypted already.
+        r"^-----BEGIN |^ssh-(rsa|ed25519) |^ENC[\[(]|^\$ANSIBLE_VAULT",
+    ];
+    Pattern::new(&alternatives.join("|"))
+});
+
+static PATH: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(r"^(~|\.{0,2})/[\w./@:*-]*$|^[a-z_-]+(/[a-z0-9_.-]+)+(#\w+)?$"));
+
+/// A password's hash as `crypt` writes it, or a value that Sealed Secrets has encrypted.
+static ONE_WAY: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(r"(^|:)\$(2[abxy]?|[156y]|apr1|argon2\w*|pbkdf2[\w-]*)\$|^Ag[\w+/=]{128}")
+});
+
+static DURATION: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r"^([0-9]+(ms|[smhd]))+$"));
+
+static UUID: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(r"(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"));
+
+/// The name of a Secret, perhaps after its namespace.
+static SECRET_NAME: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r"^[a-z0-9./:-]+$"));
+
+/// Words that choose a behaviour. `files` and `compat` are nsswitch.conf's, `manual` is zonegen's.
+const KEYWORDS: [&str; 12] = [
+    "auto", "compat", "disabled", "enabled", "false", "files", "manual", "nil", "none", "optional",
+    "required", "true",
+];
+
+/// Words that have digits and are words all the same.
+const TECHNICAL_WORDS: [&str; 9] = [
+    "auth0", "base64", "ed25519", "neo4j", "oauth2", "pkcs12", "route53", "sha256", "sha512",
+];
+
+/// A shorter number is a count or a length.
+const SHORTEST_PIN: usize = 4;
+const SHORTEST_RANDOM_RUN: usize = 12;
+const SHORTEST_UNNAMED_KEY: usize = 20;
+
+/// How sure it is that `value` is a credential, under a name with this meaning.
+pub(super) fn judge(meaning: Meaning, value: &str) -> Option<Certainty> {
+    let value = value.trim();
+    let is_likely = match meaning {
+        Meaning::Reference => return None,
+        Meaning::Ordinary => return is_unnamed_key(value).then_some(Certainty::Possible),
+        _ if is_no_credential(value) => return None,
+        _ if ONE_WAY.is_match(value) => false,
+        // Several lines are a file, such as a script or a template, unless they are one long key.
+        Meaning::Credential if value.contains('\n') => is_base64(value) && looks_random(value),
+        Meaning::Credential => true,
+        _ if is_plain_words(value) => return None,
+        _ if value.contains(char::is_whitespace) => false,
+        Meaning::CredentialOrKey => true,
+        Meaning::CredentialOrSecretName => !SECRET_NAME.is_match(value) || looks_generated(value),
+        Meaning::Related => looks_generated(value),
+        // Tenants and subscriptions are listed beside credentials, and their IDs are UUIDs.
+        Meaning::AmongCredentials => looks_generated(value) && !UUID.is_match(value),
+    };
+    Some(Certainty::likely_if(is_likely))
+}
+
+/// Whether the value is a reference, a placeholder, a switch or an amount.
+pub(super) fn is_no_credential(value: &str) -> bool {
+    let is_switch = matches!(
+        Scalar::of(value),
+        Scalar::Null | Scalar::Bool(_) | Scalar::OldBool(_)
+    );
+    let is_count = value.len() < SHORTEST_PIN && value.parse::<i32>().is_ok();
+
+    is_switch
+        || is_count
+        || !value.contains(char::is_alphanumeric)
+        || KEYWORDS.iter().any(|word| value.eq_ignore_ascii_case(word))
+        || DURATION.is_match(value)
+        || REFERENCE.is_match(value)
+        || (PATH.is_match(value) && !looks_random(value))
+}
+
+/// Whether the value reads as a name that a person chose, such as `admin-password`, `s3_key` or
+/// `clientSecret`.
+pub(super) fn is_plain_words(value: &str) -> bool {
+    let is_word = |word: &str| {
+        word.len() <= 4 && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            || word.bytes().all(|byte| byte.is_ascii_alphabetic())
+            || word.len() <= 6 && word.bytes().all(|byte| byte.is_ascii_digit())
+            || TECHNICAL_WORDS.contains(&word.to_ascii_lowercase().as_str())
+    };
+    value.split(['-', '_', '.', '/', ' ', ',']).all(is_word) && !looks_random(value)
+}
+
+/// Whether the value is random, or made to meet a site's rules for passwords.
+pub(super) fn looks_generated(value: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
+    let meets_rules = value.len() >= 8
+        && has(u8::is_ascii_digit)
+        && has(u8::is_ascii_uppercase)
+        && has(u8::is_ascii_lowercase)
+        && value.contains(['!', '#', '%', '&', '*', '?', '@', '$'])
+        && !value.contains(['[', '(', '\\']);
+    meets_rules || UUID.is_match(value) || looks_random(value)
+}
+
+/// Whether the text has a long run of letters and digits that no person would have chosen.
+pub(super) fn looks_random(text: &str) -> bool {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric())
+        .any(|run| run.len() >= SHORTEST_RANDOM_RUN && is_random_run(run.as_bytes()))
+}
+
+/// In random text about half of the neighbours are a letter and a digit, or end in a capital. In
+/// `camelCase`, a fifth are.
+fn is_random_run(run: &[u8]) -> bool {
+    if run.iter().all(u8::is_ascii_hexdigit) && !run.iter().all(u8::is_ascii_digit) {
+        return true;
+    }
+    let has_lower_case = run.iter().any(u8::is_ascii_lowercase);
+    let is_break = |pair: &&[u8]| {
+        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+            || (has_lower_case && pair[1].is_ascii_uppercase())
+    };
+    run.windows(2).filter(is_break).count() * 10 >= run.len() * 3
+}
+
+/// Whether a value looks like a key, whatever its name. Digests and commits are in one case, and a
+/// certificate decodes to text that says what it is.
+fn is_unnamed_key(value: &str) -> bool {
+    value.len() >= SHORTEST_UNNAMED_KEY
+        && is_base64(value)
+        && value.contains(|letter: char| letter.is_ascii_uppercase())
+        && value.contains(|letter: char| letter.is_ascii_lowercase())
+        && looks_random(value)
+        && !decoded(value).is_some_and(|text| text.starts_with("-----BEGIN CERTIFICATE"))
+}
+
+fn is_base64(value: &str) -> bool {
+    value
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"+/=\n".contains(&byte))
+}
+
+/// The text that `value` is the base64 of, if it is.
+pub(super) fn decoded(value: &str) -> Option<String> {
+    if !is_base64(value) {
+        return None;
+    }
+    let bytes = STANDARD.decode(value.replace('\n', "")).ok()?;
+    let text = String::from_utf8(bytes).ok()?;
+    let is_binary = text.contains(|letter: char| letter.is_control() && !letter.is_whitespace());
+    (!is_binary).then_some(text)
+}
