@@ -132,7 +132,9 @@ fn parse_term(term: &str) -> Option<Value> {
 
 fn expression(key: &str, operator: &str, values: &[&str]) -> Option<Value> {
     let key = key.trim();
-    if !names::is_label_key(key) {
+    // A stray parenthesis would have made the terms after it part of this value.
+    let has_parenthesis = values.iter().any(|value| value.contains(['(', ')']));
+    if !names::is_label_key(key) || has_parenthesis {
         return None;
     }
     Some(json!({"key": key, "operator": operator, "values": values}))
@@ -166,7 +168,14 @@ mod tests {
 
     #[test]
     fn refuses_what_is_no_selector() {
-        for text in ["=api", "app in api", "app in (api", "two words", "!"] {
+        for text in [
+            "=api",
+            "app in api",
+            "app in (api",
+            "two words",
+            "!",
+            "a=b(,c=d",
+        ] {
             assert_eq!(parse(text), None, "{text}");
         }
     }

@@ -165,6 +165,16 @@ fn a_template_cannot_loop_without_end() {
 }
 
 #[test]
+fn a_template_cannot_double_a_variable_without_end() {
+    let doubling = "{% set_global s = s ~ s %}".repeat(40);
+
+    assert_template_refused(
+        &format!("{{% set s = 'a' %}}{doubling}"),
+        "overlays/tweak/big.yaml.tera:1",
+    );
+}
+
+#[test]
 fn a_template_cannot_nest_without_end() {
     let deep_expression = ["{{ ", &"(".repeat(100_000), "1 }}"].concat();
     assert_template_refused(&deep_expression, "big.yaml.tera");

@@ -92,3 +92,20 @@ fn a_bare_variable_cannot_inject_yaml() {
 
     sandbox.is_refused_in(TEMPLATE_FILE, "vars.note", &["{{ vars.note | yaml }}"]);
 }
+
+#[test]
+fn a_loops_variable_does_not_lose_its_end_to_a_comment() {
+    let template = indoc! {"
+        apiVersion: v1
+        kind: ConfigMap
+        metadata:
+          name: extra
+        data:
+        {%- for team in vars.teams %}
+          team{{ loop.index }}: {{ team }}
+        {%- endfor %}
+    "};
+    let sandbox = zone_with_template(template).and(At::Dev, "vars: {teams: [shop, 'team #1']}");
+
+    sandbox.is_refused_in(TEMPLATE_FILE, "{{ team }}", &["{{ team | yaml }}"]);
+}

@@ -61,7 +61,7 @@ impl ResourceFile {
         match &self.content {
             ResourceContent::Fixed(manifests) => Ok(Cow::Borrowed(manifests)),
             ResourceContent::Template(template) => {
-                let documents = template.render_strictly(context)?;
+                let documents = template.render(context)?;
                 Ok(Cow::Owned(read_manifests(&documents)?))
             }
         }

@@ -46,6 +46,11 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// The text as it was typed, with nothing concealed.
+    pub(in crate::text) fn text(&self) -> &str {
+        &self.source.text[self.range()]
+    }
+
     /// Counted from 1.
     pub fn line(&self) -> usize {
         let line_starts = self.source.line_starts();

@@ -1,51 +1,37 @@
 //! Tera templates that make YAML. They see their context and nothing else: no file, variable,
 //! clock or secret.
+//!
+//! Two things are added to Tera: [`limits`] on what a template may use, and a check by [`masking`]
+//! that the text which it prints stays text. Both work through the calls that [`instrument`] adds.
 
+mod fault;
 mod filters;
+mod instrument;
 mod limits;
+mod masking;
+mod tags;
+#[cfg(test)]
+mod tests;
 
-use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
 use serde_json::Value;
-use tera::{ErrorKind, Tera};
+use tera::Tera;
 
-use self::limits::{BoundedOutput, MAX_OUTPUT_MIB};
+use self::instrument::Instrumented;
+use self::limits::BoundedOutput;
+use self::masking::Masking;
 use crate::text::yaml::{self, Node};
-use crate::text::{Context, Finding, Result, Source, Span, Spanned, Text, code};
-
-code! {
-    INVALID_TEMPLATE {
-        name: "invalid-template",
-        severity: Error,
-        waivable: false,
-        finds: "A template has a syntax error, uses a variable, filter or function that does not \
-                exist, or makes too much output.",
-        why: "It cannot be rendered, so the build would lack its manifests.",
-        example: "
-            # zone.yaml
-            overlays: [owner]
-            # overlays/owner/overlay.yaml
-            resources: [owner.yaml.tera]
-            # overlays/owner/owner.yaml.tera
-            apiVersion: v1
-            kind: ConfigMap
-            metadata: { name: owner }
-            data: { project: {{ projet.name | yaml }} }
-        ",
-        fix: "Correct the template, or set the variable under `vars`. Put braces that are meant \
-              for Argo CD or Helm between `{% raw %}` and `{% endraw %}`.",
-    }
-}
+use crate::text::{Context, Finding, Result, Source, Span, code};
 
 code! {
     UNQUOTED_VARIABLE {
         name: "unquoted-variable",
         severity: Error,
         waivable: false,
-        finds: "A template prints a variable with no filter, and its text holds YAML syntax such \
-                as a line break, a quote or `: `.",
+        finds: "A template prints text that YAML would not read as that text in that place, such \
+                as a line break, a quote, ` #`, `: ` or `null`.",
         why: "The text would change the shape of the manifest, so whoever sets the variable could \
               add fields or objects.",
         example: r#"
@@ -65,133 +51,139 @@ code! {
     }
 }
 
-/// Matches a variable that is printed with no filter, as in `{{ vars.name }}`, and captures its
-/// path. It is never `None`: the pattern is fixed, and the tests run the example of
-/// [`UNQUOTED_VARIABLE`], which needs it.
-static UNFILTERED_VARIABLE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\{\{-? *([A-Za-z0-9_.]+) *-?\}\}").ok());
-
 pub struct Template {
     tera: Tera,
     source: Arc<Source>,
-    /// The dotted path of each variable that is printed with no filter.
-    unfiltered: Vec<Text>,
+    instrumented: Instrumented,
+    /// The limit that a rendering has passed. The build fails, so no other environment spends the
+    /// time to reach it again.
+    exceeded: OnceLock<Finding>,
+}
+
+struct Rendering {
+    documents: Result<Vec<Node>>,
+    /// The `{{ ... }}` that wrote masked text, by their number.
+    masked_prints: BTreeSet<usize>,
 }
 
 impl Template {
     pub fn new(source: Source) -> Result<Self> {
         let source = Arc::new(source);
 
-        let mut tera = Tera::default();
-        // Turns escaping off, since Tera's is for HTML.
-        tera.autoescape_on(Vec::<&str>::new());
-        filters::register(&mut tera);
-        tera.register_function("range", limits::range);
-        tera.add_raw_template(source.name(), source.text())
-            .map_err(|fault| finding_from_error(&fault, &source))?;
+        // The text is first read as it was typed, for Tera to report any mistake in it.
+        let as_typed = Instrumented::default();
+        compile(&source, &as_typed)?;
 
+        let instrumented = Instrumented::new(source.text());
         Ok(Self {
-            tera,
-            unfiltered: unfiltered_variables(&source),
+            tera: compile(&source, &instrumented)?,
             source,
+            instrumented,
+            exceeded: OnceLock::new(),
         })
     }
 
     /// The documents that the template makes. Their positions are in the rendered text.
     pub fn render(&self, context: &Value) -> Result<Vec<Node>> {
+        let masked_prints = self.render_with(Masking::Prints, context);
+        let Some(&first_suspect) = masked_prints.masked_prints.first() else {
+            return masked_prints.documents;
+        };
+        let real = self.render_with(Masking::Off, context);
+        if masked_prints.agrees_with(&real) {
+            return real.documents;
+        }
+
+        // Some text was read as syntax. That is as it should be if the text is the template's own.
+        let context = masking::mask_context(context);
+        let render =
+            |unmasked_print| self.render_with(Masking::Context { unmasked_print }, &context);
+        let masked_context = render(None);
+        let is_broken_anyway = [&real, &masked_prints, &masked_context]
+            .iter()
+            .all(|rendering| rendering.documents.is_err());
+        if is_broken_anyway || masked_context.agrees_with(&real) {
+            return real.documents;
+        }
+        self.require_within_limits()?;
+
+        let mut suspects = masked_context.masked_prints.iter().copied();
+        let culprit = suspects.find(|&print| !masked_context.agrees_with(&render(Some(print))));
+        Err(self.unquoted(culprit.unwrap_or(first_suspect)).into())
+    }
+
+    fn render_with(&self, masking: Masking, context: &Value) -> Rendering {
+        let (documents, masked_prints) = masking::with(masking, || self.documents(context));
+        Rendering {
+            documents,
+            masked_prints,
+        }
+    }
+
+    fn documents(&self, context: &Value) -> Result<Vec<Node>> {
+        self.require_within_limits()?;
         let name = self.source.name();
         let context =
             tera::Context::from_serialize(context).context(|| format!("cannot render {name}"))?;
 
         let mut output = BoundedOutput::default();
-        limits::reset_range_steps();
-        self.tera
-            .render_to(name, &context, &mut output)
-            .map_err(|fault| finding_from_error(&fault, &self.source))?;
+        limits::reset();
+        if let Err(fault) = self.tera.render_to(name, &context, &mut output) {
+            let finding = fault::finding(&fault, &self.source, &self.instrumented);
+            if limits::is_exceeded() {
+                self.exceeded.get_or_init(|| finding.clone());
+            }
+            return Err(finding.into());
+        }
 
         let rendered = Source::decode(format!("{name} (as rendered)"), output.into_bytes())?;
         yaml::parse(rendered)
     }
 
-    /// Renders a user's template. Unlike [`Self::render`], it refuses a variable that is printed
-    /// with no filter and holds YAML syntax.
-    pub fn render_strictly(&self, context: &Value) -> Result<Vec<Node>> {
-        for path in &self.unfiltered {
-            // A path that leads nowhere gives null. Tera reports that itself, if it is an error.
-            let value = path.split('.').fold(context, |parent, key| &parent[key]);
-            if value.as_str().is_some_and(holds_yaml_syntax) {
-                let message = format!("`{path}` holds text that YAML would take for syntax");
-                let hint = format!("write `{{{{ {path} | yaml }}}}`, or `| safe` if that is meant");
-                let unquoted = UNQUOTED_VARIABLE.finding(message).at(&path.span);
-                return Err(unquoted.hint(hint).into());
-            }
+    fn require_within_limits(&self) -> Result<()> {
+        match self.exceeded.get() {
+            Some(finding) => Err(finding.clone().into()),
+            None => Ok(()),
         }
-        self.render(context)
+    }
+
+    fn unquoted(&self, print: usize) -> Finding {
+        let range = self.instrumented.prints.get(print).cloned();
+        let span = Span::new(&self.source, range.unwrap_or_default());
+        let expression = span.text();
+
+        let hint = if expression.ends_with("yaml") || expression.ends_with("quote") {
+            "remove the quotes around it: the filter adds its own".to_owned()
+        } else if expression.contains(' ') {
+            format!("write `{{{{ ({expression}) | yaml }}}}`, or `| safe` if that is meant")
+        } else {
+            format!("write `{{{{ {expression} | yaml }}}}`, or `| safe` if that is meant")
+        };
+        UNQUOTED_VARIABLE
+            .finding(format!(
+                "`{expression}` holds text that YAML would take for syntax"
+            ))
+            .at(&span)
+            .hint(hint)
     }
 }
 
-fn unfiltered_variables(source: &Arc<Source>) -> Vec<Text> {
-    let Some(pattern) = UNFILTERED_VARIABLE.as_ref() else {
-        return Vec::new();
-    };
-    pattern
-        .captures_iter(source.text())
-        .filter_map(|captures| captures.get(1))
-        .map(|path| Spanned::new(path.as_str().to_owned(), &Span::new(source, path.range())))
-        .collect()
-}
-
-fn holds_yaml_syntax(text: &str) -> bool {
-    text.starts_with(['&', '*', '!', '|', '>', '#'])
-        || text.contains(['\n', '"', '\'', '{', '}', '[', ']', ',', '\\'])
-        || text.contains(": ")
-        || text.contains(" #")
-}
-
-/// Tera's error as a finding that points into the template.
-fn finding_from_error(fault: &tera::Error, source: &Arc<Source>) -> Finding {
-    match fault.kind() {
-        ErrorKind::SyntaxError(report) => INVALID_TEMPLATE
-            .finding(report.message())
-            .at(&Span::new(source, report.span().range.clone()))
-            .hint("braces meant for Argo CD or Helm go between {% raw %} and {% endraw %}"),
-        ErrorKind::RenderingError(report) => INVALID_TEMPLATE
-            .finding(report.message())
-            .at(&Span::new(source, report.span().range.clone()))
-            .hint("correct the template, or the values that it is given"),
-        ErrorKind::Io(_) => {
-            let message = format!("this template makes more than {MAX_OUTPUT_MIB} MiB");
-            INVALID_TEMPLATE
-                .finding(message)
-                .at(&Span::new(source, 0..0))
-                .hint("check its loops")
+impl Rendering {
+    fn agrees_with(&self, real: &Self) -> bool {
+        match (&self.documents, &real.documents) {
+            (Ok(masked), Ok(real)) => masking::are_same(masked, real),
+            _ => false,
         }
-        _ => finding_from_printed_error(&fault.to_string(), source),
     }
 }
 
-/// Makes a finding of Tera's printed `report`, at the line in its `--> NAME:LINE:COLUMN`, or else
-/// at line 1. Tera gives the position of an unknown function, filter or file in no other way.
-fn finding_from_printed_error(report: &str, source: &Arc<Source>) -> Finding {
-    let headline = report.lines().next().unwrap_or_default();
-    let line = reported_line(report, source.name()).unwrap_or(1);
-    let hint = "a template has Tera's filters, `yaml`, `quote` and `base64`, \
-                and no file, variable or clock";
-
-    INVALID_TEMPLATE
-        .finding(headline.trim_start_matches("error: "))
-        .at(&Span::new(source, range_of_line(source.text(), line)))
-        .hint(hint)
-}
-
-fn reported_line(report: &str, name: &str) -> Option<usize> {
-    let (_, position) = report.split_once(&format!("--> {name}:"))?;
-    position.split(':').next()?.parse().ok()
-}
-
-fn range_of_line(text: &str, line: usize) -> Range<usize> {
-    let lines_before = text.split_inclusive('\n').take(line.saturating_sub(1));
-    let start = lines_before.map(str::len).sum();
-    let length = text[start..].lines().next().map_or(0, str::len);
-    start..start + length
+fn compile(source: &Arc<Source>, changes: &Instrumented) -> Result<Tera, Finding> {
+    let mut tera = Tera::default();
+    // Turns escaping off, since Tera's is for HTML.
+    tera.autoescape_on(Vec::<&str>::new());
+    filters::register(&mut tera);
+    limits::register(&mut tera, &changes.filters);
+    tera.add_raw_template(source.name(), &changes.apply_to(source.text()))
+        .map_err(|fault| fault::finding(&fault, source, changes))?;
+    Ok(tera)
 }

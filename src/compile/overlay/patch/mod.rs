@@ -132,7 +132,7 @@ impl Patch {
         };
 
         let mut fate = Fate::Kept;
-        for document in template.render_strictly(context)? {
+        for document in template.render(context)? {
             let edit = load::read_edit(&document)?;
             if self.apply_edit(&edit, object)? == Fate::Deleted {
                 fate = Fate::Deleted;
