@@ -7,14 +7,11 @@ use indoc::formatdoc;
 use super::init::PlatformFlags;
 use super::secret::print_update;
 use super::{ZoneChoice, input, output};
-use crate::cluster::Connection;
+use crate::cluster::{Connection, is_this_machine};
 use crate::repo::add_cluster::{Request, add_cluster};
 use crate::repo::workspace::Workspace;
 use crate::text::{Result, warning};
 use crate::zone::model::{Cluster, IN_CLUSTER};
-
-/// The hosts that mean "this machine", each with the `//` that comes before it in a URL.
-const LOOPBACK_HOSTS: [&str; 3] = ["//127.", "//localhost", "//[::1]"];
 
 /// Add a cluster for Argo CD to deploy to
 #[derive(clap::Args)]
@@ -103,7 +100,11 @@ fn warn_of_address(server: &str, connection: &Connection) {
         let insecure = warning("Argo CD will not verify this cluster's certificate");
         output::warn(insecure.hint("give the kubeconfig an https server and its CA"));
     }
-    if LOOPBACK_HOSTS.iter().any(|host| server.contains(host)) {
+    if connection.has_local_proxy {
+        let loopback = warning("from Argo CD's pods, this `proxy-url` is the pod itself");
+        output::warn(loopback.hint("remove it, or name a proxy that the cluster can reach"));
+    }
+    if is_this_machine(server) {
         let loopback = warning("from Argo CD's pods, this address is the pod itself");
         output::warn(loopback.hint("give the cluster's real address with -i"));
     }

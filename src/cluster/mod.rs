@@ -8,5 +8,5 @@ mod kubectl;
 mod program;
 pub mod status;
 
-pub use kubeconfig::Connection;
+pub use kubeconfig::{Connection, is_this_machine};
 pub use kubectl::Kubectl;

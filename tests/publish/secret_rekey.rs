@@ -1,6 +1,7 @@
 //! `secret rekey` and `secret mv` bring the sealed files in line with the spec, and keep their
 //! values.
 
+use std::fs::File;
 use std::os::unix::fs::symlink;
 
 use crate::canary::{APP, APP_FILE, CANARY, Watched};
@@ -160,6 +161,46 @@ fn what_a_killed_rekey_left_is_cleared_away_by_the_next() {
 
     assert!(left_over.symlink_metadata().is_err());
     assert_eq!(sandbox.read("../precious"), "kept");
+}
+
+/// Runs a rekey that replaces every file and cannot report it, as if it were killed at its very
+/// end. Then puts back one old file, as if it had been killed before it came to that one.
+fn interrupt_rekey(watched: &Watched, arguments: &[&str]) -> String {
+    let old_file = watched.read(APP_FILE);
+    let mut rekey = watched.zonegen(arguments);
+    rekey.env("SOPS_AGE_KEY", &watched.admin.private);
+    rekey.stdout(File::create("/dev/full").unwrap());
+    assert!(!rekey.output().unwrap().status.success());
+
+    watched.write(APP_FILE, &old_file);
+    old_file
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_run_after_a_killed_rekey_lists_every_value_that_the_old_key_opens() {
+    let watched = built();
+    watched.edit(&watched.cluster.public, &Key::generate().public);
+    interrupt_rekey(&watched, REKEY);
+
+    watched.as_admin(REKEY).ok().says(&[
+        "Rekeyed 3 secrets",
+        "shop/dev/app: password user",
+        "shop/dev/db: password",
+        "shop/prod/db: password",
+    ]);
+    watched.keyless(REKEY).ok().says(&["matches the spec"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_killed_rekey_of_files_that_are_not_stale_is_finished_too() {
+    let watched = built();
+    let old_file = interrupt_rekey(&watched, &["secret", "rekey", "--all"]);
+
+    watched.as_admin(REKEY).ok().never_says("git history");
+
+    assert_ne!(watched.read(APP_FILE), old_file);
 }
 
 #[test]

@@ -75,6 +75,19 @@ fn sealed_config(sandbox: &Sandbox) -> Value {
     sandbox.run_as_admin(&get, b"").ok().json()
 }
 
+#[test]
+fn an_address_that_argo_cds_pods_would_take_for_their_own_gets_a_warning() {
+    let with_proxy = Kubeconfig::with_token().and_cluster("proxy-url: 'socks5://localhost:1080'");
+    add_edge(&Sandbox::acme(), &with_proxy, &[])
+        .ok()
+        .says(&["this `proxy-url` is the pod itself"]);
+
+    let any_address = ["-i", "https://0.0.0.0:6443"];
+    add_edge(&Sandbox::acme(), &Kubeconfig::with_token(), &any_address)
+        .ok()
+        .says(&["this address is the pod itself"]);
+}
+
 /// An `exec` user whose command would leave the file `ran`.
 const EXEC_USER: &str =
     "exec: {apiVersion: v1, command: touch, args: [ran], env: [{name: A, value: b}]}";

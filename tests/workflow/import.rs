@@ -165,3 +165,72 @@ fn an_unfilled_form_is_refused_and_does_not_hinder_the_next_import() {
 
     import(&sandbox, &sandbox.cluster.private).ok();
 }
+
+/// Imports the installation with these Secrets, and with these further arguments.
+fn import_secrets(secrets: &[Value], arguments: &[&str]) -> (Sandbox, Run) {
+    let sandbox = Sandbox::empty();
+    let values = helm_values(&sandbox.cluster.private);
+    sandbox.write("../values.yaml", values.to_string());
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": secrets});
+    sandbox.write("../secrets.yaml", list.to_string());
+
+    let import = ["import", "acme", "../values.yaml", "../secrets.yaml"];
+    let run = sandbox.run(&[&import, arguments].concat());
+    (sandbox, run)
+}
+
+fn cluster_names(sandbox: &Sandbox) -> Vec<String> {
+    let zone = &documents(&sandbox.read(ZONE_FILE))[0];
+    zone["clusters"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .cloned()
+        .collect()
+}
+
+#[test]
+fn argo_cds_own_cluster_is_known_by_any_spelling_of_its_address() {
+    for server in [
+        "https://kubernetes.default.svc:443",
+        "https://kubernetes.default.svc.cluster.local/",
+        "https://kubernetes.default",
+    ] {
+        let mut secret = cluster_secret();
+        secret["stringData"]["server"] = server.into();
+
+        let (sandbox, run) = import_secrets(&[secret], &[]);
+
+        run.ok().never_says("--cluster").never_says("has no CA");
+        assert_eq!(cluster_names(&sandbox), ["edge"]);
+        sandbox.run(&["build", "--locked"]).ok();
+    }
+}
+
+#[test]
+fn where_argo_cds_cluster_cannot_be_known_the_flag_is_pointed_to() {
+    let (_, guessed) = import_secrets(&[cluster_secret()], &[]);
+    guessed.ok().says(&["if it runs on `edge`", "--cluster"]);
+
+    let (sandbox, told) = import_secrets(&[cluster_secret()], &["--cluster", "edge"]);
+    told.ok().never_says("--cluster");
+    assert_eq!(cluster_names(&sandbox), ["edge"]);
+}
+
+#[test]
+fn a_login_for_one_repository_is_not_widened_in_silence() {
+    let mut secret = gitlab_secret();
+    secret["metadata"]["labels"] = json!({"argocd.argoproj.io/secret-type": "repository"});
+
+    let (_, run) = import_secrets(&[secret], &[]);
+
+    run.ok().says(&["`gitlab` was for one repository"]);
+}
+
+#[test]
+fn two_secrets_of_one_name_are_refused() {
+    let (sandbox, run) = import_secrets(&[gitlab_secret(), gitlab_secret()], &[]);
+
+    run.fails(&["two Secrets are named `gitlab`"]);
+    assert!(!sandbox.path("zones").exists());
+}

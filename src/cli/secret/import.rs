@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::print_update;
-use crate::cli::input;
+use crate::cli::{input, output};
 use crate::repo::secrets::Store;
 use crate::text::Result;
 
@@ -29,5 +29,6 @@ pub struct Args {
 pub fn run(store: &Store, args: &Args) -> Result<()> {
     let secret = store.declared(&args.reference)?;
     let source = input::source(&args.file)?;
-    print_update(&store.import(secret, source, &args.file, args.name.as_deref())?)
+    let name = args.name.as_deref();
+    print_update(&store.import(secret, source, name, output::warn)?)
 }

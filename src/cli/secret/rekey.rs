@@ -1,11 +1,11 @@
 //! `zonegen secret rekey`.
 
 use crate::cli::output;
-use crate::repo::secrets::{self, Rekeyed, Selection, Store};
+use crate::repo::secrets::{RekeyJournal, Selection, Store};
 use crate::text::{Result, count};
 
-/// Encrypt again, with new data keys, the sealed files that no longer match the spec; changes all
-/// or none
+/// Encrypt again, with new data keys, the sealed files that no longer match the spec; if it is
+/// killed, run it again to finish
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -29,24 +29,21 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
         Selection::Named(&args.references)
     };
 
-    let rekeyed = store.rekey(selection, output::warn)?;
-    if rekeyed.is_empty() {
-        return output::print("Every sealed file matches the spec.\n");
-    }
-
-    let how_many = count(rekeyed.len(), "secret");
-    output::print(format!("Rekeyed {how_many}; commit {}.\n", store.folder()))?;
-    print_exposed(&rekeyed)
+    store.rekey(selection, output::warn, |rekeyed| {
+        if rekeyed.secret_count() == 0 {
+            return output::print("Every sealed file matches the spec.\n");
+        }
+        let how_many = count(rekeyed.secret_count(), "secret");
+        output::print(format!("Rekeyed {how_many}; commit {}.\n", store.folder()))?;
+        print_exposed(rekeyed)
+    })
 }
 
 /// Names the values that the holder of a removed key can still read.
-fn print_exposed(rekeyed: &[Rekeyed]) -> Result<()> {
+fn print_exposed(rekeyed: &RekeyJournal) -> Result<()> {
     let mut lines = String::new();
-    for file in rekeyed {
-        if file.is_exposed_in_history() {
-            let keys = secrets::settable_keys(file.secret).join(" ");
-            lines += &format!("  {}: {keys}\n", file.secret.reference);
-        }
+    for (reference, keys) in rekeyed.exposed() {
+        lines += &format!("  {reference}: {}\n", keys.join(" "));
     }
 
     if lines.is_empty() {

@@ -46,7 +46,7 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
 
     if let Some(path) = &args.from_env_file {
         let source = input::source(path)?;
-        return print_update(&store.import_dotenv(secret, source, path, &args.keys)?);
+        return print_update(&store.import_dotenv(secret, source, &args.keys, output::warn)?);
     }
 
     let values = if args.generate {
@@ -56,7 +56,7 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     } else if input::is_terminal() {
         from_prompts(&keys)?
     } else {
-        from_stdin(&keys)?
+        from_stdin(secret, &keys)?
     };
     print_update(&store.update(secret, values)?)
 }
@@ -132,7 +132,7 @@ fn from_prompts(keys: &[&str]) -> Result<Values> {
     Ok(values)
 }
 
-fn from_stdin(keys: &[&str]) -> Result<Values> {
+fn from_stdin(secret: &Secret, keys: &[&str]) -> Result<Values> {
     let &[key] = keys else {
         let wanted = quoted(keys);
         let message = format!("standard input holds one value, but {wanted} are needed");
@@ -141,6 +141,7 @@ fn from_stdin(keys: &[&str]) -> Result<Values> {
     };
 
     let value = Bytes::from(input::bytes(Path::new("-"))?);
+    let value = secrets::trim_token(secret, key, value);
     warn_of_likely_mistakes(value.expose_secret());
     Ok(Values::from([(key.to_owned(), value)]))
 }

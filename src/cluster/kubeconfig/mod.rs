@@ -5,6 +5,7 @@
 mod config;
 mod field;
 
+use std::net::IpAddr;
 use std::path::Path;
 
 use self::config::{Config, Setting, Tls};
@@ -20,6 +21,8 @@ pub struct Connection {
     pub config: Bytes,
     /// Whether the server's certificate goes unverified.
     pub is_insecure: bool,
+    /// Whether it goes through a proxy on the machine that connects.
+    pub has_local_proxy: bool,
 }
 
 /// The two entries of a kubeconfig that a context names.
@@ -49,6 +52,10 @@ impl Connection {
             server: server.trim_end_matches('/').to_owned(),
             config: config.to_json().into_bytes().into(),
             is_insecure: config.is_insecure(),
+            has_local_proxy: context
+                .cluster
+                .text_at("proxy-url")
+                .is_some_and(is_this_machine),
         })
     }
 }
@@ -107,6 +114,21 @@ impl<'a> KubeContext<'a> {
     }
 }
 
+/// Whether the URL leads to whichever machine opens it.
+pub fn is_this_machine(url: &str) -> bool {
+    // The parser is git's, which wants a path.
+    let Ok(url) = gix_url::parse(format!("{url}/").as_str()) else {
+        return false;
+    };
+    let host = url.host().unwrap_or_default().to_lowercase();
+    let host = host.trim_matches(['[', ']', '.']);
+
+    match host.parse::<IpAddr>().map(|address| address.to_canonical()) {
+        Ok(address) => address.is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost.localdomain" || host.rsplit('.').next() == Some("localhost"),
+    }
+}
+
 /// The body of the one entry with this name. `kind` is `cluster`, `user` or `context`.
 fn find_entry<'a>(kubeconfig: &'a Node, kind: &str, name: &str) -> Result<&'a Node> {
     let list = kubeconfig.get(&format!("{kind}s"));
@@ -130,4 +152,34 @@ fn find_entry<'a>(kubeconfig: &'a Node, kind: &str, name: &str) -> Result<&'a No
 
 fn error_at(node: &Node, message: &str, hint: &str) -> Error {
     error(message).at(&node.span).hint(hint).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn this_machine_is_known_by_any_of_its_addresses() {
+        for url in [
+            "https://127.0.0.1:6443",
+            "https://127.8.0.1",
+            "https://0.0.0.0:6443/",
+            "https://[::1]:6443",
+            "https://[::]:6443",
+            "https://[::ffff:127.0.0.1]",
+            "https://LocalHost:6443",
+            "https://k3d.localhost",
+            "socks5://me@localhost:1080",
+        ] {
+            assert!(is_this_machine(url), "{url}");
+        }
+        for url in [
+            "https://localhost.example.com",
+            "https://127.example.com",
+            "https://192.0.2.1",
+            "",
+        ] {
+            assert!(!is_this_machine(url), "{url}");
+        }
+    }
 }

@@ -30,7 +30,9 @@ pub struct Created {
 /// were.
 pub fn create(workspace: &Workspace, draft: Draft) -> Result<Created> {
     let name = &draft.name;
-    if workspace.exists(&format!("zones/{name}")) || workspace.exists(&sealed::folder(name)) {
+    // Folders with no files do not count: a run that was killed may have left them.
+    let has_files = |folder: &str| workspace.files(folder).map(|files| !files.is_empty());
+    if has_files(&format!("zones/{name}"))? || has_files(&sealed::folder(name))? {
         let exists = error(format!("zone {name} exists already"));
         return Err(exists.hint("edit it, or choose another name").into());
     }
@@ -98,7 +100,8 @@ fn sealed_file(workspace: &Workspace, zone: &Zone, in_clear: SecretValue) -> Res
         return Err(error(format!("{reference} is not declared")).into());
     };
 
-    let values = Values::from([(in_clear.key.to_owned(), in_clear.value)]);
+    let value = secrets::trim_token(secret, in_clear.key, in_clear.value);
+    let values = Values::from([(in_clear.key.to_owned(), value)]);
     let text = secrets::reseal(workspace, secret, values)?;
     Ok(FileEdit::write(sealed::path(&zone.name, &reference), text))
 }

@@ -5,23 +5,31 @@
 
 use std::sync::Arc;
 
-use super::Values;
+use super::{Imported, Values, as_typed};
 use crate::kube::names;
 use crate::text::{Finding, Result, Source, Span, error};
 
 /// Some readers of .env files take these for quotes, and others for part of the value.
 const AMBIGUOUS_QUOTES: [(char, char); 4] = [('“', '”'), ('‘', '’'), ('«', '»'), ('`', '`')];
 
-pub fn read(source: Source) -> Result<Values> {
+/// Reads the `wanted` variables, or all if none is named.
+pub fn read(source: Source, wanted: &[String]) -> Result<Imported> {
     let source = Arc::new(source.private());
     let mut values = Values::new();
+    let mut doubts = Vec::new();
+    let is_wanted = |key: &str| wanted.is_empty() || wanted.iter().any(|name| name == key);
 
     let mut rest = skip_comments(source.text());
     while !rest.is_empty() {
         let offset = source.text().len() - rest.len();
         let line = Span::new(&source, offset..offset);
 
+        let (_, typed) = split_key(rest).unwrap_or_default();
         let (key, value) = take_variable(&mut rest).map_err(|fault| fault.at(&line))?;
+        if is_wanted(key) {
+            doubts.extend(check_as_typed(typed, &line));
+        }
+
         let earlier = values.insert(key.to_owned(), value.into_bytes().into());
         if earlier.is_some() {
             let twice = error(format!("`{key}` is given twice"));
@@ -29,7 +37,24 @@ pub fn read(source: Source) -> Result<Values> {
         }
         rest = skip_comments(rest);
     }
-    Ok(values)
+
+    values.retain(|key, _| is_wanted(key));
+    Ok(Imported::unnamed(values, doubts))
+}
+
+/// The finding, if a comment cuts the unquoted value at the start of `text`.
+fn check_as_typed(text: &str, line: &Span) -> Option<Finding> {
+    let (typed, _) = split_line(text);
+    let value = without_comment(typed);
+    if value == typed || typed.trim_start().starts_with(['"', '\'']) {
+        return None;
+    }
+
+    let looks_like_comment = typed[value.len()..].starts_with("# ");
+    if value.trim().is_empty() && !looks_like_comment {
+        return Some(as_typed::lost_value(line));
+    }
+    Some(as_typed::cut_at_comment(line))
 }
 
 /// Whether the first line that is not blank or a comment is `KEY=...`.
@@ -165,7 +190,7 @@ mod tests {
 
     /// Each variable of a file as `KEY=value`, sorted.
     fn variables(text: &str) -> Vec<String> {
-        let values = read(Source::new(".env", text)).unwrap();
+        let values = read(Source::new(".env", text), &[]).unwrap().values;
         values
             .iter()
             .map(|(key, value)| format!("{key}={}", str::from_utf8(value.expose_secret()).unwrap()))
@@ -174,7 +199,7 @@ mod tests {
 
     /// Why a file is refused, as `line: message`.
     fn refusal(text: &str) -> String {
-        let fault = read(Source::new(".env", text)).unwrap_err();
+        let fault = read(Source::new(".env", text), &[]).err().unwrap();
         let finding = &fault.findings[0];
         format!("{}: {}", finding.span().unwrap().line(), finding.message)
     }
@@ -256,7 +281,9 @@ mod tests {
 
     #[test]
     fn an_error_never_shows_a_value() {
-        let fault = read(Source::new(".env", "A=opensesame\nB='opensesame")).unwrap_err();
+        let fault = read(Source::new(".env", "A=opensesame\nB='opensesame"), &[])
+            .err()
+            .unwrap();
         let shown = fault.to_string();
         assert!(shown.contains(".env:2"), "{shown}");
         assert!(!shown.contains("opensesame"), "{shown}");

@@ -6,12 +6,13 @@ use std::process::Command;
 use secrecy::zeroize::Zeroizing;
 use serde_json::json;
 
+use super::as_typed::typed_after;
 use super::scratch::ScratchFile;
 use super::values::{from_text, keep_settable};
 use super::{Store, Values, registry, settable_keys, to_yaml};
 use crate::repo::disk;
 use crate::text::yaml::{self, Kind};
-use crate::text::{Context, Error, Result, Span, Text, error};
+use crate::text::{Context, Error, Result, Span, error};
 use crate::zone::model::Secret;
 
 const HEADING: &str = "# Values are text, as typed. A key left out or blank stays as it is.\n";
@@ -102,14 +103,6 @@ fn editor() -> String {
         }
     }
     "vi".to_owned()
-}
-
-/// The rest of a key's line after the colon, as it was typed.
-fn typed_after(key: &Text) -> &str {
-    let after_key = &key.span.source().text()[key.span.range().end..];
-    let rest_of_line = after_key.lines().next().unwrap_or_default();
-    let (_, typed) = rest_of_line.split_once(':').unwrap_or_default();
-    typed.trim()
 }
 
 fn invalid(message: &str, span: &Span) -> Error {

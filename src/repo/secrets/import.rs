@@ -1,17 +1,14 @@
 //! Seals the values in a file, for `secret import` and `secret set --from-env-file`. A value that
 //! does not fit the spec is refused, never dropped.
 
-use std::path::Path;
-
 use secrecy::ExposeSecret;
 
-use super::{Imported, Store, Update, Values, dotenv, read_import, registry};
+use super::{Imported, Store, Update, Values, check_distinct, dotenv, read_import, registry};
 use crate::text::{Finding, Result, Source, error, quoted};
 use crate::zone::model::{DOCKER_CONFIG, Secret};
 
 impl Store<'_> {
-    /// Seals the values in `source`, which may be any file that [`read_import`] reads. `path` is
-    /// the file's name in messages.
+    /// Seals the values in `source`, which may be any file that [`read_import`] reads.
     ///
     /// `name` chooses among the file's Secrets. Without it, a file with several gives the one that
     /// has the name of `secret`, and any other file gives all that it has.
@@ -19,9 +16,10 @@ impl Store<'_> {
         &self,
         secret: &Secret,
         source: Source,
-        path: &Path,
         name: Option<&str>,
+        warn: fn(Finding),
     ) -> Result<Update> {
+        let file = source.name().to_owned();
         let extra_identities = None;
         let mut found = read_import(source, extra_identities)?;
         let names_in_file: Vec<String> = found
@@ -35,9 +33,14 @@ impl Store<'_> {
             found.retain(|imported| imported.name.as_deref() == Some(wanted));
         }
         if found.is_empty() {
-            let absent = error(format!("{} has no Secret named `{wanted}`", path.display()));
+            let absent = error(format!("{file} has no Secret named `{wanted}`"));
             let hint = format!("choose one with --name; it has [{}]", quoted(names_in_file));
             return Err(absent.hint(hint).into());
+        }
+
+        check_distinct(&found)?;
+        for imported in &mut found {
+            imported.take_warnings()?.into_iter().for_each(warn);
         }
 
         let mut values = merge(found)?;
@@ -50,22 +53,22 @@ impl Store<'_> {
         self.update(secret, values)
     }
 
-    /// Seals the `named` variables of a .env file, or all if none is named. `path` is the file's
-    /// name in messages.
+    /// Seals the `named` variables of a .env file, or all if none is named.
     pub fn import_dotenv(
         &self,
         secret: &Secret,
         source: Source,
-        path: &Path,
         named: &[String],
+        warn: fn(Finding),
     ) -> Result<Update> {
-        let mut values = dotenv::read(source)?;
+        let file = source.name().to_owned();
+        let mut found = dotenv::read(source, named)?;
+        found.take_warnings()?.into_iter().for_each(warn);
+
+        let values = found.values;
         if let Some(key) = named.iter().find(|key| !values.contains_key(*key)) {
-            let absent = error(format!("{} has no `{key}`", path.display()));
+            let absent = error(format!("{file} has no `{key}`"));
             return Err(absent.hint("add it, or leave the key out").into());
-        }
-        if !named.is_empty() {
-            values.retain(|key, _| named.contains(key));
         }
 
         check_against_spec(secret, &values)?;

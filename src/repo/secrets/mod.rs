@@ -8,6 +8,7 @@
 //!
 //! An *orphan* is a sealed file whose secret the spec does not declare.
 
+mod as_typed;
 mod dotenv;
 mod edit;
 mod gather;
@@ -19,6 +20,7 @@ mod origins;
 mod read_import;
 mod registry;
 mod rekey;
+mod rekey_journal;
 mod scratch;
 mod seal;
 mod states;
@@ -31,10 +33,11 @@ pub use gather::{Sealing, gather};
 pub use list::Listed;
 pub use open::open;
 pub use origins::generate_values;
-pub use read_import::{Imported, read_import};
-pub use rekey::{Rekeyed, Selection};
+pub use read_import::{Imported, check_distinct, read_import};
+pub use rekey::Selection;
+pub use rekey_journal::RekeyJournal;
 pub use seal::reseal;
 pub use states::states;
 pub use store::{Store, read};
 pub use update::Update;
-pub use values::{Bytes, Values, settable_keys, to_yaml};
+pub use values::{Bytes, Values, settable_keys, to_yaml, trim_token};

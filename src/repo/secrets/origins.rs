@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
 
-use super::values::from_text;
+use super::values::{from_text, trim_token};
 use super::{Bytes, Values};
 use crate::repo::disk;
 use crate::repo::workspace::Workspace;
@@ -82,7 +82,7 @@ pub fn fill_missing(workspace: &Workspace, secret: &Secret, values: &mut Values)
         };
         match value.and_then(refuse_private_key) {
             Ok(value) => {
-                values.insert(key.clone(), value);
+                values.insert(key.clone(), trim_token(secret, key, value));
             }
             Err(fault) => findings.push_error(fault.blamed_on(&origin.span)),
         }
@@ -151,10 +151,10 @@ fn read_file(workspace: &Workspace, path: &str, origin: &Span) -> Result<Bytes> 
     Ok(disk::read_file(&on_disk, path)?.into())
 }
 
-/// Whether `span` is in `zones/<zone>/projects/<project>.yaml`. Any other file below a folder of
-/// that name counts too, which errs on the safe side.
+/// Whether `span` is anywhere but in `zones/<zone>/zone.yaml`, which errs on the safe side.
 fn is_in_project_file(span: &Span) -> bool {
-    span.file().contains("/projects/")
+    let steps: Vec<&str> = span.file().split('/').collect();
+    !matches!(steps[..], ["zones", _, "zone.yaml" | "zone.yml"])
 }
 
 fn refuse_private_key(value: Bytes) -> Result<Bytes> {

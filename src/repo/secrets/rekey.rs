@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::store::not_sealed;
-use super::{Store, Values, open, registry, reseal, states};
+use super::{RekeyJournal, Store, Values, open, registry, reseal, states};
 use crate::repo::keyring;
 use crate::repo::progress::Progress;
 use crate::repo::workspace::FileEdit;
-use crate::sops::Recipient;
 use crate::text::{Finding, Findings, Result, quoted, warning};
 use crate::zone::model::{Secret, SecretRef};
 use crate::zone::sealed::{SealedFile, State};
@@ -23,49 +22,63 @@ pub enum Selection<'a> {
     Named(&'a [String]),
 }
 
-/// A secret that is rekeyed, with the file that it had before.
-pub struct Rekeyed<'a> {
-    pub secret: &'a Secret,
+/// A secret to rekey, with the file that it has now.
+struct Selected<'a> {
+    secret: &'a Secret,
     old_file: SealedFile,
 }
 
-impl Rekeyed<'_> {
-    /// Whether a key that the spec no longer lists opens the old file, which git history keeps.
-    pub fn is_exposed_in_history(&self) -> bool {
-        let declared = self.secret.recipients.iter().map(Recipient::as_str);
-        self.old_file.has_lost_recipient()
-            || !self.old_file.recipients().is_subset(&declared.collect())
-    }
-}
-
 impl<'a> Store<'a> {
-    /// Gives each selected file a new data key, and keeps its values. All are written, or none.
-    pub fn rekey(&self, selection: Selection, warn: fn(Finding)) -> Result<Vec<Rekeyed<'a>>> {
+    /// Gives each selected file a new data key, and keeps its values. If that fails, no file
+    /// changes. If it is killed, the next call finishes the job.
+    ///
+    /// `report` is told of all that was rekeyed, by this call and by any that it finishes.
+    pub fn rekey(
+        &self,
+        selection: Selection,
+        warn: fn(Finding),
+        report: impl FnOnce(&RekeyJournal) -> Result<()>,
+    ) -> Result<()> {
+        let mut journal = RekeyJournal::read(self)?;
         let mut findings = Findings::default();
-        let selected = self.select(selection, &mut findings)?;
+        let selected = self.select(selection, &journal, &mut findings)?;
         for orphan in self.orphans()? {
             let path = self.path(&orphan);
             let message = format!("{path} is no longer declared, and keeps its old keys");
             warn(warning(message).hint("delete or move it"));
         }
         findings.checkpoint()?;
-        if selected.is_empty() {
-            return Ok(selected);
+
+        if !selected.is_empty() {
+            let texts = self.reseal_all(&selected, warn)?;
+            let mut edits = Vec::new();
+            for (Selected { secret, old_file }, text) in selected.iter().zip(texts) {
+                journal.add(secret, old_file);
+                edits.push(FileEdit::write(self.path(&secret.reference), text));
+            }
+
+            // The journal is on the disk before any sealed file is replaced.
+            let written_journal = self.workspace.write(&[journal.to_edit(self)?])?;
+            self.workspace.write(&edits)?.keep();
+            written_journal.keep();
         }
 
-        let texts = self.reseal_all(&selected, warn)?;
-        let edits: Vec<FileEdit> = selected
-            .iter()
-            .zip(texts)
-            .map(|(rekeyed, text)| FileEdit::write(self.path(&rekeyed.secret.reference), text))
-            .collect();
-        self.workspace.write(&edits)?.keep();
-        Ok(selected)
+        report(&journal)?;
+        let path = RekeyJournal::path(self);
+        if self.workspace.exists(&path) {
+            self.workspace.write(&[FileEdit::Remove { path }])?.keep();
+        }
+        Ok(())
     }
 
     /// The secrets to rekey. Those that are selected but cannot be rekeyed are reported in
     /// `findings`.
-    fn select(&self, selection: Selection, findings: &mut Findings) -> Result<Vec<Rekeyed<'a>>> {
+    fn select(
+        &self,
+        selection: Selection,
+        unfinished: &RekeyJournal,
+        findings: &mut Findings,
+    ) -> Result<Vec<Selected<'a>>> {
         let mut named: HashSet<&SecretRef> = HashSet::new();
         if let Selection::Named(references) = selection {
             for reference in references {
@@ -76,13 +89,16 @@ impl<'a> Store<'a> {
         let mut selected = Vec::new();
         for (secret, state) in states(self.workspace, self.zone) {
             let is_named = named.contains(&secret.reference);
-            if !named.is_empty() && !is_named {
+            let is_left_over = state
+                .file()
+                .is_some_and(|file| unfinished.awaits(secret, file));
+            if !named.is_empty() && !is_named && !is_left_over {
                 continue;
             }
             match state {
-                State::Sealed(_) if selection == Selection::Stale => {}
+                State::Sealed(_) if selection == Selection::Stale && !is_left_over => {}
                 State::Sealed(old_file) | State::Stale(old_file, _) => {
-                    selected.push(Rekeyed { secret, old_file });
+                    selected.push(Selected { secret, old_file });
                 }
                 State::Missing if is_named => findings.push(not_sealed(&secret.reference)),
                 State::Missing => {}
@@ -93,16 +109,16 @@ impl<'a> Store<'a> {
     }
 
     /// The new text of each file, in the order of `selected`.
-    fn reseal_all(&self, selected: &[Rekeyed], warn: fn(Finding)) -> Result<Vec<String>> {
+    fn reseal_all(&self, selected: &[Selected], warn: fn(Finding)) -> Result<Vec<String>> {
         let recipients = selected
             .iter()
-            .flat_map(|rekeyed| rekeyed.old_file.recipients());
+            .flat_map(|selected| selected.old_file.recipients());
         let identities = keyring::find(recipients)?;
 
         let progress = Progress::new("Rekeying", selected.len());
         let results: Vec<Result<String>> = selected
             .par_iter()
-            .map(|Rekeyed { secret, old_file }| {
+            .map(|Selected { secret, old_file }| {
                 let text = self.reseal_opened(secret, open(old_file, &identities)?, warn)?;
                 progress.step();
                 Ok(text)

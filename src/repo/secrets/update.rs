@@ -3,7 +3,7 @@
 use secrecy::ExposeSecret;
 
 use super::store::open_with_keyring;
-use super::{Store, Values, open, registry, reseal, settable_keys};
+use super::{Store, Values, open, registry, reseal, settable_keys, trim_token};
 use crate::repo::git::SpecRepository;
 use crate::repo::keyring;
 use crate::repo::workspace::FileEdit;
@@ -30,6 +30,11 @@ impl Store<'_> {
     /// Seals the `given` values, and keeps those of the secret's other keys. Only keeping a value
     /// takes a private key.
     pub fn update(&self, secret: &Secret, given: Values) -> Result<Update> {
+        let given: Values = given
+            .into_iter()
+            .map(|(key, value)| (key.clone(), trim_token(secret, &key, value)))
+            .collect();
+
         let reference = secret.reference.clone();
         let mut kept_keys = settable_keys(secret);
         kept_keys.retain(|key| !given.contains_key(*key));

@@ -56,9 +56,9 @@ pub fn draft(zone: &str, installation: Installation) -> Result<Import> {
     };
     // The operator's key serves twice: it opens any encrypted files, and stays the cluster's key.
     let operator_keys = take_operator_keys(&mut values, &mut notes);
-    let imported = secrets::read(installation.secret_files, &operator_keys)?;
+    let imported = secrets::read(installation.secret_files, &operator_keys, &mut notes)?;
 
-    let cluster = secrets::argocd_cluster(&imported).unwrap_or(installation.fallback_cluster);
+    let cluster = secrets::argocd_cluster(&imported, installation.fallback_cluster, &mut notes);
     let admin_key = Key::admin()?;
     let cluster_key = Key::cluster(zone, &cluster, operator_keys.into_first())?;
 

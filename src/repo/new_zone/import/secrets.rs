@@ -6,29 +6,77 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use crate::repo::new_zone::{ArgoCd, GitLogin};
-use crate::repo::secrets::{Bytes, Imported, read_import};
+use crate::repo::secrets::{Bytes, Imported, check_distinct, read_import};
 use crate::sops::Identities;
-use crate::text::{Result, Source};
-use crate::zone::model::IN_CLUSTER;
+use crate::text::{Result, Source, quoted};
 
 /// The keys whose values are no secret, and so go into zone.yaml.
 const CLEAR_KEYS: [&str; 4] = ["url", "username", "name", "server"];
 
 /// Every Secret in `files`. The installation's own `identities` may be what opens them.
-pub fn read(files: Vec<Source>, identities: &Identities) -> Result<Vec<Imported>> {
+pub fn read(
+    files: Vec<Source>,
+    identities: &Identities,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Imported>> {
     let mut secrets = Vec::new();
     for file in files {
         secrets.extend(read_import(file, Some(identities))?);
     }
+    check_distinct(&secrets)?;
+
+    for secret in &mut secrets {
+        for warning in secret.take_warnings()? {
+            if let Some(span) = warning.span() {
+                notes.push(format!(
+                    "{}:{}: {}",
+                    span.file(),
+                    span.line(),
+                    warning.message
+                ));
+            }
+        }
+    }
     Ok(secrets)
 }
 
-/// The name of the cluster that Argo CD runs on, if it has a cluster secret.
-pub fn argocd_cluster(secrets: &[Imported]) -> Option<String> {
-    secrets
-        .iter()
-        .find(|secret| clear_text(secret, "server").trim_end_matches('/') == IN_CLUSTER)
-        .map(|secret| clear_text(secret, "name"))
+/// The name of the cluster that Argo CD runs on: that of its cluster secret, or else `fallback`.
+pub fn argocd_cluster(secrets: &[Imported], fallback: String, notes: &mut Vec<String>) -> String {
+    let mut others = Vec::new();
+    for secret in secrets {
+        let (name, server) = (clear_text(secret, "name"), clear_text(secret, "server"));
+        if name.is_empty() || server.is_empty() {
+            continue;
+        }
+        if is_in_cluster(&server) {
+            return name;
+        }
+        others.push(name);
+    }
+
+    if !others.is_empty() && !others.contains(&fallback) {
+        notes.push(format!(
+            "Argo CD is taken to run on a cluster of its own, `{fallback}`: if it runs on {}, \
+             import again with --cluster and that name",
+            quoted(&others)
+        ));
+    }
+    fallback
+}
+
+/// Whether the URL names the Service by which a pod reaches its own cluster's API server.
+fn is_in_cluster(server: &str) -> bool {
+    let server = server.to_lowercase();
+    let address = server.trim_end_matches('/').trim_end_matches(":443");
+    let Some(host) = address.strip_prefix("https://") else {
+        return false;
+    };
+    // The cluster's own domain, usually cluster.local, may follow.
+    let labels: Vec<&str> = host.split('.').collect();
+    matches!(
+        labels[..],
+        ["kubernetes", "default"] | ["kubernetes", "default", "svc", ..]
+    )
 }
 
 /// Argo CD's namespace, if the Secrets all name the same one. They must be in it, since Argo CD
@@ -58,6 +106,13 @@ pub fn carry_over(mut secret: Imported, argocd: &mut ArgoCd, notes: &mut Vec<Str
     } else if let Some(login) = take_git_login(&mut secret)
         && !url.is_empty()
     {
+        if secret.argocd_type == "repository" {
+            notes.push(format!(
+                "Secret `{name}` was for one repository, and its login now goes to every URL that \
+                 starts with that one's: to keep it to one, declare it under `argocd.secrets` \
+                 with its label"
+            ));
+        }
         // The credential gets a new name, since the SOPS operator refuses to replace a Secret that
         // it did not make.
         argocd.add_git_login(&format!("{name}-credentials"), &url, login);
@@ -104,7 +159,7 @@ impl ClusterSecret {
         let Ok(config) = serde_json::from_slice::<Value>(self.config.expose_secret()) else {
             return;
         };
-        if config["tlsClientConfig"]["caData"].is_null() && self.server != IN_CLUSTER {
+        if config["tlsClientConfig"]["caData"].is_null() && !is_in_cluster(&self.server) {
             let name = &self.name;
             notes.push(format!(
                 "cluster {name} has no CA, which cpin-external-cluster's script drops: run \
