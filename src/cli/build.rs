@@ -95,6 +95,10 @@ fn note_files_to_commit(build: &Build) {
 }
 
 fn print_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
+    for warning in &outcome.warnings {
+        output::warn(warning.clone());
+    }
+
     if !outcome.drift.is_empty() {
         let folder = &build.compiler.zone.target.path;
         let listed = output::first_few(&outcome.drift);

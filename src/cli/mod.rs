@@ -35,6 +35,7 @@ use crate::compile::Compiler;
 use crate::repo::inputs;
 use crate::repo::publish::Build;
 use crate::repo::secrets::Sealing;
+use crate::repo::wait;
 use crate::repo::workspace::Workspace;
 use crate::text::redact;
 use crate::text::{Findings, Result};
@@ -123,6 +124,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<Answer> {
+    // A mistyped limit is reported here, or it would pass for a fault of the first program run.
+    wait::users_limit()?;
     let workspace = &Workspace::open(&cli.directory)?;
     match cli.command {
         // These commands pick their own exit status. The rest either succeed or fail.

@@ -1,8 +1,15 @@
 //! Installs or upgrades Argo CD with the user's own Helm.
 
+use std::process::Command;
+use std::time::Duration;
+
 use super::program;
+use crate::repo::wait::Program;
 use crate::text::{Result, yaml};
 use crate::zone::model::{ArgoCd, Chart};
+
+/// Helm itself waits five minutes for the hooks and five for the pods, and says what is not ready.
+const TIME_LIMIT: Duration = Duration::from_secs(15 * 60);
 
 /// Helm, pointed at one cluster.
 pub struct Helm<'a> {
@@ -24,7 +31,12 @@ impl Helm<'_> {
 
         let mut values = String::new();
         yaml::emit(&mut values, &argocd.chart.values);
-        program::run("helm", &arguments, &values)?;
+
+        let mut command = Command::new("helm");
+        command.args(arguments);
+        let awaited = format!("Helm to install Argo CD in context {}", self.context);
+        let helm = Program::new(command, awaited).input(&values);
+        program::run("helm", helm.default_limit(TIME_LIMIT))?;
         Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! Reads and applies objects with the user's own kubectl, so that every way of logging in works.
 
 use std::mem;
+use std::process::Command;
 
 use serde_json::Value;
 
 use super::program;
+use crate::repo::wait::Program;
 use crate::text::{Context, Error, Result};
 
 /// kubectl, pointed at one cluster.
@@ -75,12 +77,14 @@ impl Kubectl<'_> {
     }
 
     fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
-        let Some(context) = self.context else {
-            return program::run("kubectl", arguments, input);
-        };
-        let context_flag = format!("--context={context}");
-        let arguments = [&[context_flag.as_str()], arguments].concat();
-        program::run("kubectl", &arguments, input)
+        let mut kubectl = Command::new("kubectl");
+        let mut awaited = "kubectl to answer".to_owned();
+        if let Some(context) = self.context {
+            kubectl.arg(format!("--context={context}"));
+            awaited += &format!(" from context {context}");
+        }
+        kubectl.args(arguments);
+        program::run("kubectl", Program::new(kubectl, awaited).input(input))
     }
 }
 

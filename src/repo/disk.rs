@@ -25,6 +25,7 @@ code! {
 }
 
 const MAX_FILE_MIB: u64 = 32;
+pub const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 
 /// Reads the text file at `path`, which messages call `name`.
 pub fn read_source(path: &Path, name: &str) -> Result<Source> {
@@ -39,16 +40,15 @@ pub fn read_file(path: &Path, name: &str) -> Result<Vec<u8>> {
 
 /// Reads a whole stream, which messages call `name`.
 pub fn read_bytes(input: impl Read, name: &str) -> Result<Vec<u8>> {
-    let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::with_capacity(4096);
     // One byte more than the limit is read, to tell a file that is too large from one that just
     // fits.
     let length = input
-        .take(limit + 1)
+        .take(MAX_FILE_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(|cause| unreadable(name, &cause))?;
 
-    if length as u64 > limit {
+    if length as u64 > MAX_FILE_BYTES {
         let too_large = UNREADABLE_FILE.finding(format!(
             "{name} is larger than the limit of {MAX_FILE_MIB} MiB"
         ));

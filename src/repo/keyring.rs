@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use secrecy::zeroize::Zeroizing;
 
 use super::disk;
+use super::wait::Program;
 use crate::sops::Identities;
-use crate::text::{Context, Result, error};
+use crate::text::{Result, error};
 
 /// The keys in `SOPS_AGE_KEY`, `SOPS_AGE_KEY_FILE` and the [`default_file`]. `SOPS_AGE_KEY_CMD`
 /// is then asked for the key of each `wanted` recipient that is still missing.
@@ -103,16 +104,17 @@ fn run_command(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
         return Err(error("SOPS_AGE_KEY_CMD is not a command").into());
     };
 
-    let output = Command::new(program)
-        .args(arguments)
-        .env("SOPS_AGE_RECIPIENT", recipient)
-        .stderr(Stdio::inherit())
-        .output()
-        .context(|| "cannot run SOPS_AGE_KEY_CMD".to_owned())?;
-    let keys = Zeroizing::new(output.stdout);
+    let mut command = Command::new(program);
+    command.args(arguments).env("SOPS_AGE_RECIPIENT", recipient);
+    let output = Program::new(command, "SOPS_AGE_KEY_CMD".to_owned())
+        .showing_errors()
+        .run()
+        .map_err(|fault| fault.noting("cannot run SOPS_AGE_KEY_CMD"))?;
 
     if !output.status.success() {
         return Err(error(format!("SOPS_AGE_KEY_CMD failed: {}", output.status)).into());
     }
-    Ok(Zeroizing::new(String::from_utf8_lossy(&keys).into_owned()))
+    Ok(Zeroizing::new(
+        String::from_utf8_lossy(&output.stdout).into_owned(),
+    ))
 }

@@ -1,6 +1,6 @@
 //! The two repositories, on disk and in git: the spec repository, which people edit, and the
-//! target, which Argo CD watches. The user's private keys and the progress bar are here too, as
-//! this is the first layer that touches the outside world.
+//! target, which Argo CD watches. The user's private keys, the progress bar and the running of
+//! programs are here too, as this is the first layer that touches the outside world.
 
 pub mod add_cluster;
 pub mod catalog_update;
@@ -14,4 +14,5 @@ pub mod own_keys;
 pub mod progress;
 pub mod publish;
 pub mod secrets;
+pub mod wait;
 pub mod workspace;

@@ -1,7 +1,7 @@
 //! The age keys that zonegen makes or reuses for the user: an admin's, and one for each cluster.
 //! Their private halves are kept outside the spec repository, and are never overwritten.
 
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use secrecy::ExposeSecret;
 
 use super::keyring;
-use super::workspace::Workspace;
+use super::workspace::{Workspace, sync};
 use crate::kube::names;
 use crate::sops::{Identities, Identity};
 use crate::text::{Context, Finding, Result, error};
@@ -144,8 +144,19 @@ fn append(path: &Path, identity: &Identity) -> io::Result<()> {
         .mode(0o600)
         .open(path)?;
 
+    let old_length = file.metadata()?.len();
+    if let Err(cause) = write_key(&mut file, identity, old_length == 0) {
+        // Half a key would make the whole file unreadable. If it cannot be taken back, the first
+        // failure is still the one to report.
+        let _ = file.set_len(old_length);
+        return Err(cause);
+    }
+    path.parent().map_or(Ok(()), sync)
+}
+
+fn write_key(file: &mut File, identity: &Identity, is_first: bool) -> io::Result<()> {
     // A line break goes first, in case the file's last line lacks one.
-    if file.metadata()?.len() > 0 {
+    if !is_first {
         writeln!(file)?;
     }
     writeln!(file, "# public key: {}", identity.recipient)?;

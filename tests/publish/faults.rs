@@ -196,6 +196,21 @@ fn a_first_build_that_fills_the_disk_leaves_no_secret_behind() {
     sandbox.assert_clean(PREVIEW);
 }
 
+#[test]
+fn an_init_that_fills_the_disk_can_be_run_again() {
+    let init = ["init", "acme", "--repo", "https://git.example.com/acme.git"];
+    for blocks in [0, 1, 8] {
+        let sandbox = Sandbox::empty();
+        run(&mut sandbox.zonegen_on_a_full_disk(blocks, &init), b"").fails(&["cannot write"]);
+        assert!(!sandbox.path("zones").exists());
+
+        // A run that is killed does leave something.
+        sandbox.write("zones/acme/.zone.yaml.new", "apiVer");
+        sandbox.run(&init).ok();
+        sandbox.run(&["build"]).ok();
+    }
+}
+
 /// Of four runs of `command` at once, one commits to `target` and three find nothing to do.
 fn assert_one_of_four_runs_commits(sandbox: &Sandbox, command: &[&str], target: &str) {
     let mut idle_runs = 0;

@@ -47,7 +47,7 @@ impl Repository {
         survey: &Survey,
         on_moved: impl FnOnce(),
     ) -> Result<()> {
-        self.journal().record(update.reference, || {
+        self.journal().record_checkout(update.reference, || {
             // The reference goes first. Its move is atomic, and may be refused, in which case
             // nothing has changed. The files can be written again by any later run.
             self.update_reference(update)?;
@@ -80,7 +80,7 @@ impl Repository {
             options.path(changed);
         }
 
-        self.journal().record("HEAD", || {
+        self.journal().record(&[], || {
             let commit = self.git.find_object(new, None)?;
             Ok(self.git.checkout_tree(&commit, Some(&mut options))?)
         })

@@ -106,6 +106,7 @@ impl Repository {
 
         let outcome = self
             .program()
+            .awaited("git to sign the commit".to_owned())
             .envs(CommitRole::Author.variables(&commit.author))
             .envs(CommitRole::Committer.variables(&commit.committer))
             .run_with_input(&arguments, commit.message)?;

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use git2::Oid;
 
 use super::Snapshot;
-use super::object::{FILE_MODE, FOLDER_MODE, Object, SUBMODULE_MODE};
+use super::object::{FILE_MODE, FOLDER_MODE, LINK_MODE, Object, SUBMODULE_MODE};
 use super::snapshot::{Blob, Entry, Tree};
+use crate::repo::disk::MAX_FILE_BYTES;
 use crate::review::plan::FileChange;
 use crate::text::Result;
 
@@ -74,11 +75,12 @@ impl<'a> Comparison<'a> {
         if let Some(folder) = new {
             self.objects.push(folder.object());
             for (name, new_entry) in &folder.entries {
-                let old_entry = unmatched.remove(*name);
+                let old_entry = unmatched.remove(name.as_bytes());
                 self.compare_entries(old_entry, Some(new_entry), format!("{prefix}{name}"))?;
             }
         }
         for (name, removed) in unmatched {
+            let name = String::from_utf8_lossy(&name);
             self.compare_entries(Some(removed), None, format!("{prefix}{name}"))?;
         }
         Ok(())
@@ -130,29 +132,42 @@ impl<'a> Comparison<'a> {
 
 impl Committed<'_> {
     /// What a folder holds, by name.
-    fn entries(self) -> Result<HashMap<String, Self>> {
+    fn entries(self) -> Result<HashMap<Vec<u8>, Self>> {
         let tree = self.repository.find_tree(self.id)?;
         let mut entries = HashMap::with_capacity(tree.len());
         for child in &tree {
-            let name = String::from_utf8_lossy(child.name_bytes()).into_owned();
             let committed = Self {
                 repository: self.repository,
                 id: child.id(),
                 mode: child.filemode(),
             };
-            entries.insert(name, committed);
+            entries.insert(child.name_bytes().to_vec(), committed);
         }
         Ok(entries)
     }
 
     /// What a file holds.
     fn text(self) -> Result<String> {
-        // A submodule reads as empty: its id names a commit of another repository, and no blob
-        // here.
-        if self.mode == SUBMODULE_MODE {
-            return Ok(String::new());
-        }
-        let blob = self.repository.find_blob(self.id)?;
-        Ok(String::from_utf8_lossy(blob.content()).into_owned())
+        committed_text(self.repository, self.id, self.mode)
+    }
+}
+
+/// The text of a committed file. What has none may still hold objects for Argo CD, so it must not
+/// pass for empty: it reads as a line that is not YAML, since no YAML starts with `@`.
+pub(super) fn committed_text(repository: &git2::Repository, id: Oid, mode: i32) -> Result<String> {
+    let unreadable = |what: &str| Ok(format!("@ {what}\n"));
+    match mode {
+        SUBMODULE_MODE => return unreadable("a submodule"),
+        LINK_MODE => return unreadable("a link"),
+        _ => {}
+    }
+
+    let (size, _) = repository.odb()?.read_header(id)?;
+    if size as u64 > MAX_FILE_BYTES {
+        return unreadable("a file that is too large");
+    }
+    match str::from_utf8(repository.find_blob(id)?.content()) {
+        Ok(text) if !text.contains('\0') => Ok(text.to_owned()),
+        _ => unreadable("a file that is not UTF-8"),
     }
 }

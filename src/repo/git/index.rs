@@ -2,9 +2,11 @@
 //! folder. Whatever the user has staged outside that folder stays staged.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use git2::{Index, IndexEntry, IndexTime, Oid};
 use rayon::prelude::*;
@@ -27,7 +29,7 @@ struct Staged {
 struct Differences<'a> {
     to_add: Vec<&'a Blob<'a>>,
     /// From the top of the work tree.
-    to_remove: Vec<String>,
+    to_remove: Vec<PathBuf>,
 }
 
 pub fn update(repository: &git2::Repository, checkout: &Checkout) -> Result<()> {
@@ -44,7 +46,7 @@ pub fn update(repository: &git2::Repository, checkout: &Checkout) -> Result<()> 
 
     // Removals go first, since a file may be giving way to a folder of the same name.
     for path in to_remove {
-        index.remove_path(Path::new(&path))?;
+        index.remove_path(&path)?;
     }
     let new_entries: Vec<IndexEntry> = to_add
         .par_iter()
@@ -78,7 +80,7 @@ fn differences<'a>(index: &Index, checkout: &Checkout<'a>) -> Differences<'a> {
 
     let to_remove = unmatched
         .keys()
-        .map(|path| format!("{prefix}{}", String::from_utf8_lossy(path)))
+        .map(|path| Path::new(&prefix).join(OsStr::from_bytes(path)))
         .collect();
     Differences { to_add, to_remove }
 }

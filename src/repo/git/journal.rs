@@ -5,9 +5,9 @@
 //!
 //! | The journal      | Means |
 //! |------------------|-------|
-//! | is absent        | The last change was completed |
+//! | is absent        | The files were last checked out in full |
 //! | lists lock files | The run was killed. They may be left, and the files may lag the commit |
-//! | is empty         | The change failed. No lock is left, but the files may lag the commit |
+//! | is empty         | No lock is left, but the files may lag the commit |
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,13 +33,41 @@ impl<'a> Journal<'a> {
         }
     }
 
-    /// Runs `change`, which may take git's locks on the index, on HEAD and on `reference`.
-    pub fn record(&self, reference: &str, change: impl FnOnce() -> Result<()>) -> Result<()> {
-        let locks = [
+    /// Runs `change`, which may take git's locks on the index, on HEAD and on `references`. If the
+    /// files may have lagged the commit before, they still may afterwards.
+    pub fn record(&self, references: &[&str], change: impl FnOnce() -> Result<()>) -> Result<()> {
+        let was_unfinished = self.path.exists();
+        let result = self.with_locks_listed(references, change);
+        if !was_unfinished {
+            self.remove();
+        }
+        result
+    }
+
+    /// As [`Self::record`], for a change that leaves the files in line with the commit only if it
+    /// succeeds.
+    pub fn record_checkout(
+        &self,
+        reference: &str,
+        checkout: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.with_locks_listed(&[reference], checkout)?;
+        self.remove();
+        Ok(())
+    }
+
+    fn with_locks_listed(
+        &self,
+        references: &[&str],
+        change: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut locks = vec![
             self.git.path().join("index.lock"),
             self.git.path().join("HEAD.lock"),
-            self.git.commondir().join(format!("{reference}.lock")),
         ];
+        for reference in references {
+            locks.push(self.git.commondir().join(format!("{reference}.lock")));
+        }
 
         // A lock that is held already stops us before the journal lists it, or the next run could
         // remove a lock that is not ours.
@@ -59,20 +87,23 @@ impl<'a> Journal<'a> {
             .context(|| format!("cannot write {}", self.path.display()))?;
 
         let result = change();
-
-        // A failure to update the journal is ignored: it only makes the next run clear up for
-        // nothing.
-        if result.is_ok() {
-            let _ = fs::remove_file(&self.path);
-        } else {
-            let _ = fs::write(&self.path, "");
-        }
+        self.empty();
         result
+    }
+
+    // A failure to empty or remove the journal is ignored: it only makes the next run clear up for
+    // nothing.
+    fn empty(&self) {
+        let _ = fs::write(&self.path, "");
+    }
+
+    fn remove(&self) {
+        let _ = fs::remove_file(&self.path);
     }
 
     /// Removes the lock files that a killed run left, and says whether the last run was unfinished.
     ///
-    /// The journal itself stays until a change is completed, since this run may be killed too.
+    /// The journal itself stays until a checkout is completed, since this run may be killed too.
     pub fn recover(&self) -> bool {
         let Ok(listing) = fs::read_to_string(&self.path) else {
             return false;
@@ -90,6 +121,8 @@ impl<'a> Journal<'a> {
                 let _ = fs::remove_file(lock);
             }
         }
+        // From here on, a lock of one of those names is someone else's.
+        self.empty();
         true
     }
 }

@@ -15,6 +15,7 @@
 //! The order makes a build safe to kill. The repository is always valid, at the old commit or at
 //! the new one, and the [`journal`] tells the next run that there is a job to finish.
 
+mod branches;
 mod checkout;
 mod commit;
 mod comparison;
@@ -33,6 +34,7 @@ mod snapshot;
 mod spec_repository;
 mod survey;
 
+pub use branches::Branches;
 pub use checkout::ReferenceUpdate;
 pub use comparison::Comparison;
 pub use paths::RepositoryPaths;

@@ -6,6 +6,7 @@ use sha1::{Digest, Sha1};
 /// The mode of a plain file in a tree. zonegen writes no other sort of file.
 pub const FILE_MODE: i32 = 0o100_644;
 pub const FOLDER_MODE: i32 = 0o040_000;
+pub const LINK_MODE: i32 = 0o120_000;
 pub const SUBMODULE_MODE: i32 = 0o160_000;
 
 pub struct Object<'a> {

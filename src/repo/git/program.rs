@@ -3,11 +3,12 @@
 
 use std::env;
 use std::ffi::OsStr;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::Command;
 
-use crate::text::{Context, Result};
+use crate::repo::wait::{Finished, Program};
+use crate::text::Result;
 
 /// Variables that are removed from git's environment. A git hook that runs zonegen passes them
 /// down, and they would point git at the hook's repository.
@@ -22,6 +23,8 @@ const REPOSITORY_VARIABLES: [&str; 5] = [
 /// One call of `git`, yet to be run.
 pub struct Git {
     command: Command,
+    /// What a long wait is said to be for.
+    awaited: String,
 }
 
 /// How a call ended, once git could be started at all.
@@ -68,7 +71,16 @@ impl Git {
         if !io::stdin().is_terminal() {
             forbid_prompts(&mut command);
         }
-        Self { command }
+        Self {
+            command,
+            awaited: format!("git in {}", location.display()),
+        }
+    }
+
+    /// Completes "waiting for ...", should git take long.
+    pub fn awaited(mut self, awaited: String) -> Self {
+        self.awaited = awaited;
+        self
     }
 
     pub fn envs<S: AsRef<OsStr>>(mut self, variables: impl IntoIterator<Item = (S, S)>) -> Self {
@@ -84,27 +96,17 @@ impl Git {
         }
     }
 
-    /// Runs git. A git that fails is an [`Outcome`]; only one that cannot be run is an error.
+    /// Runs git. A git that fails is an [`Outcome`]; only one that cannot be run, or takes too
+    /// long, is an error.
     pub fn run(self, arguments: &[&str]) -> Result<Outcome> {
         self.run_with_input(arguments, "")
     }
 
     pub fn run_with_input(mut self, arguments: &[&str], input: &str) -> Result<Outcome> {
-        let cannot_run = || "cannot run git".to_owned();
-        let mut child = self
-            .command
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .context(cannot_run)?;
-
-        if let Some(mut stdin) = child.stdin.take() {
-            // A failed write is ignored: if git exits without reading, its status says why.
-            let _ = stdin.write_all(input.as_bytes());
-        }
-        let finished = child.wait_with_output().context(cannot_run)?;
+        self.command.args(arguments);
+        let finished = Program::new(self.command, self.awaited)
+            .input(input)
+            .run()?;
         Ok(Outcome::of(&finished))
     }
 }
@@ -121,7 +123,7 @@ fn forbid_prompts(command: &mut Command) {
 }
 
 impl Outcome {
-    fn of(finished: &Output) -> Self {
+    fn of(finished: &Finished) -> Self {
         let stdout = String::from_utf8_lossy(&finished.stdout);
         if finished.status.success() {
             return Self::Succeeded {

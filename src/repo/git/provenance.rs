@@ -12,7 +12,7 @@
 use std::collections::{BinaryHeap, HashSet};
 use std::fmt;
 
-use git2::Oid;
+use git2::{Commit, Oid};
 
 use super::spec_repository::is_commit_id;
 use super::{Repository, SpecState};
@@ -90,6 +90,12 @@ impl Provenance {
             spec: following.next().and_then(parse_spec_trailer),
         })
     }
+}
+
+/// Whether zonegen made the commit, for any zone.
+pub(super) fn is_build(commit: &Commit) -> bool {
+    let message = String::from_utf8_lossy(commit.message_bytes());
+    message.lines().any(|line| line.starts_with(ZONE_TRAILER))
 }
 
 fn parse_spec_trailer(line: &str) -> Option<SpecState> {

@@ -5,8 +5,9 @@
 
 use std::path::Path;
 
-use git2::{ErrorCode, Oid, RepositoryState, Tree, TreeEntry};
+use git2::{Commit, ErrorCode, Oid, RepositoryState, Tree, TreeEntry};
 
+use super::comparison::committed_text;
 use super::object::FOLDER_MODE;
 use super::{Comparison, Repository, Snapshot, branch_reference};
 use crate::text::{Result, code, error};
@@ -25,6 +26,13 @@ code! {
         ",
         fix: "Move the file or the link away, or set another `target.path`.",
     }
+}
+
+/// The commit that last changed a folder.
+pub struct LastChange {
+    pub commit: Oid,
+    /// In seconds since 1970.
+    pub time: i64,
 }
 
 impl Repository {
@@ -77,8 +85,48 @@ impl Repository {
         if entry.filemode() == FOLDER_MODE {
             return Ok(None);
         }
-        let blob = self.git.find_blob(entry.id())?;
-        Ok(Some(String::from_utf8_lossy(blob.content()).into_owned()))
+        committed_text(&self.git, entry.id(), entry.filemode()).map(Some)
+    }
+
+    /// The paths of the folders in a commit that hold a file of this name. Nothing below such a
+    /// folder is searched.
+    pub fn folders_with(&self, commit: Oid, file: &str) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        let mut unvisited = vec![(String::new(), self.git.find_commit(commit)?.tree()?)];
+        while let Some((prefix, tree)) = unvisited.pop() {
+            for entry in tree.iter().filter(|entry| entry.filemode() == FOLDER_MODE) {
+                let path = format!("{prefix}{}", String::from_utf8_lossy(entry.name_bytes()));
+                let folder = self.git.find_tree(entry.id())?;
+                if folder.get_name(file).is_some() {
+                    found.push(path);
+                } else {
+                    unvisited.push((path + "/", folder));
+                }
+            }
+        }
+        found.sort();
+        Ok(found)
+    }
+
+    /// When the folder at `path` became what it is in the commit `tip`, as far as the local history
+    /// goes.
+    pub fn last_change(&self, tip: Oid, path: &str) -> Result<LastChange> {
+        let folder_in = |commit: &Commit| -> Result<Option<Oid>> {
+            let entry = self.entry_at(Some(commit.id()), path)?;
+            Ok(entry.map(|entry| entry.id()))
+        };
+
+        let mut commit = self.git.find_commit(tip)?;
+        let folder = folder_in(&commit)?;
+        while let Ok(parent) = commit.parent(0)
+            && folder_in(&parent)? == folder
+        {
+            commit = parent;
+        }
+        Ok(LastChange {
+            commit: commit.id(),
+            time: commit.time().seconds(),
+        })
     }
 
     /// How a snapshot differs from the tree `folder`.

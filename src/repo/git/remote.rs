@@ -1,10 +1,13 @@
 //! Fetches from the target's remote, and pushes to it. No push is ever forced.
 
+use std::collections::BTreeSet;
+
 use git2::Oid;
 
+use super::branches::{ORIGIN, tracking_prefix};
 use super::program::{Git, Outcome};
-use super::{Repository, branch_reference};
-use crate::text::{Finding, Result, error, is_within};
+use super::{Branches, Repository, branch_reference};
+use crate::text::{Finding, Result, error};
 
 pub struct Remote<'a> {
     /// Holds the objects that are fetched and pushed.
@@ -22,32 +25,48 @@ pub enum Push {
 
 /// The tip of a remote's branch, if it has that branch. This needs no local repository.
 pub fn published_tip(url: &str, branch: &str) -> Result<Option<Oid>> {
-    ask_for_tip(Git::without_repository(), url, branch)
+    Ok(list_branches(Git::without_repository(), url)?.remove(branch))
 }
 
 impl Remote<'_> {
-    /// The tip of a branch, with its objects fetched. `None` if there is no such branch yet.
-    pub fn fetch(&self, branch: &str) -> Result<Option<Oid>> {
-        let Some(tip) = self.tip(branch)? else {
-            return Ok(None);
-        };
+    /// Every branch, with its objects fetched. The zone may be on any of them.
+    pub fn fetch(&self) -> Result<Branches> {
+        let prefix = tracking_prefix(ORIGIN);
+        let listed = list_branches(self.repository.program(), self.url)?;
+        let fetched = self.repository.branches_below(&prefix)?;
 
-        let tracking = format!("refs/remotes/origin/{branch}");
-        if self.repository.tip(&tracking)? != Some(tip) {
-            self.repository.journal().record(&tracking, || {
-                self.make_room_for(&tracking)?;
-                self.fetch_into(&tracking, branch)
-            })?;
+        let outdated: BTreeSet<String> = listed
+            .keys()
+            .chain(fetched.keys())
+            .filter(|branch| listed.get(*branch) != fetched.get(*branch))
+            .map(|branch| format!("{prefix}{branch}"))
+            .collect();
+        if outdated.is_empty() {
+            return Ok(fetched);
         }
 
-        // The fetched tip is returned, and not `tip`: the branch may have moved in between.
-        self.repository.tip(&tracking)
+        // Deleting a reference also locks the file in which git packs them.
+        let mut references: Vec<&str> = outdated.iter().map(String::as_str).collect();
+        references.push("packed-refs");
+        self.repository
+            .journal()
+            .record(&references, || self.fetch_into(&prefix))?;
+
+        // What was fetched is returned, and not what was listed: a branch may have moved in between.
+        self.repository.branches_below(&prefix)
     }
 
-    /// Pushes `commit`, which was built when the branch was at `seen`.
-    pub fn push(&self, commit: Oid, branch: &str, seen: Option<Oid>) -> Result<Push> {
+    /// The tip that a branch had at the last [`Self::fetch`].
+    pub fn fetched_tip(&self, branch: &str) -> Result<Option<Oid>> {
+        let mut fetched = self.repository.branches_below(&tracking_prefix(ORIGIN))?;
+        Ok(fetched.remove(branch))
+    }
+
+    /// Pushes `commit`, which was built on what was last fetched.
+    pub fn push(&self, commit: Oid, branch: &str) -> Result<Push> {
+        let seen = self.fetched_tip(branch)?;
         let refspec = format!("{commit}:{}", branch_reference(branch));
-        let outcome = self.repository.program().run(&[
+        let arguments = [
             "-c",
             "advice.pushUpdateRejected=false",
             "push",
@@ -55,7 +74,13 @@ impl Remote<'_> {
             "--",
             self.url,
             &refspec,
-        ])?;
+        ];
+        let outcome = self
+            .repository
+            .program()
+            .awaited(format!("git to push to {}", self.url))
+            .run(&arguments)
+            .map_err(|fault| fault.noting("the push may have landed; the next run finds out"))?;
         let Outcome::Failed { output } = outcome else {
             return Ok(Push::Landed);
         };
@@ -66,7 +91,10 @@ impl Remote<'_> {
         let refused = error(format!("{} refused the push:\n{output}", self.url));
 
         // Servers word a lost race in many ways, but a branch that has moved is proof of one.
-        let has_moved = || self.tip(branch).is_ok_and(|tip| tip != seen);
+        let has_moved = || {
+            list_branches(self.repository.program(), self.url)
+                .is_ok_and(|mut branches| branches.remove(branch) != seen)
+        };
         if output.contains("cannot lock ref") || has_moved() {
             let hint = "others keep pushing to the branch first: try again";
             return Ok(Push::Raced(refused.hint(hint)));
@@ -76,53 +104,47 @@ impl Remote<'_> {
         Err(refused.hint(hint).into())
     }
 
-    fn tip(&self, branch: &str) -> Result<Option<Oid>> {
-        ask_for_tip(self.repository.program(), self.url, branch)
-    }
-
-    /// Deletes the tracking references whose names clash with `tracking`. git cannot hold both `a`
-    /// and `a/b`, and the remote may once have had the other one.
-    fn make_room_for(&self, tracking: &str) -> Result<()> {
-        // The list is read to its end before any reference is deleted from under it.
-        let git = &self.repository.git;
-        let references: Vec<_> = git.references_glob("refs/remotes/origin/*")?.collect();
-
-        for reference in references {
-            let mut reference = reference?;
-            let name = reference.name()?;
-            if name != tracking && (is_within(name, tracking) || is_within(tracking, name)) {
-                reference.delete()?;
-            }
-        }
+    fn fetch_into(&self, prefix: &str) -> Result<()> {
+        let refspec = format!("+{}:{prefix}*", branch_reference("*"));
+        let arguments = [
+            "-c",
+            "fetch.pruneTags=false",
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--prune",
+            "--",
+            self.url,
+            &refspec,
+        ];
+        ask_remote(self.repository.program(), self.url, &arguments)?;
         Ok(())
-    }
-
-    fn fetch_into(&self, tracking: &str, branch: &str) -> Result<()> {
-        let refspec = format!("+{}:{tracking}", branch_reference(branch));
-        let arguments = ["fetch", "--quiet", "--no-tags", "--", self.url, &refspec];
-        match self.repository.program().run(&arguments)? {
-            Outcome::Succeeded { .. } => Ok(()),
-            Outcome::Failed { output } => Err(cannot_fetch(self.url, &output).into()),
-        }
     }
 }
 
-fn ask_for_tip(git: Git, url: &str, branch: &str) -> Result<Option<Oid>> {
-    let wanted = branch_reference(branch);
-    let listing = match git.run(&["ls-remote", "--", url, &wanted])? {
-        Outcome::Succeeded { stdout } => stdout,
-        Outcome::Failed { output } => return Err(cannot_fetch(url, &output).into()),
-    };
+fn list_branches(git: Git, url: &str) -> Result<Branches> {
+    let listing = ask_remote(git, url, &["ls-remote", "--heads", "--", url])?;
 
-    // git also lists references whose names merely end with the wanted one.
+    let mut branches = Branches::new();
     for (id, reference) in listing.lines().filter_map(|line| line.split_once('\t')) {
-        if reference == wanted {
+        if let Some(branch) = reference.strip_prefix("refs/heads/") {
             // libgit2 reads only SHA-1, so an id that it refuses is a SHA-256.
             let tip = id.parse::<Oid>().map_err(|_| uses_sha256(url))?;
-            return Ok(Some(tip));
+            branches.insert(branch.to_owned(), tip);
         }
     }
-    Ok(None)
+    Ok(branches)
+}
+
+fn ask_remote(git: Git, url: &str, arguments: &[&str]) -> Result<String> {
+    match git
+        .awaited(format!("git to fetch from {url}"))
+        .run(arguments)?
+    {
+        Outcome::Succeeded { stdout } => Ok(stdout),
+        Outcome::Failed { output } => Err(cannot_fetch(url, &output).into()),
+    }
 }
 
 fn uses_sha256(url: &str) -> Finding {

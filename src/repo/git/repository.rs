@@ -8,6 +8,7 @@ use git2::{ErrorCode, RepositoryInitOptions};
 
 use super::journal::Journal;
 use super::program::Git;
+use crate::repo::wait;
 use crate::text::{Context, Result, error};
 
 /// A repository that no other zonegen is using, for as long as this value lives.
@@ -26,9 +27,7 @@ impl Repository {
         let git = open(path)?;
 
         // The work trees of a clone share its branches, so the lock is on the folder they share.
-        let cannot_lock = || format!("cannot lock {}", path.display());
-        let lock = File::open(git.commondir()).context(cannot_lock)?;
-        lock.lock().context(cannot_lock)?;
+        let lock = wait::lock(git.commondir(), &path.display().to_string())?;
 
         // Only with the lock held is a journal sure to belong to a run that has ended.
         let was_interrupted = Journal::of(&git).recover();

@@ -1,13 +1,15 @@
 //! Asks about the history of the spec repository, and never changes it.
 //!
 //! The `git` program answers. libgit2 cannot open every format of repository, and the guards that
-//! rest on these answers would then lapse without a word.
+//! rest on these answers would then lapse without a word. Where git has no answer either,
+//! [`SpecRepository::fault`] says why.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use super::program::Git;
+use super::program::{Git, Outcome};
 use crate::repo::workspace::Workspace;
+use crate::text::is_within;
 use crate::zone::sealed;
 
 /// The git repository that the spec's root folder is in. There may be none.
@@ -20,7 +22,7 @@ pub struct SpecRepository<'a> {
 pub struct SpecState {
     /// In hexadecimal: SHA-1 or SHA-256.
     pub commit: String,
-    /// Whether the zone's files have uncommitted changes.
+    /// Whether any input of the build is not as that commit has it.
     pub is_dirty: bool,
 }
 
@@ -31,29 +33,49 @@ impl<'a> SpecRepository<'a> {
         }
     }
 
-    /// The checked-out version of a zone's spec. `None` outside a repository, and in one with no
-    /// commit.
-    pub fn state(&self, zone: &str) -> Option<SpecState> {
-        let status = self.git().ask(&[
-            "status",
-            "--porcelain=v2",
-            "--branch",
-            "-unormal",
-            "--",
-            &format!("zones/{zone}"),
-            &sealed::folder(zone),
-            "overlays",
-        ])?;
+    /// Why git cannot read the repository, as when it distrusts its owner. `None` if it can, or if
+    /// there is no repository.
+    pub fn fault(&self) -> Option<String> {
+        let mut folders = self.root.ancestors();
+        if !folders.any(|folder| folder.join(".git").exists()) {
+            return None;
+        }
+        match self.git().run(&["rev-parse", "--git-dir"]) {
+            Ok(Outcome::Succeeded { .. }) => None,
+            Ok(Outcome::Failed { output }) => Some(output),
+            Err(fault) => Some(fault.messages().join("\n")),
+        }
+    }
 
-        // Headers start with `#`, and each other line is a changed file.
-        let commit = status
-            .lines()
-            .filter_map(|line| line.strip_prefix("# branch.oid "))
-            .find(|commit| is_commit_id(commit))?;
+    /// The checked-out version of `inputs`, which are files and folders. `None` outside a
+    /// repository, and in one with no commit.
+    pub fn state(&self, inputs: &BTreeSet<String>) -> Option<SpecState> {
+        let commit = self.git().ask(&["rev-parse", "--verify", "HEAD"])?;
+        // What git cannot vouch for counts as changed.
+        let is_changed = self.has_changes(inputs).unwrap_or(true);
         Some(SpecState {
-            commit: commit.to_owned(),
-            is_dirty: status.lines().any(|line| !line.starts_with('#')),
+            commit,
+            is_dirty: is_changed || !self.ignored(inputs).is_empty(),
         })
+    }
+
+    /// The files and folders that git ignores, and that are or hold one of `inputs`.
+    pub fn ignored(&self, inputs: &BTreeSet<String>) -> Vec<String> {
+        let question = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ];
+        let listing = self.ask_about(&question, inputs).unwrap_or_default();
+        listing
+            .split_terminator('\0')
+            .map(|path| path.trim_end_matches('/'))
+            .filter(|path| holds_any(path, inputs))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Whether the checked-out commit is `commit` or comes after it.
@@ -73,6 +95,44 @@ impl<'a> SpecRepository<'a> {
         listing.split('\0').map(str::to_owned).collect()
     }
 
+    fn has_changes(&self, inputs: &BTreeSet<String>) -> Option<bool> {
+        // `git status` gives paths from the top of the repository, which may be above the spec.
+        let prefix = self.git().ask(&["rev-parse", "--show-prefix"])?;
+        let question = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--branch",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=none",
+        ];
+        let status = self.ask_about(&question, inputs)?;
+
+        // The first entry names the branch. Each other is two letters, a space and a path.
+        for entry in status.split_terminator('\0').skip(1) {
+            let path = entry.get(3..)?.strip_prefix(&prefix)?.trim_end_matches('/');
+            // A submodule is listed as a whole, and a deleted file is an input only by its folder.
+            if holds_any(path, inputs) || inputs.iter().any(|input| is_within(path, input)) {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
+    /// Asks about the top folders of `inputs`, which may be too many to name one by one.
+    fn ask_about(&self, question: &[&str], inputs: &BTreeSet<String>) -> Option<String> {
+        let top_folders: BTreeSet<&str> = inputs
+            .iter()
+            .filter_map(|path| path.split('/').next())
+            .collect();
+
+        let mut arguments = question.to_vec();
+        arguments.push("--");
+        arguments.extend(top_folders);
+        self.git().ask(&arguments)
+    }
+
     fn git(&self) -> Git {
         Git::within(self.root).envs([
             // Keeps `git status` from locking the index, which would get in the way of the user's
@@ -83,6 +143,13 @@ impl<'a> SpecRepository<'a> {
             ("GIT_LITERAL_PATHSPECS", "1"),
         ])
     }
+}
+
+/// Whether `path` is one of `inputs`, or a folder above one.
+fn holds_any(path: &str, inputs: &BTreeSet<String>) -> bool {
+    let folder = format!("{path}/");
+    let first_below = inputs.range(folder.clone()..).next();
+    inputs.contains(path) || first_below.is_some_and(|input| input.starts_with(&folder))
 }
 
 /// Whether the text is a whole SHA-1 or SHA-256, in hexadecimal.

@@ -19,7 +19,7 @@ pub struct Survey {
     /// The files that are missing or different on disk, by their position in the snapshot.
     pub(super) outdated: Vec<usize>,
     /// What must be removed: files that the snapshot lacks, and all that is not a plain file.
-    pub(super) strays: Vec<String>,
+    pub(super) strays: Vec<PathBuf>,
     /// The files that were changed by hand and not committed.
     pub edited: Vec<String>,
     /// Whether the target's folder has no file on disk: it is empty or missing, or the repository
@@ -29,7 +29,7 @@ pub struct Survey {
 
 /// Anything on disk that is not a folder.
 struct DiskEntry {
-    path: String,
+    path: PathBuf,
     /// False for a link, for example.
     is_plain_file: bool,
 }
@@ -59,7 +59,7 @@ impl Repository {
         self.check_index_is_readable()?;
 
         let on_disk = if folder.exists() {
-            walk(&folder, "").context(|| format!("cannot list {}", folder.display()))?
+            walk(&folder, Path::new("")).context(|| format!("cannot list {}", folder.display()))?
         } else {
             Vec::new()
         };
@@ -126,18 +126,18 @@ impl Survey {
         let outdated = self
             .outdated
             .iter()
-            .map(|position| snapshot.files[*position].path);
-        let strays = self.strays.iter().map(String::as_str);
+            .map(|position| snapshot.files[*position].path.into());
+        let strays = self.strays.iter().map(|path| path.to_string_lossy());
 
         let mut edited = Vec::new();
         for path in outdated.chain(strays) {
-            let is_edited = match changes_by_path.get(path) {
+            let is_edited = match changes_by_path.get(&*path) {
                 Some(change) => !on_disk.is_as_committed(change),
                 // The commit agrees with the snapshot, so the disk agrees with neither.
                 None => true,
             };
             if is_edited {
-                edited.push(path.to_owned());
+                edited.push(path.into_owned());
             }
         }
         edited
@@ -152,10 +152,10 @@ fn outdated(snapshot: &Snapshot, on_disk: &PlainFiles) -> Vec<usize> {
         .collect()
 }
 
-fn strays(snapshot: &Snapshot, on_disk: &[DiskEntry]) -> Vec<String> {
+fn strays(snapshot: &Snapshot, on_disk: &[DiskEntry]) -> Vec<PathBuf> {
     on_disk
         .iter()
-        .filter(|found| !found.is_plain_file || !snapshot.has_file(&found.path))
+        .filter(|found| !found.is_plain_file || !snapshot.has_file(&found.path.to_string_lossy()))
         .map(|stray| stray.path.clone())
         .collect()
 }
@@ -165,7 +165,7 @@ impl<'a> PlainFiles<'a> {
         let paths = on_disk
             .iter()
             .filter(|found| found.is_plain_file)
-            .map(|file| file.path.as_str())
+            .filter_map(|file| file.path.to_str())
             .collect();
         Self { folder, paths }
     }
@@ -182,14 +182,16 @@ impl<'a> PlainFiles<'a> {
         }
     }
 
+    /// With `core.autocrlf`, git checks a file out with other line breaks than it has committed.
     fn has_text(&self, path: &str, text: &str) -> bool {
         self.has(path)
-            && fs::read(self.folder.join(path)).is_ok_and(|bytes| bytes == text.as_bytes())
+            && fs::read_to_string(self.folder.join(path))
+                .is_ok_and(|on_disk| on_disk == text || on_disk.replace("\r\n", "\n") == text)
     }
 }
 
 /// Everything below a folder, with `prefix` before each path. Links are not followed.
-fn walk(folder: &Path, prefix: &str) -> io::Result<Vec<DiskEntry>> {
+fn walk(folder: &Path, prefix: &Path) -> io::Result<Vec<DiskEntry>> {
     let children: Vec<fs::DirEntry> = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
     let below_each: Vec<Vec<DiskEntry>> = children
         .into_par_iter()
@@ -198,11 +200,11 @@ fn walk(folder: &Path, prefix: &str) -> io::Result<Vec<DiskEntry>> {
     Ok(below_each.into_iter().flatten().collect())
 }
 
-fn walk_child(child: &fs::DirEntry, prefix: &str) -> io::Result<Vec<DiskEntry>> {
-    let path = format!("{prefix}{}", child.file_name().to_string_lossy());
+fn walk_child(child: &fs::DirEntry, prefix: &Path) -> io::Result<Vec<DiskEntry>> {
+    let path = prefix.join(child.file_name());
     let file_type = child.file_type()?;
     if file_type.is_dir() {
-        return walk(&child.path(), &format!("{path}/"));
+        return walk(&child.path(), &path);
     }
     Ok(vec![DiskEntry {
         path,

@@ -1,15 +1,14 @@
 //! The commit that a build would go on top of, and how the build differs from it.
 
-use std::fs;
-
 use git2::Oid;
 
+use super::address::Address;
+use super::live::ZoneCopy;
 use super::target::TargetRepository;
 use super::{Build, Destination, ownership};
-use crate::compile::layout::File;
 use crate::repo::git::{Comparison, LastBuild, Provenance, Snapshot, Survey};
 use crate::review::plan::Plan;
-use crate::text::Result;
+use crate::text::{Finding, Result, warning};
 
 pub struct Base<'a> {
     pub build: &'a Build<'a>,
@@ -22,19 +21,34 @@ pub struct Base<'a> {
     pub survey: Survey,
     /// What the newest commit that zonegen made for the zone was built from.
     pub last_build: Option<Provenance>,
-    /// The files that were changed by hand since zonegen's last commit, whether committed or not.
-    hand_edits: Vec<String>,
+    /// Whether the zone's folder is there, and is not as any known build left it.
+    pub is_of_unknown_origin: bool,
+    /// The files that commits have changed since zonegen's last one.
+    committed_edits: Vec<String>,
+    /// Another commit that Argo CD reads, or may read. The build is guarded against it too.
+    pub live: Option<Box<Live<'a>>>,
+    /// What the user should know of the base, though it stops nothing.
+    pub warnings: Vec<Finding>,
+}
+
+pub struct Live<'a> {
+    pub base: Base<'a>,
+    pub address: Address,
+    /// Whether the zone is moving from there to an address that Argo CD cannot be reading yet. What
+    /// the new address holds then counts for nothing.
+    pub is_only_one: bool,
 }
 
 impl TargetRepository<'_> {
     /// The watched branch of the remote, or the local repository as it is checked out.
     pub fn base(&self) -> Result<Base<'_>> {
-        match self.destination {
-            Destination::Remote { .. } => {
-                self.base_at(self.remote().fetch(&self.settings().branch)?)
-            }
-            Destination::Preview | Destination::Clone(_) => self.checked_out_base(),
-        }
+        let mut base = match self.destination {
+            Destination::Preview => return self.checked_out_base(),
+            Destination::Clone(_) => self.clone_base()?,
+            Destination::Remote { review } => self.remote_base(review)?,
+        };
+        base.warnings.extend(self.renamed_zone_warnings(base.tip)?);
+        Ok(base)
     }
 
     /// The base at the commit `tip`. Fails if the zone's folder in that commit is not this zone's
@@ -45,7 +59,7 @@ impl TargetRepository<'_> {
         let path = &zone.target.path;
 
         let folder = repository.folder(tip, path)?;
-        let last_build = repository.last_build(tip, self.build.name());
+        let last_build = self.last_build(tip, folder)?;
         let last_built_here = match &last_build {
             Some(LastBuild { commit, provenance }) if provenance.path == *path => Some(*commit),
             _ => None,
@@ -61,8 +75,7 @@ impl TargetRepository<'_> {
         }
         ownership::check_path(zone, repository, tip, last_build.as_ref())?;
 
-        let comparison = repository.compare(&self.snapshot, folder)?;
-        let hand_edits = match last_built_here {
+        let committed_edits = match last_built_here {
             Some(_) => repository.differences(folder_as_built, folder)?,
             None => Vec::new(),
         };
@@ -70,44 +83,87 @@ impl TargetRepository<'_> {
             build: self.build,
             destination: self.destination,
             tip,
-            comparison,
+            comparison: repository.compare(&self.snapshot, folder)?,
             survey: Survey::default(),
             last_build,
-            hand_edits,
+            is_of_unknown_origin: folder.is_some() && folder != folder_as_built,
+            committed_edits,
+            live: None,
+            warnings: Vec::new(),
         })
     }
 
-    fn checked_out_base(&self) -> Result<Base<'_>> {
-        let repository = &self.repository;
-        let path = &self.settings().path;
-
-        let tip = repository.tip(&self.working_reference()?)?;
-        let mut base = self.base_at(tip)?;
-        base.survey = repository.survey(path, &self.snapshot, &base.comparison.changes)?;
-
-        // A folder that is on disk but was never committed must have our marker too, unless a
-        // killed run left its files there.
-        if !base.survey.has_no_files
-            && !repository.was_interrupted
-            && repository.folder(tip, path)?.is_none()
-        {
-            ownership::check_marker(&self.build.compiler.zone, self.checked_out_marker()?)?;
+    /// Has the build guarded against `live` too. `watched` is the copy on `target.branch`.
+    pub fn compare_with_live<'t>(
+        &'t self,
+        base: &mut Base<'t>,
+        live: &ZoneCopy,
+        watched: Option<&ZoneCopy>,
+    ) -> Result<()> {
+        let address = Address::of(self.settings());
+        let is_moving = !live.address.is_same_as(&address);
+        if is_moving {
+            base.warnings.push(self.move_warning(live));
+        }
+        if base.tip == Some(live.commit) {
+            return Ok(());
         }
 
-        base.hand_edits.extend_from_slice(&base.survey.edited);
-        base.hand_edits.sort();
-        base.hand_edits.dedup();
-        Ok(base)
+        let live_base = self
+            .base_at(Some(live.commit))
+            .map_err(|fault| fault.noting(&comparison_note(&live.address)))?;
+        let may_read_watched = watched.is_some_and(|copy| copy.address.is_same_as(&address));
+        base.live = Some(Box::new(Live {
+            base: live_base,
+            address: live.address.clone(),
+            is_only_one: is_moving && !may_read_watched,
+        }));
+        Ok(())
     }
 
-    /// The text of the marker on disk. One that cannot be read counts as none, so the folder is
-    /// refused.
-    fn checked_out_marker(&self) -> Result<Option<String>> {
-        let Some(folder) = self.repository.folder_on_disk(&self.settings().path)? else {
-            return Ok(None);
-        };
-        Ok(fs::read_to_string(folder.join(&*File::Marker.path())).ok())
+    pub fn move_warning(&self, live: &ZoneCopy) -> Finding {
+        let (old, new) = (&live.address, Address::of(self.settings()));
+        warning(format!(
+            "the zone was last published for {old}, so this build is compared with that"
+        ))
+        .hint(format!(
+            "if Argo CD still reads it, `zonegen bootstrap --force` moves Argo CD to {new}"
+        ))
     }
+
+    /// The build that `folder` in the commit `tip` comes from, or else the last one before it.
+    fn last_build(&self, tip: Option<Oid>, folder: Option<Oid>) -> Result<Option<LastBuild>> {
+        let repository = &self.repository;
+        let (zone, path) = (self.build.name(), &self.settings().path);
+        // A commit that has no folder at the path did not make this one.
+        let made_folder = |commit| repository.folder(Some(commit), path).ok().flatten() == folder;
+
+        let last = repository.last_build(tip, zone);
+        if folder.is_none() || last.as_ref().is_some_and(|last| made_folder(last.commit)) {
+            return Ok(last);
+        }
+
+        // A squash merge may drop the trailers, which the review branch still has.
+        let branches = repository.known_branches()?;
+        for branch_tip in branches.into_values().filter(|tip| made_folder(*tip)) {
+            if let Some(squashed) = repository.last_build(Some(branch_tip), zone)
+                && made_folder(squashed.commit)
+                && last
+                    .as_ref()
+                    .is_none_or(|last| !repository.is_ancestor(squashed.commit, last.commit))
+            {
+                return Ok(Some(squashed));
+            }
+        }
+        Ok(last)
+    }
+}
+
+/// Says what a refusal is about, where that is not the commit that the build goes on top of.
+pub fn comparison_note(live: &Address) -> String {
+    format!(
+        "the build was compared with the zone as last seen on {live}, which Argo CD may be running"
+    )
 }
 
 impl<'a> Base<'a> {
@@ -120,21 +176,28 @@ impl<'a> Base<'a> {
             comparison: snapshot.compare_with_nothing()?,
             survey: Survey::default(),
             last_build: None,
-            hand_edits: Vec::new(),
+            is_of_unknown_origin: false,
+            committed_edits: Vec::new(),
+            live: None,
+            warnings: Vec::new(),
         })
     }
 
     pub fn plan(&self) -> Plan<'_> {
-        let mut drift = self.hand_edits.clone();
-        drift.retain(|path| self.is_overwritten(path));
+        let drift = self.drift();
         Plan::new(&self.build.files, &self.comparison.changes, drift)
     }
 
-    /// Whether the build overwrites the hand edit of a file. It does not if the edit was committed
-    /// and the spec has since come to give the same text.
-    fn is_overwritten(&self, path: &String) -> bool {
+    /// The hand edits that the build overwrites. A committed one is not among them if the spec has
+    /// since come to give the same text.
+    fn drift(&self) -> Vec<String> {
         let changes = &self.comparison.changes;
-        let differs_from_commit = changes.binary_search_by(|file| file.path.cmp(path)).is_ok();
-        differs_from_commit || self.survey.edited.contains(path)
+        let mut drift = self.committed_edits.clone();
+        drift.retain(|path| changes.binary_search_by(|file| file.path.cmp(path)).is_ok());
+
+        drift.extend_from_slice(&self.survey.edited);
+        drift.sort();
+        drift.dedup();
+        drift
     }
 }

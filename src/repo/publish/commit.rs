@@ -5,9 +5,9 @@ use git2::Oid;
 use super::guard::Guarded;
 use super::message;
 use super::target::TargetRepository;
-use crate::repo::git::{Provenance, ReferenceUpdate, SpecRepository};
+use crate::repo::git::{Provenance, ReferenceUpdate};
 use crate::review::plan::Deletion;
-use crate::text::Result;
+use crate::text::{Finding, Result};
 
 /// What publishing a build did.
 pub struct Outcome {
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub needs_bootstrap: bool,
     /// Whether the commit was built from a spec with uncommitted changes.
     pub is_spec_dirty: bool,
+    /// What the guards had to say, though it stopped nothing.
+    pub warnings: Vec<Finding>,
 }
 
 impl TargetRepository<'_> {
@@ -55,6 +57,7 @@ impl TargetRepository<'_> {
             base,
             plan,
             deletions,
+            warnings,
         } = guarded;
         let mut outcome = Outcome {
             commit: None,
@@ -64,6 +67,7 @@ impl TargetRepository<'_> {
             drift: plan.drift.clone(),
             needs_bootstrap: plan.needs_bootstrap(),
             is_spec_dirty: false,
+            warnings,
         };
         if plan.groups.is_empty() {
             return Ok(outcome);
@@ -90,7 +94,7 @@ impl TargetRepository<'_> {
         Provenance {
             zone: zone.to_owned(),
             path: self.settings().path.clone(),
-            spec: SpecRepository::of(self.build.workspace).state(zone),
+            spec: self.build.spec_state(),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Stops a build that would delete without consent, change a secret by accident or undo newer work.
 
-use super::Destination;
-use super::base::Base;
-use crate::repo::git::{SpecRepository, SpecState};
-use crate::review::plan::{Consent, Deletion, Plan, deletion_refusals};
-use crate::text::{Finding, Findings, Result, error};
+use std::collections::HashSet;
+
+use super::base::{Base, Live, comparison_note};
+use super::{Destination, Forecast};
+use crate::review::plan::{Consent, Deletion, Plan, ZoneDiff, deletion_refusals};
+use crate::text::{Finding, Findings, Result};
 
 /// What the user has consented to.
 pub struct Permissions<'a> {
@@ -13,7 +14,7 @@ pub struct Permissions<'a> {
 }
 
 impl Permissions<'_> {
-    pub(super) const NONE: Self = Self {
+    const NONE: Self = Self {
         allow_delete: &[],
         allow_rollback: false,
     };
@@ -25,18 +26,65 @@ pub struct Guarded<'a> {
     pub plan: Plan<'a>,
     /// What the user has consented to delete.
     pub deletions: Vec<Deletion>,
+    pub warnings: Vec<Finding>,
 }
 
 impl Base<'_> {
-    /// Plans the build, and runs every guard.
+    /// Plans the build, and runs every guard against each commit that Argo CD may be reading.
     pub fn guard(&self, permissions: &Permissions) -> Result<Guarded<'_>> {
-        self.guard_with(Consent::Named(permissions.allow_delete), permissions)
+        let consent = Consent::Named(permissions.allow_delete);
+        let Some(live) = &self.live else {
+            return self.guard_with(consent, permissions);
+        };
+
+        let against_live = live
+            .base
+            .guard_with(consent, permissions)
+            .map_err(|fault| fault.noting(&comparison_note(&live.address)))?;
+        if live.is_only_one {
+            return Ok(Guarded {
+                base: self,
+                plan: self.plan(),
+                deletions: against_live.deletions,
+                warnings: [self.warnings.clone(), against_live.warnings].concat(),
+            });
+        }
+
+        let mut guarded = self.guard_with(consent, permissions)?;
+        let further = not_among(against_live.deletions, &guarded.deletions);
+        guarded.deletions.extend(further);
+        Ok(guarded)
     }
 
     /// Runs the guards against a review branch. Its deletions need no consent, since Argo CD does
     /// not watch that branch.
     pub fn guard_review_branch(&self, permissions: &Permissions) -> Result<Guarded<'_>> {
         self.guard_with(Consent::Everything, permissions)
+    }
+
+    /// The diff against what Argo CD reads, and all else that the guards would say.
+    pub fn forecast(&self) -> Forecast {
+        if let Some(live) = &self.live
+            && live.is_only_one
+        {
+            let mut forecast = live.base.forecast();
+            forecast.objections.extend_from_slice(&self.warnings);
+            return forecast;
+        }
+
+        let plan = self.plan();
+        let mut objections = self.objections(&plan, &Permissions::NONE);
+        if objections.is_empty() {
+            objections.extend(self.doubt(&plan, &Permissions::NONE));
+        }
+        if let Some(live) = &self.live {
+            objections.extend(live.further_refusals(&plan));
+        }
+        objections.extend_from_slice(&self.warnings);
+        Forecast {
+            objections,
+            diff: ZoneDiff::new(self.build.name(), &plan),
+        }
     }
 
     fn guard_with(&self, consent: Consent, permissions: &Permissions) -> Result<Guarded<'_>> {
@@ -47,20 +95,20 @@ impl Base<'_> {
         refusals.extend(deletion_refusals(&deletions, consent));
         refusals.extend(self.objections(&plan, permissions));
         refusals.checkpoint()?;
+
+        let mut warnings = self.warnings.clone();
+        warnings.extend(self.doubt(&plan, permissions));
         Ok(Guarded {
             base: self,
             plan,
             deletions,
+            warnings,
         })
     }
 
     /// What stops a build, beside its deletions.
-    pub fn objections(&self, plan: &Plan, permissions: &Permissions) -> Vec<Finding> {
-        // A preview holds no one else's work, and a build that changes nothing undoes none.
-        let may_roll_back = permissions.allow_rollback
-            || matches!(self.destination, Destination::Preview)
-            || plan.groups.is_empty();
-
+    fn objections(&self, plan: &Plan, permissions: &Permissions) -> Vec<Finding> {
+        let may_roll_back = self.may_roll_back(plan, permissions);
         let zone = &self.build.compiler.zone;
         let mut objections = plan.secret_refusals(zone, &self.build.secrets, may_roll_back);
         if !may_roll_back && let Some(rollback) = self.rollback_refusal() {
@@ -69,40 +117,41 @@ impl Base<'_> {
         objections
     }
 
-    /// The refusal, if the target was last built from a spec that is ahead of this checkout.
-    fn rollback_refusal(&self) -> Option<Finding> {
-        let published = self.last_build.as_ref()?.spec.as_ref()?;
-        let spec = SpecRepository::of(self.build.workspace);
-
-        if !spec.includes(&published.commit) {
-            return Some(rollback_error(
-                published,
-                "which this checkout does not include",
-                "pull the spec (in CI, fetch its whole history)",
-            ));
+    fn doubt(&self, plan: &Plan, permissions: &Permissions) -> Option<Finding> {
+        if self.may_roll_back(plan, permissions) {
+            return None;
         }
+        self.rollback_doubt()
+    }
 
-        if published.is_dirty
-            && let Some(checkout) = spec.state(self.build.name())
-            && checkout.commit == published.commit
-            && !checkout.is_dirty
-        {
-            return Some(rollback_error(
-                published,
-                "with changes that were never committed",
-                "have their author commit them",
-            ));
-        }
-        None
+    fn may_roll_back(&self, plan: &Plan, permissions: &Permissions) -> bool {
+        // A preview holds no one else's work, and a build that changes nothing undoes none.
+        permissions.allow_rollback
+            || matches!(self.destination, Destination::Preview)
+            || plan.groups.is_empty()
     }
 }
 
-fn rollback_error(published: &SpecState, what_is_missing: &str, next_step: &str) -> Finding {
-    let commit = &published.commit;
-    error(format!(
-        "the target was last built from spec commit {commit:.12}, {what_is_missing}"
-    ))
-    .hint(format!(
-        "{next_step}; to undo that work on purpose, add --allow-rollback"
-    ))
+impl Live<'_> {
+    /// What would stop the build here, less the deletions that the `shown` plan lists already.
+    fn further_refusals(&self, shown: &Plan) -> Vec<Finding> {
+        let plan = self.base.plan();
+        let deletions = not_among(plan.deletions(), &shown.deletions());
+
+        let mut refusals = deletion_refusals(&deletions, Consent::Named(&[]));
+        refusals.extend(self.base.objections(&plan, &Permissions::NONE));
+        for refusal in &mut refusals {
+            refusal.message = format!("compared with {}, {}", self.address, refusal.message);
+        }
+        refusals
+    }
+}
+
+fn not_among(mut deletions: Vec<Deletion>, listed: &[Deletion]) -> Vec<Deletion> {
+    let listed: HashSet<(&str, bool)> = listed
+        .iter()
+        .map(|deletion| (deletion.description.as_str(), deletion.is_protected))
+        .collect();
+    deletions.retain(|deletion| !listed.contains(&(&deletion.description, deletion.is_protected)));
+    deletions
 }

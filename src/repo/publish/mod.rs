@@ -4,14 +4,21 @@
 //! [`Build::publish`] then guards and commits. They are two calls because every zone of a command
 //! is compiled before any is published.
 
+mod address;
 mod base;
+mod clone_base;
 mod commit;
 mod guard;
+mod live;
 mod message;
 mod ownership;
 mod push;
+mod remote_base;
+mod rollback;
 mod spec_files;
 mod target;
+
+use std::collections::BTreeSet;
 
 pub use commit::Outcome;
 pub use guard::Permissions;
@@ -39,12 +46,14 @@ pub struct Build<'a> {
     /// `addons.lock`, if it must change.
     new_lock: Option<Lock>,
     files: Files,
+    /// The files and folders of the spec repository that the build depends on.
+    inputs: BTreeSet<String>,
 }
 
 /// What publishing a build would do.
 pub struct Forecast {
     pub diff: ZoneDiff,
-    /// What would stop it, beside the deletions that the diff lists.
+    /// What would stop it, beside the deletions that the diff lists, and what it would warn of.
     pub objections: Vec<Finding>,
 }
 
@@ -56,13 +65,17 @@ impl<'a> Build<'a> {
         sealing: Sealing,
         findings: &mut Findings,
     ) -> Result<Self> {
-        let inputs = inputs::read(workspace, zone, findings)?;
-        let compiler = Compiler::new(inputs, findings)?;
+        // What was read for another zone is no input of this one.
+        workspace.take_paths_read();
+        let compiler = inputs::load(workspace, zone, findings)?;
         let secrets = spec_files::gather_secrets(workspace, &compiler.zone, sealing, findings);
         let new_lock = spec_files::lock_to_write(&compiler, sealing, findings);
 
         let progress = Progress::new("Compiling", compiler.zone.environments.len());
         let files = compiler.files(&secrets.files, || progress.step(), findings);
+
+        let inputs = spec_files::inputs(workspace, zone, &secrets);
+        spec_files::warn_of_ignored(workspace, &inputs, findings);
 
         // The zone's waivers are applied to what is left: findings about overlays' files and sealed
         // files, which belong to no cluster or environment.
@@ -75,6 +88,7 @@ impl<'a> Build<'a> {
             secrets,
             new_lock,
             files,
+            inputs,
         })
     }
 
@@ -160,13 +174,7 @@ impl<'a> Build<'a> {
     }
 
     pub fn forecast(&self, destination: Destination) -> Result<Forecast> {
-        self.with_base(destination, |base| {
-            let plan = base.plan();
-            Forecast {
-                objections: base.objections(&plan, &Permissions::NONE),
-                diff: ZoneDiff::new(self.name(), &plan),
-            }
-        })
+        self.with_base(destination, |base| base.forecast())
     }
 
     pub fn name(&self) -> &str {

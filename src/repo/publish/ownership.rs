@@ -2,12 +2,12 @@
 //! is in it. The folder's *marker*, its `zonegen.yaml`, names the zone that wrote it.
 
 use git2::Oid;
-use serde_json::Value;
 
+use super::target::TargetRepository;
 use crate::compile::layout::File;
 use crate::compile::parameters::Marker;
 use crate::repo::git::{Provenance, Repository};
-use crate::text::{Finding, Result, Source, code, yaml};
+use crate::text::{Finding, Result, Source, code, warning, yaml};
 use crate::zone::model::Zone;
 
 code! {
@@ -73,9 +73,7 @@ pub fn read_marker(
 /// Refuses a folder unless its marker names this zone, in a format that this zonegen knows.
 /// `marker_text` is `None` if the folder has no marker.
 pub fn check_marker(zone: &Zone, marker_text: Option<String>) -> Result<(), Finding> {
-    // A marker that is absent or not YAML reads as one that names no zone, which is refused.
-    let document = marker_text.and_then(parse_marker).unwrap_or_default();
-    let marker = Marker::read(&document);
+    let marker = parse_marker(marker_text);
     let folder = format!("the target's folder {}", zone.target.path);
 
     if marker.zone.is_empty() {
@@ -96,9 +94,63 @@ pub fn check_marker(zone: &Zone, marker_text: Option<String>) -> Result<(), Find
     Ok(())
 }
 
-fn parse_marker(text: String) -> Option<Value> {
-    let document = yaml::parse_one(Source::new(&*File::Marker.path(), text)).ok()?;
-    Some(document.to_value())
+/// A marker that is absent or not YAML reads as one that names no zone.
+fn parse_marker(text: Option<String>) -> Marker {
+    let source = Source::new(&*File::Marker.path(), text.unwrap_or_default());
+    let document = yaml::parse_one(source).map(|document| document.to_value());
+    Marker::read(&document.unwrap_or_default())
+}
+
+/// A folder of the target that has a marker.
+struct ZoneFolder {
+    path: String,
+    zone: String,
+}
+
+fn zone_folders(repository: &Repository, commit: Oid) -> Result<Vec<ZoneFolder>> {
+    let mut folders = Vec::new();
+    for path in repository.folders_with(commit, &File::Marker.path())? {
+        let zone = parse_marker(read_marker(repository, Some(commit), &path)?).zone;
+        folders.push(ZoneFolder { path, zone });
+    }
+    Ok(folders)
+}
+
+/// The path of the zone's folder in a commit: `target.path`, or else any with the zone's marker.
+pub fn find_folder(zone: &Zone, repository: &Repository, commit: Oid) -> Result<Option<String>> {
+    let path = &zone.target.path;
+    let owner = parse_marker(read_marker(repository, Some(commit), path)?).zone;
+    // A hand edit may have spoilt the marker, and the folder is live all the same.
+    let root = format!("{path}/{}", File::Root.path());
+    if owner == zone.name.value
+        || (owner.is_empty() && repository.read(Some(commit), &root)?.is_some())
+    {
+        return Ok(Some(path.clone()));
+    }
+
+    let mut folders = zone_folders(repository, commit)?.into_iter();
+    let own = folders.find(|folder| folder.zone == zone.name.value);
+    Ok(own.map(|folder| folder.path))
+}
+
+/// Where the zone was before `target.path` changed, if it is still there. The markers tell even
+/// where the history has no build, as in a shallow clone.
+fn former_folder(
+    zone: &Zone,
+    repository: &Repository,
+    tip: Option<Oid>,
+    last_build: Option<&Provenance>,
+) -> Result<Option<String>> {
+    let Some(commit) = tip else {
+        return Ok(None);
+    };
+    if let Some(Provenance { path, .. }) = last_build
+        && *path != zone.target.path
+        && read_marker(repository, tip, path)?.is_some()
+    {
+        return Ok(Some(path.clone()));
+    }
+    Ok(find_folder(zone, repository, commit)?.filter(|path| *path != zone.target.path))
 }
 
 /// Refuses a second folder for the zone, and a folder inside another zone's.
@@ -109,10 +161,8 @@ pub fn check_path(
     last_build: Option<&Provenance>,
 ) -> Result<()> {
     let path = &zone.target.path;
-    if let Some(Provenance { path: old_path, .. }) = last_build
-        && old_path != path
-        && read_marker(repository, tip, old_path)?.is_some()
-    {
+    if let Some(old_path) = former_folder(zone, repository, tip, last_build)? {
+        let old_path = old_path.escape_debug();
         let message = format!("the target has this zone in {old_path}, where Argo CD reads it");
         let hint = format!(
             "set `target.path` back, \
@@ -131,4 +181,36 @@ pub fn check_path(
         }
     }
     Ok(())
+}
+
+impl TargetRepository<'_> {
+    /// For a zone that is new to the commit `tip`: a warning for each zone there that it may have
+    /// been renamed from.
+    pub fn renamed_zone_warnings(&self, tip: Option<Oid>) -> Result<Vec<Finding>> {
+        let own_folder = self.repository.folder(tip, &self.settings().path)?;
+        let (Some(commit), None) = (tip, own_folder) else {
+            return Ok(Vec::new());
+        };
+
+        let declared = self.build.workspace.zones(None)?;
+        let mut warnings = Vec::new();
+        for ZoneFolder { path, zone } in zone_folders(&self.repository, commit)? {
+            if zone.is_empty()
+                || declared.contains(&zone)
+                || !self.may_be_from_this_spec(commit, &zone)
+            {
+                continue;
+            }
+            let (name, old_name) = (self.build.name(), zone.escape_debug());
+            let message = format!(
+                "zone {name} is new to the target, which still has zone {old_name} in {}",
+                path.escape_debug()
+            );
+            warnings.push(warning(message).hint(format!(
+                "if {old_name} was renamed, name it {old_name} again: \
+                 Argo CD goes on reading that folder, and no build of {name} reaches it"
+            )));
+        }
+        Ok(warnings)
+    }
 }

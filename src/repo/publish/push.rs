@@ -9,7 +9,7 @@ use super::guard::Guarded;
 use super::target::TargetRepository;
 use super::{Outcome, Permissions};
 use crate::repo::git::{Push, ReferenceUpdate};
-use crate::text::{Finding, Result};
+use crate::text::{Finding, Result, error};
 
 const MOST_ATTEMPTS: u32 = 16;
 
@@ -34,9 +34,10 @@ impl TargetRepository<'_> {
             return self.push_for_review(watched, branch, permissions);
         }
 
+        self.check_preview_is_disposable()?;
         let tip = watched.base.tip;
         let outcome = self.write_commit(watched, &self.settings().branch)?;
-        let attempt = self.send(outcome, tip)?;
+        let attempt = self.send(outcome)?;
         if let Attempt::Landed(outcome) = &attempt
             && let Some(published) = outcome.commit.or(tip)
         {
@@ -53,7 +54,7 @@ impl TargetRepository<'_> {
         branch: &str,
         permissions: &Permissions,
     ) -> Result<Attempt> {
-        let review_tip = self.remote().fetch(branch)?;
+        let review_tip = self.remote().fetched_tip(branch)?;
         let has_own_commits = match (review_tip, watched.base.tip) {
             (None, _) => false,
             (Some(_), None) => true,
@@ -65,22 +66,40 @@ impl TargetRepository<'_> {
             let mut review = base.guard_review_branch(permissions)?;
             // Deletions are counted from the watched branch, into which this one will be merged.
             review.deletions = watched.deletions;
+            review.warnings = watched.warnings;
             self.write_commit(review, branch)?
         } else {
             self.write_commit(watched, branch)?
         };
-        self.send(outcome, review_tip)
+        self.send(outcome)
     }
 
-    /// Pushes the outcome's commit, if it has one. `seen` is where its branch was when fetched.
-    fn send(&self, outcome: Outcome, seen: Option<Oid>) -> Result<Attempt> {
+    /// Pushes the outcome's commit, if it has one.
+    fn send(&self, outcome: Outcome) -> Result<Attempt> {
         let Some(commit) = outcome.commit else {
             return Ok(Attempt::Landed(outcome));
         };
-        Ok(match self.remote().push(commit, &outcome.branch, seen)? {
+        Ok(match self.remote().push(commit, &outcome.branch)? {
             Push::Landed => Attempt::Landed(outcome),
             Push::Raced(refusal) => Attempt::Raced(refusal),
         })
+    }
+
+    /// Refuses to go on if `out/<zone>` has someone's own commit, which [`Self::replace_preview`]
+    /// would drop from its branch.
+    fn check_preview_is_disposable(&self) -> Result<()> {
+        if let Some(preview) = self.repository.tip(&self.working_reference()?)?
+            && let Some(commit) = self.repository.unpushed_work(preview)?
+        {
+            let (zone, commit) = (self.build.name(), commit.to_string());
+            let message = format!(
+                "a push replaces out/{zone}, whose commit {commit:.7} is neither zonegen's nor on \
+                 the remote"
+            );
+            let hint = format!("move out/{zone} away, or delete it; for a clone, use --repo");
+            return Err(error(message).hint(hint).into());
+        }
+        Ok(())
     }
 
     /// Checks out what was published in `out/<zone>`.
@@ -90,6 +109,7 @@ impl TargetRepository<'_> {
         let reference = self.working_reference()?;
         let preview = repository.tip(&reference)?;
 
+        repository.set_last_published(published)?;
         repository.check_out_others_changes(preview, published, path)?;
         // The survey is given no changes: those only serve to find hand edits, which a push does
         // not report.

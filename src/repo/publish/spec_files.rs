@@ -1,14 +1,15 @@
 //! The files that a build adds to the spec repository: newly sealed secrets, and `addons.lock`.
-//! They are worked out in memory, and written only once the guards have passed.
+//! They are worked out in memory, and written only once the guards have passed. And whether
+//! git has all that a build reads there.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::Build;
 use crate::compile::Compiler;
-use crate::repo::git::SpecRepository;
+use crate::repo::git::{SpecRepository, SpecState};
 use crate::repo::secrets::{self, Sealing};
 use crate::repo::workspace::{FileEdit, Undo, Workspace};
-use crate::text::{Findings, Result, code, quoted};
+use crate::text::{Findings, Result, code, quoted, warning};
 use crate::zone::catalog::Lock;
 use crate::zone::model::Zone;
 use crate::zone::sealed::{self, Gathered};
@@ -30,6 +31,49 @@ code! {
     }
 }
 
+code! {
+    IGNORED_BY_GIT {
+        name: "ignored-by-git",
+        severity: Warning,
+        waivable: true,
+        finds: "git ignores a file that a build reads, such as a sealed file or `addons.lock`.",
+        why: "It never gets committed, so any other checkout builds without it, and generates \
+            its secrets anew.",
+        example: "
+            $ git init --quiet && echo secrets/ > .gitignore
+            $ zonegen check
+        ",
+        fix: "Remove the pattern that `git check-ignore --verbose` shows, and commit the files. \
+            Sealed files are encrypted, and belong in git.",
+    }
+}
+
+/// The files and folders that a build depends on, once all have been read. A folder stands for the
+/// files that may have been deleted from it.
+pub fn inputs(workspace: &Workspace, zone: &str, secrets: &Gathered) -> BTreeSet<String> {
+    let mut inputs = workspace.take_paths_read();
+    inputs.insert(format!("zones/{zone}"));
+    for reference in &secrets.fresh {
+        inputs.insert(sealed::path(zone, reference));
+    }
+    inputs
+}
+
+pub fn warn_of_ignored(workspace: &Workspace, inputs: &BTreeSet<String>, findings: &mut Findings) {
+    let ignored = SpecRepository::of(workspace).ignored(inputs);
+    let Some(first) = ignored.first() else {
+        return;
+    };
+    let more = match ignored.len() - 1 {
+        0 => String::new(),
+        others => format!(" and {others} more"),
+    };
+    let message =
+        format!("git ignores {first}{more}, so files that the build reads are not committed");
+    let hint = "remove the pattern that `git check-ignore --verbose` shows, and commit the files";
+    findings.push(IGNORED_BY_GIT.finding(message).in_file(first, 1).hint(hint));
+}
+
 /// Every sealed file of the zone. It is an error if a file is missing and git still has it, since
 /// sealing the secret afresh would change its values.
 pub fn gather_secrets(
@@ -43,7 +87,16 @@ pub fn gather_secrets(
         return gathered;
     }
 
-    let committed = SpecRepository::of(workspace).sealed_files(&zone.name);
+    let spec = SpecRepository::of(workspace);
+    if let Some(cause) = spec.fault() {
+        let message = format!(
+            "cannot tell whether the secrets to seal are new or were lost, \
+             since git cannot read the spec repository:\n{cause}"
+        );
+        findings.push(warning(message).hint("make `git status` work there"));
+    }
+
+    let committed = spec.sealed_files(&zone.name);
     let lost: HashSet<_> = gathered
         .fresh
         .iter()
@@ -97,6 +150,11 @@ impl<'a> Build<'a> {
             paths.push(Lock::path(self.name()));
         }
         paths
+    }
+
+    /// The spec's commit, and whether the build's inputs are all in it.
+    pub(super) fn spec_state(&self) -> Option<SpecState> {
+        SpecRepository::of(self.workspace).state(&self.inputs)
     }
 
     pub(super) fn write_spec_files(&self) -> Result<Undo<'a>> {

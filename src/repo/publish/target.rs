@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Build;
 use crate::repo::git::{Remote, Repository, Snapshot, TargetFolder};
-use crate::text::Result;
+use crate::text::{Result, error};
 use crate::zone::model::Target;
 
 #[derive(Clone, Copy)]
@@ -70,6 +70,11 @@ impl<'a> TargetRepository<'a> {
 
 fn open_preview(build: &Build) -> Result<Repository> {
     let path = preview_path(build);
+    if path.is_symlink() {
+        let linked = error(format!("out/{} is a link", build.name()))
+            .hint("remove it, since zonegen rewrites the history there; for a clone, use --repo");
+        return Err(linked.into());
+    }
     if !has_preview(build) {
         let target = &build.compiler.zone.target;
         Repository::create(&path, &target.branch, &target.repo)?;

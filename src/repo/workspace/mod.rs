@@ -2,13 +2,17 @@
 //!
 //! Paths are given from the repository's root, and messages show them so.
 
+mod sync;
 mod write;
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fs, io, mem};
 
 use rayon::prelude::*;
 
+pub use sync::sync;
 pub use write::{FileEdit, Undo, remove_empty_parents};
 
 use super::disk;
@@ -66,6 +70,8 @@ code! {
 pub struct Workspace {
     /// With every link resolved, so that [`Self::confine`] can compare real paths with it.
     root: PathBuf,
+    /// See [`Self::take_paths_read`].
+    paths_read: Mutex<BTreeSet<String>>,
 }
 
 /// Something in a folder.
@@ -81,7 +87,10 @@ impl Workspace {
         let root = root
             .canonicalize()
             .context(|| format!("cannot open {}", root.display()))?;
-        Ok(Self { root })
+        Ok(Self {
+            root,
+            paths_read: Mutex::default(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -149,7 +158,16 @@ impl Workspace {
     }
 
     pub fn read(&self, relative: &str) -> Result<Source> {
-        disk::read_source(&self.confine(relative)?, relative)
+        let real = self.confine(relative)?;
+        self.note_as_read(&self.path(relative));
+        self.note_as_read(&real);
+        disk::read_source(&real, relative)
+    }
+
+    /// The files that were [read](Self::read), and the folders whose [files](Self::files) were
+    /// listed, since the last call. A link is there with the file that it leads to.
+    pub fn take_paths_read(&self) -> BTreeSet<String> {
+        mem::take(&mut self.paths_read())
     }
 
     /// A file's real path, which neither `..` nor a link may take out of the repository.
@@ -178,12 +196,32 @@ impl Workspace {
 
     /// Every file below a folder, by its path from that folder, without hidden ones.
     pub fn files(&self, folder: &str) -> Result<Vec<String>> {
+        self.note_as_read(&self.path(folder));
         let below_each: Vec<Vec<String>> = self
             .children(folder)?
             .into_par_iter()
             .map(|child| self.files_of_child(folder, child))
             .collect::<Result<_>>()?;
         Ok(below_each.into_iter().flatten().collect())
+    }
+
+    fn note_as_read(&self, path: &Path) {
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return;
+        };
+        // A path with `..` in it is noted only by the real path that it leads to.
+        let plain: PathBuf = inside.components().collect();
+        if plain.file_name().is_some()
+            && !plain.components().any(|step| step == Component::ParentDir)
+        {
+            self.paths_read().insert(plain.display().to_string());
+        }
+    }
+
+    fn paths_read(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.paths_read
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether a real path is inside the spec repository. `.git` counts as outside: it is not part

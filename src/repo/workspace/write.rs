@@ -1,8 +1,9 @@
 //! Changes files of the spec repository: all of them, or none.
 //!
-//! Each file is written beside its place and then renamed, so that a killed run never leaves half
-//! of one.
+//! Each file is written beside its place, synced to disk and then renamed, so that neither a killed
+//! run nor a loss of power leaves half of one.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -12,6 +13,8 @@ use rayon::prelude::*;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::Workspace;
+use super::sync::{sync, sync_all};
+use crate::repo::wait;
 use crate::text::{Context, Result};
 
 /// A change to one file, by its path in the spec repository.
@@ -45,10 +48,8 @@ impl Workspace {
     /// Keeps other zonegen processes off a zone until the result is dropped. The system releases
     /// the lock after a crash.
     pub fn lock(&self, zone: &str) -> Result<File> {
-        let cannot_lock = || format!("cannot lock zones/{zone}");
-        let folder = File::open(self.path(&format!("zones/{zone}"))).context(cannot_lock)?;
-        folder.lock().context(cannot_lock)?;
-        Ok(folder)
+        let folder = format!("zones/{zone}");
+        wait::lock(&self.path(&folder), &folder)
     }
 
     /// Locks each of the zones in turn, as [`Self::lock`] does.
@@ -58,11 +59,27 @@ impl Workspace {
 
     /// Makes all of the edits, or none.
     pub fn write(&self, edits: &[FileEdit]) -> Result<Undo<'_>> {
+        let written = self.write_or_undo(edits);
+        if written.is_err() {
+            // Folders that were made for the files would pass for a zone that exists.
+            for edit in edits {
+                remove_empty_parents(&self.path(edit.path()), self.root());
+            }
+        }
+        written
+    }
+
+    fn write_or_undo(&self, edits: &[FileEdit]) -> Result<Undo<'_>> {
         // Every file is written before any is moved in, so that a full disk changes nothing.
         let changes: Vec<StagedChange> = edits
             .par_iter()
             .map(|edit| self.stage_change(edit))
             .collect::<Result<_>>()?;
+        let staged: Vec<&Path> = changes
+            .iter()
+            .filter_map(|change| change.replacement.as_deref())
+            .collect();
+        sync_all(&staged)?;
 
         // If a change fails, `undo` is dropped, and takes back the ones before it.
         let mut undo = Undo {
@@ -72,6 +89,15 @@ impl Workspace {
         for change in changes {
             undo.backups.push(change.apply()?);
         }
+
+        // A file's name is kept in its folder, and a new folder's in the one above.
+        let folders: BTreeSet<&Path> = undo
+            .backups
+            .iter()
+            .flat_map(|backup| backup.path.ancestors().skip(1))
+            .filter(|folder| folder.starts_with(self.root()))
+            .collect();
+        sync_all(&Vec::from_iter(folders))?;
         Ok(undo)
     }
 
@@ -132,7 +158,9 @@ impl Drop for Undo<'_> {
     fn drop(&mut self) {
         for Backup { path, content } in self.backups.drain(..) {
             if let Some(content) = content {
-                if let Ok(original) = write_beside(&path, &content) {
+                if let Ok(original) = write_beside(&path, &content)
+                    && sync(&original).is_ok()
+                {
                     let _ = original.persist(&path);
                 }
             } else {
