@@ -52,7 +52,7 @@ impl Remote<'_> {
             .journal()
             .record(&references, || self.fetch_into(&prefix))?;
 
-        // What was fetched is returned, and not what was listed: a branch may have moved in between.
+        // A branch may have moved since it was listed, so what was fetched is returned.
         self.repository.branches_below(&prefix)
     }
 
