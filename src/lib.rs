@@ -40,6 +40,7 @@ pub mod fuzzing {
     pub use crate::compile::overlay::Overlay;
     pub use crate::compile::{Compiler, Inputs};
     pub use crate::kube::{Image, Port, Quantity, Version, app_project, names, selector};
+    pub use crate::repo::git::Provenance;
     pub use crate::repo::secrets::{open, read_import};
     pub use crate::review::reach;
     pub use crate::sops::{Identities, Identity, Recipient, decrypt, encrypt};

@@ -1,14 +1,14 @@
 //! The readers of text that may hold credentials never panic: .env files and Secrets for `secret
 //! import`, kubeconfigs, and the search for passwords in values, URLs and quoted lines.
+//! Nor does the reader of the trailers in a commit's message.
 #![no_main]
 
 use std::hint::black_box;
 use std::path::Path;
 
+use serde_json::json;
 use zonegen::fuzzing::yaml::{self, Node};
-use zonegen::fuzzing::{
-    Connection, Source, address_holds_credential, looks_secret, read_import, redact,
-};
+use zonegen::fuzzing::{Connection, Provenance, Source, credentials, read_import};
 
 /// With one of these keys a reader would open files of this machine: those that a kubeconfig
 /// names, or the user's age keys.
@@ -22,13 +22,27 @@ const KEYS_THAT_OPEN_FILES: [&str; 5] = [
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (name, value) = input.split_once('=').unwrap_or(("", input));
-    black_box(looks_secret(name, value));
-    black_box(address_holds_credential(input));
-    black_box(redact(input));
+    let data = json!({name: value});
+    black_box(credentials::find_credentials(&data));
+    black_box(credentials::hide(&data));
+    black_box(credentials::address_holds_credential(input));
+    black_box(credentials::redact(input));
+    for secret in credentials::secrets_in_lines(input) {
+        assert!(input.get(secret).is_some());
+    }
+
+    if let Some(provenance) = Provenance::parse(input, "acme") {
+        let trailers = provenance.to_string();
+        let again = Provenance::parse(&trailers, "acme").unwrap();
+        assert_eq!(again.to_string(), trailers);
+    }
 
     let source = || Source::new("input", input);
-    if yaml::parse(source()).is_ok_and(|documents| documents.iter().any(opens_files)) {
-        return;
+    for document in yaml::parse(source()).unwrap_or_default() {
+        black_box(credentials::hide(&document.to_value()));
+        if opens_files(&document) {
+            return;
+        }
     }
     if let Err(error) = read_import(source(), None) {
         black_box(error.to_string());

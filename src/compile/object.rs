@@ -55,6 +55,22 @@ struct FieldCause {
     cause: Cause,
 }
 
+/// All that has decided one field.
+pub struct History<'a> {
+    pointer: String,
+    /// See [`Object::origin`].
+    origin: &'a Cause,
+    /// See [`Object::overlay_changes`].
+    changes: Vec<(&'a str, &'a Cause)>,
+}
+
+impl<'a> History<'a> {
+    /// What decided the field last.
+    pub fn cause(&self) -> &'a Cause {
+        self.changes.last().map_or(self.origin, |(_, cause)| cause)
+    }
+}
+
 impl Object {
     pub fn new(file: impl Into<Cow<'static, str>>, body: Value, cause: impl Into<Cause>) -> Self {
         Self {
@@ -94,35 +110,83 @@ impl Object {
             .map(|field| (field.pointer.as_ref(), &field.cause))
     }
 
-    /// Gives the field at `to` the causes of the field at `from` in `original`, from which it was
-    /// copied.
-    pub fn inherit(&mut self, to: &str, original: &Self, from: &str) {
-        self.record_cause(to.to_owned(), original.origin(from).clone());
-        for (pointer, cause) in original.overlay_changes(from) {
-            // A change to something around `from` counts as a change to all of `to`.
-            let below = pointer.strip_prefix(from).unwrap_or_default();
+    /// Gives the field at `to` the causes of a field of another object, from which it was copied.
+    pub fn inherit(&mut self, to: &str, from: &History) {
+        self.record_cause(to.to_owned(), from.origin.clone());
+        for &(pointer, cause) in &from.changes {
+            // A change to something around the field counts as a change to all of `to`.
+            let below = pointer.strip_prefix(&from.pointer).unwrap_or_default();
             self.record_cause(format!("{to}{below}"), cause.clone());
         }
     }
 
+    pub fn history<'a>(&'a self, pointer: &'a str) -> History<'a> {
+        History {
+            pointer: pointer.to_owned(),
+            origin: self.origin(pointer),
+            changes: self.overlay_changes(pointer).collect(),
+        }
+    }
+
+    /// The history of each item of a list. It reads the causes once for all the items.
+    pub fn item_histories(&self, list: &str) -> Vec<History<'_>> {
+        let length = self
+            .body
+            .pointer(list)
+            .map_or(0, |found| found.items().len());
+        let origin = self.origin(list);
+        let mut histories: Vec<History> = (0..length)
+            .map(|position| History {
+                pointer: format!("{list}/{position}"),
+                origin,
+                changes: Vec::new(),
+            })
+            .collect();
+
+        for (pointer, cause) in self.field_causes() {
+            if cause.is_overlay() && is_within(list, pointer) {
+                for history in &mut histories {
+                    history.changes.push((pointer, cause));
+                }
+            } else if let Some(history) =
+                position_in(list, pointer).and_then(|at| histories.get_mut(at))
+            {
+                if cause.is_overlay() {
+                    history.changes.push((pointer, cause));
+                } else if pointer == history.pointer {
+                    history.origin = cause;
+                }
+            }
+        }
+        histories
+    }
+
     /// Replaces the body with an overlay's version, and records each field that this changes.
     pub fn change(&mut self, body: Value, patch: &Span) {
-        let old = std::mem::replace(&mut self.body, body);
-        self.field_causes.retain_mut(|field| {
-            match fate_of_field(&field.pointer, &old, &self.body) {
-                FieldFate::Stays => true,
-                FieldFate::Moves(pointer) => {
-                    field.pointer = pointer.into();
-                    true
-                }
-                FieldFate::Removed => false,
-            }
-        });
+        let old = std::mem::take(&mut self.body);
+        self.record_change(&old, &body, patch);
+        self.body = body;
+    }
 
-        for change in kube::changes(&old, &self.body) {
+    /// Records each field that an overlay has changed. `old` and `new` may leave out the entries of
+    /// maps that it has not.
+    pub fn record_change(&mut self, old: &Value, new: &Value, patch: &Span) {
+        if holds_list(old) {
+            self.field_causes
+                .retain_mut(|field| match fate_of_field(&field.pointer, old, new) {
+                    FieldFate::Stays => true,
+                    FieldFate::Moves(pointer) => {
+                        field.pointer = pointer.into();
+                        true
+                    }
+                    FieldFate::Removed => false,
+                });
+        }
+
+        for change in kube::changes(old, new) {
             // A change to the whole object has no parent, and so is in no list.
             let (parent, _) = change.pointer.rsplit_once('/').unwrap_or_default();
-            let is_in_list = self.body.pointer(parent).is_some_and(Value::is_array);
+            let is_in_list = new.pointer(parent).is_some_and(Value::is_array);
             // A removed item's position now belongs to another item, so the removal is recorded at
             // `-`, JSON Pointer's name for the end of the list.
             let pointer = if is_in_list && change.new.is_none() {
@@ -210,6 +274,16 @@ impl fmt::Display for Cause {
             Self::Catalog(entry) => write!(f, "catalogue: {entry}"),
         }
     }
+}
+
+/// The position of the item of `list` that the pointer leads to, or into.
+fn position_in(list: &str, pointer: &str) -> Option<usize> {
+    let below = pointer.strip_prefix(list)?.strip_prefix('/')?;
+    below.split('/').next()?.parse().ok()
+}
+
+fn holds_list(value: &Value) -> bool {
+    value.is_array() || value.entries().any(|(_, field)| holds_list(field))
 }
 
 /// What a patch does to a field with a recorded cause, which may be in an item of a list.

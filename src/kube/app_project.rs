@@ -1,7 +1,6 @@
 //! What an Argo CD AppProject permits: the sources and destinations of its Applications, and the
 //! objects that they apply.
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::{Lenient, Manifest, kinds};
@@ -152,12 +151,12 @@ fn permits(pattern: &Value, text: &str) -> bool {
 }
 
 fn matches_name(pattern: &str, name: &str) -> bool {
-    matches_glob(pattern, name, ".*")
+    matches_glob(pattern, name, None)
 }
 
 /// In a URL `*` stops at a slash, and `**` does not.
 fn matches_repo(pattern: &str, repo: &str) -> bool {
-    matches_glob(&normal_url(pattern), &normal_url(repo), "[^/]*")
+    matches_glob(&normal_url(pattern), &normal_url(repo), Some('/'))
 }
 
 fn normal_url(url: &str) -> String {
@@ -166,20 +165,35 @@ fn normal_url(url: &str) -> String {
         .to_lowercase()
 }
 
-/// `star` is the regular expression that a single `*` stands for, unless it is the whole pattern.
-fn matches_glob(pattern: &str, text: &str, star: &str) -> bool {
+/// A single `*` stops at the `separator`, unless it is the whole pattern.
+fn matches_glob(pattern: &str, text: &str, separator: Option<char>) -> bool {
     if pattern == "*" {
         return true;
     }
     if !pattern.contains(['*', '?']) {
         return pattern == literal(text);
     }
-    let expression = regex::escape(pattern)
-        .replace(r"\*\*", ".*")
-        .replace(r"\*", star)
-        .replace(r"\?", ".");
-    // The pattern is escaped, so only an enormous one fails to compile, and then matches nothing.
-    Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(text))
+
+    let text: Vec<char> = text.chars().collect();
+    // For each length, whether the pattern so far matches that much of the text.
+    let mut matched = vec![false; text.len() + 1];
+    matched[0] = true;
+
+    let mut signs = pattern.chars().peekable();
+    while let Some(sign) = signs.next() {
+        if sign == '*' {
+            let is_double = signs.next_if_eq(&'*').is_some();
+            for (at, &letter) in text.iter().enumerate() {
+                matched[at + 1] |= matched[at] && (is_double || Some(letter) != separator);
+            }
+        } else {
+            for (at, &letter) in text.iter().enumerate().rev() {
+                matched[at + 1] = matched[at] && (sign == '?' || sign == letter);
+            }
+            matched[0] = false;
+        }
+    }
+    matched[text.len()]
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ mod quantity;
 #[cfg(test)]
 mod random;
 pub mod selector;
+mod shortlist;
 pub mod traffic;
 mod version;
 
@@ -27,6 +28,7 @@ pub use kinds::Kind;
 pub use manifest::{Lenient, Manifest, WHOLE_OBJECT, slot};
 pub use port::Port;
 pub use quantity::Quantity;
+pub use shortlist::Shortlist;
 pub use version::Version;
 
 use crate::text::yaml::choice;

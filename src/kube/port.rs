@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use super::{Lenient, names};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Port {
     /// One of [`PROTOCOLS`].
     protocol: &'static str,
     numbers: Numbers,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Numbers {
     /// The first and the last, which are the same for a single port.
     Range(u16, u16),

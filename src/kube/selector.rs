@@ -23,6 +23,17 @@ pub fn matches(selector: &Value, labels: &Labels) -> bool {
             .all(|expression| holds(expression, labels))
 }
 
+/// The labels that everything which the selector matches has, with that very value.
+pub fn required_labels(selector: &Value) -> Vec<(String, String)> {
+    let mut required = Vec::from_iter(selector["matchLabels"].to_labels());
+    for expression in expressions(selector) {
+        if let ("In", [only]) = (expression["operator"].text(), expression["values"].items()) {
+            required.push((expression["key"].text().to_owned(), only.text().to_owned()));
+        }
+    }
+    required
+}
+
 /// Whether everything that `narrow` selects is surely selected by `wide`. In doubt, `false`.
 pub fn covers(wide: &Value, narrow: &Value) -> bool {
     let has_labels_of_wide = wide["matchLabels"]

@@ -88,8 +88,7 @@ fn check_dependency_in_time(
     }
 
     let mut providers = install
-        .resources
-        .iter()
+        .providing(need.name)
         .filter(|other| provides(other.body));
     let Some(first) = providers.next() else {
         return;
@@ -143,7 +142,7 @@ fn check_policies_in_time(workload: &Workload, install: &Install, report: &mut L
     let in_force = network_policy::egress_policies_in_force(workload, install);
     let open: Vec<Flow> = in_force.into_iter().flat_map(traffic::flows).collect();
 
-    for policy in &install.resources {
+    for policy in install.policies_for(workload) {
         if network_policy::limits_egress(policy.body, workload)
             && order::is_installed(policy.body)
             && opens_egress_beyond(policy.body, &open)

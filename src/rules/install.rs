@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Located;
 use super::field::Field;
+use super::index::Index;
 use crate::kube::{Labels, Lenient, Level, Manifest, Version, kinds};
 
 /// Manifests that one sync, or one Helm release, applies.
@@ -12,6 +13,7 @@ pub struct Install<'a> {
     /// Those of the resources that run pods.
     pub workloads: Vec<Workload<'a>>,
     pub surroundings: &'a Surroundings<'a>,
+    pub index: Index<'a>,
 }
 
 /// Where the manifests are going.
@@ -61,11 +63,35 @@ impl<'a> Install<'a> {
                 position,
             });
         }
+        let workloads: Vec<Workload> = resources.iter().filter_map(Workload::of).collect();
         Self {
-            workloads: resources.iter().filter_map(Workload::of).collect(),
+            index: Index::new(&resources, &workloads),
+            workloads,
             resources,
             surroundings,
         }
+    }
+
+    /// The manifests that are, or that make, an object of this name.
+    pub fn providing(&self, name: &str) -> impl Iterator<Item = &InstallResource<'a>> {
+        self.at(self.index.providing(name).iter().copied())
+    }
+
+    /// The bindings that have a subject of this name.
+    pub fn binding(&self, subject: &str) -> impl Iterator<Item = &InstallResource<'a>> {
+        self.at(self.index.binding(subject).iter().copied())
+    }
+
+    /// The network policies that may select the workload's pods. No other does.
+    pub fn policies_for(&self, workload: &Workload) -> impl Iterator<Item = &InstallResource<'a>> {
+        self.at(self.index.policies_for(&workload.labels).into_iter())
+    }
+
+    fn at(
+        &self,
+        positions: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = &InstallResource<'a>> {
+        positions.map(|position| &self.resources[position])
     }
 }
 

@@ -18,6 +18,7 @@ mod tenant_rules;
 // What they work with
 mod document;
 mod field;
+mod index;
 mod install;
 mod needs;
 mod order;

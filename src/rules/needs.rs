@@ -1,5 +1,7 @@
 //! The objects that a pod cannot do without, and the manifests that bring them about.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::field::Field;
@@ -84,7 +86,7 @@ pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Nee
         });
     };
 
-    for resource in &install.resources {
+    for resource in install.binding(account.text()) {
         let binding = resource.body;
         if !has_subject(binding, account.text()) || !order::is_installed(binding) {
             continue;
@@ -155,4 +157,19 @@ fn makes_secret(manifest: &Value, name: &str) -> bool {
     } else {
         manifest.is(kinds::SEALED_SECRET) && manifest.name() == name
     }
+}
+
+/// Every name under which the manifest could meet a need. [`Need::is_met_by`] decides.
+pub fn provided_names(manifest: &Value) -> BTreeSet<&str> {
+    let spec = &manifest["spec"];
+    let templates = spec["secretTemplates"].items().iter();
+    let secrets = [
+        &spec["destination"]["name"],
+        &spec["target"]["name"],
+        &spec["secretName"],
+    ];
+
+    let names = templates.map(|template| &template["name"]).chain(secrets);
+    let names = names.filter_map(Value::as_str);
+    names.chain([manifest.name()]).collect()
 }

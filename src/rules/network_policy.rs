@@ -120,10 +120,7 @@ fn require_selected_pod(policy: &InstallResource, install: &Install, report: &mu
     }
     let pods = traffic::pod_selector(policy.body);
     let is_for_every_pod = selector::describe(pods).is_empty();
-    let is_selected = |workload: &Workload| {
-        workload.shares_namespace_with(policy.body) && selector::matches(pods, &workload.labels)
-    };
-    if is_for_every_pod || install.workloads.iter().any(is_selected) {
+    if is_for_every_pod || install.index.selects_a_workload(policy) {
         return;
     }
 
@@ -144,7 +141,7 @@ pub fn egress_policies_in_force<'a>(workload: &Workload, install: &Install<'a>) 
             policies.push(policy);
         }
     }
-    for policy in &install.resources {
+    for policy in install.policies_for(workload) {
         if limits_egress(policy.body, workload) && is_there_for(policy.body, workload.body()) {
             policies.push(policy.body);
         }

@@ -244,3 +244,22 @@ fn a_patch_to_an_apps_policy_reaches_its_hook_copy_once() {
         }
     }
 }
+
+#[test]
+fn a_patch_selects_by_a_label_that_an_earlier_one_gave_but_not_a_later_one() {
+    let overlay = indoc! {"
+        patches:
+          - target: {labelSelector: tier=gold}
+            patch: {metadata: {annotations: {early: 'yes'}}}
+            optional: true
+          - target: {kind: Namespace, name: shop-dev}
+            patch: {metadata: {labels: {tier: gold}}}
+          - target: {labelSelector: tier=gold}
+            patch: {metadata: {annotations: {late: 'yes'}}}
+    "};
+    let sandbox = zone_with_overlay(At::Project, overlay).build();
+
+    let annotations = &sandbox.object(DEV, "Namespace/shop-dev")["metadata"]["annotations"];
+    assert_eq!(annotations["late"], "yes");
+    assert!(annotations.get("early").is_none());
+}

@@ -219,3 +219,12 @@ fn a_question_that_makes_no_sense_is_an_error_and_not_an_answer() {
 fn a_question_with_no_port_is_wrong_usage() {
     Sandbox::acme().reach("shop/dev dns").exits(2);
 }
+
+#[test]
+fn labels_on_a_named_peer_are_refused_whatever_their_key() {
+    for peer in ["monitoring:a=b", "monitoring:a/b=c"] {
+        Sandbox::acme()
+            .run(&["reach", peer, "shop/dev/api", "8000"])
+            .fails(&["the peer `monitoring` takes no labels", "ns/NAME:LABELS"]);
+    }
+}

@@ -7,6 +7,8 @@
 //!
 //! The copies are made from the policies as overlays left them, so the two cannot disagree.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::{argo, policies};
@@ -65,19 +67,20 @@ pub fn add_hook_copies(environment: &Environment, unit: &mut Unit) {
         }
     }
 
+    let finals = FinalPolicies::of(unit);
+    let mut copies = Vec::new();
     for hook in hooks {
         for kind in policies::KINDS {
-            if let Some(copy) = hook.copy(kind, unit) {
-                unit.objects.push(copy);
-            }
+            copies.extend(hook.copy(kind, &finals));
         }
     }
+    unit.objects.append(&mut copies);
 }
 
 impl Hook<'_> {
     /// The copy of the unit's policies of one kind, unless there is nothing to copy.
-    fn copy(&self, kind: Kind, unit: &Unit) -> Option<Object> {
-        let own = final_object(unit, kind, self.own);
+    fn copy(&self, kind: Kind, finals: &FinalPolicies) -> Option<Object> {
+        let own = finals.get(kind, self.own);
         let pods = match own {
             Some(own) => pod_selector(&own.body).clone(),
             None => selector::of(&self.own.selector),
@@ -85,7 +88,7 @@ impl Hook<'_> {
         let originals: Vec<&Object> = self
             .shared
             .iter()
-            .filter_map(|policy| final_object(unit, kind, policy))
+            .filter_map(|policy| finals.get(kind, policy))
             .filter(|policy| selector::covers(pod_selector(&policy.body), &pods))
             .chain(own)
             .collect();
@@ -117,11 +120,24 @@ impl Hook<'_> {
     }
 }
 
-/// The object for one of the namespace's policies, as overlays left it. `None` if the policy has no
-/// rules of this kind, or an overlay deleted it.
-fn final_object<'a>(unit: &'a Unit, kind: Kind, policy: &Policy) -> Option<&'a Object> {
-    unit.find(kind, &policy.name)
-        .filter(|object| object.file == File::Policies.path())
+/// The namespace's policies as overlays left them, by name.
+struct FinalPolicies<'a>(HashMap<&'a str, Vec<&'a Object>>);
+
+impl<'a> FinalPolicies<'a> {
+    fn of(unit: &'a Unit) -> Self {
+        let file = File::Policies.path();
+        let mut by_name: HashMap<&str, Vec<&Object>> = HashMap::new();
+        for object in unit.objects.iter().filter(|object| object.file == file) {
+            by_name.entry(object.body.name()).or_default().push(object);
+        }
+        Self(by_name)
+    }
+
+    /// `None` if the policy has no rules of this kind, or an overlay deleted it.
+    fn get(&self, kind: Kind, policy: &Policy) -> Option<&'a Object> {
+        let named = self.0.get(policy.name.as_str())?;
+        named.iter().copied().find(|object| object.body.is(kind))
+    }
 }
 
 /// Copies the original's metadata, with whatever overlays added, except its name and its wave.
@@ -138,7 +154,7 @@ fn copy_metadata(original: &Object, copy: &mut Object) {
     copy.body["metadata"] = metadata;
 
     for field in ["/metadata/labels", "/spec/podSelector"] {
-        copy.inherit(field, original, field);
+        copy.inherit(field, &original.history(field));
     }
 }
 
@@ -146,9 +162,10 @@ fn copy_rules(originals: &[&Object], copy: &mut Object) {
     for direction in Direction::BOTH {
         let field = direction.rules_field();
         for original in originals {
-            for (index, rule) in original.body["spec"][field].items().iter().enumerate() {
+            let histories = original.item_histories(&format!("/spec/{field}"));
+            for (rule, history) in original.body["spec"][field].items().iter().zip(histories) {
                 let pointer = policies::push_rule(&mut copy.body, direction, rule.clone());
-                copy.inherit(&pointer, original, &format!("/spec/{field}/{index}"));
+                copy.inherit(&pointer, &history);
             }
         }
     }

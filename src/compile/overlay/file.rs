@@ -1,6 +1,6 @@
 //! Reads `overlays/<name>/overlay.yaml` and the files that it names.
 
-use super::patch::{self, Patch, TargetSpec};
+use super::patch::{self, Patch, PatchList, TargetSpec};
 use super::resources::ResourceFile;
 use crate::text::yaml::{Decode, Map, Node, choice, record};
 use crate::text::{Findings, Result, Source, Span, Spanned, Text, code};
@@ -98,8 +98,9 @@ const KINDS: [&str; 3] = ["Overlay", "Kustomization", "Component"];
 /// An overlay, with the files that it names read.
 pub struct Overlay {
     pub(super) resources: Vec<ResourceFile>,
-    pub(super) patches: Vec<Patch>,
+    pub(super) patches: PatchList,
     pub(super) labels: Vec<Spanned<LabelSpec>>,
+    pub(super) has_template: bool,
 }
 
 /// Reads a file that an overlay names, by its path from the overlay's folder.
@@ -136,15 +137,12 @@ impl Overlay {
         }
 
         Self {
+            has_template: resources.iter().any(ResourceFile::is_template)
+                || patches.iter().any(Patch::is_template),
             resources,
-            patches,
+            patches: PatchList::new(patches),
             labels: file.labels,
         }
-    }
-
-    pub(super) fn has_template(&self) -> bool {
-        self.resources.iter().any(ResourceFile::is_template)
-            || self.patches.iter().any(Patch::is_template)
     }
 }
 

@@ -94,7 +94,7 @@ impl Overlays {
             return Applied::default();
         }
 
-        let has_template = |attachment: &AttachedOverlay| attachment.overlay.has_template();
+        let has_template = |attachment: &AttachedOverlay| attachment.overlay.has_template;
         let context = if attachments.iter().any(has_template) {
             template_context(zone, unit.scope)
         } else {

@@ -51,11 +51,22 @@ impl Transform<'_> {
     pub fn apply(&mut self, objects: &mut Vec<Object>, deleted: &mut Vec<Deleted>) {
         let overlay = self.attachment.overlay;
 
-        for patch in &overlay.patches {
+        let mut queue = overlay.patches.queue();
+        for object in objects.iter() {
+            queue.add_for(&object.body);
+        }
+        while let Some(patch) = queue.pop() {
             let mut position = 0;
             while let Some(object) = objects.get_mut(position) {
-                match self.patch_if_matched(patch, object) {
-                    Fate::Kept => position += 1,
+                if !patch.target.matches(&object.body) {
+                    position += 1;
+                    continue;
+                }
+                match self.patch(patch, object) {
+                    Fate::Kept => {
+                        queue.add_for(&object.body);
+                        position += 1;
+                    }
                     Fate::Deleted => deleted.push(Deleted {
                         id: objects.remove(position).body.id(),
                         patch: patch.span.clone(),
@@ -75,11 +86,7 @@ impl Transform<'_> {
         }
     }
 
-    fn patch_if_matched(&mut self, patch: &Patch, object: &mut Object) -> Fate {
-        if !patch.target.matches(&object.body) {
-            return Fate::Kept;
-        }
-
+    fn patch(&mut self, patch: &Patch, object: &mut Object) -> Fate {
         match &object.role {
             Role::Generated | Role::UserWritten => self.history.record(patch, object),
             Role::HookCopy(originals) => {

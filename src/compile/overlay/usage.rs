@@ -82,7 +82,7 @@ impl OverlayUsage {
         let is_unused =
             |written_at: &Span| !self.0.contains(&UsedEntry::new(attachment, written_at));
 
-        for patch in &attachment.overlay.patches {
+        for patch in attachment.overlay.patches.iter() {
             if !patch.optional && is_unused(&patch.span) {
                 findings.push(unmatched_patch(&patch.span, attachment));
             }

@@ -20,7 +20,7 @@ pub use peer::{Peer, describe_pods};
 
 use super::{Labels, Lenient, Manifest, Port, kinds, selector};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Ingress,
     Egress,

@@ -76,7 +76,7 @@ impl Repository {
 impl Provenance {
     /// Reads the zone's trailers from a commit's message. A squash merge's message may hold those
     /// of several builds, and then the last count.
-    fn parse(message: &str, zone: &str) -> Option<Self> {
+    pub fn parse(message: &str, zone: &str) -> Option<Self> {
         let lines: Vec<&str> = message.lines().map(str::trim).collect();
         let zone_line = lines
             .iter()

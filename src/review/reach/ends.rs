@@ -62,10 +62,11 @@ impl<'a> Argument<'a> {
         cluster: &Cluster,
         moment: Moment,
     ) -> Result<End<'a>> {
-        let Some((_project_or_ns, rest)) = self.text.split_once('/') else {
+        // A label's key may hold a slash, so the labels come off first.
+        let (path, pairs) = self.text.split_once(':').unwrap_or((self.text, ""));
+        let Some((_project_or_ns, name)) = path.split_once('/') else {
             return Ok(End::Outside(address_or_peer(cluster, self.text)?));
         };
-        let (name, pairs) = rest.split_once(':').unwrap_or((rest, ""));
         let mut labels = self.parse_labels(pairs)?;
 
         let Some(environment) = self.environment else {
@@ -167,6 +168,13 @@ fn namespace_labels(environment: &Environment, unit: &Unit) -> Labels {
 fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
     if let Ok(address) = text.parse::<IpAddr>() {
         return Ok(vec![Endpoint::Host(address)]);
+    }
+    if let Some((peer, _labels)) = text.split_once(':')
+        && NamedPeer::parse(peer).is_some()
+    {
+        return Err(error(format!("the peer `{peer}` takes no labels"))
+            .hint("leave them out, or name its pods as ns/NAME:LABELS")
+            .into());
     }
     let Some(named) = NamedPeer::parse(text) else {
         let unknown = error(format!("`{text}` is not a peer, an address or PROJECT/ENV"));

@@ -2,10 +2,10 @@
 
 use super::Moment;
 use crate::compile::layout::Folder;
-use crate::compile::object::{Cause, Object};
+use crate::compile::object::{Cause, History, Object};
 use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Manifest, WHOLE_OBJECT, kinds};
 
 /// One peer of one rule.
 pub struct AllowedFlow {
@@ -22,11 +22,12 @@ pub struct AllowedFlow {
 pub fn flows(unit: &Unit, moment: Moment) -> Vec<AllowedFlow> {
     let mut allowed = Vec::new();
     for policy in policies(unit, moment) {
+        let causes = RuleCauses::of(policy);
         for flow in traffic::flows(&policy.body) {
             allowed.push(AllowedFlow {
                 direction: flow.direction,
                 policy: policy.body.name().to_owned(),
-                cause: cause(policy, flow.direction, flow.rule).to_string(),
+                cause: causes.get(flow.direction, flow.rule).to_string(),
                 description: flow.describe(&flow.ports),
             });
         }
@@ -48,8 +49,31 @@ pub fn policies<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a 
         .filter(|object| kinds::is_network_policy(&object.body))
 }
 
-/// What last decided one rule of a policy. `rule` is its position among those of its direction.
-pub fn cause(policy: &Object, direction: Direction, rule: usize) -> Cause {
-    let pointer = format!("/spec/{}/{rule}", direction.rules_field());
-    policy.cause(&pointer).clone()
+/// What last decided each rule of a policy.
+pub struct RuleCauses<'a> {
+    policy: &'a Object,
+    ingress: Vec<History<'a>>,
+    egress: Vec<History<'a>>,
+}
+
+impl<'a> RuleCauses<'a> {
+    pub fn of(policy: &'a Object) -> Self {
+        Self {
+            policy,
+            ingress: policy.item_histories("/spec/ingress"),
+            egress: policy.item_histories("/spec/egress"),
+        }
+    }
+
+    /// `rule` is the rule's position among those of its direction.
+    pub fn get(&self, direction: Direction, rule: usize) -> &'a Cause {
+        let rules = match direction {
+            Direction::Ingress => &self.ingress,
+            Direction::Egress => &self.egress,
+        };
+        match rules.get(rule) {
+            Some(history) => history.cause(),
+            None => self.policy.cause(WHOLE_OBJECT),
+        }
+    }
 }

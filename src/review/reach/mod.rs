@@ -8,7 +8,7 @@ mod flows;
 
 use serde_json::Value;
 
-pub use flows::{cause, flows, policies};
+pub use flows::{RuleCauses, flows, policies};
 
 use crate::compile::Compiler;
 use crate::compile::object::Object;
@@ -106,7 +106,7 @@ fn judge(end: &End, direction: Direction, other: &End, port: &Port) -> Judgement
     match denial.or(verdicts.first()) {
         Some(&Verdict::Allowed { policy, rule }) => {
             let policy = policies[policy];
-            let cause = cause(policy, direction, rule);
+            let cause = RuleCauses::of(policy).get(direction, rule);
             Judgement::allowed(format!("allowed by {} ({cause})", full_name(policy)))
         }
         Some(&Verdict::Denied { policy }) => Judgement {

@@ -1,12 +1,13 @@
 //! What the report says of an environment. The quota, the roles and the order of a sync are read
 //! from its final objects, so they show what overlays did.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Serialize, Serializer};
 
 use super::graph::Edge;
 use crate::compile::layout::Folder;
+use crate::compile::object::Object;
 use crate::compile::unit::Unit;
 use crate::kube::annotations::{is_hook, wave};
 use crate::kube::{Lenient, Manifest, kinds};
@@ -72,6 +73,12 @@ impl<'a> EnvironmentFacts<'a> {
         unit: &'a Unit,
         flows: Vec<Edge<'a>>,
     ) -> Self {
+        let mut hooks: HashMap<&str, Vec<&Object>> = HashMap::new();
+        for hook in unit.below(Folder::AllHooks) {
+            let (folder, _) = hook.file.rsplit_once('/').unwrap_or_default();
+            hooks.entry(folder).or_default().push(hook);
+        }
+
         let reason = environment.pod_security_reason.as_ref();
         Self {
             name: environment.reference(),
@@ -83,11 +90,11 @@ impl<'a> EnvironmentFacts<'a> {
             marks: marks(environment),
             quota: quota(unit),
             roles: roles(environment, unit),
-            waves: waves(unit, Folder::Namespace),
+            waves: waves(unit.below(Folder::Namespace)),
             apps: environment
                 .apps
                 .iter()
-                .map(|app| AppFacts::new(app, unit))
+                .map(|app| AppFacts::new(app, &hooks))
                 .collect(),
             flows,
         }
@@ -95,13 +102,15 @@ impl<'a> EnvironmentFacts<'a> {
 }
 
 impl<'a> AppFacts<'a> {
-    fn new(app: &'a App, unit: &Unit) -> Self {
+    /// `hooks` are the environment's, by their folder.
+    fn new(app: &'a App, hooks: &HashMap<&str, Vec<&Object>>) -> Self {
+        let own_hooks = hooks.get(&*Folder::Hooks { app: &app.name }.path());
         let source = &app.source;
         Self {
             name: &app.name,
             source: format!("{} {} at {}", source.repo, source.location, source.revision),
             autosync: app.autosync,
-            waves: waves(unit, Folder::Hooks { app: &app.name }),
+            waves: waves(own_hooks.into_iter().flatten().copied()),
         }
     }
 }
@@ -153,9 +162,9 @@ fn roles<'a>(environment: &Environment, unit: &'a Unit) -> Vec<ProjectRole<'a>> 
 }
 
 /// The objects of a folder in the order of a sync: the waves of hooks, then the others.
-fn waves(unit: &Unit, folder: Folder) -> Vec<Wave> {
+fn waves<'a>(objects: impl Iterator<Item = &'a Object>) -> Vec<Wave> {
     let mut waves = BTreeMap::new();
-    for object in unit.below(folder) {
+    for object in objects {
         let (hook, wave) = (is_hook(&object.body), wave(&object.body));
         let together = waves.entry((!hook, wave)).or_insert(Wave {
             hook,

@@ -1,19 +1,19 @@
 //! Who may talk to whom, from the final policies, with selectors turned back into the spec's names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::compile::object::Object;
+use crate::compile::object::{Cause, Object};
 use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction, Flow, Peer};
-use crate::kube::{Lenient, Manifest, Port, selector};
-use crate::review::reach::{self, Moment};
+use crate::kube::{Labels, Lenient, Manifest, Port, selector};
+use crate::review::reach::{self, Moment, RuleCauses};
 use crate::zone::model::{self, Environment, Profile, Zone};
 
 /// One allowed connection, as an arrow between an environment's pods and a peer.
-#[derive(PartialEq, Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Edge<'a> {
     inbound: bool,
     pods: String,
@@ -31,7 +31,13 @@ pub struct Edge<'a> {
 pub struct Graph<'a> {
     zone: &'a Zone,
     /// By the names of their cluster and their namespace.
-    environments: HashMap<(&'a str, &'a str), &'a Environment>,
+    environments: HashMap<(&'a str, &'a str), Place<'a>>,
+}
+
+/// An environment, with the name of each app and migration by its selector's labels.
+struct Place<'a> {
+    environment: &'a Environment,
+    names: HashMap<&'a Labels, String>,
 }
 
 impl<'a> Graph<'a> {
@@ -39,18 +45,31 @@ impl<'a> Graph<'a> {
         let mut environments = HashMap::new();
         for environment in &zone.environments {
             let cluster = zone.cluster_of(environment).name.as_str();
-            environments.insert((cluster, environment.namespace.as_str()), environment);
+            environments.insert(
+                (cluster, environment.namespace.as_str()),
+                Place::new(environment),
+            );
         }
         Self { zone, environments }
     }
 
     pub fn flows<'unit>(&self, environment: &Environment, unit: &'unit Unit) -> Vec<Edge<'unit>> {
+        let cluster = self.zone.cluster_of(environment).name.as_str();
+        let Some(place) = self
+            .environments
+            .get(&(cluster, environment.namespace.as_str()))
+        else {
+            return Vec::new();
+        };
+
         let mut edges = Vec::new();
+        let mut seen = HashSet::new();
         for policy in reach::policies(unit, Moment::Running) {
+            let causes = RuleCauses::of(policy);
             for flow in traffic::flows(&policy.body) {
-                let edge = self.edge(environment, policy, &flow);
+                let edge = self.edge(place, policy, &flow, causes.get(flow.direction, flow.rule));
                 // A named peer may be several selectors, which all make the same edge.
-                if !edges.contains(&edge) {
+                if seen.insert(edge.clone()) {
                     edges.push(edge);
                 }
             }
@@ -60,21 +79,26 @@ impl<'a> Graph<'a> {
 
     fn edge<'unit>(
         &self,
-        environment: &Environment,
+        place: &Place,
         policy: &'unit Object,
         flow: &Flow,
+        cause: &Cause,
     ) -> Edge<'unit> {
-        let cluster = self.zone.cluster_of(environment);
+        let cluster = self.zone.cluster_of(place.environment);
         let is_local = matches!(flow.peer, Peer::Pods { namespaces, .. } if namespaces.is_none());
-        let peer_environment = flow.peer.namespace().and_then(|namespace| {
+        let peer_place = flow.peer.namespace().and_then(|namespace| {
             let address = (cluster.name.as_str(), namespace);
-            self.environments.get(&address).copied()
+            self.environments.get(&address)
         });
 
-        let peer = match (&flow.peer, peer_environment) {
-            (Peer::Pods { pods, .. }, _) if is_local => pods_name(environment, pods),
+        let peer = match (&flow.peer, peer_place) {
+            (Peer::Pods { pods, .. }, _) if is_local => place.pods_name(pods),
             (Peer::Pods { pods, .. }, Some(other)) => {
-                format!("{}: {}", other.reference(), pods_name(other, pods))
+                format!(
+                    "{}: {}",
+                    other.environment.reference(),
+                    other.pods_name(pods)
+                )
             }
             (peer, _) => match well_known_name(&cluster.profile, peer) {
                 Some(name) => name.to_owned(),
@@ -83,34 +107,43 @@ impl<'a> Graph<'a> {
         };
         Edge {
             inbound: flow.direction == Direction::Ingress,
-            pods: pods_name(environment, flow.pods),
+            pods: place.pods_name(flow.pods),
             peer,
-            link: peer_environment.map(Environment::reference),
+            link: peer_place.map(|other| other.environment.reference()),
             local: is_local,
             ports: Port::describe(&flow.ports),
-            line: reach::cause(policy, flow.direction, flow.rule).to_string(),
+            line: cause.to_string(),
             policy: policy.body.name(),
         }
     }
 }
 
-/// The app or the migration whose selector is `pods`, or else the selector in words.
-fn pods_name(environment: &Environment, pods: &Value) -> String {
-    for app in &environment.apps {
+impl<'a> Place<'a> {
+    fn new(environment: &'a Environment) -> Self {
+        let mut names = HashMap::new();
         // An empty selector is every pod's, and not this app's.
-        if app.selector().is_empty() {
-            continue;
-        }
-        if selector::of(app.selector()) == *pods {
-            return app.name.to_string();
-        }
-        if let Some(migration) = &app.migration
-            && selector::of(&migration.policy.selector) == *pods
+        for app in environment
+            .apps
+            .iter()
+            .filter(|app| !app.selector().is_empty())
         {
-            return format!("{} migration", app.name);
+            names.entry(app.selector()).or_insert(app.name.to_string());
+            if let Some(migration) = &app.migration {
+                let name = format!("{} migration", app.name);
+                names.entry(&migration.policy.selector).or_insert(name);
+            }
+        }
+        Self { environment, names }
+    }
+
+    /// The app or the migration whose selector is `pods`, or else the selector in words.
+    fn pods_name(&self, pods: &Value) -> String {
+        let labels = pods["matchLabels"].to_labels();
+        match self.names.get(&labels) {
+            Some(name) if selector::of(&labels) == *pods => name.clone(),
+            _ => traffic::describe_pods(pods),
         }
     }
-    traffic::describe_pods(pods)
 }
 
 /// Which of the cluster's named peers this is, if any.

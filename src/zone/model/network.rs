@@ -1,5 +1,7 @@
 //! Network policies, with every named peer replaced by what it means on the cluster.
 
+use std::collections::HashSet;
+
 use ipnet::IpNet;
 
 use crate::kube::traffic::Direction;
@@ -26,7 +28,7 @@ pub struct Rule {
     pub span: Option<Span>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Peer {
     /// With no `namespaces`, pods of the same namespace.
     Pods {
@@ -39,6 +41,18 @@ pub enum Peer {
     },
     /// The API server as Cilium knows it, which only a CiliumNetworkPolicy can name.
     CiliumApiServer,
+}
+
+impl Policy {
+    /// Keeps the first of the rules that allow the same.
+    pub fn drop_repeated_rules(&mut self) {
+        if self.rules.len() < 2 {
+            return;
+        }
+        let mut seen = HashSet::new();
+        self.rules
+            .retain(|rule| seen.insert((rule.direction, rule.peers.clone(), rule.ports.clone())));
+    }
 }
 
 impl Peer {

@@ -3,6 +3,8 @@
 //! [`load`] reads it, its [`PatchTarget`] says which objects it is for, and [`Patch::apply`]
 //! changes one of them.
 
+mod excerpt;
+mod list;
 mod load;
 mod operation;
 mod strategic;
@@ -11,9 +13,11 @@ mod target;
 use json_patch::PatchOperation;
 use serde_json::Value;
 
+pub use list::PatchList;
 pub use load::load;
 pub use target::TargetSpec;
 
+use self::excerpt::Reach;
 use self::target::PatchTarget;
 use super::file::MergeType;
 use crate::compile::object::Object;
@@ -144,37 +148,47 @@ impl Patch {
     fn apply_edit(&self, edit: &Edit, object: &mut Object) -> Result<Fate, Finding> {
         match edit {
             Edit::Delete => return Ok(Fate::Deleted),
-            Edit::Merge(patch) => {
-                let merged = self.merge(patch, &object.body)?;
-                replace_body(object, merged, &patch.span)?;
-            }
+            Edit::Merge(patch) => self.merge(patch, object)?,
             Edit::Operations(operations) => {
                 // One at a time, so that each changed field is blamed on its own operation.
                 for operation in operations {
-                    let patched = operation::apply(operation, &object.body)?;
-                    replace_body(object, patched, &operation.span)?;
+                    apply_operation(operation, object)?;
                 }
             }
         }
         Ok(Fate::Kept)
     }
 
-    fn merge(&self, patch: &Spanned<Value>, body: &Value) -> Result<Value, Finding> {
+    fn merge(&self, patch: &Spanned<Value>, object: &mut Object) -> Result<(), Finding> {
         let merge_type = match self.merge_type {
             Some(chosen) => chosen,
-            None if kinds::is_built_in(body) => MergeType::Strategic,
+            None if kinds::is_built_in(&object.body) => MergeType::Strategic,
             None => MergeType::Merge,
         };
 
-        let mut merged = body.clone();
-        strategic::merge(&mut merged, &named_as(body, patch), merge_type).map_err(|problem| {
+        let named = named_as(&object.body, patch);
+        let old = Reach::of_merge(&named).excerpt(&object.body);
+        let mut new = old.clone();
+        strategic::merge(&mut new, &named, merge_type).map_err(|problem| {
             PATCH_FAILED
                 .finding(problem)
                 .at(&patch.span)
                 .hint("correct the patch, or use a JSON Patch")
         })?;
-        Ok(merged)
+        change(object, &old, &new, &patch.span)
     }
+}
+
+fn apply_operation(
+    operation: &Spanned<PatchOperation>,
+    object: &mut Object,
+) -> Result<(), Finding> {
+    let naming_fields = NAMING_FIELDS.map(|keys| keys.iter().map(|key| key.to_string()).collect());
+    let paths = naming_fields.into_iter().chain(operation::paths(operation));
+
+    let old = Reach::of_paths(paths).excerpt(&object.body);
+    let new = operation::apply(operation, &old, &object.body)?;
+    change(object, &old, &new, &operation.span)
 }
 
 /// The patch, with the object's `apiVersion`, kind, name and namespace in place of its own. As in
@@ -188,8 +202,9 @@ fn named_as(object: &Value, patch: &Value) -> Value {
     patch
 }
 
-fn replace_body(object: &mut Object, mut patched: Value, cause: &Span) -> Result<(), Finding> {
-    if is_renamed(&patched, &object.body) {
+/// `old` and `new` are an excerpt of the object, with its naming fields, before and after a patch.
+fn change(object: &mut Object, old: &Value, new: &Value, cause: &Span) -> Result<(), Finding> {
+    if is_renamed(new, old) {
         let title = object.body.title();
         let message = format!("this patch would rename {title}, so Argo CD would delete it");
         return Err(PATCH_RENAMES_OBJECT
@@ -198,8 +213,8 @@ fn replace_body(object: &mut Object, mut patched: Value, cause: &Span) -> Result
             .hint("leave `kind`, `name` and `namespace` as they are"));
     }
 
-    restore_key_order(&mut patched, &object.body);
-    object.change(patched, cause);
+    excerpt::put_back(&mut object.body, old, new);
+    object.record_change(old, new, cause);
     Ok(())
 }
 
@@ -207,27 +222,4 @@ fn is_renamed(new: &Value, old: &Value) -> bool {
     // The namespace is compared too: a cluster-scoped object's ID omits it, so the IDs alone would
     // let a patch add one.
     new.id() != old.id() || new.namespace() != old.namespace()
-}
-
-/// When a JSON Patch removes a key, the map's last key takes its place. This puts the keys back in
-/// their old order, with new ones last, so that the target's diff shows only the change.
-fn restore_key_order(new: &mut Value, old: &Value) {
-    match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            let mut unordered = std::mem::take(new);
-            for (key, old_value) in old {
-                if let Some(mut value) = unordered.shift_remove(key) {
-                    restore_key_order(&mut value, old_value);
-                    new.insert(key.clone(), value);
-                }
-            }
-            new.append(&mut unordered);
-        }
-        (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
-            for (item, old_item) in new.iter_mut().zip(old) {
-                restore_key_order(item, old_item);
-            }
-        }
-        _ => {}
-    }
 }

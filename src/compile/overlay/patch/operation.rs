@@ -69,17 +69,33 @@ fn read(spec: &Spanned<OperationSpec>) -> Result<Spanned<PatchOperation>> {
     Ok(spec.derive(operation))
 }
 
-/// The object's body after the operation.
-pub fn apply(operation: &Spanned<PatchOperation>, body: &Value) -> Result<Value, Finding> {
-    let mut patched = body.clone();
+/// The keys that lead to each field that the operation reads or changes.
+pub fn paths(operation: &PatchOperation) -> Vec<Vec<String>> {
+    let from = match operation {
+        PatchOperation::Move(step) => Some(&*step.from),
+        PatchOperation::Copy(step) => Some(&*step.from),
+        _ => None,
+    };
+    let pointers = from.into_iter().chain([operation.path()]);
+    pointers.map(|path| pointer::keys(path.as_str())).collect()
+}
+
+/// An `excerpt` of the object's `body`, after the operation.
+pub fn apply(
+    operation: &Spanned<PatchOperation>,
+    excerpt: &Value,
+    body: &Value,
+) -> Result<Value, Finding> {
+    let mut patched = excerpt.clone();
     json_patch::patch(&mut patched, std::slice::from_ref(&operation.value))
         .map_err(|fault| explain(&fault.kind, operation, body).at(&operation.span))?;
 
     // Each copy can double the object.
+    let length = |value: &Value| value.to_string().len();
     let is_copy = matches!(operation.value, PatchOperation::Copy(_));
-    if is_copy && patched.to_string().len() > MAX_OBJECT_BYTES {
+    if is_copy && length(body) + length(&patched) > MAX_OBJECT_BYTES + length(excerpt) {
         return Err(PATCH_FAILED
-            .finding(format!("this makes {} too large for etcd", patched.title()))
+            .finding(format!("this makes {} too large for etcd", body.title()))
             .at(&operation.span)
             .hint("an object may have 1.5 MB"));
     }

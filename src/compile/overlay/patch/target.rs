@@ -80,10 +80,50 @@ impl PatchTarget {
             && self.annotations.matches(&object["metadata"]["annotations"])
     }
 
+    /// The values that every object which matches must have.
+    pub fn required_values(&self) -> Vec<(Feature, String)> {
+        let mut required = Vec::new();
+        for (feature, pattern) in [
+            (Feature::Name, &self.name),
+            (Feature::Namespace, &self.namespace),
+        ] {
+            if let Pattern::Exact(value) = pattern {
+                required.push((feature, value.clone()));
+            }
+        }
+        for (key, value) in self.labels.required() {
+            required.push((Feature::Label(key), value));
+        }
+        for (key, value) in self.annotations.required() {
+            required.push((Feature::Annotation(key), value));
+        }
+        required
+    }
+
     /// Whether the target narrows the kind or the name, as opposed to matching them all.
     pub fn names_kind_or_name(&self) -> bool {
         // A pattern that matches empty text is as good as none: `.*`, for one.
         !self.kind.matches("") || !self.name.matches("")
+    }
+}
+
+/// Something that tells one environment's objects from another's.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Feature {
+    Name,
+    Namespace,
+    Label(String),
+    Annotation(String),
+}
+
+impl Feature {
+    pub fn value_in<'a>(&self, object: &'a Value) -> &'a str {
+        match self {
+            Self::Name => object.name(),
+            Self::Namespace => object.namespace(),
+            Self::Label(key) => object["metadata"]["labels"][key].text(),
+            Self::Annotation(key) => object.annotation(key),
+        }
     }
 }
 
@@ -107,6 +147,10 @@ impl Pattern {
             Some(text) if !text.is_empty() => text,
             _ => return Ok(Self::Any),
         };
+        let is_literal = |letter: char| letter.is_ascii_alphanumeric() || letter == '-';
+        if text.chars().all(is_literal) {
+            return Ok(Self::Exact(text.value.clone()));
+        }
         match Regex::new(&format!("^(?:{text})$")) {
             Ok(regex) => Ok(Self::Regex(regex)),
             Err(_) => Err(INVALID_PATCH
@@ -151,6 +195,11 @@ impl Selector {
                 .at(&text.span)
                 .hint("write it as `a=b,c!=d,e in (f,g)`")),
         }
+    }
+
+    fn required(&self) -> Vec<(String, String)> {
+        let required = self.0.as_ref().map(selector::required_labels);
+        required.unwrap_or_default()
     }
 
     fn matches(&self, labels: &Value) -> bool {

@@ -141,17 +141,23 @@ fn add_links(environments: &mut [Environment], links: &[Link], findings: &mut Fi
             }
         }
     }
+
+    for environment in environments {
+        environment
+            .policies
+            .iter_mut()
+            .for_each(Policy::drop_repeated_rules);
+        for app in &mut environment.apps {
+            app.policy.drop_repeated_rules();
+            if let Some(migration) = &mut app.migration {
+                migration.policy.drop_repeated_rules();
+            }
+        }
+    }
 }
 
-/// Adds `rule` to the policy of `end`, unless that has the same rule already.
 fn add_rule(environments: &mut [Environment], end: End, rule: Rule) {
-    let Some(policy) = end.policy(environments) else {
-        return;
-    };
-    let is_duplicate = policy.rules.iter().any(|known| {
-        known.direction == rule.direction && known.peers == rule.peers && known.ports == rule.ports
-    });
-    if !is_duplicate {
+    if let Some(policy) = end.policy(environments) {
         policy.rules.push(rule);
     }
 }

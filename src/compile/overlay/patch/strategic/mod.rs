@@ -36,6 +36,10 @@ pub fn merge(object: &mut Value, patch: &Value, merge_type: MergeType) -> Result
     merge_map(object, patch, &kind, merge_type)
 }
 
+pub fn has_directive(patch: &Value) -> bool {
+    patch.get(DIRECTIVE).is_some()
+}
+
 pub fn deletes_object(patch: &Value) -> bool {
     Directive::of(patch) == Ok(Directive::Delete)
 }
