@@ -204,6 +204,23 @@ fn a_killed_rekey_of_files_that_are_not_stale_is_finished_too() {
 }
 
 #[test]
+fn set_and_mv_name_the_values_that_a_later_rekey_no_longer_could() {
+    let watched = built();
+    watched.edit(&watched.cluster.public, &Key::generate().public);
+
+    watched
+        .as_admin_with(&["secret", "set", APP, "user"], "grace")
+        .ok()
+        .says(&["can still read `password` of shop/dev/app"]);
+
+    watched.edit("prod:", "live:");
+    watched
+        .as_admin(&["secret", "mv", "shop/prod", "shop/live"])
+        .ok()
+        .says(&["can still read `password` of shop/live/db"]);
+}
+
+#[test]
 fn mv_needs_an_identity_and_a_new_name_that_is_declared_and_free() {
     let watched = built();
     watched

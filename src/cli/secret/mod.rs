@@ -62,6 +62,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 }
 
 pub fn print_update(update: &Update) -> Result<()> {
+    if let Some(warning) = &update.warning {
+        output::warn(warning.clone());
+    }
     let reference = &update.reference;
     match &update.written {
         Some(path) => output::print(format!("{reference}: sealed; commit {path}\n")),

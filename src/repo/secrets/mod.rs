@@ -11,6 +11,7 @@
 mod as_typed;
 mod dotenv;
 mod edit;
+mod exposure;
 mod gather;
 mod import;
 mod list;

@@ -1,7 +1,8 @@
 //! Moves sealed files after a rename in the spec, for `secret mv`.
 
-use super::Store;
+use super::exposure::exposure_warning;
 use super::store::open_with_keyring;
+use super::{Store, settable_keys};
 use crate::repo::workspace::{FileEdit, remove_empty_parents};
 use crate::text::{Finding, Result, error, is_within};
 use crate::zone::model::{Secret, SecretRef};
@@ -65,7 +66,11 @@ impl<'a> Store<'a> {
         if file.mismatches(secret).is_empty() {
             return Ok(file.text().to_owned());
         }
-        self.reseal_opened(secret, open_with_keyring(&file)?, warn)
+        let text = self.reseal_opened(secret, open_with_keyring(&file)?, warn)?;
+        if let Some(exposed) = exposure_warning(secret, &file, &settable_keys(secret)) {
+            warn(exposed);
+        }
+        Ok(text)
     }
 
     fn write_moves(&self, moves: &[Move]) -> Result<()> {

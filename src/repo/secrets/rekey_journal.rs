@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::exposure::has_removed_recipient;
 use super::{Store, settable_keys};
 use crate::repo::workspace::FileEdit;
-use crate::sops::Recipient;
 use crate::text::{Context, Result, digest};
 use crate::zone::model::Secret;
 use crate::zone::sealed::SealedFile;
@@ -87,10 +87,4 @@ impl RekeyJournal {
                 (reference.as_str(), keys.collect())
             })
     }
-}
-
-/// Whether a key that the spec no longer lists opens the file.
-fn has_removed_recipient(secret: &Secret, file: &SealedFile) -> bool {
-    let declared = secret.recipients.iter().map(Recipient::as_str);
-    file.has_lost_recipient() || !file.recipients().is_subset(&declared.collect())
 }

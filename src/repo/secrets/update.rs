@@ -2,13 +2,14 @@
 
 use secrecy::ExposeSecret;
 
+use super::exposure::exposure_warning;
 use super::store::open_with_keyring;
 use super::{Store, Values, open, registry, reseal, settable_keys, trim_token};
 use crate::repo::git::SpecRepository;
 use crate::repo::keyring;
 use crate::repo::workspace::FileEdit;
 use crate::sops::Identities;
-use crate::text::{Result, error, quoted};
+use crate::text::{Finding, Result, error, quoted};
 use crate::zone::model::{Secret, SecretRef};
 use crate::zone::sealed::{self, SealedFile};
 
@@ -17,6 +18,8 @@ pub struct Update {
     pub reference: SecretRef,
     /// The path of the sealed file, unless it had these values already.
     pub written: Option<String>,
+    /// About the values that were kept, if a removed key opened the old file.
+    pub warning: Option<Finding>,
 }
 
 /// A secret as it was before the update.
@@ -50,9 +53,13 @@ impl Store<'_> {
             return Ok(Update {
                 reference,
                 written: None,
+                warning: None,
             });
         }
 
+        let warning = previous
+            .as_ref()
+            .and_then(|previous| previous.exposure(secret, &given));
         let mut values = previous.map(|previous| previous.values).unwrap_or_default();
         values.extend(given);
         let text = reseal(self.workspace, secret, values)?;
@@ -64,6 +71,7 @@ impl Store<'_> {
         Ok(Update {
             reference,
             written: Some(path),
+            warning,
         })
     }
 
@@ -113,6 +121,16 @@ impl Store<'_> {
 }
 
 impl Previous {
+    /// A value is kept whether it is left out of `given`, or given again as it was.
+    fn exposure(&self, secret: &Secret, given: &Values) -> Option<Finding> {
+        let mut kept_keys = settable_keys(secret);
+        kept_keys.retain(|key| match (self.values.get(*key), given.get(*key)) {
+            (Some(old), Some(new)) => old.expose_secret() == new.expose_secret(),
+            (old, _) => old.is_some(),
+        });
+        exposure_warning(secret, &self.file, &kept_keys)
+    }
+
     /// Whether the file agrees with the spec, and has all the `given` values already.
     fn is_unchanged_by(&self, secret: &Secret, given: &Values) -> bool {
         let has_given_values = given.iter().all(|(key, new)| {
