@@ -203,6 +203,18 @@ fn the_trailer_is_dirty_after_any_change_to_the_zones_catalogue() {
 }
 
 #[test]
+fn a_spec_that_an_outer_repository_ignores_is_not_called_committed() {
+    let sandbox = Sandbox::acme();
+    sandbox.run(&["build"]).ok();
+    sandbox.write("../.gitignore", "*\n");
+    sandbox.git_in("..", &["init", "--quiet"]);
+    sandbox.git_in("..", &["commit", "--quiet", "--allow-empty", "-m", "First"]);
+
+    sandbox.run(PUSH).ok().says(&["git ignores"]);
+    assert!(sandbox.last_message(REMOTE).ends_with("-dirty"));
+}
+
+#[test]
 fn sealed_files_that_git_ignores_are_not_called_committed() {
     let sandbox = Sandbox::acme();
     sandbox.write(".gitignore", "secrets/\n");

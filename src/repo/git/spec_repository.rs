@@ -59,7 +59,7 @@ impl<'a> SpecRepository<'a> {
         })
     }
 
-    /// The files and folders that git ignores, and that are or hold one of `inputs`.
+    /// The files among `inputs` that git ignores. A nested repository is listed as a whole.
     pub fn ignored(&self, inputs: &BTreeSet<String>) -> Vec<String> {
         let question = [
             "ls-files",
@@ -67,7 +67,6 @@ impl<'a> SpecRepository<'a> {
             "--others",
             "--ignored",
             "--exclude-standard",
-            "--directory",
         ];
         let listing = self.ask_about(&question, inputs).unwrap_or_default();
         listing
