@@ -113,7 +113,7 @@ fn a_malformed_patch_is_an_error() {
         },
         RefusedPatch {
             target,
-            patch: "[]",
+            patch: "''",
             message: "is empty",
         },
     ];

@@ -263,3 +263,11 @@ fn a_patch_selects_by_a_label_that_an_earlier_one_gave_but_not_a_later_one() {
     assert_eq!(annotations["late"], "yes");
     assert!(annotations.get("early").is_none());
 }
+
+#[test]
+fn a_json_patch_with_no_operation_builds_with_a_warning() {
+    let overlay = "patches: [{target: {kind: Namespace}, patch: []}]";
+
+    let checked = zone_with_overlay(At::Dev, overlay).check().ok();
+    assert!(checked.stderr.contains("warning: this patch is empty"));
+}

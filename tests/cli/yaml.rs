@@ -324,6 +324,13 @@ fn text_that_yaml_reads_as_syntax_is_named() {
 }
 
 #[test]
+fn yaml_that_kubernetes_has_no_form_for_is_named() {
+    assert_cause_named("    vars: { : shop }", "this value has no key");
+    assert_cause_named("    vars: { a: !!binary aGk= }", "remove `!!binary`");
+    assert_cause_named("    vars: !!set { a, b }", "a plain list or map");
+}
+
+#[test]
 fn a_broken_alias_or_merge_is_named() {
     assert_cause_named("    quota: *nowhere", "&");
     assert_cause_named("    quota: &own { cpu: *own }", "its own anchor");

@@ -29,7 +29,8 @@ code! {
         name: "empty-overlay",
         severity: Warning,
         waivable: true,
-        finds: "An overlay has no `resources`, `patches` or `labels`.",
+        finds: "An overlay has no `resources`, `patches` or `labels`, or one of its patches is an \
+                empty list.",
         why: "It changes nothing. A file in its folder is not added unless it is listed.",
         example: "
             # zone.yaml
@@ -134,6 +135,11 @@ impl Overlay {
                 Ok(loaded) => patches.extend(loaded),
                 Err(fault) => findings.push_error(fault),
             }
+        }
+
+        for patch in patches.iter().filter(|patch| patch.is_empty()) {
+            let empty = EMPTY_OVERLAY.finding("this patch is empty").at(&patch.span);
+            findings.push(empty.hint("fill it in, or remove it"));
         }
 
         Self {

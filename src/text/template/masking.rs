@@ -38,13 +38,28 @@ pub enum Masking {
 // These are about this thread's current rendering. Tera gives a filter no state of its own.
 thread_local! {
     static MASKING: Cell<Masking> = const { Cell::new(Masking::Off) };
-    static MASKED_PRINTS: RefCell<BTreeSet<usize>> = RefCell::default();
+    static TRACE: RefCell<Trace> = RefCell::default();
 }
 
-/// What `render` returns, and the prints that wrote masked text.
-pub fn with<T>(masking: Masking, render: impl FnOnce() -> T) -> (T, BTreeSet<usize>) {
+/// What masking did to one rendering.
+#[derive(Default)]
+pub struct Trace {
+    /// Whether the result may differ from the real one.
+    pub has_effect: bool,
+    /// The `{{ ... }}` that wrote masked text, by their number.
+    pub prints: BTreeSet<usize>,
+}
+
+pub fn with<T>(masking: Masking, render: impl FnOnce() -> T) -> (T, Trace) {
     MASKING.set(masking);
-    (render(), MASKED_PRINTS.take())
+    (render(), TRACE.take())
+}
+
+/// Notes whether the text holds a stand-in, which may also be a character of the user's own.
+fn note_stand_ins(text: &str) -> bool {
+    let has_stand_in = text.contains(is_stand_in);
+    TRACE.with_borrow_mut(|trace| trace.has_effect |= has_stand_in);
+    has_stand_in
 }
 
 pub fn print(value: tera::Value, arguments: Kwargs, _: &State) -> TeraResult<tera::Value> {
@@ -63,8 +78,8 @@ pub fn print(value: tera::Value, arguments: Kwargs, _: &State) -> TeraResult<ter
         Masking::Context { unmasked_print } if unmasked_print == Some(at) => unmask(text),
         _ => text.to_owned(),
     };
-    if printed.contains(is_stand_in) {
-        MASKED_PRINTS.with_borrow_mut(|prints| prints.insert(at));
+    if note_stand_ins(&printed) {
+        TRACE.with_borrow_mut(|trace| trace.prints.insert(at));
     }
     Ok(printed.into())
 }
@@ -75,15 +90,17 @@ pub fn guard_line(line: &str) -> tera::Value {
     if MASKING.get() == Masking::Off {
         return tera::Value::safe_string(line);
     }
-    tera::Value::safe_string(&line.replace('\'', &stand_in('\'').to_string()))
+    let guarded = line.replace('\'', &stand_in('\'').to_string());
+    note_stand_ins(&guarded);
+    tera::Value::safe_string(&guarded)
 }
 
 /// The real text behind a filter's input.
 pub fn real_text(input: &str) -> String {
-    match MASKING.get() {
-        Masking::Off => input.to_owned(),
-        _ => unmask(input),
+    if MASKING.get() != Masking::Off && note_stand_ins(input) {
+        return unmask(input);
     }
+    input.to_owned()
 }
 
 pub fn mask_context(context: &Value) -> Value {

@@ -13,7 +13,6 @@ mod tags;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -21,7 +20,7 @@ use tera::Tera;
 
 use self::instrument::Instrumented;
 use self::limits::BoundedOutput;
-use self::masking::Masking;
+use self::masking::{Masking, Trace};
 use crate::text::yaml::{self, Node};
 use crate::text::{Context, Finding, Result, Source, Span, code};
 
@@ -62,8 +61,7 @@ pub struct Template {
 
 struct Rendering {
     documents: Result<Vec<Node>>,
-    /// The `{{ ... }}` that wrote masked text, by their number.
-    masked_prints: BTreeSet<usize>,
+    trace: Trace,
 }
 
 impl Template {
@@ -86,9 +84,9 @@ impl Template {
     /// The documents that the template makes. Their positions are in the rendered text.
     pub fn render(&self, context: &Value) -> Result<Vec<Node>> {
         let masked_prints = self.render_with(Masking::Prints, context);
-        let Some(&first_suspect) = masked_prints.masked_prints.first() else {
+        if !masked_prints.trace.has_effect {
             return masked_prints.documents;
-        };
+        }
         let real = self.render_with(Masking::Off, context);
         if masked_prints.agrees_with(&real) {
             return real.documents;
@@ -107,17 +105,15 @@ impl Template {
         }
         self.require_within_limits()?;
 
-        let mut suspects = masked_context.masked_prints.iter().copied();
+        let mut suspects = masked_context.trace.prints.iter().copied();
         let culprit = suspects.find(|&print| !masked_context.agrees_with(&render(Some(print))));
-        Err(self.unquoted(culprit.unwrap_or(first_suspect)).into())
+        let culprit = culprit.or(masked_prints.trace.prints.first().copied());
+        Err(self.unquoted(culprit.unwrap_or(0)).into())
     }
 
     fn render_with(&self, masking: Masking, context: &Value) -> Rendering {
-        let (documents, masked_prints) = masking::with(masking, || self.documents(context));
-        Rendering {
-            documents,
-            masked_prints,
-        }
+        let (documents, trace) = masking::with(masking, || self.documents(context));
+        Rendering { documents, trace }
     }
 
     fn documents(&self, context: &Value) -> Result<Vec<Node>> {

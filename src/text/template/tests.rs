@@ -77,6 +77,14 @@ fn text_that_is_harmless_where_it_stands_passes_by_every_route() {
 }
 
 #[test]
+fn a_users_own_private_use_character_is_kept() {
+    let text = "a\u{10FF28}b";
+    for template in ["a: {{ vars.text }}", "a: {{ vars.text | yaml }}"] {
+        assert_eq!(render(template, text).unwrap(), json!([{"a": text}]));
+    }
+}
+
+#[test]
 fn the_print_that_is_at_fault_is_named() {
     let template = "p: [{{ vars.ports | join(sep=', ') }}]\n\
                     q: '{{ vars.text }}'\n\

@@ -243,13 +243,16 @@ fn standard_tag<'a>(tag: Option<&'a Tag>, span: &Span) -> Result<Option<&'a str>
     let Some(tag) = tag else {
         return Ok(None);
     };
-    match tag.core_suffix() {
-        Some("binary") | None => Err(UNSUPPORTED_YAML
-            .finding("YAML tags are not supported")
-            .at(span)
-            .hint("quote text that starts with `!`")),
-        Some(name) => Ok(Some(name)),
-    }
+    let hint = match (tag.core_suffix(), tag.suffix()) {
+        (_, "binary") => {
+            "remove `!!binary`, and write the text itself, or base64 if the field takes that"
+        }
+        (Some(name), _) => return Ok(Some(name)),
+        (None, "set" | "omap" | "pairs") => "remove the tag, and write a plain list or map",
+        (None, _) => "quote text that starts with `!`",
+    };
+    let unsupported = UNSUPPORTED_YAML.finding("YAML tags are not supported");
+    Err(unsupported.at(span).hint(hint))
 }
 
 /// Whether a no-break space stands where YAML needs an ordinary one. Text pasted from a web page
@@ -273,6 +276,11 @@ fn assemble_map(children: Vec<Node>, findings: &mut Findings) -> Result<Kind, Fi
         let Kind::Scalar { text, plain } = kind else {
             return Err(key_is_not_text(&span));
         };
+        // The parser gives `~` for a key that is not there.
+        if plain && text == "~" && span.text() != "~" {
+            let missing = UNSUPPORTED_YAML.finding("this value has no key").at(&span);
+            return Err(missing.hint("write its key before the colon"));
+        }
         if plain && text == "<<" {
             collect_inherited(value, &mut inherited)?;
             continue;

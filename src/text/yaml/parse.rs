@@ -30,8 +30,8 @@ code! {
         name: "unsupported-yaml",
         severity: Error,
         waivable: false,
-        finds: "A file has a tag such as `!secret`, a key that is a map or a list, an alias inside \
-                its own anchor, or a second document where one is expected.",
+        finds: "A file has a tag such as `!secret`, a key that is missing or is a map or a list, \
+                an alias inside its own anchor, or a second document where one is expected.",
         why: "zonegen gives these no meaning, and to skip them would drop something you wrote.",
         example: "
             # zones/acme/projects/blog.yaml

@@ -5,6 +5,9 @@ use serde_json::{Map, Value};
 
 use super::strategic;
 
+/// A path can be far longer than an object is deep. Past this many keys, it is not followed.
+const MAX_PATH_LENGTH: usize = 100;
+
 /// The part of a value that a patch can read or change.
 pub enum Reach {
     Whole,
@@ -39,8 +42,7 @@ impl Reach {
         };
         match fields.iter_mut().find(|(known, _)| known == key) {
             Some((_, below)) => below.add(rest),
-            // No object is as deep as a path can be long.
-            None if rest.len() > MAX_DEPTH => fields.push((key.clone(), Self::Whole)),
+            None if rest.len() > MAX_PATH_LENGTH => fields.push((key.clone(), Self::Whole)),
             None => fields.push((key.clone(), Self::of_paths([rest.to_vec()]))),
         }
     }
@@ -58,8 +60,6 @@ impl Reach {
         Value::Object(excerpt)
     }
 }
-
-const MAX_DEPTH: usize = 100;
 
 /// Makes the change from `old` to `new` in the value that `old` is an excerpt of. Keys keep their
 /// order, with new ones last, so that the target's diff shows only the change.

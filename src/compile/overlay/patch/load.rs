@@ -29,7 +29,7 @@ pub fn load(spec: &Spanned<PatchSpec>, read: ReadFile) -> Result<Vec<Patch>> {
             return Err(unclear.at(&spec.span).hint("give exactly one").into());
         }
     };
-    if documents.iter().all(is_empty_list) {
+    if documents.is_empty() {
         let empty = INVALID_PATCH.finding("this patch is empty").at(&spec.span);
         return Err(empty.hint("fill it in, or remove it").into());
     }
@@ -66,10 +66,6 @@ fn new_patch(
         merge_type: spec.r#type,
         content,
     })
-}
-
-fn is_empty_list(document: &Node) -> bool {
-    document.is_list() && document.items().is_empty()
 }
 
 /// `patch` holds either YAML or, as in kustomize, text that is YAML.

@@ -128,6 +128,11 @@ impl Patch {
         matches!(self.content, PatchContent::Template(_))
     }
 
+    /// Whether it is a JSON Patch with no operation.
+    pub fn is_empty(&self) -> bool {
+        matches!(&self.content, PatchContent::Fixed(Edit::Operations(all)) if all.is_empty())
+    }
+
     /// `context` is what a template sees.
     pub fn apply(&self, object: &mut Object, context: &Value) -> Result<Fate> {
         let template = match &self.content {
