@@ -1,4 +1,5 @@
-//! An upgrade of zonegen changes nothing in a target: to Argo CD, a rename is a deletion.
+//! An upgrade of zonegen changes nothing in a target but what [`CORRECTIONS`] lists: to Argo CD, a
+//! rename is a deletion.
 //!
 //! Each folder of `tests/fixtures/released/` holds a spec repository and the target that a release
 //! built from it, as `git fast-export` streams. They are never edited. No private key is needed,
@@ -29,35 +30,62 @@ use support::{Sandbox, documents, run};
 const RELEASES: [&str; 1] = ["205e9a0"];
 const TARGET_URL: &str = "https://git.example.com/infra/target.git";
 
+/// Each line that a later zonegen adds to a release's target, because that target was wrong.
+const CORRECTIONS: [&str; 1] = [
+    // Without it, Argo CD guesses the type of a `type: kustomize` source.
+    "+kustomize: {}",
+];
+
+/// The lines by which a repository's `now` differs from its commit `before`, without indentation.
+fn changed_lines(sandbox: &Sandbox, repository: &str, before: &str, now: &str) -> Vec<String> {
+    let diff = sandbox.git(&[
+        "-C",
+        repository,
+        "diff",
+        "--no-renames",
+        "--unified=0",
+        before,
+        now,
+    ]);
+    diff.lines()
+        .filter(|line| {
+            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---")
+        })
+        .map(|line| format!("{}{}", &line[..1], line[1..].trim()))
+        .collect()
+}
+
 #[test]
-fn what_a_release_published_is_up_to_date() {
+fn what_a_release_published_is_only_corrected() {
     for release in RELEASES {
         let sandbox = restore(release);
-        let published = sandbox.git(&["-C", "../remote.git", "show-ref"]);
+        let published = sandbox.git(&["-C", "../remote.git", "rev-parse", "live"]);
 
-        sandbox.run(&["diff", "--remote", "--exit-code"]).ok();
         let push = sandbox.run(&["build", "--push"]).ok();
-        push.says(&["everything: no change", "shared: no change"]);
+        push.says(&["shared: no change"]);
 
-        assert_eq!(sandbox.git(&["-C", "../remote.git", "show-ref"]), published);
+        assert_eq!(
+            changed_lines(&sandbox, "../remote.git", &published, "live"),
+            CORRECTIONS
+        );
         assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
+        sandbox.run(&["diff", "--remote", "--exit-code"]).ok();
     }
 }
 
 #[test]
-fn a_preview_that_a_release_left_is_up_to_date() {
+fn a_preview_that_a_release_left_is_only_corrected() {
     for release in RELEASES {
         let sandbox = restore(release);
         sandbox.git(&["clone", "--branch=live", TARGET_URL, "out/everything"]);
         sandbox.git(&["clone", "--branch=main", TARGET_URL, "out/shared"]);
         let tip = sandbox.git(&["-C", "out/everything", "rev-parse", "HEAD"]);
 
-        let build = sandbox.run(&["build"]).ok();
-        build.says(&["everything: no change", "shared: no change"]);
+        sandbox.run(&["build"]).ok().says(&["shared: no change"]);
 
         assert_eq!(
-            sandbox.git(&["-C", "out/everything", "rev-parse", "HEAD"]),
-            tip
+            changed_lines(&sandbox, "out/everything", &tip, "HEAD"),
+            CORRECTIONS
         );
         assert_eq!(
             sandbox.git(&["-C", "out/everything", "status", "--porcelain"]),

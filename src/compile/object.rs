@@ -44,6 +44,8 @@ pub enum Cause {
     Default(&'static str),
     /// An entry of the catalogue, with its version.
     Catalog(String),
+    /// An entry of the catalogue, which took the value from this line of the spec.
+    CatalogInput(String, Span),
     /// A patch, a label or a resource of an overlay.
     Overlay(Span),
 }
@@ -250,7 +252,7 @@ impl Cause {
 
     pub fn span(&self) -> Option<&Span> {
         match self {
-            Self::Line(span) | Self::Overlay(span) => Some(span),
+            Self::Line(span) | Self::Overlay(span) | Self::CatalogInput(_, span) => Some(span),
             Self::Default(_) | Self::Catalog(_) => None,
         }
     }
@@ -272,6 +274,7 @@ impl fmt::Display for Cause {
             Self::Line(span) | Self::Overlay(span) => span.fmt(f),
             Self::Default(what) => write!(f, "default: {what}"),
             Self::Catalog(entry) => write!(f, "catalogue: {entry}"),
+            Self::CatalogInput(entry, span) => write!(f, "catalogue: {entry}, from {span}"),
         }
     }
 }

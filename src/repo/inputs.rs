@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
+use super::git::refuse_target_among_inputs;
 use super::workspace::Workspace;
 use crate::compile::overlay::Overlay;
 use crate::compile::{Compiler, Inputs};
@@ -60,6 +61,7 @@ pub fn read(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Resul
         .ok_or_report(read_lock(workspace, zone))
         .unwrap_or_default();
     let spec = read_spec(workspace, zone, findings)?;
+    refuse_target_among_inputs(workspace, &spec, findings);
     let catalog = findings
         .ok_or_report(read_catalog(workspace, spec.catalog.as_ref()))
         .unwrap_or_else(Catalog::built_in);

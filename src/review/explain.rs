@@ -10,7 +10,7 @@ use crate::compile::unit::{Scope, Unit};
 use crate::kube::{Manifest, WHOLE_OBJECT, kinds};
 use crate::text::credentials::hide;
 use crate::text::yaml::emit_inline;
-use crate::text::{Finding, Result, error};
+use crate::text::{Finding, Result, error, is_within};
 use crate::zone::model::{Cluster, Zone};
 use crate::zone::sealed;
 
@@ -214,7 +214,12 @@ fn field_history(object: &Object, pointer: &str) -> Option<String> {
         None => return None,
     };
 
-    let history = history(object.origin(pointer), object.overlay_changes(pointer));
+    // A list or a map that the catalogue made may have parts that the spec gave it.
+    let inputs = object.field_causes().filter(|(field, cause)| {
+        matches!(cause, Cause::CatalogInput(..)) && *field != pointer && is_within(field, pointer)
+    });
+    let changes = inputs.chain(object.overlay_changes(pointer));
+    let history = history(object.origin(pointer), changes);
     Some(format!("  {pointer} = {value}\n{history}"))
 }
 
@@ -224,7 +229,7 @@ fn history<'a>(origin: &Cause, field_causes: impl Iterator<Item = (&'a str, &'a 
     for (pointer, cause) in field_causes {
         let verb = match cause {
             Cause::Overlay(_) => "changed by",
-            Cause::Line(_) | Cause::Default(_) | Cause::Catalog(_) => "set by",
+            _ => "set by",
         };
         lines += &cause_line(&format!("{pointer} {verb}"), cause);
     }

@@ -4,7 +4,7 @@
 use serde::Serialize;
 use tera::Tera;
 
-use crate::text::{Context, GitServer, Result};
+use crate::text::{Context, GitServer, Result, redact};
 use crate::zone::model::{Origin, Secret, SecretRef, Zone};
 
 const TEMPLATE: &str = include_str!("handoff.md.tera");
@@ -19,7 +19,7 @@ struct Sheet<'a> {
     oidc_client: String,
     keycloak_host: Option<String>,
     /// The repository that the console writes to.
-    repo: &'a str,
+    repo: String,
     gitlab_host: Option<String>,
     missing_secrets: Vec<MissingSecret<'a>>,
 }
@@ -27,7 +27,7 @@ struct Sheet<'a> {
 #[derive(Serialize)]
 struct ClusterAddress<'a> {
     name: &'a str,
-    server: &'a str,
+    server: String,
 }
 
 #[derive(Serialize)]
@@ -58,12 +58,12 @@ impl<'a> Sheet<'a> {
     fn new(zone: &'a Zone, missing_secrets: Vec<MissingSecret<'a>>) -> Self {
         let clusters = zone.clusters.iter().map(|cluster| ClusterAddress {
             name: &cluster.name,
-            server: &cluster.server,
+            server: in_code(&cluster.server),
         });
         let domain = zone.argocd.domain.as_ref();
         let oidc = zone.argocd.oidc.as_ref();
         let oidc_client = match oidc {
-            Some(oidc) => oidc.client_id.clone(),
+            Some(oidc) => in_code(&oidc.client_id),
             None => format!("argocd-{}-zone", zone.name),
         };
         let repo = match &zone.console {
@@ -78,7 +78,7 @@ impl<'a> Sheet<'a> {
             argocd_url: domain.map(|domain| format!("https://{domain}")),
             oidc_client,
             keycloak_host: oidc.and_then(|oidc| host(&oidc.issuer)),
-            repo,
+            repo: in_code(repo),
             gitlab_host: host(repo),
             missing_secrets,
         }
@@ -104,6 +104,21 @@ fn sealing_command(secret: &Secret, zone_flag: Option<&str>) -> String {
         Some(zone) => format!("{command} --zone {zone}"),
         None => command,
     }
+}
+
+/// Text that stays text between backticks, in a cell of a table. What would end the code or the
+/// row is shown as an escape.
+fn in_code(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in redact(text).chars() {
+        match character {
+            '|' => escaped.push_str("\\|"),
+            '`' => escaped.extend(character.escape_unicode()),
+            '"' | '\'' => escaped.push(character),
+            _ => escaped.extend(character.escape_debug()),
+        }
+    }
+    escaped
 }
 
 /// The host of a URL, without any character that Markdown could take for markup.

@@ -111,9 +111,9 @@ fn a_tenants_application_syncs_its_hooks_and_creates_no_namespace() {
     assert_never_mentions(spec, "CreateNamespace");
 }
 
-/// The source in the app's Application, when the spec's has these fields in place of its `path`.
+/// The source in the app's Application, when the spec's has these fields beside its `repo`.
 fn built_source(fields: &str) -> Value {
-    let sandbox = zone_replacing("path: chart", fields).build();
+    let sandbox = zone_replacing("revision: main, path: chart", fields).build();
     sandbox.object(DEV, "Application/shop-main-dev-api")["spec"]["sources"][0].take()
 }
 
@@ -121,11 +121,14 @@ fn built_source(fields: &str) -> Value {
 fn a_source_may_be_a_chart_in_a_registry() {
     let expected = json!({
         "repoURL": "https://git.example.com/shop/api.git",
-        "targetRevision": "main",
+        "targetRevision": "1.x",
         "chart": "api",
         "helm": {"releaseName": "shop"},
     });
-    assert_eq!(built_source("chart: api, releaseName: shop"), expected);
+    assert_eq!(
+        built_source("revision: 1.x, chart: api, releaseName: shop"),
+        expected
+    );
 }
 
 #[test]
@@ -134,8 +137,12 @@ fn a_source_may_be_a_kustomization() {
         "repoURL": "https://git.example.com/shop/api.git",
         "targetRevision": "main",
         "path": "deploy",
+        "kustomize": {},
     });
-    assert_eq!(built_source("path: deploy, type: kustomize"), expected);
+    assert_eq!(
+        built_source("revision: main, path: deploy, type: kustomize"),
+        expected
+    );
 }
 
 #[test]
@@ -147,7 +154,7 @@ fn a_source_may_be_a_folder_of_manifests() {
         "directory": {"recurse": true},
     });
     assert_eq!(
-        built_source("path: ., type: directory, recurse: true"),
+        built_source("revision: main, path: ., type: directory, recurse: true"),
         expected
     );
 }

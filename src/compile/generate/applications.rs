@@ -9,6 +9,7 @@ use crate::compile::object::{Cause, Object};
 use crate::kube::kinds;
 use crate::text::yaml;
 use crate::zone::model::{App, AppSource, Environment, Zone};
+use crate::zone::spec::SourceType;
 
 const NAMESPACE_WAVE: i32 = 1;
 const APP_WAVE: i32 = 2;
@@ -101,8 +102,8 @@ fn app_sync_policy(app: &App) -> Value {
     sync_policy
 }
 
-/// The app's own chart or folder, as an Application's source. It has no empty `kustomize` or
-/// `directory` field: Argo CD detects a kustomization by itself, and would drop the field.
+/// The app's own chart or folder, as an Application's source. The block `helm`, `kustomize` or
+/// `directory` gives its type, which Argo CD would otherwise guess from the folder's files.
 fn tenant_source(source: &AppSource) -> Value {
     let mut body = json!({"repoURL": source.repo.value, "targetRevision": source.revision.value});
     body[location_field(source)] = source.location.as_str().into();
@@ -123,8 +124,12 @@ fn tenant_source(source: &AppSource) -> Value {
         yaml::emit(&mut text, values);
         body["helm"]["values"] = text.into();
     }
-    if source.recurse {
-        body["directory"] = json!({"recurse": true});
+    match source.r#type {
+        SourceType::Helm => {}
+        SourceType::Kustomize => body["kustomize"] = json!({}),
+        SourceType::Directory if source.recurse => body["directory"] = json!({"recurse": true}),
+        // Argo CD drops `recurse: false` when it syncs, and the parent is then out of sync for good.
+        SourceType::Directory => body["directory"] = json!({}),
     }
     body
 }

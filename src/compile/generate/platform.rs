@@ -1,6 +1,8 @@
 //! A cluster's add-ons. Each has a folder with its parameters for cpin-appset, its charts' values
 //! and its other manifests.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::{argo, guardrails, manifest, namespace};
@@ -8,7 +10,7 @@ use crate::compile::layout::{self, File, Folder};
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::parameters::{AddonParameters, Destination};
 use crate::compile::unit::{Content, Scope, Unit};
-use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Zone};
+use crate::zone::model::{Addon, AddonResource, Chart, Cluster, GivenValue, Zone};
 use crate::zone::names::ADDON_LABEL;
 
 /// The name by which an add-on's charts refer to the target, to read their values from it.
@@ -56,7 +58,7 @@ fn addon_resource(addon: &Addon, resource: &AddonResource) -> Object {
     match &resource.span {
         Some(span) => Object::new(file, manifest::in_namespace(body, &addon.namespace), span)
             .with_role(Role::UserWritten),
-        None => Object::new(file, body, catalog_entry(addon)),
+        None => traced(file, body, catalog_entry(addon), &resource.given_values),
     }
 }
 
@@ -188,9 +190,24 @@ pub fn helm_values<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<(&'a str, Object
 }
 
 fn traced_values<'a>(chart: &'a Chart, file: File, cause: Cause) -> (&'a str, Object) {
-    let mut values = Object::new(file.path(), chart.values.clone(), cause);
-    for given in &chart.given_values {
-        values.record_cause(given.pointer.clone(), &given.span);
+    let values = chart.values.clone();
+    (
+        &chart.release,
+        traced(file.path(), values, cause, &chart.given_values),
+    )
+}
+
+/// An object that knows which of its fields the spec sets.
+fn traced(file: Cow<'static, str>, body: Value, cause: Cause, given: &[GivenValue]) -> Object {
+    let mut object = Object::new(file, body, cause.clone());
+    for value in given {
+        let cause = match &cause {
+            Cause::Catalog(entry) if value.is_through_template => {
+                Cause::CatalogInput(entry.clone(), value.span.clone())
+            }
+            _ => Cause::from(&value.span),
+        };
+        object.record_cause(value.pointer.clone(), cause);
     }
-    (&chart.release, values)
+    object
 }

@@ -195,6 +195,14 @@ fn originals_of_copies<'a>(
 fn warn_of_orphans(store: &Store, findings: &mut Findings) {
     for orphan in findings.ok_or_report(store.orphans()).unwrap_or_default() {
         let path = store.path(&orphan);
+        // Its name says that it is safe to commit, so a file in clear is an error here too.
+        if store.is_in_clear(&orphan)
+            && let Err(fault) = store.read(&orphan)
+        {
+            findings.push_error(fault);
+            continue;
+        }
+
         let message = format!("{path} is no longer declared");
         let hint = format!("delete it, or after a rename run `zonegen secret mv {orphan} NEW`");
         findings.push(

@@ -78,6 +78,14 @@ impl<'a> Store<'a> {
         Ok(orphans.map(str::to_owned).collect())
     }
 
+    /// Whether a file has text, none of which sops has encrypted.
+    pub(super) fn is_in_clear(&self, reference: &str) -> bool {
+        let Ok(source) = self.workspace.read(&self.path(reference)) else {
+            return false;
+        };
+        !source.text().trim().is_empty() && !source.text().contains("ENC[AES256_GCM,")
+    }
+
     /// The state of a secret's file, judged without a look at the other files.
     pub(super) fn state(&self, secret: &Secret) -> State {
         let file = match self.read(&secret.reference) {

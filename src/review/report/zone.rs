@@ -2,12 +2,13 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::text::redact;
 use crate::zone::model::{Addon, ArgoCd, Cluster, Zone};
 
 #[derive(Serialize)]
 pub struct ZoneFacts<'a> {
     name: &'a str,
-    description: Option<&'a str>,
+    description: Option<String>,
     repo: &'a str,
     branch: &'a str,
     clusters: Vec<ClusterFacts<'a>>,
@@ -45,7 +46,7 @@ impl<'a> ZoneFacts<'a> {
     pub fn new(zone: &'a Zone) -> Self {
         Self {
             name: &zone.name,
-            description: zone.description.as_deref(),
+            description: zone.description.as_deref().map(redact),
             repo: &zone.target.repo,
             branch: &zone.target.branch,
             clusters: zone

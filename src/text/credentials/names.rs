@@ -165,6 +165,8 @@ impl Meaning {
             name.meaning_of_secret(kind)
         } else if let Some(kind) = name.letters.strip_suffix("secretkey") {
             name.meaning_of_secret_key(kind)
+        } else if ["credential", "credentials", "creds"].contains(&last) {
+            Self::CredentialOrSecretName
         } else if RELATED_PARTS.iter().any(|part| name.letters.contains(part))
             || RELATED_WORDS.contains(&last)
             || (last == "key" && name.words.len() > 1)

@@ -55,6 +55,7 @@ fn a_name_gives_a_credential_away() {
         "secretKey: hunter2",
         "secret: RANDOM",
         "smtpSecret: Hunter22",
+        "authorization: {credentials: Hunter22}",
         "STRIPE_KEY: RANDOM",
         "DB_PASSWORD_OLD: 'Tr0ub4dor&3'",
         "secrets: {db: RANDOM}",

@@ -168,10 +168,10 @@ impl Entry {
 
         let needed = &metadata.zonegen;
         let message = format!("{release} needs zonegen {needed}, and this is {ZONEGEN_VERSION}");
-        let hint = format!(
-            "install a matching zonegen, or pin `version` to one of [{}]",
-            compatible.join(", ")
-        );
+        let mut hint = "install a matching zonegen".to_owned();
+        if !compatible.is_empty() {
+            hint += &format!(", or pin `version` to one of [{}]", compatible.join(", "));
+        }
         INCOMPATIBLE_ZONEGEN
             .finding(message)
             .at(&release.span)

@@ -34,6 +34,8 @@ pub struct AddonResource {
     pub body: Value,
     /// The spec line that gave it; none if the catalogue did.
     pub span: Option<Span>,
+    /// The fields in which the catalogue has put something that the spec gives.
+    pub given_values: Vec<GivenValue>,
 }
 
 /// What an add-on's service mesh gives the environments that join it.
@@ -42,11 +44,13 @@ pub struct Mesh {
     pub policies: Vec<Policy>,
 }
 
-/// A Helm value that the spec sets.
+/// A Helm value, or a field of a manifest, that the spec sets.
 #[derive(Clone)]
 pub struct GivenValue {
     pub pointer: String,
     pub span: Span,
+    /// Whether it is an input of a catalogue's template, and not the value itself.
+    pub is_through_template: bool,
 }
 
 /// The version that an add-on gets, and why.

@@ -9,6 +9,7 @@ use crate::kube::{Labels, Level, Quantity};
 use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
 use crate::text::{Span, Spanned, Text};
+use crate::zone::spec::SourceType;
 
 /// One namespace on one cluster.
 pub struct Environment {
@@ -98,6 +99,7 @@ pub struct App {
 
 /// Where an app's manifests come from.
 pub struct AppSource {
+    pub r#type: SourceType,
     pub repo: Text,
     /// The repository before mirrors.
     pub upstream: String,

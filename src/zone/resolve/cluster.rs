@@ -75,6 +75,26 @@ code! {
     }
 }
 
+code! {
+    UNKNOWN_KUBERNETES {
+        name: "unknown-kubernetes",
+        severity: Warning,
+        waivable: true,
+        finds: "A cluster's `kubernetes` is newer than any version that this zonegen knows.",
+        why: "It may be a typing mistake. Pod Security is pinned to that version, and the add-ons \
+              and kubectl's image are chosen by it.",
+        example: "
+            # zone.yaml
+            clusters: { main: { kubernetes: '1.43' } }
+        ",
+        fix: "Write the version that `kubectl version` gives for the server. If it is right, \
+              upgrade zonegen.",
+    }
+}
+
+/// The newest Kubernetes for which the built-in catalogue has add-ons.
+const NEWEST_MINOR: u32 = 36;
+
 /// The oldest supported Kubernetes, 1.25, in which Pod Security admission became stable.
 const OLDEST_MINOR: u32 = 25;
 
@@ -161,6 +181,16 @@ fn version(text: &Text, findings: &mut Findings) -> Spanned<Version> {
     if let Some(version) = Version::parse(text)
         && version.minor >= OLDEST_MINOR
     {
+        if version.minor > NEWEST_MINOR {
+            let message = format!("the newest Kubernetes that zonegen knows is 1.{NEWEST_MINOR}");
+            let hint = "compare this with `kubectl version`; if it is right, upgrade zonegen";
+            findings.push(
+                UNKNOWN_KUBERNETES
+                    .finding(message)
+                    .at(&text.span)
+                    .hint(hint),
+            );
+        }
         return text.derive(version);
     }
 

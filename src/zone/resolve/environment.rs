@@ -2,10 +2,10 @@
 
 use super::layers::Layers;
 use super::names::{self, Part};
-use super::network::WrittenRule;
 use super::network::links::{ENVIRONMENT_POLICY, PendingRule};
+use super::network::{WrittenRule, cilium};
 use super::project::Project;
-use super::secret::Destination;
+use super::secret::{self, Destination};
 use super::{Context, app, cluster, project_file, resources, waivers};
 use crate::kube::Labels;
 use crate::kube::traffic::Direction;
@@ -100,6 +100,9 @@ pub fn resolve<'a>(
     let mut pending_rules = scope.rules_for_every_pod();
     let mut environment = scope.environment(&mut pending_rules, &mut findings);
     scope.join_mesh(&mut environment, &mut findings);
+    for pending in &pending_rules {
+        cilium::warn_of_node_address(pending.rule, context.spec_of(cluster), &mut findings);
+    }
 
     findings.waive(&environment.waivers);
     Outcome {
@@ -247,10 +250,15 @@ impl<'a> Scope<'a> {
             },
         };
 
-        Layers::by_name(&project.spec.secrets, &spec.secrets)
-            .into_iter()
-            .map(|(name, layers)| destination.secret(name, &layers, findings))
-            .collect()
+        let mut secrets = Vec::new();
+        for (name, layers) in Layers::by_name(&project.spec.secrets, &spec.secrets) {
+            if layers.is_enabled() {
+                secrets.push(destination.secret(name, &layers, findings));
+            } else if project.spec.secrets.get(name).is_none() {
+                secret::require_keys(name, &layers, project.spec.secrets.names(), findings);
+            }
+        }
+        secrets
     }
 
     fn waivers(&self, findings: &mut Findings) -> Vec<Waiver> {

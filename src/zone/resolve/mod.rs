@@ -9,6 +9,7 @@
 mod addon;
 mod app;
 mod argocd;
+mod chart;
 mod cluster;
 mod collisions;
 mod environment;
@@ -25,6 +26,7 @@ mod target;
 mod values;
 mod waivers;
 
+pub use target::{DEFAULT_BRANCH, INVALID_TARGET};
 pub use values::{SECRET_IN_SPEC, is_group};
 
 use self::mirrors::Mirrors;

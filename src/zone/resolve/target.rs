@@ -6,12 +6,12 @@ use crate::zone::model::{Console, Target};
 use crate::zone::spec;
 
 code! {
-    INVALID_TARGET {
+    pub INVALID_TARGET {
         name: "invalid-target",
         severity: Error,
         waivable: false,
         finds: "`target.branch` is not a plain branch name, or `target.path` is not a folder that \
-                zonegen can own.",
+                zonegen can own: in the spec's own repository, it cannot overlap what zonegen reads.",
         why: "A build replaces everything in that folder, and both names go into Argo CD's \
               templates.",
         example: "
@@ -23,6 +23,8 @@ code! {
     }
 }
 
+pub const DEFAULT_BRANCH: &str = "main";
+
 const CONSOLE_CHARTS: &str = "https://github.com/cloud-pi-native/helm-charts.git";
 
 pub fn resolve(zone: &spec::Zone, findings: &mut Findings) -> Target {
@@ -31,7 +33,7 @@ pub fn resolve(zone: &spec::Zone, findings: &mut Findings) -> Target {
 
     let branch = match &target.branch {
         Some(branch) => branch_name(branch, findings),
-        None => "main".to_owned(),
+        None => DEFAULT_BRANCH.to_owned(),
     };
     let path = match &target.path {
         Some(path) => folder(zone, path, findings),

@@ -198,7 +198,11 @@ pub fn places_of(values: &Node) -> Vec<GivenValue> {
         let pointer = pointer::child("", key);
         if value.entries().is_empty() {
             let span = key.span.clone();
-            places.push(GivenValue { pointer, span });
+            places.push(GivenValue {
+                pointer,
+                span,
+                is_through_template: false,
+            });
             continue;
         }
         for mut below in places_of(value) {

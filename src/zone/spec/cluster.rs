@@ -97,15 +97,15 @@ record! {
     /// Scheduling for every component of every add-on, and for Argo CD.
     pub struct Scheduling {
         /// Tolerates the `control-plane` and `master` taints. Default: `false`.
-        control_plane: Option<bool>,
+        control_plane: Option<Spanned<bool>>,
         /// Pins pods to the node with this host name.
         node: Option<Text>,
         /// Labels that nodes must have.
         node_selector: Map<Text>,
         /// Further tolerations, as in a pod.
-        tolerations: Vec<Toleration>,
+        tolerations: Vec<Spanned<Toleration>>,
         /// The size of each component.
-        resources: Option<Resources>,
+        resources: Option<Spanned<Resources>>,
     }
 
     /// A taint that add-ons tolerate.

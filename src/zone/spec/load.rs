@@ -70,6 +70,7 @@ pub fn decode(
     }
 
     check_kind_and_name(&zone, folder, findings);
+    super::empties::warn(&root, findings);
     Ok(zone)
 }
 

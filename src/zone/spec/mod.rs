@@ -5,6 +5,7 @@
 //! `docs/reference.md`.
 
 mod cluster;
+mod empties;
 mod expansion;
 mod load;
 mod network;
@@ -18,7 +19,7 @@ use serde_json::{Value, json};
 pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Scheduling, Toleration};
 pub use load::{ProjectFile, decode};
 pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, Ports};
-pub use project::{App, Environment, Migration, Project, SecretKey, Source, SourceType};
+pub use project::{App, Environment, Location, Migration, Project, SecretKey, Source, SourceType};
 pub use secret::{INVALID_SECRET_ORIGIN, Origin, Secret};
 pub use settings::{Resources, Settings, Waiver};
 pub use zone::{ArgoCd, Credential, Zone};

@@ -1,10 +1,10 @@
 //! Projects, their environments and their apps.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Egress, Ingress, Resources, Secret, Settings};
-use crate::text::yaml::{Either, Map, Node, choice, record};
-use crate::text::{Spanned, Text};
+use crate::text::yaml::{Decode, Definitions, Either, Map, Node, choice, record};
+use crate::text::{Findings, Spanned, Text};
 
 choice! {
     /// How Argo CD renders a source.
@@ -68,10 +68,10 @@ record! {
         repo: Option<Text>,
         /// A branch, tag or commit; for `chart`, its version.
         revision: Option<Text>,
-        /// The folder in a git repository; `.` is its root.
-        path: Option<Text>,
-        /// The chart in a Helm repository.
-        chart: Option<Text>,
+        /// The folder in a git repository; `.` is its root. It replaces an inherited `chart`.
+        path: Option<Location>,
+        /// The chart in a Helm repository. It replaces an inherited `path`.
+        chart: Option<Location>,
         /// What the source holds. Default: `helm`.
         r#type: Option<Spanned<SourceType>>,
         /// The Helm release. Default: the app's name.
@@ -118,5 +118,19 @@ record! {
         secret: Text,
         /// The key.
         key: Text,
+    }
+}
+
+/// A source's `path` or `chart`. Null says that the source has none, whatever it inherits.
+#[derive(Clone, Debug)]
+pub struct Location(pub Option<Text>);
+
+impl Decode for Location {
+    fn decode(node: &Node, findings: &mut Findings) -> Self {
+        Self((!node.is_null()).then(|| Text::decode(node, findings)))
+    }
+
+    fn schema(_: &mut Definitions) -> Value {
+        json!({"type": ["string", "number", "boolean", "null"]})
     }
 }

@@ -27,6 +27,8 @@ const ORIGIN_KEYS: [&str; 4] = ["generate", "env", "file", "value"];
 record! {
     /// A Kubernetes Secret, kept in git as a SopsSecret.
     pub struct Secret {
+        /// Whether the secret exists. Default: `true`.
+        enabled: Option<bool>,
         /// `Opaque` (the default), `tls`, `basic-auth`, `ssh-auth`, `dockerconfigjson`, or any type
         /// in full.
         r#type: Option<Text>,

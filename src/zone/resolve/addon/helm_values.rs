@@ -1,8 +1,8 @@
 //! The spec's Helm values, merged over those that the catalogue gives a chart.
 
 use super::INVALID_ADDON;
-use crate::text::Findings;
 use crate::text::yaml::{self, Node};
+use crate::text::{Findings, is_within};
 use crate::zone::model::{Addon, Chart};
 use crate::zone::resolve::values;
 use crate::zone::spec;
@@ -29,5 +29,12 @@ pub fn merge_all(addon: &mut Addon, spec: &spec::Addon, findings: &mut Findings)
 
 pub fn merge_into(chart: &mut Chart, given: &Node, findings: &mut Findings) {
     yaml::merge(&mut chart.values, &values::helm_values(given, findings));
-    chart.given_values.extend(values::places_of(given));
+
+    let places = values::places_of(given);
+    // A list or a single value replaces all that was below it.
+    chart.given_values.retain(|earlier| {
+        let mut pointers = places.iter().map(|place| &place.pointer);
+        !earlier.is_through_template || !pointers.any(|outer| is_within(&earlier.pointer, outer))
+    });
+    chart.given_values.extend(places);
 }

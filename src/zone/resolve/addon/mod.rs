@@ -5,17 +5,19 @@
 //! adds the rest, because an add-on's network rules can depend on another add-on.
 
 pub mod helm_values;
+pub mod inputs;
 mod policies;
 pub mod render;
 mod scheduling;
 
 use serde_json::json;
 
+use self::inputs::Inputs;
 use self::render::Request;
 use super::layers::Layers;
 use super::network::peers;
-use super::secret::Destination;
-use super::{Context, names, values};
+use super::secret::{self, Destination};
+use super::{Context, chart, names, values};
 use crate::kube::Level;
 use crate::text::yaml::{Decode, Node};
 use crate::text::{Findings, Text, code};
@@ -164,6 +166,9 @@ impl<'a> Declared<'a> {
         };
         values::check_argument("version", version, findings);
         values::check_argument("chart", location, findings);
+        if spec.chart.is_some() {
+            chart::check_version(version, findings);
+        }
 
         // Two senses of "release": the add-on's version, and below, the name that Helm installs by.
         addon.release = Release {
@@ -291,6 +296,14 @@ impl<'a> Declared<'a> {
 impl Draft<'_> {
     /// Adds the rest of what the template made, and lays what the spec says over it.
     fn finish(mut self, context: &Context, cluster: &Cluster, findings: &mut Findings) -> Addon {
+        let inputs = self.inputs(context.spec_of(cluster));
+        let repo_at = self.spec.repo.as_ref().unwrap_or(&self.addon.name);
+        for chart in &mut self.addon.charts {
+            chart.given_values = inputs.trace(&chart.values);
+            if !chart.in_git {
+                chart::check_repo(&repo_at.derive(chart.repo.clone()), &chart.name, findings);
+            }
+        }
         helm_values::merge_all(&mut self.addon, self.spec, findings);
         self.addon.secrets = self.secrets(context, cluster, findings);
         let Self {
@@ -303,12 +316,17 @@ impl Draft<'_> {
             addon.pod_security = level;
         }
         for body in rendered.resources {
-            addon.resources.push(AddonResource { body, span: None });
+            addon.resources.push(AddonResource {
+                given_values: inputs.trace(&body),
+                body,
+                span: None,
+            });
         }
         for resource in &spec.resources {
             addon.resources.push(AddonResource {
                 body: resource.value.clone(),
                 span: Some(resource.span.clone()),
+                given_values: Vec::new(),
             });
         }
         addon.ignore_differences = rendered.ignore_differences;
@@ -325,6 +343,14 @@ impl Draft<'_> {
             });
         }
         addon
+    }
+
+    fn inputs(&self, cluster: &spec::Cluster) -> Inputs {
+        let mut inputs = Inputs::of_scheduling(&cluster.scheduling);
+        if let Some(options) = &self.spec.options {
+            inputs.add_options("options", options);
+        }
+        inputs
     }
 
     fn secrets(
@@ -345,6 +371,12 @@ impl Draft<'_> {
 
         let mut secrets = Vec::new();
         for (name, layers) in Layers::by_name(&self.rendered.secrets, &self.spec.secrets) {
+            if !layers.is_enabled() {
+                if self.rendered.secrets.get(name).is_none() {
+                    secret::require_keys(name, &layers, self.rendered.secrets.names(), findings);
+                }
+                continue;
+            }
             // Findings must point into the spec, and not into a template's output. So a secret that
             // only the template declares takes the place of its add-on.
             let in_spec = self

@@ -14,12 +14,16 @@ const CONTROL_PLANE_TAINTS: [&str; 2] = [
 
 pub fn resolve(spec: &Scheduling, findings: &mut Findings) -> Value {
     let mut tolerations = Vec::new();
-    if spec.control_plane == Some(true) {
+    if spec
+        .control_plane
+        .as_ref()
+        .is_some_and(|switch| switch.value)
+    {
         for taint in CONTROL_PLANE_TAINTS {
             tolerations.push(json!({"key": taint, "operator": "Exists", "effect": "NoSchedule"}));
         }
     }
-    tolerations.extend(spec.tolerations.iter().map(toleration));
+    tolerations.extend(spec.tolerations.iter().map(|given| toleration(given)));
 
     let mut node_selector = values::labels(&spec.node_selector, findings);
     if let Some(node) = &spec.node {
@@ -30,7 +34,7 @@ pub fn resolve(spec: &Scheduling, findings: &mut Findings) -> Value {
     let size = spec
         .resources
         .as_ref()
-        .map(|given| resources::size(&Layers::new([given]), findings).to_value());
+        .map(|given| resources::size(&Layers::new([&given.value]), findings).to_value());
     json!({"tolerations": tolerations, "nodeSelector": node_selector, "resources": size})
 }
 

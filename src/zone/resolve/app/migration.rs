@@ -169,7 +169,7 @@ fn check_key_is_declared(scope: &Scope, reference: &SecretKey, findings: &mut Fi
     let layers = Layers::new(in_project.into_iter().chain(in_environment));
 
     // A registry's keys are sealed together under another name.
-    if layers.nearest(|level| &level.registry).is_some() {
+    if !layers.is_enabled() || layers.nearest(|level| &level.registry).is_some() {
         return;
     }
     let keys = layers.merged(|level| &level.keys);

@@ -3,6 +3,7 @@
 mod claims;
 mod migration;
 mod source;
+mod source_levels;
 
 use super::environment::Scope;
 use super::layers::Layers;

@@ -3,12 +3,13 @@
 use serde_json::Value;
 
 use super::Declared;
+use super::source_levels::{Levels, nearest_location, refuse_inherited_repo};
 use crate::text::yaml;
 use crate::text::{Findings, Span, Spanned, Text, code, quoted};
 use crate::zone::model::AppSource;
 use crate::zone::resolve::layers::Layers;
 use crate::zone::resolve::mirrors::Mirrors;
-use crate::zone::resolve::{names, values};
+use crate::zone::resolve::{chart, names, values};
 use crate::zone::spec::{self, SourceType};
 
 code! {
@@ -49,8 +50,10 @@ struct Fields<'a> {
 }
 
 pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings) -> AppSource {
-    let layers = app.layers.of(|level| &level.source);
-    let fields = Fields::nearest(&layers);
+    let levels = Levels::new(app.layers.of(|level| &level.source));
+    let helm_layers = levels.for_fields_of(SourceType::Helm);
+    let fields = Fields::nearest(&levels);
+    refuse_inherited_repo(&levels.all, findings);
     fields.check_location(app.name, findings);
     fields.refuse_fields_of_other_types(findings);
 
@@ -59,7 +62,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
     for file in value_files {
         values::check_argument("value file", file, findings);
     }
-    let values = merged_values(&layers, findings);
+    let values = merged_values(helm_layers, findings);
 
     if let Some(path) = fields.path {
         check_inside_repo(REPO_ROOT, path, findings);
@@ -73,8 +76,15 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
     // A missing field is reported already, and empty text takes its place.
     let stand_in = app.name.derive(String::new());
     let repo = fields.repo.unwrap_or(&stand_in);
+    let mirrored = repo.derive(mirrors.url(repo));
+    if let (Some(name), Some(version), None) = (fields.chart, fields.revision, fields.path) {
+        chart::check_repo(&mirrored, name, findings);
+        chart::check_version(version, findings);
+    }
+
     AppSource {
-        repo: repo.derive(mirrors.url(repo)),
+        r#type: fields.r#type,
+        repo: mirrored,
         upstream: repo.value.clone(),
         revision: fields.revision.unwrap_or(&stand_in).clone(),
         location: fields.location().unwrap_or(&stand_in).clone(),
@@ -82,7 +92,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
         release,
         value_files: value_files.to_vec(),
         values,
-        given_values: layers
+        given_values: helm_layers
             .iter()
             .filter_map(|source| source.values.as_ref())
             .flat_map(values::places_of)
@@ -92,19 +102,21 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
 }
 
 impl<'a> Fields<'a> {
-    fn nearest(layers: &Layers<'a, spec::Source>) -> Self {
-        let given_type = layers.nearest(|source| &source.r#type);
-        let values = layers.nearest(|source| &source.values);
+    fn nearest(levels: &Levels<'a>) -> Self {
+        let (path, chart) = nearest_location(&levels.all);
+        let helm = levels.for_fields_of(SourceType::Helm);
+        let directory = levels.for_fields_of(SourceType::Directory);
+        let values = helm.nearest(|source| &source.values);
         Self {
-            r#type: given_type.map_or(SourceType::Helm, |given| given.value),
-            repo: layers.nearest(|source| &source.repo),
-            revision: layers.nearest(|source| &source.revision),
-            path: layers.nearest(|source| &source.path),
-            chart: layers.nearest(|source| &source.chart),
-            release_name: layers.nearest(|source| &source.release_name),
-            value_files: layers.nearest(|source| &source.value_files),
+            r#type: levels.r#type,
+            repo: levels.all.nearest(|source| &source.repo),
+            revision: levels.all.nearest(|source| &source.revision),
+            path,
+            chart,
+            release_name: helm.nearest(|source| &source.release_name),
+            value_files: helm.nearest(|source| &source.value_files),
             values: values.map(|values| &values.span),
-            recurse: layers.nearest(|source| &source.recurse),
+            recurse: directory.nearest(|source| &source.recurse),
         }
     }
 

@@ -5,6 +5,7 @@ mod secrets;
 use serde_json::{Value, json};
 
 use super::addon::helm_values;
+use super::addon::inputs::Inputs;
 use super::addon::render::{Installation, Request};
 use super::{Context, cluster, names, values};
 use crate::text::{Findings, Text, code};
@@ -49,6 +50,7 @@ pub fn resolve(
         None => Default::default(),
     };
     let mut chart = charts.into_iter().next().unwrap_or_default();
+    chart.given_values = inputs(context, host).trace(&chart.values);
     if let Some(given) = &spec.values {
         helm_values::merge_into(&mut chart, given, findings);
     }
@@ -62,6 +64,19 @@ pub fn resolve(
         release,
         secrets: secrets::resolve_all(context, clusters, host, findings),
     }
+}
+
+/// The settings that Argo CD's template makes values of.
+fn inputs(context: &Context, host: &Cluster) -> Inputs {
+    let spec = &context.spec.argocd;
+    let mut inputs = Inputs::of_scheduling(&context.spec_of(host).scheduling);
+    if let Some(domain) = &spec.domain {
+        inputs.add_text("domain", domain);
+    }
+    if let Some(oidc) = &spec.oidc {
+        inputs.add_text("issuer", &oidc.issuer);
+    }
+    inputs
 }
 
 pub fn namespace(zone: &spec::Zone) -> Text {

@@ -7,6 +7,7 @@
 //! So a peer that stands for nobody is an error, and so is `ports: []`. Only a rule that leaves
 //! `ports` out allows every port.
 
+pub mod cilium;
 pub mod links;
 pub mod peers;
 pub mod ports;

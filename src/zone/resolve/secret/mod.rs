@@ -60,6 +60,12 @@ const BUILT_IN_TYPES: [(&str, &[&str]); 4] = [
 /// The keys of a secret with a `registry`.
 const REGISTRY_KEYS: &[&str] = &["username", "password"];
 
+impl Layers<'_, spec::Secret> {
+    pub fn is_enabled(&self) -> bool {
+        self.nearest(|level| &level.enabled) != Some(&false)
+    }
+}
+
 /// Where secrets go, and whose they are.
 pub struct Destination<'a> {
     pub context: &'a Context<'a>,
@@ -231,6 +237,20 @@ fn check_keys(secret: &Secret, required: &[&str], findings: &mut Findings) {
     };
     let message = format!("a {} secret needs {}", secret.r#type, quoted(missing));
     findings.push(INVALID_SECRET.finding(message).at(&name.span).hint(hint));
+}
+
+/// Refuses a secret that is only turned off. Its name is misspelt, and one of `inherited` was meant.
+pub fn require_keys<'a>(
+    name: &Text,
+    layers: &Layers<spec::Secret>,
+    inherited: impl Iterator<Item = &'a Text>,
+    findings: &mut Findings,
+) {
+    let is_declared = |level: &spec::Secret| !level.keys.is_empty() || level.r#type.is_some();
+    if !layers.iter().any(is_declared) {
+        let unknown = INVALID_SECRET.finding(format!("there is no secret `{name}` to turn off"));
+        findings.push(unknown.at(&name.span).suggest(name, inherited));
+    }
 }
 
 /// The valid recipients in a list, each once.

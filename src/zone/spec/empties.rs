@@ -1,0 +1,133 @@
+//! Empty values that look as if they took away what is inherited. Maps merge and rules add up, so
+//! `ingress: []` closes no port, and `db: null` removes no secret.
+
+use crate::text::yaml::Node;
+use crate::text::{Findings, Text, code};
+
+code! {
+    NOTHING_REMOVED {
+        name: "nothing-removed",
+        severity: Warning,
+        waivable: false,
+        finds: "A level sets a field to `[]`, `{}` or `null`, and inherits something there all the \
+                same.",
+        why: "It reads as if it closed a port or took a setting away, and it does neither: maps \
+              merge, and network rules, overlays and waivers add up.",
+        example: "
+            # zone.yaml
+            projects: { shop: { environments: { dev: { apps: { api: { ingress: [] } } } } } }
+        ",
+        fix: "Remove the empty field. Write the inherited value only at the levels that need it, \
+              or turn an app or a secret off with `enabled: false`.",
+    }
+}
+
+/// Fields whose nearest value replaces the others whole, so that an empty one does take them away.
+const REPLACED: [&str; 8] = [
+    "claims",
+    "command",
+    "envFrom",
+    "readOnly",
+    "readWrite",
+    "selector",
+    "valueFiles",
+    "waitForSecrets",
+];
+
+/// Fields that hold users' own names or data. Below them, a null is a value.
+const FREE_FORM: [&str; 6] = ["annotations", "env", "keys", "labels", "values", "vars"];
+
+/// Maps of things that have `enabled`.
+const SWITCHABLE: [&str; 2] = ["apps", "secrets"];
+
+/// `zone` is zone.yaml with the projects' files merged in.
+pub fn warn(zone: &Node, findings: &mut Findings) {
+    let clusters = entries_at(zone, "clusters");
+    for (_, cluster) in clusters {
+        compare(cluster, &[zone], findings);
+    }
+
+    for (_, project) in entries_at(zone, "projects") {
+        for (_, environment) in entries_at(project, "environments") {
+            let name = environment.text_at("cluster");
+            let cluster = clusters
+                .iter()
+                .find(|(known, _)| name.is_none_or(|name| name == known.value));
+            let mut farther = vec![zone];
+            farther.extend(cluster.map(|(_, cluster)| cluster));
+
+            compare(project, &farther, findings);
+            farther.push(project);
+            compare(environment, &farther, findings);
+        }
+    }
+}
+
+fn entries_at<'a>(map: &'a Node, key: &str) -> &'a [(Text, Node)] {
+    map.get(key).map_or(&[], Node::entries)
+}
+
+/// Compares each field of `nearer` with the same field of the `farther` levels.
+fn compare(nearer: &Node, farther: &[&Node], findings: &mut Findings) {
+    for (key, value) in nearer.entries() {
+        if key.starts_with("x-") || REPLACED.contains(&key.as_str()) {
+            continue;
+        }
+        let inherited = inherited_at(key, farther);
+        let Some(nearest) = inherited.last() else {
+            continue;
+        };
+
+        if is_empty(value) {
+            let hint = if nearest.is_list() {
+                "these lists only add up: write the inherited items only where they are needed"
+            } else {
+                "maps merge: write the inherited entries only where they are needed"
+            };
+            report(key, nearest, hint, findings);
+        } else if SWITCHABLE.contains(&key.as_str()) {
+            compare_switchable(value, &inherited, findings);
+        } else if !FREE_FORM.contains(&key.as_str()) {
+            compare(value, &inherited, findings);
+        }
+    }
+}
+
+/// `api: {}` reads as "as it is", while `api: null` reads as "not here".
+fn compare_switchable(nearer: &Node, farther: &[&Node], findings: &mut Findings) {
+    for (name, value) in nearer.entries() {
+        let inherited = inherited_at(name, farther);
+        match inherited.last() {
+            Some(nearest) if value.is_null() => {
+                let hint = "to leave it out here, write `{enabled: false}`";
+                report(name, nearest, hint, findings);
+            }
+            _ => compare(value, &inherited, findings),
+        }
+    }
+}
+
+/// The lists and maps under `key` that have something in them, the farthest first.
+fn inherited_at<'a>(key: &str, farther: &[&'a Node]) -> Vec<&'a Node> {
+    let values = farther.iter().filter_map(|level| level.get(key));
+    values
+        .filter(|value| value.text().is_none() && !is_empty(value))
+        .collect()
+}
+
+fn is_empty(node: &Node) -> bool {
+    node.text().is_none() && node.items().is_empty() && node.entries().is_empty()
+}
+
+fn report(key: &Text, inherited: &Node, hint: &str, findings: &mut Findings) {
+    findings.push(
+        NOTHING_REMOVED
+            .finding(format!(
+                "an empty `{}` takes nothing away",
+                key.escape_debug()
+            ))
+            .at(&key.span)
+            .also(&inherited.span, "this still applies")
+            .hint(hint),
+    );
+}
