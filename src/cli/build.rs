@@ -108,6 +108,16 @@ fn print_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
         );
     }
 
+    if !outcome.left_behind.is_empty() {
+        let listed = output::first_few(&outcome.left_behind);
+        output::warn(
+            warning(format!(
+                "what leaves git here stays in the cluster:{listed}"
+            ))
+            .hint("Argo CD may not prune it, so check with kubectl, and delete it by hand"),
+        );
+    }
+
     if outcome.needs_bootstrap {
         output::warn(
             warning("bootstrap/ changed, and Argo CD does not sync it")

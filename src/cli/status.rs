@@ -100,6 +100,11 @@ fn describe(zone: &Zone, status: &Status) -> String {
     for remark in status.faults().chain(status.notes()) {
         text += &format!("{remark}\n");
     }
+    for Application { name, warnings, .. } in &status.applications {
+        for warning in warnings {
+            text += &format!("Argo CD warns of {name}: {}\n", on_one_line(warning));
+        }
+    }
     text + &format!("Zone {} {}.\n", zone.name, verdict(status))
 }
 

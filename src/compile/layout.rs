@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use crate::text::is_within;
 
 /// A part of the target, as `diff` groups changes and `--allow-delete` names them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part<'a> {
     Environment {
         project: &'a str,
@@ -113,6 +113,11 @@ pub fn platform_folder(cluster: &str) -> String {
 
 pub fn is_sealed_file(path: &str) -> bool {
     path.ends_with(SEALED_EXTENSION)
+}
+
+/// Whether the file may hold manifests that a user wrote: an overlay's, an add-on's or a claim.
+pub fn holds_users_manifests(file: &str) -> bool {
+    file.ends_with("/resources.yaml") || file == File::Claims.path()
 }
 
 /// A folder of the zone itself, of an environment, or of a cluster's platform.

@@ -19,6 +19,42 @@ pub fn is_hook(object: &Value) -> bool {
     is_helm_hook || !object.annotation(ARGO_HOOK).is_empty()
 }
 
+/// Whether the object is a hook that Argo CD deletes once the sync has succeeded.
+pub fn is_passing_hook(object: &Value) -> bool {
+    is_hook(object)
+        && (lists(object, ARGO_DELETE_POLICY, "HookSucceeded")
+            || lists(object, HELM_DELETE_POLICY, "hook-succeeded"))
+}
+
+/// Whether Argo CD deletes the object and makes it anew at each sync, even if it has not changed.
+pub fn is_replaced_by_force(object: &Value) -> bool {
+    has_sync_option(object, "Force=true") && has_sync_option(object, "Replace=true")
+}
+
+pub fn has_sync_option(object: &Value, option: &str) -> bool {
+    lists(object, SYNC_OPTIONS, option)
+}
+
+/// Whether Argo CD neither prunes the object nor deletes it with its Application.
+pub fn is_protected_from_deletion(object: &Value) -> bool {
+    has_only_option(object, "Prune=", "false") && has_only_option(object, "Delete=", "false")
+}
+
+/// Whether a sync option has this value, and is not given another as well.
+pub fn has_only_option(object: &Value, name: &str, value: &str) -> bool {
+    let options = items(object, SYNC_OPTIONS);
+    let mut values = options.filter_map(|option| option.strip_prefix(name));
+    values.next() == Some(value) && values.all(|other| other == value)
+}
+
+fn lists(object: &Value, annotation: &str, item: &str) -> bool {
+    items(object, annotation).any(|listed| listed == item)
+}
+
+fn items<'a>(object: &'a Value, annotation: &str) -> impl Iterator<Item = &'a str> {
+    object.annotation(annotation).split(',').map(str::trim)
+}
+
 /// The object's sync wave. Where it has none, Argo CD uses its Helm weight.
 pub fn wave(object: &Value) -> i64 {
     number(object, SYNC_WAVE).unwrap_or_else(|| weight(object))

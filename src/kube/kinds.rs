@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::{Manifest, WHOLE_OBJECT};
+use super::{Lenient, Manifest, WHOLE_OBJECT};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
@@ -20,6 +20,12 @@ pub struct Kind {
     /// Whether it may be removed without consent: it runs nothing and holds no data, so a revert
     /// brings it back whole. When in doubt leave it out, which only makes a build ask.
     is_replaceable: bool,
+    /// Whether it holds data for certain, or other objects that are deleted with it.
+    holds_data: bool,
+    /// Whether it grants no right, opens no connection and runs nothing, whatever its fields say.
+    is_inert: bool,
+    /// The fields that the API server refuses to change.
+    pub immutable_fields: &'static [&'static str],
 }
 
 /// Declares each kind as a constant, and all of them as `KNOWN`.
@@ -35,30 +41,40 @@ kinds! {
     POD = namespaced("", "Pod").pods_at(WHOLE_OBJECT);
     POD_TEMPLATE = namespaced("", "PodTemplate").pods_at("/template");
     REPLICATION_CONTROLLER = namespaced("", "ReplicationController");
-    DAEMON_SET = namespaced("apps", "DaemonSet");
-    DEPLOYMENT = namespaced("apps", "Deployment");
+    DAEMON_SET = namespaced("apps", "DaemonSet").immutable(&["/spec/selector"]);
+    DEPLOYMENT = namespaced("apps", "Deployment").immutable(&["/spec/selector"]);
     REPLICA_SET = namespaced("apps", "ReplicaSet");
-    STATEFUL_SET = namespaced("apps", "StatefulSet");
-    JOB = namespaced("batch", "Job").version("v1");
+    STATEFUL_SET = namespaced("apps", "StatefulSet").immutable(&STATEFUL_SET_IDENTITY);
+    JOB = namespaced("batch", "Job")
+        .version("v1")
+        .immutable(&["/spec/template", "/spec/selector", "/spec/completions"]);
     CRON_JOB = namespaced("batch", "CronJob").pods_at("/spec/jobTemplate/spec/template");
-    HORIZONTAL_POD_AUTOSCALER = namespaced("autoscaling", "HorizontalPodAutoscaler").replaceable();
-    POD_DISRUPTION_BUDGET = namespaced("policy", "PodDisruptionBudget").replaceable();
+    HORIZONTAL_POD_AUTOSCALER = namespaced("autoscaling", "HorizontalPodAutoscaler")
+        .replaceable()
+        .inert();
+    POD_DISRUPTION_BUDGET = namespaced("policy", "PodDisruptionBudget").replaceable().inert();
 
     // The rest of the core group
     CONFIG_MAP = namespaced("", "ConfigMap").version("v1").replaceable();
-    LIMIT_RANGE = namespaced("", "LimitRange").version("v1").replaceable();
-    NAMESPACE = cluster("", "Namespace").version("v1");
+    LIMIT_RANGE = namespaced("", "LimitRange").version("v1").replaceable().inert();
+    NAMESPACE = cluster("", "Namespace").version("v1").holds_data();
     NODE = cluster("", "Node");
-    PERSISTENT_VOLUME = cluster("", "PersistentVolume");
-    PERSISTENT_VOLUME_CLAIM = namespaced("", "PersistentVolumeClaim");
-    RESOURCE_QUOTA = namespaced("", "ResourceQuota").version("v1").replaceable();
-    SECRET = namespaced("", "Secret").version("v1");
-    SERVICE = namespaced("", "Service").replaceable();
-    SERVICE_ACCOUNT = namespaced("", "ServiceAccount").version("v1").replaceable();
+    PERSISTENT_VOLUME = cluster("", "PersistentVolume").holds_data();
+    PERSISTENT_VOLUME_CLAIM = namespaced("", "PersistentVolumeClaim")
+        .holds_data()
+        .inert()
+        .immutable(&["/spec/storageClassName", "/spec/accessModes", "/spec/volumeMode"]);
+    RESOURCE_QUOTA = namespaced("", "ResourceQuota")
+        .version("v1")
+        .replaceable()
+        .immutable(&["/spec/scopes"]);
+    SECRET = namespaced("", "Secret").version("v1").immutable(&["/type"]);
+    SERVICE = namespaced("", "Service").replaceable().immutable(&["/spec/clusterIP"]);
+    SERVICE_ACCOUNT = namespaced("", "ServiceAccount").version("v1").replaceable().inert();
 
     // Networking
     INGRESS = namespaced("networking.k8s.io", "Ingress").replaceable();
-    INGRESS_CLASS = cluster("networking.k8s.io", "IngressClass");
+    INGRESS_CLASS = cluster("networking.k8s.io", "IngressClass").immutable(&["/spec/controller"]);
     NETWORK_POLICY = namespaced("networking.k8s.io", "NetworkPolicy").version("v1").replaceable();
     GATEWAY_CLASS = cluster("gateway.networking.k8s.io", "GatewayClass");
     CILIUM_NETWORK_POLICY =
@@ -89,40 +105,51 @@ kinds! {
     MUTATING_WEBHOOK_CONFIGURATION =
         cluster("admissionregistration.k8s.io", "MutatingWebhookConfiguration");
     VALIDATING_ADMISSION_POLICY =
-        cluster("admissionregistration.k8s.io", "ValidatingAdmissionPolicy").version("v1");
+        cluster("admissionregistration.k8s.io", "ValidatingAdmissionPolicy")
+        .version("v1")
+        .replaceable();
     VALIDATING_ADMISSION_POLICY_BINDING =
-        cluster("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding").version("v1");
+        cluster("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding")
+        .version("v1")
+        .replaceable();
     VALIDATING_WEBHOOK_CONFIGURATION =
         cluster("admissionregistration.k8s.io", "ValidatingWebhookConfiguration");
 
     // Storage
-    CSI_DRIVER = cluster("storage.k8s.io", "CSIDriver");
+    CSI_DRIVER = cluster("storage.k8s.io", "CSIDriver").immutable(&["/spec/attachRequired"]);
     CSI_NODE = cluster("storage.k8s.io", "CSINode");
-    STORAGE_CLASS = cluster("storage.k8s.io", "StorageClass").replaceable();
+    STORAGE_CLASS = cluster("storage.k8s.io", "StorageClass")
+        .replaceable()
+        .immutable(&["/provisioner", "/parameters", "/reclaimPolicy", "/volumeBindingMode"]);
     VOLUME_ATTACHMENT = cluster("storage.k8s.io", "VolumeAttachment");
     VOLUME_ATTRIBUTES_CLASS = cluster("storage.k8s.io", "VolumeAttributesClass");
     VOLUME_SNAPSHOT_CLASS = cluster("snapshot.storage.k8s.io", "VolumeSnapshotClass");
 
     // The API server and the scheduler
-    CUSTOM_RESOURCE_DEFINITION = cluster("apiextensions.k8s.io", "CustomResourceDefinition");
+    CUSTOM_RESOURCE_DEFINITION = cluster("apiextensions.k8s.io", "CustomResourceDefinition")
+        .holds_data()
+        .immutable(&["/spec/scope", "/spec/names/kind"]);
     API_SERVICE = cluster("apiregistration.k8s.io", "APIService");
     FLOW_SCHEMA = cluster("flowcontrol.apiserver.k8s.io", "FlowSchema");
     PRIORITY_LEVEL_CONFIGURATION =
         cluster("flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration");
     RUNTIME_CLASS = cluster("node.k8s.io", "RuntimeClass");
     DEVICE_CLASS = cluster("resource.k8s.io", "DeviceClass");
-    PRIORITY_CLASS = cluster("scheduling.k8s.io", "PriorityClass").replaceable();
+    PRIORITY_CLASS = cluster("scheduling.k8s.io", "PriorityClass")
+        .replaceable()
+        .immutable(&["/value"]);
     OPENSHIFT_NODE_CONFIGURATION = cluster("config.openshift.io", "Node");
 
     // Argo CD
     APP_PROJECT = namespaced("argoproj.io", "AppProject").version("v1alpha1");
-    APPLICATION = namespaced("argoproj.io", "Application").version("v1alpha1");
-    APPLICATION_SET = namespaced("argoproj.io", "ApplicationSet").version("v1alpha1");
+    APPLICATION = namespaced("argoproj.io", "Application").version("v1alpha1").holds_data();
+    APPLICATION_SET = namespaced("argoproj.io", "ApplicationSet").version("v1alpha1").holds_data();
 
     // Operators that make Secrets
     SOPS_SECRET = namespaced("isindir.github.com", "SopsSecret").version("v1alpha3");
     SEALED_SECRET = namespaced("bitnami.com", "SealedSecret");
     EXTERNAL_SECRET = namespaced("external-secrets.io", "ExternalSecret");
+    CLUSTER_SECRET_STORE = cluster("external-secrets.io", "ClusterSecretStore");
     VAULT_AUTH = namespaced("secrets.hashicorp.com", "VaultAuth");
     VAULT_CONNECTION = namespaced("secrets.hashicorp.com", "VaultConnection");
     VAULT_DYNAMIC_SECRET = namespaced("secrets.hashicorp.com", "VaultDynamicSecret");
@@ -132,9 +159,13 @@ kinds! {
     CLUSTER_ISSUER = cluster("cert-manager.io", "ClusterIssuer").replaceable();
 
     // Prometheus Operator
-    POD_MONITOR = namespaced("monitoring.coreos.com", "PodMonitor").replaceable();
-    PROMETHEUS_RULE = namespaced("monitoring.coreos.com", "PrometheusRule").replaceable();
-    SERVICE_MONITOR = namespaced("monitoring.coreos.com", "ServiceMonitor").replaceable();
+    POD_MONITOR = namespaced("monitoring.coreos.com", "PodMonitor").replaceable().inert();
+    PROMETHEUS_RULE = namespaced("monitoring.coreos.com", "PrometheusRule").replaceable().inert();
+    SERVICE_MONITOR = namespaced("monitoring.coreos.com", "ServiceMonitor").replaceable().inert();
+
+    // Logging operator, whose kinds are namespaced despite their names
+    CLUSTER_FLOW = namespaced("logging.banzaicloud.io", "ClusterFlow");
+    CLUSTER_OUTPUT = namespaced("logging.banzaicloud.io", "ClusterOutput");
 
     // Kyverno
     KYVERNO_POLICY = namespaced("kyverno.io", "Policy").replaceable();
@@ -146,6 +177,13 @@ kinds! {
     KYVERNO_VALIDATING_POLICY = namespaced("policies.kyverno.io", "ValidatingPolicy").replaceable();
 }
 
+const STATEFUL_SET_IDENTITY: [&str; 4] = [
+    "/spec/selector",
+    "/spec/serviceName",
+    "/spec/podManagementPolicy",
+    "/spec/volumeClaimTemplates",
+];
+
 const fn namespaced(group: &'static str, name: &'static str) -> Kind {
     Kind {
         group,
@@ -154,6 +192,9 @@ const fn namespaced(group: &'static str, name: &'static str) -> Kind {
         is_cluster_scoped: false,
         pods_at: None,
         is_replaceable: false,
+        holds_data: false,
+        is_inert: false,
+        immutable_fields: &[],
     }
 }
 
@@ -179,6 +220,27 @@ impl Kind {
     const fn replaceable(self) -> Self {
         Self {
             is_replaceable: true,
+            ..self
+        }
+    }
+
+    const fn holds_data(self) -> Self {
+        Self {
+            holds_data: true,
+            ..self
+        }
+    }
+
+    const fn inert(self) -> Self {
+        Self {
+            is_inert: true,
+            ..self
+        }
+    }
+
+    const fn immutable(self, immutable_fields: &'static [&'static str]) -> Self {
+        Self {
+            immutable_fields,
             ..self
         }
     }
@@ -222,20 +284,42 @@ impl PartialEq for Kind {
 
 /// Whether the object belongs to no namespace.
 ///
-/// An unknown kind is judged by its name. The guess can be wrong, but must not change: it decides
-/// the object's file in the target.
+/// An unknown kind is judged by its name, unless the manifest has a namespace. The guess can be
+/// wrong, but must not change: it decides the object's file in the target.
 pub fn is_cluster_scoped(manifest: &Value) -> bool {
     match Kind::guess(manifest) {
         Some(kind) => kind.is_cluster_scoped,
-        // Operators name such kinds `ClusterSecretStore` and the like. A plain `Cluster` is
-        // usually a database.
-        None => manifest.kind().starts_with("Cluster") && manifest.kind() != "Cluster",
+        None => manifest.namespace().is_empty() && is_named_as_cluster_scoped(manifest),
     }
+}
+
+/// Whether the kind is unknown, and has a name that operators give to cluster-scoped kinds, such as
+/// `ClusterWorkflowTemplate`. A plain `Cluster` is usually a database.
+pub fn is_named_as_cluster_scoped(manifest: &Value) -> bool {
+    let kind = manifest.kind();
+    kind.starts_with("Cluster") && kind != "Cluster" && Kind::guess(manifest).is_none()
 }
 
 /// Whether deleting the object could lose something that git cannot bring back.
 pub fn may_hold_data(manifest: &Value) -> bool {
-    Kind::of(manifest).is_none_or(|kind| !kind.is_replaceable)
+    let spec = &manifest["spec"];
+    // A load balancer comes back with another address, and Kyverno deletes what a rule generated.
+    let has_address = spec["type"] == "LoadBalancer";
+    let generates = spec["rules"]
+        .items()
+        .iter()
+        .any(|rule| rule["generate"].is_object());
+    has_address || generates || Kind::of(manifest).is_none_or(|kind| !kind.is_replaceable)
+}
+
+/// Whether deleting the object is known to lose data, or to delete other objects.
+pub fn holds_data(manifest: &Value) -> bool {
+    Kind::of(manifest).is_some_and(|kind| kind.holds_data)
+}
+
+/// Whether no version of the object can grant a right, open a connection or run anything.
+pub fn is_inert(manifest: &Value) -> bool {
+    Kind::of(manifest).is_some_and(|kind| kind.is_inert)
 }
 
 /// Whether Kubernetes itself defines the kind, and so knows how to merge its lists.
@@ -331,7 +415,7 @@ mod tests {
     #[test]
     fn an_unknown_kind_is_cluster_scoped_if_its_name_says_so() {
         let is_wide = |kind| is_cluster_scoped(&object("example.com/v1", kind));
-        assert!(is_wide("ClusterSecretStore"));
+        assert!(is_wide("ClusterWorkflowTemplate"));
         assert!(!is_wide("Cluster"));
         assert!(!is_wide("RedisCluster"));
     }

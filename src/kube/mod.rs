@@ -1,10 +1,13 @@
 //! Kubernetes and Argo CD as data: manifests and their differences, kinds and identity, names,
-//! annotations, images, ports, quantities, versions, selectors, and what NetworkPolicies and
-//! AppProjects allow. Nothing here knows of zones, or talks to a cluster.
+//! annotations, images, ports, quantities, versions, selectors, what NetworkPolicies and
+//! AppProjects allow, and what Applications and their sets manage. Nothing here knows of zones, or talks to a cluster.
 
 pub mod annotations;
 pub mod app_project;
+pub mod application;
+pub mod application_set;
 mod changes;
+pub mod exclusions;
 mod identity;
 mod image;
 pub mod kinds;
@@ -21,7 +24,7 @@ mod version;
 
 use std::collections::BTreeMap;
 
-pub use changes::changes;
+pub use changes::{Change, changes};
 pub use identity::ObjectId;
 pub use image::Image;
 pub use kinds::Kind;

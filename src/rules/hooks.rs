@@ -1,5 +1,5 @@
-//! The `hook-` codes: what a pod needs is applied after the pod or is deleted too early, or a hook
-//! annotation is misspelt.
+//! The `hook-` codes: what a pod needs is applied after the pod or is deleted too early, a hook
+//! annotation is misspelt, or a hook holds data.
 
 use serde_json::Value;
 
@@ -8,9 +8,9 @@ use super::needs::{self, Need};
 use super::network_policy;
 use super::order::{self, ARGO_HOOKS, HELM_HOOKS, Timing};
 use super::report::LintReport;
-use crate::kube::Manifest;
-use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_hook};
+use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_hook, is_replaced_by_force};
 use crate::kube::traffic::{self, Direction, Flow};
+use crate::kube::{Manifest, kinds};
 use crate::text::{Code, Finding, code, pointer};
 
 pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
@@ -21,6 +21,12 @@ pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintR
 }
 
 pub fn check_resource(resource: &InstallResource, report: &mut LintReport) {
+    if kinds::holds_data(resource.body)
+        && order::is_installed(resource.body)
+        && let Some(finding) = deleted_at_each_sync(resource.body)
+    {
+        report.add(resource, "/metadata/annotations", finding);
+    }
     refuse_unknown_hook(resource, ARGO_HOOK, &ARGO_HOOKS, report);
     refuse_unknown_hook(resource, HELM_HOOK, &HELM_HOOKS, report);
 }
@@ -207,6 +213,47 @@ fn timing_finding(needed: &Value, workload: &Value, if_late: &'static Code) -> O
             Some(DELETED_EARLY.finding(message).hint(hint))
         }
     }
+}
+
+code! {
+    DELETES_DATA {
+        name: "hook-deletes-data",
+        severity: Error,
+        waivable: true,
+        finds: "A Namespace, a volume or its claim, a CRD, an Application or an ApplicationSet is \
+                a hook, or has the sync options `Force=true` and `Replace=true`.",
+        why: "Argo CD deletes such an object at each sync and makes it anew, and all that it held \
+              is lost. For a kind that zonegen does not know, a build only warns.",
+        example: "
+            # manifests.yaml
+            apiVersion: v1
+            kind: PersistentVolumeClaim
+            metadata:
+              name: uploads
+              annotations: { helm.sh/hook: pre-install }
+        ",
+        fix: "Remove the annotation. To have the object early, give it a lower sync wave, or list \
+              it under the app's `preSync.claims`.",
+    }
+}
+
+/// The finding for an object that Argo CD deletes and makes anew at each sync.
+pub fn deleted_at_each_sync(object: &Value) -> Option<Finding> {
+    let reason = if is_hook(object) {
+        "is a hook"
+    } else if is_replaced_by_force(object) {
+        "is replaced by force"
+    } else {
+        return None;
+    };
+    let title = object.title();
+    let message =
+        format!("{title} {reason}, so Argo CD could delete it at each sync, with all it holds");
+    Some(
+        DELETES_DATA
+            .finding(message)
+            .hint("remove that annotation; a lower sync wave makes it come early"),
+    )
 }
 
 code! {

@@ -25,6 +25,7 @@ mod order;
 mod report;
 
 pub use document::{INVALID_MANIFEST, LintedManifest};
+pub use hooks::deleted_at_each_sync;
 pub use install::Surroundings;
 pub use report::Located;
 pub use tenant_rules::CONFIGMAP_CREDENTIAL;

@@ -35,3 +35,9 @@ pub fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };
     format!("{number} {noun}{plural}")
 }
+
+/// A user's text with a space for each control character, so that it can neither start a line of
+/// its own nor steer a terminal.
+pub fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -62,6 +62,11 @@ fn publishing() {
 }
 
 #[test]
+fn deletions() {
+    follow("docs/deletions.md", Sandbox::demo());
+}
+
+#[test]
 fn secrets() {
     follow("docs/secrets.md", Sandbox::demo());
 }

@@ -97,6 +97,19 @@ impl Lab {
         });
     }
 
+    /// Waits until Argo CD has nothing left to do, for whichever Applications there are.
+    #[track_caller]
+    pub fn settles(&self) {
+        let commit = self.pushed_commit();
+        self.until("the zone has settled", || {
+            let applications = self.list("applications");
+            if settled_names(&applications, &commit).len() == applications.len() {
+                return Ok(());
+            }
+            Err(format!("at {commit}"))
+        });
+    }
+
     /// Waits until `holds` is true of the named Application. `what` says the same in words.
     #[track_caller]
     pub fn until_application(&self, name: &str, what: &str, holds: impl Fn(&Value) -> bool) {

@@ -1,4 +1,4 @@
-//! The order in which objects were created, as the API server's audit log has it.
+//! The order in which objects were created, and which were deleted, as the API server's audit log has it.
 
 use std::fs;
 
@@ -11,15 +11,20 @@ use crate::lab::Lab;
 #[derive(Debug)]
 pub struct Creations(Vec<String>);
 
+/// An object, as the audit log names it.
+#[derive(Debug)]
+pub struct Reference {
+    pub group: String,
+    pub resource: String,
+    pub namespace: String,
+    pub name: String,
+}
+
 impl Lab {
     /// What the API server has created in `namespace` so far, the Namespace itself included.
     pub fn creations(&self, namespace: &str) -> Creations {
         let mut created = Vec::new();
-        for line in fs::read_to_string(self.audit_log()).unwrap().lines() {
-            // The last line may be half written.
-            let Ok(event) = serde_json::from_str::<Value>(line) else {
-                continue;
-            };
+        for event in self.audit_events() {
             let object = &event["objectRef"];
             if is_creation(&event) && belongs_to(object, namespace) {
                 let resource = text(&object["resource"]);
@@ -28,11 +33,48 @@ impl Lab {
         }
         Creations(created)
     }
+
+    /// What the API server has been asked to delete so far, in order.
+    pub fn deletions(&self) -> Vec<Reference> {
+        let mut deleted = Vec::new();
+        for event in self.audit_events() {
+            if event["verb"] == "delete"
+                && event["responseStatus"]["code"] == 200
+                && !is_dry_run(&event)
+            {
+                let field = |name| {
+                    event["objectRef"][name]
+                        .as_str()
+                        .unwrap_or_default()
+                        .to_owned()
+                };
+                deleted.push(Reference {
+                    group: field("apiGroup"),
+                    resource: field("resource"),
+                    namespace: field("namespace"),
+                    name: field("name"),
+                });
+            }
+        }
+        deleted
+    }
+
+    fn audit_events(&self) -> Vec<Value> {
+        let log = fs::read_to_string(self.audit_log()).unwrap();
+        // The last line may be half written.
+        let events = log
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok());
+        events.collect()
+    }
 }
 
 fn is_creation(event: &Value) -> bool {
-    let is_dry_run = text(&event["requestURI"]).contains("dryRun");
-    event["responseStatus"]["code"] == 201 && !is_dry_run
+    event["responseStatus"]["code"] == 201 && !is_dry_run(event)
+}
+
+fn is_dry_run(event: &Value) -> bool {
+    text(&event["requestURI"]).contains("dryRun")
 }
 
 fn belongs_to(object: &Value, namespace: &str) -> bool {

@@ -24,6 +24,7 @@ mod addons;
 mod admission;
 mod console;
 mod convergence;
+mod guards;
 mod presync;
 mod removal;
 mod workflow;

@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use indoc::indoc;
 
 use crate::repositories::{BUILD_IN_CLONE, CLONE, DEV_QUOTA, PUSH, REMOTE};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, run};
 
 /// The remote has one commit, with a README, and the user has cloned it.
 fn with_clone() -> Sandbox {
@@ -218,7 +218,7 @@ fn a_file_in_place_of_the_folder_is_refused() {
 }
 
 #[test]
-fn a_new_target_path_is_refused_until_the_folder_has_moved() {
+fn a_new_target_path_is_refused_until_the_folder_is_copied() {
     let sandbox = with_clone();
     sandbox.run(BUILD_IN_CLONE).ok();
 
@@ -227,12 +227,29 @@ fn a_new_target_path_is_refused_until_the_folder_has_moved() {
         .run(BUILD_IN_CLONE)
         .fails(&["has this zone in zone-acme", "git mv"]);
 
-    sandbox.git_in(CLONE, &["mv", "zone-acme", "elsewhere"]);
-    sandbox.git_in(CLONE, &["commit", "--quiet", "--message", "Move the zone"]);
+    let mut copy = sandbox.command("cp");
+    copy.current_dir(sandbox.path(CLONE));
+    run(copy.args(["-R", "zone-acme", "elsewhere"]), b"").ok();
+    sandbox.git_in(CLONE, &["rm", "--quiet", "zone-acme/zonegen.yaml"]);
+    sandbox.git_in(CLONE, &["add", "elsewhere"]);
+    sandbox.git_in(CLONE, &["commit", "--quiet", "--message", "Copy the zone"]);
     sandbox
         .run(BUILD_IN_CLONE)
         .ok()
         .says(&["zonegen bootstrap"]);
+}
+
+#[test]
+fn a_folder_that_was_moved_away_from_argo_cd_is_refused_before_it_is_pushed() {
+    let sandbox = Sandbox::acme().published();
+    sandbox.clone_remote();
+    sandbox.add_beside("repo:", "path: elsewhere");
+    sandbox.git_in(CLONE, &["mv", "zone-acme", "elsewhere"]);
+    sandbox.git_in(CLONE, &["commit", "--quiet", "--message", "Move the zone"]);
+
+    sandbox
+        .run(BUILD_IN_CLONE)
+        .fails(&["deletes every environment"]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The deletion guard lists what a build would remove or move, and takes consent for just that.
 
+use crate::consent::{assert_needs_consent, build_allowing, consent_asked};
 use crate::repositories::{BUILD_IN_CLONE, CLONE, PREVIEW, PUSH, REMOTE};
-use crate::support::{Run, Sandbox, ZONE_FILE};
+use crate::support::{Sandbox, ZONE_FILE};
 
 /// A zone with one of everything that can be deleted.
 const ZONE: &str = r#"
@@ -48,36 +49,6 @@ fn built() -> Sandbox {
     let sandbox = Sandbox::with(ZONE).sealed();
     sandbox.run(&["build"]).ok();
     sandbox
-}
-
-fn build_allowing(sandbox: &Sandbox, names: &[&str]) -> Run {
-    let mut arguments = vec!["build"];
-    for name in names {
-        arguments.extend(["--allow-delete", name]);
-    }
-    sandbox.run(&arguments)
-}
-
-/// The names that a refusal asks consent for: each word that follows an `--allow-delete`.
-fn consent_asked(refusal: &Run) -> Vec<&str> {
-    let after_each_flag = refusal.stderr.split("--allow-delete ").skip(1);
-    after_each_flag
-        .filter_map(|rest| rest.split_whitespace().next())
-        .collect()
-}
-
-/// The build is refused with `reason` and asks for just these names. With them, it goes through.
-#[track_caller]
-fn assert_needs_consent(sandbox: &Sandbox, names: &[&str], reason: &str) {
-    let tip_before = sandbox.tip(PREVIEW);
-
-    // Consent for other things does not count, even for the start of a name.
-    let refusal = build_allowing(sandbox, &["shop/de", "nothing"])
-        .fails(&["this build would delete", reason]);
-    assert_eq!(consent_asked(&refusal), names, "{}", refusal.stderr);
-    assert_eq!(sandbox.tip(PREVIEW), tip_before);
-
-    build_allowing(sandbox, names).ok();
 }
 
 #[test]
@@ -345,4 +316,73 @@ fn a_push_is_judged_by_the_remote_and_a_clone_by_itself_whatever_the_preview_hol
     }
     assert_eq!(sandbox.commit_count(REMOTE), 1);
     assert_eq!(sandbox.commit_count(CLONE), 1);
+}
+
+#[test]
+fn a_new_server_names_each_environment_on_it_and_protection_holds() {
+    let sandbox = built();
+    sandbox.edit("dev2: { cluster: main", "dev2: { cluster: edge");
+    build_allowing(&sandbox, &["shop/dev2"]).ok();
+
+    sandbox.edit("edge.example.com", "far.example.com");
+    let reason = "environment shop/dev2 at https://edge.example.com";
+    assert_needs_consent(&sandbox, &["shop/dev2", "platform/edge"], reason);
+
+    sandbox.edit("dev2: {", "dev2: { protected: true,");
+    sandbox.run(&["build"]).ok();
+    sandbox.edit("far.example.com", "farther.example.com");
+    build_allowing(&sandbox, &["all"]).fails(&["protected environment", "shop/dev2"]);
+}
+
+#[test]
+fn an_app_that_takes_other_manifests_or_other_names_needs_consent() {
+    for (old, new) in [
+        (
+            "api.git, revision: main, path: chart",
+            "api.git, revision: main, path: other",
+        ),
+        ("example.com/api.git", "example.com/billing.git"),
+        (
+            "api: { source: {",
+            "api: { source: { values: { fullnameOverride: x },",
+        ),
+    ] {
+        let sandbox = built();
+        sandbox.edit(old, new);
+        assert_needs_consent(&sandbox, EVERY_API, "as it is now");
+    }
+}
+
+#[test]
+fn a_repository_that_only_moves_to_another_server_needs_no_consent() {
+    let sandbox = built();
+    sandbox.edit(
+        "https://git.example.com/api.git",
+        "git@forge.example.org:mirrors/api",
+    );
+    sandbox.run(&["build"]).ok().says(&["committed"]);
+}
+
+#[test]
+fn an_add_on_that_becomes_another_chart_needs_consent() {
+    let own = "cache: { repo: https://charts.example.com, chart: redis, version: 1.0.0 }";
+    let sandbox = Sandbox::with(&ZONE.replace("cnpg: {}", own));
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("version: 1.0.0", "version: 2.0.0");
+    sandbox.edit("charts.example.com", "mirror.example.com");
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("chart: redis", "chart: valkey");
+    assert_needs_consent(&sandbox, &["platform/main/cache"], "with what it installed");
+
+    sandbox.edit("cache: {", "cache: { values: { fullnameOverride: other },");
+    assert_needs_consent(&sandbox, &["platform/main/cache"], "with what it installed");
+}
+
+#[test]
+fn another_branch_for_the_consoles_environments_needs_consent() {
+    let sandbox = built();
+    sandbox.edit("target: {", "target: { branch: older,");
+    assert_needs_consent(&sandbox, &["console"], "each Application of a generator");
 }

@@ -29,6 +29,24 @@ impl Sandbox {
         self.write(ZONE_FILE, lines.concat());
     }
 
+    /// Sets the resources and the patches of the zone's one overlay, which is attached on first use.
+    /// `patches` are the items of a flow list.
+    pub fn set_overlay(&self, resources: &str, patches: &str) {
+        if !self.path("overlays/one").exists() {
+            self.add_beside("admins:", "overlays: [one]");
+        }
+        let files = if resources.is_empty() {
+            ""
+        } else {
+            "more.yaml"
+        };
+        self.write("overlays/one/more.yaml", resources);
+        self.write(
+            "overlays/one/overlay.yaml",
+            format!("resources: [{files}]\npatches: [{patches}]\n"),
+        );
+    }
+
     pub fn add_admin(&self, recipient: &str) {
         self.edit("admins: [", &format!("admins: [{recipient}, "));
     }

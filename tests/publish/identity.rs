@@ -27,13 +27,6 @@ fn remove_extra(sandbox: &Sandbox) {
     sandbox.edit("dev: { overlays: [extra] }", "dev: {}");
 }
 
-/// Commits an edit to the preview that replaces every `old` in one file.
-fn edit_target(sandbox: &Sandbox, path: &str, old: &str, new: &str) {
-    let built = sandbox.read(&format!("{PREVIEW}/{path}"));
-    assert!(built.contains(old), "{path} has no {old:?}");
-    sandbox.commit_file(PREVIEW, path, &built.replace(old, new));
-}
-
 /// What `diff` says happens to the objects with this `Kind/name`.
 fn actions_on(sandbox: &Sandbox, title: &str) -> Vec<Value> {
     let diff = sandbox.run(&["diff", "--format=json"]).ok().json();
@@ -99,7 +92,7 @@ fn a_wrong_api_version_in_the_target_hides_no_renamed_release() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
     let applications = format!("{DEV}/argocd/applications.yaml");
-    edit_target(&sandbox, &applications, "argoproj.io/v1alpha1", "v1");
+    sandbox.edit_preview(&applications, "argoproj.io/v1alpha1", "v1");
 
     sandbox.edit("path: chart", "path: chart, releaseName: other");
     sandbox
@@ -113,7 +106,7 @@ fn a_spoilt_field_in_the_target_does_not_lift_an_environments_protection() {
     sandbox.edit("dev: {}", "dev: { protected: true }");
     sandbox.run(&["build"]).ok();
     let parameters = format!("{DEV}/environment.yaml");
-    edit_target(&sandbox, &parameters, "project: shop", "project: [shop]");
+    sandbox.edit_preview(&parameters, "project: shop", "project: [shop]");
 
     sandbox.edit("      dev: { protected: true }\n", "");
     sandbox
@@ -136,7 +129,7 @@ fn a_console_that_the_marker_names_in_another_form_still_needs_consent_to_go() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();
     let marker = "zone-acme/zonegen.yaml";
-    edit_target(&sandbox, marker, "console: null", "console: [somewhere]");
+    sandbox.edit_preview(marker, "console: null", "console: [somewhere]");
 
     sandbox.run(&["build"]).fails(&["--allow-delete console"]);
 }

@@ -8,20 +8,26 @@ pub mod http;
 
 // What the tests are written with.
 mod canary;
+mod consent;
 mod disk;
 mod edits;
+mod managed;
 mod repositories;
 
 // The tests.
 mod clones;
 mod commit;
 mod deletions;
+mod deletions_at_random;
+mod deletions_by_hand;
+mod deletions_by_overlay;
 mod diff;
 mod faults;
 mod history;
 mod identity;
 mod live;
 mod push;
+mod risks;
 mod sealed_files;
 mod secret_as_typed;
 mod secret_edit;

@@ -82,6 +82,14 @@ impl Sandbox {
         self.git_in(repository, &["commit", "-q", "-m", "Edit by hand"]);
     }
 
+    /// Commits an edit to the preview that replaces every `old` in one file.
+    #[track_caller]
+    pub fn edit_preview(&self, path: &str, old: &str, new: &str) {
+        let built = self.read(&format!("{PREVIEW}/{path}"));
+        assert!(built.contains(old), "{path} has no {old:?}");
+        self.commit_file(PREVIEW, path, &built.replace(old, new));
+    }
+
     /// Another writer pushes one file to the remote.
     pub fn push_file(&self, path: &str, text: &str) {
         self.clone_remote();

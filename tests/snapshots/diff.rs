@@ -6,7 +6,7 @@ use crate::fixture;
 use crate::support::{Sandbox, ZONE_FILE};
 use crate::transcript::Transcript;
 
-const RISK_KINDS: [&str; 12] = [
+const RISK_KINDS: [&str; 13] = [
     "deleted",
     "kept",
     "network-opened",
@@ -17,6 +17,7 @@ const RISK_KINDS: [&str; 12] = [
     "permission",
     "recipients",
     "protection",
+    "unjudged",
     "upgrade",
     "bootstrap",
 ];
@@ -48,7 +49,7 @@ fn as_markdown() {
 }
 
 #[test]
-fn as_json_with_every_kind_of_risk() {
+fn as_json_with_many_kinds_of_risk() {
     let mut transcript = changed_zone();
     let plan = transcript.run("diff --format json").json();
 

@@ -15,6 +15,8 @@ pub struct Application {
     /// Whether Argo CD has compared it with the published commit.
     pub is_current: bool,
     pub state: State,
+    /// What Argo CD warns of, such as an object that it never applies. It still says `Synced`.
+    pub warnings: Vec<String>,
 }
 
 pub enum State {
@@ -59,6 +61,9 @@ impl Application {
             health: health_status(live).to_owned(),
             is_current,
             state: State::of(live, is_current),
+            warnings: conditions(live, "Warning")
+                .map(|warning| warning["message"].text().to_owned())
+                .collect(),
         }
     }
 
@@ -69,6 +74,7 @@ impl Application {
             health: String::new(),
             is_current: false,
             state: State::Missing,
+            warnings: Vec::new(),
         }
     }
 
@@ -91,7 +97,7 @@ impl State {
                 Self::BeingDeleted
             };
         }
-        if let Some(condition) = error_condition(live) {
+        if let Some(condition) = conditions(live, "Error").next() {
             let message = condition["message"].text().to_owned();
             return Self::Error { message };
         }
@@ -198,11 +204,10 @@ fn is_at_commit(live: &Value, repository: &str, commit: &str) -> bool {
     revision == commit
 }
 
-fn error_condition(live: &Value) -> Option<&Value> {
-    live["status"]["conditions"]
-        .items()
-        .iter()
-        .find(|condition| condition["type"].text().ends_with("Error"))
+/// `severity` is how the type of each of Argo CD's conditions ends: `Error` or `Warning`.
+fn conditions<'a>(live: &'a Value, severity: &'a str) -> impl Iterator<Item = &'a Value> {
+    let conditions = live["status"]["conditions"].items().iter();
+    conditions.filter(move |condition| condition["type"].text().ends_with(severity))
 }
 
 /// Whether the Application is healthy, or is a parent of other Applications. A parent's health only

@@ -4,20 +4,24 @@
 //! These checks know what zonegen generated, and what a user added or changed. A judgement that
 //! holds for anyone's manifests belongs in `rules`, where `zonegen lint` has it too.
 //!
-//! | File           | Asks |
-//! |----------------|------|
-//! | `validity`     | Would the API server take the object? |
-//! | `credentials`  | Does anything that would be written hold a secret in clear? |
-//! | `exposure`     | Does the object give away a Secret, the network or a right? |
-//! | `safeguards`   | Is what keeps a namespace closed, and in place, still as it was generated? |
-//! | `app_projects` | Does each AppProject permit its Applications, and what they apply? |
-//! | `duplicates`   | Is any object defined twice? |
-//! | `lint`         | What do the rules of `zonegen lint` find? |
+//! | File               | Asks |
+//! |--------------------|------|
+//! | `validity`         | Would the API server take the object? |
+//! | `credentials`      | Does anything that would be written hold a secret in clear? |
+//! | `exposure`         | Does the object give away a Secret, the network or a right? |
+//! | `safeguards`       | Is what keeps a namespace closed, and in place, still as it was generated? |
+//! | `application_sets` | Do the two sets still make the same Applications? |
+//! | `lifetime`         | Does Argo CD apply the object, keep it, and remove it in the end? |
+//! | `app_projects`     | Does each AppProject permit its Applications, and what they apply? |
+//! | `duplicates`       | Is any object defined twice? |
+//! | `lint`             | What do the rules of `zonegen lint` find? |
 
 mod app_projects;
+mod application_sets;
 mod credentials;
 mod duplicates;
 mod exposure;
+mod lifetime;
 mod lint;
 mod safeguards;
 mod validity;
@@ -36,7 +40,7 @@ pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
     for object in &unit.objects {
         validity::check_job_name(object, findings);
         if object.is_users_work() {
-            check_users_object(object, findings);
+            check_users_object(zone, unit, object, findings);
         }
     }
     credentials::check(zone, unit, findings);
@@ -53,11 +57,12 @@ pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
 }
 
 /// Checks an object that a user wrote, or that an overlay changed.
-fn check_users_object(object: &Object, findings: &mut Findings) {
+fn check_users_object(zone: &Zone, unit: &Unit, object: &Object, findings: &mut Findings) {
     if let Err(finding) = validity::require_manifest(object) {
         findings.push(finding);
         return;
     }
     validity::check(object, findings);
+    lifetime::check(zone, unit, object, findings);
     exposure::check(object, findings);
 }

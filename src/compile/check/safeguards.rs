@@ -3,11 +3,12 @@
 
 use serde_json::json;
 
+use super::application_sets;
 use crate::compile::generate;
 use crate::compile::layout::File;
 use crate::compile::object::Object;
 use crate::compile::unit::Unit;
-use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK};
+use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_protected_from_deletion};
 use crate::kube::{Kind, Labels, Level, Manifest, POD_SECURITY, WHOLE_OBJECT, kinds};
 use crate::rules::Located;
 use crate::text::{Findings, code, pointer};
@@ -66,7 +67,7 @@ pub fn check_zone(zone: &Zone, unit: &Unit, findings: &mut Findings) {
     find_or_report(unit, kinds::APP_PROJECT, PLATFORM_PROJECT, findings);
     for name in [PLATFORM_SET, ENVIRONMENT_SET] {
         if let Some(set) = find_or_report(unit, kinds::APPLICATION_SET, name, findings) {
-            check_application_set(set, findings);
+            application_sets::check(zone, set, findings);
         }
     }
 }
@@ -157,7 +158,7 @@ fn check_deletion_protection(object: &Object, findings: &mut Findings) {
     // Wider than `is_hook`, which lets Helm's `crd-install` pass.
     let names_a_hook =
         !body.annotation(ARGO_HOOK).is_empty() || !body.annotation(HELM_HOOK).is_empty();
-    if names_a_hook || !generate::is_protected_from_deletion(body) {
+    if names_a_hook || !is_protected_from_deletion(body) {
         let finding = DELETION_PROTECTION_LOST
             .finding(format!("Argo CD could delete {}", body.title()))
             .hint("do not make it a hook, and keep its sync options");
@@ -262,38 +263,5 @@ fn check_default_deny(policy: &Object, environment: &Environment, findings: &mut
             ))
             .hint("narrow the patch's target; allow traffic in a policy of its own");
         findings.push(policy.locate("/spec", finding));
-    }
-}
-
-code! {
-    APPLICATION_SET_CHANGED {
-        name: "application-set-changed",
-        severity: Error,
-        waivable: false,
-        finds: "A patch changes the generators of dso-appset or cpin-appset, or the names that \
-                they give to Applications.",
-        why: "Argo CD deletes every Application that its ApplicationSet no longer makes.",
-        example: "
-            # zone.yaml
-            overlays: [pause]
-            # overlays/pause/overlay.yaml
-            patches:
-              - target: { name: dso-appset }
-                patch: { spec: { generators: [] } }
-        ",
-        fix: "Leave those two fields. To remove an environment or an add-on, take it out of the \
-              spec.",
-    }
-}
-
-fn check_application_set(set: &Object, findings: &mut Findings) {
-    for field in ["/spec/generators", "/spec/template/metadata/name"] {
-        if set.overlay_changes(field).next().is_some() {
-            let name = set.body.name();
-            let finding = APPLICATION_SET_CHANGED
-                .finding(format!("this would change which Applications {name} makes"))
-                .hint("Argo CD would delete the others: leave its generators and names");
-            findings.push(set.locate(field, finding));
-        }
     }
 }

@@ -9,12 +9,9 @@ use crate::kube::annotations::{
     ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, HELM_WEIGHT, SYNC_OPTIONS,
     SYNC_WAVE,
 };
+use crate::kube::application::FINALIZER;
 use crate::kube::{Kind, Labels, Manifest, app_project, kinds};
 use crate::zone::model::{Environment, Zone};
-
-/// This finalizer makes Argo CD delete an Application's resources along with the Application, and
-/// keep an AppProject until its Applications are gone.
-const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const HELM_PRE_SYNC: &str = "pre-install,pre-upgrade";
@@ -144,16 +141,6 @@ fn replace_options(body: &mut Value, annotation: &str, ours: &str) {
     options.push(ours);
     let options = options.join(",");
     annotate(body, annotation, &options);
-}
-
-/// Whether the object has what [`protect_from_deletion`] gives it.
-pub fn is_protected_from_deletion(body: &Value) -> bool {
-    let options: Vec<&str> = body
-        .annotation(SYNC_OPTIONS)
-        .split(',')
-        .map(str::trim)
-        .collect();
-    options.contains(&"Prune=false") && options.contains(&"Delete=false")
 }
 
 /// Makes the object a PreSync hook, for Helm as for Argo CD, which removes it when the sync ends.

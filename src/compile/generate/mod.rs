@@ -21,13 +21,12 @@ mod policies;
 mod projects;
 mod root;
 
-pub use argo::is_protected_from_deletion;
 pub use hook_copies::add_hook_copies;
 pub use manifest::in_namespace;
 pub use migration::stamp_digests;
 pub use namespace::pod_security_labels;
 pub use platform::{HELM_VALUES, add_parameters, cluster, helm_values};
-pub use root::zone;
+pub use root::{environment_set, platform_set, zone};
 
 use super::layout::{File, Part};
 use super::parameters::EnvironmentParameters;

@@ -176,7 +176,7 @@ fn platform_namespaces<'a>(cluster: &'a Cluster, unit: &'a Unit) -> BTreeSet<&'a
 }
 
 /// cpin-appset: one Application for each add-on's parameters.
-fn platform_set(zone: &Zone) -> Value {
+pub fn platform_set(zone: &Zone) -> Value {
     let mut sync_policy = argo::endless_retry_sync_policy();
     if let Value::Array(options) = &mut sync_policy["syncOptions"] {
         options.push("RespectIgnoreDifferences=true".into());
@@ -215,7 +215,7 @@ fn platform_set(zone: &Zone) -> Value {
 
 /// dso-appset: one parent Application for each environment's parameters, and with a console, one
 /// for each of the console's environments.
-fn environment_set(zone: &Zone) -> Value {
+pub fn environment_set(zone: &Zone) -> Value {
     let any_environment = Part::Environment {
         project: "*",
         cluster: "*",

@@ -9,6 +9,7 @@ mod labels;
 mod patch;
 mod placement;
 mod resources;
+mod scopes;
 mod transform;
 mod usage;
 
@@ -20,6 +21,7 @@ pub use file::{Overlay, OverlayFile};
 pub use usage::OverlayUsage;
 
 use self::placement::{Placement, TenantNamespaces};
+use self::scopes::KindScopes;
 use self::transform::{PatchHistory, Transform};
 use crate::compile::object::{Object, Role};
 use crate::compile::unit::{Scope, Unit};
@@ -49,6 +51,7 @@ code! {
 pub struct Overlays {
     by_name: HashMap<String, Overlay>,
     tenant_namespaces: TenantNamespaces,
+    scopes: KindScopes,
 }
 
 /// What [`Overlays::apply_to_originals`] leaves for [`Overlays::apply_to_hook_copies`].
@@ -73,6 +76,7 @@ impl Overlays {
             report_duplicates(names, findings);
         }
         Self {
+            scopes: KindScopes::of(zone, &by_name),
             by_name,
             tenant_namespaces: TenantNamespaces::of(zone),
         }
@@ -105,6 +109,7 @@ impl Overlays {
             let placement = Placement {
                 zone,
                 tenant_namespaces: &self.tenant_namespaces,
+                scopes: &self.scopes,
                 attachment,
                 context: &context,
             };

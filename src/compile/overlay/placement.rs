@@ -11,8 +11,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::resources::ResourceFile;
+use super::scopes::KindScopes;
 use super::{AttachedOverlay, OverlayUsage, template_context};
-use crate::compile::generate;
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::{Scope, Unit};
@@ -48,6 +48,7 @@ impl TenantNamespaces {
 pub struct Placement<'a> {
     pub zone: &'a Zone,
     pub tenant_namespaces: &'a TenantNamespaces,
+    pub scopes: &'a KindScopes,
     pub attachment: AttachedOverlay<'a>,
     /// What the unit's templates see.
     pub context: &'a Value,
@@ -75,7 +76,7 @@ impl Placement<'_> {
                 if !resource.is_template() {
                     usage.record(self.attachment, &manifest.span);
                 }
-                add_to_unit(manifest, unit);
+                self.add_to_unit(manifest, unit);
             }
         }
     }
@@ -110,7 +111,7 @@ impl Placement<'_> {
 
         let mut belonging = Vec::new();
         for manifest in resource.manifests(self.context)?.iter() {
-            let body = generate::in_namespace(manifest.value.clone(), namespace);
+            let body = self.scopes.in_namespace(manifest.value.clone(), namespace);
             let belongs_here = if self.is_cluster_wide(&body, cluster) {
                 !self.is_added_to_cluster(resource, cluster)
             } else {
@@ -124,7 +125,7 @@ impl Placement<'_> {
     }
 
     fn is_cluster_wide(&self, manifest: &Value, cluster: &Cluster) -> bool {
-        if kinds::is_cluster_scoped(manifest) {
+        if self.scopes.is_cluster_scoped(manifest) {
             return true;
         }
         let namespace = manifest.namespace();
@@ -140,22 +141,24 @@ impl Placement<'_> {
         let context = template_context(self.zone, Scope::Cluster(cluster));
         resource.manifests(&context).is_ok()
     }
-}
 
-fn add_to_unit(manifest: Spanned<Value>, unit: &mut Unit) {
-    let Spanned { value: body, span } = manifest;
+    fn add_to_unit(&self, manifest: Spanned<Value>, unit: &mut Unit) {
+        let Spanned { value: body, span } = manifest;
 
-    let file = match unit.scope {
-        Scope::Environment(environment) => {
-            if kinds::is_cluster_scoped(&body) {
-                allow_in_project(&body, &span, environment, unit);
+        let file = match unit.scope {
+            Scope::Environment(environment) => {
+                // A namespace may have been written on a cluster-scoped object by mistake.
+                if self.scopes.is_cluster_scoped(&body) || kinds::is_named_as_cluster_scoped(&body)
+                {
+                    allow_in_project(&body, &span, environment, unit);
+                }
+                File::Resources
             }
-            File::Resources
-        }
-        Scope::Cluster(_) | Scope::Zone => EXTRAS,
-    };
-    let object = Object::new(file.path(), body, Cause::Overlay(span));
-    unit.objects.push(object.with_role(Role::UserWritten));
+            Scope::Cluster(_) | Scope::Zone => EXTRAS,
+        };
+        let object = Object::new(file.path(), body, Cause::Overlay(span));
+        unit.objects.push(object.with_role(Role::UserWritten));
+    }
 }
 
 /// Lets the AppProject of the namespace's Application apply this one cluster-scoped object.

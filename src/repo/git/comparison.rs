@@ -153,9 +153,9 @@ impl Committed<'_> {
 }
 
 /// The text of a committed file. What has none may still hold objects for Argo CD, so it must not
-/// pass for empty: it reads as a line that is not YAML, since no YAML starts with `@`.
+/// pass for empty: it reads as a line that is not YAML.
 pub(super) fn committed_text(repository: &git2::Repository, id: Oid, mode: i32) -> Result<String> {
-    let unreadable = |what: &str| Ok(format!("@ {what}\n"));
+    let unreadable = |what: &str| Ok(format!("{} {what}\n", FileChange::NO_TEXT));
     match mode {
         SUBMODULE_MODE => return unreadable("a submodule"),
         LINK_MODE => return unreadable("a link"),

@@ -1,5 +1,7 @@
 //! The commit that a build would go on top of, and how the build differs from it.
 
+use std::collections::HashMap;
+
 use git2::Oid;
 
 use super::address::Address;
@@ -7,7 +9,7 @@ use super::live::ZoneCopy;
 use super::target::TargetRepository;
 use super::{Build, Destination, ownership};
 use crate::repo::git::{Comparison, LastBuild, Provenance, Snapshot, Survey};
-use crate::review::plan::Plan;
+use crate::review::plan::{Plan, Revisions};
 use crate::text::{Finding, Result, warning};
 
 pub struct Base<'a> {
@@ -25,6 +27,8 @@ pub struct Base<'a> {
     pub is_of_unknown_origin: bool,
     /// The files that commits have changed since zonegen's last one.
     committed_edits: Vec<String>,
+    /// What zonegen last wrote in each of those, if anything.
+    as_built: HashMap<String, String>,
     /// Another commit that Argo CD reads, or may read. The build is guarded against it too.
     pub live: Option<Box<Live<'a>>>,
     /// What the user should know of the base, though it stops nothing.
@@ -79,6 +83,12 @@ impl TargetRepository<'_> {
             Some(_) => repository.differences(folder_as_built, folder)?,
             None => Vec::new(),
         };
+        let mut as_built = HashMap::new();
+        for file in &committed_edits {
+            if let Some(text) = repository.read(last_built_here, &format!("{path}/{file}"))? {
+                as_built.insert(file.clone(), text);
+            }
+        }
         Ok(Base {
             build: self.build,
             destination: self.destination,
@@ -88,6 +98,7 @@ impl TargetRepository<'_> {
             last_build,
             is_of_unknown_origin: folder.is_some() && folder != folder_as_built,
             committed_edits,
+            as_built,
             live: None,
             warnings: Vec::new(),
         })
@@ -178,14 +189,20 @@ impl<'a> Base<'a> {
             last_build: None,
             is_of_unknown_origin: false,
             committed_edits: Vec::new(),
+            as_built: HashMap::new(),
             live: None,
             warnings: Vec::new(),
         })
     }
 
     pub fn plan(&self) -> Plan<'_> {
-        let drift = self.drift();
-        Plan::new(&self.build.files, &self.comparison.changes, drift)
+        let revisions = Revisions {
+            target: &self.build.compiler.zone.target,
+            files: &self.build.files,
+            changed_files: &self.comparison.changes,
+            as_built: &self.as_built,
+        };
+        Plan::new(revisions, self.drift())
     }
 
     /// The hand edits that the build overwrites. A committed one is not among them if the spec has

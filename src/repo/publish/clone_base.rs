@@ -25,6 +25,13 @@ impl TargetRepository<'_> {
         let watched_branch = &self.settings().branch;
         let mut watched = self.copy_at(watched_branch, branches.get(watched_branch).copied())?;
 
+        if let Some(pushed) = &watched
+            && pushed.path != self.settings().path
+            && self.repository.folder(base.tip, &pushed.path)?.is_none()
+        {
+            return Err(ownership::path_changed(&pushed.path, &self.settings().path).into());
+        }
+
         // The watched branch may be ahead of the remote's by builds that were each guarded in turn.
         let is_watched_checked_out = branch == watched_branch
             && watched.as_ref().is_none_or(|pushed| {

@@ -17,6 +17,8 @@ pub struct Outcome {
     /// What changed, in a few words.
     pub summary: String,
     pub deletions: Vec<Deletion>,
+    /// The objects that leave git and may stay in the cluster.
+    pub left_behind: Vec<String>,
     /// The files whose hand edits were overwritten.
     pub drift: Vec<String>,
     pub needs_bootstrap: bool,
@@ -64,6 +66,7 @@ impl TargetRepository<'_> {
             branch: branch.to_owned(),
             summary: message::summary(&plan),
             deletions,
+            left_behind: plan.left_behind(),
             drift: plan.drift.clone(),
             needs_bootstrap: plan.needs_bootstrap(),
             is_spec_dirty: false,

@@ -17,7 +17,7 @@ pub struct ZoneCopy {
     /// The branch that the commit is, or was, the tip of.
     pub branch: String,
     pub commit: Oid,
-    path: String,
+    pub path: String,
     pub address: Address,
 }
 

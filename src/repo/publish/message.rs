@@ -2,14 +2,14 @@
 
 use crate::compile::layout::Part;
 use crate::review::plan::{Action, Deletion, Plan};
-use crate::text::count;
+use crate::text::{count, on_one_line};
 
 const MOST_LINES_LISTED: usize = 50;
 
 /// `update shop/dev`, or `create 3 environments, update 1 add-on`.
 pub fn summary(plan: &Plan) -> String {
     if let [only] = plan.groups.as_slice() {
-        return format!("{} {}", only.action, only.part.name());
+        return on_one_line(&format!("{} {}", only.action, only.part.name()));
     }
 
     let phrases: Vec<String> = [Action::Create, Action::Update, Action::Delete]
@@ -51,12 +51,16 @@ fn tally(plan: &Plan, action: Action) -> Option<String> {
 pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
     let deleted = deletions
         .iter()
-        .map(|deletion| format!("- with consent, delete {}\n", deletion.description));
+        .map(|deletion| format!("with consent, delete {}", deletion.description));
     let changed = plan
         .groups
         .iter()
-        .map(|group| format!("- {} {}\n", group.action, group.part.name()));
-    let mut body: String = deleted.chain(changed).take(MOST_LINES_LISTED).collect();
+        .map(|group| format!("{} {}", group.action, group.part.name()));
+    let mut body: String = deleted
+        .chain(changed)
+        .take(MOST_LINES_LISTED)
+        .map(|line| format!("- {}\n", on_one_line(&line)))
+        .collect();
 
     let lines = deletions.len() + plan.groups.len();
     if lines > MOST_LINES_LISTED {

@@ -56,8 +56,9 @@ code! {
             # zone.yaml
             target: { path: zones/acme }
         ",
-        fix: "Set `target.path` back, or `git mv` the folder in the target and run \
-           `zonegen bootstrap` again at once.",
+        fix: "Set `target.path` back, or copy the folder in the target and delete only the old \
+           copy's `zonegen.yaml`. Then publish, run `zonegen bootstrap` again, and remove the old \
+           folder last. After a `git mv`, Argo CD would find no environment, and delete them all.",
     }
 }
 
@@ -162,13 +163,7 @@ pub fn check_path(
 ) -> Result<()> {
     let path = &zone.target.path;
     if let Some(old_path) = former_folder(zone, repository, tip, last_build)? {
-        let old_path = old_path.escape_debug();
-        let message = format!("the target has this zone in {old_path}, where Argo CD reads it");
-        let hint = format!(
-            "set `target.path` back, \
-             or `git mv` the folder to {path} in the target and bootstrap again at once"
-        );
-        return Err(TARGET_PATH_CHANGED.finding(message).hint(hint).into());
+        return Err(path_changed(&old_path, path).into());
     }
 
     for (slash, _) in path.match_indices('/') {
@@ -181,6 +176,17 @@ pub fn check_path(
         }
     }
     Ok(())
+}
+
+pub fn path_changed(old_path: &str, path: &str) -> Finding {
+    let old_path = old_path.escape_debug();
+    let message = format!("the target has this zone in {old_path}, where Argo CD reads it");
+    let hint = format!(
+        "set `target.path` back, \
+             or copy the folder to {path} and delete only {old_path}/zonegen.yaml, \
+             then publish and bootstrap again; after a `git mv`, Argo CD deletes every environment"
+    );
+    TARGET_PATH_CHANGED.finding(message).hint(hint)
 }
 
 impl TargetRepository<'_> {

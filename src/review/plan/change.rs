@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::Group;
 use super::objects::{ComparedDocument, ObjectComparison, ObjectSet};
-use crate::compile::layout::{File, Part, platform_folder};
+use crate::compile::layout::{File, Folder, Part, platform_folder};
 use crate::compile::parameters::{AddonParameters, EnvironmentParameters, Marker};
 use crate::kube::app_project;
-use crate::text::Source;
 use crate::text::yaml::{self, Node};
+use crate::text::{Source, is_within};
 
 /// The files of an environment that may hold network policies for its running pods.
 const POLICY_FILES: [File; 2] = [File::Policies, File::Resources];
@@ -30,8 +30,6 @@ pub struct Parameters {
     pub marker: Option<Marker>,
     pub environment: Option<EnvironmentParameters>,
     pub addon: Option<AddonParameters>,
-    /// Where the environment or the add-on runs, if its file still says so.
-    pub namespace: Option<String>,
 }
 
 /// A setting that changes.
@@ -76,7 +74,12 @@ impl Group<'_> {
             .map(|file| format!("{folder}{}", file.path()))
             .partition(|path| self.changed_files.iter().any(|file| file.path == *path));
 
-        if changed.is_empty() {
+        let hooks = format!("{folder}{}", Folder::AllHooks.path());
+        let has_changed_hook = self
+            .changed_files
+            .iter()
+            .any(|file| is_within(&file.path, &hooks));
+        if changed.is_empty() && !has_changed_hook {
             return Vec::new();
         }
         unchanged
@@ -87,7 +90,11 @@ impl Group<'_> {
 /// nothing in it.
 fn read_file(folder: &str, path: &str, text: &str, objects: &mut ObjectSet) {
     let bodies = match yaml::parse(Source::new(path, text)) {
-        Ok(documents) => documents.iter().map(Node::to_value).collect(),
+        Ok(documents) => documents
+            .iter()
+            .flat_map(Node::manifests)
+            .map(Node::to_value)
+            .collect(),
         Err(_) => vec![Value::Null],
     };
 
@@ -99,13 +106,6 @@ fn read_file(folder: &str, path: &str, text: &str, objects: &mut ObjectSet) {
 }
 
 impl Change {
-    pub fn namespace_move(&self) -> Option<Transition<'_>> {
-        Transition::between(
-            self.before.namespace.as_ref()?,
-            self.after.namespace.as_ref()?,
-        )
-    }
-
     /// The versions of Argo CD's chart, if both are known and they differ.
     pub fn argocd_upgrade(&self) -> Option<Transition<'_>> {
         let from = &self.before.marker.as_ref()?.chart;
@@ -131,11 +131,6 @@ impl Parameters {
         self.environment
             .as_ref()
             .is_some_and(|environment| environment.protected)
-    }
-
-    /// The repository that the console writes to, if the zone has a console.
-    pub fn console(&self) -> Option<&str> {
-        self.marker.as_ref()?.console.as_deref()
     }
 
     /// The sources of the add-on's Application.
@@ -176,7 +171,6 @@ impl Parameters {
     fn of_environment(file: &Value) -> Self {
         Self {
             environment: Some(EnvironmentParameters::read(file)),
-            namespace: file["namespace"].as_str().map(str::to_owned),
             ..Self::default()
         }
     }
@@ -190,7 +184,6 @@ impl Parameters {
         };
         Self {
             addon: Some(addon),
-            namespace: file["destination"]["namespace"].as_str().map(str::to_owned),
             ..Self::default()
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Deletion;
-use crate::text::{Finding, code, is_within};
+use crate::text::{Finding, code, is_within, on_one_line};
 
 code! {
     DELETION_WITHOUT_CONSENT {
@@ -110,6 +110,6 @@ fn missing_consent_error(deletions: &[&Deletion]) -> Finding {
 fn list(deletions: &[&Deletion]) -> String {
     deletions
         .iter()
-        .map(|deletion| format!("\n  {}", deletion.description))
+        .map(|deletion| format!("\n  {}", on_one_line(&deletion.description)))
         .collect()
 }

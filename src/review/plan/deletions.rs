@@ -1,19 +1,26 @@
-//! What a build would delete, or move away from its data.
+//! Names each loss that needs consent, as `--allow-delete` takes it.
 //!
-//! This goes by what the target holds, since the spec no longer knows what was taken out of it.
+//! A loss needs consent unless it is known to be harmless. Where an environment or an add-on goes
+//! as a whole, one name stands for all that goes with it.
+
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::change::{Change, Parameters, Transition};
-use super::objects::{ComparedDocument, ObjectComparison, ObjectSet, Written};
-use super::{Action, Group, Plan, paths_starting_with};
-use crate::compile::generate::is_protected_from_deletion;
-use crate::compile::layout::{File, Part, project_folder};
+use super::change::Change;
+use super::managed::{Fate, Loss, LossKind, Side};
+use super::{Action, Group, Plan};
+use crate::compile::Files;
+use crate::compile::layout::{File, Folder, Part, platform_folder};
 use crate::compile::parameters::Marker;
-use crate::kube::{Lenient, Manifest, kinds};
+use crate::kube::{Lenient, kinds};
 use crate::zone::model::Cluster;
+use crate::zone::names::{CONSOLE_GUARDRAILS, CONSOLE_VAULT};
+
+/// The name of consent for all that belongs to the console.
+const CONSOLE: &str = "console";
 
 #[derive(Serialize)]
 pub struct Deletion {
@@ -32,13 +39,53 @@ pub struct AbandonedAddon {
     pub namespace: String,
 }
 
+/// The cluster of each environment that a build has, by its project and its name.
+type Placements<'a> = HashMap<&'a str, HashMap<&'a str, &'a str>>;
+
 impl Plan<'_> {
     pub fn deletions(&self) -> Vec<Deletion> {
-        self.groups
+        let loses_a_group = self
+            .groups
+            .iter()
+            .any(|group| group.action == Action::Delete);
+        let placements = if loses_a_group {
+            placements(self.files)
+        } else {
+            Placements::new()
+        };
+
+        let mut deletions: Vec<Deletion> = self
+            .groups
             .par_iter()
-            .flat_map_iter(Group::deletions)
-            .collect()
+            .flat_map_iter(|group| group.deletions(self.trunk.before(), &placements))
+            .collect();
+
+        // The marker comes last, and what it says of the console stands for all its objects.
+        if let Some(last) = deletions
+            .iter()
+            .rposition(|deletion| deletion.name == CONSOLE)
+        {
+            let after_last = deletions.split_off(last);
+            deletions.retain(|deletion| deletion.name != CONSOLE);
+            deletions.extend(after_last);
+        }
+        deletions
     }
+}
+
+fn placements(files: &Files) -> Placements<'_> {
+    let mut placements = Placements::new();
+    for path in files.keys() {
+        if let Part::Environment {
+            project,
+            cluster,
+            name,
+        } = Part::of(path)
+        {
+            placements.entry(project).or_default().insert(name, cluster);
+        }
+    }
+    placements
 }
 
 impl Deletion {
@@ -53,146 +100,213 @@ impl Deletion {
 }
 
 impl Group<'_> {
-    fn deletions(&self) -> Vec<Deletion> {
-        // A group that only gains files cannot lose anything, so it need not be read.
-        if self.changed_files.iter().all(|file| file.old.is_none()) {
-            return Vec::new();
+    /// Whether the group is an environment or an add-on that goes or moves with all that it has.
+    pub(super) fn goes_as_a_whole(&self) -> bool {
+        match self.part {
+            Part::Environment { .. } => self.action == Action::Delete || self.lost_core().is_some(),
+            Part::Addon { name, .. } if !Cluster::BUILT_IN.contains(&name) => {
+                self.action == Action::Delete || self.lost_core().is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// The loss of an Application that all the group depends on: the one that a set makes, or the
+    /// one that sets up an environment's namespace.
+    fn lost_core(&self) -> Option<&Loss> {
+        self.losses.iter().find(|loss| {
+            let is_core = (loss.set.is_some() && !loss.is_generator)
+                || self.app_of(loss) == Some("namespace");
+            is_core && !matches!(loss.kind, LossKind::Uninstalls { .. })
+        })
+    }
+
+    fn deletions(&self, before: &Side, placements: &Placements) -> Vec<Deletion> {
+        if self.goes_as_a_whole() {
+            return vec![match self.part {
+                Part::Addon { cluster, name } => self.addon_deletion(cluster, name, before),
+                _ => Deletion {
+                    is_protected: self.is_protected(before),
+                    ..Deletion::new(self.part.name(), self.describe_environment(placements))
+                },
+            }];
         }
 
-        let change = self.change();
-        let of_whole_group = match self.part {
-            Part::Marker => return zone_deletions(&change),
+        let mut deletions = Vec::new();
+        if self.part == Part::Marker && self.action != Action::Create {
+            deletions = zone_deletions(&self.change());
+        }
+        deletions.extend(self.losses.iter().filter_map(|loss| self.deletion_of(loss)));
+        deletions.extend(
+            self.unreadable
+                .iter()
+                .map(|path| self.unreadable_file(path)),
+        );
+
+        let mut described = HashSet::new();
+        deletions.retain(|deletion| described.insert(deletion.description.clone()));
+        deletions
+    }
+
+    /// Whether the target marks the environment as protected. Anything but `false` does, and so
+    /// does a file that cannot be read.
+    fn is_protected(&self, before: &Side) -> bool {
+        let path = self.part.folder() + &File::EnvironmentParameters.path();
+        let mut versions = before.documents(&path);
+        versions.extend(before.documents_as_built(&path));
+
+        match versions.iter().find_map(|file| file.get("protected")) {
+            Some(mark) => *mark != false,
+            None => self.unreadable.contains(&path.as_str()),
+        }
+    }
+
+    fn describe_environment(&self, placements: &Placements) -> String {
+        let reference = self.part.name();
+        if let (
+            Action::Delete,
             Part::Environment {
                 project,
                 cluster,
                 name,
-            } if self.action == Action::Delete => {
-                let description = self.describe_removed_environment(project, cluster, name);
-                Some(self.environment_deletion(description, &change))
-            }
-            Part::Environment { .. } => self.moved_environment(&change),
-            Part::Addon { name, .. } if !Cluster::BUILT_IN.contains(&name) => {
-                return self.addon_deletions(name, &change);
-            }
-            _ => None,
-        };
+            },
+        ) = (self.action, self.part)
+        {
+            return match placements.get(project).map(|left| left.get(name)) {
+                Some(Some(new_cluster)) => format!(
+                    "environment {reference} on cluster {cluster}, with its apps: \
+                     it moves to {new_cluster}, and its data does not"
+                ),
+                Some(None) => format!("environment {reference}, with its apps"),
+                None => format!(
+                    "environment {reference}, with its apps; project {project} has none left"
+                ),
+            };
+        }
 
-        match of_whole_group {
-            Some(deletion) => vec![deletion],
-            None => self.object_deletions(&change.objects),
+        match self.lost_core().map(|loss| (loss, &loss.kind)) {
+            Some((_, LossKind::Moves { from, to, .. })) if from.cluster == to.cluster => format!(
+                "namespace {} of {reference}: the environment moves to {}, and its data does not",
+                from.namespace, to.namespace
+            ),
+            Some((_, LossKind::Moves { from, to, .. })) => format!(
+                "environment {reference} at {}, with its apps: \
+                 it moves to {}, and its data does not",
+                from.cluster, to.cluster
+            ),
+            Some((loss, _)) => format!("environment {reference}, with its apps: {}", cause(loss)),
+            None => format!("environment {reference}, with its apps"),
         }
     }
 
-    fn environment_deletion(&self, description: String, change: &Change) -> Deletion {
-        Deletion {
-            is_protected: change.before.is_protected(),
-            ..Deletion::new(self.part.name(), description)
-        }
-    }
-
-    fn describe_removed_environment(&self, project: &str, cluster: &str, name: &str) -> String {
-        let reference = self.part.name();
-        let left_of_project: Vec<Part> = paths_starting_with(self.files, &project_folder(project))
-            .map(Part::of)
-            .collect();
-        let new_cluster = left_of_project
-            .iter()
-            .find(|part| matches!(part, Part::Environment { name: other, .. } if *other == name))
-            .and_then(|part| part.cluster());
-
-        if let Some(new_cluster) = new_cluster {
-            format!(
-                "environment {reference} on cluster {cluster}, with its apps: \
-                 it moves to {new_cluster}, and its data does not"
-            )
-        } else if left_of_project.is_empty() {
-            format!("environment {reference}, with its apps; project {project} has none left")
-        } else {
-            format!("environment {reference}, with its apps")
-        }
-    }
-
-    fn moved_environment(&self, change: &Change) -> Option<Deletion> {
-        let Transition { from, to } = change.namespace_move()?;
-        let description = format!(
-            "namespace {from} of {}: the environment moves to {to}, and its data does not",
-            self.part.name()
-        );
-        Some(self.environment_deletion(description, change))
-    }
-
-    fn addon_deletions(&self, addon: &str, change: &Change) -> Vec<Deletion> {
+    fn addon_deletion(&self, cluster: &str, addon: &str, before: &Side) -> Deletion {
         let name = self.part.name();
-        let description = if self.action == Action::Delete {
-            format!("add-on {name}: its Application goes, and what it installed stays, unmanaged")
-        } else if let Some(Transition { from, to }) = change.namespace_move() {
-            format!("add-on {name} in namespace {from}: it moves to {to}")
-        } else {
-            let mut deletions = removed_charts(&name, change);
-            deletions.extend(self.object_deletions(&change.objects));
-            return deletions;
-        };
-
-        let abandoned = AbandonedAddon {
-            name: addon.to_owned(),
-            namespace: change.before.namespace.clone().unwrap_or_default(),
-        };
-        vec![Deletion {
-            abandoned_addon: Some(abandoned),
-            ..Deletion::new(name, description)
-        }]
-    }
-
-    /// The apps, secrets and volumes that leave a group that stays.
-    fn object_deletions(&self, objects: &ObjectComparison) -> Vec<Deletion> {
-        let removed = objects
-            .removed()
-            .filter_map(|old| self.removed_object(old, &objects.after));
-        let moved = objects
-            .written()
-            .filter_map(|written| self.moved_app(&written));
-        removed.chain(moved).collect()
-    }
-
-    fn removed_object(&self, old: &ComparedDocument, after: &ObjectSet) -> Option<Deletion> {
-        if let Some(app) = self.app_of(old) {
-            // An Application that only moves, with Argo CD, to another namespace is covered by the
-            // consent for Argo CD's move.
-            if exists_in_any_namespace(&old.body, after) {
-                return None;
+        let core = self.lost_core();
+        let is_left_running = match core.map(|loss| &loss.kind) {
+            Some(LossKind::Leaves { deployed, .. }) => {
+                deployed.is_some_and(|deployed| deployed.fate == Fate::Kept)
             }
-            let description = format!("app {app}, with everything that it deployed");
-            return Some(Deletion::new(app, description));
+            // Another server may be another address of the same cluster, where it is still needed.
+            Some(LossKind::Moves { from, to, fate }) => {
+                *fate == Fate::Kept && from.cluster == to.cluster
+            }
+            _ => false,
+        };
+
+        let description = match core.map(|loss| (loss, &loss.kind)) {
+            Some((_, LossKind::Moves { from, to, .. })) if from.cluster == to.cluster => {
+                format!(
+                    "add-on {name} in namespace {}: it moves to {}",
+                    from.namespace, to.namespace
+                )
+            }
+            Some((_, LossKind::Moves { from, to, .. })) => {
+                format!(
+                    "add-on {name} at {}: it moves to {}",
+                    from.cluster, to.cluster
+                )
+            }
+            _ if is_left_running => format!(
+                "add-on {name}: its Application goes, and what it installed stays, unmanaged"
+            ),
+            Some((loss, _)) if self.action != Action::Delete => {
+                format!("add-on {name}, with what it installed: {}", cause(loss))
+            }
+            _ => format!("add-on {name}, with what it installed"),
+        };
+
+        let parameters = platform_folder(cluster) + &File::AddonParameters { addon }.path();
+        let parameters = before.documents(&parameters).pop().unwrap_or_default();
+        Deletion {
+            abandoned_addon: is_left_running.then(|| AbandonedAddon {
+                name: addon.to_owned(),
+                namespace: parameters["destination"]["namespace"].text().to_owned(),
+            }),
+            ..Deletion::new(name, description)
+        }
+    }
+
+    /// What to ask for a loss in a group that stays.
+    fn deletion_of(&self, loss: &Loss) -> Option<Deletion> {
+        let owner = self.part.name();
+        if loss.is_harmless {
+            return None;
+        }
+        if loss.set.is_some() && !loss.is_generator {
+            return self.deletion_of_generated(loss);
+        }
+        if let Some(app) = self.app_of(loss) {
+            let app = format!("{owner}/{app}");
+            return Some(Deletion::new(app.clone(), describe_app(&app, loss)));
         }
 
-        let owner = self.part.name();
-        let name = format!("{owner}/{}", old.body.name());
-        let description = if old.body.is_in_any_group(kinds::SOPS_SECRET) {
-            format!("secret {name} (after a rename, `zonegen secret mv` keeps its values)")
-        } else if may_lose_users_data(old) {
-            format!("{} of {owner}, with any data", old.title())
+        let name = if self.is_of_console(loss) {
+            CONSOLE.to_owned()
+        } else if self.part == Part::Bootstrap {
+            Folder::ArgoCd.path().into_owned()
         } else {
-            return None;
+            format!("{owner}/{}", loss.set.as_ref().unwrap_or(&loss.object.name))
+        };
+        let title = loss.title();
+        let description = match &loss.kind {
+            LossKind::Leaves { .. } if loss.is_generator => {
+                format!("{title}, with what it deployed")
+            }
+            LossKind::Leaves { .. } if loss.object.kind == kinds::SOPS_SECRET.name => {
+                format!("secret {name} (after a rename, `zonegen secret mv` keeps its values)")
+            }
+            LossKind::Leaves { .. } => format!("{title} of {owner}, with any data"),
+            _ => format!("{title} of {owner}, with any data: {}", cause(loss)),
         };
         Some(Deletion::new(name, description))
     }
 
-    /// The deletion of an app whose Helm release or namespace changes. To Helm and to Argo CD, that
-    /// makes it a new app.
-    fn moved_app(&self, written: &Written) -> Option<Deletion> {
-        let old = written.old?;
-        let app = self.app_of(written.new)?;
-        if HelmInstallation::of(&old.body) == HelmInstallation::of(&written.new.body) {
-            return None;
-        }
-
-        let description =
-            format!("app {app} as it is named now: its Helm release or namespace changes");
-        Some(Deletion::new(app, description))
+    /// What to ask for an Application that a set makes, where the group does not go with it.
+    fn deletion_of_generated(&self, loss: &Loss) -> Option<Deletion> {
+        let name = self.part.name();
+        let description = match (&loss.kind, self.part) {
+            // A built-in add-on has only plain manifests, and each is a loss of its own.
+            (LossKind::Leaves { .. } | LossKind::Moves { .. }, _) => return None,
+            (LossKind::Uninstalls { what }, Part::Addon { .. }) => {
+                format!("{what} of add-on {name}, with what it installed")
+            }
+            _ => format!("what {name} deployed: {}", cause(loss)),
+        };
+        Some(Deletion::new(name, description))
     }
 
-    /// `project/environment/app`, if the document is the Application of one of the group's apps.
-    fn app_of(&self, document: &ComparedDocument) -> Option<String> {
+    fn unreadable_file(&self, path: &str) -> Deletion {
+        let owner = self.part.name();
+        let file = path.rsplit('/').next().unwrap_or(path);
+        let description = format!(
+            "whatever {path} held: it cannot be read as plain manifests, \
+             and the build overwrites it"
+        );
+        Deletion::new(format!("{owner}/{file}"), description)
+    }
+
+    /// The app's name, if the loss is of one of an environment's own Applications.
+    fn app_of<'l>(&self, loss: &'l Loss) -> Option<&'l str> {
         let Part::Environment {
             project,
             cluster,
@@ -201,76 +315,46 @@ impl Group<'_> {
         else {
             return None;
         };
-        if !document.body.is_in_any_group(kinds::APPLICATION) {
+        if !loss.object.is(kinds::APPLICATION) {
             return None;
         }
-
         let prefix = format!("{project}-{cluster}-{name}-");
-        let app = document.body.name().strip_prefix(&prefix)?;
-        Some(format!("{}/{app}", self.part.name()))
+        loss.object.name.strip_prefix(&prefix)
+    }
+
+    fn is_of_console(&self, loss: &Loss) -> bool {
+        // Of zonegen's own generators, only the console's read another repository.
+        let is_consoles = loss.is_generator
+            || loss.file == File::Console.path()
+            || [CONSOLE_GUARDRAILS, CONSOLE_VAULT].contains(&loss.object.name.as_str());
+        is_consoles && self.part == Part::Zone(&Folder::ArgoCd.path())
     }
 }
 
-/// Under which name, and where, an Application installs its chart.
-#[derive(PartialEq)]
-struct HelmInstallation<'a> {
-    release: &'a str,
-    namespace: &'a str,
+fn describe_app(app: &str, loss: &Loss) -> String {
+    match &loss.kind {
+        LossKind::Leaves { .. } => format!("app {app}, with everything that it deployed"),
+        LossKind::Moves { .. } | LossKind::Uninstalls { .. } => format!(
+            "app {app} as it is now: its chart, folder, Helm release, names or namespace change"
+        ),
+        _ => format!(
+            "app {app}, with everything that it deployed: {}",
+            cause(loss)
+        ),
+    }
 }
 
-impl<'a> HelmInstallation<'a> {
-    fn of(application: &'a Value) -> Self {
-        let spec = &application["spec"];
-        Self {
-            release: spec["sources"][0]["helm"]["releaseName"].text(),
-            namespace: spec["destination"]["namespace"].text(),
+/// Why something that is still in the spec is lost.
+fn cause(loss: &Loss) -> String {
+    match &loss.kind {
+        LossKind::Leaves { .. } => format!("Argo CD would no longer have {}", loss.title()),
+        LossKind::Moves { to, .. } => format!("it moves to {} at {}", to.namespace, to.cluster),
+        LossKind::Uninstalls { what } => format!("it no longer installs {what}"),
+        LossKind::Remade { reason } => (*reason).to_owned(),
+        LossKind::Unclear { field } => {
+            format!("zonegen cannot tell what the change to {field} does")
         }
     }
-}
-
-fn exists_in_any_namespace(manifest: &Value, objects: &ObjectSet) -> bool {
-    objects.documents().any(|other| {
-        other.body.name() == manifest.name()
-            && other.body.kind() == manifest.kind()
-            && other.body.group() == manifest.group()
-    })
-}
-
-/// Whether a user added the object, Argo CD would prune it, and a revert may not bring it back.
-fn may_lose_users_data(document: &ComparedDocument) -> bool {
-    is_resources_file(&document.file)
-        && document.is_manifest()
-        && kinds::may_hold_data(&document.body)
-        && !is_protected_from_deletion(&document.body)
-}
-
-/// Whether the file holds objects that a user wrote. All such files have the same name, in whatever
-/// folder.
-fn is_resources_file(file: &str) -> bool {
-    let resources = File::Resources.path();
-    let (_folder, name) = resources.rsplit_once('/').unwrap_or_default();
-    file.ends_with(name)
-}
-
-fn removed_charts(addon: &str, change: &Change) -> Vec<Deletion> {
-    let remaining = releases(&change.after);
-    let mut deletions = Vec::new();
-    for release in releases(&change.before) {
-        if !remaining.contains(&release) {
-            let description =
-                format!("the chart {release} of add-on {addon}, with what it installed");
-            deletions.push(Deletion::new(addon.to_owned(), description));
-        }
-    }
-    deletions
-}
-
-fn releases(parameters: &Parameters) -> Vec<&str> {
-    parameters
-        .addon_sources()
-        .iter()
-        .filter_map(|source| source["helm"]["releaseName"].as_str())
-        .collect()
 }
 
 /// The clusters, the Argo CD and the console that the marker records, and that go or move.
@@ -305,7 +389,7 @@ fn zone_deletions(change: &Change) -> Vec<Deletion> {
     {
         let description =
             format!("the console's generator on {repo}, with every environment that it made");
-        deletions.push(Deletion::new("console".to_owned(), description));
+        deletions.push(Deletion::new(CONSOLE.to_owned(), description));
     }
     deletions
 }

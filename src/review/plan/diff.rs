@@ -63,7 +63,8 @@ pub enum Details {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         fields: Vec<FieldDiff>,
     },
-    /// The fields that change in any other object that is updated.
+    /// The fields that change in any other object that is updated, or all the fields of a new one
+    /// that zonegen cannot judge.
     Fields { fields: Vec<FieldDiff> },
 }
 
@@ -119,22 +120,28 @@ impl GroupDiff {
             cluster: group.part.cluster().map(str::to_owned),
             action: group.action,
             risks,
-            objects: object_diffs(&change.objects),
+            objects: object_diffs(group, &change.objects),
         }
     }
 }
 
-fn object_diffs(objects: &ObjectComparison) -> Vec<ObjectDiff> {
+fn object_diffs(group: &Group, objects: &ObjectComparison) -> Vec<ObjectDiff> {
     let mut diffs = Vec::new();
     for old in objects.removed() {
         diffs.push(ObjectDiff::new(Action::Delete, old, None));
     }
-    for Written { old, new } in objects.written() {
+    for written in objects.written() {
+        let Written { old, new } = written;
         let action = match old {
             Some(_) => Action::Update,
             None => Action::Create,
         };
-        diffs.push(ObjectDiff::new(action, new, old));
+
+        let mut diff = ObjectDiff::new(action, new, old);
+        if diff.details.is_none() && group.unjudged(&written).is_some() {
+            diff.details = Some(Details::of_whole(&new.body));
+        }
+        diffs.push(diff);
     }
     diffs
 }
@@ -184,6 +191,15 @@ impl Details {
     fn of_update(old: &Value, new: &Value) -> Self {
         let fields = field_diffs(old, new);
         Self::Fields { fields }
+    }
+
+    /// Every field of a new object but its name, as added.
+    fn of_whole(new: &Value) -> Self {
+        let mut name_alone = json!({"kind": new.kind(), "metadata": {"name": new.name()}});
+        if !new.namespace().is_empty() {
+            name_alone["metadata"]["namespace"] = new.namespace().into();
+        }
+        Self::of_update(&name_alone, new)
     }
 
     pub fn fields(&self) -> &[FieldDiff] {

@@ -1,7 +1,8 @@
 //! What a build would change in the target, by object and not by line.
 //!
-//! A [`Plan`] sorts the changed files into groups, one for each part of the target. `change` reads
-//! a group's files as objects, and `objects` compares the old with the new. From that:
+//! A [`Plan`] sorts the changed files into groups, one for each part of the target, and reads each
+//! in two ways. `managed` finds what Argo CD would lose, and `change` and `objects` which fields
+//! differ. From that:
 //!
 //! - `deletions`, `consent` and `secrets` find what must stop a build;
 //! - `risks` finds what a reviewer must not miss;
@@ -11,11 +12,13 @@ mod change;
 mod consent;
 mod deletions;
 mod diff;
+mod managed;
 mod objects;
 mod render;
 mod risks;
 mod secrets;
 
+use std::collections::HashSet;
 use std::fmt;
 
 use rayon::prelude::*;
@@ -24,21 +27,30 @@ use serde::Serialize;
 pub use consent::{Consent, deletion_refusals};
 pub use deletions::Deletion;
 pub use diff::{Diff, ZoneDiff};
+pub use managed::Revisions;
 
+use self::managed::{Fate, Loss, LossKind, Trunk};
 use crate::compile::Files;
 use crate::compile::layout::Part;
+use crate::text::on_one_line;
 
 pub struct Plan<'a> {
     pub groups: Vec<Group<'a>>,
     /// Files that were edited by hand, and that a build overwrites.
     pub drift: Vec<String>,
+    files: &'a Files,
+    trunk: Trunk<'a>,
 }
 
 /// The changes to one environment, one add-on or one part of the zone itself.
 pub struct Group<'a> {
     pub part: Part<'a>,
     pub action: Action,
+    /// Empty if the group changes only through an ApplicationSet.
     changed_files: &'a [FileChange],
+    losses: Vec<Loss>,
+    /// The files of which it cannot be told what they held.
+    unreadable: Vec<&'a str>,
     /// Every file of the new build, and not just this group's.
     files: &'a Files,
 }
@@ -48,6 +60,11 @@ pub struct FileChange {
     pub path: String,
     /// The text that the target has. `None` for a file that is new.
     pub old: Option<String>,
+}
+
+impl FileChange {
+    /// Starts the old text of a link, a submodule or a binary file. No YAML starts with it.
+    pub const NO_TEXT: char = '@';
 }
 
 /// What a build does to a group or to an object.
@@ -60,13 +77,70 @@ pub enum Action {
 }
 
 impl<'a> Plan<'a> {
-    /// `changed_files` are sorted by path, so that those of one part stand together.
-    pub fn new(files: &'a Files, changed_files: &'a [FileChange], drift: Vec<String>) -> Self {
-        let groups = changed_files
+    pub fn new(revisions: Revisions<'a>, drift: Vec<String>) -> Self {
+        let trunk = Trunk::new(revisions);
+        let trunk_losses = trunk.losses();
+
+        // The files are sorted by path, so those of one part stand together.
+        let mut groups: Vec<Group> = revisions
+            .changed_files
             .par_chunk_by(|one, next| Part::of(&one.path) == Part::of(&next.path))
-            .filter_map(|of_one_part| Group::new(files, of_one_part))
+            .filter_map(|of_one_part| Group::new(revisions.files, of_one_part))
             .collect();
-        Self { groups, drift }
+        if trunk.changes_every_branch() || !trunk_losses.is_empty() {
+            add_unchanged_groups(revisions.files, &mut groups);
+        }
+
+        groups.par_iter_mut().for_each(|group| {
+            if trunk.changes_every_branch() || !group.changed_files.is_empty() {
+                group.losses = trunk.branch_losses(group.part, group.changed_files);
+            }
+            group.unreadable = group
+                .changed_files
+                .iter()
+                .map(|file| file.path.as_str())
+                .filter(|path| managed::is_unreadable(trunk.before(), path, &drift))
+                .collect();
+        });
+        for loss in trunk_losses {
+            let part = Part::of(&loss.file);
+            if let Some(group) = groups.iter_mut().find(|group| group.part == part) {
+                group.losses.push(loss);
+            }
+        }
+        groups.retain(|group| !group.changed_files.is_empty() || !group.losses.is_empty());
+
+        Self {
+            groups,
+            drift,
+            files: revisions.files,
+            trunk,
+        }
+    }
+
+    /// What leaves git and may stay in the cluster, as `Kind/name of shop/dev`. Groups that go
+    /// or move as a whole are left out, since their deletions say what stays.
+    pub fn left_behind(&self) -> Vec<String> {
+        let mut left = Vec::new();
+        for group in &self.groups {
+            let moves = |loss: &Loss| matches!(loss.kind, LossKind::Moves { .. });
+            if group.goes_as_a_whole() || group.losses.iter().any(moves) {
+                continue;
+            }
+            for loss in &group.losses {
+                if let LossKind::Leaves { fate, .. } = loss.kind
+                    && fate != Fate::Deleted
+                    && group.part != Part::Bootstrap
+                {
+                    left.push(on_one_line(&format!(
+                        "{} of {}",
+                        loss.object,
+                        group.part.name()
+                    )));
+                }
+            }
+        }
+        left
     }
 
     pub fn is_empty(&self) -> bool {
@@ -79,7 +153,29 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// Adds a group for each part whose files all stay the same.
+fn add_unchanged_groups<'a>(files: &'a Files, groups: &mut Vec<Group<'a>>) {
+    let mut known: HashSet<Part> = groups.iter().map(|group| group.part).collect();
+    for path in files.keys() {
+        let part = Part::of(path);
+        if known.insert(part) {
+            groups.push(Group::unchanged(files, part));
+        }
+    }
+}
+
 impl<'a> Group<'a> {
+    fn unchanged(files: &'a Files, part: Part<'a>) -> Self {
+        Self {
+            part,
+            action: Action::Update,
+            changed_files: &[],
+            losses: Vec::new(),
+            unreadable: Vec::new(),
+            files,
+        }
+    }
+
     fn new(files: &'a Files, changed_files: &'a [FileChange]) -> Option<Self> {
         let part = Part::of(&changed_files.first()?.path);
         let files_afterwards = paths_starting_with(files, &part.prefix())
@@ -95,10 +191,9 @@ impl<'a> Group<'a> {
             Action::Update
         };
         Some(Self {
-            part,
             action,
             changed_files,
-            files,
+            ..Self::unchanged(files, part)
         })
     }
 
@@ -109,7 +204,7 @@ impl<'a> Group<'a> {
             return false;
         }
         match self.part {
-            Part::Bootstrap => true,
+            Part::Bootstrap => !self.changed_files.is_empty(),
             Part::Marker => self.change().argocd_upgrade().is_some(),
             _ => false,
         }

@@ -10,7 +10,7 @@ use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::sops::abbreviate;
 use crate::zone::names::POD_SECURITY_REASON;
 
-const RBAC_KINDS: [Kind; 4] = [
+pub const RBAC_KINDS: [Kind; 4] = [
     kinds::ROLE,
     kinds::ROLE_BINDING,
     kinds::CLUSTER_ROLE,

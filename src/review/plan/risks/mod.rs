@@ -3,6 +3,10 @@
 mod access;
 mod network;
 mod removals;
+mod settings;
+mod unjudged;
+
+use std::collections::HashSet;
 
 use serde::Serialize;
 
@@ -24,6 +28,8 @@ pub enum RiskKind {
     Deleted,
     /// Something leaves the repository, and stays in the cluster.
     Kept,
+    /// zonegen cannot tell what the change does, so it is shown whole.
+    Unjudged,
     NetworkOpened,
     /// A namespace enforces less.
     PodSecurity,
@@ -35,6 +41,12 @@ pub enum RiskKind {
     Permission,
     /// Who can decrypt a secret.
     Recipients,
+    /// A field changes that the API server does not let change.
+    Immutable,
+    /// Argo CD starts to sync or to prune an app by itself.
+    Autosync,
+    /// A quota is at least doubled, or lifted.
+    Quota,
     /// An environment loses `protected`.
     Protection,
     /// The change takes effect only through `zonegen bootstrap`.
@@ -45,17 +57,23 @@ pub enum RiskKind {
 }
 
 #[derive(Default)]
-struct Risks(Vec<Risk>);
+struct Risks {
+    found: Vec<Risk>,
+    messages: HashSet<String>,
+}
 
 impl Group<'_> {
     /// The risks of the group's change, the gravest first.
     pub(super) fn risks(&self, change: &Change) -> Vec<Risk> {
         let mut risks = Risks::default();
-        removals::find(self, change, &mut risks);
+        removals::find(self, &mut risks);
         if self.action != Action::Delete {
-            network::find(&change.objects, self.action, &mut risks);
+            network::find(self, &change.objects, &mut risks);
         }
         access::find(&change.objects, &mut risks);
+        settings::find(&change.objects, &mut risks);
+        unjudged::find(self, &change.objects, &mut risks);
+        flag_argocd_move(change, &mut risks);
         flag_lifted_protection(change, &mut risks);
         flag_upgrades(change, &mut risks);
         if self.needs_bootstrap() {
@@ -63,7 +81,7 @@ impl Group<'_> {
             risks.add(RiskKind::Bootstrap, message);
         }
 
-        let Risks(mut risks) = risks;
+        let mut risks = risks.found;
         risks.sort_by_key(|risk| risk.kind);
         risks
     }
@@ -73,9 +91,19 @@ impl Risks {
     /// Adds a risk, unless another object has brought the same one already.
     fn add(&mut self, kind: RiskKind, message: impl Into<String>) {
         let message = message.into();
-        if !self.0.iter().any(|risk| risk.message == message) {
-            self.0.push(Risk { kind, message });
+        if self.messages.insert(message.clone()) {
+            self.found.push(Risk { kind, message });
         }
+    }
+}
+
+fn flag_argocd_move(change: &Change, risks: &mut Risks) {
+    if let (Some(before), Some(after)) = (&change.before.marker, &change.after.marker)
+        && before.argocd != after.argocd
+    {
+        let namespace = &before.argocd.namespace;
+        let message = format!("the Applications in {namespace} stay there, and can no longer sync");
+        risks.add(RiskKind::Kept, message);
     }
 }
 

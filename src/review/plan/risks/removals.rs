@@ -1,86 +1,92 @@
-//! What Argo CD does with whatever leaves the repository: it deletes it, or leaves it running.
+//! What Argo CD does with whatever it stops managing: it deletes it, or leaves it running.
 
 use super::{RiskKind, Risks};
-use crate::compile::generate::is_protected_from_deletion;
 use crate::compile::layout::Part;
-use crate::kube::annotations::is_hook;
-use crate::kube::{Manifest, kinds};
-use crate::review::plan::change::{Change, Parameters};
-use crate::review::plan::objects::ComparedDocument;
+use crate::review::plan::managed::{Fate, Loss, LossKind};
 use crate::review::plan::{Action, Group};
 
-pub fn find(group: &Group, change: &Change, risks: &mut Risks) {
-    if group.action == Action::Delete {
-        flag_deleted_application(&change.before, risks);
-    }
-    if change.before.console().is_some() && change.after.console().is_none() {
-        let message = "every Application of the console is deleted, with what it deployed";
-        risks.add(RiskKind::Deleted, message);
-    }
+pub fn find(group: &Group, risks: &mut Risks) {
+    // The Applications that sync a cluster's baseline go with the console, and leave its policies.
+    let keeps_everything =
+        matches!(group.part, Part::ConsoleBaseline { .. }) && group.action == Action::Delete;
 
-    // Argo CD lets go of whatever lies outside its AppProject's destinations.
-    let abandoned_namespace = change.namespace_move().map(|namespace| namespace.from);
-    if let Some(namespace) = abandoned_namespace {
-        let message = format!("all that runs in namespace {namespace} stays there, unmanaged");
+    for loss in &group.losses {
+        if keeps_everything {
+            flag_leaving(loss, Fate::Kept, None, risks);
+        } else {
+            flag(loss, risks);
+        }
+    }
+    for path in &group.unreadable {
+        let message = format!("{path} cannot be read, so whatever else it held may be deleted");
+        risks.add(RiskKind::Unjudged, message);
+    }
+}
+
+fn flag(loss: &Loss, risks: &mut Risks) {
+    let title = loss.title();
+    match &loss.kind {
+        LossKind::Leaves { fate, deployed } => {
+            let installed = deployed.filter(|deployed| deployed.has_installations);
+            flag_leaving(loss, *fate, installed.map(|deployed| deployed.fate), risks);
+        }
+        LossKind::Moves { from, to, fate } => {
+            let place = if from.cluster == to.cluster {
+                format!("namespace {}", from.namespace)
+            } else {
+                format!("namespace {} of {}", from.namespace, from.cluster)
+            };
+            if *fate == Fate::Kept {
+                let message = format!("all that runs in {place} stays there, unmanaged");
+                risks.add(RiskKind::Kept, message);
+            } else {
+                let message = format!("{title} moves, and deletes what it deployed in {place}");
+                risks.add(RiskKind::Deleted, message);
+            }
+        }
+        LossKind::Uninstalls { what } => {
+            risks.add(
+                RiskKind::Deleted,
+                format!("{title} deletes what {what} installed"),
+            );
+        }
+        LossKind::Remade { reason } => {
+            risks.add(
+                RiskKind::Deleted,
+                format!("{title} is deleted and made anew: {reason}"),
+            );
+        }
+        LossKind::Unclear { field } => {
+            let message = format!("{title} may delete anything that it deployed: {field} changes");
+            risks.add(RiskKind::Unjudged, message);
+        }
+    }
+}
+
+/// `installed` is the fate of the charts that the object installs, if it has any.
+fn flag_leaving(loss: &Loss, fate: Fate, installed: Option<Fate>, risks: &mut Risks) {
+    let title = loss.title();
+    let with = match installed {
+        Some(Fate::Kept) | None => "",
+        Some(_) => ", with everything that it deployed",
+    };
+    match fate {
+        Fate::Deleted => risks.add(RiskKind::Deleted, format!("{title} is deleted{with}")),
+        Fate::Kept => risks.add(RiskKind::Kept, format!("{title} stays in the cluster")),
+        Fate::DeletedOrKept => {
+            let message =
+                format!("{title} is deleted{with}, unless its AppProject is synced first");
+            risks.add(RiskKind::Deleted, message);
+            let message = format!("{title} stays in the cluster if its AppProject is synced first");
+            risks.add(RiskKind::Kept, message);
+        }
+    }
+    if fate != Fate::Kept && installed == Some(Fate::Kept) {
+        let message = if loss.set.is_some() && !loss.is_generator {
+            "what its charts installed stays, unmanaged".to_owned()
+        } else {
+            format!("what {title} installed stays, unmanaged")
+        };
         risks.add(RiskKind::Kept, message);
     }
-
-    for old in change.objects.removed() {
-        // A hook has left the cluster already, when its sync ended.
-        if !old.is_manifest() || is_hook(&old.body) {
-            continue;
-        }
-
-        let title = old.title();
-        if !is_pruned(group, old) || abandoned_namespace == Some(old.body.namespace()) {
-            risks.add(RiskKind::Kept, format!("{title} stays in the cluster"));
-        } else if deploys_an_app(old) {
-            let message = format!("{title} is deleted, with everything that it deployed");
-            risks.add(RiskKind::Deleted, message);
-        } else {
-            risks.add(RiskKind::Deleted, format!("{title} is deleted"));
-        }
-    }
-}
-
-/// Adds the deletion of the Application that an ApplicationSet made from a deleted group's
-/// parameters.
-fn flag_deleted_application(parameters: &Parameters, risks: &mut Risks) {
-    let name = match (&parameters.environment, &parameters.addon) {
-        (Some(environment), _) => &environment.application,
-        (None, Some(addon)) => &addon.application,
-        (None, None) => return,
-    };
-    // Parameters that lost their name to a hand edit made no Application.
-    if name.is_empty() {
-        return;
-    }
-
-    risks.add(RiskKind::Deleted, format!("Application/{name} is deleted"));
-    if parameters.addon.is_some() {
-        risks.add(RiskKind::Kept, "what its charts installed stays, unmanaged");
-    }
-}
-
-/// Whether Argo CD deletes the object once the group no longer has it.
-fn is_pruned(group: &Group, object: &ComparedDocument) -> bool {
-    if is_protected_from_deletion(&object.body) {
-        return false;
-    }
-
-    let group_stays = group.action != Action::Delete;
-    match group.part {
-        Part::Marker | Part::Zone(_) => true,
-        Part::Bootstrap => false,
-        Part::Addon { .. } | Part::ConsoleBaseline { .. } => group_stays,
-        // A cluster-scoped object that leaves an environment stays in the cluster: the AppProject
-        // loses its right to that kind along with the object, so Argo CD may not prune it.
-        Part::Environment { .. } => !(group_stays && kinds::is_cluster_scoped(&object.body)),
-    }
-}
-
-/// Whether the object is the Application of an app. An environment's `-namespace` Application is
-/// not one: the objects that it holds get a risk each.
-fn deploys_an_app(object: &ComparedDocument) -> bool {
-    object.body.is_in_any_group(kinds::APPLICATION) && !object.body.name().ends_with("-namespace")
 }
