@@ -178,13 +178,14 @@ pub fn check_path(
     Ok(())
 }
 
+/// The refusal of a zone that the target has in `old_path`, and the spec in `path`.
 pub fn path_changed(old_path: &str, path: &str) -> Finding {
     let old_path = old_path.escape_debug();
     let message = format!("the target has this zone in {old_path}, where Argo CD reads it");
     let hint = format!(
         "set `target.path` back, \
-             or copy the folder to {path} and delete only {old_path}/zonegen.yaml, \
-             then publish and bootstrap again; after a `git mv`, Argo CD deletes every environment"
+         or copy the folder to {path} and delete only {old_path}/zonegen.yaml, \
+         then publish and bootstrap again; after a `git mv`, Argo CD deletes every environment"
     );
     TARGET_PATH_CHANGED.finding(message).hint(hint)
 }
