@@ -86,6 +86,19 @@ fn a_converged_zone_exits_0() {
 }
 
 #[test]
+fn what_argo_cd_warns_of_is_shown_though_the_zone_has_converged() {
+    let mut cluster = Cluster::converged();
+    let message = "Resource discovery.k8s.io/EndpointSlice db is excluded in the settings";
+    cluster.sops_application()["status"]["conditions"] =
+        json!([{"type": "ExcludedResourceWarning", "message": message}]);
+
+    cluster
+        .status(&["--wait"])
+        .ok()
+        .says(&["cpin-main-sops", message, "has converged"]);
+}
+
+#[test]
 fn an_application_that_is_missing_is_waited_for() {
     let mut cluster = Cluster::converged();
     *cluster.sops_application() = json!({});
