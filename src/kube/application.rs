@@ -90,6 +90,10 @@ pub fn selection(source: &Value) -> Value {
     }
     remove(&mut selection, "/repoURL");
     remove(&mut selection, "/directory/recurse");
+    if let Some(Value::String(path)) = selection.get_mut("path") {
+        let steps = path.split('/').filter(|step| !matches!(*step, "" | "."));
+        *path = steps.collect::<Vec<&str>>().join("/");
+    }
 
     if let Some(fields) = selection.as_object_mut() {
         fields.retain(|_, value| !is_empty(value));
@@ -138,6 +142,12 @@ pub fn cascades(application: &Value) -> bool {
         .any(|finalizer| finalizer.text().starts_with(FINALIZER))
 }
 
+/// The settings of the Application's automatic sync, if that is on.
+pub fn automation(application: &Value) -> Option<&Value> {
+    let automated = &application["spec"]["syncPolicy"]["automated"];
+    (automated.is_object() && automated["enabled"] != false).then_some(automated)
+}
+
 /// Whether the Application sets a sync option, such as `Force=true`, for all its objects.
 pub fn has_sync_option(application: &Value, option: &str) -> bool {
     let options = application["spec"]["syncPolicy"]["syncOptions"].items();
@@ -167,7 +177,7 @@ mod tests {
         let plain = json!({"repoURL": "https://git.test/api", "path": "chart"});
         let released = json!({
             "repoURL": "https://git.test/api",
-            "path": "chart",
+            "path": "./chart/",
             "targetRevision": "v2",
             "helm": {"values": "replicas: 2"},
         });

@@ -9,7 +9,7 @@ use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use secrecy::zeroize::Zeroizing;
 
 use super::disk;
-use super::wait::Program;
+use super::wait::{Finished, Program};
 use crate::sops::Identities;
 use crate::text::{Result, error};
 
@@ -83,10 +83,15 @@ fn add_from_command(
         if identities.get(recipient).is_some() {
             continue;
         }
-        let added = run_command(command, recipient)
-            .and_then(|keys| identities.add(&keys, "SOPS_AGE_KEY_CMD"));
-        if let Err(failure) = added {
-            last_failure = Some(failure);
+        match run_command(command, recipient) {
+            Ok(finished) => {
+                last_failure = add_printed(identities, &finished).err().or(last_failure)
+            }
+            // It cannot be started, or it hangs, and would for the next recipient too.
+            Err(failure) => {
+                last_failure = Some(failure);
+                break;
+            }
         }
     }
 
@@ -96,8 +101,8 @@ fn add_from_command(
     }
 }
 
-/// What `command` prints when it is asked for the key of `recipient`.
-fn run_command(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
+/// Asks `command` for the key of `recipient`.
+fn run_command(command: &str, recipient: &str) -> Result<Finished> {
     // Quotes that do not pair up give no words, which is refused below.
     let words = shlex::split(command).unwrap_or_default();
     let Some((program, arguments)) = words.split_first() else {
@@ -106,15 +111,16 @@ fn run_command(command: &str, recipient: &str) -> Result<Zeroizing<String>> {
 
     let mut command = Command::new(program);
     command.args(arguments).env("SOPS_AGE_RECIPIENT", recipient);
-    let output = Program::new(command, "SOPS_AGE_KEY_CMD".to_owned())
+    Program::new(command, "SOPS_AGE_KEY_CMD".to_owned())
         .showing_errors()
         .run()
-        .map_err(|fault| fault.noting("cannot run SOPS_AGE_KEY_CMD"))?;
+        .map_err(|fault| fault.noting("cannot run SOPS_AGE_KEY_CMD"))
+}
 
-    if !output.status.success() {
-        return Err(error(format!("SOPS_AGE_KEY_CMD failed: {}", output.status)).into());
+fn add_printed(identities: &mut Identities, command: &Finished) -> Result<()> {
+    if !command.status.success() {
+        return Err(error(format!("SOPS_AGE_KEY_CMD failed: {}", command.status)).into());
     }
-    Ok(Zeroizing::new(
-        String::from_utf8_lossy(&output.stdout).into_owned(),
-    ))
+    let keys = Zeroizing::new(String::from_utf8_lossy(&command.stdout).into_owned());
+    identities.add(&keys, "SOPS_AGE_KEY_CMD")
 }

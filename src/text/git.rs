@@ -40,6 +40,32 @@ impl<'a> GitServer<'a> {
     }
 }
 
+/// A repository, by whatever protocol, port and user it is reached. Forges ignore case.
+#[derive(Debug, PartialEq)]
+pub struct RepositoryId {
+    /// Empty for a local path.
+    pub host: String,
+    /// `/shop/api`, for `git@host:shop/api.git` as for `https://host/Shop/api/`.
+    pub path: String,
+}
+
+impl RepositoryId {
+    pub fn of(address: &str) -> Self {
+        let (host, path) = match gix_url::parse(address) {
+            Ok(url) => (
+                url.host().unwrap_or_default().to_owned(),
+                url.path.to_string(),
+            ),
+            Err(_) => (String::new(), address.to_owned()),
+        };
+        let bare = path.trim_matches('/').trim_end_matches(".git");
+        Self {
+            host: host.to_lowercase(),
+            path: format!("/{}", bare.to_lowercase()),
+        }
+    }
+}
+
 /// Whether git accepts the name for a branch, and could not take it for an option.
 pub fn is_branch_name(name: &str) -> bool {
     !name.starts_with('-')
@@ -50,6 +76,20 @@ pub fn is_branch_name(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repository_is_the_same_by_any_protocol() {
+        let api = RepositoryId::of("https://git.test/Shop/api.git");
+        for address in [
+            "https://git.test:8443/shop/api/",
+            "git@Git.test:shop/api.git",
+            "ssh://git@git.test:2222/shop/api",
+        ] {
+            assert_eq!(RepositoryId::of(address), api);
+        }
+        assert_ne!(RepositoryId::of("https://git.test/shop/api-2.git"), api);
+        assert_ne!(RepositoryId::of("https://forge.test/shop/api.git"), api);
+    }
 
     #[test]
     fn both_forms_have_a_host() {

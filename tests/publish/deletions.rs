@@ -342,6 +342,11 @@ fn an_app_that_takes_other_manifests_or_other_names_needs_consent() {
             "api.git, revision: main, path: other",
         ),
         ("example.com/api.git", "example.com/billing.git"),
+        ("example.com/api.git", "example.com/billing/api.git"),
+        (
+            "api: { source: {",
+            "api: { source: { values: { postgresql: { nameOverride: x } },",
+        ),
         (
             "api: { source: {",
             "api: { source: { values: { fullnameOverride: x },",

@@ -278,6 +278,62 @@ fn a_load_balancer_does_not_come_back_whole() {
 }
 
 #[test]
+fn an_update_that_deletes_volumes_or_an_address_needs_consent() {
+    let stateful_set = "{ apiVersion: apps/v1, kind: StatefulSet, \
+        metadata: { name: db, namespace: tools }, \
+        spec: { replicas: 3, persistentVolumeClaimRetentionPolicy: { whenScaled: Delete } } }";
+    let sandbox = built_with(stateful_set);
+    sandbox.set_overlay(&stateful_set.replace('3', "4"), "");
+    sandbox.run(&["build"]).ok();
+    sandbox.set_overlay(stateful_set, "");
+    assert_needs_consent(&sandbox, &["platform/main/extras/db"], "the volumes");
+
+    let service = "{ apiVersion: v1, kind: Service, spec: { type: LoadBalancer }, \
+        metadata: { name: front, namespace: shop-dev } }";
+    let sandbox = built_with(service);
+    sandbox.set_overlay(&service.replace("LoadBalancer", "ClusterIP"), "");
+    assert_needs_consent(&sandbox, &["shop/dev/front"], "its load balancer");
+}
+
+#[test]
+fn a_values_object_that_silences_the_apps_values_needs_consent() {
+    let sandbox = built_with("");
+    sandbox.edit("path: chart", "path: chart, values: { persistence: true }");
+    sandbox.run(&["build"]).ok();
+
+    let operation = "[{ op: add, path: /spec/sources/0/helm/valuesObject, value: { a: b } }]";
+    sandbox.set_overlay("", &patch_application("shop-main-dev-api", operation));
+    assert_needs_consent(&sandbox, &["shop/dev/api"], "replaces all its values");
+}
+
+#[test]
+fn an_option_not_to_prune_is_trusted_only_where_argo_cd_syncs_by_itself() {
+    let spared = "shop-dev, annotations: { argocd.argoproj.io/sync-options: Prune=false }";
+    let claim = CLAIM.replace("shop-dev", spared);
+    let sandbox = built_with(&claim);
+    sandbox.set_overlay("", "");
+    sandbox.run(&["build"]).ok().says(&["stays in the cluster"]);
+
+    let by_hand = "[{ op: remove, path: /spec/syncPolicy/automated }]";
+    let by_hand = patch_application("shop-main-dev-namespace", by_hand);
+    sandbox.set_overlay(&claim, &by_hand);
+    sandbox.run(&["build"]).ok();
+    sandbox.set_overlay("", &by_hand);
+    assert_needs_consent(&sandbox, &["shop/dev/uploads"], "with any data");
+}
+
+#[test]
+fn a_name_with_control_characters_is_asked_for_as_it_can_be_typed() {
+    let sandbox = built_with(
+        r#"{ apiVersion: user.openshift.io/v1, kind: Group,
+             metadata: { name: "a\nb", namespace: shop-dev } }"#,
+    );
+    sandbox.set_overlay("", "");
+    sandbox.run(&["build"]).fails(&["'shop/dev/a b'"]);
+    build_allowing(&sandbox, &["shop/dev/a b"]).ok();
+}
+
+#[test]
 fn a_kind_that_argo_cd_ignores_is_a_warning_until_its_settings_let_it_in() {
     let slice = "{ apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: { name: db } }";
     let sandbox = Sandbox::acme();

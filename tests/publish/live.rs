@@ -217,6 +217,56 @@ fn a_clone_that_is_not_at_the_watched_tip_is_compared_with_it() {
 }
 
 #[test]
+fn a_folder_that_was_removed_by_hand_and_not_pushed_is_still_guarded() {
+    for folder in ["zone-acme", "zone-acme/environments/shop/main/prod"] {
+        let sandbox = with_protected_prod();
+        sandbox.clone_remote();
+        sandbox.git_in(CLONE, &["rm", "--quiet", "-r", folder]);
+        sandbox.git_in(CLONE, &["commit", "--quiet", "--message", "Tidy up"]);
+        sandbox.remove_setting("prod:");
+
+        sandbox.run(&["diff", "--repo", CLONE]).ok().says(PROTECTED);
+        sandbox.run(BUILD_IN_CLONE).fails(PROTECTED);
+    }
+}
+
+#[test]
+fn what_an_unpushed_build_does_to_spare_something_does_not_count() {
+    let claim = "{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: uploads } }";
+    let spared = "uploads, annotations: { argocd.argoproj.io/sync-options: Prune=false }";
+    let sandbox = with_protected_prod();
+    sandbox.set_overlay(claim, "");
+    sandbox.run(PUSH).ok();
+    sandbox.clone_remote();
+
+    sandbox.set_overlay(&claim.replace("uploads", spared), "");
+    sandbox.edit("protected: true", "protected: false");
+    sandbox.run(BUILD_IN_CLONE).ok();
+
+    sandbox.set_overlay("", "");
+    sandbox
+        .run(BUILD_IN_CLONE)
+        .fails(&["--allow-delete shop/dev/uploads"]);
+    sandbox.remove_setting("prod:");
+    sandbox
+        .run(&[BUILD_IN_CLONE, &["--allow-delete", "all"]].concat())
+        .fails(PROTECTED);
+}
+
+#[test]
+fn consent_that_an_unpushed_build_had_is_not_asked_again() {
+    let sandbox = Sandbox::acme().published();
+    sandbox.clone_remote();
+    sandbox.remove_setting("dev:");
+    sandbox
+        .run(&[BUILD_IN_CLONE, &["--allow-delete", "shop/dev"]].concat())
+        .ok();
+
+    sandbox.edit("cpu: 2", "cpu: 3");
+    sandbox.run(BUILD_IN_CLONE).ok().says(&["update shop/prod"]);
+}
+
+#[test]
 fn a_new_path_is_refused_where_the_history_has_no_build() {
     let sandbox = Sandbox::acme().published();
     sandbox.push_file("README.md", "The zone\n");

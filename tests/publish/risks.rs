@@ -161,6 +161,31 @@ fn a_field_that_cannot_change_is_a_risk_with_the_way_through() {
 }
 
 #[test]
+fn a_key_that_leaves_a_secret_is_a_risk() {
+    let sandbox = built_with("");
+    sandbox.edit("password:", "passphrase:");
+    sandbox.run_as_admin(&["secret", "rekey"], b"").ok();
+    assert_risk(
+        &sandbox,
+        "deleted: the key password is deleted from Secret/db",
+    );
+}
+
+#[test]
+fn a_folder_whose_type_argo_cd_no_longer_guesses_is_a_risk() {
+    let sandbox = Sandbox::acme();
+    sandbox.edit("path: chart", "path: plain, type: directory");
+    let guessed = "{ target: { kind: Application, name: shop-main-dev-api }, \
+                   patch: [{ op: remove, path: /spec/sources/0/directory }] }";
+    sandbox.set_overlay("", guessed);
+    sandbox.run(&["build"]).ok();
+
+    sandbox.set_overlay("", "");
+    assert_risk(&sandbox, "now reads the folder plain as plain manifests");
+    sandbox.run(&["build"]).ok();
+}
+
+#[test]
 fn what_only_a_hook_copy_opens_is_a_risk() {
     let sandbox = built_with("");
     let rule = "{ to: [ipBlock: { cidr: 203.0.113.0/24 }], ports: [port: 22] }";

@@ -74,6 +74,22 @@ impl Repository {
         Ok(None)
     }
 
+    /// The message of each build that leads to `tip` and not to `earlier`.
+    pub fn messages_of_builds(&self, earlier: Oid, tip: Oid) -> Result<Vec<String>> {
+        let mut history = self.git.revwalk()?;
+        history.push(tip)?;
+        history.hide(earlier)?;
+
+        let mut messages = Vec::new();
+        for id in history {
+            let commit = self.git.find_commit(id?)?;
+            if is_build(&commit) {
+                messages.push(String::from_utf8_lossy(commit.message_bytes()).into_owned());
+            }
+        }
+        Ok(messages)
+    }
+
     /// The references whose names start with `prefix`, by the rest of their names.
     pub(super) fn branches_below(&self, prefix: &str) -> Result<Branches> {
         let mut branches = Branches::new();

@@ -3,7 +3,7 @@
 
 use super::program::Git;
 use crate::repo::workspace::Workspace;
-use crate::text::{Findings, GitServer, is_within};
+use crate::text::{Findings, RepositoryId, is_within};
 use crate::zone::resolve::{DEFAULT_BRANCH, INVALID_TARGET};
 use crate::zone::spec;
 
@@ -59,7 +59,7 @@ fn is_on_target_branch(git: impl Fn() -> Git, zone: &spec::Zone) -> bool {
         let Some((remote, url)) = line.trim_start_matches("remote.").split_once(".url ") else {
             continue;
         };
-        if identity(url) == identity(&target.repo) {
+        if RepositoryId::of(url) == RepositoryId::of(&target.repo) {
             let spec_on_branch = format!("refs/remotes/{remote}/{branch}:./{}", zone.file());
             let current = git().ask(&["branch", "--show-current"]);
             return current.is_some_and(|current| current.trim() == branch)
@@ -67,15 +67,4 @@ fn is_on_target_branch(git: impl Fn() -> Git, zone: &spec::Zone) -> bool {
         }
     }
     false
-}
-
-/// The host and the path of a repository, which are the same over HTTPS and over SSH.
-fn identity(url: &str) -> String {
-    let (host, path) = match GitServer::of(url) {
-        Some(server) if server.prefix != url => (server.host, &url[server.prefix.len()..]),
-        _ => (String::new(), url),
-    };
-    let host = host.split(':').next().unwrap_or_default();
-    let path = path.trim_matches('/').trim_end_matches(".git");
-    format!("{host}/{path}").to_lowercase()
 }

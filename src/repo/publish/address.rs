@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::compile::layout::File;
 use crate::repo::git::Repository;
-use crate::text::{Result, Source, yaml};
+use crate::text::{RepositoryId, Result, Source, yaml};
 use crate::zone::model::Target;
 use crate::zone::names::ENVIRONMENT_SET;
 
@@ -74,7 +74,7 @@ impl Address {
 
     /// Whether `url` leads to the same repository, by any protocol and as any user.
     pub fn is_in_repository(&self, url: &str) -> bool {
-        host_and_path(&self.repo) == host_and_path(url)
+        RepositoryId::of(&self.repo) == RepositoryId::of(url)
     }
 }
 
@@ -88,36 +88,9 @@ impl Mention {
     }
 }
 
-fn host_and_path(url: &str) -> String {
-    let Ok(parsed) = gix_url::parse(url) else {
-        return url.to_owned();
-    };
-    let host = parsed.host().unwrap_or_default().to_lowercase();
-    let path = parsed.path.to_string();
-    format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git"))
-}
-
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (branch, repo) = (self.branch.escape_debug(), self.repo.escape_debug());
         write!(f, "{branch} of {repo}")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_repository_is_the_same_by_any_protocol() {
-        let address = Address {
-            repo: "https://git.example.com/infra/acme.git".to_owned(),
-            branch: "main".to_owned(),
-        };
-
-        assert!(address.is_in_repository("git@git.example.com:infra/acme.git"));
-        assert!(address.is_in_repository("ssh://git@Git.example.com:2222/infra/acme/"));
-        assert!(!address.is_in_repository("https://git.example.com/infra/acme-2.git"));
-        assert!(!address.is_in_repository("https://git.example.org/infra/acme.git"));
     }
 }

@@ -31,6 +31,9 @@ pub struct Base<'a> {
     as_built: HashMap<String, String>,
     /// Another commit that Argo CD reads, or may read. The build is guarded against it too.
     pub live: Option<Box<Live<'a>>>,
+    /// The messages of the builds that will be pushed along with this one. What they had consent to
+    /// delete needs none again.
+    pub later_builds: Vec<String>,
     /// What the user should know of the base, though it stops nothing.
     pub warnings: Vec<Finding>,
 }
@@ -100,6 +103,7 @@ impl TargetRepository<'_> {
             committed_edits,
             as_built,
             live: None,
+            later_builds: Vec::new(),
             warnings: Vec::new(),
         })
     }
@@ -191,6 +195,7 @@ impl<'a> Base<'a> {
             committed_edits: Vec::new(),
             as_built: HashMap::new(),
             live: None,
+            later_builds: Vec::new(),
             warnings: Vec::new(),
         })
     }

@@ -23,29 +23,29 @@ impl TargetRepository<'_> {
 
         let branches = self.repository.known_branches()?;
         let watched_branch = &self.settings().branch;
-        let mut watched = self.copy_at(watched_branch, branches.get(watched_branch).copied())?;
+        let pushed = self.copy_at(watched_branch, branches.get(watched_branch).copied())?;
 
-        if let Some(pushed) = &watched
+        if let Some(pushed) = &pushed
             && pushed.path != self.settings().path
             && self.repository.folder(base.tip, &pushed.path)?.is_none()
         {
             return Err(ownership::path_changed(&pushed.path, &self.settings().path).into());
         }
 
-        // The watched branch may be ahead of the remote's by builds that were each guarded in turn.
-        let is_watched_checked_out = branch == watched_branch
-            && watched.as_ref().is_none_or(|pushed| {
-                base.tip
-                    .is_some_and(|tip| self.repository.is_ancestor(pushed.commit, tip))
-            });
-        if is_watched_checked_out {
-            watched = checked_out;
-        }
+        // The clone may be the first to have the zone.
+        let watched = pushed.or(checked_out.filter(|_| branch == watched_branch));
 
         if let Some(live) = self.live_on_another_branch(&branches, watched.as_ref())? {
             self.compare_with_live(&mut base, &live, watched.as_ref())?;
         } else if let Some(live) = &watched {
             self.compare_with_live(&mut base, live, Some(live))?;
+        }
+
+        // Argo CD gets all the commits that are not pushed yet at once.
+        if let Some(live) = &mut base.live
+            && let (Some(tip), Some(live_tip)) = (base.tip, live.base.tip)
+        {
+            live.base.later_builds = self.repository.messages_of_builds(live_tip, tip)?;
         }
         Ok(base)
     }

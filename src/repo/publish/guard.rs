@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::base::{Base, Live, comparison_note};
-use super::{Destination, Forecast};
+use super::{Destination, Forecast, message};
 use crate::review::plan::{Consent, Deletion, Plan, ZoneDiff, deletion_refusals};
 use crate::text::{Finding, Findings, Result};
 
@@ -89,7 +89,7 @@ impl Base<'_> {
 
     fn guard_with(&self, consent: Consent, permissions: &Permissions) -> Result<Guarded<'_>> {
         let plan = self.plan();
-        let deletions = plan.deletions();
+        let deletions = self.new_deletions(&plan);
 
         let mut refusals = Findings::default();
         refusals.extend(deletion_refusals(&deletions, consent));
@@ -104,6 +104,17 @@ impl Base<'_> {
             deletions,
             warnings,
         })
+    }
+
+    /// The plan's deletions, less those that an unpushed build had consent for.
+    fn new_deletions(&self, plan: &Plan) -> Vec<Deletion> {
+        let has_consent = |deletion: &Deletion| {
+            let mut builds = self.later_builds.iter();
+            builds.any(|build| message::lists(build, deletion))
+        };
+        let mut deletions = plan.deletions();
+        deletions.retain(|deletion| deletion.is_protected || !has_consent(deletion));
+        deletions
     }
 
     /// What stops a build, beside its deletions.
@@ -136,7 +147,7 @@ impl Live<'_> {
     /// What would stop the build here, less the deletions that the `shown` plan lists already.
     fn further_refusals(&self, shown: &Plan) -> Vec<Finding> {
         let plan = self.base.plan();
-        let deletions = not_among(plan.deletions(), &shown.deletions());
+        let deletions = not_among(self.base.new_deletions(&plan), &shown.deletions());
 
         let mut refusals = deletion_refusals(&deletions, Consent::Named(&[]));
         refusals.extend(self.base.objections(&plan, &Permissions::NONE));

@@ -49,9 +49,7 @@ fn tally(plan: &Plan, action: Action) -> Option<String> {
 
 /// A line for each deletion, then for each group.
 pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
-    let deleted = deletions
-        .iter()
-        .map(|deletion| format!("with consent, delete {}", deletion.description));
+    let deleted = deletions.iter().map(consent_line);
     let changed = plan
         .groups
         .iter()
@@ -59,7 +57,7 @@ pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
     let mut body: String = deleted
         .chain(changed)
         .take(MOST_LINES_LISTED)
-        .map(|line| format!("- {}\n", on_one_line(&line)))
+        .map(|line| list_item(&line))
         .collect();
 
     let lines = deletions.len() + plan.groups.len();
@@ -67,4 +65,17 @@ pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
         body += &format!("- and {} more\n", lines - MOST_LINES_LISTED);
     }
     body
+}
+
+/// Whether a build's message lists this deletion.
+pub fn lists(message: &str, deletion: &Deletion) -> bool {
+    message.contains(&list_item(&consent_line(deletion)))
+}
+
+fn consent_line(deletion: &Deletion) -> String {
+    format!("with consent, delete {}", deletion.description)
+}
+
+fn list_item(line: &str) -> String {
+    format!("- {}\n", on_one_line(line))
 }

@@ -16,6 +16,7 @@ use crate::compile::Files;
 use crate::compile::layout::{File, Folder, Part, platform_folder};
 use crate::compile::parameters::Marker;
 use crate::kube::{Lenient, kinds};
+use crate::text::on_one_line;
 use crate::zone::model::Cluster;
 use crate::zone::names::{CONSOLE_GUARDRAILS, CONSOLE_VAULT};
 
@@ -91,7 +92,8 @@ fn placements(files: &Files) -> Placements<'_> {
 impl Deletion {
     fn new(name: String, description: String) -> Self {
         Self {
-            name,
+            // As it is printed, so that it can be typed.
+            name: on_one_line(&name),
             description,
             is_protected: false,
             abandoned_addon: None,
@@ -117,7 +119,11 @@ impl Group<'_> {
         self.losses.iter().find(|loss| {
             let is_core = (loss.set.is_some() && !loss.is_generator)
                 || self.app_of(loss) == Some("namespace");
-            is_core && !matches!(loss.kind, LossKind::Uninstalls { .. })
+            is_core
+                && !matches!(
+                    loss.kind,
+                    LossKind::Uninstalls { .. } | LossKind::BecomesPlain { .. }
+                )
         })
     }
 
@@ -275,7 +281,11 @@ impl Group<'_> {
             LossKind::Leaves { .. } if loss.object.kind == kinds::SOPS_SECRET.name => {
                 format!("secret {name} (after a rename, `zonegen secret mv` keeps its values)")
             }
+            LossKind::Leaves {
+                fate: Fate::Kept, ..
+            } => format!("{title} of {owner}, from git alone: it stays in the cluster, unmanaged"),
             LossKind::Leaves { .. } => format!("{title} of {owner}, with any data"),
+            LossKind::Discards { what } => format!("{what}, from {title} of {owner}"),
             _ => format!("{title} of {owner}, with any data: {}", cause(loss)),
         };
         Some(Deletion::new(name, description))
@@ -351,6 +361,9 @@ fn cause(loss: &Loss) -> String {
         LossKind::Moves { to, .. } => format!("it moves to {} at {}", to.namespace, to.cluster),
         LossKind::Uninstalls { what } => format!("it no longer installs {what}"),
         LossKind::Remade { reason } => (*reason).to_owned(),
+        LossKind::RemadeAsEver => "it is replaced by force at each sync".to_owned(),
+        LossKind::Discards { what } => format!("it loses {what}"),
+        LossKind::BecomesPlain { what } => format!("it reads {what} as plain manifests"),
         LossKind::Unclear { field } => {
             format!("zonegen cannot tell what the change to {field} does")
         }

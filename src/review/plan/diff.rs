@@ -245,7 +245,7 @@ fn without_values(secret: &Value) -> Value {
 }
 
 /// The keys of a SopsSecret's templates, or of a Secret itself.
-fn secret_keys(secret: &Value) -> Vec<String> {
+pub(super) fn secret_keys(secret: &Value) -> Vec<String> {
     let templates = secret["spec"]["secretTemplates"].items();
     let mut keys = Vec::new();
     for holder in templates.iter().chain([secret]) {

@@ -73,6 +73,11 @@ impl Node {
         }
     }
 
+    /// The entries of the map under `key`, if there is one.
+    pub fn entries_at(&self, key: &str) -> &[(Text, Node)] {
+        self.get(key).map_or(&[], Node::entries)
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         let (_, value) = self.entries().iter().find(|(name, _)| name.value == key)?;
         Some(value)

@@ -42,13 +42,13 @@ const SWITCHABLE: [&str; 2] = ["apps", "secrets"];
 
 /// `zone` is zone.yaml with the projects' files merged in.
 pub fn warn(zone: &Node, findings: &mut Findings) {
-    let clusters = entries_at(zone, "clusters");
+    let clusters = zone.entries_at("clusters");
     for (_, cluster) in clusters {
         compare(cluster, &[zone], findings);
     }
 
-    for (_, project) in entries_at(zone, "projects") {
-        for (_, environment) in entries_at(project, "environments") {
+    for (_, project) in zone.entries_at("projects") {
+        for (_, environment) in project.entries_at("environments") {
             let name = environment.text_at("cluster");
             let cluster = clusters
                 .iter()
@@ -61,10 +61,6 @@ pub fn warn(zone: &Node, findings: &mut Findings) {
             compare(environment, &farther, findings);
         }
     }
-}
-
-fn entries_at<'a>(map: &'a Node, key: &str) -> &'a [(Text, Node)] {
-    map.get(key).map_or(&[], Node::entries)
 }
 
 /// Compares each field of `nearer` with the same field of the `farther` levels.

@@ -52,7 +52,8 @@ struct Size {
 /// the zone passes a limit.
 pub fn check(root: &Node) -> Result<(), Finding> {
     let of_zone = copied_settings(root);
-    let of_clusters: HashMap<&str, usize> = entries_at(root, "clusters")
+    let of_clusters: HashMap<&str, usize> = root
+        .entries_at("clusters")
         .iter()
         .map(|(name, cluster)| (name.as_str(), copied_settings(cluster)))
         .collect();
@@ -60,9 +61,9 @@ pub fn check(root: &Node) -> Result<(), Finding> {
     let of_only_cluster = of_clusters.values().copied().max().unwrap_or(0);
 
     let mut total = Size::default();
-    for (name, project) in entries_at(root, "projects") {
+    for (name, project) in root.entries_at("projects") {
         let inherited = Size::of_level(project);
-        for (_, environment) in entries_at(project, "environments") {
+        for (_, environment) in project.entries_at("environments") {
             let own = Size::of_level(environment);
             let of_cluster = environment
                 .text_at("cluster")
@@ -115,8 +116,4 @@ impl Size {
 fn copied_settings(level: &Node) -> usize {
     let settings = COPIED_SETTINGS.iter().filter_map(|key| level.get(key));
     settings.map(Node::weight).sum()
-}
-
-fn entries_at<'a>(node: &'a Node, key: &str) -> &'a [(Text, Node)] {
-    node.get(key).map(Node::entries).unwrap_or_default()
 }

@@ -2,27 +2,33 @@
 //!
 //! They are known only by what selects and names them. If that changes, they are all taken to go.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::side::{Side, read_documents};
 use crate::kube::{Lenient, application};
+use crate::text::RepositoryId;
 
-/// The values by which, in Helm's convention, a chart names and places all its objects.
+/// The values by which, in Helm's convention, a chart or a subchart names and places all its objects.
 const NAMING_VALUES: [&str; 3] = ["nameOverride", "fullnameOverride", "namespaceOverride"];
 
 pub struct Installation {
     /// As a message calls it: `the chart api`.
     pub title: String,
-    /// The repository's path on its server. `None` for the target, and for a repository of charts,
-    /// in which the chart's name says enough.
-    repository: Option<String>,
+    /// `None` for the target, and for a repository of charts, in which the chart's name says enough.
+    repository: Option<RepositoryId>,
     /// The program that renders it, unless Argo CD is left to choose.
     tool: Option<&'static str>,
     recurses: bool,
     selection: Value,
-    /// One for each of [`NAMING_VALUES`].
-    names: [String; 3],
+    names: Names,
+    /// Whether it has `values`, which Argo CD ignores since it has a `valuesObject` too.
+    has_ignored_values: bool,
 }
+
+/// Each of the [`NAMING_VALUES`] that is set, by its path: `postgresql.fullnameOverride`.
+type Names = BTreeMap<String, String>;
 
 impl Installation {
     pub fn new(source: &Value, side: &Side) -> Self {
@@ -38,17 +44,22 @@ impl Installation {
             selection["targetRevision"] = source["targetRevision"].clone();
         }
 
-        let values = helm_values(&source["helm"], side);
+        let helm = &source["helm"];
+        let mut names = Names::new();
+        for values in helm_values(helm, side) {
+            collect_names(&values, "", &mut names);
+        }
         Self {
             title: title(source),
             repository: (!is_in_target && !is_chart)
-                .then(|| path_on_server(source["repoURL"].text())),
+                .then(|| RepositoryId::of(source["repoURL"].text())),
             tool: application::TOOLS
                 .into_iter()
                 .find(|tool| source[tool].is_object()),
             recurses: source["directory"]["recurse"] == true,
             selection,
-            names: NAMING_VALUES.map(|key| last_given(&values, key)),
+            names,
+            has_ignored_values: helm["values"].is_string() && helm["valuesObject"].is_object(),
         }
     }
 
@@ -56,7 +67,9 @@ impl Installation {
     pub fn continues_as(&self, new: &Self) -> bool {
         let is_same_repository = match (&self.repository, &new.repository) {
             // A mirror keeps a repository's path, below one of its own.
-            (Some(old), Some(new)) => old.ends_with(new) || new.ends_with(old),
+            (Some(old), Some(new)) if old.host != new.host => {
+                old.path.ends_with(&new.path) || new.path.ends_with(&old.path)
+            }
             (old, new) => old == new,
         };
         let changes_tool = self.tool.zip(new.tool).is_some_and(|(old, new)| old != new);
@@ -68,6 +81,17 @@ impl Installation {
             && !changes_tool
             && !loses_subfolders
     }
+
+    /// Whether all the `values` that it has now would be ignored.
+    pub fn loses_values(&self, new: &Self) -> bool {
+        new.has_ignored_values && !self.has_ignored_values
+    }
+
+    /// Whether Argo CD, which chose the program so far, is told to run none. That changes nothing
+    /// unless the folder has a kustomization or a chart.
+    pub fn becomes_plain(&self, new: &Self) -> bool {
+        self.tool.is_none() && new.tool == Some("directory")
+    }
 }
 
 fn title(source: &Value) -> String {
@@ -76,16 +100,6 @@ fn title(source: &Value) -> String {
         Some(chart) => format!("the chart {}", release.unwrap_or(chart)),
         None => format!("the folder {}", source["path"].text()),
     }
-}
-
-/// `/shop/api`, for `git@host:shop/api.git` as for `https://host/Shop/api/`.
-fn path_on_server(address: &str) -> String {
-    let path = match gix_url::parse(address) {
-        Ok(url) => url.path.to_string(),
-        Err(_) => address.to_owned(),
-    };
-    let bare = path.trim_matches('/').trim_end_matches(".git");
-    format!("/{}", bare.to_lowercase())
 }
 
 /// The layers of values that can be read from here, the weakest first.
@@ -99,8 +113,11 @@ fn helm_values(helm: &Value, side: &Side) -> Vec<Value> {
             layers.extend(side.documents(path));
         }
     }
-    layers.extend(read_documents("values", helm["values"].text()).unwrap_or_default());
-    layers.push(helm["valuesObject"].clone());
+    if helm["valuesObject"].is_object() {
+        layers.push(helm["valuesObject"].clone());
+    } else {
+        layers.extend(read_documents("values", helm["values"].text()).unwrap_or_default());
+    }
 
     let parameters = helm["parameters"].items().iter();
     layers.push(
@@ -111,24 +128,19 @@ fn helm_values(helm: &Value, side: &Side) -> Vec<Value> {
     layers
 }
 
-fn last_given(layers: &[Value], key: &str) -> String {
-    let given = layers.iter().rev().find_map(|layer| layer.get(key));
-    given.map_or("", Lenient::text).to_owned()
-}
+/// Lays the naming values at any depth of `values` over those of the weaker layers.
+fn collect_names(values: &Value, prefix: &str, names: &mut Names) {
+    for (key, value) in values.entries() {
+        let path = format!("{prefix}{key}");
+        // A parameter's key is a whole path.
+        let last_step = key.rsplit('.').next().unwrap_or(key);
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_an_address_has_the_same_path() {
-        for address in [
-            "https://git.test/Shop/api.git",
-            "https://git.test:8443/shop/api/",
-            "git@git.test:shop/api.git",
-            "ssh://git@git.test/shop/api",
-        ] {
-            assert_eq!(path_on_server(address), "/shop/api");
+        if !NAMING_VALUES.contains(&last_step) {
+            collect_names(value, &format!("{path}."), names);
+        } else if value.text().is_empty() {
+            names.remove(&path);
+        } else {
+            names.insert(path, value.text().to_owned());
         }
     }
 }

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::inventory::{Inventory, Managed, Origin};
+use super::updates::{FORCE, discarded, remake_reason};
 use crate::compile::layout::Folder;
-use crate::kube::annotations::{self, has_only_option, has_sync_option, is_hook};
+use crate::kube::annotations::{self, has_only_option, is_hook};
 use crate::kube::application::{self, Destination};
 use crate::kube::{Lenient, Manifest, ObjectId, app_project, application_set, kinds};
-
-const FORCE: &str = "Force=true";
 
 /// Something that Argo CD manages before a build, and not in the same way after it.
 pub struct Loss {
@@ -45,6 +44,12 @@ pub enum LossKind {
     Uninstalls { what: String },
     /// It stays in the files, and is deleted all the same, for this reason.
     Remade { reason: &'static str },
+    /// It has been deleted and made anew at each sync since it got its options, with consent.
+    RemadeAsEver,
+    /// It stays, and Kubernetes deletes this, which it had made for it.
+    Discards { what: &'static str },
+    /// The Application's folder is now read as plain manifests, whatever it holds.
+    BecomesPlain { what: String },
     /// A field of the Application changes, and zonegen cannot tell what that does.
     Unclear { field: String },
 }
@@ -173,7 +178,7 @@ impl<'a> Search<'a> {
 
     /// The fate of an object whose manager stays.
     fn fate_when_pruned(&self, old: &Managed) -> Fate {
-        if is_never_pruned(old) {
+        if self.is_never_pruned(old) {
             return Fate::Kept;
         }
         let (Some(was), Some(is)) = (
@@ -209,12 +214,9 @@ impl<'a> Search<'a> {
         } else if old.body.is(kinds::APPLICATION) {
             self.compare_applications(old, new);
         } else if annotations::is_replaced_by_force(&new.body) && !is_hook(&new.body) {
-            let reason = "it is replaced by force at each sync";
-            self.add(old, LossKind::Remade { reason });
-            // Consent was given when it got these options, and it has held nothing for long since.
-            if let Some(loss) = self.losses.last_mut() {
-                loss.is_harmless = true;
-            }
+            self.add(old, LossKind::RemadeAsEver);
+        } else if let Some(what) = discarded(&old.body, &new.body) {
+            self.add(old, LossKind::Discards { what });
         }
     }
 
@@ -238,13 +240,19 @@ impl<'a> Search<'a> {
         let is_newly_forced = application::has_sync_option(&new.body, FORCE)
             && !application::has_sync_option(&old.body, FORCE);
         for installation in self.before.installations(&old.body) {
-            if !remaining.iter().any(|new| installation.continues_as(new)) {
-                let what = installation.title;
-                self.add(old, LossKind::Uninstalls { what });
-            } else if is_newly_forced {
-                let field = "/spec/syncPolicy/syncOptions".to_owned();
-                self.add(old, LossKind::Unclear { field });
-            }
+            let what = installation.title.clone();
+            let kind = match remaining.iter().find(|new| installation.continues_as(new)) {
+                None => LossKind::Uninstalls { what },
+                Some(_) if is_newly_forced => LossKind::Unclear {
+                    field: "/spec/syncPolicy/syncOptions".to_owned(),
+                },
+                Some(new) if installation.loses_values(new) => LossKind::Unclear {
+                    field: "valuesObject (which replaces all its values)".to_owned(),
+                },
+                Some(new) if installation.becomes_plain(new) => LossKind::BecomesPlain { what },
+                Some(_) => continue,
+            };
+            self.add(old, kind);
         }
 
         if let Some(field) = changed_unknown_field(old, new) {
@@ -270,15 +278,14 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, old: &Managed, kind: LossKind) {
         let body = &old.body;
-        let is_kept = matches!(
-            kind,
-            LossKind::Leaves {
-                fate: Fate::Kept,
-                ..
-            }
-        );
         let is_manager = body.is(kinds::APPLICATION) || body.is(kinds::APPLICATION_SET);
-        let is_meant_to_stay = is_kept && is_never_pruned(old) && !is_manager;
+        let is_harmless = match kind {
+            LossKind::RemadeAsEver | LossKind::BecomesPlain { .. } => true,
+            LossKind::Leaves {
+                fate: Fate::Kept, ..
+            } if self.is_never_pruned(old) && !is_manager => true,
+            _ => !kinds::may_hold_data(body),
+        };
 
         let set = match old.origin {
             Origin::File => None,
@@ -293,15 +300,21 @@ impl<'a> Search<'a> {
             set,
             is_generator: matches!(old.origin, Origin::Generator { .. }),
             kind,
-            is_harmless: !kinds::may_hold_data(body) || is_meant_to_stay,
+            is_harmless,
         });
     }
-}
 
-fn is_never_pruned(object: &Managed) -> bool {
-    Folder::Bootstrap.holds(&object.file)
-        || is_hook(&object.body)
-        || has_only_option(&object.body, "Prune=", "false")
+    fn is_never_pruned(&self, old: &Managed) -> bool {
+        // Argo CD reads `Prune=false` from the live object, which has it only after a sync.
+        let is_synced = self
+            .before
+            .application_of(old)
+            .is_none_or(|application| application::automation(application).is_some());
+
+        Folder::Bootstrap.holds(&old.file)
+            || is_hook(&old.body)
+            || (is_synced && has_only_option(&old.body, "Prune=", "false"))
+    }
 }
 
 /// The fate of an object whose Application or set is deleted, and deletes its objects.
@@ -310,25 +323,6 @@ fn fate_in_cascade(object: &Value) -> Fate {
         || object.is(kinds::CUSTOM_RESOURCE_DEFINITION)
         || object.annotation("helm.sh/resource-policy") == "keep";
     if is_spared { Fate::Kept } else { Fate::Deleted }
-}
-
-/// Why an object that stays in the files is deleted all the same.
-fn remake_reason(old: &Value, new: &Value) -> Option<&'static str> {
-    if is_hook(old) || old == new {
-        return None;
-    }
-    let owners = &new["metadata"]["ownerReferences"];
-
-    if is_hook(new) {
-        Some("it becomes a hook, which Argo CD deletes at a sync")
-    } else if has_sync_option(new, FORCE) || has_sync_option(old, FORCE) {
-        // Argo CD obeys the live object's options too.
-        Some("it has `Force=true`, with which Argo CD deletes it to apply it")
-    } else if !owners.items().is_empty() && *owners != old["metadata"]["ownerReferences"] {
-        Some("it gets an owner, without which Kubernetes deletes it")
-    } else {
-        None
-    }
 }
 
 fn changed_unknown_field(old: &Managed, new: &Managed) -> Option<String> {

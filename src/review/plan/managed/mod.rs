@@ -10,6 +10,7 @@
 //! | `inventory`    | Follows Applications and sets to the objects |
 //! | `installation` | A source that is not in those files, such as an app's chart |
 //! | `loss`         | Compares two inventories |
+//! | `updates`      | What a change to an object that stays destroys |
 //! | `unreadable`   | The files of which it cannot be told what they held |
 //!
 //! The *trunk* is all that the root reaches without a set, and is small. A *branch* is what the
@@ -21,6 +22,7 @@ mod inventory;
 mod loss;
 mod side;
 mod unreadable;
+mod updates;
 
 pub use loss::{Fate, Loss, LossKind};
 pub use side::{Revisions, Side};

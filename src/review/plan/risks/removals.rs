@@ -56,6 +56,21 @@ fn flag(loss: &Loss, risks: &mut Risks) {
                 format!("{title} is deleted and made anew: {reason}"),
             );
         }
+        LossKind::RemadeAsEver => {
+            let message =
+                format!("{title} is deleted and made anew: it is replaced by force at each sync");
+            risks.add(RiskKind::Deleted, message);
+        }
+        LossKind::Discards { what } => {
+            risks.add(RiskKind::Deleted, format!("{title} loses {what}"));
+        }
+        LossKind::BecomesPlain { what } => {
+            let message = format!(
+                "{title} now reads {what} as plain manifests: \
+                 if that holds a kustomization or a chart, correct the source's `type` first"
+            );
+            risks.add(RiskKind::Unjudged, message);
+        }
         LossKind::Unclear { field } => {
             let message = format!("{title} may delete anything that it deployed: {field} changes");
             risks.add(RiskKind::Unjudged, message);

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::{RiskKind, Risks};
 use crate::kube::annotations::is_hook;
+use crate::kube::application::automation;
 use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
+use crate::review::plan::diff::secret_keys;
 use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::text::pointer;
 use crate::text::yaml::emit_inline;
@@ -26,6 +28,7 @@ pub fn find(objects: &ObjectComparison, risks: &mut Risks) {
             flag_raised_quota(old, new, risks);
         } else if new.is(kinds::SOPS_SECRET) {
             flag_secret_type(old, new, risks);
+            flag_lost_keys(old, new, risks);
         }
     }
 }
@@ -50,12 +53,6 @@ fn flag_autosync(old: &Value, new: &Value, risks: &mut Risks) {
         let message = format!("{title} now deletes everything if its source comes out empty");
         risks.add(RiskKind::Autosync, message);
     }
-}
-
-/// The settings of the Application's automatic sync, if that is on.
-fn automation(application: &Value) -> Option<&Value> {
-    let automated = &application["spec"]["syncPolicy"]["automated"];
-    (automated.is_object() && automated["enabled"] != false).then_some(automated)
 }
 
 fn flag_raised_quota(old: &Value, new: &Value, risks: &mut Risks) {
@@ -131,6 +128,17 @@ fn flag_secret_type(old: &Value, new: &Value, risks: &mut Risks) {
                  and the operator makes it again"
             );
             risks.add(RiskKind::Immutable, message);
+        }
+    }
+}
+
+/// No consent is asked, since a revert brings the sealed value back.
+fn flag_lost_keys(old: &Value, new: &Value, risks: &mut Risks) {
+    let remaining = secret_keys(new);
+    for key in secret_keys(old) {
+        if !remaining.contains(&key) {
+            let message = format!("the key {key} is deleted from Secret/{}", new.name());
+            risks.add(RiskKind::Deleted, message);
         }
     }
 }

@@ -1,0 +1,41 @@
+//! What an update destroys, though its object stays in the files.
+
+use serde_json::Value;
+
+use crate::kube::annotations::{has_sync_option, is_hook};
+use crate::kube::{Lenient, Manifest, kinds};
+
+/// The sync option with which Argo CD deletes an object in order to apply it.
+pub const FORCE: &str = "Force=true";
+
+/// Why the object is deleted all the same.
+pub fn remake_reason(old: &Value, new: &Value) -> Option<&'static str> {
+    if is_hook(old) || old == new {
+        return None;
+    }
+    let owners = &new["metadata"]["ownerReferences"];
+
+    if is_hook(new) {
+        Some("it becomes a hook, which Argo CD deletes at a sync")
+    } else if has_sync_option(new, FORCE) || has_sync_option(old, FORCE) {
+        // Argo CD obeys the live object's options too.
+        Some("it has `Force=true`, with which Argo CD deletes it to apply it")
+    } else if !owners.items().is_empty() && *owners != old["metadata"]["ownerReferences"] {
+        Some("it gets an owner, without which Kubernetes deletes it")
+    } else {
+        None
+    }
+}
+
+/// What Kubernetes made for the object, deletes at this update, and does not bring back at a revert.
+pub fn discarded(old: &Value, new: &Value) -> Option<&'static str> {
+    let (was, is) = (&old["spec"], &new["spec"]);
+    if new.is(kinds::SERVICE) && was["type"] == "LoadBalancer" && is["type"] != "LoadBalancer" {
+        return Some("its load balancer and that address");
+    }
+
+    let replicas = |spec: &Value| spec["replicas"].as_u64().unwrap_or(1);
+    let drops_a_pod = replicas(is) < replicas(was) || is["ordinals"] != was["ordinals"];
+    let deletes_volumes = is["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete";
+    (drops_a_pod && deletes_volumes).then_some("the volumes of the pods that it scales down")
+}
