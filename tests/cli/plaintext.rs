@@ -150,9 +150,57 @@ fn another_fault_on_the_line_does_not_print_the_secret() {
             SECRET,
         ),
         ("{password: 08912345}", "8912345"),
+        ("{password: abc,hunter2}", SECRET),
+        ("{args: [--password, hunter2, --debug, on]}", SECRET),
     ] {
         zone_with_values(values).check().exits(1).never_says(secret);
     }
+}
+
+#[test]
+fn a_line_that_is_not_yaml_does_not_print_the_secret() {
+    for lines in [
+        "spec:\n  user: me\n  password:hunter2\n  host: db",
+        "spec:\n  user: me\n  password hunter2\n  host: db",
+        "spec:\n  password: !vault |\n    hunter2",
+        "kind: Secret\nstringData:\n  db: @hunter2",
+        "kind: Secret\ndata:\n  db: @hunter2",
+    ] {
+        zone_with_resources(At::Dev, lines)
+            .check()
+            .fails(&[RESOURCES])
+            .never_says(SECRET);
+    }
+}
+
+#[test]
+fn a_value_in_place_of_a_secrets_declaration_is_not_printed() {
+    const RANDOM: &str = "q7Zx2LmP9vKc4TnB";
+    for (declaration, secret) in [
+        ("hunter2", SECRET),
+        ("{stringData: {DB: hunter2}}", SECRET),
+        ("{keys: {db: {generate: hunter2}}}", SECRET),
+        (&format!("{{keys: {{db: {{env: {RANDOM}}}}}}}"), RANDOM),
+        (&format!("{{keys: {{db: {{file: {RANDOM}}}}}}}"), RANDOM),
+    ] {
+        zone_with(At::Dev, &format!("secrets:\n  other: {declaration}"))
+            .run(&["build"])
+            .fails(&[ZONE_FILE])
+            .never_says(secret);
+    }
+}
+
+#[test]
+fn a_templates_error_does_not_print_a_variable_that_is_a_secret() {
+    zone_with_overlay(At::Dev, "resources: [db.yaml.tera]")
+        .and_file(
+            "overlays/tweak/db.yaml.tera",
+            "a: {{ vars.password | int }}",
+        )
+        .and(At::Project, "vars: {password: hunter2}")
+        .check()
+        .fails(&["cannot be converted"])
+        .never_says(SECRET);
 }
 
 const WAIVER: &str = "waive:
@@ -163,7 +211,7 @@ const WAIVER: &str = "waive:
 
 #[test]
 fn zone_yaml_can_waive_one_field() {
-    let refused = zone_with_values("{csrfToken: X-Csrf}");
+    let refused = zone_with_values("{csrfToken: 2-Csrf}");
     refused
         .check()
         .fails(&["field: /spec/sources/0/helm/values/csrfToken"]);

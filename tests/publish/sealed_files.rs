@@ -79,6 +79,21 @@ fn a_value_in_clear_is_refused_in_a_second_document_and_never_printed() {
 }
 
 #[test]
+fn a_password_in_a_comment_is_refused() {
+    let sandbox = Sandbox::acme();
+    sandbox.run(&["build"]).ok();
+    let sealed = sandbox.read(DEV_DB_FILE);
+
+    sandbox.write(DEV_DB_FILE, format!("{sealed}# password: ask the team\n"));
+    sandbox.run(&["check"]).ok();
+    sandbox.write(DEV_DB_FILE, format!("{sealed}# password: hunter2\n"));
+    sandbox
+        .run(&["check"])
+        .fails(&["this comment looks like a secret"])
+        .never_says("hunter2");
+}
+
+#[test]
 fn a_file_that_is_all_in_clear_is_refused_and_never_printed() {
     let watched = Watched::with_login();
     watched.write(APP_FILE, format!("password: {CANARY}\n"));

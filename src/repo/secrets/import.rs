@@ -4,6 +4,7 @@
 use secrecy::ExposeSecret;
 
 use super::{Imported, Store, Update, Values, check_distinct, dotenv, read_import, registry};
+use crate::text::credentials::looks_generated;
 use crate::text::{Finding, Result, Source, error, quoted};
 use crate::zone::model::{DOCKER_CONFIG, Secret};
 
@@ -121,14 +122,16 @@ fn check_against_spec(secret: &Secret, values: &Values) -> Result<(), Finding> {
 }
 
 /// The keys of `values` that the spec does not declare, for a message. A key that may be a stray
-/// line of a secret's base64 is replaced by a placeholder.
+/// part of a value is replaced by a placeholder.
 fn undeclared_keys<'a>(secret: &Secret, values: &'a Values) -> Vec<&'a str> {
     let mut undeclared = Vec::new();
     for (key, value) in values {
         if secret.keys.contains_key(key) {
             continue;
         }
-        if dotenv::may_be_base64(key, value.expose_secret()) {
+        let value = value.expose_secret();
+        let is_stray = matches!(value, b"" | b"=") && (looks_generated(key) || key.contains(':'));
+        if is_stray || dotenv::may_be_base64(key, value) {
             undeclared.push("(a key with no value)");
         } else {
             undeclared.push(key);

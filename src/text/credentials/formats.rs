@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
-use super::values::{is_no_credential, is_plain_words, looks_random};
+use super::values::{is_no_credential, is_plain_words, looks_generated, looks_random};
 use super::{Certainty, Evidence, Pattern, Sighting};
 
 /// Each alternative of these patterns has one group, which is the secret.
@@ -31,6 +31,11 @@ static TOKEN: LazyLock<Pattern> = LazyLock::new(|| {
         // Slack.
         r"\b(?:xox[bpe]|xapp)-([0-9][\w-]{20,})",
         r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w+/]{40,})",
+        // The webhooks of Discord, Teams and Mattermost, and Azure's shared access signatures.
+        r"discord(?:app)?\.com/api/webhooks/[0-9]+/([\w-]{30,})",
+        r"webhook\.office\.com/webhookb2/[\w@-]+/IncomingWebhook/([\w/-]{30,})",
+        r"/hooks/([a-z0-9]{26})\b",
+        r"[?&]sig=([\w%+/=-]{40,})",
         // Stripe, SendGrid, npm, PyPI, DigitalOcean, Anthropic and OpenAI.
         r"\b[sr]k_(?:live|prod|test)_(\w{16,})",
         r"\bSG\.([\w=.-]{66})",
@@ -47,16 +52,19 @@ static TOKEN: LazyLock<Pattern> = LazyLock::new(|| {
 static LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
     let alternatives = [
         // Go's MySQL driver, and Oracle's JDBC driver.
-        r"\w:((?u:[^\s:]+))@(?:tcp|unix)\(",
+        r"\w:((?u:[^\s:]+))@(?:tcp|unix)?\(",
         r"jdbc:oracle:\w+:\w+/((?u:[^\s@]+))@",
         // Commands.
         r#"\bcurl\s(?u:[^\n|;]*?)(?:-u|--user)[ =]?["']?[\w.@-]+:((?u:[^\s"']+))"#,
         r#"\b(?:mysql|mariadb)[a-z-]*(?: (?u:[^\n|;&]*?))? -p["']?((?u:[^\s"']+))"#,
         r#"\b(?:redis|valkey)-cli(?: (?u:[^\n|;&]*?))? -a ["']?((?u:[^\s"']+))"#,
+        r#"\b(?:sshpass|mongo[a-z]*|(?:docker|podman|oc|registry) login)(?: (?u:[^\n|;&]*?))?? -p ["']?((?u:[^\s"']+))"#,
         // SQL.
-        r#"(?i:\b(?:identified by|(?:with|login|encrypted) password)) '((?u:[^'\n]+))'"#,
+        r#"(?i:\b(?:identified(?: with \w+)? by|(?:with|login|encrypted) password)) '((?u:[^'\n]+))'"#,
         r#"(?i:\b(?:user|role) \w+ password) '((?u:[^'\n]+))'"#,
-        // Redis's configuration, and .netrc.
+        // The configuration of Redis and of HAProxy, and .netrc.
+        r"(?m:^)[ \t]*user \w+ on (?u:[^\n>]*)>((?u:\S+))",
+        r"\bstats auth \w+:((?u:\S+))",
         r#"(?m:^)[ \t]*(?:requirepass|masterauth) +["']?((?u:[^\s"']+))"#,
         r"\bmachine\s+(?u:\S+)\s+login\s+(?u:\S+)\s+password\s+((?u:\S+))",
     ];
@@ -72,7 +80,11 @@ static URL_LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::new(r#"://(?u:(?<user>[^\s/:\["']*):(?<password>[^\s"']+))@(?<host>[\w.:-]*/?)"#)
 });
 
-/// In an HTTP URL, a user with no password is often a token.
+/// In the URL of a git repository, a random user is a token.
+static GIT_USER: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(r"(?i)https?://([\w-]+)@[\w.:/-]+\.git\b"));
+
+/// In any other HTTP URL, a user with no password may be one.
 static URL_USER: LazyLock<Pattern> =
     LazyLock::new(|| Pattern::new(r#"(?i)https?://((?u:[^\s/:"']+))@"#));
 
@@ -99,6 +111,9 @@ pub(super) fn find(text: &str) -> Vec<Sighting> {
     add(&AUTHORIZATION, Evidence::Login, |word| {
         (!is_plain_words(word)).then_some(Certainty::Likely)
     });
+    add(&GIT_USER, Evidence::Login, |user| {
+        looks_random(user).then_some(Certainty::Likely)
+    });
     add(&URL_USER, Evidence::Login, |_| Some(Certainty::Possible));
     found.extend(URL_LOGIN.captures(text).iter().filter_map(url_password));
     found
@@ -116,7 +131,8 @@ fn url_password(url: &Captures) -> Option<Sighting> {
     let after_digits = password
         .as_str()
         .trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let may_be_port = after_digits.starts_with(['/', '?', '#', ',', ';']);
+    let may_be_port = after_digits.starts_with(['/', ',', ';'])
+        || (after_digits.starts_with(['?', '#']) && !looks_generated(password.as_str()));
     let is_followed_by_server = host.contains('.') && host.ends_with('/');
     if may_be_port && (user.contains('.') || !is_followed_by_server) {
         return None;

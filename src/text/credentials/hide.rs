@@ -96,3 +96,12 @@ pub fn redact(message: &str) -> String {
     }
     redacted
 }
+
+/// Masks in a message, wherever it quotes them, the values that [`hide`] would hide in `data`.
+pub fn redact_values_of(data: &Value, message: &str) -> String {
+    let mut redacted = message.to_owned();
+    for found in search(data) {
+        redacted = redacted.replace(&format!("`{}`", found.text), HIDDEN);
+    }
+    redacted
+}

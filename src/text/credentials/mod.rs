@@ -3,15 +3,17 @@
 //! One search serves both ends. What is [`Certainty::Likely`] stops a build, and is hidden. What is
 //! only [`Certainty::Possible`] is hidden all the same, since that costs a reader little.
 //!
-//! | File       | Knows |
-//! |------------|-------|
-//! | `names`    | What a setting's name says of its value |
-//! | `values`   | Whether a value is a credential, a reference to one or a plain word |
-//! | `formats`  | Credentials that show by their form: keys, tokens, passwords in URLs |
-//! | `settings` | Named values in text: configuration files, scripts, connection strings |
-//! | `search`   | How all that applies to an object, or to a chart's values |
-//! | `hide`     | What is printed in a credential's place |
+//! | File          | Knows |
+//! |---------------|-------|
+//! | `names`       | What a setting's name says of its value |
+//! | `values`      | Whether a value is a credential, a reference to one or a plain word |
+//! | `formats`     | Credentials that show by their form: keys, tokens, passwords in URLs |
+//! | `settings`    | Named values in text: configuration files, scripts, connection strings |
+//! | `search`      | How all that applies to an object, or to a chart's values |
+//! | `hide`        | What is printed in a credential's place |
+//! | `broken_line` | What to hide where YAML cannot be read |
 
+mod broken_line;
 mod formats;
 mod hide;
 mod names;
@@ -25,10 +27,12 @@ use std::ops::Range;
 
 use regex::{Captures, Regex, RegexBuilder};
 
+pub use broken_line::secret_in_broken_line;
 pub use formats::address_holds_credential;
-pub use hide::{hide, hide_both, redact, secrets_in_lines};
-pub use names::is_credential_name;
+pub use hide::{hide, hide_both, redact, redact_values_of, secrets_in_lines};
+pub use names::{is_credential_name, may_hold_credentials};
 pub use search::{Credential, find_credentials};
+pub use values::looks_generated;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Certainty {
@@ -71,9 +75,11 @@ struct Sighting {
 struct Pattern(Option<Regex>);
 
 impl Pattern {
-    /// A faulty expression matches nothing. The expressions are fixed, and each has a test.
+    /// The expressions are fixed, so a faulty one fails the first test that reaches it.
     fn new(expression: &str) -> Self {
-        Self(RegexBuilder::new(expression).unicode(false).build().ok())
+        let regex = RegexBuilder::new(expression).unicode(false).build();
+        debug_assert!(regex.is_ok(), "{regex:?}");
+        Self(regex.ok())
     }
 
     fn is_match(&self, text: &str) -> bool {

@@ -26,10 +26,10 @@ pub(super) enum Meaning {
 
 /// Matches every name that is not [`Meaning::Ordinary`], and so spares the others all further work.
 static CUE: LazyLock<Pattern> =
-    LazyLock::new(|| Pattern::new("(?i)pass|pw|psk|secret|token|key|cred|auth|salt|cookie"));
+    LazyLock::new(|| Pattern::new("(?i)pass|pw|psk|secret|token|key|cred|auth|salt|cookie|mdp"));
 
 /// How the name of a credential ends, without case or separators.
-const CREDENTIAL_ENDINGS: [&str; 19] = [
+const CREDENTIAL_ENDINGS: [&str; 24] = [
     "password",
     "passwords",
     "passwd",
@@ -49,10 +49,15 @@ const CREDENTIAL_ENDINGS: [&str; 19] = [
     "sharedkey",
     "signingkey",
     "erlangcookie",
+    "bindpw",
+    "rootpw",
+    "authuserinfo",
+    "clientkeydata",
+    "motdepasse",
 ];
 
 /// Endings that count only as whole words, unlike in `bypass`.
-const CREDENTIAL_WORDS: [&str; 4] = ["pass", "pwd", "pw", "psk"];
+const CREDENTIAL_WORDS: [&str; 5] = ["pass", "pwd", "pw", "psk", "mdp"];
 
 /// Before `secret`, these make it a value.
 const KINDS_OF_SHARED_SECRET: [&str; 21] = [
@@ -94,7 +99,7 @@ const KINDS_OF_KUBERNETES_SECRET: [&str; 10] = [
 ];
 
 /// A name with one of these words anywhere is about something that may be known.
-const PUBLIC_WORDS: [&str; 7] = [
+const PUBLIC_WORDS: [&str; 8] = [
     "checksum",
     "existing",
     "fingerprint",
@@ -102,6 +107,7 @@ const PUBLIC_WORDS: [&str; 7] = [
     "public",
     "publishable",
     "site",
+    "kms",
 ];
 
 /// A name that ends in one of these says where a credential is, or what it is like.
@@ -147,6 +153,12 @@ pub fn is_credential_name(name: &str) -> bool {
     Meaning::of(name) == Meaning::Credential
 }
 
+/// Whether what stands under this name may be a credential, or have some.
+pub fn may_hold_credentials(name: &str) -> bool {
+    let is_unrelated = matches!(Meaning::of(name), Meaning::Ordinary | Meaning::Reference);
+    !is_unrelated || name == "stringData"
+}
+
 impl Meaning {
     pub fn of(name: &str) -> Self {
         if !CUE.is_match(name) {
@@ -187,9 +199,9 @@ impl Meaning {
         let parent = Name::new(parent);
         match own {
             Self::Credential if parent.lists_references() => Self::CredentialOrKey,
-            Self::Ordinary if parent.lists_credentials() && !Name::new(name).is_reference() => {
-                Self::AmongCredentials
-            }
+            Self::Ordinary if Name::new(name).is_reference() => own,
+            Self::Ordinary if parent.last_word() == "passwords" => Self::CredentialOrKey,
+            Self::Ordinary if parent.lists_credentials() => Self::AmongCredentials,
             _ => own,
         }
     }
@@ -283,18 +295,19 @@ impl Name {
         }
     }
 
-    /// `existingSecret`, `secretKeys`, `secretRef`, `keyMapping`.
+    /// `existingSecret`, `secretKeys`, `secretRef`, `keyMapping`, `envFromSecret`.
     fn lists_references(&self) -> bool {
         self.has_word("existing")
+            || self.has_word("from")
             || ["keys", "mapping", "names", "ref", "refs"].contains(&self.last_word())
     }
 
-    /// `secrets`, `credentials`, `apiKeys`.
+    /// `secrets`, `credentials`, `apiKeys`, or a `password` for each environment.
     fn lists_credentials(&self) -> bool {
         let endings = [
             "apikeys",
             "credentials",
-            "passwords",
+            "password",
             "secret",
             "secrets",
             "tokens",

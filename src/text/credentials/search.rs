@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::names::Meaning;
-use super::values::{decoded, is_no_credential, judge, looks_random};
+use super::names::{Meaning, is_credential_name};
+use super::values::{decoded, is_no_credential, is_odd_word, judge, looks_generated, looks_random};
 use super::{Certainty, Evidence, Sighting, formats, settings};
 use crate::text::{Source, pointer, yaml};
 
@@ -70,8 +70,8 @@ pub(super) fn search(data: &Value) -> Vec<Found> {
 struct Field<'a> {
     name: &'a str,
     meaning: Meaning,
-    /// Whether it is in an object whose kind ends in `Secret`.
-    is_in_secret: bool,
+    /// The kind of the object that it is in, if that ends in `Secret`.
+    secret_kind: Option<&'a str>,
     /// Whether it is one of the values of such an object.
     is_secret_data: bool,
 }
@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
         let root = Field {
             name: "",
             meaning: Meaning::Ordinary,
-            is_in_secret: false,
+            secret_kind: None,
             is_secret_data: false,
         };
         search.visit(data, root);
@@ -116,25 +116,46 @@ impl<'a> Search<'a> {
 
     fn visit_map(&mut self, map: &'a Map<String, Value>, parent: Field<'a>) {
         let kind = map.get("kind").and_then(Value::as_str);
-        let is_in_secret = parent.is_in_secret || kind.is_some_and(|kind| kind.ends_with("Secret"));
-        let is_secret_data =
-            parent.is_in_secret && ["data", "stringData", "encryptedData"].contains(&parent.name);
+        let secret_kind = parent
+            .secret_kind
+            .or(kind.filter(|kind| kind.ends_with("Secret")));
+        let is_secret_data = parent.secret_kind.is_some()
+            && ["data", "stringData", "encryptedData"].contains(&parent.name);
 
         for (key, value) in map {
             // A CRD's schema has fields named `password`, and examples of connection strings.
             if key == "openAPIV3Schema" {
                 continue;
             }
+            if value.is_null() {
+                self.visit_bare_key(key);
+            }
             let (name, meaning) = name_of(key, map, parent);
             let field = Field {
                 name,
                 meaning,
-                is_in_secret,
+                secret_kind,
                 is_secret_data,
             };
             self.path.push(Step::Key(key));
             self.visit(value, field);
             self.path.pop();
+        }
+    }
+
+    /// To YAML, `{password:x}` has one key and no value. The sighting is of the whole map, since a
+    /// pointer to that key would give it away.
+    fn visit_bare_key(&mut self, key: &str) {
+        for sighting in in_text(key) {
+            self.found.push(Found {
+                pointer: self.pointer(),
+                inner_pointer: String::new(),
+                text: key[sighting.range.clone()].to_owned(),
+                sighting: Sighting {
+                    range: 0..0,
+                    ..sighting
+                },
+            });
         }
     }
 
@@ -222,16 +243,16 @@ impl<'a> Search<'a> {
             }
         }
 
-        let is_secret_value = field.is_secret_data && !is_no_credential(text);
-        let at_least = is_secret_value.then_some(Certainty::Possible);
-        let certainty = judge(field.meaning, text).max(at_least)?;
+        let certainty = judge(field.meaning, text).max(as_secret_data(text, field))?;
         Some(whole(Evidence::Name, certainty))
     }
 
-    /// Searches text that its name says is YAML or JSON, and returns whether it is.
+    /// Searches text that is a Secret or that its name says is YAML or JSON, and returns whether it is.
     fn visit_as_yaml(&mut self, text: &str, field: Field) -> bool {
         let endings = ["values", "patch", ".yaml", ".yml", ".json"];
-        if self.nesting >= DEEPEST_NESTING || !endings.iter().any(|end| field.name.ends_with(end)) {
+        let may_be_yaml =
+            endings.iter().any(|end| field.name.ends_with(end)) || text.contains("kind: Secret\n");
+        if self.nesting >= DEEPEST_NESTING || !may_be_yaml {
             return false;
         }
         let Ok(document) = yaml::parse_one(Source::new(field.name, text)) else {
@@ -291,6 +312,20 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Any value of a Secret is hidden. One that is neither a name nor an address is refused too.
+fn as_secret_data(text: &str, field: Field) -> Option<Certainty> {
+    if !field.is_secret_data || is_no_credential(text) {
+        return None;
+    }
+    let plain = decoded(text).unwrap_or_else(|| text.to_owned());
+    let is_password =
+        is_odd_word(plain.trim()) || (looks_generated(&plain) && !plain.contains('\n'));
+    let is_public = field.meaning == Meaning::Reference;
+    Some(Certainty::likely_if(
+        field.secret_kind == Some("Secret") && is_password && !is_public,
+    ))
+}
+
 /// Every credential in text that has no name of its own.
 pub(super) fn in_text(text: &str) -> Vec<Sighting> {
     let mut sightings = formats::find(text);
@@ -301,15 +336,24 @@ pub(super) fn in_text(text: &str) -> Vec<Sighting> {
 /// What names the value of `key` in `map`, and what that name means there.
 fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> (&'a str, Meaning) {
     if key == "value" {
-        // A variable or a Helm parameter has its name beside it, and a JSON patch its path.
-        let beside = ["name", "key", "path"].map(|label| map.get(label).and_then(Value::as_str));
-        return match beside.into_iter().flatten().next() {
+        // A variable or a Helm parameter has its name beside it, a JSON patch its path, and
+        // Keycloak's credential its type.
+        let text_at = |label| map.get(label).and_then(Value::as_str);
+        let beside = ["name", "key", "path"].into_iter().find_map(text_at);
+        return match beside.or(text_at("type").filter(|name| is_credential_name(name))) {
             Some(name) => (name, Meaning::of(name)),
             None => (parent.name, parent.meaning),
         };
     }
 
     let meaning = Meaning::within(parent.name, key);
+    // Strimzi's `passwordSecret: {secretName: db, password: password}` names a Secret's key.
+    if meaning == Meaning::Credential
+        && parent.name.ends_with("Secret")
+        && map.contains_key("secretName")
+    {
+        return (key, Meaning::CredentialOrKey);
+    }
     if meaning != Meaning::CredentialOrKey {
         return (key, meaning);
     }

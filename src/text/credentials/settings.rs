@@ -1,11 +1,14 @@
 //! Named values in text of any format: `name=value` in a script, a query or a connection string,
-//! `name: value` in YAML or JSON, `--name value` in a command, and `<name>value</name>`.
+//! `name: value` in YAML or JSON, `--name value` in a command, `<name>value</name>`, and
+//! `name value` on a line of its own.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use regex::Captures;
+
 use super::names::Meaning;
-use super::values::{is_no_credential, judge, looks_generated};
+use super::values::{holds_literal, is_no_credential, is_odd_word, judge, looks_generated};
 use super::{Certainty, Evidence, Pattern, Sighting};
 
 /// All that comes before a value. The group that matched says which [`Syntax`] it is.
@@ -13,18 +16,29 @@ static INTRODUCTION: LazyLock<Pattern> = LazyLock::new(|| {
     let alternatives = [
         // A container's variable, a Helm parameter, or a JSON patch.
         r#"\b(?:name|path)["']?: *["']?(?<pair>[\w./-]+)["']?,?\s*["']?value["']?: *"#,
+        // An element of XML, and PHP's constants.
+        r#"\b(?:name|key)="(?<attribute>[\w.-]+)"\s+value="#,
+        r#"\bdefine\( ?["'](?<constant>\w+)["'], *"#,
         r#"(?<nested>[\w.-]+): *\{ *value: *"#,
         r#"(?<colon>[\w.-]+)(?:\\?["'] *:[ \t]*|:[ \t]+)"#,
-        r#"(?<equals>[\w.-]+)["']?[ \t]*=>?[ \t]*"#,
-        r"\B--(?<flag>[\w.-]+) +",
+        r#"(?<equals>[\w.-]+)(?:["']\]?)?[ \t]*=>?[ \t]*"#,
+        r#"\B--(?<flag>[\w.-]+)(?:["']?,)? +"#,
         r"<(?<element>[\w.-]+)>",
     ];
     Pattern::new(&alternatives.join("|"))
 });
 
+/// A whole line such as `HTTP_Passwd x` or `proxy_set_header X-Api-Key "x";`. It is also what YAML
+/// makes of `password:x`, where the space is forgotten.
+static DIRECTIVE: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(
+        r#"(?m)^[ \t]*(?:\w+[ \t]+)?(?<name>\w[\w.-]*)(?:[ \t]+|:)"?(?<value>(?u:[^\s";]+))"?;?[ \t]*$"#,
+    )
+});
+
 /// A call, an index or a field, which in a program fetches a credential from elsewhere.
 static EXPRESSION: LazyLock<Pattern> = LazyLock::new(|| {
-    Pattern::new(r"^[A-Za-z_][\w.:]*[(\[]|^[a-z_]+(\.[A-Za-z_]+)+$|^[A-Za-z_]+[),]$|^[=~`(]")
+    Pattern::new(r"^[A-Za-z_][\w.:]*[(\[]|^[a-z_]+(\.[A-Za-z_]+)+[,;]?$|^[A-Za-z_]+[),]$|^[=~`(]")
 });
 
 /// A value is read, and its line looked at, no further than this many bytes. That keeps the search
@@ -41,8 +55,10 @@ enum Syntax {
     Element,
 }
 
-const GROUPS: [(&str, Syntax); 6] = [
+const GROUPS: [(&str, Syntax); 8] = [
     ("pair", Syntax::Pair),
+    ("attribute", Syntax::Pair),
+    ("constant", Syntax::Pair),
     ("nested", Syntax::Pair),
     ("colon", Syntax::Colon),
     ("equals", Syntax::Equals),
@@ -66,7 +82,22 @@ pub(super) fn find(text: &str) -> Vec<Sighting> {
             }
         }
     }
+    found.extend(DIRECTIVE.captures(text).iter().filter_map(directive));
     found
+}
+
+/// Prose has such lines too, so only an odd word counts.
+fn directive(line: &Captures) -> Option<Sighting> {
+    let value = line.name("value")?;
+    let is_odd = is_odd_word(value.as_str()) || looks_generated(value.as_str());
+    if !is_odd || Meaning::of(&line["name"]) != Meaning::Credential {
+        return None;
+    }
+    Some(Sighting {
+        range: value.range(),
+        evidence: Evidence::Name,
+        certainty: judge(Meaning::Credential, value.as_str())?,
+    })
 }
 
 struct Setting<'a> {
@@ -84,7 +115,8 @@ impl Setting<'_> {
         let value = &self.text[range.clone()];
 
         // A map, or a block of lines, has settings of its own.
-        let opens_block = value.starts_with('{') || is_no_credential(self.rest_of_line().trim());
+        let opens_block = value.starts_with('{')
+            || (is_no_credential(self.rest_of_line().trim()) && !holds_literal(value));
         let is_list_of_names = value.starts_with('[') && meaning != Meaning::Credential;
         if !is_quoted && (opens_block || is_list_of_names) {
             return None;
@@ -93,11 +125,33 @@ impl Setting<'_> {
         if self.may_be_prose(value, is_quoted) || (!is_quoted && self.may_be_code(value)) {
             certainty = Certainty::Possible;
         }
+        let end = if is_quoted {
+            range.end
+        } else {
+            self.end_as_meant(range.end)
+        };
         Some(Sighting {
-            range,
+            range: range.start..end,
             evidence: Evidence::Name,
             certainty,
         })
+    }
+
+    /// Where an unquoted password ends for its writer, if the format cuts it short at `cut`.
+    fn end_as_meant(&self, cut: usize) -> usize {
+        let rest = self.rest_of_line()[cut - self.value_start..].trim_end();
+        let goes_on = |after: &str| after.starts_with(char::is_alphanumeric);
+
+        if self.syntax == Syntax::Equals && self.starts_line() && !rest.contains('=') {
+            cut + rest.len()
+        } else if let Some(after) = rest.strip_prefix(" #").or(rest.strip_prefix(','))
+            && goes_on(after)
+        {
+            let word = after.split([' ', '}', ']']).next().unwrap_or_default();
+            cut + (rest.len() - after.len()) + word.len()
+        } else {
+            cut
+        }
     }
 
     /// What stands before the name on its line.
@@ -134,6 +188,7 @@ impl Setting<'_> {
             Syntax::Element => &['<'],
             Syntax::Pair | Syntax::Colon if is_in_braces => &[',', '}'],
             Syntax::Pair | Syntax::Colon => &[],
+            Syntax::Flag if introduction.contains(',') => &[',', ']', ' '],
             Syntax::Equals if self.starts_line() => &[' ', '\t', ';'],
             Syntax::Equals | Syntax::Flag => &[' ', '\t', ';', '&', '"', '\'', '`'],
         };

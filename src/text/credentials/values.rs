@@ -12,10 +12,12 @@ use crate::text::yaml::Scalar;
 /// A value that stands for a credential which is kept elsewhere, or for none.
 static REFERENCE: LazyLock<Pattern> = LazyLock::new(|| {
     let alternatives = [
-        // A variable, or Argo CD's `$secret:key`.
-        r"^\$[A-Za-z_][\w.:-]*$|^\$[0-9]$|\$[{(]|^\$\w+\{|^%\(?\w+(%|\)s)$|^%[sv]$",
+        // A variable.
+        r"^\$[0-9]$|\$\{(?u:.*)\}|\$\((?u:.*)\)|^\$[{(]|^\$\w+\{",
+        r"^%+\(?\w+(%+|\)s)$|^%[sv]$|^%env\(|^@Microsoft\.KeyVault\(",
         // A template or a placeholder.
-        r"\{\{|\{%|^#?\{(?u:.*)\}|^<(?u:.*)>$|^__\w+__$|^@\w+@$|^(?i:x{3,})$",
+        r"^\{[{%]|\{[{%](?su:.*)[%}]\}|^#?\{(?u:.*)\}|^<(?u:.*)>$",
+        r"^__\w+__$|^@\w+@$|^\[[A-Z_]+\]$|^(?i:x{3,})$",
         // A URL, or an address in a store of secrets.
         r"^[a-z][a-z0-9+.-]*://|^(arn|env|file|secret|secretRef|vault):|^os\.environ",
         // A file.
@@ -26,8 +28,25 @@ static REFERENCE: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::new(&alternatives.join("|"))
 });
 
-static PATH: LazyLock<Pattern> =
-    LazyLock::new(|| Pattern::new(r"^(~|\.{0,2})/[\w./@:*-]*$|^[a-z_-]+(/[a-z0-9_.-]+)+(#\w+)?$"));
+/// A variable, Argo CD's `$secret:key`, or a path. A random password may look like any of them.
+static NAME_OR_PATH: LazyLock<Pattern> = LazyLock::new(|| {
+    let alternatives = [
+        r"^\$[A-Za-z_][\w.:-]*$",
+        r"^(~|\.{0,2})/[\w./@:*-]*$",
+        r"^[a-z_-]+(/[a-z0-9_.-]+)+(/[a-z0-9_.-]+|#\w+)$",
+    ];
+    Pattern::new(&alternatives.join("|"))
+});
+
+/// The text that a variable falls back on, or that a template holds.
+static LITERAL: LazyLock<Pattern> = LazyLock::new(|| {
+    let alternatives = [
+        r"\$\{[A-Z][\w.]*:[-=]?(\w(?u:[^}/:]*))\}",
+        r#"\bdefault\(? ?["']((?u:[^"']+))["']"#,
+        r#"\{\{-? *"((?u:[^"{]+))""#,
+    ];
+    Pattern::new(&alternatives.join("|"))
+});
 
 /// A password's hash as `crypt` writes it, or a value that Sealed Secrets has encrypted.
 static ONE_WAY: LazyLock<Pattern> = LazyLock::new(|| {
@@ -42,10 +61,27 @@ static UUID: LazyLock<Pattern> =
 /// The name of a Secret, perhaps after its namespace.
 static SECRET_NAME: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r"^[a-z0-9./:-]+$"));
 
-/// Words that choose a behaviour. `files` and `compat` are nsswitch.conf's, `manual` is zonegen's.
-const KEYWORDS: [&str; 12] = [
-    "auto", "compat", "disabled", "enabled", "false", "files", "manual", "nil", "none", "optional",
-    "required", "true",
+/// Words that choose a behaviour. `files` and `compat` are nsswitch.conf's, `manual` is zonegen's,
+/// and `userPassword` is LDAP's name for the attribute.
+const KEYWORDS: [&str; 18] = [
+    "auto",
+    "compat",
+    "disabled",
+    "enabled",
+    "false",
+    "files",
+    "manual",
+    "nil",
+    "none",
+    "optional",
+    "required",
+    "true",
+    "drop",
+    "jwt",
+    "keep",
+    "opaque",
+    "redact",
+    "userPassword",
 ];
 
 /// Words that have digits and are words all the same.
@@ -64,6 +100,7 @@ pub(super) fn judge(meaning: Meaning, value: &str) -> Option<Certainty> {
     let is_likely = match meaning {
         Meaning::Reference => return None,
         Meaning::Ordinary => return is_unnamed_key(value).then_some(Certainty::Possible),
+        Meaning::Credential if holds_literal(value) => true,
         _ if is_no_credential(value) => return None,
         _ if ONE_WAY.is_match(value) => false,
         // Several lines are a file, such as a script or a template, unless they are one long key.
@@ -80,6 +117,20 @@ pub(super) fn judge(meaning: Meaning, value: &str) -> Option<Certainty> {
     Some(Certainty::likely_if(is_likely))
 }
 
+/// Whether the value is a variable or a template with a password of its own: `${PASSWORD:hunter2}`.
+pub(super) fn holds_literal(value: &str) -> bool {
+    let literals = LITERAL.captures(value);
+    let mut literals = literals.iter().flat_map(|found| found.iter().skip(1));
+    !value.contains('\n')
+        && literals.any(|text| text.is_some_and(|text| is_odd_word(text.as_str())))
+}
+
+/// Whether the value is one word, and no name, address, reference or switch.
+pub(super) fn is_odd_word(value: &str) -> bool {
+    let is_one_word = !value.contains([':', '/', '@', '=', ' ', '\n']);
+    !is_no_credential(value) && !is_plain_words(value) && is_one_word
+}
+
 /// Whether the value is a reference, a placeholder, a switch or an amount.
 pub(super) fn is_no_credential(value: &str) -> bool {
     let is_switch = matches!(
@@ -94,7 +145,7 @@ pub(super) fn is_no_credential(value: &str) -> bool {
         || KEYWORDS.iter().any(|word| value.eq_ignore_ascii_case(word))
         || DURATION.is_match(value)
         || REFERENCE.is_match(value)
-        || (PATH.is_match(value) && !looks_random(value))
+        || (NAME_OR_PATH.is_match(value) && !looks_random(value))
 }
 
 /// Whether the value reads as a name that a person chose, such as `admin-password`, `s3_key` or
@@ -110,7 +161,7 @@ pub(super) fn is_plain_words(value: &str) -> bool {
 }
 
 /// Whether the value is random, or made to meet a site's rules for passwords.
-pub(super) fn looks_generated(value: &str) -> bool {
+pub fn looks_generated(value: &str) -> bool {
     let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
     let meets_rules = value.len() >= 8
         && has(u8::is_ascii_digit)

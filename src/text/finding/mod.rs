@@ -18,6 +18,7 @@ pub use error::{Context, Error, Result, error};
 pub use findings::Findings;
 pub use waiver::Waiver;
 
+use super::credentials::looks_generated;
 use super::{Span, nearest, quoted, redact};
 
 /// A hint lists no more known names than this.
@@ -147,14 +148,14 @@ impl Finding {
     /// whether it is a secret. Its place in the file does.
     pub fn redact(&self, text: &str) -> String {
         let mut text = redact(text);
-        for secret in self.places.iter().filter_map(|place| place.span.secret()) {
+        for secret in self.places.iter().flat_map(|place| place.span.secrets()) {
             for quote in ['`', '"', '\''] {
                 let quoted = format!("{quote}{secret}{quote}");
                 text = text.replace(&quoted, &format!("{quote}{MASK}{quote}"));
             }
-            // A message may also give a number as it would be read.
-            if secret.starts_with(|first: char| first.is_ascii_digit()) {
-                text = text.replace(|letter: char| letter.is_ascii_digit(), "*");
+            // Any other secret may be a word that the message needs.
+            if looks_generated(secret) {
+                text = text.replace(secret, MASK);
             }
         }
         text

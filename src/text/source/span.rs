@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Source;
-use crate::text::credentials::secrets_in_lines;
+use crate::text::credentials::{secret_in_broken_line, secrets_in_lines};
 
 /// The longest line that a finding quotes. A longer one was written by a program.
 const MAX_QUOTED_BYTES: usize = 2000;
@@ -94,13 +94,30 @@ impl Span {
         Some((masked, in_line))
     }
 
-    /// The span's text without its quotes, if it may be a secret.
-    pub(in crate::text) fn secret(&self) -> Option<&str> {
-        let Range { start, end } = self.range();
-        let mut secrets = self.secrets_nearby().into_iter();
-        secrets
-            .any(|secret| secret.start < end && start < secret.end)
-            .then(|| self.source.text[start..end].trim_matches(['"', '\'']))
+    /// Masks the span's line as far as a secret may stand in it, though the line cannot be read.
+    pub(in crate::text) fn conceal_broken_line(&self) {
+        let line = self.line_start()..self.to_end_of_line().range().end;
+        let secret = secret_in_broken_line(&self.source.text, line);
+        self.source.concealed().extend(secret);
+    }
+
+    pub(in crate::text) fn may_be_secret(&self) -> bool {
+        self.secrets_nearby()
+            .iter()
+            .any(|secret| self.overlaps(secret))
+    }
+
+    /// Each possible secret from here to the end of the line, without its quotes.
+    pub(in crate::text) fn secrets(&self) -> Vec<&str> {
+        let rest_of_line = self.to_end_of_line();
+        let mut secrets = self.secrets_nearby();
+        secrets.retain(|secret| rest_of_line.overlaps(secret));
+        if self.may_be_secret() {
+            secrets.push(self.range());
+        }
+
+        let texts = secrets.into_iter().map(|range| &self.source.text[range]);
+        texts.map(|text| text.trim_matches(['"', '\''])).collect()
     }
 
     /// What was concealed in the file, and what looks like a secret on the span's first line. The
@@ -151,6 +168,11 @@ impl Span {
     /// Whether the text is a template's output, and so in no file.
     pub fn is_in_rendered_text(&self) -> bool {
         self.file().ends_with("(as rendered)")
+    }
+
+    fn overlaps(&self, other: &Range<usize>) -> bool {
+        let Range { start, end } = self.range();
+        other.start < end && start < other.end
     }
 
     fn line_start(&self) -> usize {

@@ -184,6 +184,9 @@ fn end_of_operand(tokens: &[Token], first: usize) -> usize {
     let text_at = |index: usize| tokens.get(index).map_or("", |token| token.text);
 
     let mut last = first;
+    while matches!(text_at(last), "-" | "not") {
+        last += 1;
+    }
     // The call of a component: `<name key={value} />`.
     if text_at(first) == "<" {
         while !matches!(text_at(last), ">" | "") {

@@ -67,16 +67,18 @@ pub fn print(value: tera::Value, arguments: Kwargs, _: &State) -> TeraResult<ter
         return Err(Error::message("this value is not defined"));
     }
     limits::count_value(&value)?;
-    let Some(text) = value.as_str() else {
-        return Ok(value);
-    };
 
     let at = arguments.must_get::<usize>("at")?;
-    let printed = match MASKING.get() {
-        Masking::Off => return Ok(value),
-        Masking::Prints if !value.is_safe() => mask(text),
-        Masking::Context { unmasked_print } if unmasked_print == Some(at) => unmask(text),
-        _ => text.to_owned(),
+    let printed = match (MASKING.get(), value.as_str()) {
+        (Masking::Prints, None) if value.is_array() || value.is_map() => {
+            mask_comment_signs(&value.to_string())
+        }
+        (Masking::Off, _) | (_, None) => return Ok(value),
+        (Masking::Prints, Some(text)) if !value.is_safe() => mask(text),
+        (Masking::Context { unmasked_print }, Some(text)) if unmasked_print == Some(at) => {
+            unmask(text)
+        }
+        (_, Some(text)) => text.to_owned(),
     };
     if note_stand_ins(&printed) {
         TRACE.with_borrow_mut(|trace| trace.prints.insert(at));
@@ -134,6 +136,12 @@ fn mask(text: &str) -> String {
         });
     }
     masked
+}
+
+/// A list or a map is printed with its texts in double quotes, which count only at a value's start.
+/// Anywhere else a `#` in one would start a comment, while other syntax would be an error.
+fn mask_comment_signs(printed: &str) -> String {
+    printed.replace('#', &stand_in('#').to_string())
 }
 
 /// Only ASCII is ever syntax, so any other character stands for itself.

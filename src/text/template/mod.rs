@@ -21,6 +21,7 @@ use tera::Tera;
 use self::instrument::Instrumented;
 use self::limits::BoundedOutput;
 use self::masking::{Masking, Trace};
+use crate::text::credentials::redact_values_of;
 use crate::text::yaml::{self, Node};
 use crate::text::{Context, Finding, Result, Source, Span, code};
 
@@ -116,16 +117,17 @@ impl Template {
         Rendering { documents, trace }
     }
 
-    fn documents(&self, context: &Value) -> Result<Vec<Node>> {
+    fn documents(&self, values: &Value) -> Result<Vec<Node>> {
         self.require_within_limits()?;
         let name = self.source.name();
         let context =
-            tera::Context::from_serialize(context).context(|| format!("cannot render {name}"))?;
+            tera::Context::from_serialize(values).context(|| format!("cannot render {name}"))?;
 
         let mut output = BoundedOutput::default();
         limits::reset();
         if let Err(fault) = self.tera.render_to(name, &context, &mut output) {
-            let finding = fault::finding(&fault, &self.source, &self.instrumented);
+            let mut finding = fault::finding(&fault, &self.source, &self.instrumented);
+            finding.message = redact_values_of(values, &finding.message);
             if limits::is_exceeded() {
                 self.exceeded.get_or_init(|| finding.clone());
             }

@@ -96,6 +96,22 @@ fn the_print_that_is_at_fault_is_named() {
 }
 
 #[test]
+fn text_in_a_printed_list_stays_text() {
+    let listed = render("a: {{ vars.list }}", "team #1").unwrap();
+    assert_eq!(listed, json!([{"a": ["team #1"]}]));
+    assert_eq!(
+        blamed(&refusal("a: x {{ vars.list }}", "team #1")),
+        "vars.list"
+    );
+}
+
+#[test]
+fn a_negative_number_can_be_joined_to_text() {
+    let joined = render("a: {{ vars.text ~ -1 }}", "b").unwrap();
+    assert_eq!(joined, json!([{"a": "b-1"}]));
+}
+
+#[test]
 fn empty_text_does_not_become_null() {
     assert_eq!(blamed(&refusal("a: {{ vars.text }}", "")), "vars.text");
     assert_eq!(

@@ -57,7 +57,12 @@ const HELM_EXPONENT_FROM: i64 = 1_000_000;
 pub fn report(key: &str, node: &Node, findings: &mut Findings) {
     match &node.kind {
         Kind::Scalar { text, plain: true } => {
-            if let Some(finding) = judge(key, text) {
+            if let Some(mut finding) = judge(key, text) {
+                if node.span.may_be_secret() {
+                    // The usual message gives the value away in its other spelling.
+                    finding.message = "this would not be read as the text that it is".to_owned();
+                    finding = finding.hint("put it in quotes");
+                }
                 findings.push(finding.at(&node.span));
             }
         }

@@ -67,8 +67,18 @@ pub fn parse_one(source: Source) -> Result<Node> {
     Ok(only.unwrap_or_else(|| Node::null(&Span::new(&source, 0..0))))
 }
 
-/// The parser's byte offsets are optional. Where it gives none, findings point at the file's start.
 fn documents(source: &Arc<Source>) -> Result<Vec<Node>> {
+    let documents = build_documents(source);
+    if let Err(fault) = &documents {
+        for span in fault.findings.iter().filter_map(Finding::span) {
+            span.conceal_broken_line();
+        }
+    }
+    documents
+}
+
+/// The parser's byte offsets are optional. Where it gives none, findings point at the file's start.
+fn build_documents(source: &Arc<Source>) -> Result<Vec<Node>> {
     let mut builder = Builder::default();
     for parsed in Parser::new_from_str(source.text()) {
         let (event, place) = parsed.map_err(|fault| {

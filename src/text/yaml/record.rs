@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use super::{Decode, Definitions, Node, decode};
+use crate::text::credentials::may_hold_credentials;
 use crate::text::{Findings, Span, Spanned, Text};
 use crate::text::{code, is_credential_name, nearest, quoted};
 
@@ -139,6 +140,10 @@ impl<R: Record> Decode for R {
     const REQUIRED: bool = R::HAS_REQUIRED_FIELD;
 
     fn decode(node: &Node, findings: &mut Findings) -> Self {
+        // People type a secret's value where its declaration belongs.
+        if node.entries().is_empty() && may_hold_credentials(R::NAME) {
+            node.conceal();
+        }
         R::read(&mut Reader::new::<R>(node, findings))
     }
 
@@ -258,7 +263,7 @@ impl<'a> Reader<'a> {
     }
 
     fn report_unknown<R: Record>(&mut self, key: &Text, value: &'a Node) {
-        if is_credential_name(key) {
+        if is_credential_name(key) || may_hold_credentials(R::NAME) {
             value.conceal();
         }
 

@@ -6,8 +6,9 @@ use super::annotations::{CLEAR_INPUTS, SEALED_FOR};
 use super::file::TEMPLATE;
 use crate::kube::kinds::SOPS_SECRET;
 use crate::sops::{Ciphertext, ENCRYPTED_KEYS, ENCRYPTED_REGEX, Metadata};
+use crate::text::credentials::find_credentials;
 use crate::text::yaml::{self, Node};
-use crate::text::{Finding, Result, code};
+use crate::text::{Finding, Result, Span, code};
 
 code! {
     INVALID_SEALED_FILE {
@@ -76,6 +77,7 @@ pub fn check(file: &SealedFile) -> Result<(), Finding> {
     let sops = Metadata::read(&file.document)?;
     check_kind(&file.document)?;
     check_values_are_encrypted(file)?;
+    check_comments(file)?;
     check_fields_are_known(&file.document)?;
     check_maps_are_maps(file)?;
     check_sops_block(file, &sops)
@@ -93,6 +95,20 @@ fn check_kind(document: &Node) -> Result<(), Finding> {
     if !is_sops_secret || templates.len() != 1 {
         let message = "this is not a SopsSecret with one template";
         return Err(INVALID_SEALED_FILE.finding(message).at(&document.span));
+    }
+    Ok(())
+}
+
+/// Comments are copied to the target too.
+fn check_comments(file: &SealedFile) -> Result<(), Finding> {
+    let text = file.text();
+    for (sign, _) in text.match_indices('#') {
+        let comment = Span::new(file.document.span.source(), sign..sign).to_end_of_line();
+        let words = text[comment.range()].trim_start_matches(['#', ' ']);
+        if !find_credentials(&words.into()).is_empty() {
+            let message = "this comment looks like a secret, and is not encrypted";
+            return Err(PLAINTEXT_IN_SEALED_FILE.finding(message).at(&comment));
+        }
     }
     Ok(())
 }

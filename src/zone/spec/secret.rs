@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::text::credentials::looks_generated;
 use crate::text::yaml::{Decode, Definitions, Map, Node, record};
 use crate::text::{Findings, Span, Spanned, Text, code};
 
@@ -93,7 +94,10 @@ impl Decode for Origin {
         }
 
         for (key, value) in node.entries() {
-            if !ORIGIN_KEYS.contains(&key.as_str()) {
+            let text = value.text().unwrap_or_default();
+            let is_misplaced_value = looks_generated(text)
+                || (key.as_str() == "generate" && text.parse::<i64>().is_err());
+            if !ORIGIN_KEYS.contains(&key.as_str()) || is_misplaced_value {
                 value.conceal();
             }
         }
