@@ -139,6 +139,14 @@ fn note_abandoned_addons(build: &Build, outcome: &Outcome) {
         let Some(addon) = &deletion.abandoned_addon else {
             continue;
         };
+        if addon.has_moved {
+            let (name, namespace) = (&addon.name, &addon.namespace);
+            output::note(&format!(
+                "The old {name} is still in the cluster. The new one shares its CRDs, webhooks \
+                 and roles, so delete only:\n  kubectl delete namespace {namespace}"
+            ));
+            continue;
+        }
         let steps = catalog.uninstall_steps(&addon.name, &addon.namespace);
         output::note(&format!(
             "{} is still in the cluster. To uninstall it, or before installing it again:\n  {}",

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::text::credentials::looks_generated;
 use crate::text::{Finding, Result, Source, code};
 
 code! {
@@ -60,7 +61,18 @@ pub fn read_bytes(input: impl Read, name: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// No one types a longer one.
+const LONGEST_PATH: usize = 200;
+
 fn unreadable(name: &str, cause: &io::Error) -> Finding {
+    // A variable may hold the password, or the base64 of the file, in place of its path.
+    let is_like_path = name.contains('.') || (name.contains('/') && name.len() < LONGEST_PATH);
+    if !is_like_path && looks_generated(name) {
+        let message = format!("cannot read a file whose name looks like a secret: {cause}");
+        return UNREADABLE_FILE
+            .finding(message)
+            .hint("give the file's path, and not what it holds");
+    }
     UNREADABLE_FILE
         .finding(format!("cannot read {name}: {cause}"))
         .in_file(name, 1)

@@ -163,6 +163,7 @@ fn a_line_that_is_not_yaml_does_not_print_the_secret() {
         "spec:\n  user: me\n  password:hunter2\n  host: db",
         "spec:\n  user: me\n  password hunter2\n  host: db",
         "spec:\n  password: !vault |\n    hunter2",
+        "args:\n- --password\n- @hunter2",
         "kind: Secret\nstringData:\n  db: @hunter2",
         "kind: Secret\ndata:\n  db: @hunter2",
     ] {
@@ -256,6 +257,24 @@ fn a_value_given_as_a_file_is_not_repeated() {
             .fails(&["the file for `password`"])
             .never_says(SECRET);
     }
+}
+
+#[test]
+fn a_files_content_given_as_its_path_is_not_repeated() {
+    let encoded = "YXBpVmVyc2lvbjogdjEK/".repeat(12);
+    Sandbox::acme()
+        .run(&["cluster", "add", "edge", "-k", &encoded])
+        .fails(&["not what it holds"])
+        .never_says("YXBp");
+}
+
+#[test]
+fn a_value_that_is_declared_not_to_be_secret_may_be_any_name() {
+    zone_with(
+        At::Dev,
+        "secrets:\n  db:\n    keys:\n      database: {value: shop2024}",
+    )
+    .build();
 }
 
 /// Asserts what `diff` prints in each of its formats.

@@ -369,13 +369,40 @@ fn a_repository_that_only_moves_to_another_server_needs_no_consent() {
 }
 
 #[test]
+fn a_chart_of_another_repository_and_version_may_be_another_vendors() {
+    let sandbox = Sandbox::acme();
+    let cache = "cache: { repo: https://a.example.com, chart: redis, version: 1.0.0 }";
+    sandbox.add_beside("sops:", cache);
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("a.example.com", "mirror.example.com");
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("mirror.example.com", "b.example.com");
+    sandbox.edit("version: 1.0.0", "version: 0.16.0");
+    assert_needs_consent(&sandbox, &["platform/main/cache"], "in one build");
+}
+
+#[test]
+fn an_add_on_that_moves_is_not_told_to_delete_its_crds() {
+    let sandbox = Sandbox::acme();
+    sandbox.add_beside("sops:", "cnpg: { namespace: old }");
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("namespace: old", "namespace: new");
+    build_allowing(&sandbox, &["platform/main/cnpg"])
+        .ok()
+        .says(&["kubectl delete namespace old"])
+        .never_says("delete crd");
+}
+
+#[test]
 fn an_add_on_that_becomes_another_chart_needs_consent() {
     let own = "cache: { repo: https://charts.example.com, chart: redis, version: 1.0.0 }";
     let sandbox = Sandbox::with(&ZONE.replace("cnpg: {}", own));
     sandbox.run(&["build"]).ok();
 
     sandbox.edit("version: 1.0.0", "version: 2.0.0");
-    sandbox.edit("charts.example.com", "mirror.example.com");
     sandbox.run(&["build"]).ok();
 
     sandbox.edit("chart: redis", "chart: valkey");

@@ -71,6 +71,7 @@ fn whatever_takes_a_protected_environment_from_argo_cd_is_refused() {
     let forced = "{ metadata: { annotations: { argocd.argoproj.io/sync-options: Force=true } } }";
     let unread = r#"{ spec: { templatePatch: "{{ toYaml .more }}" } }"#;
     let narrowed = "{ spec: { source: { directory: { exclude: dso-appset.yaml } } } }";
+    let replaced = "{ spec: { syncPolicy: { syncOptions: [Replace=true, Force=true] } } }";
     let owned = "{ metadata: { ownerReferences: [{ kind: Secret, name: gone, uid: '1' }] } }";
 
     for patches in [
@@ -79,6 +80,7 @@ fn whatever_takes_a_protected_environment_from_argo_cd_is_refused() {
         patch("dso-appset", unread),
         patch_application("zone-acme", narrowed),
         patch_application("shop-main-prod-namespace", owned),
+        patch_application("shop-main-prod-namespace", replaced),
     ] {
         sandbox.set_overlay("", &patches);
         build_allowing(&sandbox, &["all"]).fails(&["protected environment", "shop/prod"]);
@@ -258,6 +260,24 @@ fn a_build_says_that_the_last_cluster_wide_object_stays() {
         .run(&["build"])
         .ok()
         .says(&["stays in the cluster", "ClusterRoleBinding/admins"]);
+}
+
+#[test]
+fn what_an_add_on_left_running_is_guarded_when_it_returns() {
+    let namespace = "{ apiVersion: v1, kind: Namespace, metadata: { name: tools } }";
+    let sandbox = built_with(namespace);
+    sandbox.set_overlay("", "");
+    build_allowing(&sandbox, &["platform/main/extras"]).ok();
+    sandbox.edit("cpu: 2", "cpu: 3");
+    sandbox.run(&["build"]).ok();
+
+    sandbox.set_overlay(&format!("{namespace}\n---\n{ADMIN_BINDING}"), "");
+    sandbox.run(&["check"]).ok();
+
+    let reason = "if it still runs since platform/main/extras was removed";
+    sandbox.set_overlay(ADMIN_BINDING, "");
+    sandbox.run(&["diff"]).ok().says(&[reason]);
+    assert_needs_consent(&sandbox, &["platform/main/extras/tools"], reason);
 }
 
 #[test]

@@ -161,6 +161,15 @@ fn a_field_that_cannot_change_is_a_risk_with_the_way_through() {
 }
 
 #[test]
+fn an_object_that_loses_its_option_not_to_prune_is_a_risk() {
+    let claim = in_dev("v1", "PersistentVolumeClaim", "spec: {}");
+    let spared = "one, annotations: { argocd.argoproj.io/sync-options: Prune=false }";
+    let sandbox = built_with(&claim.replace("one", spared));
+    sandbox.set_overlay(&claim, "");
+    assert_risk(&sandbox, "protection: PersistentVolumeClaim/one no longer");
+}
+
+#[test]
 fn a_key_that_leaves_a_secret_is_a_risk() {
     let sandbox = built_with("");
     sandbox.edit("password:", "passphrase:");

@@ -28,8 +28,9 @@ pub fn check(zone: &Zone, unit: &Unit, findings: &mut Findings) {
         }
     }
     for secret in declared_secrets(zone, unit.scope) {
-        let clear = clear_part(secret);
-        check.search(&clear, || clear.body.title());
+        check.search(&clear_part(secret), || {
+            format!("{}/{}", kinds::SECRET.name, secret.name.value)
+        });
     }
     for (release, values) in generate::helm_values(zone, unit.scope) {
         check.search(&values, || format!("{HELM_VALUES}/{release}"));
@@ -58,10 +59,10 @@ fn declared_secrets<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<&'a Secret> {
     }
 }
 
-/// What a secret's sealed file holds in clear, as a Secret.
+/// What a secret's sealed file holds in clear, with a Secret's fields. It has no `kind`, since these
+/// values are declared not to be secret, and a Secret's would be suspect as such.
 fn clear_part(secret: &Secret) -> Object {
     let body = json!({
-        "kind": kinds::SECRET.name,
         "metadata": {
             "name": secret.name.value,
             "labels": secret.labels,
@@ -150,7 +151,7 @@ fn refusal(object: &Object, title: String, credential: &Credential) -> Finding {
         SECRET_IN_SPEC.finding(message)
     };
 
-    let mut hint = if object.body.kind() == kinds::SECRET.name {
+    let mut hint = if title.starts_with("Secret/") {
         "declare it as a `manual` key, and use `zonegen secret set`".to_owned()
     } else {
         "declare it under `secrets`, and refer to that Secret by name".to_owned()

@@ -129,6 +129,15 @@ impl Repository {
         })
     }
 
+    /// The newest commit up to `tip` that has anything at `path`, as far as the local history goes.
+    pub fn last_with(&self, tip: Oid, path: &str) -> Result<Option<Oid>> {
+        if self.entry_at(Some(tip), path)?.is_some() {
+            return Ok(Some(tip));
+        }
+        let removal = self.git.find_commit(self.last_change(tip, path)?.commit)?;
+        Ok(removal.parent(0).ok().map(|parent| parent.id()))
+    }
+
     /// How a snapshot differs from the tree `folder`.
     pub fn compare<'a>(
         &self,

@@ -9,7 +9,7 @@ use super::live::ZoneCopy;
 use super::target::TargetRepository;
 use super::{Build, Destination, ownership};
 use crate::repo::git::{Comparison, LastBuild, Provenance, Snapshot, Survey};
-use crate::review::plan::{Plan, Revisions};
+use crate::review::plan::{Deletion, Plan, Revisions};
 use crate::text::{Finding, Result, warning};
 
 pub struct Base<'a> {
@@ -34,6 +34,8 @@ pub struct Base<'a> {
     /// The messages of the builds that will be pushed along with this one. What they had consent to
     /// delete needs none again.
     pub later_builds: Vec<String>,
+    /// What add-ons that come back would delete, though this commit does not have it.
+    pub leftovers: Vec<Deletion>,
     /// What the user should know of the base, though it stops nothing.
     pub warnings: Vec<Finding>,
 }
@@ -50,11 +52,14 @@ impl TargetRepository<'_> {
     /// The watched branch of the remote, or the local repository as it is checked out.
     pub fn base(&self) -> Result<Base<'_>> {
         let mut base = match self.destination {
-            Destination::Preview => return self.checked_out_base(),
+            Destination::Preview => self.checked_out_base()?,
             Destination::Clone(_) => self.clone_base()?,
             Destination::Remote { review } => self.remote_base(review)?,
         };
-        base.warnings.extend(self.renamed_zone_warnings(base.tip)?);
+        if !matches!(self.destination, Destination::Preview) {
+            base.warnings.extend(self.renamed_zone_warnings(base.tip)?);
+        }
+        base.leftovers = self.leftover_deletions(&base)?;
         Ok(base)
     }
 
@@ -104,6 +109,7 @@ impl TargetRepository<'_> {
             as_built,
             live: None,
             later_builds: Vec::new(),
+            leftovers: Vec::new(),
             warnings: Vec::new(),
         })
     }
@@ -196,6 +202,7 @@ impl<'a> Base<'a> {
             as_built: HashMap::new(),
             live: None,
             later_builds: Vec::new(),
+            leftovers: Vec::new(),
             warnings: Vec::new(),
         })
     }

@@ -77,6 +77,7 @@ impl Base<'_> {
         if objections.is_empty() {
             objections.extend(self.doubt(&plan, &Permissions::NONE));
         }
+        objections.extend(deletion_refusals(&self.leftovers, Consent::Named(&[])));
         if let Some(live) = &self.live {
             objections.extend(live.further_refusals(&plan));
         }
@@ -106,13 +107,14 @@ impl Base<'_> {
         })
     }
 
-    /// The plan's deletions, less those that an unpushed build had consent for.
+    /// All that the build deletes, less what an unpushed build had consent for.
     fn new_deletions(&self, plan: &Plan) -> Vec<Deletion> {
         let has_consent = |deletion: &Deletion| {
             let mut builds = self.later_builds.iter();
             builds.any(|build| message::lists(build, deletion))
         };
         let mut deletions = plan.deletions();
+        deletions.extend_from_slice(&self.leftovers);
         deletions.retain(|deletion| deletion.is_protected || !has_consent(deletion));
         deletions
     }

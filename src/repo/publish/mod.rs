@@ -14,6 +14,7 @@ mod message;
 mod ownership;
 mod push;
 mod remote_base;
+mod returning;
 mod rollback;
 mod spec_files;
 mod target;

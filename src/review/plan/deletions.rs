@@ -23,7 +23,7 @@ use crate::zone::names::{CONSOLE_GUARDRAILS, CONSOLE_VAULT};
 /// The name of consent for all that belongs to the console.
 const CONSOLE: &str = "console";
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Deletion {
     /// The name that `--allow-delete` takes. Consent to a name also covers every name below it.
     pub name: String,
@@ -35,9 +35,12 @@ pub struct Deletion {
 }
 
 /// An add-on that Argo CD stops managing. It keeps running until someone uninstalls it.
+#[derive(Clone)]
 pub struct AbandonedAddon {
     pub name: String,
     pub namespace: String,
+    /// Whether it is installed in another namespace now, and so still needs its cluster-wide objects.
+    pub has_moved: bool,
 }
 
 /// The cluster of each environment that a build has, by its project and its name.
@@ -113,17 +116,16 @@ impl Group<'_> {
         }
     }
 
-    /// The loss of an Application that all the group depends on: the one that a set makes, or the
-    /// one that sets up an environment's namespace.
+    /// The loss of something that all the group depends on: the Application that a set makes, an
+    /// environment's Namespace, or the Application that sets that up.
     fn lost_core(&self) -> Option<&Loss> {
-        self.losses.iter().find(|loss| {
-            let is_core = (loss.set.is_some() && !loss.is_generator)
-                || self.app_of(loss) == Some("namespace");
-            is_core
-                && !matches!(
-                    loss.kind,
-                    LossKind::Uninstalls { .. } | LossKind::BecomesPlain { .. }
-                )
+        let namespace_file = self.part.folder() + &File::Namespace.path();
+        self.losses.iter().find(|loss| match loss.kind {
+            LossKind::Uninstalls { .. } | LossKind::BecomesPlain { .. } => false,
+            LossKind::Remade { .. } if loss.file == namespace_file => true,
+            _ => {
+                (loss.set.is_some() && !loss.is_generator) || self.app_of(loss) == Some("namespace")
+            }
         })
     }
 
@@ -247,6 +249,7 @@ impl Group<'_> {
             abandoned_addon: is_left_running.then(|| AbandonedAddon {
                 name: addon.to_owned(),
                 namespace: parameters["destination"]["namespace"].text().to_owned(),
+                has_moved: self.action != Action::Delete,
             }),
             ..Deletion::new(name, description)
         }

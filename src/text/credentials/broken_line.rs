@@ -10,7 +10,10 @@ const REACH: usize = 200;
 /// All but the key of the `line` of `text`, if it or a key that it stands under speaks of secrets.
 pub fn secret_in_broken_line(text: &str, line: Range<usize>) -> Option<Range<usize>> {
     let broken = &text[line.clone()];
-    let keys_above = enclosing_lines(&text[..line.start], indentation(broken));
+    let above = &text[..line.start];
+    let mut keys_above = enclosing_lines(above, indentation(broken));
+    // In a list of arguments, a flag names the next item.
+    keys_above.extend(above.lines().next_back().filter(|item| item.contains("--")));
     let is_in_secret = |word: &str| word == "data" && text.contains("Secret");
 
     let mut context = keys_above.into_iter().chain([broken]).flat_map(words);

@@ -35,7 +35,7 @@ static TOKEN: LazyLock<Pattern> = LazyLock::new(|| {
         r"discord(?:app)?\.com/api/webhooks/[0-9]+/([\w-]{30,})",
         r"webhook\.office\.com/webhookb2/[\w@-]+/IncomingWebhook/([\w/-]{30,})",
         r"/hooks/([a-z0-9]{26})\b",
-        r"[?&]sig=([\w%+/=-]{40,})",
+        r"[?&]sig=([\w%+/=-]{30,})",
         // Stripe, SendGrid, npm, PyPI, DigitalOcean, Anthropic and OpenAI.
         r"\b[sr]k_(?:live|prod|test)_(\w{16,})",
         r"\bSG\.([\w=.-]{66})",
@@ -59,10 +59,13 @@ static LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
         r#"\b(?:mysql|mariadb)[a-z-]*(?: (?u:[^\n|;&]*?))? -p["']?((?u:[^\s"']+))"#,
         r#"\b(?:redis|valkey)-cli(?: (?u:[^\n|;&]*?))? -a ["']?((?u:[^\s"']+))"#,
         r#"\b(?:sshpass|mongo[a-z]*|(?:docker|podman|oc|registry) login)(?: (?u:[^\n|;&]*?))?? -p ["']?((?u:[^\s"']+))"#,
+        r#"\bsqlcmd(?: (?u:[^\n|;&]*?))? -P ["']?((?u:[^\s"']+))"#,
+        r#"\b(?:mc alias set(?: (?u:\S+)){3}|rabbitmqctl add_user (?u:\S+)) ["']?((?u:[^\s"']+))"#,
         // SQL.
         r#"(?i:\b(?:identified(?: with \w+)? by|(?:with|login|encrypted) password)) '((?u:[^'\n]+))'"#,
         r#"(?i:\b(?:user|role) \w+ password) '((?u:[^'\n]+))'"#,
-        // The configuration of Redis and of HAProxy, and .netrc.
+        // The configuration of Redis and of HAProxy, .pgpass and .netrc.
+        r"(?m:^[\w.*-]+:(?:[0-9]{4}|\*):[a-z*][\w-]*:[a-z][\w-]*:((?u:[^\s:]+))$)",
         r"(?m:^)[ \t]*user \w+ on (?u:[^\n>]*)>((?u:\S+))",
         r"\bstats auth \w+:((?u:\S+))",
         r#"(?m:^)[ \t]*(?:requirepass|masterauth) +["']?((?u:[^\s"']+))"#,
@@ -77,7 +80,9 @@ static AUTHORIZATION: LazyLock<Pattern> =
 /// A URL's `user:password@host`. The login ends at the last `@`, since people paste passwords that
 /// hold `@`, `/` or `#` without encoding them.
 static URL_LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
-    Pattern::new(r#"://(?u:(?<user>[^\s/:\["']*):(?<password>[^\s"']+))@(?<host>[\w.:-]*/?)"#)
+    Pattern::new(
+        r#"(?<scheme>\w*)://(?u:(?<user>[^\s/:\["']*):(?<password>[^\s"']+))@(?<host>[\w.:-]*/?)"#,
+    )
 });
 
 /// In the URL of a git repository, a random user is a token.
@@ -125,16 +130,8 @@ fn unless_placeholder(secret: &str) -> Option<Certainty> {
 
 fn url_password(url: &Captures) -> Option<Sighting> {
     let password = url.name("password")?;
-    let (user, host) = (&url["user"], &url["host"]);
-
-    // `https://host:8443/@scope/name` has a port, and an `@` in its path.
-    let after_digits = password
-        .as_str()
-        .trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let may_be_port = after_digits.starts_with(['/', ',', ';'])
-        || (after_digits.starts_with(['?', '#']) && !looks_generated(password.as_str()));
-    let is_followed_by_server = host.contains('.') && host.ends_with('/');
-    if may_be_port && (user.contains('.') || !is_followed_by_server) {
+    let user = &url["user"];
+    if may_be_port(url) {
         return None;
     }
 
@@ -152,6 +149,26 @@ fn url_password(url: &Captures) -> Option<Sighting> {
         evidence: Evidence::Login,
         certainty: Certainty::likely_if(!is_variable),
     })
+}
+
+/// Whether what looks like a password is a port, and the `@` is in a path or a query, as in
+/// `https://host:8443/@scope/name`.
+fn may_be_port(url: &Captures) -> bool {
+    let (password, host) = (&url["password"], &url["host"]);
+    let after_digits = password.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let is_followed_by_server = host.contains('.') && host.ends_with('/');
+    if after_digits == password || (is_followed_by_server && !url["user"].contains('.')) {
+        return false;
+    }
+
+    // A database's name has no `@`, so there it takes a query.
+    let has_paths = ["http", "https", "oci", "ssh"].contains(&&url["scheme"]);
+    match after_digits.chars().next() {
+        Some(',' | ';') => true,
+        Some('/') => has_paths || after_digits.contains('='),
+        Some('?' | '#') => !looks_generated(password),
+        _ => false,
+    }
 }
 
 /// Whether a repository's address holds a password or a token, or over HTTP a user, which is often

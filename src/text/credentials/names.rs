@@ -167,7 +167,10 @@ impl Meaning {
         let name = Name::new(name);
         let last = name.last_word();
 
-        if name.is_reference() {
+        // Vault's `secret_id` is a password, while a `secretId` says where one is.
+        if name.is_snake_case && name.letters.ends_with("secretid") {
+            Self::Related
+        } else if name.is_reference() {
             Self::Reference
         } else if SWITCH_WORDS.contains(&name.first_word()) {
             Self::Related
@@ -309,6 +312,7 @@ impl Name {
             "credentials",
             "password",
             "secret",
+            "secretenv",
             "secrets",
             "tokens",
         ];

@@ -320,7 +320,8 @@ fn as_secret_data(text: &str, field: Field) -> Option<Certainty> {
     let plain = decoded(text).unwrap_or_else(|| text.to_owned());
     let is_password =
         is_odd_word(plain.trim()) || (looks_generated(&plain) && !plain.contains('\n'));
-    let is_public = field.meaning == Meaning::Reference;
+    let is_public =
+        field.meaning == Meaning::Reference || field.name.to_lowercase().ends_with("user");
     Some(Certainty::likely_if(
         field.secret_kind == Some("Secret") && is_password && !is_public,
     ))
@@ -359,12 +360,13 @@ fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> 
     }
     // A `secretKey` is a key where a Secret is named beside it, and S3's where an access key is.
     let is_set = |other: &&str| map.get(*other).is_some_and(|value| value != "");
+    let lists_keys = parent.name.contains("Secret") || parent.name.ends_with("Keys");
     if ["existingSecret", "name", "remoteRef", "secretName"]
         .iter()
         .any(is_set)
     {
         (key, Meaning::Related)
-    } else if ["accessKey", "accessKeyId"].iter().any(is_set) && !parent.name.contains("Secret") {
+    } else if ["accessKey", "accessKeyId"].iter().any(is_set) && !lists_keys {
         (key, Meaning::Credential)
     } else {
         (key, meaning)

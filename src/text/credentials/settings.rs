@@ -8,7 +8,9 @@ use std::sync::LazyLock;
 use regex::Captures;
 
 use super::names::Meaning;
-use super::values::{holds_literal, is_no_credential, is_odd_word, judge, looks_generated};
+use super::values::{
+    holds_literal, is_no_credential, is_odd_word, is_plain_words, judge, looks_generated,
+};
 use super::{Certainty, Evidence, Pattern, Sighting};
 
 /// All that comes before a value. The group that matched says which [`Syntax`] it is.
@@ -16,9 +18,11 @@ static INTRODUCTION: LazyLock<Pattern> = LazyLock::new(|| {
     let alternatives = [
         // A container's variable, a Helm parameter, or a JSON patch.
         r#"\b(?:name|path)["']?: *["']?(?<pair>[\w./-]+)["']?,?\s*["']?value["']?: *"#,
-        // An element of XML, and PHP's constants.
+        // The properties of XML.
+        r"<name>(?<property>[\w.-]+)</name>\s*<value>",
         r#"\b(?:name|key)="(?<attribute>[\w.-]+)"\s+value="#,
-        r#"\bdefine\( ?["'](?<constant>\w+)["'], *"#,
+        // A program's constant, or the default for a variable that it reads.
+        r#"\b(?:define|get|getenv|env|fetch)\( ?["'](?<constant>[A-Z_]+)["'], *"#,
         r#"(?<nested>[\w.-]+): *\{ *value: *"#,
         r#"(?<colon>[\w.-]+)(?:\\?["'] *:[ \t]*|:[ \t]+)"#,
         r#"(?<equals>[\w.-]+)(?:["']\]?)?[ \t]*=>?[ \t]*"#,
@@ -55,7 +59,7 @@ enum Syntax {
     Element,
 }
 
-const GROUPS: [(&str, Syntax); 8] = [
+const GROUPS: [(&str, Syntax); 9] = [
     ("pair", Syntax::Pair),
     ("attribute", Syntax::Pair),
     ("constant", Syntax::Pair),
@@ -64,6 +68,7 @@ const GROUPS: [(&str, Syntax); 8] = [
     ("equals", Syntax::Equals),
     ("flag", Syntax::Flag),
     ("element", Syntax::Element),
+    ("property", Syntax::Element),
 ];
 
 /// Every value in `text` that its name gives away.
@@ -215,7 +220,20 @@ impl Setting<'_> {
             .bytes()
             .all(|byte| byte.is_ascii_uppercase() || byte == b'_');
 
-        is_comment || is_in_sentence || is_usage || (!is_quoted && !is_one_word)
+        is_comment
+            || is_in_sentence
+            || is_usage
+            || (!is_quoted && (!is_one_word || self.is_translation()))
+    }
+
+    /// As in `login.password=Mot de passe`. Before a command, the name would be in upper case.
+    fn is_translation(&self) -> bool {
+        let name = &self.text[self.name.clone()];
+        let rest = self.rest_of_line().trim().trim_end_matches(['?', '!', ':']);
+        self.starts_line()
+            && name.contains(|letter: char| letter.is_ascii_lowercase())
+            && rest.contains(' ')
+            && is_plain_words(rest)
     }
 
     /// Whether an unquoted value may be a program's expression, or a command's next flag.

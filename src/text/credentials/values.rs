@@ -20,6 +20,8 @@ static REFERENCE: LazyLock<Pattern> = LazyLock::new(|| {
         r"^__\w+__$|^@\w+@$|^\[[A-Z_]+\]$|^(?i:x{3,})$",
         // A URL, or an address in a store of secrets.
         r"^[a-z][a-z0-9+.-]*://|^(arn|env|file|secret|secretRef|vault):|^os\.environ",
+        // A schedule.
+        r"^[0-9*/,-]+( [\w*/,?-]+){4,5}$",
         // A file.
         r"^[\w./-]+\.(crt|jks|json|key|p12|pem|txt|ya?ml)$",
         // A certificate or a public key, or a value that is encrypted already.
@@ -91,6 +93,7 @@ const TECHNICAL_WORDS: [&str; 9] = [
 
 /// A shorter number is a count or a length.
 const SHORTEST_PIN: usize = 4;
+const SHORTEST_PASSWORD: usize = 8;
 const SHORTEST_RANDOM_RUN: usize = 12;
 const SHORTEST_UNNAMED_KEY: usize = 20;
 
@@ -162,14 +165,23 @@ pub(super) fn is_plain_words(value: &str) -> bool {
 
 /// Whether the value is random, or made to meet a site's rules for passwords.
 pub fn looks_generated(value: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
-    let meets_rules = value.len() >= 8
+    let has_symbol = value.contains(['!', '#', '%', '&', '*', '?', '@', '$']);
+    // A login is written `user:password` or `user/password`.
+    let last_part = value.rsplit([':', '/']).next().unwrap_or(value);
+    let is_one_word = last_part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+
+    let meets_rules = (has_symbol && mixes_classes(value) && !value.contains(['[', '(', '\\']))
+        || (is_one_word && mixes_classes(last_part));
+    meets_rules || UUID.is_match(value) || looks_random(value)
+}
+
+/// Whether the text is long enough for a password, and has a digit and both cases.
+fn mixes_classes(text: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| text.as_bytes().iter().any(class);
+    text.len() >= SHORTEST_PASSWORD
         && has(u8::is_ascii_digit)
         && has(u8::is_ascii_uppercase)
         && has(u8::is_ascii_lowercase)
-        && value.contains(['!', '#', '%', '&', '*', '?', '@', '$'])
-        && !value.contains(['[', '(', '\\']);
-    meets_rules || UUID.is_match(value) || looks_random(value)
 }
 
 /// Whether the text has a long run of letters and digits that no person would have chosen.

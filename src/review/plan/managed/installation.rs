@@ -18,6 +18,8 @@ pub struct Installation {
     pub title: String,
     /// `None` for the target, and for a repository of charts, in which the chart's name says enough.
     repository: Option<RepositoryId>,
+    /// Where its chart comes from, if from a repository of charts.
+    download: Option<Download>,
     /// The program that renders it, unless Argo CD is left to choose.
     tool: Option<&'static str>,
     recurses: bool,
@@ -25,6 +27,11 @@ pub struct Installation {
     names: Names,
     /// Whether it has `values`, which Argo CD ignores since it has a `valuesObject` too.
     has_ignored_values: bool,
+}
+
+struct Download {
+    repository: RepositoryId,
+    version: Value,
 }
 
 /// Each of the [`NAMING_VALUES`] that is set, by its path: `postgresql.fullnameOverride`.
@@ -53,6 +60,10 @@ impl Installation {
             title: title(source),
             repository: (!is_in_target && !is_chart)
                 .then(|| RepositoryId::of(source["repoURL"].text())),
+            download: is_chart.then(|| Download {
+                repository: RepositoryId::of(source["repoURL"].text()),
+                version: source["targetRevision"].clone(),
+            }),
             tool: application::TOOLS
                 .into_iter()
                 .find(|tool| source[tool].is_object()),
@@ -80,6 +91,14 @@ impl Installation {
             && self.names == new.names
             && !changes_tool
             && !loses_subfolders
+    }
+
+    /// Whether `new` may be another vendor's chart of the same name. A mirror has the same version.
+    pub fn may_change_vendor(&self, new: &Self) -> bool {
+        let (Some(old), Some(new)) = (&self.download, &new.download) else {
+            return false;
+        };
+        old.repository != new.repository && old.version != new.version
     }
 
     /// Whether all the `values` that it has now would be ignored.

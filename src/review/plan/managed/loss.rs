@@ -213,11 +213,19 @@ impl<'a> Search<'a> {
             self.add(old, LossKind::Remade { reason });
         } else if old.body.is(kinds::APPLICATION) {
             self.compare_applications(old, new);
-        } else if annotations::is_replaced_by_force(&new.body) && !is_hook(&new.body) {
+        } else if self.is_replaced_by_force(new) {
             self.add(old, LossKind::RemadeAsEver);
         } else if let Some(what) = discarded(&old.body, &new.body) {
             self.add(old, LossKind::Discards { what });
         }
+    }
+
+    fn is_replaced_by_force(&self, new: &Managed) -> bool {
+        let by_application = self.after.application_of(new).is_some_and(|application| {
+            let has = |option| application::has_sync_option(application, option);
+            has(FORCE) && has("Replace=true")
+        });
+        (by_application || annotations::is_replaced_by_force(&new.body)) && !is_hook(&new.body)
     }
 
     fn is_newly_forced(&self, old: &Managed, new: &Managed) -> Option<&'static str> {
@@ -245,6 +253,9 @@ impl<'a> Search<'a> {
                 None => LossKind::Uninstalls { what },
                 Some(_) if is_newly_forced => LossKind::Unclear {
                     field: "/spec/syncPolicy/syncOptions".to_owned(),
+                },
+                Some(new) if installation.may_change_vendor(new) => LossKind::Unclear {
+                    field: "repoURL (with the chart's version, in one build)".to_owned(),
                 },
                 Some(new) if installation.loses_values(new) => LossKind::Unclear {
                     field: "valuesObject (which replaces all its values)".to_owned(),

@@ -47,7 +47,7 @@ pub enum RiskKind {
     Autosync,
     /// A quota is at least doubled, or lifted.
     Quota,
-    /// An environment loses `protected`.
+    /// An environment loses `protected`, or an object the option that spares it.
     Protection,
     /// The change takes effect only through `zonegen bootstrap`.
     Bootstrap,

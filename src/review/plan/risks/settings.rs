@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{RiskKind, Risks};
-use crate::kube::annotations::is_hook;
+use crate::kube::annotations::{has_only_option, is_hook};
 use crate::kube::application::automation;
 use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
 use crate::review::plan::diff::secret_keys;
@@ -22,6 +22,7 @@ pub fn find(objects: &ObjectComparison, risks: &mut Risks) {
         let (old, new) = (&old.body, &new.body);
 
         flag_immutable_fields(old, new, risks);
+        flag_lost_protection(old, new, risks);
         if new.is(kinds::APPLICATION) {
             flag_autosync(old, new, risks);
         } else if new.is(kinds::RESOURCE_QUOTA) {
@@ -29,6 +30,15 @@ pub fn find(objects: &ObjectComparison, risks: &mut Risks) {
         } else if new.is(kinds::SOPS_SECRET) {
             flag_secret_type(old, new, risks);
             flag_lost_keys(old, new, risks);
+        }
+    }
+}
+
+fn flag_lost_protection(old: &Value, new: &Value, risks: &mut Risks) {
+    for option in ["Prune=", "Delete="] {
+        if has_only_option(old, option, "false") && !has_only_option(new, option, "false") {
+            let message = format!("{} no longer has {option}false", new.title());
+            risks.add(RiskKind::Protection, message);
         }
     }
 }
