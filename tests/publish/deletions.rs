@@ -384,6 +384,28 @@ fn a_chart_of_another_repository_and_version_may_be_another_vendors() {
 }
 
 #[test]
+fn renaming_a_key_of_a_secret_needs_consent() {
+    let sandbox = Sandbox::acme();
+    sandbox.run(&["build"]).ok();
+    sandbox.edit("password:", "passphrase:");
+    sandbox.run_as_admin(&["secret", "rekey"], b"").ok();
+
+    let names = ["shop/dev/db", "shop/prod/db"];
+    assert_needs_consent(&sandbox, &names, "the value of `password`");
+}
+
+#[test]
+fn an_add_on_that_gives_up_its_load_balancer_needs_consent() {
+    let sandbox = Sandbox::acme();
+    sandbox.add_beside("sops:", "ingress-nginx: {}");
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("nginx: {}", "nginx: { options: { expose: NodePort } }");
+    let names = ["platform/main/ingress-nginx"];
+    assert_needs_consent(&sandbox, &names, "a load balancer");
+}
+
+#[test]
 fn an_add_on_that_moves_is_not_told_to_delete_its_crds() {
     let sandbox = Sandbox::acme();
     sandbox.add_beside("sops:", "cnpg: { namespace: old }");

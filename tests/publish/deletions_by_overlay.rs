@@ -312,7 +312,7 @@ fn an_update_that_deletes_volumes_or_an_address_needs_consent() {
         metadata: { name: front, namespace: shop-dev } }";
     let sandbox = built_with(service);
     sandbox.set_overlay(&service.replace("LoadBalancer", "ClusterIP"), "");
-    assert_needs_consent(&sandbox, &["shop/dev/front"], "its load balancer");
+    assert_needs_consent(&sandbox, &["shop/dev/front"], "a load balancer");
 }
 
 #[test]

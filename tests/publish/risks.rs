@@ -170,17 +170,6 @@ fn an_object_that_loses_its_option_not_to_prune_is_a_risk() {
 }
 
 #[test]
-fn a_key_that_leaves_a_secret_is_a_risk() {
-    let sandbox = built_with("");
-    sandbox.edit("password:", "passphrase:");
-    sandbox.run_as_admin(&["secret", "rekey"], b"").ok();
-    assert_risk(
-        &sandbox,
-        "deleted: the key password is deleted from Secret/db",
-    );
-}
-
-#[test]
 fn a_folder_whose_type_argo_cd_no_longer_guesses_is_a_risk() {
     let sandbox = Sandbox::acme();
     sandbox.edit("path: chart", "path: plain, type: directory");

@@ -176,6 +176,28 @@ fn copy_dev_file_to(sandbox: &Sandbox, environment: &str) {
 }
 
 #[test]
+fn a_rekey_says_whose_values_a_copied_file_brings() {
+    let sandbox = Sandbox::acme().sealed();
+    sandbox.write(PROD_DB_FILE, sandbox.read(DEV_DB_FILE));
+    sandbox
+        .run_as_admin(&["secret", "rekey"], b"")
+        .ok()
+        .says(&["shop/prod/db gets the values that were sealed for shop-dev/db"]);
+}
+
+#[test]
+fn a_password_that_comes_from_a_file_is_pointed_out_until_git_ignores_that() {
+    let sandbox = Sandbox::acme();
+    sandbox.git(&["init", "--quiet"]);
+    sandbox.edit("{ generate: 32 }", "{ file: private/db.txt }");
+    sandbox.write("private/db.txt", "hunter2");
+    sandbox.run(&["check"]).ok().says(&["secret-source-in-git"]);
+
+    sandbox.write(".gitignore", "private/\n");
+    sandbox.run(&["check"]).ok().never_says("warning");
+}
+
+#[test]
 fn two_files_may_not_share_a_data_key() {
     let sandbox = Sandbox::acme().sealed();
     copy_dev_file_to(&sandbox, "prod");

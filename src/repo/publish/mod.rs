@@ -77,6 +77,7 @@ impl<'a> Build<'a> {
 
         let inputs = spec_files::inputs(workspace, zone, &secrets);
         spec_files::warn_of_ignored(workspace, &inputs, findings);
+        spec_files::warn_of_clear_sources(workspace, &compiler.zone, findings);
 
         // The zone's waivers are applied to what is left: findings about overlays' files and sealed
         // files, which belong to no cluster or environment.

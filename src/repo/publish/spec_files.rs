@@ -2,16 +2,16 @@
 //! They are worked out in memory, and written only once the guards have passed. And whether
 //! git has all that a build reads there.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Build;
 use crate::compile::Compiler;
 use crate::repo::git::{SpecRepository, SpecState};
 use crate::repo::secrets::{self, Sealing};
 use crate::repo::workspace::{FileEdit, Undo, Workspace};
-use crate::text::{Findings, Result, code, quoted, warning};
+use crate::text::{Findings, Result, code, is_credential_name, is_within, quoted, warning};
 use crate::zone::catalog::Lock;
-use crate::zone::model::Zone;
+use crate::zone::model::{Origin, Zone};
 use crate::zone::sealed::{self, Gathered};
 
 code! {
@@ -48,6 +48,25 @@ code! {
     }
 }
 
+code! {
+    SECRET_SOURCE_IN_GIT {
+        name: "secret-source-in-git",
+        severity: Warning,
+        waivable: true,
+        finds: "A password or a private key comes from a `file` of the spec repository that git \
+            does not ignore.",
+        why: "The file is in clear, so committing it undoes the encryption of the sealed one.",
+        example: "
+            # zone.yaml
+            projects: { shop: { secrets: { mail: { keys: { password: { file: mail.txt } } } } } }
+            # mail.txt
+            correct-horse
+        ",
+        fix: "Delete the file once it is sealed, or add it to `.gitignore`. If it was committed, \
+            choose a new value.",
+    }
+}
+
 /// The files and folders that a build depends on, once all have been read. A folder stands for the
 /// files that may have been deleted from it.
 pub fn inputs(workspace: &Workspace, zone: &str, secrets: &Gathered) -> BTreeSet<String> {
@@ -72,6 +91,34 @@ pub fn warn_of_ignored(workspace: &Workspace, inputs: &BTreeSet<String>, finding
         format!("git ignores {first}{more}, so files that the build reads are not committed");
     let hint = "remove the pattern that `git check-ignore --verbose` shows, and commit the files";
     findings.push(IGNORED_BY_GIT.finding(message).in_file(first, 1).hint(hint));
+}
+
+pub fn warn_of_clear_sources(workspace: &Workspace, zone: &Zone, findings: &mut Findings) {
+    let mut sources = BTreeMap::new();
+    for (key, origin) in zone.secrets().flat_map(|secret| &secret.keys) {
+        let is_secret = is_credential_name(key) || key.ends_with(".key");
+        if let Origin::File(path) = &origin.value
+            && is_secret
+            && workspace.confine(path).is_ok_and(|path| path.is_file())
+        {
+            sources.insert(path.clone(), &origin.span);
+        }
+    }
+    if sources.is_empty() {
+        return;
+    }
+
+    let ignored = SpecRepository::of(workspace).ignored(&sources.keys().cloned().collect());
+    for (path, span) in sources {
+        if !ignored
+            .iter()
+            .any(|folder| is_within(&path, folder.trim_end_matches('/')))
+        {
+            let message = format!("{path} holds a secret in clear, and git does not ignore it");
+            let hint = "delete it once it is sealed, or add it to .gitignore";
+            findings.push(SECRET_SOURCE_IN_GIT.finding(message).at(span).hint(hint));
+        }
+    }
 }
 
 /// Every sealed file of the zone. It is an error if a file is missing and git still has it, since

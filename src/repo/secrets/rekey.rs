@@ -120,6 +120,9 @@ impl<'a> Store<'a> {
             .par_iter()
             .map(|Selected { secret, old_file }| {
                 let text = self.reseal_opened(secret, open(old_file, &identities)?, warn)?;
+                if let Some(doubt) = may_be_copy(secret, old_file) {
+                    warn(doubt);
+                }
                 progress.step();
                 Ok(text)
             })
@@ -159,4 +162,15 @@ impl<'a> Store<'a> {
         }
         reseal(self.workspace, secret, values)
     }
+}
+
+/// A file of another namespace was renamed with it, or else copied, perhaps over the secret's own.
+fn may_be_copy(secret: &Secret, file: &SealedFile) -> Option<Finding> {
+    let (namespace, name) = file.name();
+    if namespace == secret.namespace {
+        return None;
+    }
+    let reference = &secret.reference;
+    let message = format!("{reference} gets the values that were sealed for {namespace}/{name}");
+    Some(warning(message).hint("if the file was copied over its own, restore that from git"))
 }

@@ -121,7 +121,9 @@ impl Group<'_> {
     fn lost_core(&self) -> Option<&Loss> {
         let namespace_file = self.part.folder() + &File::Namespace.path();
         self.losses.iter().find(|loss| match loss.kind {
-            LossKind::Uninstalls { .. } | LossKind::BecomesPlain { .. } => false,
+            LossKind::Uninstalls { .. }
+            | LossKind::Discards { .. }
+            | LossKind::BecomesPlain { .. } => false,
             LossKind::Remade { .. } if loss.file == namespace_file => true,
             _ => {
                 (loss.set.is_some() && !loss.is_generator) || self.app_of(loss) == Some("namespace")
@@ -303,6 +305,7 @@ impl Group<'_> {
             (LossKind::Uninstalls { what }, Part::Addon { .. }) => {
                 format!("{what} of add-on {name}, with what it installed")
             }
+            (LossKind::Discards { what }, _) => format!("{what}, from {name}"),
             _ => format!("what {name} deployed: {}", cause(loss)),
         };
         Some(Deletion::new(name, description))
@@ -350,6 +353,7 @@ fn describe_app(app: &str, loss: &Loss) -> String {
         LossKind::Moves { .. } | LossKind::Uninstalls { .. } => format!(
             "app {app} as it is now: its chart, folder, Helm release, names or namespace change"
         ),
+        LossKind::Discards { what } => format!("{what}, from app {app}"),
         _ => format!(
             "app {app}, with everything that it deployed: {}",
             cause(loss)

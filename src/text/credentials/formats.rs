@@ -54,7 +54,10 @@ static LOGIN: LazyLock<Pattern> = LazyLock::new(|| {
         // Go's MySQL driver, and Oracle's JDBC driver.
         r"\w:((?u:[^\s:]+))@(?:tcp|unix)?\(",
         r"jdbc:oracle:\w+:\w+/((?u:[^\s@]+))@",
+        // A proxy with no scheme.
+        r"^[\w.-]+:((?u:[^\s/@]+))@[\w.-]+:[0-9]{2,5}/?$",
         // Commands.
+        r#"\becho (?:-n )?["']?((?u:[^\s"']+))["']? *\| *(?:docker|podman|helm registry) login"#,
         r#"\bcurl\s(?u:[^\n|;]*?)(?:-u|--user)[ =]?["']?[\w.@-]+:((?u:[^\s"']+))"#,
         r#"\b(?:mysql|mariadb)[a-z-]*(?: (?u:[^\n|;&]*?))? -p["']?((?u:[^\s"']+))"#,
         r#"\b(?:redis|valkey)-cli(?: (?u:[^\n|;&]*?))? -a ["']?((?u:[^\s"']+))"#,

@@ -26,7 +26,7 @@ pub(super) enum Meaning {
 
 /// Matches every name that is not [`Meaning::Ordinary`], and so spares the others all further work.
 static CUE: LazyLock<Pattern> =
-    LazyLock::new(|| Pattern::new("(?i)pass|pw|psk|secret|token|key|cred|auth|salt|cookie|mdp"));
+    LazyLock::new(|| Pattern::new("(?i)pass|pw|ps[kw]|secret|token|key|cred|auth|salt|cookie|mdp"));
 
 /// How the name of a credential ends, without case or separators.
 const CREDENTIAL_ENDINGS: [&str; 24] = [
@@ -57,7 +57,7 @@ const CREDENTIAL_ENDINGS: [&str; 24] = [
 ];
 
 /// Endings that count only as whole words, unlike in `bypass`.
-const CREDENTIAL_WORDS: [&str; 5] = ["pass", "pwd", "pw", "psk", "mdp"];
+const CREDENTIAL_WORDS: [&str; 6] = ["pass", "pwd", "pw", "psk", "psw", "mdp"];
 
 /// Before `secret`, these make it a value.
 const KINDS_OF_SHARED_SECRET: [&str; 21] = [
@@ -139,8 +139,25 @@ const SWITCH_WORDS: [&str; 8] = [
     "allow", "ask", "disable", "enable", "generate", "no", "skip", "use",
 ];
 
-/// `passwordValue` and `token_b64` mean what they would without these.
-const ENCODING_WORDS: [&str; 5] = ["b64", "base64", "plain", "string", "value"];
+/// `passwordValue`, `token_b64` and `DB_PASSWORD_PROD` mean what they would without these.
+const QUALIFIERS: [&str; 16] = [
+    "admin",
+    "b64",
+    "base64",
+    "db",
+    "dev",
+    "plain",
+    "preprod",
+    "prod",
+    "production",
+    "ro",
+    "root",
+    "rw",
+    "staging",
+    "string",
+    "test",
+    "value",
+];
 
 /// nginx's `proxy_pass` and its like name a server.
 const NGINX_PROTOCOLS: [&str; 5] = ["fastcgi", "grpc", "proxy", "scgi", "uwsgi"];
@@ -211,7 +228,7 @@ impl Meaning {
 }
 
 struct Name {
-    /// In lower case, and without a final number or encoding.
+    /// In lower case, and without a final number or qualifier.
     words: Vec<String>,
     /// The words, joined.
     letters: String,
@@ -224,7 +241,7 @@ struct Name {
 impl Name {
     fn new(name: &str) -> Self {
         let mut words = words_of(name.trim_end_matches(|letter: char| letter.is_ascii_digit()));
-        if words.len() > 1 && ends_in_encoding(name) {
+        if words.len() > 1 && ends_in_qualifier(name) {
             words.pop();
         }
         Self {
@@ -320,11 +337,11 @@ impl Name {
     }
 }
 
-fn ends_in_encoding(name: &str) -> bool {
+fn ends_in_qualifier(name: &str) -> bool {
     let words = words_of(name);
     words
         .last()
-        .is_some_and(|last| ENCODING_WORDS.contains(&last.as_str()))
+        .is_some_and(|last| QUALIFIERS.contains(&last.as_str()))
 }
 
 /// Splits `smtp.authPassword`, `existingTLSSecret` and `DB_PASS` into words in lower case.

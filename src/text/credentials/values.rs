@@ -168,7 +168,8 @@ pub fn looks_generated(value: &str) -> bool {
     let has_symbol = value.contains(['!', '#', '%', '&', '*', '?', '@', '$']);
     // A login is written `user:password` or `user/password`.
     let last_part = value.rsplit([':', '/']).next().unwrap_or(value);
-    let is_one_word = last_part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    let is_one_word = last_part.bytes().all(is_in_word) && !is_plain_words(last_part);
 
     let meets_rules = (has_symbol && mixes_classes(value) && !value.contains(['[', '(', '\\']))
         || (is_one_word && mixes_classes(last_part));

@@ -24,7 +24,7 @@ pub struct Installation {
     tool: Option<&'static str>,
     recurses: bool,
     selection: Value,
-    names: Names,
+    values: Texts,
     /// Whether it has `values`, which Argo CD ignores since it has a `valuesObject` too.
     has_ignored_values: bool,
 }
@@ -34,8 +34,8 @@ struct Download {
     version: Value,
 }
 
-/// Each of the [`NAMING_VALUES`] that is set, by its path: `postgresql.fullnameOverride`.
-type Names = BTreeMap<String, String>;
+/// The values that are text, by their paths: `postgresql.fullnameOverride`.
+type Texts = BTreeMap<String, String>;
 
 impl Installation {
     pub fn new(source: &Value, side: &Side) -> Self {
@@ -52,9 +52,9 @@ impl Installation {
         }
 
         let helm = &source["helm"];
-        let mut names = Names::new();
-        for values in helm_values(helm, side) {
-            collect_names(&values, "", &mut names);
+        let mut values = Texts::new();
+        for layer in helm_values(helm, side) {
+            collect_texts(&layer, "", &mut values);
         }
         Self {
             title: title(source),
@@ -69,7 +69,7 @@ impl Installation {
                 .find(|tool| source[tool].is_object()),
             recurses: source["directory"]["recurse"] == true,
             selection,
-            names,
+            values,
             has_ignored_values: helm["values"].is_string() && helm["valuesObject"].is_object(),
         }
     }
@@ -88,9 +88,23 @@ impl Installation {
 
         is_same_repository
             && self.selection == new.selection
-            && self.names == new.names
+            && self.names().eq(new.names())
             && !changes_tool
             && !loses_subfolders
+    }
+
+    fn names(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.values.iter().filter(|(path, _)| {
+            let key = path.rsplit('.').next().unwrap_or(path);
+            NAMING_VALUES.contains(&key)
+        })
+    }
+
+    /// Whether a value that gives a Service its type is changed from `LoadBalancer`.
+    pub fn loses_load_balancer(&self, new: &Self) -> bool {
+        self.values.iter().any(|(path, was)| {
+            was == "LoadBalancer" && new.values.get(path).is_some_and(|is| is != was)
+        })
     }
 
     /// Whether `new` may be another vendor's chart of the same name. A mirror has the same version.
@@ -147,19 +161,16 @@ fn helm_values(helm: &Value, side: &Side) -> Vec<Value> {
     layers
 }
 
-/// Lays the naming values at any depth of `values` over those of the weaker layers.
-fn collect_names(values: &Value, prefix: &str, names: &mut Names) {
+/// Lays the texts at any depth of `values` over those of the weaker layers.
+fn collect_texts(values: &Value, prefix: &str, texts: &mut Texts) {
     for (key, value) in values.entries() {
         let path = format!("{prefix}{key}");
-        // A parameter's key is a whole path.
-        let last_step = key.rsplit('.').next().unwrap_or(key);
-
-        if !NAMING_VALUES.contains(&last_step) {
-            collect_names(value, &format!("{path}."), names);
+        if value.is_object() {
+            collect_texts(value, &format!("{path}."), texts);
         } else if value.text().is_empty() {
-            names.remove(&path);
+            texts.remove(&path);
         } else {
-            names.insert(path, value.text().to_owned());
+            texts.insert(path, value.text().to_owned());
         }
     }
 }

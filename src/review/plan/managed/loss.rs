@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::inventory::{Inventory, Managed, Origin};
-use super::updates::{FORCE, discarded, remake_reason};
+use super::updates::{FORCE, LOAD_BALANCER, discarded, remake_reason};
 use crate::compile::layout::Folder;
 use crate::kube::annotations::{self, has_only_option, is_hook};
 use crate::kube::application::{self, Destination};
@@ -46,8 +46,8 @@ pub enum LossKind {
     Remade { reason: &'static str },
     /// It has been deleted and made anew at each sync since it got its options, with consent.
     RemadeAsEver,
-    /// It stays, and Kubernetes deletes this, which it had made for it.
-    Discards { what: &'static str },
+    /// It stays, without this part.
+    Discards { what: String },
     /// The Application's folder is now read as plain manifests, whatever it holds.
     BecomesPlain { what: String },
     /// A field of the Application changes, and zonegen cannot tell what that does.
@@ -259,6 +259,9 @@ impl<'a> Search<'a> {
                 },
                 Some(new) if installation.loses_values(new) => LossKind::Unclear {
                     field: "valuesObject (which replaces all its values)".to_owned(),
+                },
+                Some(new) if installation.loses_load_balancer(new) => LossKind::Discards {
+                    what: LOAD_BALANCER.to_owned(),
                 },
                 Some(new) if installation.becomes_plain(new) => LossKind::BecomesPlain { what },
                 Some(_) => continue,

@@ -4,9 +4,13 @@ use serde_json::Value;
 
 use crate::kube::annotations::{has_sync_option, is_hook};
 use crate::kube::{Lenient, Manifest, kinds};
+use crate::review::plan::diff::secret_keys;
+use crate::text::quoted;
 
 /// The sync option with which Argo CD deletes an object in order to apply it.
 pub const FORCE: &str = "Force=true";
+
+pub const LOAD_BALANCER: &str = "a load balancer and its address";
 
 /// Why the object is deleted all the same.
 pub fn remake_reason(old: &Value, new: &Value) -> Option<&'static str> {
@@ -27,15 +31,23 @@ pub fn remake_reason(old: &Value, new: &Value) -> Option<&'static str> {
     }
 }
 
-/// What Kubernetes made for the object, deletes at this update, and does not bring back at a revert.
-pub fn discarded(old: &Value, new: &Value) -> Option<&'static str> {
+/// The part of the object that this update deletes, if that may hold data.
+pub fn discarded(old: &Value, new: &Value) -> Option<String> {
+    if new.is(kinds::SOPS_SECRET) {
+        let remaining = secret_keys(new);
+        let mut lost = secret_keys(old);
+        lost.retain(|key| !remaining.contains(key));
+        return (!lost.is_empty()).then(|| format!("the value of {}", quoted(&lost)));
+    }
+
     let (was, is) = (&old["spec"], &new["spec"]);
     if new.is(kinds::SERVICE) && was["type"] == "LoadBalancer" && is["type"] != "LoadBalancer" {
-        return Some("its load balancer and that address");
+        return Some(LOAD_BALANCER.to_owned());
     }
 
     let replicas = |spec: &Value| spec["replicas"].as_u64().unwrap_or(1);
     let drops_a_pod = replicas(is) < replicas(was) || is["ordinals"] != was["ordinals"];
     let deletes_volumes = is["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete";
-    (drops_a_pod && deletes_volumes).then_some("the volumes of the pods that it scales down")
+    (drops_a_pod && deletes_volumes)
+        .then(|| "the volumes of the pods that it scales down".to_owned())
 }

@@ -6,7 +6,6 @@ use super::{RiskKind, Risks};
 use crate::kube::annotations::{has_only_option, is_hook};
 use crate::kube::application::automation;
 use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
-use crate::review::plan::diff::secret_keys;
 use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::text::pointer;
 use crate::text::yaml::emit_inline;
@@ -29,7 +28,6 @@ pub fn find(objects: &ObjectComparison, risks: &mut Risks) {
             flag_raised_quota(old, new, risks);
         } else if new.is(kinds::SOPS_SECRET) {
             flag_secret_type(old, new, risks);
-            flag_lost_keys(old, new, risks);
         }
     }
 }
@@ -138,17 +136,6 @@ fn flag_secret_type(old: &Value, new: &Value, risks: &mut Risks) {
                  and the operator makes it again"
             );
             risks.add(RiskKind::Immutable, message);
-        }
-    }
-}
-
-/// No consent is asked, since a revert brings the sealed value back.
-fn flag_lost_keys(old: &Value, new: &Value, risks: &mut Risks) {
-    let remaining = secret_keys(new);
-    for key in secret_keys(old) {
-        if !remaining.contains(&key) {
-            let message = format!("the key {key} is deleted from Secret/{}", new.name());
-            risks.add(RiskKind::Deleted, message);
         }
     }
 }
