@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Captures;
 
 use super::values::{is_no_credential, is_plain_words, looks_generated, looks_random};
-use super::{Certainty, Evidence, Pattern, Sighting};
+use super::{Certainty, Evidence, Pattern, Sighting, is_one_name};
 
 /// Each alternative of these patterns has one group, which is the secret.
 static PRIVATE_KEY: LazyLock<Pattern> = LazyLock::new(|| {
@@ -115,6 +115,9 @@ pub(super) fn find(text: &str) -> Vec<Sighting> {
 
     add(&PRIVATE_KEY, Evidence::PrivateKey, unless_placeholder);
     add(&TOKEN, Evidence::Token, unless_placeholder);
+    if is_one_name(text) {
+        return found;
+    }
     add(&LOGIN, Evidence::Login, unless_placeholder);
     add(&AUTHORIZATION, Evidence::Login, |word| {
         (!is_plain_words(word)).then_some(Certainty::Likely)

@@ -11,7 +11,7 @@ use super::names::Meaning;
 use super::values::{
     holds_literal, is_no_credential, is_odd_word, is_plain_words, judge, looks_generated,
 };
-use super::{Certainty, Evidence, Pattern, Sighting};
+use super::{Certainty, Evidence, Pattern, Sighting, is_one_name};
 
 /// All that comes before a value. The group that matched says which [`Syntax`] it is.
 static INTRODUCTION: LazyLock<Pattern> = LazyLock::new(|| {
@@ -73,6 +73,10 @@ const GROUPS: [(&str, Syntax); 9] = [
 
 /// Every value in `text` that its name gives away.
 pub(super) fn find(text: &str) -> Vec<Sighting> {
+    if is_one_name(text) {
+        return Vec::new();
+    }
+
     let mut found = Vec::new();
     for captures in INTRODUCTION.captures(text) {
         for (group, syntax) in GROUPS {
