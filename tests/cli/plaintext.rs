@@ -163,6 +163,7 @@ fn a_line_that_is_not_yaml_does_not_print_the_secret() {
         "spec:\n  user: me\n  password:hunter2\n  host: db",
         "spec:\n  user: me\n  password hunter2\n  host: db",
         "spec:\n  password: !vault |\n    hunter2",
+        "spec:\n  password:\n  hunter2\n  host: db",
         "args:\n- --password\n- @hunter2",
         "kind: Secret\nstringData:\n  db: @hunter2",
         "kind: Secret\ndata:\n  db: @hunter2",
@@ -275,6 +276,23 @@ fn a_value_that_is_declared_not_to_be_secret_may_be_any_name() {
         "secrets:\n  db:\n    keys:\n      database: {value: shop2024}",
     )
     .build();
+}
+
+#[test]
+fn a_secret_with_a_slip_is_refused_all_the_same() {
+    let start = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n";
+    for values in ["stringData:\ndb: hunter2", "stringdata:\n  db: hunter2"] {
+        zone_with_resources(At::Dev, &format!("{start}{values}"))
+            .check()
+            .fails(&[RESOURCES, "would put a secret in git"])
+            .never_says(SECRET);
+    }
+}
+
+#[test]
+fn a_clear_value_is_known_by_its_secrets_name() {
+    let secrets = "secrets:\n  db-password: {keys: {value: {value: hunter2}}}";
+    assert_refused(&zone_with(At::Dev, secrets), ZONE_FILE);
 }
 
 /// Asserts what `diff` prints in each of its formats.

@@ -86,11 +86,13 @@ fn a_password_in_a_comment_is_refused() {
 
     sandbox.write(DEV_DB_FILE, format!("{sealed}# password: ask the team\n"));
     sandbox.run(&["check"]).ok();
-    sandbox.write(DEV_DB_FILE, format!("{sealed}# password: hunter2\n"));
-    sandbox
-        .run(&["check"])
-        .fails(&["this comment looks like a secret"])
-        .never_says("hunter2");
+    for comment in ["password: hunter2", "was Bighunter2"] {
+        sandbox.write(DEV_DB_FILE, format!("{sealed}# {comment}\n"));
+        sandbox
+            .run(&["check"])
+            .fails(&["this comment looks like a secret"])
+            .never_says("hunter2");
+    }
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn declared_secrets<'a>(zone: &'a Zone, scope: Scope<'a>) -> Vec<&'a Secret> {
 /// What a secret's sealed file holds in clear, with a Secret's fields. It has no `kind`, since these
 /// values are declared not to be secret, and a Secret's would be suspect as such.
 fn clear_part(secret: &Secret) -> Object {
-    let body = json!({
+    let mut body = json!({
         "metadata": {
             "name": secret.name.value,
             "labels": secret.labels,
@@ -72,6 +72,10 @@ fn clear_part(secret: &Secret) -> Object {
         "stringData": secret.clear_values().collect::<Value>(),
     });
 
+    // The search knows a `value` by the `name` beside it, and for this key that is the secret's.
+    if body["stringData"]["value"].is_string() && body["stringData"]["name"].is_null() {
+        body["stringData"]["name"] = secret.name.as_str().into();
+    }
     let mut object = Object::new("", body, &secret.name.span);
     for (key, origin) in &secret.keys {
         object.record_cause(pointer::child("/stringData", key), &origin.span);

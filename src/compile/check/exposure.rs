@@ -3,13 +3,13 @@
 //! Each check goes by the kind's name in any API group, since a wrong `apiVersion` must not get
 //! past it.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::compile::object::{Object, Role};
 use crate::kube::traffic::Direction;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::Located;
-use crate::text::{Findings, code};
+use crate::text::{Findings, code, pointer};
 use crate::zone::resolve::is_group;
 
 pub fn check(object: &Object, findings: &mut Findings) {
@@ -17,6 +17,9 @@ pub fn check(object: &Object, findings: &mut Findings) {
     refuse_rule_without_peers(object, findings);
     check_role_groups(object, findings);
 }
+
+/// The fields of a Secret that hold none of its values.
+const SECRET_FRAME: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 code! {
     SECRET_IN_OVERLAY {
@@ -46,10 +49,12 @@ fn refuse_secret_in_overlay(object: &Object, findings: &mut Findings) {
     if !holds_secret(&object.body) {
         return;
     }
-    let is_from_user = |field: &&str| {
+    let is_from_user = |field: &String| {
         object.role == Role::UserWritten || object.overlay_changes(field).next().is_some()
     };
-    let Some(field) = ["/data", "/stringData"].into_iter().find(is_from_user) else {
+    // A SopsSecret is refused even if it is empty.
+    let mut fields = fields_with_values(&object.body).chain(["/spec".to_owned()]);
+    let Some(field) = &fields.find(is_from_user) else {
         return;
     };
 
@@ -68,11 +73,19 @@ fn refuse_secret_in_overlay(object: &Object, findings: &mut Findings) {
 /// Whether the object is a SopsSecret, or a Secret with values. A Secret with none is harmless: a
 /// controller fills it in.
 pub fn holds_secret(body: &Value) -> bool {
-    let has_values = |field: &str| body[field].entries().next().is_some();
     if body.is_in_any_group(kinds::SECRET) {
-        return has_values("data") || has_values("stringData");
+        return fields_with_values(body).next().is_some();
     }
     body.is_in_any_group(kinds::SOPS_SECRET)
+}
+
+/// Pointers to all but the frame, so that a slip in spelling or indentation hides no value.
+fn fields_with_values(secret: &Value) -> impl Iterator<Item = String> {
+    let is_empty = |value: &Value| value.is_null() || value.as_object().is_some_and(Map::is_empty);
+    secret
+        .entries()
+        .filter(move |(field, value)| !SECRET_FRAME.contains(&field.as_str()) && !is_empty(value))
+        .map(|(field, _)| pointer::child("", field))
 }
 
 code! {

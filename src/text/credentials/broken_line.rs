@@ -12,8 +12,10 @@ pub fn secret_in_broken_line(text: &str, line: Range<usize>) -> Option<Range<usi
     let broken = &text[line.clone()];
     let above = &text[..line.start];
     let mut keys_above = enclosing_lines(above, indentation(broken));
-    // In a list of arguments, a flag names the next item.
-    keys_above.extend(above.lines().next_back().filter(|item| item.contains("--")));
+    // A flag names the next item of a list, and a key with no value a line that lacks its indentation.
+    let names_next =
+        |line: &&str| line.contains("--") || line.trim_end().ends_with([':', '|', '>', '-']);
+    keys_above.extend(above.lines().next_back().filter(names_next));
     let is_in_secret = |word: &str| word == "data" && text.contains("Secret");
 
     let mut context = keys_above.into_iter().chain([broken]).flat_map(words);

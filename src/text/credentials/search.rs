@@ -16,6 +16,9 @@ const SHORTEST_ENCODED_TEXT: usize = 16;
 /// How often text is unpacked, as YAML or as base64, within text that was unpacked.
 const DEEPEST_NESTING: usize = 3;
 
+/// The fields that hold a Secret's values. `extra` is the name in Argo CD's chart.
+const SECRET_DATA: [&str; 4] = ["data", "stringData", "encryptedData", "extra"];
+
 /// A value that should not be in git.
 pub struct Credential {
     /// Where it is. Within text that is YAML, as an Application's Helm values are, the pointer goes
@@ -119,8 +122,10 @@ impl<'a> Search<'a> {
         let secret_kind = parent
             .secret_kind
             .or(kind.filter(|kind| kind.ends_with("Secret")));
-        let is_secret_data = parent.secret_kind.is_some()
-            && ["data", "stringData", "encryptedData"].contains(&parent.name);
+        // A chart's `secret: {data: ...}` is made into a Secret too.
+        let is_in_secret = parent.secret_kind.is_some() || self.is_in_field_of("secret");
+        let is_secret_data = is_in_secret && SECRET_DATA.contains(&parent.name);
+        let secret_kind = secret_kind.or(is_secret_data.then_some("Secret"));
 
         for (key, value) in map {
             // A CRD's schema has fields named `password`, and examples of connection strings.
@@ -141,6 +146,11 @@ impl<'a> Search<'a> {
             self.visit(value, field);
             self.path.pop();
         }
+    }
+
+    /// Whether the value at hand is a field of the map under `key`.
+    fn is_in_field_of(&self, key: &str) -> bool {
+        matches!(self.path[..], [.., Step::Key(outer), Step::Key(_)] if outer == key)
     }
 
     /// To YAML, `{password:x}` has one key and no value. The sighting is of the whole map, since a
@@ -164,7 +174,22 @@ impl<'a> Search<'a> {
         let name = if list.name == "data" { "" } else { list.name };
         for (position, item) in items.iter().enumerate() {
             self.path.push(Step::Position(position));
-            self.visit(item, Field { name, ..list });
+            let previous = position.checked_sub(1).map(|previous| &items[previous]);
+            if let Some(name) = previous.and_then(|previous| name_from_previous(previous, item)) {
+                let meaning = Meaning::of(name);
+                self.path.push(Step::Key("value"));
+                self.visit(
+                    &item["value"],
+                    Field {
+                        name,
+                        meaning,
+                        ..list
+                    },
+                );
+                self.path.pop();
+            } else {
+                self.visit(item, Field { name, ..list });
+            }
             self.path.pop();
         }
         self.visit_command(items);
@@ -334,6 +359,18 @@ pub(super) fn in_text(text: &str) -> Vec<Sighting> {
     sightings
 }
 
+/// The name of `item`'s value, where a variable is spread over two items of a list: by a stray
+/// `-`, or as the Helm parameters `env[0].name` and `env[0].value`.
+fn name_from_previous<'a>(previous: &'a Value, item: &Value) -> Option<&'a str> {
+    item.get("value")?;
+    let name = match item["name"].as_str() {
+        None if item.as_object()?.len() == 1 => &previous["name"],
+        Some(parameter) if parameter.ends_with(".value") => &previous["value"],
+        _ => return None,
+    };
+    name.as_str().filter(|name| is_credential_name(name))
+}
+
 /// What names the value of `key` in `map`, and what that name means there.
 fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> (&'a str, Meaning) {
     if key == "value" {
@@ -348,6 +385,12 @@ fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> 
     }
 
     let meaning = Meaning::within(parent.name, key);
+    // A variable whose `value` is misspelt.
+    let named_beside = map.get("name").or(map.get("key")).and_then(Value::as_str);
+    if map.len() == 2 && key.starts_with(['v', 'V']) && named_beside.is_some_and(is_credential_name)
+    {
+        return (key, Meaning::Related);
+    }
     // Strimzi's `passwordSecret: {secretName: db, password: password}` names a Secret's key.
     if meaning == Meaning::Credential
         && parent.name.ends_with("Secret")

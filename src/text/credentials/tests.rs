@@ -56,6 +56,11 @@ fn a_name_gives_a_credential_away() {
         "auth: {password:hunter2}",
         "auth: password:hunter2",
         "bindpw: hunter2",
+        "password: $Ahunter2",
+        "env: [{name: DB_PASSWORD}, {value: hunter2}]",
+        "env: [{name: DB_PASSWORD, vaule: RANDOM}]",
+        "set: [{name: 'env[0].name', value: DB_PASSWORD}, {name: 'env[0].value', value: hunter2}]",
+        "configs: {secret: {extra: {dex.github.cs: hunter2}}}",
         "PASSWORD_DB: Winter-2026",
         "password: {prod: Tr0ub4dor-hunter2}",
         "HTTP_PROXY: me:hunter2@proxy:3128",
@@ -373,4 +378,9 @@ fn any_text_can_be_searched_and_what_is_refused_is_hidden() {
             assert_ne!(hide(&data), data);
         }
     }
+}
+
+#[test]
+fn a_pages_text_about_a_password_is_not_refused() {
+    assert_accepted(&data("forgotPassword: Forgot your password?"));
 }

@@ -108,7 +108,7 @@ pub(super) fn judge(meaning: Meaning, value: &str) -> Option<Certainty> {
         _ if ONE_WAY.is_match(value) => false,
         // Several lines are a file, such as a script or a template, unless they are one long key.
         Meaning::Credential if value.contains('\n') => is_base64(value) && looks_random(value),
-        Meaning::Credential => true,
+        Meaning::Credential => !is_prompt(value),
         _ if is_plain_words(value) => return None,
         _ if value.contains(char::is_whitespace) => false,
         Meaning::CredentialOrKey => true,
@@ -148,7 +148,19 @@ pub(super) fn is_no_credential(value: &str) -> bool {
         || KEYWORDS.iter().any(|word| value.eq_ignore_ascii_case(word))
         || DURATION.is_match(value)
         || REFERENCE.is_match(value)
-        || (NAME_OR_PATH.is_match(value) && !looks_random(value))
+        || (NAME_OR_PATH.is_match(value) && !looks_random(value) && !is_one_mixed_word(value))
+}
+
+/// Whether it is `$Tr0ub4dor` or `/Tr0ub4dor`, as no variable and no path is written.
+fn is_one_mixed_word(value: &str) -> bool {
+    let word = value.trim_start_matches(['$', '/']);
+    word.bytes().all(|byte| byte.is_ascii_alphanumeric()) && mixes_classes(word)
+}
+
+/// Whether the value is a page's text about a password: `Forgot your password?`.
+fn is_prompt(value: &str) -> bool {
+    let sentence = value.trim_end_matches(['?', '.', '!', ':']);
+    sentence.contains(" password") && is_plain_words(sentence)
 }
 
 /// Whether the value reads as a name that a person chose, such as `admin-password`, `s3_key` or

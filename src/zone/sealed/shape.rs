@@ -6,7 +6,7 @@ use super::annotations::{CLEAR_INPUTS, SEALED_FOR};
 use super::file::TEMPLATE;
 use crate::kube::kinds::SOPS_SECRET;
 use crate::sops::{Ciphertext, ENCRYPTED_KEYS, ENCRYPTED_REGEX, Metadata};
-use crate::text::credentials::find_credentials;
+use crate::text::credentials::{find_credentials, looks_generated};
 use crate::text::yaml::{self, Node};
 use crate::text::{Finding, Result, Span, code};
 
@@ -105,12 +105,18 @@ fn check_comments(file: &SealedFile) -> Result<(), Finding> {
     for (sign, _) in text.match_indices('#') {
         let comment = Span::new(file.document.span.source(), sign..sign).to_end_of_line();
         let words = text[comment.range()].trim_start_matches(['#', ' ']);
-        if !find_credentials(&words.into()).is_empty() {
+        if !find_credentials(&words.into()).is_empty() || words.split(' ').any(is_like_password) {
             let message = "this comment looks like a secret, and is not encrypted";
             return Err(PLAINTEXT_IN_SEALED_FILE.finding(message).at(&comment));
         }
     }
     Ok(())
+}
+
+/// IDs and commits are in one case, and `ENC[` starts a comment that sops has encrypted.
+fn is_like_password(word: &str) -> bool {
+    let has_both_cases = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    has_both_cases && looks_generated(word) && !word.starts_with("ENC[")
 }
 
 fn check_values_are_encrypted(file: &SealedFile) -> Result<(), Finding> {
