@@ -39,6 +39,13 @@ pub fn read_import(source: Source, known: Option<&Identities>) -> Result<Vec<Imp
         collect_secrets(plain, document, &mut found)
             .map_err(|fault| fault.blamed_on(&document.span))?;
     }
+
+    // sops has rewritten an encrypted file, so there is nothing left to put in quotes.
+    if is_encrypted(&documents) {
+        for doubt in found.iter_mut().flat_map(|secret| &mut secret.doubts) {
+            doubt.severity = Severity::Warning;
+        }
+    }
     Ok(found)
 }
 
@@ -65,15 +72,18 @@ pub fn check_distinct(secrets: &[Imported]) -> Result<(), Finding> {
     Ok(())
 }
 
+fn is_encrypted(documents: &[Node]) -> bool {
+    documents
+        .iter()
+        .any(|document| document.get("sops").is_some())
+}
+
 /// The documents of a file, decrypted if they are encrypted.
 fn in_clear(documents: &[Node], known: Option<&Identities>) -> Result<Vec<Decrypted>> {
     let Some(first) = documents.first() else {
         return Err(error("the file is empty").hint("check its name").into());
     };
-    if documents
-        .iter()
-        .all(|document| document.get("sops").is_none())
-    {
+    if !is_encrypted(documents) {
         return Ok(documents.iter().map(Decrypted::from_node).collect());
     }
 
