@@ -211,6 +211,9 @@ pub enum File<'a> {
     Migration {
         app: &'a str,
     },
+    ClaimWait {
+        app: &'a str,
+    },
 
     // Of a cluster
     AddonParameters {
@@ -258,6 +261,7 @@ impl File<'_> {
             Self::Resources => "namespace/resources.yaml".into(),
             Self::HookPolicies { app } => format!("hooks/{app}/network.yaml").into(),
             Self::Migration { app } => format!("hooks/{app}/migration.yaml").into(),
+            Self::ClaimWait { app } => format!("hooks/{app}/wait.yaml").into(),
             Self::AddonParameters { addon } => format!("{addon}/addon.yaml").into(),
             Self::AddonValues { addon, release } => {
                 format!("{addon}/helm/{release}-values.yaml").into()

@@ -188,6 +188,7 @@ impl Compiler {
                 generate::add_hook_copies(environment, &mut unit);
                 Overlays::apply_to_hook_copies(applied, &mut unit, usage, &mut findings);
                 generate::stamp_digests(environment, &mut unit);
+                generate::add_claim_waits(environment, &mut unit);
             }
         }
 

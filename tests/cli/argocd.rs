@@ -222,3 +222,16 @@ fn an_environment_is_deployed_to_its_own_cluster() {
         "v1.32"
     );
 }
+
+#[test]
+fn its_namespace_is_restricted_unless_the_spec_lowers_the_level() {
+    let level = |sandbox: Sandbox| {
+        let namespace = &sandbox.build().built("bootstrap/namespace.yaml")[0];
+        namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].clone()
+    };
+    assert_eq!(level(Sandbox::acme()), "restricted");
+    assert_eq!(
+        level(zone_with(At::Zone, "argocd: {podSecurity: baseline}")),
+        "baseline"
+    );
+}

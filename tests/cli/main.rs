@@ -14,6 +14,7 @@ mod addon_versions;
 mod addons;
 mod argocd;
 mod check_formats;
+mod claim_waits;
 mod commands;
 mod doubtful_settings;
 mod errors;

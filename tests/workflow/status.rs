@@ -124,6 +124,28 @@ fn an_application_whose_status_is_of_an_older_spec_is_waited_for() {
 }
 
 #[test]
+fn the_sickest_resource_is_named_with_its_reason() {
+    let mut cluster = Cluster::converged();
+    let status = &mut cluster.sops_application()["status"];
+    status["health"]["status"] = "Degraded".into();
+    status["resources"] = json!([
+        {"kind": "Deployment", "name": "api", "health": {"status": "Progressing"}},
+        {"kind": "Service", "name": "api", "health": {"status": "Healthy"}},
+        {"kind": "Cluster", "name": "db", "health": {"status": "Degraded", "message": "Failing over"}},
+    ]);
+    cluster.assert_not_converged("Cluster/db is Degraded: Failing over (and 1 more)");
+}
+
+#[test]
+fn an_argo_cd_that_records_no_health_of_resources_needs_a_bootstrap() {
+    let mut cluster = Cluster::converged();
+    let status = &mut cluster.sops_application()["status"];
+    status["health"]["status"] = "Degraded".into();
+    status["resourceHealthSource"] = "appTree".into();
+    cluster.assert_not_converged("after `zonegen bootstrap`");
+}
+
+#[test]
 fn a_failed_sync_is_reported() {
     let mut cluster = Cluster::converged();
     fail_sync(cluster.sops_application());

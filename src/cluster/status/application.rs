@@ -35,19 +35,23 @@ pub enum State {
     },
     /// Argo CD has not compared it with the published commit.
     Behind,
-    /// A sync is running, or has failed.
+    /// A sync is running, or has failed. What is sick may be the reason.
     SyncUnfinished {
         message: String,
+        sick: Vec<SickResource>,
     },
-    /// One of its resources is not healthy. The first such resource is named.
-    Unhealthy {
-        /// `Kind/name`.
-        resource: String,
-        health: String,
-        message: String,
-    },
+    Unhealthy(Vec<SickResource>),
+    /// It is not healthy, and Argo CD is not set up to record which resource is not.
+    UnhealthyUnnamed,
     /// It is not synced and healthy, and Argo CD gives no reason.
     Progressing,
+}
+
+pub struct SickResource {
+    /// `Kind/name`.
+    title: String,
+    health: String,
+    reason: String,
 }
 
 impl Application {
@@ -110,7 +114,8 @@ impl State {
         let has_failed = matches!(operation["phase"].text(), "Failed" | "Error");
         if is_syncing || (has_failed && !is_well) {
             let message = operation["message"].text().to_owned();
-            return Self::SyncUnfinished { message };
+            let sick = SickResource::all_of(live);
+            return Self::SyncUnfinished { message, sick };
         }
 
         if is_well {
@@ -119,23 +124,59 @@ impl State {
         if awaits_manual_sync(live) {
             return Self::AwaitsManualSync;
         }
-        Self::of_unhealthy_resource(live).unwrap_or(Self::Progressing)
-    }
 
-    fn of_unhealthy_resource(live: &Value) -> Option<Self> {
+        let sick = SickResource::all_of(live);
+        if !sick.is_empty() {
+            return Self::Unhealthy(sick);
+        }
+        if live["status"]["resourceHealthSource"] == "appTree" && !counts_as_healthy(live) {
+            return Self::UnhealthyUnnamed;
+        }
+        Self::Progressing
+    }
+}
+
+impl SickResource {
+    /// Applications are left out, since each is judged by itself, and so is what a sync has yet to
+    /// create.
+    fn all_of(live: &Value) -> Vec<Self> {
+        let mut sick = Vec::new();
         for resource in live["status"]["resources"].items() {
             // Many kinds have no health at all.
-            if let Some(health) = resource["health"]["status"].as_str()
-                && health != "Healthy"
+            let health = resource["health"]["status"].text();
+            if matches!(health, "" | "Healthy" | "Missing")
+                || resource.is_in_any_group(kinds::APPLICATION)
             {
-                return Some(Self::Unhealthy {
-                    resource: format!("{}/{}", resource.kind(), resource["name"].text()),
-                    health: health.to_owned(),
-                    message: resource["health"]["message"].text().to_owned(),
-                });
+                continue;
             }
+            sick.push(Self {
+                title: format!("{}/{}", resource.kind(), resource["name"].text()),
+                health: health.to_owned(),
+                reason: resource["health"]["message"].text().to_owned(),
+            });
         }
-        None
+        // What is only Progressing often waits for what is Degraded.
+        sick.sort_by_key(|resource| resource.health != "Degraded");
+        sick
+    }
+}
+
+impl fmt::Display for SickResource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is {}", self.title, self.health)?;
+        if !self.reason.is_empty() {
+            write!(f, ": {}", self.reason)?;
+        }
+        Ok(())
+    }
+}
+
+/// The first resource, and how many more there are.
+fn describe_sick(sick: &[SickResource]) -> String {
+    match sick {
+        [] => String::new(),
+        [only] => only.to_string(),
+        [first, others @ ..] => format!("{first} (and {} more)", others.len()),
     }
 }
 
@@ -151,13 +192,16 @@ impl fmt::Display for State {
             Self::DeletionAwaitsSync => {
                 f.write_str("being deleted, once its sync ends or is terminated")
             }
-            Self::Error { message } | Self::SyncUnfinished { message } => f.write_str(message),
+            Self::Error { message } => f.write_str(message),
+            Self::SyncUnfinished { message, sick } if sick.is_empty() => f.write_str(message),
+            Self::SyncUnfinished { message, sick } => {
+                write!(f, "{}; {message}", describe_sick(sick))
+            }
             Self::Behind => f.write_str("Argo CD has not seen the published commit yet"),
-            Self::Unhealthy {
-                resource,
-                health,
-                message,
-            } => write!(f, "{resource} is {health} {message}"),
+            Self::Unhealthy(sick) => f.write_str(&describe_sick(sick)),
+            Self::UnhealthyUnnamed => f.write_str(
+                "a resource is not healthy; after `zonegen bootstrap`, Argo CD says which",
+            ),
             Self::Progressing => f.write_str("Argo CD is working on it"),
         }
     }

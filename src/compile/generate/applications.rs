@@ -1,5 +1,5 @@
 //! An environment's Applications: first the one that sets up the namespace, then, once that is
-//! healthy, one for each app.
+//! synced, one for each app.
 
 use serde_json::{Value, json};
 

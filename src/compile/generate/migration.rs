@@ -12,8 +12,11 @@ use crate::kube::{Kind, Manifest, kinds, slot};
 use crate::text::digest;
 use crate::zone::model::{App, Environment, Migration, Zone};
 
-const RIGHTS_WAVE: i32 = -7;
+pub const RIGHTS_WAVE: i32 = -7;
 const ACCOUNT_WAVE: i32 = -5;
+
+/// The name of the first container that waits for a Secret.
+pub const SECRET_WAIT: &str = "wait-for-secret";
 
 /// How often the Job's pod is started again after it fails.
 const RETRIES: u32 = 2;
@@ -86,16 +89,7 @@ impl Builder<'_> {
 
     fn role_binding(&self) -> Object {
         let mut binding = self.hook(kinds::ROLE_BINDING, RIGHTS_WAVE);
-        binding.body["roleRef"] = json!({
-            "apiGroup": kinds::ROLE.group,
-            "kind": kinds::ROLE.name,
-            "name": self.name,
-        });
-        binding.body["subjects"] = json!([{
-            "kind": kinds::SERVICE_ACCOUNT.name,
-            "name": self.name,
-            "namespace": self.namespace,
-        }]);
+        bind_own_role(&mut binding.body, &self.name);
         binding
     }
 
@@ -151,8 +145,8 @@ impl Builder<'_> {
         let mut containers = Vec::new();
         for (index, secret) in self.migration.wait_for.iter().enumerate() {
             let name = match index {
-                0 => "wait-for-secret".to_owned(),
-                _ => format!("wait-for-secret-{}", index + 1),
+                0 => SECRET_WAIT.to_owned(),
+                _ => format!("{SECRET_WAIT}-{}", index + 1),
             };
             let mut container = restricted_container(&name, &self.migration.wait_image);
             container["args"] =
@@ -185,7 +179,21 @@ impl Builder<'_> {
     }
 }
 
-fn restricted_container(name: &str, image: &str) -> Value {
+/// Has a RoleBinding give the Role of its own name to a ServiceAccount of its namespace.
+pub fn bind_own_role(binding: &mut Value, account: &str) {
+    binding["roleRef"] = json!({
+        "apiGroup": kinds::ROLE.group,
+        "kind": kinds::ROLE.name,
+        "name": binding.name(),
+    });
+    binding["subjects"] = json!([{
+        "kind": kinds::SERVICE_ACCOUNT.name,
+        "name": account,
+        "namespace": binding.namespace(),
+    }]);
+}
+
+pub fn restricted_container(name: &str, image: &str) -> Value {
     json!({
         "name": name,
         "image": image,

@@ -5,11 +5,12 @@
 //!
 //! - The zone's own unit is made in `root` and `console`.
 //! - A cluster's is made in `platform` and `guardrails`.
-//! - An environment's is made in `projects`, `applications`, `namespace`, `policies`, `migration`
-//!   and `hook_copies`.
+//! - An environment's is made in `projects`, `applications`, `namespace`, `policies`, `migration`,
+//!   `claim_wait` and `hook_copies`.
 
 mod applications;
 mod argo;
+mod claim_wait;
 mod console;
 mod guardrails;
 mod hook_copies;
@@ -21,6 +22,7 @@ mod policies;
 mod projects;
 mod root;
 
+pub use claim_wait::add_claim_waits;
 pub use hook_copies::add_hook_copies;
 pub use manifest::in_namespace;
 pub use migration::stamp_digests;
@@ -33,7 +35,8 @@ use super::parameters::EnvironmentParameters;
 use super::unit::{Content, Scope, Unit};
 use crate::zone::model::{Environment, Zone};
 
-/// An environment's objects, but for the hook copies, which are made after overlays.
+/// An environment's objects, but for the hook copies and the waits for claims, which are made after
+/// overlays.
 pub fn environment<'a>(zone: &Zone, environment: &'a Environment) -> Unit<'a> {
     let folder = environment_folder(zone, environment);
     let mut unit = Unit::new(Scope::Environment(environment), folder);

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use indoc::indoc;
 use serde_json::{Value, json};
 
-use super::{argo, console, manifest};
+use super::{argo, console, manifest, namespace};
 use crate::compile::layout::{self, File, Folder, Part};
 use crate::compile::object::Object;
 use crate::compile::parameters::{ArgoCdPlace, Marker};
@@ -34,13 +34,7 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit<'static> {
         Content::HelmValues(zone.argocd.chart.values.clone()),
     );
 
-    let namespace = &zone.argocd.namespace;
-    let body = manifest::new(kinds::NAMESPACE, namespace, manifest::NO_NAMESPACE);
-    unit.objects.push(Object::new(
-        File::ArgoCdNamespace.path(),
-        body,
-        &namespace.span,
-    ));
+    unit.objects.push(argocd_namespace(zone));
 
     let manifests = [
         (File::Root, root_project(zone)),
@@ -75,6 +69,16 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit<'static> {
         }
     }
     unit
+}
+
+fn argocd_namespace(zone: &Zone) -> Object {
+    let name = &zone.argocd.namespace;
+    let version = format!("v{}", zone.argocd_cluster().kubernetes.short());
+    let labels = namespace::pod_security_labels(zone.argocd.pod_security, &version);
+
+    let mut body = manifest::new(kinds::NAMESPACE, name, manifest::NO_NAMESPACE);
+    body["metadata"]["labels"] = json!(labels);
+    Object::new(File::ArgoCdNamespace.path(), body, &name.span)
 }
 
 fn marker(zone: &Zone) -> Marker {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{GivenValue, Policy, Secret, Vars};
-use crate::kube::{Labels, Level, Quantity};
+use crate::kube::{Labels, Level, ObjectId, Quantity};
 use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
 use crate::text::{Span, Spanned, Text};
@@ -126,15 +126,23 @@ pub struct Migration {
     pub env_from: Vec<String>,
     /// The Secrets that must exist before it starts, sorted.
     pub wait_for: Vec<String>,
-    /// The kubectl image that waits for them.
+    /// The claims that must be ready before it starts.
+    pub awaited_claims: Vec<AwaitedClaim>,
+    /// The kubectl image that waits for both.
     pub wait_image: String,
     /// Every image that the Job runs.
     pub images: Vec<MirroredImage>,
     pub deadline_seconds: u32,
     pub size: Size,
-    /// Lets the pod ask the API server for the Secrets that it waits for. The policy's selector
-    /// also gives the pod its labels.
+    /// Lets the pod ask the API server for what it waits for. The policy's selector also gives the
+    /// pod its labels.
     pub policy: Policy,
+}
+
+pub struct AwaitedClaim {
+    pub id: ObjectId,
+    /// What makes it ready, as `kubectl wait --for` takes it.
+    pub condition: String,
 }
 
 impl Environment {

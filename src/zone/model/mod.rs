@@ -11,12 +11,13 @@ mod vars;
 pub use addon::{Addon, AddonResource, Chart, GivenValue, Mesh, Release};
 pub use cluster::{Cluster, IN_CLUSTER};
 pub use environment::{
-    Amount, App, AppSource, Environment, Migration, MirroredImage, Resource, Size,
+    Amount, App, AppSource, AwaitedClaim, Environment, Migration, MirroredImage, Resource, Size,
 };
 pub use network::{Peer, Policy, Profile, Rule};
 pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
 pub use vars::Vars;
 
+use crate::kube::Level;
 use crate::text::finding::Waiver;
 use crate::text::{Result, Text, error};
 
@@ -52,6 +53,7 @@ pub struct ArgoCd {
     pub namespace: Text,
     /// An index into the zone's clusters.
     pub cluster: usize,
+    pub pod_security: Level,
     pub domain: Option<String>,
     pub oidc: Option<Oidc>,
     pub chart: Chart,

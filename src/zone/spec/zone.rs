@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Cluster, Origin, Project, Secret, Settings};
+use crate::kube::Level;
 use crate::text::yaml::{Map, Node, record};
 use crate::text::{Spanned, Text};
 
@@ -54,6 +55,8 @@ record! {
         namespace: Option<Text>,
         /// The cluster that it runs on; needed where there are several.
         cluster: Option<Text>,
+        /// The Pod Security level of its namespace. Default: `restricted`.
+        pod_security: Option<Level>,
         /// The host name of its web interface.
         domain: Option<Text>,
         /// Publishes the web interface at `domain`: with a Route on OpenShift, with an Ingress

@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use super::readiness;
 use crate::kube::annotations::{HELM_WEIGHT, SYNC_OPTIONS, SYNC_WAVE};
 use crate::kube::{Manifest, kinds};
 use crate::text::{Finding, Findings, Spanned, code};
@@ -15,7 +16,8 @@ code! {
         severity: Error,
         waivable: false,
         finds: "A manifest under `preSync.claims` is cluster-scoped, is a network policy, a quota \
-                or a LimitRange, or has annotations that would apply it too early or recreate it.",
+                or a LimitRange, has annotations that would apply it too early or recreate it, or has a \
+                `zonegen/wait-for` that cannot be used.",
         why: "Claims are applied with more rights than the app has, so this one could weaken the \
               namespace's isolation or lose data.",
         example: "
@@ -82,6 +84,11 @@ fn check_annotations(claim: &Value) -> Result<(), Finding> {
         return Err(INVALID_CLAIM
             .finding("these sync options would delete the claim to change it")
             .hint("remove `Force` and `Replace`"));
+    }
+
+    if let Some(fault) = readiness::fault_of_annotation(claim) {
+        let hint = "correct the annotation, or remove it";
+        return Err(INVALID_CLAIM.finding(fault).hint(hint));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::Declared;
+use super::{Declared, readiness};
 use crate::kube::Labels;
 use crate::kube::names::is_data_key;
 use crate::text::yaml::Either;
@@ -62,13 +62,15 @@ pub(super) fn resolve(
     let env = variables(scope, &layers, findings);
     let env_from = layers.nearest_list(|level| &level.env_from);
     let wait_for = secrets_to_wait_for(listed_secrets, &layers, findings);
+    let claims = app.layers.nearest_list(|level| &level.pre_sync.claims);
+    let awaited_claims = readiness::awaited_claims(claims, scope.cluster, findings);
     let deadline_seconds = deadline_seconds(&layers, findings);
 
     let mirrors = &scope.context.mirrors;
     let kubectl = kubectl_image(scope.cluster);
     let mut images = vec![mirrors.mirrored_image(image)];
     let mut policy = empty_policy(app.name, selector, span);
-    if !wait_for.is_empty() {
+    if !wait_for.is_empty() || !awaited_claims.is_empty() {
         images.push(mirrors.mirrored_image(&kubectl));
         if let Some(rule) = network::api_server_rule(scope.cluster, span, findings) {
             policy.rules.push(rule);
@@ -83,6 +85,7 @@ pub(super) fn resolve(
         env,
         env_from: env_from.iter().map(|name| name.value.clone()).collect(),
         wait_for,
+        awaited_claims,
         wait_image: mirrors.image(&kubectl),
         images,
         deadline_seconds,

@@ -2,6 +2,7 @@
 
 mod claims;
 mod migration;
+mod readiness;
 mod source;
 mod source_levels;
 

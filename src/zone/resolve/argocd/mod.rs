@@ -8,6 +8,7 @@ use super::addon::helm_values;
 use super::addon::inputs::Inputs;
 use super::addon::render::{Installation, Request};
 use super::{Context, cluster, names, values};
+use crate::kube::Level;
 use crate::text::{Findings, Text, code};
 use crate::zone::catalog::Lock;
 use crate::zone::model::{ArgoCd, Cluster, Oidc};
@@ -58,6 +59,7 @@ pub fn resolve(
     ArgoCd {
         namespace: context.argocd_namespace.clone(),
         cluster: host.index,
+        pod_security: spec.pod_security.unwrap_or(Level::Restricted),
         domain: spec.domain.as_ref().map(|domain| domain.value.clone()),
         oidc,
         chart,

@@ -1,0 +1,131 @@
+//! How a migration knows that its app's claims are ready.
+//!
+//! Nothing else waits for a claim, so that a sick one holds up no other app.
+
+use serde_json::Value;
+
+use crate::kube::{Manifest, kinds};
+use crate::text::{Findings, Spanned, code};
+use crate::zone::model::{AwaitedClaim, Cluster};
+
+code! {
+    CLAIM_NOT_AWAITED {
+        name: "claim-not-awaited",
+        severity: Warning,
+        waivable: true,
+        finds: "A migration cannot wait for one of its app's claims: zonegen does not know when \
+                that kind is ready, or the cluster has no `apiServer`.",
+        why: "The migration may start before its database is there, and fail.",
+        example: "
+            # zone.yaml
+            projects:
+              shop:
+                apps:
+                  api:
+                    preSync:
+                      claims: [{ apiVersion: example.com/v1, kind: Db, metadata: { name: orders } }]
+                      migration: { image: api:1.0 }
+        ",
+        fix: "Annotate the claim with `zonegen/wait-for` and what `kubectl wait --for` takes, such \
+              as `condition=Ready`, or with `nothing`. Set the cluster's `apiServer`.",
+    }
+}
+
+/// On a claim: what makes it ready.
+const WAIT_FOR: &str = "zonegen/wait-for";
+const NOTHING: &str = "nothing";
+
+/// Each kind's API group and name, and what makes it ready. An empty name is any other kind of the
+/// group.
+const KNOWN: [(&str, &str, &str); 10] = [
+    ("apps", "Deployment", "condition=Available"),
+    ("apps", "StatefulSet", "jsonpath={.status.readyReplicas}"),
+    ("batch", "Job", "condition=Complete"),
+    ("cert-manager.io", "Certificate", "condition=Ready"),
+    ("external-secrets.io", "ExternalSecret", "condition=Ready"),
+    (
+        "minio.min.io",
+        "Tenant",
+        "jsonpath={.status.currentState}=Initialized",
+    ),
+    ("postgresql.cnpg.io", "Cluster", "condition=Ready"),
+    (
+        "postgresql.cnpg.io",
+        "Database",
+        "jsonpath={.status.applied}=true",
+    ),
+    ("postgresql.cnpg.io", "", NOTHING),
+    // These make Secrets, and a migration waits for those that it reads.
+    ("secrets.hashicorp.com", "", NOTHING),
+];
+
+pub fn awaited_claims(
+    claims: &[Spanned<Value>],
+    cluster: &Cluster,
+    findings: &mut Findings,
+) -> Vec<AwaitedClaim> {
+    let mut awaited = Vec::new();
+    for claim in claims {
+        let (obstacle, hint) = match condition(claim) {
+            Some(NOTHING) => continue,
+            None => (
+                "zonegen does not know when it is ready",
+                format!("annotate it with `{WAIT_FOR}: condition=Ready`, or with `{NOTHING}`"),
+            ),
+            Some(_) if cluster.profile.api_server.is_empty() => (
+                "the API server's address is unknown",
+                format!("set `apiServer` on cluster `{}`", cluster.name),
+            ),
+            Some(condition) => {
+                awaited.push(AwaitedClaim {
+                    id: claim.id(),
+                    condition: condition.to_owned(),
+                });
+                continue;
+            }
+        };
+
+        let message = format!(
+            "the migration cannot wait for {}: {obstacle}",
+            claim.title()
+        );
+        findings.push(
+            CLAIM_NOT_AWAITED
+                .finding(message)
+                .at(&claim.span)
+                .hint(hint),
+        );
+    }
+    awaited
+}
+
+/// Says what is wrong with the claim's annotation, if anything is.
+pub fn fault_of_annotation(claim: &Value) -> Option<String> {
+    let given = claim.annotation(WAIT_FOR);
+    if matches!(given, "" | NOTHING) {
+        return None;
+    }
+    if !given.starts_with("condition=") && !given.starts_with("jsonpath={") {
+        return Some(format!(
+            "`{WAIT_FOR}` must be `condition=NAME`, `jsonpath={{PATH}}=VALUE` or `{NOTHING}`"
+        ));
+    }
+    // The right to read a claim is given by API group and name, and would cover a Secret too.
+    if claim.group().is_empty() {
+        return Some(format!("a migration cannot wait for a {}", claim.kind()));
+    }
+    None
+}
+
+fn condition(claim: &Value) -> Option<&str> {
+    let given = claim.annotation(WAIT_FOR);
+    if !given.is_empty() {
+        return Some(given);
+    }
+    for (group, kind, condition) in KNOWN {
+        if claim.group() == group && (kind.is_empty() || claim.kind() == kind) {
+            return Some(condition);
+        }
+    }
+    kinds::is_built_in(claim).then_some(NOTHING)
+}
