@@ -8,7 +8,7 @@ use crate::review::mirrors;
 use crate::text::yaml::{Map, emit_inline};
 use crate::text::{Result, error};
 use crate::zone::catalog::{self, Catalog, Declaration, Lock};
-use crate::zone::model::Zone;
+use crate::zone::model::{Console, Zone};
 
 /// List the add-ons, update their versions, or export their catalogue
 #[derive(clap::Args)]
@@ -152,7 +152,12 @@ fn mirror_table(zone: &Zone) -> String {
         let kind = artifact.kind.to_string();
         rows.push([kind, artifact.upstream, artifact.taken_from]);
     }
-    output::table(&rows)
+
+    let mut page = output::table(&rows);
+    if zone.console.is_some() {
+        page += &format!("\nFor an air gap: {}.\n", Console::MIRROR_ADVICE);
+    }
+    page
 }
 
 fn addon_page(catalog: &Catalog, name: &str) -> Result<String> {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::kube::Image;
 use crate::zone::catalog;
-use crate::zone::model::{AppSource, Chart, Zone};
+use crate::zone::model::{AppSource, Chart, Console, Zone};
 
 /// Something that Argo CD or a node fetches.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +31,14 @@ pub fn artifacts(zone: &Zone) -> BTreeSet<Artifact> {
         for (upstream, pulled) in &addon.release.images {
             artifacts.insert(Artifact::image(upstream, pulled));
         }
+    }
+
+    if let Some(console) = &zone.console {
+        artifacts.insert(Artifact {
+            kind: ArtifactKind::Git,
+            upstream: Console::UPSTREAM_CHARTS.to_owned(),
+            taken_from: console.charts.clone(),
+        });
     }
 
     for environment in &zone.environments {

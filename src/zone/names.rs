@@ -17,6 +17,8 @@ pub const CONSOLE_VAULT: &str = "dso-vault";
 /// The git credential that `bootstrap` applies. It is in no repository, so no sync can cut
 /// Argo CD off from git.
 pub const BOOTSTRAP_CREDENTIAL: &str = "zonegen-bootstrap";
+/// The same for the chart of the SOPS operator.
+pub const BOOTSTRAP_CHART_CREDENTIAL: &str = "zonegen-bootstrap-sops";
 
 // Labels of generated objects.
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";

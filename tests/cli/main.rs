@@ -37,6 +37,7 @@ mod overlay_templates;
 mod overrides;
 mod plaintext;
 mod presync;
+mod private_sources;
 mod project_files;
 mod reach;
 mod schema;

@@ -78,11 +78,10 @@ fn a_directory_says_so_in_a_way_that_argo_cd_keeps() {
 fn a_chart_that_argo_cd_cannot_fetch_is_refused() {
     for (old, new, advice) in [
         ("1.2.3", "main", "`1.x`"),
-        ("https://", "oci://", "as `charts.example.com`"),
         (
             "https://charts.example.com",
             "192.0.2.5:5000/charts",
-            "oci://192.0.2.5:5000/charts/api",
+            "oci://192.0.2.5:5000/charts",
         ),
     ] {
         let chart = CHART.replace(old, new);

@@ -99,6 +99,37 @@ fn argo_cd_gets_the_credential_of_the_target() {
 }
 
 #[test]
+fn argo_cd_gets_the_credential_of_the_operators_chart() {
+    for (mirror, url, kind) in [
+        ("https://near.test/c", "https://near.test/c", "helm"),
+        (
+            "oci://near.test/c",
+            "oci://near.test/c/sops-secrets-operator",
+            "oci",
+        ),
+    ] {
+        let sandbox = initialised();
+        let credential = format!("near: {{url: '{mirror}', token: {{generate: 16}}}}");
+        sandbox.edit(
+            "  credentials:\n",
+            &format!("  credentials:\n    {credential}\n"),
+        );
+        let upstream = "https://isindir.github.io/sops-secrets-operator";
+        sandbox.edit(
+            "admins:",
+            &format!("mirrors: {{'{upstream}': '{mirror}'}}\nadmins:"),
+        );
+        sandbox.run(&["build"]).ok();
+
+        let manifests = documents(&sandbox.run(&["bootstrap"]).ok().stdout);
+        let secret = find(&manifests, "Secret", "zonegen-bootstrap-sops");
+        assert_eq!(secret_value(secret, "url"), url);
+        assert_eq!(secret_value(secret, "type"), kind);
+        assert_eq!(secret_value(secret, "password").len(), 16);
+    }
+}
+
+#[test]
 fn it_needs_the_clusters_own_key() {
     let sandbox = Sandbox::acme();
     sandbox

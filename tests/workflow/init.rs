@@ -187,3 +187,51 @@ fn argocd_gets_its_client_secret_by_reference() {
     let client_secret = sandbox.run(&["secret", "get", "argocd/oidc"]).ok().stdout;
     assert_eq!(client_secret, "s3cret-of-the-client");
 }
+
+#[test]
+fn a_zone_with_the_console_gets_the_vault_operator() {
+    let sandbox = Sandbox::empty();
+    let repo = "https://git.example.com/acme.git";
+    let vault = "--vault-address=https://vault.example.com";
+    sandbox
+        .run(&["init", "acme", "--repo", repo, "--console", vault])
+        .ok();
+
+    sandbox.run(&["build"]).ok().never_says("warning");
+    let values = &sandbox.built("platform/main/vso/helm/vault-secrets-operator-values.yaml")[0];
+    assert_eq!(
+        values["defaultVaultConnection"]["address"],
+        "https://vault.example.com"
+    );
+}
+
+#[test]
+fn a_private_forge_is_known_by_what_ssh_keyscan_printed() {
+    let sandbox = Sandbox::empty();
+    let scanned = "# forge.test:22 SSH-2.0\r\nforge.test ssh-ed25519 AAAAC3NzaC1lZDI1NTE5\r\n";
+    sandbox.write("../keys", scanned);
+    let repo = "git@forge.test:acme.git";
+    sandbox
+        .run(&[
+            "init",
+            "acme",
+            "--repo",
+            repo,
+            "--git-known-hosts-file",
+            "../keys",
+        ])
+        .ok();
+
+    sandbox.run(&["check"]).ok().never_says("warning");
+}
+
+#[test]
+fn a_private_key_is_not_taken_for_a_certificate() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("../ca", "-----BEGIN PRIVATE KEY-----\nhunter2\n");
+    let repo = "https://forge.test/acme.git";
+    sandbox
+        .run(&["init", "acme", "--repo", repo, "--git-ca-file", "../ca"])
+        .fails(&["holds a private key"])
+        .never_says("hunter2");
+}

@@ -1,7 +1,8 @@
 //! Asks the questions of `init`. A flag gives each question's default, so a script answers with
 //! flags.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 
 use secrecy::ExposeSecret;
 
@@ -58,6 +59,12 @@ impl Interview {
         Ok(answer.starts_with('y'))
     }
 
+    pub fn path(&self, question: &str, default: Option<&Path>) -> Result<Option<PathBuf>> {
+        let default = default.map(|path| path.display().to_string());
+        let answer = self.text(question, default.as_deref())?;
+        Ok(answer.as_deref().map(expand_tilde))
+    }
+
     /// The secret in `file`, or else one that is typed without being shown.
     pub fn secret(&self, question: &str, file: Option<&Path>) -> Result<Option<Bytes>> {
         if let Some(file) = file {
@@ -72,6 +79,15 @@ impl Interview {
             return Ok(None);
         }
         Ok(Some(typed))
+    }
+}
+
+/// Replaces a leading `~/` with the home folder, since no shell has expanded a path that was typed
+/// as an answer.
+fn expand_tilde(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), env::home_dir()) {
+        (Some(below_home), Some(home)) => home.join(below_home),
+        _ => PathBuf::from(path),
     }
 }
 

@@ -3,8 +3,7 @@
 mod interview;
 mod platform;
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indoc::formatdoc;
 
@@ -13,7 +12,7 @@ pub use platform::PlatformFlags;
 use self::interview::Interview;
 use super::{input, output};
 use crate::kube::{Version, names};
-use crate::repo::new_zone::{self, ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform};
+use crate::repo::new_zone::{self, ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform, Vault};
 use crate::repo::own_keys::Key;
 use crate::repo::workspace::Workspace;
 use crate::text::{GitServer, Result, error};
@@ -55,6 +54,12 @@ pub struct Args {
     /// A file with the SSH private key with which Argo CD reads git
     #[arg(long, value_name = "FILE", conflicts_with = "git_password_file")]
     git_ssh_key_file: Option<PathBuf>,
+    /// A file with the git server's SSH host keys, as `ssh-keyscan HOST` prints them
+    #[arg(long, value_name = "FILE")]
+    git_known_hosts_file: Option<PathBuf>,
+    /// A file with the PEM certificate of the private CA that vouches for the git server
+    #[arg(long, value_name = "FILE")]
+    git_ca_file: Option<PathBuf>,
     /// The URL of the Keycloak realm
     #[arg(long, value_name = "URL", requires_all = ["domain", "oidc_secret_file"])]
     oidc_issuer: Option<String>,
@@ -64,6 +69,9 @@ pub struct Args {
     /// The Cloud Pi Native console writes to the same repository
     #[arg(long)]
     console: bool,
+    /// The URL of the console's Vault
+    #[arg(long, value_name = "URL", requires = "console")]
+    vault_address: Option<String>,
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
@@ -87,6 +95,13 @@ fn ask_for_draft(interview: &Interview, args: &Args) -> Result<Draft> {
         interview.valid_text("Name of the cluster", &args.cluster, names::is_dns_label)?;
     let platform = ask_platform(interview, args)?;
     let has_console = ask_console(interview, args, &repo)?;
+    let vault = if has_console {
+        let question = "URL of the console's Vault";
+        let address = interview.text(question, args.vault_address.as_deref())?;
+        Some(Vault { address })
+    } else {
+        None
+    };
     let cluster_key = Key::cluster(&args.zone, &cluster, None)?;
     let admin_key = Key::admin()?;
 
@@ -101,6 +116,7 @@ fn ask_for_draft(interview: &Interview, args: &Args) -> Result<Draft> {
     if let Some(login) = ask_git_login(interview, args, server.uses_ssh)? {
         argocd.add_git_login("git", server.prefix, login);
     }
+    ask_trust(interview, args, &server, &mut argocd)?;
     let question = "Host name at which to publish Argo CD";
     if let Some(domain) = interview.text(question, args.domain.as_deref())? {
         argocd.domain = Some(domain);
@@ -113,6 +129,7 @@ fn ask_for_draft(interview: &Interview, args: &Args) -> Result<Draft> {
         name: args.zone.clone(),
         repo,
         has_console,
+        vault,
         argocd,
         platform,
         admin_key,
@@ -194,15 +211,13 @@ fn ask_password(interview: &Interview, args: &Args) -> Result<Option<GitLogin>> 
 
 fn ask_ssh_key(interview: &Interview, args: &Args) -> Result<Option<GitLogin>> {
     let question = "File of the SSH key with which Argo CD reads git";
-    let default = args.git_ssh_key_file.as_ref();
-    let default = default.map(|path| path.display().to_string());
-    let Some(path) = interview.text(question, default.as_deref())? else {
+    let Some(path) = interview.path(question, args.git_ssh_key_file.as_deref())? else {
         return Ok(None);
     };
 
-    let key = input::source(&expand_tilde(&path))?;
+    let key = input::source(&path)?;
     if !key.text().contains("PRIVATE KEY-----") {
-        let not_private = error(format!("{path} is not a private key"));
+        let not_private = error(format!("{} is not a private key", path.display()));
         return Err(not_private
             .hint("give the private key's file, which does not end in .pub")
             .into());
@@ -212,13 +227,52 @@ fn ask_ssh_key(interview: &Interview, args: &Args) -> Result<Option<GitLogin>> {
     )))
 }
 
-/// Replaces a leading `~/` with the home folder, since no shell has expanded a path that was typed
-/// as an answer.
-fn expand_tilde(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/"), env::home_dir()) {
-        (Some(below_home), Some(home)) => home.join(below_home),
-        _ => PathBuf::from(path),
+/// Asks for what Argo CD knows a private forge by.
+fn ask_trust(
+    interview: &Interview,
+    args: &Args,
+    server: &GitServer,
+    argocd: &mut ArgoCd,
+) -> Result<()> {
+    let (mut host_keys, mut ca) = (args.git_known_hosts_file.clone(), args.git_ca_file.clone());
+    if server.uses_ssh {
+        let question = "File of the git server's host keys, from ssh-keyscan";
+        host_keys = interview.path(question, host_keys.as_deref())?;
+    } else {
+        let question = "File of its CA's certificate, if the git server's is private";
+        ca = interview.path(question, ca.as_deref())?;
     }
+
+    if let Some(path) = host_keys {
+        let text = read_public(&path, "host key")?;
+        let lines = text.lines().map(str::trim);
+        let keys = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        argocd.known_hosts = keys.map(str::to_owned).collect();
+    }
+    if let Some(path) = ca {
+        let host = server.host.split(':').next().unwrap_or_default();
+        let certificate = read_public(&path, "certificate")?;
+        argocd
+            .certificates
+            .insert(host.to_lowercase(), certificate.into());
+    }
+    Ok(())
+}
+
+/// The text of a file that goes into zone.yaml in clear.
+fn read_public(path: &Path, what: &str) -> Result<String> {
+    let text = input::source(path)?.text().to_owned();
+    let fault = if text.contains("PRIVATE KEY") {
+        "holds a private key"
+    } else if text.trim().is_empty() {
+        "is empty"
+    } else {
+        return Ok(text);
+    };
+    let unfit = error(format!("{} {fault}", path.display()));
+    Err(unfit
+        .hint(format!("give a file with only the {what}"))
+        .into())
 }
 
 fn ask_oidc(interview: &Interview, args: &Args, argocd: &mut ArgoCd) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Gathers the manifests of a bootstrap. Two Secrets are made here, in clear and only in memory.
+//! Gathers the manifests of a bootstrap. The Secrets are made here, in clear and only in memory.
 //! The rest are the compiler's.
 
 use std::path::PathBuf;
@@ -8,6 +8,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::AGE_KEY_SECRET;
+use super::repositories::Repository;
 use crate::compile::Compiler;
 use crate::compile::layout::Folder;
 use crate::kube::{Manifest, kinds};
@@ -17,8 +18,8 @@ use crate::repo::secrets::{self, Values};
 use crate::repo::workspace::Workspace;
 use crate::sops::{self, Identities, Recipient};
 use crate::text::{Result, error};
-use crate::zone::model::{Cluster, SECRET_TYPE, Secret, Zone};
-use crate::zone::names::{BOOTSTRAP_CREDENTIAL, CLUSTER_LABEL, ZONE_LABEL};
+use crate::zone::model::{Cluster, SECRET_TYPE, Zone};
+use crate::zone::names::{CLUSTER_LABEL, ZONE_LABEL};
 
 /// The manifests that bootstrap a cluster, in the order in which they must be applied.
 pub fn for_cluster(
@@ -51,8 +52,13 @@ pub fn for_cluster(
     }
 
     if zone.runs_argocd(cluster) {
-        if let Some(declared) = credential_for_target(zone) {
-            manifests.push(repository_secret(workspace, zone, declared, &identities)?);
+        for repository in Repository::needed_first(zone) {
+            if let Some(values) = repository.login(workspace, zone, &identities)? {
+                let name = repository.secret_name;
+                let mut secret = secret_manifest(name, &zone.argocd.namespace, &values);
+                secret["metadata"]["labels"] = json!({SECRET_TYPE: "repository"});
+                manifests.push(secret);
+            }
         }
         for object in units.iter().flat_map(|unit| unit.below(Folder::Bootstrap)) {
             manifests.push(object.body.clone());
@@ -120,53 +126,6 @@ fn operator_keys(cluster: &Cluster, identities: &Identities) -> Result<Values> {
     let mut values = Values::new();
     values.insert("keys.txt".to_owned(), key_file.into_bytes().into());
     Ok(values)
-}
-
-/// The credential that Argo CD would choose for the target: the one with the longest URL that the
-/// target's URL starts with.
-fn credential_for_target(zone: &Zone) -> Option<&Secret> {
-    let (credential, _) = zone
-        .argocd
-        .secrets
-        .iter()
-        .filter_map(|secret| Some((secret, credential_url(secret)?)))
-        .filter(|(_, url)| zone.target.repo.starts_with(url))
-        .max_by_key(|(_, url)| url.len())?;
-    Some(credential)
-}
-
-/// The URL prefix that a `repo-creds` secret applies to. `None` for any other secret.
-fn credential_url(secret: &Secret) -> Option<&str> {
-    if secret.labels.get(SECRET_TYPE)? != "repo-creds" {
-        return None;
-    }
-    let (_, url) = secret.clear_values().find(|(key, _)| *key == "url")?;
-    Some(url)
-}
-
-/// Decrypts a declared credential, and makes from it a `repository` Secret for the target alone.
-fn repository_secret(
-    workspace: &Workspace,
-    zone: &Zone,
-    credential: &Secret,
-    identities: &Identities,
-) -> Result<Value> {
-    let reference = &credential.reference;
-    let Some(file) = secrets::read(workspace, &zone.name, reference)? else {
-        let hint = format!("run `zonegen secret set {reference}`");
-        let unsealed = error(format!("{reference} is not sealed yet"));
-        return Err(unsealed.hint(hint).into());
-    };
-
-    let mut values = secrets::open(&file, identities)?;
-    let overrides = [("url", zone.target.repo.as_str()), ("type", "git")];
-    for (key, text) in credential.clear_values().chain(overrides) {
-        values.insert(key.to_owned(), text.as_bytes().to_vec().into());
-    }
-
-    let mut manifest = secret_manifest(BOOTSTRAP_CREDENTIAL, &zone.argocd.namespace, &values);
-    manifest["metadata"]["labels"] = json!({SECRET_TYPE: "repository"});
-    Ok(manifest)
 }
 
 fn secret_manifest(name: &str, namespace: &str, values: &Values) -> Value {

@@ -1,8 +1,9 @@
 //! Gives a cluster what cannot come from git: the SOPS operator's key and, where Argo CD runs,
-//! Argo CD itself, its credential for the target, and the root Application.
+//! Argo CD itself, its first credentials, and the root Application.
 
 mod guards;
 mod manifests;
+mod repositories;
 
 use std::path::PathBuf;
 

@@ -105,8 +105,7 @@ fn app_sync_policy(app: &App) -> Value {
 /// The app's own chart or folder, as an Application's source. The block `helm`, `kustomize` or
 /// `directory` gives its type, which Argo CD would otherwise guess from the folder's files.
 fn tenant_source(source: &AppSource) -> Value {
-    let mut body = json!({"repoURL": source.repo.value, "targetRevision": source.revision.value});
-    body[location_field(source)] = source.location.as_str().into();
+    let mut body = source.locate().to_source(&source.revision);
 
     if let Some(release) = &source.release {
         body["helm"]["releaseName"] = release.as_str().into();
@@ -134,15 +133,11 @@ fn tenant_source(source: &AppSource) -> Value {
     body
 }
 
-fn location_field(source: &AppSource) -> &'static str {
-    if source.is_chart { "chart" } else { "path" }
-}
-
 fn record_source_causes(application: &mut Object, source: &AppSource) {
     application.record_cause("/spec/sources/0/repoURL", &source.repo.span);
     application.record_cause("/spec/sources/0/targetRevision", &source.revision.span);
     application.record_cause(
-        format!("/spec/sources/0/{}", location_field(source)),
+        format!("/spec/sources/0/{}", source.locate().field()),
         &source.location.span,
     );
     if let Some(release) = &source.release {

@@ -150,13 +150,9 @@ fn chart_source(zone: &Zone, cluster: &Cluster, addon: &Addon, chart: &Chart) ->
         layout::platform_folder(&cluster.name),
         values_file(addon, chart).path(),
     );
-    let location_field = if chart.in_git { "path" } else { "chart" };
-    json!({
-        "repoURL": chart.repo,
-        "targetRevision": chart.version,
-        location_field: chart.name,
-        "helm": {"releaseName": chart.release, "valueFiles": [values]},
-    })
+    let mut source = chart.locate().to_source(&chart.version);
+    source["helm"] = json!({"releaseName": chart.release, "valueFiles": [values]});
+    source
 }
 
 /// The Helm values of a scope, each with its release's name. They are given as objects so that

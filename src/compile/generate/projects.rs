@@ -1,7 +1,7 @@
 //! An environment's two AppProjects: one that bounds the tenant's apps, and one for the
 //! Application that sets up the namespace. They are the first wave of the environment's `argocd/`.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use super::{applications, argo, migration};
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object};
 use crate::kube::{Kind, kinds};
-use crate::text::Text;
+use crate::text::{Span, Text};
 use crate::zone::model::{Environment, Zone};
 
 const WAVE: i32 = 0;
@@ -41,7 +41,7 @@ fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
         argo::environment_object(zone, environment, kinds::APP_PROJECT, &environment.id, WAVE);
     body["spec"] = json!({
         "description": description,
-        "sourceRepos": repos,
+        "sourceRepos": Vec::from_iter(repos.keys()),
         "destinations": [destination(zone, environment)],
         "namespaceResourceBlacklist": argo::kind_list(&forbidden_kinds(environment)),
     });
@@ -51,26 +51,28 @@ fn tenant_project(zone: &Zone, environment: &Environment) -> Object {
         "/spec/namespaceResourceBlacklist",
         Cause::Default("the kinds that tenants may not ship"),
     );
-    for (index, repo) in repos.iter().enumerate() {
-        let written = environment
-            .apps
-            .iter()
-            .map(|app| &app.source.repo)
-            .find(|written| written.value == *repo)
-            .unwrap_or(&zone.target.repo);
-        project.record_cause(format!("/spec/sourceRepos/{index}"), &written.span);
+    for (index, span) in repos.into_values().enumerate() {
+        project.record_cause(format!("/spec/sourceRepos/{index}"), span);
     }
     add_roles(&mut project, environment);
     project
 }
 
-fn source_repos<'a>(zone: &'a Zone, environment: &'a Environment) -> BTreeSet<&'a str> {
-    let mut repos = BTreeSet::new();
-    for app in &environment.apps {
-        repos.insert(app.source.repo.as_str());
-        if applications::has_hooks(environment, app) {
-            repos.insert(&zone.target.repo);
+/// Each URL, with the first line of the spec that needs it.
+fn source_repos<'a>(zone: &'a Zone, environment: &'a Environment) -> BTreeMap<String, &'a Span> {
+    let mut repos = BTreeMap::new();
+    for source in environment.apps.iter().map(|app| &app.source) {
+        let own = source.locate().repo_url();
+        repos.entry(own).or_insert(&source.repo.span);
+        for repo in &source.dependency_repos {
+            repos.entry(repo.to_string()).or_insert(&repo.span);
         }
+    }
+
+    let mut apps = environment.apps.iter();
+    if apps.any(|app| applications::has_hooks(environment, app)) {
+        let target = &zone.target.repo;
+        repos.entry(target.to_string()).or_insert(&target.span);
     }
     repos
 }

@@ -150,6 +150,9 @@ fn platform_project(zone: &Zone, units: &[Unit]) -> Value {
         for source in unit.addons().flat_map(|addon| &addon.sources) {
             repos.insert(source["repoURL"].text());
         }
+        for addon in &cluster.addons {
+            repos.extend(addon.dependency_repos.iter().map(|repo| repo.as_str()));
+        }
         for namespace in platform_namespaces(cluster, unit) {
             destinations.push(argo::allowed_destination(&cluster.server, namespace));
         }

@@ -18,6 +18,8 @@ pub struct Draft {
     /// The git repository that Argo CD watches.
     pub repo: String,
     pub has_console: bool,
+    /// The Vault Secrets Operator, if Argo CD's cluster is to get it.
+    pub vault: Option<Vault>,
     pub argocd: ArgoCd,
     /// What each of the clusters runs.
     pub platform: Platform,
@@ -32,6 +34,10 @@ pub struct Draft {
 pub enum DraftedBy {
     Init,
     Import,
+}
+
+pub struct Vault {
+    pub address: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -49,6 +55,10 @@ pub struct Platform {
 pub struct ArgoCd {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known_hosts: Vec<String>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub certificates: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -9,4 +9,4 @@ pub mod import;
 mod zone_file;
 
 pub use create::create;
-pub use draft::{ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform};
+pub use draft::{ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform, Vault};

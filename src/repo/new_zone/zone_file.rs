@@ -79,6 +79,12 @@ fn clusters(draft: &Draft) -> Value {
 
     clusters[argocd_cluster]["recipients"] = json!([draft.cluster_key.recipient]);
     clusters[argocd_cluster]["addons"] = json!({"sops": {}});
+    if let Some(vault) = &draft.vault {
+        clusters[argocd_cluster]["addons"]["vso"] = match &vault.address {
+            Some(address) => json!({"options": {"address": address}}),
+            None => json!({}),
+        };
+    }
     clusters
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Policy, Secret};
+use super::{Location, Policy, Secret};
 use crate::kube::{Labels, Level};
 use crate::text::{Span, Text};
 
@@ -22,6 +22,8 @@ pub struct Addon {
     pub secrets: Vec<Secret>,
     /// Argo CD's `ignoreDifferences`, for fields that controllers rewrite.
     pub ignore_differences: Vec<Value>,
+    /// What cpin-project must allow, so that Argo CD fetches its chart's dependencies.
+    pub dependency_repos: Vec<Text>,
     /// Namespaces beside its own that its charts write to.
     pub other_namespaces: Vec<String>,
     /// The network policies that every environment of the cluster gets for this add-on.
@@ -79,4 +81,14 @@ pub struct Chart {
     pub values: Value,
     /// Where the spec sets values. If two have the same pointer, the later one counts.
     pub given_values: Vec<GivenValue>,
+}
+
+impl Chart {
+    pub fn locate(&self) -> Location<'_> {
+        Location {
+            repo: &self.repo,
+            name: &self.name,
+            is_chart: !self.in_git,
+        }
+    }
 }

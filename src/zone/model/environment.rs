@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{GivenValue, Policy, Secret, Vars};
+use super::{GivenValue, Location, Policy, Secret, Vars};
 use crate::kube::{Labels, Level, ObjectId, Quantity};
 use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
@@ -114,6 +114,8 @@ pub struct AppSource {
     /// Where the spec sets values. If two have the same pointer, the later one counts.
     pub given_values: Vec<GivenValue>,
     pub recurse: bool,
+    /// What the AppProject must allow, so that Argo CD fetches the chart's dependencies.
+    pub dependency_repos: Vec<Text>,
 }
 
 /// A Job that runs before each sync of an app.
@@ -174,6 +176,16 @@ impl Environment {
 impl App {
     pub fn selector(&self) -> &Labels {
         &self.policy.selector
+    }
+}
+
+impl AppSource {
+    pub fn locate(&self) -> Location<'_> {
+        Location {
+            repo: &self.repo,
+            name: &self.location,
+            is_chart: self.is_chart,
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 mod addon;
 mod cluster;
 mod environment;
+mod location;
 mod network;
 mod secret;
 mod vars;
@@ -13,6 +14,7 @@ pub use cluster::{Cluster, IN_CLUSTER};
 pub use environment::{
     Amount, App, AppSource, AwaitedClaim, Environment, Migration, MirroredImage, Resource, Size,
 };
+pub use location::Location;
 pub use network::{Peer, Policy, Profile, Rule};
 pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
 pub use vars::Vars;
@@ -76,6 +78,14 @@ pub struct Console {
     /// The git repository of the console's charts, after mirrors.
     pub charts: String,
     pub close_egress: bool,
+}
+
+impl Console {
+    pub const UPSTREAM_CHARTS: &str = "https://github.com/cloud-pi-native/helm-charts.git";
+
+    pub const MIRROR_ADVICE: &str = "in the mirror of the console's charts, replace GitHub's URL in \
+        application-env.yaml and project-env.yaml of charts/dso-env/templates, at each tag that the \
+        console uses";
 }
 
 impl Zone {

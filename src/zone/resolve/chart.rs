@@ -1,15 +1,18 @@
-//! Whether Argo CD can find a chart in a Helm repository or a registry. Apps and add-ons both name
-//! such charts.
+//! Whether Argo CD can find a chart in a Helm repository or a registry, and fetch what it depends
+//! on. Apps and add-ons both name such charts.
 
-use crate::text::{Finding, Findings, Text, code};
+use super::values;
+use crate::text::{Finding, Findings, Span, Text, code};
+use crate::zone::model::Location;
+use crate::zone::spec::{self, CredentialType};
 
 code! {
     UNRESOLVABLE_CHART {
         name: "unresolvable-chart",
         severity: Error,
         waivable: true,
-        finds: "A `chart` has a branch for its version, or its `repo` starts with `oci://` or is \
-                an IP address with a port.",
+        finds: "A `chart` has a branch for its version, or its `repo` is an IP address with a port \
+                and no scheme.",
         why: "Argo CD cannot fetch the chart, so the Application never syncs.",
         example: "
             # zone.yaml
@@ -18,49 +21,114 @@ code! {
                 apps:
                   web: { source: { repo: https://charts.example.com, chart: web, revision: main } }
         ",
-        fix: "Give a version such as `1.2.3` or `1.x`, or use `path` for a chart in git. Name a \
-              registry by its host, with no scheme. For an address, write `repo: \
-              oci://ADDRESS/CHART` with `path: .`, or give Argo CD a repository Secret with \
+        fix: "Give a version such as `1.2.3` or `1.x`, or use `path` for a chart in git. Start a \
+              registry's address with `oci://`, or give Argo CD a repository Secret with \
               `enableOCI` and waive this.",
     }
 }
 
-/// `repo` is the one that Argo CD is given, after mirrors.
-pub fn check_repo(repo: &Text, chart: &str, findings: &mut Findings) {
-    let (message, hint) = if let Some(registry) = repo.strip_prefix("oci://") {
-        (
-            "Argo CD ignores `chart` in a repository that starts with `oci://`",
-            if is_address_with_port(registry) {
-                as_artifact(registry, chart)
-            } else {
-                format!("write the repository as `{registry}`")
-            },
-        )
-    } else if is_address_with_port(repo) {
-        (
-            "Argo CD does not take an address with a port for a registry",
-            as_artifact(repo, chart),
-        )
-    } else {
-        return;
-    };
-    findings.push(refusal(message, repo).hint(hint));
-}
-
-pub fn check_version(version: &Text, findings: &mut Findings) {
-    if !is_version_range(version) && !version.starts_with("sha256:") {
-        let hint = "write one such as `1.2.3` or `1.x`; for a chart in git, use `path` for `chart`";
-        findings.push(refusal("this is not a chart's version", version).hint(hint));
+code! {
+    AMBIGUOUS_CHART_MIRROR {
+        name: "ambiguous-chart-mirror",
+        severity: Warning,
+        waivable: true,
+        finds: "A mirror sends a chart to an `oci://` URL that ends in the chart's name.",
+        why: "Such a URL is taken for the chart's own. If it is that of the folder around the \
+              chart, Argo CD does not find it.",
+        example: "
+            # zone.yaml
+            mirrors: { 'https://kyverno.github.io/kyverno': 'oci://harbor.example.com/kyverno' }
+            clusters: { main: { addons: { kyverno: {} } } }
+        ",
+        fix: "If the chart is inside that folder, add its name to the mirror's URL once more. \
+              Otherwise waive this.",
     }
 }
 
-fn refusal(message: &str, culprit: &Text) -> Finding {
-    UNRESOLVABLE_CHART.finding(message).at(&culprit.span)
+code! {
+    CREDENTIAL_NOT_FOR_CHARTS {
+        name: "credential-not-for-charts",
+        severity: Warning,
+        waivable: true,
+        finds: "One of a chart's `dependencies` is covered by a credential whose `type` is `git`, \
+                which is the default.",
+        why: "Argo CD lends a dependency only credentials for charts, so a private repository \
+              answers 401.",
+        example: "
+            # zone.yaml
+            argocd:
+              credentials: { nexus: { url: https://nexus.example.com/, token: manual } }
+            projects:
+              shop: { apps: { api: { source: { dependencies: [https://nexus.example.com/c] } } } }
+        ",
+        fix: "Give the credential `type: helm`, or `type: oci` for a registry.",
+    }
 }
 
-fn as_artifact(registry: &str, chart: &str) -> String {
-    let registry = registry.trim_end_matches('/');
-    format!("use a host name, or write `repo: oci://{registry}/{chart}` with `path: .`")
+/// `chart` is where Argo CD is sent, and `upstream` its repository before mirrors.
+pub fn check_repo(chart: Location, upstream: &str, span: &Span, findings: &mut Findings) {
+    let Location { repo, name, .. } = chart;
+    if is_address_with_port(repo) {
+        let message = "Argo CD does not take an address with a port for a registry";
+        let hint = format!("write it as `oci://{repo}`");
+        findings.push(refusal(message, span).hint(hint));
+    }
+    if chart.is_named_by_url() && repo != upstream {
+        findings.push(
+            AMBIGUOUS_CHART_MIRROR
+                .finding(format!("`{repo}` is taken for the chart {name} itself"))
+                .at(span)
+                .hint(format!(
+                    "if the chart is at `{repo}/{name}`, write that in `mirrors`"
+                )),
+        );
+    }
+}
+
+pub fn check_version(chart: Location, version: &Text, findings: &mut Findings) {
+    // Under `oci://`, any tag will do.
+    if !chart.has_oci_scheme() && !is_version_range(version) && !version.starts_with("sha256:") {
+        let hint = "write one such as `1.2.3` or `1.x`; for a chart in git, use `path` for `chart`";
+        findings.push(refusal("this is not a chart's version", &version.span).hint(hint));
+    }
+}
+
+fn refusal(message: &str, span: &Span) -> Finding {
+    UNRESOLVABLE_CHART.finding(message).at(span)
+}
+
+/// The URLs that an AppProject must allow for a chart's `dependencies`. Argo CD lends a credential
+/// only if the credential's own URL is among them.
+pub fn dependency_repos(
+    argocd: &spec::ArgoCd,
+    dependencies: &[Text],
+    findings: &mut Findings,
+) -> Vec<Text> {
+    let mut repos = dependencies.to_vec();
+    for dependency in dependencies {
+        values::check_repo(dependency, findings);
+
+        let all = argocd.credentials.iter().map(|(_, credential)| credential);
+        let (for_charts, for_git): (Vec<_>, Vec<_>) = all
+            .filter(|credential| dependency.starts_with(credential.url.as_str()))
+            .partition(|credential| {
+                credential
+                    .r#type
+                    .is_some_and(|is| is != CredentialType::Git)
+            });
+        repos.extend(for_charts.iter().map(|credential| credential.url.clone()));
+
+        if let ([], Some(credential)) = (&for_charts[..], for_git.first()) {
+            findings.push(
+                CREDENTIAL_NOT_FOR_CHARTS
+                    .finding("Argo CD will fetch this dependency without signing in")
+                    .at(&dependency.span)
+                    .also(&credential.url.span, "this credential is for git")
+                    .hint("give it `type: helm`, or `type: oci` for a registry"),
+            );
+        }
+    }
+    repos
 }
 
 /// Argo CD knows a registry by a URL that parses and has no host. Go reads the `host` of

@@ -12,7 +12,8 @@ use crate::kube::names::MAX_LABEL;
 use crate::text::{Findings, Span, Text, code};
 use crate::zone::model::{Cluster, Environment, Peer, Zone};
 use crate::zone::names::{
-    BOOTSTRAP_CREDENTIAL, CONSOLE_GUARDRAILS, CONSOLE_VAULT, PARENT_PROJECT, PLATFORM_PROJECT,
+    BOOTSTRAP_CHART_CREDENTIAL, BOOTSTRAP_CREDENTIAL, CONSOLE_GUARDRAILS, CONSOLE_VAULT,
+    PARENT_PROJECT, PLATFORM_PROJECT,
 };
 
 code! {
@@ -132,7 +133,12 @@ impl<'a> Register<'a> {
 
         let namespaces = Among::namespaces_of(zone.argocd_cluster());
         self.reserve(namespaces, zone.argocd.namespace.as_str(), "Argo CD");
-        for name in ["argocd-secret", "argocd-redis", BOOTSTRAP_CREDENTIAL] {
+        for name in [
+            "argocd-secret",
+            "argocd-redis",
+            BOOTSTRAP_CREDENTIAL,
+            BOOTSTRAP_CHART_CREDENTIAL,
+        ] {
             self.reserve(Among::Secrets, name, "Argo CD's installation");
         }
         for secret in &zone.argocd.secrets {

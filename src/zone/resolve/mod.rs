@@ -12,6 +12,7 @@ mod argocd;
 mod chart;
 mod cluster;
 mod collisions;
+mod console;
 mod environment;
 mod layers;
 mod mirrors;
@@ -65,7 +66,7 @@ pub fn resolve(
     let argocd_index = argocd::cluster_index(spec, findings);
     let clusters = cluster::resolve_all(&context, argocd_index, findings);
     let argocd = argocd::resolve(&context, &clusters, &clusters[argocd_index], findings);
-    let console = target::console(&context, &target, findings);
+    let console = console::resolve(&context, &target, findings);
 
     settings::check(&spec.settings, findings);
     for (_, cluster) in spec.clusters.iter() {
@@ -86,6 +87,8 @@ pub fn resolve(
     };
     secret::check_clusters_can_decrypt(&context, &zone, findings);
     collisions::check(&zone, findings);
+    argocd::trust::warn_of_unknown_hosts(&zone, findings);
+    console::warn_of_unmet_needs(&zone, findings);
     Ok(zone)
 }
 

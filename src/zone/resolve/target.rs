@@ -1,8 +1,8 @@
-//! The target repository, and the console that may share it.
+//! The target repository.
 
-use super::{Context, values};
+use super::values;
 use crate::text::{Findings, Text, code, is_branch_name};
-use crate::zone::model::{Console, Target};
+use crate::zone::model::Target;
 use crate::zone::spec;
 
 code! {
@@ -24,8 +24,6 @@ code! {
 }
 
 pub const DEFAULT_BRANCH: &str = "main";
-
-const CONSOLE_CHARTS: &str = "https://github.com/cloud-pi-native/helm-charts.git";
 
 pub fn resolve(zone: &spec::Zone, findings: &mut Findings) -> Target {
     let target = &zone.target;
@@ -89,31 +87,4 @@ fn folder(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> String {
 fn has_only_safe_characters(text: &str) -> bool {
     text.bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
-}
-
-pub fn console(context: &Context, target: &Target, findings: &mut Findings) -> Option<Console> {
-    let console = context.spec.console.as_ref()?;
-    for url in console.repo.iter().chain(&console.charts) {
-        values::check_repo(url, findings);
-    }
-
-    let repo = match &console.repo {
-        Some(repo) => repo.clone(),
-        None => console.derive(target.repo.value.clone()),
-    };
-    let revision = if repo.value == target.repo.value {
-        target.branch.clone()
-    } else {
-        "HEAD".to_owned()
-    };
-    let charts = match &console.charts {
-        Some(charts) => charts.as_str(),
-        None => CONSOLE_CHARTS,
-    };
-    Some(Console {
-        repo,
-        revision,
-        charts: context.mirrors.url(charts),
-        close_egress: console.close_egress.unwrap_or(false),
-    })
 }

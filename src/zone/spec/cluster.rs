@@ -144,5 +144,7 @@ record! {
         chart: Option<Text>,
         /// That chart's folder in a git repository.
         path: Option<Text>,
+        /// The private repositories that its Chart.yaml lists under `dependencies`.
+        dependencies: Vec<Text>,
     }
 }

@@ -22,7 +22,7 @@ pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, P
 pub use project::{App, Environment, Location, Migration, Project, SecretKey, Source, SourceType};
 pub use secret::{INVALID_SECRET_ORIGIN, Origin, Secret};
 pub use settings::{Resources, Settings, Waiver};
-pub use zone::{ArgoCd, Credential, Zone};
+pub use zone::{ArgoCd, Credential, CredentialType, Zone};
 
 use crate::text::yaml::{Decode, Definitions};
 

@@ -78,6 +78,8 @@ record! {
         release_name: Option<Text>,
         /// Helm value files, relative to `path`.
         value_files: Option<Spanned<Vec<Text>>>,
+        /// The private repositories that the chart's Chart.yaml lists under `dependencies`.
+        dependencies: Option<Spanned<Vec<Text>>>,
         /// Helm values. Never a secret.
         values: Option<Node>,
         /// Whether a `directory` source includes its subfolders. Default: `false`.

@@ -4,8 +4,17 @@ use std::collections::HashSet;
 
 use super::{Cluster, Origin, Project, Secret, Settings};
 use crate::kube::Level;
-use crate::text::yaml::{Map, Node, record};
+use crate::text::yaml::{Map, Node, choice, record};
 use crate::text::{Spanned, Text};
+
+choice! {
+    /// What a credential signs in to, in Argo CD's words.
+    pub enum CredentialType {
+        Git = "git",
+        Helm = "helm",
+        Oci = "oci",
+    }
+}
 
 record! {
     /// One Argo CD, with its clusters and the projects on them.
@@ -66,8 +75,12 @@ record! {
         oidc: Option<Spanned<Oidc>>,
         /// Groups whose members administer Argo CD.
         admin_groups: Vec<Text>,
-        /// Git credentials by name, sealed as `argocd/<name>`.
+        /// Credentials for git and for charts, by name, sealed as `argocd/<name>`.
         credentials: Map<Credential>,
+        /// The host keys of SSH servers, each a line as `ssh-keyscan` prints it.
+        known_hosts: Vec<Text>,
+        /// By host name, the PEM certificate of the private CA that vouches for that server.
+        certificates: Map<Text>,
         /// Further secrets in Argo CD's namespace, sealed as `argocd/<name>`.
         secrets: Map<Secret>,
         /// Pins the version of Argo CD's Helm chart.
@@ -102,6 +115,9 @@ record! {
         /// The start of the repositories' URLs. Argo CD compares plain text, so end a group with
         /// `/`.
         url: Text,
+        /// `helm` for Helm repositories and `oci` for registries. A chart's `dependencies` get no
+        /// other. Default: `git`.
+        r#type: Option<CredentialType>,
         /// The user name. Default with `token`: `oauth2`.
         username: Option<Text>,
         /// The origin of the password.

@@ -77,6 +77,8 @@ pub fn draft(zone: &str, installation: Installation) -> Result<Import> {
         name: zone.to_owned(),
         repo,
         has_console: true,
+        // The installation that is taken over has an operator of its own.
+        vault: None,
         argocd,
         platform: installation.platform,
         admin_key,

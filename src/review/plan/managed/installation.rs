@@ -39,6 +39,7 @@ type Texts = BTreeMap<String, String>;
 
 impl Installation {
     pub fn new(source: &Value, side: &Side) -> Self {
+        let source = &with_chart_named(source);
         let is_in_target = side.is_target(&source["repoURL"]);
         let is_chart = source["chart"].is_string();
 
@@ -125,6 +126,23 @@ impl Installation {
     pub fn becomes_plain(&self, new: &Self) -> bool {
         self.tool.is_none() && new.tool == Some("directory")
     }
+}
+
+/// A source at `oci://host/charts/api` as the chart `api` of `oci://host/charts`, so that it is the
+/// same chart as in any other repository.
+fn with_chart_named(source: &Value) -> Value {
+    let mut source = source.clone();
+    let url = source["repoURL"].text().trim_end_matches('/').to_owned();
+    if url.starts_with("oci://")
+        && source["path"] == "."
+        && let Some((registry, chart)) = url.rsplit_once('/')
+        && let Some(fields) = source.as_object_mut()
+    {
+        fields.remove("path");
+        fields.insert("repoURL".to_owned(), registry.into());
+        fields.insert("chart".to_owned(), chart.into());
+    }
+    source
 }
 
 fn title(source: &Value) -> String {

@@ -166,9 +166,6 @@ impl<'a> Declared<'a> {
         };
         values::check_argument("version", version, findings);
         values::check_argument("chart", location, findings);
-        if spec.chart.is_some() {
-            chart::check_version(version, findings);
-        }
 
         // Two senses of "release": the add-on's version, and below, the name that Helm installs by.
         addon.release = Release {
@@ -176,7 +173,7 @@ impl<'a> Declared<'a> {
             reason: format!("declared at {}", version.span),
             ..Release::default()
         };
-        addon.charts.push(Chart {
+        let chart = Chart {
             release: name.value.clone(),
             repo: context.mirrors.url(repo),
             upstream: repo.value.clone(),
@@ -185,7 +182,11 @@ impl<'a> Declared<'a> {
             version: version.value.clone(),
             values: json!({}),
             given_values: Vec::new(),
-        });
+        };
+        if !chart.in_git {
+            chart::check_version(chart.locate(), version, findings);
+        }
+        addon.charts.push(chart);
         addon
     }
 
@@ -286,6 +287,7 @@ impl<'a> Declared<'a> {
             resources: Vec::new(),
             secrets: Vec::new(),
             ignore_differences: Vec::new(),
+            dependency_repos: Vec::new(),
             other_namespaces: Vec::new(),
             tenant_policies: Vec::new(),
             mesh: None,
@@ -301,7 +303,7 @@ impl Draft<'_> {
         for chart in &mut self.addon.charts {
             chart.given_values = inputs.trace(&chart.values);
             if !chart.in_git {
-                chart::check_repo(&repo_at.derive(chart.repo.clone()), &chart.name, findings);
+                chart::check_repo(chart.locate(), &chart.upstream, &repo_at.span, findings);
             }
         }
         helm_values::merge_all(&mut self.addon, self.spec, findings);
@@ -330,6 +332,8 @@ impl Draft<'_> {
             });
         }
         addon.ignore_differences = rendered.ignore_differences;
+        addon.dependency_repos =
+            chart::dependency_repos(&context.spec.argocd, &spec.dependencies, findings);
         addon.other_namespaces = rendered.other_namespaces;
 
         let policy_name = addon.name.derive(format!("allow-addon-{}", addon.name));

@@ -102,7 +102,7 @@ fn resolve(scope: &Scope, app: &Declared, findings: &mut Findings) -> App {
     let autosync = own_autosync.or(inherited_autosync);
     App {
         name: app.name.clone(),
-        source: source::resolve(&scope.context.mirrors, app, findings),
+        source: source::resolve(scope.context, app, findings),
         autosync: autosync.is_none_or(|switch| switch.value),
         autosync_span: autosync.map(|switch| switch.span.clone()),
         has_selector: app.layers.nearest(|level| &level.selector).is_some(),

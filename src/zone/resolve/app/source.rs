@@ -6,10 +6,9 @@ use super::Declared;
 use super::source_levels::{Levels, nearest_location, refuse_inherited_repo};
 use crate::text::yaml;
 use crate::text::{Findings, Span, Spanned, Text, code, quoted};
-use crate::zone::model::AppSource;
+use crate::zone::model::{AppSource, Location};
 use crate::zone::resolve::layers::Layers;
-use crate::zone::resolve::mirrors::Mirrors;
-use crate::zone::resolve::{chart, names, values};
+use crate::zone::resolve::{Context, chart, names, values};
 use crate::zone::spec::{self, SourceType};
 
 code! {
@@ -44,12 +43,13 @@ struct Fields<'a> {
     chart: Option<&'a Text>,
     release_name: Option<&'a Text>,
     value_files: Option<&'a Spanned<Vec<Text>>>,
+    dependencies: Option<&'a Spanned<Vec<Text>>>,
     /// Only the place of the nearest `values`. Their content comes from [`merged_values`].
     values: Option<&'a Span>,
     recurse: Option<&'a Spanned<bool>>,
 }
 
-pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings) -> AppSource {
+pub(super) fn resolve(context: &Context, app: &Declared, findings: &mut Findings) -> AppSource {
     let levels = Levels::new(app.layers.of(|level| &level.source));
     let helm_layers = levels.for_fields_of(SourceType::Helm);
     let fields = Fields::nearest(&levels);
@@ -76,11 +76,17 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
     // A missing field is reported already, and empty text takes its place.
     let stand_in = app.name.derive(String::new());
     let repo = fields.repo.unwrap_or(&stand_in);
-    let mirrored = repo.derive(mirrors.url(repo));
+    let mirrored = repo.derive(context.mirrors.url(repo));
     if let (Some(name), Some(version), None) = (fields.chart, fields.revision, fields.path) {
-        chart::check_repo(&mirrored, name, findings);
-        chart::check_version(version, findings);
+        let location = Location {
+            repo: &mirrored,
+            name,
+            is_chart: true,
+        };
+        chart::check_repo(location, repo, &repo.span, findings);
+        chart::check_version(location, version, findings);
     }
+    let dependencies = fields.dependencies.map_or(&[][..], |repos| &repos.value);
 
     AppSource {
         r#type: fields.r#type,
@@ -98,6 +104,7 @@ pub(super) fn resolve(mirrors: &Mirrors, app: &Declared, findings: &mut Findings
             .flat_map(values::places_of)
             .collect(),
         recurse: fields.recurse.is_some_and(|switch| switch.value),
+        dependency_repos: chart::dependency_repos(&context.spec.argocd, dependencies, findings),
     }
 }
 
@@ -115,6 +122,7 @@ impl<'a> Fields<'a> {
             chart,
             release_name: helm.nearest(|source| &source.release_name),
             value_files: helm.nearest(|source| &source.value_files),
+            dependencies: helm.nearest(|source| &source.dependencies),
             values: values.map(|values| &values.span),
             recurse: directory.nearest(|source| &source.recurse),
         }
@@ -168,6 +176,7 @@ impl<'a> Fields<'a> {
             ("chart", Helm, span_of(self.chart)),
             ("releaseName", Helm, span_of(self.release_name)),
             ("valueFiles", Helm, span_of(self.value_files)),
+            ("dependencies", Helm, span_of(self.dependencies)),
             ("values", Helm, self.values),
             ("recurse", Directory, span_of(self.recurse)),
         ];

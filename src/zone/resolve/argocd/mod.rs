@@ -1,6 +1,7 @@
 //! Argo CD itself: where it runs, and its chart, which the catalogue renders like an add-on's.
 
 mod secrets;
+pub mod trust;
 
 use serde_json::{Value, json};
 
@@ -52,6 +53,7 @@ pub fn resolve(
     };
     let mut chart = charts.into_iter().next().unwrap_or_default();
     chart.given_values = inputs(context, host).trace(&chart.values);
+    trust::add_to(&mut chart, spec, findings);
     if let Some(given) = &spec.values {
         helm_values::merge_into(&mut chart, given, findings);
     }

@@ -1,12 +1,12 @@
 //! The secrets in Argo CD's namespace: those that the spec lists there, and those by which Argo CD
-//! signs in to Keycloak, to git and to other clusters.
+//! signs in to Keycloak, to repositories and to other clusters.
 
 use crate::text::{Findings, Text, code};
 use crate::zone::model::{Cluster, Origin, Owner, SECRET_TYPE, Secret};
 use crate::zone::resolve::layers::Layers;
 use crate::zone::resolve::secret::{Destination, origin};
 use crate::zone::resolve::{Context, values};
-use crate::zone::spec::{self, Credential};
+use crate::zone::spec::{self, Credential, CredentialType};
 
 code! {
     INVALID_GIT_CREDENTIAL {
@@ -109,6 +109,17 @@ impl<'a> Login<'a> {
         let mut clear_values = vec![("url", spec.url.as_str())];
         if let Some(username) = username {
             clear_values.push(("username", username));
+        }
+        match spec.r#type {
+            None | Some(CredentialType::Git) => {}
+            Some(CredentialType::Helm) => clear_values.push(("type", "helm")),
+            Some(CredentialType::Oci) if spec.url.starts_with("oci://") => {
+                clear_values.push(("type", "oci"));
+            }
+            // To Argo CD, a registry with no scheme is a kind of Helm repository.
+            Some(CredentialType::Oci) => {
+                clear_values.extend([("type", "helm"), ("enableOCI", "true")]);
+            }
         }
         Some(Self {
             name: name.clone(),

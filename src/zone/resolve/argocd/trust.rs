@@ -1,0 +1,186 @@
+//! How Argo CD knows a private forge: by its SSH host key, or by the CA of its certificate.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+use crate::kube::{Lenient, slot};
+use crate::text::{Findings, GitServer, Span, Text, code, pointer};
+use crate::zone::model::{Chart, GivenValue, Zone};
+use crate::zone::resolve::{names, values};
+use crate::zone::spec;
+
+code! {
+    UNKNOWN_SSH_HOST {
+        name: "unknown-ssh-host",
+        severity: Warning,
+        waivable: true,
+        finds: "A repository is reached over SSH, and Argo CD is given no key for its host.",
+        why: "Argo CD checks host keys strictly, so it cannot fetch the repository.",
+        example: "
+            # zone.yaml
+            target: { repo: 'git@forge.example.com:infra/acme.git' }
+        ",
+        fix: "Add the lines that `ssh-keyscan HOST` prints to `argocd.knownHosts`, once you have \
+              checked their fingerprints, and run `zonegen bootstrap`.",
+    }
+}
+
+/// The hosts whose keys come with Argo CD's chart.
+const BUILT_IN_HOSTS: [&str; 6] = [
+    "[ssh.github.com]:443",
+    "bitbucket.org",
+    "github.com",
+    "gitlab.com",
+    "ssh.dev.azure.com",
+    "vs-ssh.visualstudio.com",
+];
+
+/// Puts `knownHosts` and `certificates` among the chart's values.
+pub fn add_to(chart: &mut Chart, spec: &spec::ArgoCd, findings: &mut Findings) {
+    let mut known_hosts = String::new();
+    for lines in &spec.known_hosts {
+        check_host_keys(lines, findings);
+        known_hosts += &format!("{}\n", lines.trim());
+    }
+    if let Some(first) = spec.known_hosts.first() {
+        set(
+            chart,
+            &["configs", "ssh", "extraHosts"],
+            known_hosts,
+            &first.span,
+        );
+    }
+
+    for (host, certificate) in spec.certificates.iter() {
+        check_certificate(host, certificate, findings);
+        let path = ["configs", "tls", "certificates", host];
+        set(chart, &path, certificate.to_string(), &certificate.span);
+    }
+}
+
+fn set(chart: &mut Chart, path: &[&str], text: String, span: &Span) {
+    *slot(&mut chart.values, path) = text.into();
+    chart.given_values.push(GivenValue {
+        pointer: path
+            .iter()
+            .fold(String::new(), |at, key| pointer::child(&at, key)),
+        span: span.clone(),
+        is_through_template: false,
+    });
+}
+
+fn check_host_keys(lines: &Text, findings: &mut Findings) {
+    let mut keys = key_lines(lines).peekable();
+    if keys.peek().is_none() || keys.any(|line| hosts_of(line).is_none()) {
+        // It may be a private key.
+        lines.span.conceal();
+        findings.push(
+            values::INVALID_SETTING
+                .finding("this is not a host key")
+                .at(&lines.span)
+                .hint("write `HOST ssh-ed25519 AAAA...`, as `ssh-keyscan HOST` prints it"),
+        );
+    }
+}
+
+fn check_certificate(host: &Text, certificate: &Text, findings: &mut Findings) {
+    // Argo CD looks a certificate up by the host's name alone, with no port.
+    names::check_dns_subdomain("host", host, findings);
+
+    let has_line = |wanted| certificate.lines().any(|line| line == wanted);
+    if !has_line("-----BEGIN CERTIFICATE-----") || !has_line("-----END CERTIFICATE-----") {
+        certificate.span.conceal();
+        findings.push(
+            values::INVALID_SETTING
+                .finding("this is not a PEM certificate")
+                .at(&certificate.span)
+                .hint("paste the CA's certificate after a `|`, so that it keeps its lines"),
+        );
+    }
+}
+
+fn key_lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// The hosts of a line of known_hosts, with commas between them. `None` if it is no such line.
+fn hosts_of(line: &str) -> Option<&str> {
+    let mut words = line
+        .split_whitespace()
+        .skip_while(|word| word.starts_with('@'));
+    let (hosts, _algorithm, key) = (words.next()?, words.next()?, words.next()?);
+    // Every key starts with the length of its algorithm's name, in four bytes.
+    key.starts_with("AAAA").then_some(hosts)
+}
+
+/// Warns once of each host. The chart's final values count, so `argocd.values` may give a key too.
+pub fn warn_of_unknown_hosts(zone: &Zone, findings: &mut Findings) {
+    let mut seen = HashSet::new();
+    for (repo, span) in git_repos(zone) {
+        if seen.insert(repo.to_owned())
+            && let Some(server) = GitServer::of(repo)
+            && server.uses_ssh
+            && let host = as_in_known_hosts(&server.host)
+            && !is_known(&host, &zone.argocd.chart.values["configs"]["ssh"])
+            && seen.insert(host.clone())
+        {
+            findings.push(
+                UNKNOWN_SSH_HOST
+                    .finding(format!("Argo CD has no host key for {host}"))
+                    .at(span)
+                    .hint("add what `ssh-keyscan` prints for it to `argocd.knownHosts`"),
+            );
+        }
+    }
+}
+
+fn git_repos(zone: &Zone) -> Vec<(&str, &Span)> {
+    let mut repos = vec![(zone.target.repo.as_str(), &zone.target.repo.span)];
+    if let Some(console) = &zone.console {
+        let urls = [console.repo.as_str(), &console.charts];
+        repos.extend(urls.map(|url| (url, &console.repo.span)));
+    }
+    for addon in zone.clusters.iter().flat_map(|cluster| &cluster.addons) {
+        let in_git = addon.charts.iter().filter(|chart| chart.in_git);
+        repos.extend(in_git.map(|chart| (chart.repo.as_str(), &addon.name.span)));
+    }
+    for app in zone
+        .environments
+        .iter()
+        .flat_map(|environment| &environment.apps)
+    {
+        let source = &app.source;
+        if !source.is_chart {
+            repos.push((&source.repo, &source.repo.span));
+        }
+    }
+    repos
+}
+
+/// `host`, or `[host]:2222` on a port other than SSH's own.
+fn as_in_known_hosts(host_and_port: &str) -> String {
+    let host_and_port = host_and_port.to_lowercase();
+    match host_and_port.rsplit_once(':') {
+        None => host_and_port,
+        Some((host, "22")) => host.to_owned(),
+        Some((host, port)) => format!("[{host}]:{port}"),
+    }
+}
+
+fn is_known(host: &str, ssh_values: &Value) -> bool {
+    let replaced = &ssh_values["knownHosts"];
+    if replaced.is_null() && BUILT_IN_HOSTS.contains(&host) {
+        return true;
+    }
+    let lines = key_lines(replaced.text()).chain(key_lines(ssh_values["extraHosts"].text()));
+    let mut patterns = lines
+        .filter_map(hosts_of)
+        .flat_map(|hosts| hosts.split(','));
+    // A hashed name may be any host's.
+    patterns.any(|pattern| {
+        pattern.starts_with('|') || WildMatch::new_case_insensitive(pattern).matches(host)
+    })
+}
