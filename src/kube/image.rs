@@ -1,5 +1,7 @@
 //! The parts of an image reference: `registry.example.com:5000/shop/api:1.0@sha256:...`.
 
+use wildmatch::WildMatch;
+
 const DOCKER_HUB: &str = "docker.io";
 
 pub struct Image<'a> {
@@ -40,6 +42,18 @@ impl<'a> Image<'a> {
     pub fn is_floating(&self) -> bool {
         matches!(self.version, "" | ":latest")
     }
+
+    /// Whether a kubelet would try the login of `server`, a key of a Docker config's `auths`.
+    pub fn is_covered_by_login(&self, server: &str) -> bool {
+        let server = server.split_once("://").map_or(server, |(_, rest)| rest);
+        let (host, path) = server.split_once('/').unwrap_or((server, ""));
+        let path = path.trim_start_matches("v1/").trim_start_matches("v2/");
+        let host = host
+            .strip_prefix("index.")
+            .filter(|hub| *hub == DOCKER_HUB)
+            .unwrap_or(host);
+        WildMatch::new(host).matches(self.registry) && self.repository.starts_with(path)
+    }
 }
 
 /// A colon starts the tag only after the last slash. An earlier one starts the registry's port.
@@ -65,6 +79,23 @@ fn is_registry(first_part: &str) -> bool {
 mod tests {
     use super::*;
     use crate::kube::random;
+
+    #[test]
+    fn a_login_covers_images_as_the_kubelet_has_it() {
+        for (server, image, is_covered) in [
+            ("harbor.test", "harbor.test/shop/api:1", true),
+            ("https://harbor.test/", "harbor.test/shop/api:1", true),
+            ("harbor.test/shop", "harbor.test/shop/api:1", true),
+            ("*.harbor.test", "eu.harbor.test/api:1", true),
+            ("https://index.docker.io/v1/", "redis:8", true),
+            ("harbor.test/blog", "harbor.test/shop/api:1", false),
+            ("harbor.test", "harbor.test:5000/api:1", false),
+            ("harbor.test", "redis:8", false),
+        ] {
+            let found = Image::parse(image).is_covered_by_login(server);
+            assert_eq!(found, is_covered, "{server} {image}");
+        }
+    }
 
     #[test]
     fn a_name_with_no_registry_is_on_docker_hub() {

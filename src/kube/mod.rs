@@ -19,6 +19,7 @@ mod quantity;
 mod random;
 pub mod selector;
 mod shortlist;
+pub mod sidecar;
 pub mod traffic;
 mod version;
 

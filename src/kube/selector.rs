@@ -4,13 +4,24 @@ use serde_json::{Value, json};
 
 use super::{Labels, Lenient, names};
 
+/// In the labels that [`of`] takes, asks only that the label exists. No label has this value.
+pub const ANY_VALUE: &str = "*";
+
 /// The selector for pods or namespaces that have all of `labels`.
 pub fn of(labels: &Labels) -> Value {
-    if labels.is_empty() {
-        json!({})
-    } else {
-        json!({"matchLabels": labels})
+    let mut selector = json!({});
+    let mut expressions = Vec::new();
+    for (key, value) in labels {
+        if value == ANY_VALUE {
+            expressions.push(json!({"key": key, "operator": "Exists"}));
+        } else {
+            selector["matchLabels"][key] = value.as_str().into();
+        }
     }
+    if !expressions.is_empty() {
+        selector["matchExpressions"] = expressions.into();
+    }
+    selector
 }
 
 pub fn matches(selector: &Value, labels: &Labels) -> bool {

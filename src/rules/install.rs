@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::Located;
 use super::field::Field;
 use super::index::Index;
+use crate::kube::sidecar::Sidecar;
 use crate::kube::{Labels, Lenient, Level, Manifest, Version, kinds};
+use crate::zone::model::Guards;
 
 /// Manifests that one sync, or one Helm release, applies.
 pub struct Install<'a> {
@@ -27,6 +29,10 @@ pub struct Surroundings<'a> {
     pub project: Option<&'a Value>,
     /// Whether the manifests hold every pod that their policies are meant for.
     pub has_every_pod: bool,
+    /// What a service mesh adds to each pod.
+    pub sidecar: Option<&'a Sidecar>,
+    /// What add-ons' admission policies demand of each pod.
+    pub guards: Vec<&'a Guards>,
 }
 
 /// One of the manifests of an [`Install`].
@@ -72,6 +78,11 @@ impl<'a> Install<'a> {
         }
     }
 
+    /// The container that the mesh adds to the workload's pods.
+    pub fn sidecar_of(&self, workload: &Workload) -> Option<Value> {
+        self.surroundings.sidecar?.container_in(workload.pod.value)
+    }
+
     /// The manifests that are, or that make, an object of this name.
     pub fn providing(&self, name: &str) -> impl Iterator<Item = &InstallResource<'a>> {
         self.at(self.index.providing(name).iter().copied())
@@ -104,6 +115,8 @@ impl Default for Surroundings<'_> {
             kubernetes_minor: Version::UNKNOWN.minor,
             project: None,
             has_every_pod: true,
+            sidecar: None,
+            guards: Vec::new(),
         }
     }
 }

@@ -9,6 +9,7 @@
 
 // The families
 mod app_project;
+mod guards;
 mod hooks;
 mod network_policy;
 mod pod_security;
@@ -46,6 +47,7 @@ pub fn lint<'a>(
     for workload in &install.workloads {
         pod_security::check_workload(workload, &install, &mut report);
         tenant_rules::check_workload(workload, &mut report);
+        guards::check_workload(workload, &install, &mut report);
         hooks::check_workload(workload, &install, &mut report);
         network_policy::check_workload(workload, &install, &mut report);
     }

@@ -18,7 +18,14 @@ pub fn check(install: &Install, report: &mut LintReport) {
         check_default_limits(workload, &defaults["default"], report);
     }
     for (key, limit) in quota.entries() {
-        check_quota_line(&shares(install, key, defaults), key, limit, report);
+        let shares = shares(install, key, defaults);
+        let has_sidecars = install.surroundings.sidecar.is_some() && !key.ends_with("storage");
+        let line = QuotaLine {
+            key,
+            limit,
+            has_sidecars,
+        };
+        check_quota_line(&shares, &line, report);
     }
 }
 
@@ -77,7 +84,7 @@ code! {
         severity: Error,
         waivable: true,
         finds: "The pods or PersistentVolumeClaims of the manifests together need more than their \
-                environment's ResourceQuota allows. Only `lint --env` checks this.",
+                environment's ResourceQuota allows, with a mesh's sidecars. Only `lint --env` checks this.",
         why: "The API server refuses whichever comes last, so the Application never gets healthy.",
         example: "
             # manifests.yaml
@@ -101,7 +108,16 @@ struct Share<'a> {
 /// In floating point, parts that fit exactly can add up to a little more than the whole.
 const ROUNDING_ALLOWANCE: f64 = 1.0 + 1e-9;
 
-fn check_quota_line(shares: &[Share], key: &str, limit: &Value, report: &mut LintReport) {
+struct QuotaLine<'a> {
+    /// Such as `requests.cpu`.
+    key: &'a str,
+    limit: &'a Value,
+    /// Whether the shares include containers that are not in the manifests.
+    has_sidecars: bool,
+}
+
+fn check_quota_line(shares: &[Share], line: &QuotaLine, report: &mut LintReport) {
+    let QuotaLine { key, limit, .. } = *line;
     let total = peak(shares);
     if amount(limit).is_none_or(|limit| total <= limit * ROUNDING_ALLOWANCE) {
         return;
@@ -111,8 +127,13 @@ fn check_quota_line(shares: &[Share], key: &str, limit: &Value, report: &mut Lin
     };
 
     let (total, limit) = (Quantity::like(total, limit), limit.text());
+    let with = if line.has_sidecars {
+        " with their sidecars"
+    } else {
+        ""
+    };
     let message =
-        format!("together these manifests need {total} of {key}, and the quota is {limit}");
+        format!("together these manifests need {total} of {key}{with}, and the quota is {limit}");
     let title = largest.resource.body.title();
     let hint = format!("shrink {title}, the largest, or raise the quota");
     report.add(
@@ -159,9 +180,12 @@ fn shares<'a>(install: &Install<'a>, key: &str, defaults: &Value) -> Vec<Share<'
     };
     for workload in &install.workloads {
         if order::is_installed(workload.body()) {
+            let sidecar = install.sidecar_of(workload);
+            let pod = measure.of_pod(&workload.pod.value["spec"])
+                + sidecar.map_or(0.0, |sidecar| measure.of_container(&sidecar));
             shares.push(Share {
                 resource: workload.resource,
-                amount: measure.of_pod(&workload.pod.value["spec"]) * replicas(workload.body()),
+                amount: pod * replicas(workload.body()),
             });
         }
     }

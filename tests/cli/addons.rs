@@ -66,7 +66,7 @@ fn every_addon_builds_on_every_distribution_and_is_scheduled_as_the_cluster_says
           resources: {limits: {memory: 777Mi}}
     "};
 
-    for distribution in ["vanilla", "rke2", "k3s", "openshift"] {
+    for distribution in ["vanilla", "rke2", "k3s", "openshift", "gke"] {
         let sandbox = zone_replacing("rke2", distribution)
             .and(At::Addons, EVERY_ADDON)
             .and(At::Cluster, scheduling)

@@ -23,6 +23,7 @@ mod inheritance;
 mod limits;
 mod lint;
 mod lint_formats;
+mod migration_pod;
 mod mirrors;
 mod mutations;
 mod names;

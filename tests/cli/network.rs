@@ -174,7 +174,6 @@ fn under_cilium_the_api_server_is_an_entity() {
         endpointSelector: {matchLabels: {app: api}}
         egress:
           - toEntities: [kube-apiserver]
-            toPorts: [ports: [{protocol: TCP, port: '6443'}]]
     "});
     for policy in [
         "CiliumNetworkPolicy/api-allow",
@@ -183,4 +182,62 @@ fn under_cilium_the_api_server_is_an_entity() {
         assert_eq!(sandbox.object(DEV, policy)["spec"], expected);
     }
     assert!(policy_spec(&sandbox, DEV, "api-allow")["egress"].is_null());
+}
+
+#[test]
+fn on_cilium_the_api_server_is_allowed_on_any_port_unless_the_spec_gives_one() {
+    let rule = |sandbox: Sandbox| {
+        let policy = sandbox.build().object(DEV, "CiliumNetworkPolicy/api-allow");
+        policy["spec"]["egress"][0].clone()
+    };
+    let any_port = zone_with(At::Cluster, "cni: cilium");
+    assert_eq!(rule(any_port), json!({"toEntities": ["kube-apiserver"]}));
+
+    let one_port = zone_with(At::Cluster, "cni: cilium");
+    one_port.edit("addresses: [192.0.2.10]", "port: 443");
+    assert_eq!(rule(one_port)["toPorts"][0]["ports"][0]["port"], "443");
+}
+
+#[test]
+fn on_gke_dns_may_go_to_the_node_local_cache_or_to_cloud_dns() {
+    let sandbox = zone_replacing("rke2", "gke");
+    sandbox.edit("\"1.34\"", "1.34.1-gke.3720000");
+
+    sandbox.check().ok().never_says("warning");
+    for server in [
+        "ns/kube-system:k8s-app=node-local-dns",
+        "169.254.20.10",
+        "169.254.169.254",
+    ] {
+        sandbox
+            .run_line(&format!("reach shop/dev {server} 53/udp"))
+            .ok();
+    }
+    sandbox
+        .run_line("reach shop/dev 169.254.169.254 80")
+        .exits(3);
+}
+
+#[test]
+fn the_pods_of_any_minio_tenant_may_reach_the_api_server_and_no_others() {
+    let sandbox = zone_with(At::Addons, "minio: {}");
+    sandbox
+        .run_line("reach shop/dev:v1.min.io/tenant=files api-server 6443")
+        .ok();
+    sandbox
+        .run_line("reach shop/dev:app=other api-server 6443")
+        .exits(3);
+}
+
+#[test]
+fn a_rule_from_the_api_server_is_warned_of_until_its_relay_is_let_in_too() {
+    let rule = "{from: api-server, ports: [9443]}";
+    let relay = "{from: {cidr: 10.42.0.0/16}, ports: [9443]}";
+    let check =
+        |rules: &str| zone_with(At::Dev, &format!("network: {{ingress: [{rules}]}}")).check();
+
+    check(rule).ok().says(&["konnectivity"]);
+    check(&format!("{rule}, {relay}"))
+        .ok()
+        .never_says("warning");
 }

@@ -14,6 +14,13 @@ options:
     type: boolean
     default: true
   replicas: {description: Replicas of istiod, type: integer, default: 1}
+  sidecar:
+    description: The limits of each pod's sidecar, which count against its environment's quota
+    type: object
+    default: {}
+    fields:
+      cpu: {description: At least the 100m that it requests, type: string, default: 500m}
+      memory: {description: At least the 128Mi that it requests, type: quantity, default: 512Mi}
   gateway:
     description: The ingress gateway
     type: object

@@ -44,7 +44,7 @@ pub fn check_environment(
 
 /// What the rules need to know of an environment to judge manifests that go into it.
 pub fn surroundings<'a>(
-    zone: &Zone,
+    zone: &'a Zone,
     environment: &Environment,
     unit: &'a Unit,
 ) -> Surroundings<'a> {
@@ -56,5 +56,7 @@ pub fn surroundings<'a>(
         kubernetes_minor: zone.cluster_of(environment).kubernetes.minor,
         project: project.map(|project| &project.body),
         has_every_pod: true,
+        sidecar: zone.sidecar_of(environment),
+        guards: zone.guards_of(environment),
     }
 }

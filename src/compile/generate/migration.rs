@@ -8,6 +8,7 @@ use super::{argo, manifest};
 use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::Unit;
+use crate::kube::sidecar::Sidecar;
 use crate::kube::{Kind, Manifest, kinds, slot};
 use crate::text::digest;
 use crate::zone::model::{App, Environment, Migration, Zone};
@@ -29,6 +30,7 @@ struct Builder<'a> {
     file: File<'a>,
     /// Whether the cluster picks each pod's user, as OpenShift does.
     is_user_assigned: bool,
+    sidecar: Option<&'a Sidecar>,
 }
 
 pub fn add(zone: &Zone, environment: &Environment, app: &App, objects: &mut Vec<Object>) {
@@ -41,6 +43,7 @@ pub fn add(zone: &Zone, environment: &Environment, app: &App, objects: &mut Vec<
         namespace: &environment.namespace,
         file: File::Migration { app: &app.name },
         is_user_assigned: zone.cluster_of(environment).profile.assigns_user,
+        sidecar: zone.sidecar_of(environment),
     };
 
     if !migration.wait_for.is_empty() {
@@ -101,10 +104,16 @@ impl Builder<'_> {
             "activeDeadlineSeconds": migration.deadline_seconds,
             "backoffLimit": RETRIES,
             "template": {
-                "metadata": {"labels": migration.policy.selector},
+                "metadata": {"labels": migration.labels},
                 "spec": self.pod_spec(),
             },
         });
+
+        if self.sidecar.is_some() {
+            // An ordinary sidecar starts after the init containers, and never ends.
+            let annotations = &mut body["spec"]["template"]["metadata"]["annotations"];
+            annotations[Sidecar::NATIVE] = "true".into();
+        }
 
         let mut job = self.object(body);
         job.record_cause(
@@ -131,6 +140,11 @@ impl Builder<'_> {
         });
         if !self.is_user_assigned {
             pod["securityContext"]["runAsUser"] = user_for(self.namespace).into();
+        }
+        let pull_secrets = &self.migration.pull_secrets;
+        if !pull_secrets.is_empty() {
+            let names = pull_secrets.iter().map(|name| json!({"name": name}));
+            pod["imagePullSecrets"] = names.collect();
         }
         if waits {
             pod["initContainers"] = self.wait_containers().into();

@@ -149,7 +149,7 @@ fn app_labels<'a>(environment: &'a Environment, name: &str, moment: Moment) -> R
     };
 
     match &app.migration {
-        Some(migration) if moment == Moment::PreSync => Ok(&migration.policy.selector),
+        Some(migration) if moment == Moment::PreSync => Ok(&migration.labels),
         _ => Ok(app.selector()),
     }
 }

@@ -61,6 +61,10 @@ record! {
         tenants: Allowances,
         /// What environments with `mesh: true` get.
         mesh: Option<Allowances>,
+        /// What their pods get.
+        sidecar: Option<Sidecar>,
+        /// What its admission policies refuse in tenants' namespaces.
+        guards: Option<Guards>,
         /// What the peer `ingress-controller` means once it is installed.
         ingress_controller: Option<Peers>,
         /// Argo CD's, for fields that controllers rewrite.
@@ -79,6 +83,24 @@ record! {
         values: Option<Value>,
     }
 
+    /// The container that a service mesh adds to each pod.
+    pub struct Sidecar {
+        /// Its image.
+        image: String,
+        /// The JSON pointer of its `resources` among the main chart's values, which users may change.
+        resources_at: String,
+    }
+
+    /// What admission policies demand of a pod.
+    pub struct Guards {
+        /// Registries, or paths in them, that every image must come from. Default: any.
+        registries: Vec<String>,
+        /// Labels that it must have.
+        labels: Vec<String>,
+        /// Namespaces that they leave alone.
+        exempt_namespaces: Vec<String>,
+    }
+
     /// What an add-on needs of tenants' namespaces.
     pub struct Allowances {
         /// Labels of the Namespace.
@@ -95,7 +117,7 @@ record! {
         from: Peer,
         /// On which ports.
         ports: Option<Ports>,
-        /// To which pods.
+        /// To which pods. `*` is any value of a label.
         selector: Map<Text>,
     }
 
@@ -105,7 +127,7 @@ record! {
         to: Peer,
         /// On which ports.
         ports: Option<Ports>,
-        /// Which pods may.
+        /// Which pods may. `*` is any value of a label.
         selector: Map<Text>,
     }
 

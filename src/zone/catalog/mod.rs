@@ -16,7 +16,7 @@ use include_dir::{Dir, include_dir};
 use serde::Serialize;
 use serde_json::Value;
 
-pub use entry::{Allowances, Chart, Distribution, Entry, Rendered};
+pub use entry::{Allowances, Chart, Distribution, Entry, Rendered, Sidecar};
 pub use installed::installed;
 pub use lock::Lock;
 pub use options::{Declaration, resolve_options};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{Location, Policy, Secret};
+use crate::kube::sidecar::Sidecar;
 use crate::kube::{Labels, Level};
 use crate::text::{Span, Text};
 
@@ -29,6 +30,7 @@ pub struct Addon {
     /// The network policies that every environment of the cluster gets for this add-on.
     pub tenant_policies: Vec<Policy>,
     pub mesh: Option<Mesh>,
+    pub guards: Option<Guards>,
 }
 
 /// A manifest that an add-on ships beside its charts.
@@ -44,6 +46,16 @@ pub struct AddonResource {
 pub struct Mesh {
     pub namespace_labels: Labels,
     pub policies: Vec<Policy>,
+    pub sidecar: Option<Sidecar>,
+}
+
+/// What an add-on's admission policies demand of tenants' pods. An empty list demands nothing.
+pub struct Guards {
+    /// Registries, or paths in them, that every image must come from.
+    pub registries: Vec<String>,
+    /// Labels that every pod must have.
+    pub labels: Vec<String>,
+    pub exempt_namespaces: Vec<String>,
 }
 
 /// A Helm value, or a field of a manifest, that the spec sets.

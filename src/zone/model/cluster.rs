@@ -1,6 +1,6 @@
 //! Clusters.
 
-use super::{Addon, Profile, Vars};
+use super::{Addon, Mesh, Profile, Vars};
 use crate::kube::Version;
 use crate::sops::Recipient;
 use crate::text::finding::Waiver;
@@ -45,6 +45,10 @@ impl Cluster {
 
     pub fn addon(&self, name: &str) -> Option<&Addon> {
         self.addons.iter().find(|addon| addon.name.value == name)
+    }
+
+    pub fn mesh(&self) -> Option<&Mesh> {
+        self.addons.iter().find_map(|addon| addon.mesh.as_ref())
     }
 
     /// The name of the Application for an add-on, or for one of [`Self::BUILT_IN`].

@@ -38,6 +38,8 @@ pub struct Environment {
     /// Whether a build that removes the environment is refused.
     pub protected: bool,
     pub allow_sops_secrets: bool,
+    /// Whether it has joined its cluster's service mesh.
+    pub is_meshed: bool,
     pub labels: BTreeMap<String, Text>,
     pub annotations: BTreeMap<String, Text>,
     /// The network policies that belong to no app, DNS first.
@@ -134,10 +136,13 @@ pub struct Migration {
     pub wait_image: String,
     /// Every image that the Job runs.
     pub images: Vec<MirroredImage>,
+    /// The Secrets to pull them with, sorted.
+    pub pull_secrets: Vec<String>,
+    /// The pod's labels, which include the selector of `policy`.
+    pub labels: Labels,
     pub deadline_seconds: u32,
     pub size: Size,
-    /// Lets the pod ask the API server for what it waits for. The policy's selector also gives the
-    /// pod its labels.
+    /// Lets the pod ask the API server for what it waits for.
     pub policy: Policy,
 }
 

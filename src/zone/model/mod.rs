@@ -9,7 +9,7 @@ mod network;
 mod secret;
 mod vars;
 
-pub use addon::{Addon, AddonResource, Chart, GivenValue, Mesh, Release};
+pub use addon::{Addon, AddonResource, Chart, GivenValue, Guards, Mesh, Release};
 pub use cluster::{Cluster, IN_CLUSTER};
 pub use environment::{
     Amount, App, AppSource, AwaitedClaim, Environment, Migration, MirroredImage, Resource, Size,
@@ -20,6 +20,7 @@ pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
 pub use vars::Vars;
 
 use crate::kube::Level;
+use crate::kube::sidecar::Sidecar;
 use crate::text::finding::Waiver;
 use crate::text::{Result, Text, error};
 
@@ -99,6 +100,21 @@ impl Zone {
 
     pub fn cluster_of(&self, environment: &Environment) -> &Cluster {
         &self.clusters[environment.cluster]
+    }
+
+    /// What the service mesh adds to each pod of the environment.
+    pub fn sidecar_of(&self, environment: &Environment) -> Option<&Sidecar> {
+        let mesh = self.cluster_of(environment).mesh()?;
+        mesh.sidecar.as_ref().filter(|_| environment.is_meshed)
+    }
+
+    /// What add-ons demand of each pod of the environment.
+    pub fn guards_of(&self, environment: &Environment) -> Vec<&Guards> {
+        let addons = self.cluster_of(environment).addons.iter();
+        addons
+            .filter_map(|addon| addon.guards.as_ref())
+            .filter(|guards| !guards.exempt_namespaces.contains(&environment.namespace))
+            .collect()
     }
 
     /// The name of the Application that deploys all the others.

@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
-use crate::kube::Labels;
+use crate::kube::{Image, Labels};
 use crate::sops::Recipient;
 use crate::text::{Spanned, Text};
 
@@ -53,6 +53,14 @@ impl Secret {
             vec![DOCKER_CONFIG]
         } else {
             self.keys.keys().map(String::as_str).collect()
+        }
+    }
+
+    /// Whether it may hold a login for the image. If its registry is sealed too, it may for any.
+    pub fn may_pull(&self, image: &str) -> bool {
+        match &self.registry {
+            Some(registry) => Image::parse(image).is_covered_by_login(registry),
+            None => self.r#type.starts_with("kubernetes.io/docker"),
         }
     }
 

@@ -3,10 +3,10 @@
 use super::layers::Layers;
 use super::names::{self, Part};
 use super::network::links::{ENVIRONMENT_POLICY, PendingRule};
-use super::network::{WrittenRule, cilium};
+use super::network::{WrittenRule, cilium, webhooks};
 use super::project::Project;
 use super::secret::{self, Destination};
-use super::{Context, app, cluster, project_file, resources, waivers};
+use super::{Context, app, cluster, mesh, project_file, resources, waivers};
 use crate::kube::Labels;
 use crate::kube::traffic::Direction;
 use crate::text::finding::Waiver;
@@ -26,21 +26,6 @@ code! {
             projects: { blog: { environments: { dev: {} } } }
         ",
         fix: "Set `quota` on the environment, or on its project, cluster or zone.",
-    }
-}
-
-code! {
-    NO_SERVICE_MESH {
-        name: "no-service-mesh",
-        severity: Error,
-        waivable: false,
-        finds: "An environment has `mesh: true`, and its cluster has no service mesh.",
-        why: "Its traffic would not be encrypted, although the spec says that it is in a mesh.",
-        example: "
-            # zone.yaml
-            mesh: true
-        ",
-        fix: "Add `istio: {}` to the cluster's `addons`, or set `mesh: false`.",
     }
 }
 
@@ -99,10 +84,11 @@ pub fn resolve<'a>(
 
     let mut pending_rules = scope.rules_for_every_pod();
     let mut environment = scope.environment(&mut pending_rules, &mut findings);
-    scope.join_mesh(&mut environment, &mut findings);
+    mesh::join(&scope, &mut environment, &mut findings);
     for pending in &pending_rules {
         cilium::warn_of_node_address(pending.rule, context.spec_of(cluster), &mut findings);
     }
+    webhooks::warn_of_unmatched_callers(&pending_rules, &mut findings);
 
     findings.waive(&environment.waivers);
     Outcome {
@@ -169,7 +155,7 @@ impl<'a> Scope<'a> {
         self.warn_of_no_quota(findings);
         let secrets = self.secrets(&namespace, findings);
         let container_defaults = resources::container_defaults(settings, &quota, findings);
-        let apps = app::resolve_all(self, pending_rules, findings);
+        let apps = app::resolve_all(self, &secrets, pending_rules, findings);
 
         let (pod_security, pod_security_reason) = settings.pod_security();
         let read_write = settings.nearest_list(|level| &level.groups.read_write);
@@ -191,6 +177,7 @@ impl<'a> Scope<'a> {
             strict: settings.is_on(|level| &level.strict),
             protected: settings.is_on(|level| &level.protected),
             allow_sops_secrets: settings.is_on(|level| &level.allow_sops_secrets),
+            is_meshed: settings.is_on(|level| &level.mesh),
             labels: settings.metadata(|level| &level.labels),
             annotations: settings.metadata(|level| &level.annotations),
             policies: self.policies(),
@@ -288,30 +275,6 @@ impl<'a> Scope<'a> {
             policies.extend_from_slice(&addon.tenant_policies);
         }
         policies
-    }
-
-    /// With `mesh: true`, adds the labels and the policies that the cluster's mesh asks for.
-    fn join_mesh(&self, environment: &mut Environment, findings: &mut Findings) {
-        let switch = match self.settings.nearest(|level| &level.mesh) {
-            Some(switch) if switch.value => switch,
-            _ => return,
-        };
-        let cluster = self.cluster;
-        let Some(mesh) = cluster.addons.iter().find_map(|addon| addon.mesh.as_ref()) else {
-            findings.push(
-                NO_SERVICE_MESH
-                    .finding(format!("cluster `{}` has no service mesh", cluster.name))
-                    .at(&switch.span)
-                    .hint("add `istio: {}` to its `addons`"),
-            );
-            return;
-        };
-
-        for (key, value) in &mesh.namespace_labels {
-            let value = switch.derive(value.clone());
-            environment.labels.insert(key.clone(), value);
-        }
-        environment.policies.extend_from_slice(&mesh.policies);
     }
 }
 

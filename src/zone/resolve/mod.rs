@@ -15,6 +15,7 @@ mod collisions;
 mod console;
 mod environment;
 mod layers;
+mod mesh;
 mod mirrors;
 mod names;
 mod network;

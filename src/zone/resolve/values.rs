@@ -147,15 +147,18 @@ fn refuse_curly_quotes(text: &Text, findings: &mut Findings) {
 /// Labels, checked.
 pub fn labels(map: &Map<Text>, findings: &mut Findings) -> Labels {
     for (_, value) in map.iter() {
-        if !is_label_value(value) {
-            let hint =
-                "use up to 63 of letters, digits and `-_.`, with a letter or digit at each end";
-            let invalid = INVALID_SETTING.finding("invalid label value");
-            findings.push(invalid.at(&value.span).hint(hint));
-        }
+        check_label_value(value, findings);
     }
     // Labels and annotations have the same rule for keys.
     annotations(map, findings)
+}
+
+pub fn check_label_value(value: &Text, findings: &mut Findings) {
+    if !is_label_value(value) {
+        let hint = "use up to 63 of letters, digits and `-_.`, with a letter or digit at each end";
+        let invalid = INVALID_SETTING.finding("invalid label value");
+        findings.push(invalid.at(&value.span).hint(hint));
+    }
 }
 
 /// Annotations, with their keys checked. A value may be any text.

@@ -14,6 +14,7 @@ choice! {
         Rke2 = "rke2",
         K3s = "k3s",
         OpenShift = "openshift",
+        Gke = "gke",
     }
 }
 
@@ -80,7 +81,7 @@ record! {
     pub struct ApiServer {
         /// The endpoints' addresses or CIDRs, not the Service's.
         addresses: Vec<Text>,
-        /// The endpoints' port. Default: 6443.
+        /// The endpoints' port. Default: 6443, or any on Cilium.
         port: Option<Text>,
     }
 

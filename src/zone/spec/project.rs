@@ -108,6 +108,10 @@ record! {
         env: Map<Either<Text, SecretKey>>,
         /// Secrets whose keys all become environment variables.
         env_from: Option<Vec<Text>>,
+        /// Secrets to pull its images with, besides the environment's own for their registries.
+        image_pull_secrets: Option<Vec<Text>>,
+        /// Labels of its pod, besides the app's `selector`.
+        labels: Map<Text>,
         /// After this long the Job fails, waiting included. Default: 600.
         deadline_seconds: Option<Spanned<u32>>,
         /// Its size. Default: the environment's `containerDefaults`.

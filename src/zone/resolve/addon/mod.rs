@@ -19,10 +19,13 @@ use super::network::peers;
 use super::secret::{self, Destination};
 use super::{Context, chart, names, values};
 use crate::kube::Level;
+use crate::kube::sidecar::Sidecar;
 use crate::text::yaml::{Decode, Node};
 use crate::text::{Findings, Text, code};
 use crate::zone::catalog::{self, Entry, Lock, Rendered};
-use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Mesh, Owner, Release, Secret};
+use crate::zone::model::{
+    Addon, AddonResource, Chart, Cluster, Guards, Mesh, Owner, Release, Secret,
+};
 use crate::zone::spec;
 
 code! {
@@ -291,6 +294,7 @@ impl<'a> Declared<'a> {
             other_namespaces: Vec::new(),
             tenant_policies: Vec::new(),
             mesh: None,
+            guards: None,
         }
     }
 }
@@ -344,8 +348,14 @@ impl Draft<'_> {
             addon.mesh = Some(Mesh {
                 namespace_labels: values::labels(&mesh.labels, findings),
                 policies: policies::resolve(cluster, &policy_name, mesh, findings),
+                sidecar: rendered.sidecar.map(|given| sidecar(given, &addon.charts)),
             });
         }
+        addon.guards = rendered.guards.map(|guards| Guards {
+            registries: guards.registries,
+            labels: guards.labels,
+            exempt_namespaces: guards.exempt_namespaces,
+        });
         addon
     }
 
@@ -393,5 +403,14 @@ impl Draft<'_> {
             secrets.push(destination.secret(&name, &layers, findings));
         }
         secrets
+    }
+}
+
+fn sidecar(given: catalog::Sidecar, charts: &[Chart]) -> Sidecar {
+    let values = charts.first().map(|chart| &chart.values);
+    let resources = values.and_then(|values| values.pointer(&given.resources_at));
+    Sidecar {
+        image: given.image,
+        resources: resources.cloned().unwrap_or_default(),
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::kube::Labels;
 use crate::kube::traffic::Direction;
+use crate::kube::{Labels, selector};
+use crate::text::yaml::Map;
 use crate::text::{Findings, Span, Text};
 use crate::zone::catalog::Allowances;
 use crate::zone::model::{Cluster, Policy, Rule};
@@ -42,7 +43,7 @@ fn rules_by_selector(
 ) -> BTreeMap<Labels, Vec<Rule>> {
     let mut by_selector: BTreeMap<Labels, Vec<Rule>> = BTreeMap::new();
     let mut add = |selector, direction, peer, ports| {
-        let pods = values::labels(selector, findings);
+        let pods = pods(selector, findings);
         let written = WrittenRule {
             direction,
             peer,
@@ -62,4 +63,14 @@ fn rules_by_selector(
         add(&rule.selector, Direction::Egress, &rule.to, ports);
     }
     by_selector
+}
+
+fn pods(selector: &Map<Text>, findings: &mut Findings) -> Labels {
+    for (_, value) in selector.iter() {
+        if value.value != selector::ANY_VALUE {
+            values::check_label_value(value, findings);
+        }
+    }
+    // Labels and annotations have the same rule for keys.
+    values::annotations(selector, findings)
 }

@@ -125,6 +125,7 @@ fn describe_cluster(cluster: &Cluster, spec: &spec::Cluster) -> Value {
         "minor": cluster.kubernetes.minor,
         "distribution": cluster.distribution.to_string(),
         "cni": cni,
+        "knowsApiServer": !cluster.profile.api_server.is_empty(),
         "addons": addons,
     })
 }

@@ -9,6 +9,7 @@ use super::readiness;
 use crate::kube::annotations::{HELM_WEIGHT, SYNC_OPTIONS, SYNC_WAVE};
 use crate::kube::{Manifest, kinds};
 use crate::text::{Finding, Findings, Spanned, code};
+use crate::zone::model::Cluster;
 
 code! {
     INVALID_CLAIM {
@@ -31,6 +32,43 @@ code! {
         ",
         fix: "Use `ingress`, `egress`, `quota` or `containerDefaults`, or add the object with an \
               overlay. Remove a negative wave, `Force` and `Replace`.",
+    }
+}
+
+code! {
+    CLAIM_NEEDS_API_SERVER {
+        name: "claim-needs-api-server",
+        severity: Warning,
+        waivable: true,
+        finds: "A claim is a MinIO Tenant, and its cluster has no `apiServer`.",
+        why: "A Tenant's pods stop if they cannot read their Tenant from the API server, and \
+              zonegen can only allow an address that it knows.",
+        example: "
+            # zone.yaml
+            clusters: { main: { apiServer: { addresses: [] }, addons: { minio: {} } } }
+            projects:
+              shop:
+                apps:
+                  api:
+                    preSync:
+                      claims: [{ apiVersion: minio.min.io/v2, kind: Tenant, metadata: { name: a } }]
+        ",
+        fix: "Set the cluster's `apiServer`.",
+    }
+}
+
+pub fn warn_of_no_api_server(claim: &Spanned<Value>, cluster: &Cluster, findings: &mut Findings) {
+    let is_minio = claim.group() == "minio.min.io" && claim.kind() == "Tenant";
+    if is_minio && cluster.profile.api_server.is_empty() {
+        findings.push(
+            CLAIM_NEEDS_API_SERVER
+                .finding(format!(
+                    "no rule lets {} reach the API server",
+                    claim.title()
+                ))
+                .at(&claim.span)
+                .hint(format!("set `apiServer` on cluster `{}`", cluster.name)),
+        );
     }
 }
 

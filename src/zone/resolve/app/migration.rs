@@ -9,7 +9,7 @@ use crate::kube::Labels;
 use crate::kube::names::is_data_key;
 use crate::text::yaml::Either;
 use crate::text::{Findings, Span, Text, code};
-use crate::zone::model::{Cluster, Migration, Policy};
+use crate::zone::model::{Cluster, Migration, MirroredImage, Policy, Secret};
 use crate::zone::names::MIGRATION_LABEL;
 use crate::zone::resolve::environment::Scope;
 use crate::zone::resolve::layers::Layers;
@@ -21,8 +21,8 @@ code! {
         name: "invalid-migration",
         severity: Error,
         waivable: false,
-        finds: "A migration has no valid image, has a deadline of 0, or reads a key that its \
-                secret does not declare; or `waitForSecrets` has no migration to hold back.",
+        finds: "A migration has no valid image, has a deadline of 0, contradicts the app's \
+                `selector`, or reads a key that its secret does not declare; or `waitForSecrets` has no migration to hold back.",
         why: "The Job would never succeed, and the app would never sync; or the wait would not \
               happen.",
         example: "
@@ -40,11 +40,12 @@ const OLDEST_KUBECTL: u32 = 31;
 const DEFAULT_DEADLINE_SECONDS: u32 = 600;
 
 /// The app's migration, or `None` if it has none or names no image. `selector` holds the labels of
-/// the app's pods, which the Job's pod gets too.
+/// the app's pods, which the Job's pod gets too. `secrets` are the environment's.
 pub(super) fn resolve(
     scope: &Scope,
     app: &Declared,
     selector: &Labels,
+    secrets: &[Secret],
     findings: &mut Findings,
 ) -> Option<Migration> {
     let listed_secrets = app
@@ -87,7 +88,9 @@ pub(super) fn resolve(
         wait_for,
         awaited_claims,
         wait_image: mirrors.image(&kubectl),
+        pull_secrets: pull_secrets(&layers, &images, secrets, findings),
         images,
+        labels: pod_labels(&layers, &policy.selector, findings),
         deadline_seconds,
         size: resources::size(&sizes, findings),
         policy,
@@ -207,6 +210,54 @@ fn secrets_to_wait_for(
         distinct.insert(secret.value.clone());
     }
     distinct.into_iter().collect()
+}
+
+/// Those that the spec names, and each of the environment's that may be for one of the images.
+fn pull_secrets(
+    layers: &Layers<spec::Migration>,
+    images: &[MirroredImage],
+    secrets: &[Secret],
+    findings: &mut Findings,
+) -> Vec<String> {
+    let mut pull_secrets = BTreeSet::new();
+    for name in layers.nearest_list(|level| &level.image_pull_secrets) {
+        names::check_dns_subdomain("Secret", name, findings);
+        pull_secrets.insert(name.to_string());
+    }
+    for secret in secrets {
+        if images.iter().any(|image| secret.may_pull(&image.pulled)) {
+            pull_secrets.insert(secret.name.to_string());
+        }
+    }
+    pull_secrets.into_iter().collect()
+}
+
+fn pod_labels(
+    layers: &Layers<spec::Migration>,
+    selector: &Labels,
+    findings: &mut Findings,
+) -> Labels {
+    let mut labels = Labels::new();
+    for level in layers.iter() {
+        labels.extend(values::labels(&level.labels, findings));
+    }
+    for (key, value) in layers.merged(|level| &level.labels) {
+        if selector
+            .get(key.as_str())
+            .is_some_and(|selected| *selected != value.value)
+        {
+            findings.push(
+                INVALID_MIGRATION
+                    .finding(format!(
+                        "the app's network rules need another value for `{key}`"
+                    ))
+                    .at(&value.span)
+                    .hint("remove this label: the pod has the app's `selector` already"),
+            );
+        }
+    }
+    labels.extend(selector.clone());
+    labels
 }
 
 fn deadline_seconds(layers: &Layers<spec::Migration>, findings: &mut Findings) -> u32 {

@@ -13,7 +13,7 @@ use super::network::links::PendingRule;
 use super::{names, values};
 use crate::kube::Labels;
 use crate::text::{Findings, Text, code, nearest};
-use crate::zone::model::{App, Policy};
+use crate::zone::model::{App, Policy, Secret};
 use crate::zone::spec;
 
 code! {
@@ -47,6 +47,7 @@ struct Declared<'a> {
 /// The environment's enabled apps, sorted by name. Their network rules go to `pending_rules`.
 pub fn resolve_all<'a>(
     scope: &Scope<'a>,
+    secrets: &[Secret],
     pending_rules: &mut Vec<PendingRule<'a>>,
     findings: &mut Findings,
 ) -> Vec<App> {
@@ -63,7 +64,7 @@ pub fn resolve_all<'a>(
 
         let index = Some(apps.len());
         pending_rules.extend(app.rules().map(|rule| PendingRule { app: index, rule }));
-        apps.push(resolve(scope, &app, findings));
+        apps.push(resolve(scope, &app, secrets, findings));
     }
     apps
 }
@@ -88,13 +89,14 @@ fn require_source(app: &Declared, project: &spec::Project, findings: &mut Findin
     findings.push_root_cause(missing.at(&name.span).hint(hint));
 }
 
-fn resolve(scope: &Scope, app: &Declared, findings: &mut Findings) -> App {
+fn resolve(scope: &Scope, app: &Declared, secrets: &[Secret], findings: &mut Findings) -> App {
     let policy = empty_policy(app, findings);
-    let migration = migration::resolve(scope, app, &policy.selector, findings);
+    let migration = migration::resolve(scope, app, &policy.selector, secrets, findings);
 
     let claims = app.layers.nearest_list(|level| &level.pre_sync.claims);
     for claim in claims {
         claims::check(claim, findings);
+        claims::warn_of_no_api_server(claim, scope.cluster, findings);
     }
 
     let inherited_autosync = scope.settings.nearest(|level| &level.autosync);

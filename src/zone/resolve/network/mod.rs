@@ -12,6 +12,7 @@ pub mod links;
 pub mod peers;
 pub mod ports;
 pub mod profile;
+pub mod webhooks;
 
 use crate::kube::Port;
 use crate::kube::traffic::Direction;

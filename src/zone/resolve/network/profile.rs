@@ -3,10 +3,27 @@
 use super::{UNDEFINED_PEER, peers, ports};
 use crate::kube::Port;
 use crate::kube::traffic::Direction;
-use crate::text::Findings;
+use crate::text::{Findings, code};
 use crate::zone::catalog::Catalog;
 use crate::zone::model::{Peer, Profile, Rule};
 use crate::zone::spec::{self, Cni, Distribution, Dns};
+
+code! {
+    GKE_NOT_DECLARED {
+        name: "gke-not-declared",
+        severity: Warning,
+        waivable: true,
+        finds: "A cluster's `kubernetes` is a version of GKE, and it has neither `distribution: \
+                gke` nor a `dns` of its own.",
+        why: "New GKE clusters answer DNS from a node-local cache, which the rule for kube-dns \
+              misses. No pod could then look up a name.",
+        example: "
+            # zone.yaml
+            clusters: { main: { kubernetes: 1.34.1-gke.3720000, distribution: vanilla } }
+        ",
+        fix: "Set `distribution: gke`, or say where DNS runs with `dns`.",
+    }
+}
 
 const DEFAULT_API_SERVER_PORT: &str = "6443";
 
@@ -23,6 +40,7 @@ pub fn resolve(
         // The error stops the build, so this empty stand-in is never compiled.
         return Profile::default();
     };
+    warn_of_undeclared_gke(cluster, distribution, findings);
     let ingress_controller = cluster
         .ingress_controller
         .as_ref()
@@ -39,6 +57,22 @@ pub fn resolve(
     }
 }
 
+fn warn_of_undeclared_gke(
+    cluster: &spec::Cluster,
+    distribution: Distribution,
+    findings: &mut Findings,
+) {
+    let has_own_dns = cluster.dns.peers.is_some() || !cluster.dns.node_local.is_empty();
+    if cluster.kubernetes.contains("-gke.") && distribution != Distribution::Gke && !has_own_dns {
+        findings.push(
+            GKE_NOT_DECLARED
+                .finding("on GKE, DNS may go to a node-local cache that no rule allows")
+                .at(&cluster.kubernetes.span)
+                .hint("set the cluster's `distribution: gke`"),
+        );
+    }
+}
+
 /// The rule for the DNS pods, then the one for a node-local cache, where each has peers.
 fn dns(given: &Dns, defaults: &Dns, findings: &mut Findings) -> Vec<Rule> {
     let pods = given.peers.as_ref().or(defaults.peers.as_ref());
@@ -49,14 +83,19 @@ fn dns(given: &Dns, defaults: &Dns, findings: &mut Findings) -> Vec<Rule> {
         ports: ports::resolve_all(pod_ports, findings),
         span: pods.map(|pods| pods.span.clone()),
     };
+    let node_local = if given.node_local.is_empty() {
+        &defaults.node_local
+    } else {
+        &given.node_local
+    };
     let to_cache = Rule {
         direction: Direction::Egress,
-        peers: peers::addresses(&given.node_local, findings),
+        peers: peers::addresses(node_local, findings),
         ports: NODE_LOCAL_DNS_PORTS
             .into_iter()
             .filter_map(Port::parse)
             .collect(),
-        span: given.node_local.first().map(|address| address.span.clone()),
+        span: node_local.first().map(|address| address.span.clone()),
     };
 
     if let Some(pods) = pods
@@ -89,12 +128,15 @@ fn api_server(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Peer> {
     addresses
 }
 
-/// The API server's one port, as a rule lists it. The list is empty only after a reported error.
+/// The API server's one port, as a rule lists it. The list is empty, which is every port, on
+/// Cilium where the spec gives none: its rule is for the API server alone, on whichever port.
 fn api_server_ports(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Port> {
     let port = if let Some(endpoints) = &cluster.api_server
         && let Some(given) = &endpoints.port
     {
         ports::resolve(given, findings)
+    } else if cluster.cni == Some(Cni::Cilium) {
+        None
     } else {
         Port::parse(DEFAULT_API_SERVER_PORT)
     };

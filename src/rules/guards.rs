@@ -1,0 +1,94 @@
+//! What an add-on's admission policies would refuse, such as Kyverno's guards in `enforce` mode.
+
+use super::install::{Install, Workload};
+use super::report::LintReport;
+use crate::kube::{Image, Lenient, Manifest};
+use crate::text::{code, is_within, quoted};
+use crate::zone::model::Guards;
+use crate::zone::names::MIGRATION_LABEL;
+
+code! {
+    REFUSED_BY_GUARD {
+        name: "refused-by-guard",
+        severity: Error,
+        waivable: true,
+        finds: "A pod has an image from outside the `registries` that Kyverno enforces, or lacks \
+                one of its `labels`. `build` checks a migration for this, and `lint --env` a chart.",
+        why: "The cluster refuses the workload, so its app never syncs.",
+        example: "
+            # zone.yaml
+            clusters: { main: { addons: { kyverno: { options: { mode: enforce, labels: [a] } } } } }
+            projects: { shop: { apps: { api: { preSync: { migration: { image: api:1.0 } } } } } }
+        ",
+        fix: "Send the image to an allowed registry with `mirrors`. Give a migration its labels \
+              under `preSync.migration.labels`.",
+    }
+}
+
+pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
+    for guards in &install.surroundings.guards {
+        check_labels(workload, guards, report);
+        if !guards.registries.is_empty() {
+            check_images(workload, install, guards, report);
+        }
+    }
+}
+
+fn check_labels(workload: &Workload, guards: &Guards, report: &mut LintReport) {
+    let is_missing = |label: &&String| workload.labels.get(*label).is_none_or(String::is_empty);
+    let missing: Vec<&String> = guards.labels.iter().filter(is_missing).collect();
+    if missing.is_empty() {
+        return;
+    }
+
+    let title = workload.body().title();
+    let message = format!(
+        "the cluster refuses {title}, whose pod lacks {}",
+        quoted(missing)
+    );
+    let hint = if workload.labels.contains_key(MIGRATION_LABEL) {
+        "add these labels under `preSync.migration.labels`"
+    } else {
+        "add these labels to the pod's template"
+    };
+    let finding = REFUSED_BY_GUARD.finding(message).hint(hint);
+    report.add(&workload.resource, &workload.pod.pointer, finding);
+}
+
+fn check_images(workload: &Workload, install: &Install, guards: &Guards, report: &mut LintReport) {
+    let sidecar = install.sidecar_of(workload);
+    let own = workload.containers.iter().map(|container| container.value);
+
+    let mut refused = Vec::new();
+    for container in own.chain(&sidecar) {
+        let reference = container["image"].text();
+        let name = Image::parse(reference).name();
+        let mut registries = guards.registries.iter();
+        // Istio's webhook replaces the image `auto`.
+        if reference != "auto"
+            && !registries.any(|registry| is_within(&name, registry.trim_end_matches('/')))
+            && !refused.contains(&name)
+        {
+            refused.push(name);
+        }
+    }
+    if refused.is_empty() {
+        return;
+    }
+
+    let title = workload.body().title();
+    let message = format!(
+        "the cluster refuses {title}, which runs {}",
+        quoted(refused)
+    );
+    let hint = format!(
+        "copy that to {}; zonegen's own images and a migration's follow `mirrors`",
+        quoted(&guards.registries)
+    );
+    let finding = REFUSED_BY_GUARD.finding(message).hint(hint);
+    report.add(
+        &workload.resource,
+        &workload.pod.get("/spec").pointer,
+        finding,
+    );
+}
