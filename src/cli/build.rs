@@ -139,6 +139,19 @@ fn note_abandoned_addons(build: &Build, outcome: &Outcome) {
         let Some(addon) = &deletion.abandoned_addon else {
             continue;
         };
+        if !addon.has_moved
+            && !build
+                .compiler
+                .zone
+                .argocd_cluster()
+                .has_admission_policies()
+        {
+            output::note(&format!(
+                "If the chart of {} has a delete hook, its Application stays in deletion until you \
+                 run `zonegen bootstrap --apply --skip-helm`.",
+                addon.name
+            ));
+        }
         if addon.has_moved {
             let (name, namespace) = (&addon.name, &addon.namespace);
             output::note(&format!(

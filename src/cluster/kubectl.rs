@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::program;
+use crate::kube::ObjectId;
 use crate::repo::wait::Program;
 use crate::text::{Context, Error, Result};
 
@@ -54,6 +55,24 @@ impl Kubectl<'_> {
             "-",
         ];
         self.run(&arguments, yaml)
+    }
+
+    /// Applies a JSON patch, which must hold no secret, to one object.
+    pub fn patch(&self, resource: &str, object: &ObjectId, patch: &Value) -> Result<()> {
+        let namespace = format!("--namespace={}", object.namespace);
+        let patch = format!("--patch={patch}");
+        self.run(
+            &[
+                "patch",
+                resource,
+                &object.name,
+                &namespace,
+                "--type=json",
+                &patch,
+            ],
+            "",
+        )?;
+        Ok(())
     }
 
     /// Runs `kubectl get`. `None` if the cluster does not know the resource, or has no such object.

@@ -111,6 +111,20 @@ pub fn platform_folder(cluster: &str) -> String {
     format!("platform/{cluster}/")
 }
 
+/// The folder of one app's hooks that a file is in, if it is in one, with a final `/`.
+pub fn hooks_folder_of(path: &str) -> Option<String> {
+    let part @ Part::Environment { .. } = Part::of(path) else {
+        return None;
+    };
+    let environment = part.folder();
+    let below = path.strip_prefix(&environment)?;
+    let (app, _) = below
+        .strip_prefix(Folder::AllHooks.path().as_ref())?
+        .strip_prefix('/')?
+        .split_once('/')?;
+    Some(format!("{environment}{}/", Folder::Hooks { app }.path()))
+}
+
 pub fn is_sealed_file(path: &str) -> bool {
     path.ends_with(SEALED_EXTENSION)
 }
@@ -181,6 +195,7 @@ pub enum File<'a> {
     Marker,
     ArgoCdValues,
     ArgoCdNamespace,
+    ArgoCdAdmission,
     Root,
     ApplicationSet {
         name: &'a str,
@@ -244,6 +259,7 @@ impl File<'_> {
             Self::Marker => MARKER.into(),
             Self::ArgoCdValues => "bootstrap/helm/argo-cd-values.yaml".into(),
             Self::ArgoCdNamespace => "bootstrap/namespace.yaml".into(),
+            Self::ArgoCdAdmission => "bootstrap/admission.yaml".into(),
             Self::Root => "bootstrap/root.yaml".into(),
             Self::ApplicationSet { name } => format!("argocd/{name}.yaml").into(),
             Self::Console => "argocd/console.yaml".into(),

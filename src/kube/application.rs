@@ -11,6 +11,9 @@ use super::{Lenient, app_project};
 /// keep an AppProject until its Applications are gone.
 pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
+/// Is in the name of each finalizer that Argo CD adds for a chart's pre-delete or post-delete hook.
+pub const HOOK_FINALIZER: &str = "-delete-finalizer.argocd.argoproj.io";
+
 /// The fields of `spec` that say how and when objects are synced, and not which.
 const SYNC_SETTINGS: [&str; 5] = [
     "project",

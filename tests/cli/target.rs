@@ -19,6 +19,7 @@ fn the_target_has_one_file_to_a_concern() {
         "argocd/cpin-appset.yaml",
         "argocd/dso-appset.yaml",
         "argocd/projects.yaml",
+        "bootstrap/admission.yaml",
         "bootstrap/helm/argo-cd-values.yaml",
         "bootstrap/namespace.yaml",
         "bootstrap/root.yaml",

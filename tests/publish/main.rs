@@ -25,6 +25,7 @@ mod diff;
 mod faults;
 mod history;
 mod identity;
+mod kept_hooks;
 mod live;
 mod push;
 mod risks;

@@ -69,6 +69,8 @@ fn it_prints_what_cannot_come_from_git() {
             "Namespace",
             "Secret",
             "Secret",
+            "ValidatingAdmissionPolicy",
+            "ValidatingAdmissionPolicyBinding",
             "AppProject",
             "Application"
         ]

@@ -1,6 +1,7 @@
 //! Gives a cluster what cannot come from git: the SOPS operator's key and, where Argo CD runs,
 //! Argo CD itself, its first credentials, and the root Application.
 
+mod delete_hooks;
 mod guards;
 mod manifests;
 mod repositories;
@@ -79,7 +80,11 @@ impl<'a> Bootstrap<'a> {
         if self.is_for_argocd() {
             self.install_argocd(&kubectl, options, tell)?;
         }
-        kubectl.apply(&self.to_yaml())
+        let applied = kubectl.apply(&self.to_yaml())?;
+        if self.is_for_argocd() {
+            delete_hooks::disarm(self.zone, &kubectl)?;
+        }
+        Ok(applied)
     }
 
     pub fn to_yaml(&self) -> Zeroizing<String> {

@@ -26,7 +26,10 @@ pub enum State {
 
     /// The spec makes it, and the cluster does not have it.
     Missing,
-    BeingDeleted,
+    /// With Argo CD's reason, if the deletion is stuck.
+    BeingDeleted {
+        obstacle: Option<String>,
+    },
     /// Argo CD deletes an Application only once its running sync is over.
     DeletionAwaitsSync,
     /// Argo CD reports an error, such as a chart that it cannot render.
@@ -98,7 +101,9 @@ impl State {
             return if is_syncing {
                 Self::DeletionAwaitsSync
             } else {
-                Self::BeingDeleted
+                let error = conditions(live, "DeletionError").next();
+                let obstacle = error.map(|error| error["message"].text().to_owned());
+                Self::BeingDeleted { obstacle }
             };
         }
         if let Some(condition) = conditions(live, "Error").next() {
@@ -188,7 +193,10 @@ impl fmt::Display for State {
             Self::Converged => Ok(()),
             Self::AwaitsManualSync => f.write_str("waits for someone to sync it"),
             Self::Missing => f.write_str("not created yet"),
-            Self::BeingDeleted => f.write_str("being deleted"),
+            Self::BeingDeleted { obstacle: None } => f.write_str("being deleted"),
+            Self::BeingDeleted {
+                obstacle: Some(obstacle),
+            } => write!(f, "being deleted, but: {obstacle}"),
             Self::DeletionAwaitsSync => {
                 f.write_str("being deleted, once its sync ends or is terminated")
             }

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use super::manifest;
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object};
+use crate::kube::application::HOOK_FINALIZER;
 use crate::kube::{Kind, POD_SECURITY, kinds};
 use crate::zone::model::{Cluster, Zone};
-use crate::zone::names::{MANAGED_BY, PROJECT_LABEL};
+use crate::zone::names::{ADDON_LABEL, MANAGED_BY, PROJECT_LABEL, ZONE_LABEL};
 
 /// On a tenant's Namespace: the project's other namespaces that are not named after it.
 pub const SIBLINGS: &str = "zonegen/sibling-namespaces";
@@ -46,29 +47,62 @@ pub fn add(zone: &Zone, cluster: &Cluster, objects: &mut Vec<Object>) {
     }
 
     for guardrail in guardrails {
-        let name = format!("{}-{}", zone.root_application_name(), guardrail.name);
-        let binding = json!({"policyName": name, "validationActions": ["Deny"]});
-        objects.push(object(
-            kinds::VALIDATING_ADMISSION_POLICY,
-            &name,
-            guardrail.spec,
-        ));
-        objects.push(object(
-            kinds::VALIDATING_ADMISSION_POLICY_BINDING,
-            &name,
-            binding,
-        ));
+        objects.extend(guardrail.into_objects(zone, File::AdmissionPolicies));
     }
 }
 
-fn object(kind: Kind, name: &str, spec: Value) -> Object {
-    let mut body = manifest::new(kind, name, manifest::NO_NAMESPACE);
-    body["spec"] = spec;
-    Object::new(
-        File::AdmissionPolicies.path(),
-        body,
-        Cause::Default("the cluster's admission policies"),
-    )
+/// The policy on Argo CD's own objects. It must be there before the first add-on is, so it is a
+/// part of `bootstrap/`.
+pub fn add_for_argocd(zone: &Zone, objects: &mut Vec<Object>) {
+    if zone.argocd_cluster().has_admission_policies() {
+        objects.extend(addon_delete_hooks(zone).into_objects(zone, File::ArgoCdAdmission));
+    }
+}
+
+impl Guardrail {
+    /// The policy and its binding.
+    fn into_objects(self, zone: &Zone, file: File) -> [Object; 2] {
+        let name = format!("{}-{}", zone.root_application_name(), self.name);
+        let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+        let object = |kind: Kind, spec| {
+            let mut body = manifest::new(kind, &name, manifest::NO_NAMESPACE);
+            body["spec"] = spec;
+            Object::new(
+                file.path(),
+                body,
+                Cause::Default("the cluster's admission policies"),
+            )
+        };
+        [
+            object(kinds::VALIDATING_ADMISSION_POLICY, self.spec),
+            object(kinds::VALIDATING_ADMISSION_POLICY_BINDING, binding),
+        ]
+    }
+}
+
+/// Keeps Argo CD from arming an add-on's delete hooks, which it has no setting for. A removed add-on
+/// keeps running, so a hook that uninstalls it must not run. Nor could it: its values are gone by
+/// then, and the Application would wait for it for ever.
+fn addon_delete_hooks(zone: &Zone) -> Guardrail {
+    let requests = Requests {
+        selected_by: "objectSelector",
+        selector: json!({
+            "matchLabels": {ZONE_LABEL: zone.name.value},
+            "matchExpressions": [{"key": ADDON_LABEL, "operator": "Exists"}],
+        }),
+        group: kinds::APPLICATION.group,
+        resources: &["applications"],
+        operations: &["UPDATE"],
+    };
+    let allowed = format!(
+        "object.metadata.?finalizers.orValue([]).all(f, !f.contains('{HOOK_FINALIZER}') ||\n  \
+         f in oldObject.metadata.?finalizers.orValue([]))"
+    );
+    let message = "an add-on keeps running when it is removed, so its delete hooks are not run";
+    Guardrail {
+        name: "addon-delete-hooks",
+        spec: for_everyone(requests, &allowed, message),
+    }
 }
 
 /// Keeps a tenant's ServiceAccounts from writing SopsSecrets, with which they could have the

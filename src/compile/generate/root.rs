@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use indoc::indoc;
 use serde_json::{Value, json};
 
-use super::{argo, console, manifest, namespace};
+use super::{argo, console, guardrails, manifest, namespace};
 use crate::compile::layout::{self, File, Folder, Part};
 use crate::compile::object::Object;
 use crate::compile::parameters::{ArgoCdPlace, Marker};
@@ -35,6 +35,7 @@ pub fn zone(zone: &Zone, clusters: &[Unit]) -> Unit<'static> {
     );
 
     unit.objects.push(argocd_namespace(zone));
+    guardrails::add_for_argocd(zone, &mut unit.objects);
 
     let manifests = [
         (File::Root, root_project(zone)),

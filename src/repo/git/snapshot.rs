@@ -1,6 +1,8 @@
 //! A build's files as git objects, in memory. Everything is hashed first, so that only what has
 //! changed is read from the repository or written to it.
 
+use std::borrow::Cow;
+
 use git2::{ObjectType, Oid};
 use rayon::prelude::*;
 
@@ -8,6 +10,7 @@ use super::object::{FILE_MODE, FOLDER_MODE, Object, hash};
 use crate::compile::Files;
 
 /// The target's folder as a build wants it.
+#[derive(Clone)]
 pub struct Snapshot<'a> {
     /// Sorted by path, which is also the order that git wants in a tree.
     pub(super) files: Vec<Blob<'a>>,
@@ -24,6 +27,7 @@ pub struct Blob<'a> {
 }
 
 /// A folder.
+#[derive(Clone)]
 pub struct Tree<'a> {
     pub id: Oid,
     /// By name.
@@ -32,6 +36,7 @@ pub struct Tree<'a> {
     encoded: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub enum Entry<'a> {
     File(Blob<'a>),
     Folder(Tree<'a>),
@@ -47,6 +52,20 @@ impl<'a> Snapshot<'a> {
             root: Tree::new(&files, 0),
             files,
         }
+    }
+
+    /// This snapshot with `more` files, which it does not have yet.
+    pub fn with<'b>(&'b self, more: &'b Files) -> Cow<'b, Snapshot<'b>> {
+        if more.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let mut files = self.files.clone();
+        files.extend(more.iter().map(|(path, text)| Blob::new(path, text)));
+        files.sort_by_key(|file| file.path);
+        Cow::Owned(Snapshot {
+            root: Tree::new(&files, 0),
+            files,
+        })
     }
 
     /// The id of the folder's tree.

@@ -1,15 +1,17 @@
 //! The commit that a build would go on top of, and how the build differs from it.
 
 use std::collections::HashMap;
+use std::time::SystemTime;
 
 use git2::Oid;
 
 use super::address::Address;
 use super::live::ZoneCopy;
 use super::target::TargetRepository;
-use super::{Build, Destination, ownership};
-use crate::repo::git::{Comparison, LastBuild, Provenance, Snapshot, Survey};
-use crate::review::plan::{Deletion, Plan, Revisions};
+use super::{Build, Destination, kept_hooks, ownership};
+use crate::compile::Files;
+use crate::repo::git::{LastBuild, Provenance, Snapshot, Survey};
+use crate::review::plan::{Deletion, FileChange, Plan, Revisions};
 use crate::text::{Finding, Result, warning};
 
 pub struct Base<'a> {
@@ -17,7 +19,12 @@ pub struct Base<'a> {
     pub destination: Destination<'a>,
     /// Absent if the branch has no commit yet.
     pub tip: Option<Oid>,
-    pub comparison: Comparison<'a>,
+    /// The zone's folder in that commit.
+    pub folder: Option<Oid>,
+    /// The files in which the build differs from it, sorted by path.
+    pub changes: Vec<FileChange>,
+    /// What stays of removed apps, beside the build's files.
+    pub kept: Files,
     /// How the files on disk differ from the build. It is empty unless the base is the checked-out
     /// commit.
     pub survey: Survey,
@@ -97,11 +104,16 @@ impl TargetRepository<'_> {
                 as_built.insert(file.clone(), text);
             }
         }
+
+        let mut changes = repository.compare(&self.snapshot, folder)?.changes;
+        let kept = kept_hooks::take_from(&mut changes, &self.build.files, SystemTime::now());
         Ok(Base {
             build: self.build,
             destination: self.destination,
             tip,
-            comparison: repository.compare(&self.snapshot, folder)?,
+            folder,
+            changes,
+            kept,
             survey: Survey::default(),
             last_build,
             is_of_unknown_origin: folder.is_some() && folder != folder_as_built,
@@ -189,12 +201,14 @@ pub fn comparison_note(live: &Address) -> String {
 
 impl<'a> Base<'a> {
     /// The base of a zone's first preview, to which every file is new.
-    pub fn without_preview(build: &'a Build<'a>, snapshot: &'a Snapshot) -> Result<Self> {
+    pub fn without_preview(build: &'a Build<'a>, snapshot: &Snapshot) -> Result<Self> {
         Ok(Self {
             build,
             destination: Destination::Preview,
             tip: None,
-            comparison: snapshot.compare_with_nothing()?,
+            folder: None,
+            changes: snapshot.compare_with_nothing()?.changes,
+            kept: Files::new(),
             survey: Survey::default(),
             last_build: None,
             is_of_unknown_origin: false,
@@ -211,7 +225,7 @@ impl<'a> Base<'a> {
         let revisions = Revisions {
             target: &self.build.compiler.zone.target,
             files: &self.build.files,
-            changed_files: &self.comparison.changes,
+            changed_files: &self.changes,
             as_built: &self.as_built,
         };
         Plan::new(revisions, self.drift())
@@ -220,7 +234,7 @@ impl<'a> Base<'a> {
     /// The hand edits that the build overwrites. A committed one is not among them if the spec has
     /// since come to give the same text.
     fn drift(&self) -> Vec<String> {
-        let changes = &self.comparison.changes;
+        let changes = &self.changes;
         let mut drift = self.committed_edits.clone();
         drift.retain(|path| changes.binary_search_by(|file| file.path.cmp(path)).is_ok());
 

@@ -56,7 +56,9 @@ impl TargetRepository<'_> {
 
         let tip = repository.tip(&self.working_reference()?)?;
         let mut base = self.base_at(tip)?;
-        base.survey = repository.survey(path, &self.snapshot, &base.comparison.changes)?;
+        let snapshot = self.snapshot.with(&base.kept);
+        let changes = repository.compare(&snapshot, base.folder)?.changes;
+        base.survey = repository.survey(path, &snapshot, &changes)?;
 
         // A folder that is on disk but was never committed must have our marker too, unless a
         // killed run left its files there.

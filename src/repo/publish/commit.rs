@@ -47,8 +47,11 @@ impl TargetRepository<'_> {
                 old: base.tip,
                 new: new_tip,
             };
+            let snapshot = self.snapshot.with(&base.kept);
             self.repository
-                .switch(update, &self.folder(), &base.survey, || spec_files.keep())?;
+                .switch(update, &self.folder(&snapshot), &base.survey, || {
+                    spec_files.keep()
+                })?;
         }
         Ok(outcome)
     }
@@ -83,9 +86,10 @@ impl TargetRepository<'_> {
             outcome.summary,
             message::body(&plan, &outcome.deletions)
         );
-        let commit =
-            self.repository
-                .commit(base.tip, &self.folder(), &base.comparison, &message)?;
+        let repository = &self.repository;
+        let snapshot = self.snapshot.with(&base.kept);
+        let changed = repository.compare(&snapshot, base.folder)?;
+        let commit = repository.commit(base.tip, &self.folder(&snapshot), &changed, &message)?;
 
         outcome.commit = Some(commit);
         outcome.is_spec_dirty = provenance.spec.is_some_and(|spec| spec.is_dirty);

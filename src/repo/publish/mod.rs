@@ -9,6 +9,7 @@ mod base;
 mod clone_base;
 mod commit;
 mod guard;
+mod kept_hooks;
 mod live;
 mod message;
 mod ownership;

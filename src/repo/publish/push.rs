@@ -8,7 +8,7 @@ use git2::Oid;
 use super::guard::Guarded;
 use super::target::TargetRepository;
 use super::{Outcome, Permissions};
-use crate::repo::git::{Push, ReferenceUpdate};
+use crate::repo::git::{Push, ReferenceUpdate, Snapshot};
 use crate::text::{Finding, Result, error};
 
 const MOST_ATTEMPTS: u32 = 16;
@@ -35,13 +35,13 @@ impl TargetRepository<'_> {
         }
 
         self.check_preview_is_disposable()?;
-        let tip = watched.base.tip;
+        let base = watched.base;
         let outcome = self.write_commit(watched, &self.settings().branch)?;
         let attempt = self.send(outcome)?;
         if let Attempt::Landed(outcome) = &attempt
-            && let Some(published) = outcome.commit.or(tip)
+            && let Some(published) = outcome.commit.or(base.tip)
         {
-            self.replace_preview(published)
+            self.replace_preview(published, &self.snapshot.with(&base.kept))
                 .map_err(|fault| fault.noting("the remote is up to date; only out/ is behind"))?;
         }
         Ok(attempt)
@@ -103,7 +103,7 @@ impl TargetRepository<'_> {
     }
 
     /// Checks out what was published in `out/<zone>`.
-    fn replace_preview(&self, published: Oid) -> Result<()> {
+    fn replace_preview(&self, published: Oid, snapshot: &Snapshot) -> Result<()> {
         let repository = &self.repository;
         let path = &self.settings().path;
         let reference = self.working_reference()?;
@@ -113,13 +113,13 @@ impl TargetRepository<'_> {
         repository.check_out_others_changes(preview, published, path)?;
         // The survey is given no changes: those only serve to find hand edits, which a push does
         // not report.
-        let survey = repository.survey(path, &self.snapshot, &[])?;
+        let survey = repository.survey(path, snapshot, &[])?;
         let update = ReferenceUpdate {
             reference: &reference,
             old: preview,
             new: published,
         };
-        repository.switch(update, &self.folder(), &survey, || ())
+        repository.switch(update, &self.folder(snapshot), &survey, || ())
     }
 }
 

@@ -21,7 +21,7 @@ impl TargetRepository<'_> {
             return Ok(Vec::new());
         };
 
-        let new_files = base.comparison.changes.iter();
+        let new_files = base.changes.iter();
         let mut parts: Vec<Part> = new_files
             .filter(|file| file.old.is_none())
             .map(|file| Part::of(&file.path))

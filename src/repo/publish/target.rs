@@ -54,11 +54,11 @@ impl<'a> TargetRepository<'a> {
         }
     }
 
-    /// What the build puts in the target.
-    pub fn folder(&self) -> TargetFolder<'_> {
+    /// The zone's folder, holding `snapshot`.
+    pub fn folder<'s>(&'s self, snapshot: &'s Snapshot) -> TargetFolder<'s> {
         TargetFolder {
             path: &self.settings().path,
-            snapshot: &self.snapshot,
+            snapshot,
         }
     }
 
