@@ -93,6 +93,8 @@ enum Answer {
     Findings,
     /// `reach` denied the connection, or `diff --exit-code` found changes. Exit status 3.
     No,
+    /// `reach` cannot tell. Exit status 4.
+    Unknown,
 }
 
 /// Runs zonegen with a command line, the program's name first.
@@ -116,6 +118,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::Findings) => ExitCode::from(1),
         Ok(Answer::No) => ExitCode::from(3),
+        Ok(Answer::Unknown) => ExitCode::from(4),
         Err(fault) => {
             output::report(&fault);
             ExitCode::from(1)

@@ -5,7 +5,7 @@ use crate::compile::Compiler;
 use crate::compile::unit::Unit;
 use crate::kube::Port;
 use crate::repo::workspace::Workspace;
-use crate::review::reach::{self, Moment, Question};
+use crate::review::reach::{self, Moment, Outcome, Question};
 use crate::text::{Result, error};
 use crate::zone::model::Environment;
 
@@ -18,7 +18,7 @@ FROM and TO are each one of:
   ns/NAME[:KEY=VALUE,...]      a pod of any namespace
   ingress-controller, monitoring, dns, api-server, internet, or an IP address
 
-Exit status: 0 allowed, 3 denied.
+Exit status: 0 allowed, 3 denied, 4 if it cannot be told from the spec.
 
 Examples:
   zonegen reach ingress-controller shop/prod/api 8000
@@ -30,7 +30,7 @@ pub struct Args {
     from: Option<String>,
     /// To whom
     to: Option<String>,
-    /// The port, as 8000, 53/udp or a port's name
+    /// The port, as 8000, 53/udp, a port's name, or both as http=8000
     port: Option<String>,
     /// Answer for an app's hooks during its first sync
     #[arg(long, value_enum, value_name = "PHASE")]
@@ -58,32 +58,43 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         print_flows(&compiler, args.env.as_deref(), moment)?;
         return Ok(Answer::Yes);
     };
+    let port = parse_port(port)?;
     let question = Question {
         from,
         to,
-        port: parse_port(port)?,
+        port: &port,
         moment,
     };
     let ruling = reach::ask(&compiler, &question)?;
 
-    let (verdict, answer) = if ruling.is_allowed {
-        ("allowed", Answer::Yes)
-    } else {
-        ("denied", Answer::No)
+    let (verdict, answer) = match ruling.outcome {
+        Outcome::Allowed => ("allowed", Answer::Yes),
+        Outcome::Denied => ("denied", Answer::No),
+        Outcome::Unknown => ("unknown", Answer::Unknown),
     };
     output::print(format!(
         "{verdict}: {from} -> {to} on {}\n  {}\n",
-        question.port,
+        Port::describe(&port),
         ruling.reasons.join("\n  ")
     ))?;
     Ok(answer)
 }
 
-fn parse_port(text: &str) -> Result<Port> {
-    match Port::parse(text) {
-        Some(port) if !port.is_range() => Ok(port),
+/// The one port that `text` stands for, in each way that it gives.
+fn parse_port(text: &str) -> Result<Vec<Port>> {
+    let protocol = text.find('/').map_or("", |slash| &text[slash..]);
+    let ways = match text.split_once('=') {
+        Some((name, number)) => Port::parse(&format!("{name}{protocol}"))
+            .zip(Port::parse(number))
+            .filter(|(name, number)| name.is_named() && !number.is_named())
+            .map(<[Port; 2]>::from)
+            .map(Vec::from),
+        None => Port::parse(text).map(|port| vec![port]),
+    };
+    match ways {
+        Some(ways) if !ways.iter().any(Port::is_range) => Ok(ways),
         _ => Err(error(format!("invalid port `{text}`"))
-            .hint("give one port, as 8000, 53/udp or its name")
+            .hint("give one port, as 8000, 53/udp, its name, or both as http=8000")
             .into()),
     }
 }
@@ -108,8 +119,13 @@ fn flow_table(environment: &Environment, unit: &Unit, moment: Moment) -> String 
         rows.push([direction, flow.policy, flow.cause, flow.description]);
     }
 
+    let rest = if reach::has_unreadable_policy(unit) {
+        "it also has policies that zonegen cannot read"
+    } else {
+        "all else is denied"
+    };
     format!(
-        "{} (namespace {}); all else is denied\n{}",
+        "{} (namespace {}); {rest}\n{}",
         environment.reference(),
         environment.namespace,
         output::table(&rows)

@@ -110,6 +110,11 @@ impl Port {
         }
     }
 
+    /// Whether one is a name and the other has numbers, so that only the pod knows if they meet.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.protocol == other.protocol && self.is_named() != other.is_named()
+    }
+
     /// A rule's ports in words.
     pub fn describe(ports: &[Self]) -> String {
         let are_whole_protocols = ports.iter().all(|port| port.numbers == EVERY_NUMBER);

@@ -23,6 +23,13 @@ impl Sandbox {
         assert!(answer.stdout.starts_with("denied: "), "{}", answer.stdout);
         answer
     }
+
+    #[track_caller]
+    fn cannot_tell(&self, connection: &str) -> Run {
+        let answer = self.reach(connection).exits(4);
+        assert!(answer.stdout.starts_with("unknown: "), "{}", answer.stdout);
+        answer
+    }
 }
 
 #[test]
@@ -227,4 +234,79 @@ fn labels_on_a_named_peer_are_refused_whatever_their_key() {
             .run(&["reach", peer, "shop/dev/api", "8000"])
             .fails(&["the peer `monitoring` takes no labels", "ns/NAME:LABELS"]);
     }
+}
+
+#[test]
+fn a_name_and_a_number_are_unknown_to_each_other_until_both_are_given() {
+    let named = zone_replacing("ports: [8000]", "ports: [web]");
+    named
+        .cannot_tell("ingress-controller shop/dev/api 8000")
+        .says(&["web/tcp", "NAME=NUMBER"]);
+    named.allows("ingress-controller shop/dev/api web=8000");
+    named.denies("ingress-controller shop/dev/api admin=9000");
+    named.denies("ingress-controller shop/dev/api 8000/udp");
+    named.denies("monitoring shop/dev/api 8000");
+
+    let numbered = Sandbox::acme();
+    numbered.cannot_tell("ingress-controller shop/dev/api web");
+    numbered.allows("ingress-controller shop/dev/api web=8000");
+    numbered
+        .reach("ingress-controller shop/dev/api 8000=web")
+        .fails(&["invalid port"]);
+}
+
+#[test]
+fn a_pods_address_and_a_foreign_namespaces_labels_are_unknown() {
+    let rules = indoc! {"
+        network:
+          egress:
+            - {to: {cidr: 10.0.0.0/8}, ports: [1]}
+            - {to: {namespaceLabels: {team: data}}, ports: [2]}
+            - {to: internet, ports: [3]}
+            - {to: {cidr: 10.1.2.3}, ports: [3]}
+    "};
+    let sandbox = zone_with(At::Dev, rules);
+    sandbox.cannot_tell("shop/dev ns/data 1").says(&["address"]);
+    sandbox
+        .cannot_tell("shop/dev ns/data 2")
+        .says(&["namespace's labels"]);
+    sandbox.denies("shop/dev ns/data 3");
+    // The other end is certain.
+    sandbox.denies("shop/dev shop/prod 1");
+}
+
+fn zone_with_policy(place: At, kind: &str, spec: &str) -> Sandbox {
+    let policy = format!("{{{kind}, metadata: {{name: theirs}}, spec: {spec}}}");
+    zone_with_overlay(place, "resources: [policy.yaml]")
+        .and_file("overlays/tweak/policy.yaml", policy)
+}
+
+#[test]
+fn a_cilium_rule_that_zonegen_cannot_read_leaves_its_pods_in_doubt() {
+    let kind = "apiVersion: cilium.io/v2, kind: CiliumNetworkPolicy";
+    let spec = "{endpointSelector: {matchLabels: {app: api}}, egress: [{toEntities: [world]}]}";
+    let sandbox = zone_with_policy(At::Dev, kind, spec);
+
+    sandbox
+        .cannot_tell("shop/dev/api internet 443")
+        .says(&["CiliumNetworkPolicy/theirs"]);
+    sandbox.denies("shop/dev:app=other internet 443");
+    sandbox.denies("internet shop/dev/api 443");
+    sandbox.allows("shop/dev/api dns 53/udp");
+    sandbox
+        .reach("--env shop/dev")
+        .ok()
+        .never_says("all else is denied");
+
+    let denying = zone_with_policy(At::Dev, kind, &spec.replace("egress", "egressDeny"));
+    denying.cannot_tell("shop/dev/api dns 53/udp");
+}
+
+#[test]
+fn a_policy_for_the_whole_cluster_leaves_every_answer_in_doubt() {
+    let kind = "apiVersion: policy.networking.k8s.io/v1alpha1, kind: AdminNetworkPolicy";
+    let sandbox = zone_with_policy(At::Cluster, kind, "{priority: 1}");
+    sandbox
+        .cannot_tell("shop/dev/api internet 443")
+        .says(&["AdminNetworkPolicy/theirs"]);
 }

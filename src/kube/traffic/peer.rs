@@ -51,7 +51,7 @@ impl<'a> Peer<'a> {
     }
 
     /// Whether `endpoint` is this peer, in a policy of `local`'s namespace.
-    pub(super) fn includes(&self, endpoint: &Endpoint, local: &Pod) -> bool {
+    pub fn includes(&self, endpoint: &Endpoint, local: &Pod) -> bool {
         match (self, endpoint) {
             (Self::Anyone, _) | (Self::CiliumApiServer, Endpoint::CiliumApiServer) => true,
             (Self::Block { cidr, except }, Endpoint::Host(address)) => {

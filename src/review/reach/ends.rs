@@ -31,7 +31,9 @@ pub enum End<'a> {
         unit: Unit<'a>,
         moment: Moment,
     },
-    /// Pods or hosts whose policies are unknown. A named peer may be several.
+    /// A pod of another namespace, whose labels and policies are unknown.
+    Foreign(Endpoint),
+    /// An address, or a named peer, which may be several. Their policies are unknown.
     Outside(Vec<Endpoint>),
 }
 
@@ -71,7 +73,7 @@ impl<'a> Argument<'a> {
 
         let Some(environment) = self.environment else {
             let foreign_pod = endpoint(&Peer::in_namespace(name, labels));
-            return Ok(End::Outside(vec![foreign_pod]));
+            return Ok(End::Foreign(foreign_pod));
         };
         let unit = compiler.environment(environment)?;
         if let Some((_environment, app)) = name.split_once('/') {
@@ -104,6 +106,7 @@ impl End<'_> {
     pub fn endpoints(&self) -> Vec<Endpoint> {
         match self {
             Self::Inside { pod, .. } => vec![Endpoint::Pod(pod.clone())],
+            Self::Foreign(pod) => vec![pod.clone()],
             Self::Outside(endpoints) => endpoints.clone(),
         }
     }

@@ -36,17 +36,18 @@ pub fn flows(unit: &Unit, moment: Moment) -> Vec<AllowedFlow> {
     allowed
 }
 
-/// The policies that are in force at a moment. The namespace's own always are, since its
-/// Application has synced before any app starts.
+/// The policies that are in force at a moment, of the kinds that zonegen can read.
 pub fn policies<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a Object> {
+    objects_in_force(unit, moment).filter(|object| kinds::is_network_policy(&object.body))
+}
+
+/// The namespace's own always are, since its Application has synced before any app starts.
+pub fn objects_in_force<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a Object> {
     let folders: &[Folder] = match moment {
         Moment::Running => &[Folder::Namespace],
         Moment::PreSync => &[Folder::AllHooks, Folder::Namespace],
     };
-    folders
-        .iter()
-        .flat_map(|folder| unit.below(*folder))
-        .filter(|object| kinds::is_network_policy(&object.body))
+    folders.iter().flat_map(|folder| unit.below(*folder))
 }
 
 /// What last decided each rule of a policy.

@@ -1,8 +1,10 @@
 //! Answers questions about connections from the final network policies, overlays included.
 //!
 //! A connection needs both the egress of its source and the ingress of its destination. `ends`
-//! works out which pods or hosts the two are, and `kube::traffic` knows the rules.
+//! works out which pods or hosts the two are, `kube::traffic` knows the rules, and `doubts` what
+//! cannot be told from them.
 
+mod doubts;
 mod ends;
 mod flows;
 
@@ -12,11 +14,14 @@ pub use flows::{RuleCauses, flows, policies};
 
 use crate::compile::Compiler;
 use crate::compile::object::Object;
+use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction, Verdict};
 use crate::kube::{Manifest, Port};
 use crate::text::{Result, error};
-use crate::zone::model::{Cluster, Zone};
+use crate::zone::model::{Cluster, Peer, Zone};
+use doubts::Side;
 use ends::{Argument, End};
+use flows::objects_in_force;
 
 /// When a connection is made.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,19 +35,36 @@ pub struct Question<'a> {
     /// As the user typed it: `shop/prod/api`, `ns/kube-system`, `internet` and so on.
     pub from: &'a str,
     pub to: &'a str,
-    pub port: Port,
+    /// The port, by its name, its number or both.
+    pub port: &'a [Port],
     pub moment: Moment,
 }
 
+/// In the order in which one side's outcome overrules the other's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Allowed,
+    Unknown,
+    Denied,
+}
+
 pub struct Ruling {
-    pub is_allowed: bool,
+    pub outcome: Outcome,
     pub reasons: Vec<String>,
 }
 
 /// What the policies at one end say.
 struct Judgement {
-    is_allowed: bool,
+    outcome: Outcome,
     reason: String,
+}
+
+/// What holds for both ends.
+struct Trial<'a> {
+    port: &'a [Port],
+    cluster: &'a Cluster,
+    /// The policies that overlays add for the whole cluster.
+    cluster_policies: Vec<&'a Object>,
 }
 
 pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
@@ -54,8 +76,19 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
     // Only the source can be a hook. The destination is always judged as it runs.
     let source = from.resolve(compiler, cluster, question.moment)?;
     let destination = to.resolve(compiler, cluster, Moment::Running)?;
-    let egress = judge(&source, Direction::Egress, &destination, &question.port);
-    let ingress = judge(&destination, Direction::Ingress, &source, &question.port);
+
+    // The clusters' units come first, in the order of the clusters.
+    let platform = compiler.platform()?;
+    let of_cluster = platform[cluster.index].objects.iter();
+    let trial = Trial {
+        port: question.port,
+        cluster,
+        cluster_policies: of_cluster
+            .filter(|object| is_cluster_policy(&object.body))
+            .collect(),
+    };
+    let egress = trial.judge(&source, Direction::Egress, &destination);
+    let ingress = trial.judge(&destination, Direction::Ingress, &source);
 
     let mut reasons = vec![
         format!("egress: {}", egress.reason),
@@ -66,9 +99,18 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
         reasons.push(caveat.to_owned());
     }
     Ok(Ruling {
-        is_allowed: egress.is_allowed && ingress.is_allowed,
+        outcome: egress.outcome.max(ingress.outcome),
         reasons,
     })
+}
+
+/// Whether [`flows`] leaves out some of an environment's rules.
+pub fn has_unreadable_policy(unit: &Unit) -> bool {
+    objects_in_force(unit, Moment::Running).any(|object| doubts::is_partly_unread(&object.body))
+}
+
+fn is_cluster_policy(object: &Value) -> bool {
+    doubts::is_any_policy(object) && object.id().namespace.is_empty()
 }
 
 fn shared_cluster<'a>(zone: &'a Zone, from: &Argument, to: &Argument) -> Result<&'a Cluster> {
@@ -85,45 +127,82 @@ fn shared_cluster<'a>(zone: &'a Zone, from: &Argument, to: &Argument) -> Result<
     }
 }
 
-/// Whether the policies at `end` let it talk with `other`, in one direction.
-fn judge(end: &End, direction: Direction, other: &End, port: &Port) -> Judgement {
-    let End::Inside { pod, unit, moment } = end else {
-        return Judgement::allowed("not checked, since this side is outside the zone's namespaces");
-    };
-    let policies: Vec<&Object> = policies(unit, *moment).collect();
-    let bodies: Vec<&Value> = policies.iter().map(|policy| &policy.body).collect();
+impl Trial<'_> {
+    /// Whether the policies at `end` let it talk with `other`, in one direction.
+    fn judge(&self, end: &End, direction: Direction, other: &End) -> Judgement {
+        let End::Inside { pod, unit, moment } = end else {
+            let reason = "not checked, since this side is outside the zone's namespaces";
+            return Judgement::new(Outcome::Allowed, reason);
+        };
+        let mut policies: Vec<&Object> = objects_in_force(unit, *moment)
+            .filter(|object| doubts::is_any_policy(&object.body))
+            .collect();
+        policies.extend(&self.cluster_policies);
 
-    // A named peer may be several endpoints, and the connection must be allowed for every one.
-    let verdicts: Vec<Verdict> = other
-        .endpoints()
-        .iter()
-        .map(|peer| traffic::judge(&bodies, pod, direction, peer, port))
-        .collect();
-    let denial = verdicts
-        .iter()
-        .find(|verdict| matches!(verdict, Verdict::Denied { .. }));
-
-    match denial.or(verdicts.first()) {
-        Some(&Verdict::Allowed { policy, rule }) => {
-            let policy = policies[policy];
-            let cause = RuleCauses::of(policy).get(direction, rule);
-            Judgement::allowed(format!("allowed by {} ({cause})", full_name(policy)))
+        // A named peer may be several endpoints, and the connection must be allowed for every one.
+        let mut worst: Option<Judgement> = None;
+        for peer in &other.endpoints() {
+            let side = Side {
+                pod,
+                direction,
+                peer,
+                port: self.port,
+                is_peer_foreign: matches!(other, End::Foreign(_)),
+                blocks_may_match_pods: self.cluster.profile.api_server != [Peer::CiliumApiServer],
+            };
+            let judgement = judge_side(&side, &policies);
+            if worst
+                .as_ref()
+                .is_none_or(|worst| judgement.outcome > worst.outcome)
+            {
+                worst = Some(judgement);
+            }
         }
-        Some(&Verdict::Denied { policy }) => Judgement {
-            is_allowed: false,
-            reason: format!(
-                "blocked: {} isolates the pod, and no rule allows this",
-                full_name(policies[policy])
-            ),
-        },
-        Some(Verdict::Unisolated) | None => Judgement::allowed("no policy selects the pod"),
+        worst.unwrap_or_else(|| Judgement::new(Outcome::Allowed, UNISOLATED))
     }
 }
 
+const UNISOLATED: &str = "no policy selects the pod";
+
+fn judge_side(side: &Side, policies: &[&Object]) -> Judgement {
+    let bodies: Vec<&Value> = policies.iter().map(|policy| &policy.body).collect();
+    let verdict = side
+        .port
+        .iter()
+        .map(|port| traffic::judge(&bodies, side.pod, side.direction, side.peer, port))
+        .min_by_key(|verdict| matches!(verdict, Verdict::Denied { .. }));
+
+    let certain = match verdict {
+        Some(Verdict::Allowed { policy, rule }) => {
+            let cause = RuleCauses::of(policies[policy]).get(side.direction, rule);
+            let reason = format!("allowed by {} ({cause})", full_name(policies[policy]));
+            Judgement::new(Outcome::Allowed, reason)
+        }
+        Some(Verdict::Denied { policy }) => {
+            let policy = full_name(policies[policy]);
+            let reason = format!("blocked: {policy} isolates the pod, and no rule allows this");
+            Judgement::new(Outcome::Denied, reason)
+        }
+        Some(Verdict::Unisolated) | None => Judgement::new(Outcome::Allowed, UNISOLATED),
+    };
+
+    for policy in policies {
+        let doubt = match certain.outcome {
+            Outcome::Denied => side.may_allow(&policy.body),
+            _ => side.may_deny(&policy.body),
+        };
+        if let Some(doubt) = doubt {
+            let reason = format!("cannot tell: {} {doubt}", full_name(policy));
+            return Judgement::new(Outcome::Unknown, reason);
+        }
+    }
+    certain
+}
+
 impl Judgement {
-    fn allowed(reason: impl Into<String>) -> Self {
+    fn new(outcome: Outcome, reason: impl Into<String>) -> Self {
         Self {
-            is_allowed: true,
+            outcome,
             reason: reason.into(),
         }
     }
@@ -131,5 +210,8 @@ impl Judgement {
 
 /// `NetworkPolicy/api-allow in shop-prod`.
 fn full_name(policy: &Object) -> String {
-    format!("{} in {}", policy.body.title(), policy.body.namespace())
+    match policy.body.namespace() {
+        "" => policy.body.title(),
+        namespace => format!("{} in {namespace}", policy.body.title()),
+    }
 }

@@ -1,0 +1,168 @@
+//! What may overturn a verdict, though the spec does not tell whether it does.
+
+use ipnet::IpNet;
+use serde_json::Value;
+
+use crate::kube::traffic::{self, Direction, Endpoint, Flow, Peer, Pod};
+use crate::kube::{Lenient, Manifest, Port, kinds, selector};
+
+/// Where clusters take their pods' addresses from.
+const POD_NETWORKS: [&str; 5] = [
+    "10.0.0.0/8",
+    "100.64.0.0/10",
+    "172.16.0.0/12",
+    "192.168.0.0/16",
+    "fc00::/7",
+];
+
+/// One side of a connection: `pod`'s, in one direction.
+pub struct Side<'a> {
+    pub pod: &'a Pod,
+    pub direction: Direction,
+    pub peer: &'a Endpoint,
+    /// The port, by its name, its number or both.
+    pub port: &'a [Port],
+    /// Whether nothing is known of the peer's namespace but its name.
+    pub is_peer_foreign: bool,
+    /// Whether the cluster's plugin may match a pod by an `ipBlock`. Cilium never does.
+    pub blocks_may_match_pods: bool,
+}
+
+/// Whether the object is a policy of any plugin, or of the whole cluster.
+pub fn is_any_policy(object: &Value) -> bool {
+    object.kind().ends_with(kinds::NETWORK_POLICY.name)
+}
+
+/// Whether it is a policy with anything but NetworkPolicy's rules and Cilium's for the API server.
+pub fn is_partly_unread(object: &Value) -> bool {
+    if !object.is(kinds::CILIUM_NETWORK_POLICY) {
+        return is_any_policy(object) && !object.is(kinds::NETWORK_POLICY);
+    }
+    let is_read = |(field, value): (&String, &Value)| match field.as_str() {
+        "endpointSelector" | "description" => true,
+        "ingress" | "egress" => value.items().iter().all(is_for_api_server_alone),
+        _ => false,
+    };
+    !object["specs"].is_null() || !object["spec"].entries().all(is_read)
+}
+
+impl Side<'_> {
+    /// Why `policy` may allow what no rule allows for certain. It completes "the policy ...".
+    pub fn may_allow(&self, policy: &Value) -> Option<String> {
+        if self.is_unreadable(policy, self.direction.rules_field()) {
+            return Some("has rules that zonegen cannot read".to_owned());
+        }
+        if !traffic::isolates(policy, &self.pod.labels, self.direction) {
+            return None;
+        }
+        let flows = traffic::flows(policy);
+        let mut in_direction = flows.iter().filter(|flow| flow.direction == self.direction);
+        in_direction.find_map(|flow| self.may_be(flow))
+    }
+
+    /// Why `policy` may deny what a rule allows. A NetworkPolicy never does.
+    pub fn may_deny(&self, policy: &Value) -> Option<String> {
+        let field = format!("{}Deny", self.direction.rules_field());
+        self.is_unreadable(policy, &field)
+            .then(|| "may deny this, and zonegen cannot read it".to_owned())
+    }
+
+    /// Whether the policy may have unreadable rules for this pod, under `field` if it is Cilium's.
+    fn is_unreadable(&self, policy: &Value, field: &str) -> bool {
+        if !is_partly_unread(policy) {
+            return false;
+        }
+        if policy.group() != kinds::CILIUM_NETWORK_POLICY.group {
+            return true;
+        }
+        let mut specs = policy["specs"].items().iter().chain([&policy["spec"]]);
+        specs.any(|spec| {
+            !spec[field].items().is_empty() && may_select(&spec["endpointSelector"], self.pod)
+        })
+    }
+
+    fn may_be(&self, flow: &Flow) -> Option<String> {
+        let doubt_of_port = if self.port.iter().any(|port| flow.opens(port)) {
+            None
+        } else {
+            Some(self.doubt_of_port(flow)?)
+        };
+        if flow.peer.includes(self.peer, self.pod) {
+            return doubt_of_port;
+        }
+        self.doubt_of_peer(&flow.peer)
+    }
+
+    fn doubt_of_port(&self, flow: &Flow) -> Option<String> {
+        let [port] = self.port else {
+            return None;
+        };
+        let is_to_host =
+            self.direction == Direction::Egress && !matches!(self.peer, Endpoint::Pod(_));
+        let open = flow
+            .ports
+            .iter()
+            .find(|open| open.may_be(port) && !is_to_host)?;
+        Some(format!(
+            "opens {open}, and only the pod knows whether that is {port}; ask for NAME=NUMBER"
+        ))
+    }
+
+    fn doubt_of_peer(&self, peer: &Peer) -> Option<String> {
+        let Endpoint::Pod(remote) = self.peer else {
+            return None;
+        };
+        let unknown = match peer {
+            Peer::Block { cidr, except }
+                if self.blocks_may_match_pods && may_hold_pods(cidr, except) =>
+            {
+                "address"
+            }
+            Peer::Pods {
+                namespaces: Some(_),
+                pods,
+            } if self.is_peer_foreign
+                && peer.namespace().is_none()
+                && selector::matches(pods, &remote.labels) =>
+            {
+                "namespace's labels"
+            }
+            _ => return None,
+        };
+        let allowed = peer.describe();
+        Some(format!(
+            "allows {allowed}, and zonegen does not know the other pod's {unknown}"
+        ))
+    }
+}
+
+/// Cilium's selectors may have keys of its own, such as `k8s:app` or one for the namespace.
+fn may_select(endpoints: &Value, pod: &Pod) -> bool {
+    let text = endpoints.to_string();
+    let has_own_keys = ["k8s:", "any:", "io.kubernetes.", "io.cilium."];
+    has_own_keys.iter().any(|start| text.contains(start))
+        || selector::matches(endpoints, &pod.labels)
+}
+
+/// Whether it is a rule such as zonegen writes for Cilium.
+fn is_for_api_server_alone(rule: &Value) -> bool {
+    let entities = [&rule["toEntities"], &rule["fromEntities"]];
+    let mut entities = entities.iter().flat_map(|listed| listed.items()).peekable();
+    let mut fields = rule.entries().map(|(field, _)| field.as_str());
+
+    entities.peek().is_some()
+        && entities.all(|entity| entity == "kube-apiserver")
+        && fields.all(|field| ["toEntities", "fromEntities", "toPorts"].contains(&field))
+}
+
+/// A single address is taken for a host's, since a pod's changes.
+fn may_hold_pods(cidr: &IpNet, except: &[IpNet]) -> bool {
+    let mut networks = POD_NETWORKS
+        .iter()
+        .filter_map(|network| network.parse::<IpNet>().ok());
+    cidr.prefix_len() < cidr.max_prefix_len()
+        && networks.any(|network| {
+            let overlaps = network.contains(cidr) || cidr.contains(&network);
+            overlaps && !except.iter().any(|hole| hole.contains(&network))
+        })
+}
