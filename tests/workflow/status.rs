@@ -146,6 +146,17 @@ fn an_argo_cd_that_records_no_health_of_resources_needs_a_bootstrap() {
 }
 
 #[test]
+fn a_sync_that_retries_an_earlier_version_comes_with_the_command_that_ends_it() {
+    let mut cluster = Cluster::converged();
+    let application = cluster.sops_application();
+    let mut sources = application["spec"]["sources"].clone();
+    sources[0]["targetRevision"] = "0.9.0".into();
+    application["status"]["operationState"] =
+        json!({"phase": "Running", "retryCount": 3, "operation": {"sync": {"sources": sources}}});
+    cluster.assert_not_converged("patch application cpin-main-sops");
+}
+
+#[test]
 fn a_failed_sync_is_reported() {
     let mut cluster = Cluster::converged();
     fail_sync(cluster.sops_application());

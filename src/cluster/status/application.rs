@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::kube::{Kind, Lenient, Manifest, app_project, kinds};
+use crate::kube::{Kind, Lenient, Manifest, ObjectId, app_project, kinds};
+
+const TERMINATE: &str = r#"{"status":{"operationState":{"phase":"Terminating"}}}"#;
 
 pub struct Application {
     pub name: String,
@@ -42,6 +44,11 @@ pub enum State {
     SyncUnfinished {
         message: String,
         sick: Vec<SickResource>,
+    },
+    /// A sync is running with sources that the Application no longer has. Its retries keep them.
+    SyncOutdated {
+        /// The Application's.
+        id: ObjectId,
     },
     Unhealthy(Vec<SickResource>),
     /// It is not healthy, and Argo CD is not set up to record which resource is not.
@@ -112,6 +119,9 @@ impl State {
         }
         if !is_current {
             return Self::Behind;
+        }
+        if is_syncing && retries_old_sources(live) {
+            return Self::SyncOutdated { id: live.id() };
         }
 
         // A sync that once failed no longer matters if all is well by now.
@@ -206,6 +216,12 @@ impl fmt::Display for State {
                 write!(f, "{}; {message}", describe_sick(sick))
             }
             Self::Behind => f.write_str("Argo CD has not seen the published commit yet"),
+            Self::SyncOutdated { id } => write!(
+                f,
+                "its sync is retrying an earlier source or version; to end that: \
+                 kubectl -n {} patch application {} --type merge -p '{TERMINATE}'",
+                id.namespace, id.name
+            ),
             Self::Unhealthy(sick) => f.write_str(&describe_sick(sick)),
             Self::UnhealthyUnnamed => f.write_str(
                 "a resource is not healthy; after `zonegen bootstrap`, Argo CD says which",
@@ -267,6 +283,21 @@ fn conditions<'a>(live: &'a Value, severity: &'a str) -> impl Iterator<Item = &'
 fn counts_as_healthy(live: &Value) -> bool {
     let is_parent = resources_of_kind(live, kinds::APPLICATION).next().is_some();
     is_parent || health_status(live) == "Healthy"
+}
+
+/// A retry takes a new commit of its sources, but not a new chart version or another repository.
+fn retries_old_sources(live: &Value) -> bool {
+    let operation = &live["status"]["operationState"];
+    let where_from = |sources: &Value| -> Vec<[Value; 2]> {
+        let sources = sources.items().iter();
+        sources
+            .map(|source| ["repoURL", "targetRevision"].map(|field| source[field].clone()))
+            .collect()
+    };
+    let retried = where_from(&operation["operation"]["sync"]["sources"]);
+    operation["retryCount"].is_number()
+        && !retried.is_empty()
+        && retried != where_from(&live["spec"]["sources"])
 }
 
 fn awaits_manual_sync(live: &Value) -> bool {

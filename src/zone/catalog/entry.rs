@@ -69,6 +69,8 @@ record! {
         ingress_controller: Option<Peers>,
         /// Argo CD's, for fields that controllers rewrite.
         ignore_differences: Vec<Value>,
+        /// What may go wrong with these options on this cluster, each with its remedy after a `; `.
+        warnings: Vec<String>,
     }
 
     /// One chart of an add-on.

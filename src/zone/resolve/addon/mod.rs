@@ -81,6 +81,21 @@ code! {
     }
 }
 
+code! {
+    ADDON_MAY_CLASH {
+        name: "addon-may-clash",
+        severity: Warning,
+        waivable: true,
+        finds: "The catalogue knows that an add-on, with these options, may clash with its cluster.",
+        why: "zonegen cannot see the cluster, so it cannot tell whether the two do.",
+        example: "
+            # zone.yaml
+            clusters: { main: { distribution: rke2, addons: { ingress-nginx: {} } } }
+        ",
+        fix: "Do as the warning says, or waive it if it does not apply to your cluster.",
+    }
+}
+
 /// An add-on as the spec declares it.
 #[derive(Clone, Copy)]
 struct Declared<'a> {
@@ -318,6 +333,17 @@ impl Draft<'_> {
             rendered,
         } = self;
 
+        for warning in &rendered.warnings {
+            let (message, remedy) = warning
+                .rsplit_once("; ")
+                .unwrap_or((warning, "look into it"));
+            findings.push(
+                ADDON_MAY_CLASH
+                    .finding(message)
+                    .at(&addon.name.span)
+                    .hint(remedy),
+            );
+        }
         if let Some(level) = spec.pod_security.or(rendered.pod_security) {
             addon.pod_security = level;
         }
