@@ -1,5 +1,5 @@
-//! An upgrade of zonegen changes nothing in a target but what [`CORRECTIONS`] lists: to Argo CD, a
-//! rename is a deletion.
+//! An upgrade of zonegen changes nothing in a target but what `corrections.snap` lists: to Argo CD,
+//! a rename is a deletion.
 //!
 //! Each folder of `tests/fixtures/released/` holds a spec repository and the target that a release
 //! built from it, as `git fast-export` streams. They are never edited. No private key is needed,
@@ -30,29 +30,35 @@ use support::{Sandbox, documents, run};
 const RELEASES: [&str; 1] = ["205e9a0"];
 const TARGET_URL: &str = "https://git.example.com/infra/target.git";
 
-/// Each line that a later zonegen adds to a release's target, because that target was wrong.
-const CORRECTIONS: [&str; 1] = [
-    // Without it, Argo CD guesses the type of a `type: kustomize` source.
-    "+kustomize: {}",
-];
+/// The release's zone has a migration that its own Kyverno refuses, which a build now stops at.
+const WAIVER: &str = "waive: [{code: refused-by-guard, reason: As it was released}]\n";
 
-/// The lines by which a repository's `now` differs from its commit `before`, without indentation.
-fn changed_lines(sandbox: &Sandbox, repository: &str, before: &str, now: &str) -> Vec<String> {
-    let diff = sandbox.git(&[
-        "-C",
-        repository,
-        "diff",
-        "--no-renames",
-        "--unified=0",
-        before,
-        now,
-    ]);
-    diff.lines()
-        .filter(|line| {
-            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---")
-        })
-        .map(|line| format!("{}{}", &line[..1], line[1..].trim()))
-        .collect()
+/// Asserts how a repository's `now` differs from its commit `before`: no file goes, and the lines
+/// that change are those that the upgrade notes announce.
+#[track_caller]
+fn assert_only_corrected(sandbox: &Sandbox, repository: &str, before: &str, now: &str) {
+    let diff = |flag| {
+        sandbox.git(&[
+            "-C",
+            repository,
+            "diff",
+            "--no-renames",
+            "-U0",
+            flag,
+            before,
+            now,
+        ])
+    };
+    assert_eq!(diff("--diff-filter=D"), "");
+
+    let changes = diff("--no-prefix");
+    let is_shown = |line: &&str| line.starts_with(['+', '-']) && !line.starts_with("--- ");
+    let lines: Vec<&str> = changes.lines().filter(is_shown).collect();
+    insta::allow_duplicates! {
+        insta::with_settings!({snapshot_path => "fixtures/released", prepend_module_to_snapshot => false}, {
+            insta::assert_snapshot!("corrections", lines.join("\n"));
+        });
+    }
 }
 
 #[test]
@@ -61,13 +67,10 @@ fn what_a_release_published_is_only_corrected() {
         let sandbox = restore(release);
         let published = sandbox.git(&["-C", "../remote.git", "rev-parse", "live"]);
 
-        let push = sandbox.run(&["build", "--push"]).ok();
-        push.says(&["shared: no change"]);
+        waive_what_never_synced(&sandbox);
+        sandbox.run(&["build", "--push"]).ok();
 
-        assert_eq!(
-            changed_lines(&sandbox, "../remote.git", &published, "live"),
-            CORRECTIONS
-        );
+        assert_only_corrected(&sandbox, "../remote.git", &published, "live");
         assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
         sandbox.run(&["diff", "--remote", "--exit-code"]).ok();
     }
@@ -81,12 +84,10 @@ fn a_preview_that_a_release_left_is_only_corrected() {
         sandbox.git(&["clone", "--branch=main", TARGET_URL, "out/shared"]);
         let tip = sandbox.git(&["-C", "out/everything", "rev-parse", "HEAD"]);
 
-        sandbox.run(&["build"]).ok().says(&["shared: no change"]);
+        waive_what_never_synced(&sandbox);
+        sandbox.run(&["build"]).ok();
 
-        assert_eq!(
-            changed_lines(&sandbox, "out/everything", &tip, "HEAD"),
-            CORRECTIONS
-        );
+        assert_only_corrected(&sandbox, "out/everything", &tip, "HEAD");
         assert_eq!(
             sandbox.git(&["-C", "out/everything", "status", "--porcelain"]),
             ""
@@ -148,6 +149,14 @@ fn names_and_paths(sandbox: &Sandbox) -> BTreeSet<String> {
         }
     }
     lines
+}
+
+fn waive_what_never_synced(sandbox: &Sandbox) {
+    sandbox.run(&["check"]).fails(&["refused-by-guard"]);
+
+    let zone_file = "zones/everything/zone.yaml";
+    sandbox.write(zone_file, sandbox.read(zone_file) + WAIVER);
+    sandbox.git(&["commit", "--all", "--message=Waive a finding"]);
 }
 
 /// A release's spec repository, checked out, with its target as the bare repository.

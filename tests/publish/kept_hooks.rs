@@ -10,6 +10,7 @@ const API_OFF: &str = "dev: { apps: { api: { enabled: false } } }";
 fn without_api_in_dev() -> Sandbox {
     let sandbox = Sandbox::acme().published();
     sandbox.edit("dev: {}", API_OFF);
+    sandbox.commit_spec();
     sandbox
         .run(&["build", "--push", "--allow-delete", "shop/dev/api"])
         .ok();
@@ -35,6 +36,7 @@ fn they_outlast_later_builds_and_are_no_change() {
         .never_says("warning");
 
     sandbox.edit("cpu: 2", "cpu: 3");
+    sandbox.commit_spec();
     sandbox.run(&["diff", "--remote"]).ok().never_says("hook");
     sandbox.run(PUSH).ok().never_says("warning");
     assert_eq!(hooks(&sandbox), "REMOVED network.yaml");
@@ -46,6 +48,7 @@ fn they_are_all_that_stays_of_an_environment() {
     let sandbox = Sandbox::acme().published();
     sandbox.edit("      dev: {}\n", "");
     sandbox.git(&["rm", "-rqf", "secrets/acme/shop/dev"]);
+    sandbox.commit_spec();
     sandbox
         .run(&["build", "--push", "--allow-delete", "shop/dev"])
         .ok();
@@ -54,7 +57,10 @@ fn they_are_all_that_stays_of_an_environment() {
     assert_eq!(left, format!("{NOTE}\n{DEV}/hooks/api/network.yaml"));
     sandbox.run(PUSH).ok().says(&["no change"]);
 
-    sandbox.edit("      prod: {}\n", "      dev: {}\n      prod: {}\n");
+    sandbox.edit(
+        "      prod: {}\n",
+        "      dev: {secrets: {db: {enabled: false}}}\n      prod: {}\n",
+    );
     sandbox
         .run(&["diff", "--remote"])
         .ok()
