@@ -4,6 +4,7 @@
 use indoc::indoc;
 use serde_json::json;
 
+use crate::argo::is_retrying;
 use crate::charts::crd;
 use crate::lab::Lab;
 use crate::support::ZONE_FILE;
@@ -44,6 +45,7 @@ fn an_add_on_is_installed_from_a_mirror_with_its_crd_and_outlives_its_removal() 
         lab.bootstrap();
 
         the_chart_is_installed_with_the_values_of_the_zone(lab);
+        status_says_how_to_leave_an_upgrade_that_failed(lab);
         removing_the_add_on_leaves_what_it_installed(lab);
     });
 }
@@ -71,6 +73,35 @@ fn the_chart_is_installed_with_the_values_of_the_zone(lab: &Lab) {
         json!({"version": "1.0.0", "values": {"colour": "red", "size": 3}})
     );
     lab.assert_restricted("widgets-cpin");
+}
+
+fn status_says_how_to_leave_an_upgrade_that_failed(lab: &Lab) {
+    let refused = "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name}}";
+    let widget_crd = crd("example.com/v1", "Widget").to_string();
+    let files = [
+        ("crds/widget.json", widget_crd.as_str()),
+        ("templates/new.yaml", refused),
+    ];
+    lab.mirror_chart("widget-operator", "2.0.0", &files);
+    lab.edit("version: 1.0.0", "version: 2.0.0");
+    lab.publish();
+    lab.kubectl(
+        "annotate application/cpin-main-widgets argocd.argoproj.io/refresh=hard --overwrite",
+    );
+    lab.until_application("cpin-main-widgets", "retries", is_retrying);
+
+    lab.edit("version: 2.0.0", "version: 1.0.0");
+    lab.publish();
+    let arguments = lab.until("status gives a command", || {
+        let status = lab.run_zonegen("status").stdout;
+        let line = status
+            .lines()
+            .find_map(|line| line.split_once("to end that: kubectl "));
+        line.map(|(_, arguments)| arguments.to_owned())
+            .ok_or(status.clone())
+    });
+    lab.kubectl(&arguments).ok();
+    lab.converges(&["zone-acme", "cpin-main-guardrails", "cpin-main-widgets"]);
 }
 
 fn removing_the_add_on_leaves_what_it_installed(lab: &Lab) {

@@ -1,5 +1,7 @@
 //! Handing a zone to the lab's Argo CD, and watching what it does.
 
+use std::fs;
+
 use indoc::indoc;
 use serde_json::{Value, json};
 
@@ -57,16 +59,23 @@ impl Lab {
         ));
     }
 
-    /// Gives Argo CD what its chart would take from the generated values: the health check of an
-    /// Application.
+    /// Gives Argo CD what its chart would take from the generated values: its settings, and the
+    /// host keys and certificates that it trusts.
     pub fn configure_argo(&self) {
-        let key = "resource.customizations.health.argoproj.io_Application";
-        let values = &self.built("bootstrap/helm/argo-cd-values.yaml")[0];
-        let health_check = values["configs"]["cm"][key].as_str().unwrap();
-
+        let configs = &self.built("bootstrap/helm/argo-cd-values.yaml")[0]["configs"];
         let patch = "patch configmap argocd-cm --type merge --patch-file /dev/stdin";
-        self.kubectl_with(patch, json!({"data": {key: health_check}}))
+        self.kubectl_with(patch, json!({"data": configs["cm"]}))
             .ok();
+
+        let known_hosts = self.folder.join("ssh/ssh_known_hosts");
+        fs::write(known_hosts, text(&configs["ssh"]["extraHosts"])).unwrap();
+        for (host, certificate) in configs["tls"]["certificates"]
+            .as_object()
+            .into_iter()
+            .flatten()
+        {
+            fs::write(self.folder.join("tls").join(host), text(certificate)).unwrap();
+        }
     }
 
     /// Publishes the zone, and gives the cluster nothing but `bootstrap/`.

@@ -164,7 +164,7 @@ fn the_app_waits_while_crds_are_missing(lab: &Lab) {
     lab.until_application("shop-main-dev-namespace", "retries", is_retrying);
     assert!(
         lab.get("application/shop-main-dev-api").is_null(),
-        "the app must wait for its secret and its claim"
+        "the app must wait for its secret"
     );
 }
 

@@ -17,24 +17,34 @@ const UNAUTHORIZED: &[u8] =
 
 /// Serves the files of a folder, and returns the server's URL.
 pub fn serve_files(folder: PathBuf) -> String {
-    serve(move |request| {
-        let file = folder.join(request.path.trim_start_matches('/'));
-        match fs::read(file) {
-            Ok(content) => [OK, &content].concat(),
-            Err(_) => NOT_FOUND.to_vec(),
-        }
-    })
+    serve(move |request| read_file(&folder, request))
+}
+
+/// As [`serve_files`], to those who give `login`, as `user:password`.
+pub fn serve_private_files(folder: PathBuf, login: &str) -> String {
+    serve_to(login, move |request| read_file(&folder, request))
+}
+
+fn read_file(folder: &Path, request: &Request) -> Vec<u8> {
+    match fs::read(folder.join(request.path.trim_start_matches('/'))) {
+        Ok(content) => [OK, &content].concat(),
+        Err(_) => NOT_FOUND.to_vec(),
+    }
 }
 
 /// Serves the git repositories of a folder to those who give `login`, as `user:password`.
 /// Returns the server's URL.
 pub fn serve_git(folder: PathBuf, login: &str) -> String {
+    serve_to(login, move |request| ask_git_backend(&folder, request))
+}
+
+fn serve_to(login: &str, respond: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> String {
     let authorization = format!("Basic {}", BASE64_STANDARD.encode(login));
     serve(move |request| {
         if request.header("authorization") != authorization {
             return UNAUTHORIZED.to_vec();
         }
-        ask_git_backend(&folder, request)
+        respond(request)
     })
 }
 

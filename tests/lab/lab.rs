@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(240);
 pub struct Lab {
     sandbox: Sandbox,
     /// Where `.ci/lab` keeps its kubeconfig and its logs.
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Deref for Lab {
@@ -34,11 +34,17 @@ impl Deref for Lab {
 enum Servers {
     Kubernetes,
     KubernetesAndArgo,
+    /// Also a kubelet, so that pods run and packets are filtered.
+    Node,
 }
 
 impl Lab {
     pub fn with_argo(test: impl FnOnce(&Self)) {
         Self::enter(Servers::KubernetesAndArgo, test);
+    }
+
+    pub fn with_node(test: impl FnOnce(&Self)) {
+        Self::enter(Servers::Node, test);
     }
 
     pub fn without_argo(test: impl FnOnce(&Self)) {
@@ -77,6 +83,11 @@ impl Lab {
 
     pub fn run_client(&self, program: impl AsRef<Path>, arguments: &str) -> Run {
         run(&mut self.client(program, arguments), b"")
+    }
+
+    /// zonegen, with the lab's cluster in its kubeconfig.
+    pub fn run_zonegen(&self, arguments: &str) -> Run {
+        self.run_client(env!("CARGO_BIN_EXE_zonegen"), arguments)
     }
 
     pub fn kubectl(&self, arguments: &str) -> Run {
@@ -149,6 +160,15 @@ impl Lab {
         })
     }
 
+    /// Waits until [`Self::get`] no longer finds an object.
+    #[track_caller]
+    pub fn until_gone(&self, what: &str) {
+        self.until(&format!("{what} is gone"), || match self.get(what) {
+            Value::Null => Ok(()),
+            object => Err(object["metadata"]["finalizers"].to_string()),
+        });
+    }
+
     /// Waits until kubectl is refused with `reason`: admission policies take a moment to load.
     #[track_caller]
     pub fn until_refused(&self, arguments: &str, input: impl ToString, reason: &str) {
@@ -163,7 +183,12 @@ impl Lab {
 }
 
 fn run_this_test_in_a_new_lab(servers: Servers) {
-    let mut lab = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/lab"));
+    let script = if servers == Servers::Node {
+        "node"
+    } else {
+        "lab"
+    };
+    let mut lab = Command::new(format!("{}/.ci/{script}", env!("CARGO_MANIFEST_DIR")));
     lab.env(INSIDE_LAB, "1");
     lab.env_remove("LAB").env_remove("LAB_NO_ARGO");
     if servers == Servers::Kubernetes {

@@ -1,6 +1,7 @@
 //! zonegen's output, given to a real API server and a real Argo CD.
 //!
-//! Each test runs in a lab of its own: the servers that `.ci/lab` starts in a private network.
+//! Each test runs in a lab of its own: the servers that `.ci/lab` starts in a private network, or
+//! `.ci/node`, which needs root, where pods must run.
 //! A lab is slow to start, so a test is a long story, and each of its steps is a function.
 //!
 //!     cargo test --test lab -- --ignored
@@ -17,7 +18,10 @@ mod charts;
 mod http;
 mod json;
 mod lab;
+mod node;
+mod operator;
 mod pods;
+mod servers;
 
 // The tests.
 mod addons;
@@ -25,6 +29,9 @@ mod admission;
 mod console;
 mod convergence;
 mod guards;
+mod live;
 mod presync;
+mod private_sources;
 mod removal;
+mod upgrade;
 mod workflow;

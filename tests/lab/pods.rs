@@ -1,4 +1,4 @@
-//! Asking the API server whether it would admit a pod. The lab has no kubelet, so none ever runs.
+//! Asking the API server whether it would admit a pod. None is ever created.
 
 use serde_json::{Value, json};
 

@@ -5,16 +5,16 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indoc::{formatdoc, indoc};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::argo::has_conditions;
 use crate::charts::TENANT_CHART;
 use crate::http;
-use crate::json::{items, text};
+use crate::json::text;
 use crate::lab::Lab;
-use crate::support::{Run, ZONE_FILE, run};
+use crate::operator::{open_as_the_operator, report_as_the_operator};
+use crate::support::{ZONE_FILE, run};
 
-const ZONEGEN: &str = env!("CARGO_BIN_EXE_zonegen");
 const GIT_PASSWORD: &str = "only-the-sealed-file-knows";
 
 const SHOP_PROJECT: &str = indoc! {"
@@ -58,7 +58,8 @@ fn four_commands_lead_to_a_synced_zone_and_an_added_cluster_is_deployed_to() {
         let shop = SHOP_PROJECT.replace("API_REPO", &api_repo);
         lab.write("zones/acme/projects/shop.yaml", shop);
         build_with_a_mirror_and_push(lab);
-        zonegen(lab, "status").fails(&["zone-acme", "not created yet"]);
+        lab.run_zonegen("status")
+            .fails(&["zone-acme", "not created yet"]);
 
         lab.configure_argo();
         bootstrap_refuses_a_foreign_application_set(lab);
@@ -118,7 +119,7 @@ fn bootstrap_refuses_a_foreign_application_set(lab: &Lab) {
             spec: {project: theirs, destination: {}}
     "});
 
-    zonegen(lab, "bootstrap --apply --context lab --skip-helm")
+    lab.run_zonegen("bootstrap --apply --context lab --skip-helm")
         .fails(&["a dso-appset that zone acme did not make"]);
     assert!(lab.get("application/zone-acme").is_null());
 
@@ -126,7 +127,7 @@ fn bootstrap_refuses_a_foreign_application_set(lab: &Lab) {
 }
 
 fn bootstrap_succeeds_and_does_not_show_the_password(lab: &Lab) {
-    zonegen(lab, "bootstrap --apply --context lab --skip-helm")
+    lab.run_zonegen("bootstrap --apply --context lab --skip-helm")
         .ok()
         .says(&["admin"])
         .never_says(GIT_PASSWORD);
@@ -148,7 +149,7 @@ fn bootstrap_runs_again_and_gives_helm_the_generated_values(lab: &Lab) {
         &[("templates/echo.yaml", echo_template)],
     );
 
-    zonegen(lab, "bootstrap --apply --context lab")
+    lab.run_zonegen("bootstrap --apply --context lab")
         .ok()
         .says(&["already installed"]);
 
@@ -161,14 +162,15 @@ fn bootstrap_runs_again_and_gives_helm_the_generated_values(lab: &Lab) {
 fn status_names_the_app_that_cannot_read_its_repository(lab: &Lab) {
     let app = "shop-main-dev-api";
     lab.until_application(app, "is denied its repository", has_conditions);
-    zonegen(lab, "status").fails(&[app, "authentication required", "has not converged"]);
+    lab.run_zonegen("status")
+        .fails(&[app, "authentication required", "has not converged"]);
 }
 
 fn the_zone_converges_once_the_operator_opens_its_secrets(lab: &Lab) {
     open_as_the_operator(lab, "argo-cpin", "git");
     open_as_the_operator(lab, "shop-dev", "db");
 
-    zonegen(lab, "status --wait --timeout 3m --context lab")
+    lab.run_zonegen("status --wait --timeout 3m --context lab")
         .ok()
         .says(APPLICATIONS)
         .says(&["has converged"]);
@@ -196,7 +198,7 @@ fn status_reports_what_argo_cd_does_not_see(lab: &Lab) {
     "});
     report_as_the_operator(lab, "shop-dev", "db", "Decryption error");
 
-    zonegen(lab, "status")
+    lab.run_zonegen("status")
         .fails(&[
             "no Application manages NetworkPolicy/by-hand in shop-dev",
             "SopsSecret/db in shop-dev: Decryption error",
@@ -211,7 +213,7 @@ fn status_reports_what_argo_cd_does_not_see(lab: &Lab) {
 fn add_a_cluster(lab: &Lab) {
     let kubeconfig = lab.kubeconfig().display().to_string();
     let add = format!("cluster add edge -k '{kubeconfig}' --kubernetes 1.29");
-    zonegen(lab, &add).ok();
+    lab.run_zonegen(&add).ok();
 
     let remove_addons = format!("--inplace 'del(.clusters.edge.addons)' {ZONE_FILE}");
     lab.run_client("yq", &remove_addons).ok();
@@ -229,7 +231,7 @@ fn the_added_cluster_is_deployed_to_once_its_secret_is_opened(lab: &Lab, api_rep
     assert!(lab.get("namespace/blog-prod").is_null());
 
     open_as_the_operator(lab, "argo-cpin", "cluster-edge");
-    zonegen(lab, "status --wait --timeout 3m --cluster-context edge=lab")
+    lab.run_zonegen("status --wait --timeout 3m --cluster-context edge=lab")
         .ok()
         .says(&["blog-edge-prod-web"]);
 
@@ -240,54 +242,4 @@ fn the_added_cluster_is_deployed_to_once_its_secret_is_opened(lab: &Lab, api_rep
     );
     let settings = lab.get("-n blog-prod configmap/web-settings");
     assert_eq!(settings["data"]["greeting"], "hello");
-}
-
-/// zonegen, with the lab's cluster in its kubeconfig.
-fn zonegen(lab: &Lab, arguments: &str) -> Run {
-    lab.run_client(ZONEGEN, arguments)
-}
-
-/// Makes the Secrets that a SopsSecret in the cluster describes.
-fn open_as_the_operator(lab: &Lab, namespace: &str, name: &str) {
-    let sealed = lab.until_there(&format!("-n {namespace} sopssecret/{name}"));
-    let opened = decrypt_with_the_clusters_key(lab, &sealed);
-
-    for template in items(&opened["spec"]["secretTemplates"]) {
-        lab.create(json!({
-            "apiVersion": "v1",
-            "kind": "Secret",
-            "metadata": {
-                "name": template["name"],
-                "namespace": namespace,
-                "labels": template["labels"],
-            },
-            "type": template["type"],
-            "data": template["data"],
-            "stringData": template["stringData"],
-        }));
-    }
-
-    report_as_the_operator(lab, namespace, name, "Healthy");
-    lab.refresh();
-}
-
-/// sops is given no key but the one that `bootstrap` left in the cluster.
-fn decrypt_with_the_clusters_key(lab: &Lab, sealed: &Value) -> Value {
-    let key_secret = lab.get("-n sops-cpin secret/sops-age-key");
-    let key = BASE64_STANDARD.decode(text(&key_secret["data"]["keys.txt"]));
-    let key = String::from_utf8(key.unwrap()).unwrap();
-
-    // The API server reorders and adds fields, so the operator cannot check the MAC either.
-    let decrypt = "decrypt --ignore-mac --input-type=json --output-type=json";
-    let mut sops = lab.client("sops", decrypt);
-    sops.env_remove("HOME").env("SOPS_AGE_KEY", key);
-    run(&mut sops, sealed.to_string().as_bytes()).ok().json()
-}
-
-fn report_as_the_operator(lab: &Lab, namespace: &str, name: &str, message: &str) {
-    let status = json!({"status": {"message": message}});
-    lab.kubectl(&format!(
-        "patch -n {namespace} sopssecret/{name} --subresource status --type merge -p '{status}'"
-    ))
-    .ok();
 }

@@ -1,0 +1,185 @@
+//! A zone whose every source is private: its target is read over SSH, and its charts come over
+//! HTTPS with a private CA, from a Helm repository with a password, and from an OCI registry.
+
+use indoc::{formatdoc, indoc};
+
+use crate::charts::TENANT_CHART;
+use crate::http;
+use crate::lab::Lab;
+use crate::operator::open_as_the_operator;
+use crate::servers::{CA_FILE, SSH_KEY_FILE};
+use crate::support::ZONE_FILE;
+
+const USER: &str = "argo";
+const PASSWORD: &str = "only-the-sealed-files-know";
+
+const CREDENTIALS: &str = indoc! {"
+    forge: { url: 'FORGE/', LOGIN }
+    nexus: { url: 'NEXUS/', type: helm, LOGIN }
+    harbor: { url: 'oci://REGISTRY/', type: oci, LOGIN }
+    harbor-plain: { url: 'REGISTRY/', type: oci, LOGIN }
+"};
+
+const SHOP_PROJECT: &str = indoc! {"
+    quota: { cpu: 1 }
+    apps:
+      git: { source: { repo: FORGE/api/.git, revision: main, path: chart } }
+      helm: { source: { repo: NEXUS/mirror, chart: tenant, revision: 1.0.0 } }
+      oci: { source: { repo: 'oci://REGISTRY/charts', chart: tenant, revision: 1.x } }
+      plain: { source: { repo: 'REGISTRY/charts', chart: tenant, revision: 1.0.0 } }
+    environments:
+      dev: {}
+      # An AppProject of its own, so that no other app has it allow the dependencies.
+      prod:
+        apps:
+          helm: { enabled: false }
+          oci: { enabled: false }
+          plain: { enabled: false }
+          git: { source: { path: umbrella, dependencies: [NEXUS/mirror, 'oci://REGISTRY/charts'] } }
+"};
+
+const UMBRELLA_CHART: &str = indoc! {"
+    apiVersion: v2
+    name: umbrella
+    version: 1.0.0
+    dependencies:
+      - { name: tenant, version: 1.0.0, repository: NEXUS/mirror }
+      - { name: empty, version: 1.0.0, repository: 'oci://REGISTRY/charts' }
+"};
+
+struct Servers {
+    ssh: &'static str,
+    forge: String,
+    nexus: String,
+    registry: &'static str,
+}
+
+impl Servers {
+    fn start(lab: &Lab) -> Self {
+        let login = format!("{USER}:{PASSWORD}");
+        lab.make_certificates();
+        Self {
+            ssh: lab.start_sshd(),
+            forge: lab.serve_with_tls(&http::serve_git(lab.outside(""), &login), 8443),
+            nexus: lab.serve_with_tls(&http::serve_private_files(lab.outside(""), &login), 9443),
+            registry: lab.start_registry(USER, PASSWORD),
+        }
+    }
+
+    fn fill(&self, text: &str) -> String {
+        text.replace("FORGE", &self.forge)
+            .replace("NEXUS", &self.nexus)
+            .replace("REGISTRY", self.registry)
+            .replace(
+                "LOGIN",
+                &format!("username: {USER}, password: {{ file: ../password }}"),
+            )
+    }
+}
+
+#[test]
+#[ignore = "needs the lab, and root"]
+fn private_forges_chart_repositories_and_registries_all_sync() {
+    Lab::with_node(|lab| {
+        let servers = Servers::start(lab);
+        init_the_zone(lab, &servers);
+        publish_the_charts(lab, &servers);
+
+        lab.run_zonegen("bootstrap --apply --context lab --skip-helm")
+            .ok();
+        until_refused(lab, "zone-acme", "known_hosts");
+        lab.configure_argo();
+        lab.refresh();
+
+        the_operators_chart_syncs_before_any_secret_is_opened(lab);
+        until_refused(lab, "shop-main-dev-git", "authentication required");
+        until_refused(lab, "shop-main-dev-oci", "credential");
+        for credential in ["git", "forge", "nexus", "harbor", "harbor-plain"] {
+            open_as_the_operator(lab, "argo-cpin", credential);
+        }
+
+        // Argo CD remembers a failure to render for a while.
+        lab.kubectl("annotate applications --all --overwrite argocd.argoproj.io/refresh=hard");
+        lab.settles();
+        let rendered = [
+            "git-settings",
+            "helm-settings",
+            "kube-root-ca.crt",
+            "oci-settings",
+            "plain-settings",
+        ];
+        assert_eq!(lab.names("-n shop-dev configmaps"), rendered);
+        assert_eq!(
+            lab.get("-n shop-prod configmap/git-settings")["data"]["greeting"],
+            "hello"
+        );
+    });
+}
+
+fn init_the_zone(lab: &Lab, servers: &Servers) {
+    let scanned = lab.run_client("ssh-keyscan", "-p 2222 localhost").ok();
+    lab.write("../known_hosts", scanned.stdout);
+    let folder = lab.outside("").display().to_string();
+    let ssh = format!("ssh -F none -i {folder}/client -o UserKnownHostsFile={folder}/known_hosts");
+    lab.git(&["config", "--global", "core.sshCommand", &ssh]);
+
+    let repo = format!("{}{}", servers.ssh, lab.outside("remote.git").display());
+    let trust = format!("--git-known-hosts-file ../known_hosts --git-ca-file {CA_FILE}");
+    let login = format!("--git-ssh-key-file {SSH_KEY_FILE}");
+    lab.run_zonegen(&format!(
+        "init acme --kubernetes 1.34 --repo {repo} {login} {trust}"
+    ))
+    .ok();
+
+    let mut credentials = "  credentials:\n".to_owned();
+    for line in CREDENTIALS.lines() {
+        credentials += &format!("    {line}\n");
+    }
+    lab.edit("  credentials:\n", &servers.fill(&credentials));
+    let mirrors = formatdoc! {"
+        mirrors:
+          https://isindir.github.io/sops-secrets-operator: {}/mirror
+    ", servers.nexus};
+    lab.write(ZONE_FILE, lab.read(ZONE_FILE) + &mirrors);
+    lab.write("zones/acme/projects/shop.yaml", servers.fill(SHOP_PROJECT));
+    lab.write("../password", PASSWORD);
+
+    lab.run(&["build"]).ok().never_says("warning");
+    lab.publish();
+}
+
+fn publish_the_charts(lab: &Lab, servers: &Servers) {
+    lab.commit("api", TENANT_CHART);
+    lab.commit(
+        "api",
+        &[("umbrella/Chart.yaml", &servers.fill(UMBRELLA_CHART))],
+    );
+
+    lab.run_client("helm", "package ../api/chart --destination ../mirror")
+        .ok();
+    lab.mirror_chart("empty", "1.0.0", &[]);
+    lab.mirror_addon_chart("main/sops", &[]);
+
+    let login = format!("--ca-file {CA_FILE} --username {USER} --password {PASSWORD}");
+    for chart in ["tenant", "empty"] {
+        let push = format!(
+            "push ../mirror/{chart}-1.0.0.tgz oci://{}/charts",
+            servers.registry
+        );
+        lab.run_client("helm", &format!("{push} {login}")).ok();
+    }
+}
+
+fn the_operators_chart_syncs_before_any_secret_is_opened(lab: &Lab) {
+    lab.until_application("cpin-main-sops", "is synced", |application| {
+        application["status"]["sync"]["status"] == "Synced"
+    });
+}
+
+/// The controls: each server does refuse an Argo CD that lacks what the zone gives it.
+#[track_caller]
+fn until_refused(lab: &Lab, application: &str, reason: &str) {
+    lab.until_application(application, &format!("is refused with {reason}"), |live| {
+        live["status"]["conditions"].to_string().contains(reason)
+    });
+}
