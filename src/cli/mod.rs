@@ -52,7 +52,8 @@ Examples:
   zonegen build --push     Publish it
 
 Exit status: 0 success, 1 an error or a finding, 2 wrong usage,
-3 a connection denied by `reach`, or changes found by `diff --exit-code`."
+3 a connection denied by `reach`, or changes found by `diff --exit-code`,
+4 a connection that `reach` cannot judge."
 )]
 #[command(name = "zonegen")]
 struct Cli {

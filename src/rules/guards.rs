@@ -3,7 +3,7 @@
 use super::install::{Install, Workload};
 use super::report::LintReport;
 use crate::kube::{Image, Lenient, Manifest};
-use crate::text::{code, is_within, quoted};
+use crate::text::{code, quoted};
 use crate::zone::model::Guards;
 use crate::zone::names::MIGRATION_LABEL;
 
@@ -28,9 +28,7 @@ code! {
 pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
     for guards in &install.surroundings.guards {
         check_labels(workload, guards, report);
-        if !guards.registries.is_empty() {
-            check_images(workload, install, guards, report);
-        }
+        check_images(workload, install, guards, report);
     }
 }
 
@@ -63,12 +61,8 @@ fn check_images(workload: &Workload, install: &Install, guards: &Guards, report:
     for container in own.chain(&sidecar) {
         let reference = container["image"].text();
         let name = Image::parse(reference).name();
-        let mut registries = guards.registries.iter();
         // Istio's webhook replaces the image `auto`.
-        if reference != "auto"
-            && !registries.any(|registry| is_within(&name, registry.trim_end_matches('/')))
-            && !refused.contains(&name)
-        {
+        if reference != "auto" && !guards.allows_image(reference) && !refused.contains(&name) {
             refused.push(name);
         }
     }

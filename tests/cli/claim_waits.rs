@@ -97,9 +97,25 @@ fn a_claim_that_cannot_be_waited_for_builds_with_a_warning() {
 }
 
 #[test]
-fn an_annotation_that_cannot_be_used_is_refused() {
-    zone_claiming(&queue("delete")).is_refused_at("claims:", &["`condition=NAME`"]);
+fn a_wait_that_the_cluster_would_refuse_is_left_out_with_a_warning() {
+    let guard = "kyverno: {options: {mode: enforce, registries: [registry.example.com]}}";
+    let sandbox = zone_claiming(DATABASE).and(At::Addons, guard).build();
 
+    sandbox
+        .check()
+        .ok()
+        .says(&["claim-not-awaited", "`mirrors`"]);
+    assert!(!sandbox.has_object(DEV, "Job/api-wait"));
+}
+
+#[test]
+fn an_annotation_that_cannot_be_used_is_refused() {
+    for wait_for in ["delete", "condition=", "jsonpath={.status"] {
+        zone_claiming(&queue(wait_for)).is_refused_at("claims:", &["`condition=NAME`"]);
+    }
+
+    let any_group = queue("condition=Up").replace("example.com/v1", "'*/v1'");
+    zone_claiming(&any_group).is_refused_at("claims:", &["cannot wait"]);
     let secret = queue("condition=Up").replace("example.com/v1, kind: Queue", "v1, kind: Secret");
     zone_claiming(&secret).is_refused_at("claims:", &["cannot wait for a Secret"]);
 }

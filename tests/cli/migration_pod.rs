@@ -70,6 +70,28 @@ fn its_sidecar_counts_against_the_quota_at_the_size_that_helm_values_give() {
 }
 
 #[test]
+fn a_sidecars_limit_is_never_below_its_request() {
+    let requested = "{values: {global: {proxy: {resources: {requests: {memory: 768Mi}}}}}}";
+    let sandbox = meshed(Sandbox::acme(), requested).build();
+    let istiod = &sandbox.built("platform/main/istio/helm/istiod-values.yaml")[0];
+    assert_eq!(
+        istiod["global"]["proxy"]["resources"]["limits"],
+        json!({"cpu": "500m", "memory": "768Mi"})
+    );
+
+    for (cpu, message) in [
+        ("50m", "below its request of 100m"),
+        ("lots", "not an amount"),
+    ] {
+        meshed(
+            Sandbox::acme(),
+            &format!("{{options: {{sidecar: {{cpu: {cpu}}}}}}}"),
+        )
+        .is_refused_at("sidecar:", &[message]);
+    }
+}
+
+#[test]
 fn lint_counts_a_sidecar_in_each_pod_that_does_not_opt_out() {
     let deployment = indoc! {"
         apiVersion: apps/v1

@@ -89,6 +89,39 @@ fn the_app_project_allows_a_dependency_and_the_credential_for_it() {
     assert_eq!(sealed.ok().stdout, "helm");
 }
 
+#[test]
+fn a_dependency_in_a_registry_needs_a_credential_with_no_scheme() {
+    let zone = |url: &str| {
+        let credential = format!("{{url: '{url}', type: oci, token: {{generate: 16}}}}");
+        let source = format!("{GIT_SOURCE}, dependencies: ['oci://near.test/charts']");
+        zone_replacing(GIT_SOURCE, &source).and(
+            At::Zone,
+            &format!("argocd: {{credentials: {{near: {credential}}}}}"),
+        )
+    };
+    zone("oci://near.test/")
+        .check()
+        .ok()
+        .says(&["has no `oci://`"]);
+
+    let sandbox = zone("near.test/").build();
+    for repo in ["near.test/", "near.test/charts"] {
+        assert_allows(&sandbox, DEV, "shop-main-dev", repo);
+    }
+}
+
+#[test]
+fn host_keys_in_helm_values_add_to_those_of_the_spec() {
+    let in_values = format!("values: {{configs: {{ssh: {{extraHosts: 'old.test {HOST_KEY}'}}}}}}");
+    for host in ["old.test", "new.test"] {
+        let argocd = format!("knownHosts: ['new.test {HOST_KEY}'], {in_values}");
+        zone_on_forge(&format!("git@{host}:api.git"), &argocd)
+            .check()
+            .ok()
+            .never_says("warning");
+    }
+}
+
 fn zone_on_forge(repo: &str, argocd: &str) -> Sandbox {
     zone_replacing("https://git.example.com/shop/api.git", &format!("'{repo}'"))
         .and(At::Zone, &format!("argocd: {{{argocd}}}"))

@@ -310,3 +310,12 @@ fn a_policy_for_the_whole_cluster_leaves_every_answer_in_doubt() {
         .cannot_tell("shop/dev/api internet 443")
         .says(&["AdminNetworkPolicy/theirs"]);
 }
+
+#[test]
+fn on_cilium_the_api_servers_address_is_the_api_server() {
+    let sandbox = zone_with(At::Cluster, "cni: cilium")
+        .and(At::Dev, "network: {egress: [{to: {cidr: 192.0.0.0/8}}]}");
+    sandbox.allows("shop/dev/api 192.0.2.10 6443");
+    sandbox.denies("shop/dev:app=other 192.0.2.10 6443");
+    sandbox.allows("shop/dev:app=other 192.0.2.11 6443");
+}

@@ -92,15 +92,7 @@ fn status_says_how_to_leave_an_upgrade_that_failed(lab: &Lab) {
 
     lab.edit("version: 2.0.0", "version: 1.0.0");
     lab.publish();
-    let arguments = lab.until("status gives a command", || {
-        let status = lab.run_zonegen("status").stdout;
-        let line = status
-            .lines()
-            .find_map(|line| line.split_once("to end that: kubectl "));
-        line.map(|(_, arguments)| arguments.to_owned())
-            .ok_or(status.clone())
-    });
-    lab.kubectl(&arguments).ok();
+    lab.end_the_sync_as_status_says();
     lab.converges(&["zone-acme", "cpin-main-guardrails", "cpin-main-widgets"]);
 }
 

@@ -141,6 +141,20 @@ impl Lab {
         }
     }
 
+    /// Waits until `zonegen status` gives the command that ends a sync, and runs it.
+    #[track_caller]
+    pub fn end_the_sync_as_status_says(&self) {
+        let arguments = self.until("status gives a command", || {
+            let status = self.run_zonegen("status").stdout;
+            let mut lines = status.lines();
+            match lines.find_map(|line| line.split_once("to end that: kubectl ")) {
+                Some((_, arguments)) => Ok(arguments.to_owned()),
+                None => Err(status),
+            }
+        });
+        self.kubectl(&arguments).ok();
+    }
+
     /// A line on each Application and ApplicationSet, for a failure's message.
     pub fn describe_applications(&self) -> String {
         let mut lines = String::new();

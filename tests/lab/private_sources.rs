@@ -93,6 +93,7 @@ fn private_forges_chart_repositories_and_registries_all_sync() {
 
         the_operators_chart_syncs_before_any_secret_is_opened(lab);
         until_refused(lab, "shop-main-dev-git", "authentication required");
+        until_refused(lab, "shop-main-dev-helm", "401");
         until_refused(lab, "shop-main-dev-oci", "credential");
         for credential in ["git", "forge", "nexus", "harbor", "harbor-plain"] {
             open_as_the_operator(lab, "argo-cpin", credential);
@@ -138,7 +139,7 @@ fn init_the_zone(lab: &Lab, servers: &Servers) {
     lab.edit("  credentials:\n", &servers.fill(&credentials));
     let mirrors = formatdoc! {"
         mirrors:
-          https://isindir.github.io/sops-secrets-operator: {}/mirror
+          https://isindir.github.io/sops-secrets-operator: {}/operators
     ", servers.nexus};
     lab.write(ZONE_FILE, lab.read(ZONE_FILE) + &mirrors);
     lab.write("zones/acme/projects/shop.yaml", servers.fill(SHOP_PROJECT));
@@ -159,6 +160,8 @@ fn publish_the_charts(lab: &Lab, servers: &Servers) {
         .ok();
     lab.mirror_chart("empty", "1.0.0", &[]);
     lab.mirror_addon_chart("main/sops", &[]);
+    // Under a URL of its own, or the credential that `bootstrap` gives it would serve the apps too.
+    lab.run_client("cp", "-R ../mirror ../operators").ok();
 
     let login = format!("--ca-file {CA_FILE} --username {USER} --password {PASSWORD}");
     for chart in ["tenant", "empty"] {

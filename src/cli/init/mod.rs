@@ -95,13 +95,9 @@ fn ask_for_draft(interview: &Interview, args: &Args) -> Result<Draft> {
         interview.valid_text("Name of the cluster", &args.cluster, names::is_dns_label)?;
     let platform = ask_platform(interview, args)?;
     let has_console = ask_console(interview, args, &repo)?;
-    let vault = if has_console {
-        let question = "URL of the console's Vault";
-        let address = interview.text(question, args.vault_address.as_deref())?;
-        Some(Vault { address })
-    } else {
-        None
-    };
+    let vault = has_console
+        .then(|| ask_vault(interview, args))
+        .transpose()?;
     let cluster_key = Key::cluster(&args.zone, &cluster, None)?;
     let admin_key = Key::admin()?;
 
@@ -176,6 +172,16 @@ fn ask_console(interview: &Interview, args: &Args, repo: &str) -> Result<bool> {
         return Err(unusable.hint("add it").into());
     }
     Ok(has_console)
+}
+
+fn ask_vault(interview: &Interview, args: &Args) -> Result<Vault> {
+    let question = "URL of the console's Vault";
+    let address = interview.text(question, args.vault_address.as_deref())?;
+    if address.as_ref().is_some_and(|url| !url.starts_with("http")) {
+        let invalid = error("invalid address of Vault");
+        return Err(invalid.hint("write it as https://vault.example.com").into());
+    }
+    Ok(Vault { address })
 }
 
 /// `None` if Argo CD is to read the repository without signing in.

@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use crate::kube::{Kind, Lenient, Manifest, ObjectId, app_project, kinds};
 
-const TERMINATE: &str = r#"{"status":{"operationState":{"phase":"Terminating"}}}"#;
-
 pub struct Application {
     pub name: String,
     /// In Argo CD's word, such as `Synced`. Empty if it has given none.
@@ -33,7 +31,9 @@ pub enum State {
         obstacle: Option<String>,
     },
     /// Argo CD deletes an Application only once its running sync is over.
-    DeletionAwaitsSync,
+    DeletionAwaitsSync {
+        id: ObjectId,
+    },
     /// Argo CD reports an error, such as a chart that it cannot render.
     Error {
         message: String,
@@ -47,7 +47,6 @@ pub enum State {
     },
     /// A sync is running with sources that the Application no longer has. Its retries keep them.
     SyncOutdated {
-        /// The Application's.
         id: ObjectId,
     },
     Unhealthy(Vec<SickResource>),
@@ -106,7 +105,7 @@ impl State {
 
         if live["metadata"]["deletionTimestamp"].is_string() {
             return if is_syncing {
-                Self::DeletionAwaitsSync
+                Self::DeletionAwaitsSync { id: live.id() }
             } else {
                 let error = conditions(live, "DeletionError").next();
                 let obstacle = error.map(|error| error["message"].text().to_owned());
@@ -186,6 +185,16 @@ impl fmt::Display for SickResource {
     }
 }
 
+fn how_to_end_sync(application: &ObjectId) -> String {
+    let ObjectId {
+        namespace, name, ..
+    } = application;
+    let patch = r#"{"status":{"operationState":{"phase":"Terminating"}}}"#;
+    format!(
+        "to end that: kubectl -n {namespace} patch application {name} --type merge -p '{patch}'"
+    )
+}
+
 /// The first resource, and how many more there are.
 fn describe_sick(sick: &[SickResource]) -> String {
     match sick {
@@ -207,8 +216,12 @@ impl fmt::Display for State {
             Self::BeingDeleted {
                 obstacle: Some(obstacle),
             } => write!(f, "being deleted, but: {obstacle}"),
-            Self::DeletionAwaitsSync => {
-                f.write_str("being deleted, once its sync ends or is terminated")
+            Self::DeletionAwaitsSync { id } => {
+                write!(
+                    f,
+                    "being deleted, once its sync ends; {}",
+                    how_to_end_sync(id)
+                )
             }
             Self::Error { message } => f.write_str(message),
             Self::SyncUnfinished { message, sick } if sick.is_empty() => f.write_str(message),
@@ -216,12 +229,13 @@ impl fmt::Display for State {
                 write!(f, "{}; {message}", describe_sick(sick))
             }
             Self::Behind => f.write_str("Argo CD has not seen the published commit yet"),
-            Self::SyncOutdated { id } => write!(
-                f,
-                "its sync is retrying an earlier source or version; to end that: \
-                 kubectl -n {} patch application {} --type merge -p '{TERMINATE}'",
-                id.namespace, id.name
-            ),
+            Self::SyncOutdated { id } => {
+                let remedy = how_to_end_sync(id);
+                write!(
+                    f,
+                    "its sync is retrying an earlier source or version; {remedy}"
+                )
+            }
             Self::Unhealthy(sick) => f.write_str(&describe_sick(sick)),
             Self::UnhealthyUnnamed => f.write_str(
                 "a resource is not healthy; after `zonegen bootstrap`, Argo CD says which",

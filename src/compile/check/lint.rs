@@ -57,6 +57,8 @@ pub fn surroundings<'a>(
         project: project.map(|project| &project.body),
         has_every_pod: true,
         sidecar: zone.sidecar_of(environment),
-        guards: zone.guards_of(environment),
+        guards: zone
+            .cluster_of(environment)
+            .guards_in(&environment.namespace),
     }
 }

@@ -118,6 +118,10 @@ impl Builder<'_> {
                 resource,
                 timeout
             ]);
+            // The migration fits the quota, which a container of the default size may not.
+            if let Some(size) = self.template["spec"]["containers"][0].get("resources") {
+                container["resources"] = size.clone();
+            }
             containers.push(container);
         }
         containers

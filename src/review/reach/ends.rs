@@ -170,7 +170,7 @@ fn namespace_labels(environment: &Environment, unit: &Unit) -> Labels {
 
 fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
     if let Ok(address) = text.parse::<IpAddr>() {
-        return Ok(vec![Endpoint::Host(address)]);
+        return Ok(vec![host(cluster, address)]);
     }
     if let Some((peer, _labels)) = text.split_once(':')
         && NamedPeer::parse(peer).is_some()
@@ -203,6 +203,17 @@ fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
             .into());
     }
     Ok(peers.iter().map(endpoint).collect())
+}
+
+/// Cilium knows the API server by its identity, and never by its address.
+fn host(cluster: &Cluster, address: IpAddr) -> Endpoint {
+    let profile = &cluster.profile;
+    let holds_it =
+        |peer: &Peer| matches!(peer, Peer::Block { cidr, .. } if cidr.contains(&address));
+    if profile.is_cilium() && profile.api_server_addresses.iter().any(holds_it) {
+        return Endpoint::CiliumApiServer;
+    }
+    Endpoint::Host(address)
 }
 
 fn public_hosts() -> Vec<Endpoint> {

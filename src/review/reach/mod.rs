@@ -18,7 +18,7 @@ use crate::compile::unit::Unit;
 use crate::kube::traffic::{self, Direction, Verdict};
 use crate::kube::{Manifest, Port};
 use crate::text::{Result, error};
-use crate::zone::model::{Cluster, Peer, Zone};
+use crate::zone::model::{Cluster, Zone};
 use doubts::Side;
 use ends::{Argument, End};
 use flows::objects_in_force;
@@ -148,7 +148,7 @@ impl Trial<'_> {
                 peer,
                 port: self.port,
                 is_peer_foreign: matches!(other, End::Foreign(_)),
-                blocks_may_match_pods: self.cluster.profile.api_server != [Peer::CiliumApiServer],
+                blocks_may_match_pods: !self.cluster.profile.is_cilium(),
             };
             let judgement = judge_side(&side, &policies);
             if worst

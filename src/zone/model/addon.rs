@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Location, Policy, Secret};
 use crate::kube::sidecar::Sidecar;
-use crate::kube::{Labels, Level};
-use crate::text::{Span, Text};
+use crate::kube::{Image, Labels, Level};
+use crate::text::{Span, Text, is_within};
 
 /// A platform tool on one cluster.
 pub struct Addon {
@@ -93,6 +93,14 @@ pub struct Chart {
     pub values: Value,
     /// Where the spec sets values. If two have the same pointer, the later one counts.
     pub given_values: Vec<GivenValue>,
+}
+
+impl Guards {
+    pub fn allows_image(&self, reference: &str) -> bool {
+        let name = Image::parse(reference).name();
+        let is_above = |registry: &String| is_within(&name, registry.trim_end_matches('/'));
+        self.registries.is_empty() || self.registries.iter().any(is_above)
+    }
 }
 
 impl Chart {

@@ -1,6 +1,6 @@
 //! Clusters.
 
-use super::{Addon, Mesh, Profile, Vars};
+use super::{Addon, Guards, Mesh, Profile, Vars};
 use crate::kube::Version;
 use crate::sops::Recipient;
 use crate::text::finding::Waiver;
@@ -45,6 +45,18 @@ impl Cluster {
 
     pub fn addon(&self, name: &str) -> Option<&Addon> {
         self.addons.iter().find(|addon| addon.name.value == name)
+    }
+
+    /// What add-ons demand of each pod of a tenant's namespace.
+    pub fn guards_in(&self, namespace: &str) -> Vec<&Guards> {
+        let all = self.addons.iter().filter_map(|addon| addon.guards.as_ref());
+        all.filter(|guards| {
+            guards
+                .exempt_namespaces
+                .iter()
+                .all(|exempt| exempt != namespace)
+        })
+        .collect()
     }
 
     pub fn mesh(&self) -> Option<&Mesh> {

@@ -108,15 +108,6 @@ impl Zone {
         mesh.sidecar.as_ref().filter(|_| environment.is_meshed)
     }
 
-    /// What add-ons demand of each pod of the environment.
-    pub fn guards_of(&self, environment: &Environment) -> Vec<&Guards> {
-        let addons = self.cluster_of(environment).addons.iter();
-        addons
-            .filter_map(|addon| addon.guards.as_ref())
-            .filter(|guards| !guards.exempt_namespaces.contains(&environment.namespace))
-            .collect()
-    }
-
     /// The name of the Application that deploys all the others.
     pub fn root_application_name(&self) -> String {
         format!("zone-{}", self.name)

@@ -81,7 +81,15 @@ pub struct Profile {
     pub monitoring: Vec<Peer>,
     /// Empty where the spec does not say.
     pub api_server: Vec<Peer>,
+    /// Its addresses, even where a policy cannot name it by them.
+    pub api_server_addresses: Vec<Peer>,
     pub api_server_ports: Vec<Port>,
     /// Whether the platform picks each pod's `runAsUser`.
     pub assigns_user: bool,
+}
+
+impl Profile {
+    pub fn is_cilium(&self) -> bool {
+        self.api_server == [Peer::CiliumApiServer]
+    }
 }

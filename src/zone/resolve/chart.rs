@@ -50,9 +50,9 @@ code! {
         name: "credential-not-for-charts",
         severity: Warning,
         waivable: true,
-        finds: "One of a chart's `dependencies` is covered by a credential whose `type` is `git`, \
-                which is the default.",
-        why: "Argo CD lends a dependency only credentials for charts, so a private repository \
+        finds: "One of a chart's `dependencies` is covered only by a credential whose `type` is \
+                `git`, which is the default, or whose `url` starts with `oci://`.",
+        why: "Argo CD lends neither to a chart's dependency, so a private repository \
               answers 401.",
         example: "
             # zone.yaml
@@ -61,7 +61,8 @@ code! {
             projects:
               shop: { apps: { api: { source: { dependencies: [https://nexus.example.com/c] } } } }
         ",
-        fix: "Give the credential `type: helm`, or `type: oci` for a registry.",
+        fix: "Give the credential `type: helm`. For a registry, give it `type: oci` and a `url` \
+              with no scheme.",
     }
 }
 
@@ -104,31 +105,47 @@ pub fn dependency_repos(
     dependencies: &[Text],
     findings: &mut Findings,
 ) -> Vec<Text> {
-    let mut repos = dependencies.to_vec();
+    let mut repos = Vec::new();
     for dependency in dependencies {
         values::check_repo(dependency, findings);
+        // Argo CD knows a dependency's registry, and so its credential, without the scheme.
+        let url = without_oci_scheme(dependency);
+        repos.push(dependency.derive(url.to_owned()));
 
         let all = argocd.credentials.iter().map(|(_, credential)| credential);
-        let (for_charts, for_git): (Vec<_>, Vec<_>) = all
-            .filter(|credential| dependency.starts_with(credential.url.as_str()))
-            .partition(|credential| {
-                credential
-                    .r#type
-                    .is_some_and(|is| is != CredentialType::Git)
-            });
-        repos.extend(for_charts.iter().map(|credential| credential.url.clone()));
+        let (lent, withheld): (Vec<_>, Vec<_>) = all
+            .filter(|credential| url.starts_with(without_oci_scheme(&credential.url)))
+            .partition(|credential| is_lent_to_dependencies(credential));
+        repos.extend(lent.iter().map(|credential| credential.url.clone()));
 
-        if let ([], Some(credential)) = (&for_charts[..], for_git.first()) {
+        if let ([], Some(credential)) = (&lent[..], withheld.first()) {
+            let hint = if url == dependency.value {
+                "give it `type: helm`"
+            } else {
+                "add a credential with `type: oci` whose `url` has no `oci://`"
+            };
             findings.push(
                 CREDENTIAL_NOT_FOR_CHARTS
                     .finding("Argo CD will fetch this dependency without signing in")
                     .at(&dependency.span)
-                    .also(&credential.url.span, "this credential is for git")
-                    .hint("give it `type: helm`, or `type: oci` for a registry"),
+                    .also(&credential.url.span, "it does not lend this credential")
+                    .hint(hint),
             );
         }
     }
     repos
+}
+
+fn is_lent_to_dependencies(credential: &spec::Credential) -> bool {
+    let is_for_charts = matches!(
+        credential.r#type,
+        Some(CredentialType::Helm | CredentialType::Oci)
+    );
+    is_for_charts && !credential.url.starts_with("oci://")
+}
+
+fn without_oci_scheme(url: &str) -> &str {
+    url.strip_prefix("oci://").unwrap_or(url)
 }
 
 /// Argo CD knows a registry by a URL that parses and has no host. Go reads the `host` of

@@ -150,7 +150,10 @@ impl<'a> Scope<'a> {
         let Declared { project, name, .. } = self.declared;
         let settings = &self.settings;
 
-        let namespace = self.namespace(findings);
+        let namespace = self.namespace();
+        if self.declared.spec.namespace.is_some() {
+            names::check_dns_label("namespace", &namespace, findings);
+        }
         let quota = resources::quota(settings, findings);
         self.warn_of_no_quota(findings);
         let secrets = self.secrets(&namespace, findings);
@@ -189,17 +192,14 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn namespace(&self, findings: &mut Findings) -> Text {
+    pub fn namespace(&self) -> Text {
         let Declared {
             project,
             name,
             spec,
         } = self.declared;
-        let Some(namespace) = &spec.namespace else {
-            return name.derive(format!("{}-{name}", project.name));
-        };
-        names::check_dns_label("namespace", namespace, findings);
-        namespace.clone()
+        let default = || name.derive(format!("{}-{name}", project.name));
+        spec.namespace.clone().unwrap_or_else(default)
     }
 
     fn warn_of_no_quota(&self, findings: &mut Findings) {

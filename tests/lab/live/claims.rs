@@ -47,13 +47,10 @@ pub fn a_sick_one_holds_up_no_release_and_no_rollback(lab: &Lab) {
         lab.until_serving("shop-dev", "web", new);
     }
 
-    lab.until("status names the claim", || {
-        let status = lab.run_zonegen("status").exits(1).stdout;
-        if status.contains("PersistentVolumeClaim/files is Degraded: its volume is gone") {
-            return Ok(());
-        }
-        Err(status)
-    });
+    until_status_says(
+        lab,
+        "PersistentVolumeClaim/files is Degraded: its volume is gone",
+    );
 }
 
 pub fn nor_does_one_that_cannot_be_applied(lab: &Lab) {
@@ -72,5 +69,45 @@ pub fn nor_does_one_that_cannot_be_applied(lab: &Lab) {
     lab.publish_deleting(&["shop"]);
     lab.until_application("shop-main-prod-namespace", "is synced", |application| {
         application["status"]["sync"]["status"] == "Synced" && application["operation"].is_null()
+    });
+}
+
+/// The volume's provisioner never answers, and a claim of a later wave waits behind it.
+pub fn nor_does_one_that_keeps_the_namespaces_sync_waiting(lab: &Lab) {
+    lab.create(formatdoc! {"
+        apiVersion: storage.k8s.io/v1
+        kind: StorageClass
+        metadata: {{name: never}}
+        provisioner: example.com/absent
+    "});
+    let spec = "storageClassName: never, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}";
+    let claim = format!(
+        "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: stuck}}, spec: {{{spec}}}}}"
+    );
+    let prod = format!("strict: true, apps: {{web: {{preSync: {{claims: [{claim}]}}}}}}");
+    lab.edit("strict: true", &prod);
+    lab.publish();
+    until_status_says(
+        lab,
+        "PersistentVolumeClaim/stuck is Progressing: waiting for example.com/absent",
+    );
+
+    lab.edit(
+        "strict: true",
+        "strict: true, network: {egress: [{to: internet}]}",
+    );
+    lab.edit("web-3", "web-4");
+    lab.publish();
+    lab.until_serving("shop-prod", "web", "web-4");
+}
+
+#[track_caller]
+fn until_status_says(lab: &Lab, text: &str) {
+    lab.until("status names the claim", || {
+        let status = lab.run_zonegen("status").exits(1).stdout;
+        if status.contains(text) {
+            return Ok(());
+        }
+        Err(status)
     });
 }

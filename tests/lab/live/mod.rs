@@ -114,6 +114,7 @@ fn a_zone_runs_filters_its_packets_outlasts_a_sick_claim_and_lets_its_apps_go() 
 
         claims::a_sick_one_holds_up_no_release_and_no_rollback(lab);
         claims::nor_does_one_that_cannot_be_applied(lab);
+        claims::nor_does_one_that_keeps_the_namespaces_sync_waiting(lab);
 
         removal::an_app_goes_after_its_delete_hooks(lab);
         removal::so_does_its_whole_environment(lab);

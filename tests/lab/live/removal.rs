@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::json::is_being_deleted;
 use crate::lab::Lab;
 use crate::support::ZONE_FILE;
 
@@ -20,7 +21,7 @@ pub fn an_app_goes_after_its_delete_hooks(lab: &Lab) {
 pub fn so_does_its_whole_environment(lab: &Lab) {
     lab.edit("web: { enabled: false }", "web: {}");
     lab.publish();
-    lab.until_serving("shop-dev", "web", "web-3");
+    lab.until_serving("shop-dev", "web", "web-4");
     let earlier = lab.creations("shop-dev");
 
     lab.edit("      dev:\n        apps:\n          web: {}\n", "");
@@ -28,6 +29,15 @@ pub fn so_does_its_whole_environment(lab: &Lab) {
     lab.publish_deleting(&["shop/dev"]);
     lab.kubectl("annotate applicationsets --all argocd.argoproj.io/application-set-refresh=true");
 
+    lab.until_gone("application/shop-main-dev-web");
+
+    // The namespace's sync is still retrying, because of the claim that was made sick.
+    lab.until_application(
+        "shop-main-dev-namespace",
+        "is being deleted",
+        is_being_deleted,
+    );
+    lab.end_the_sync_as_status_says();
     lab.until_gone("application/shop-main-dev-parent");
     // The claim is all that stays.
     assert_eq!(lab.names("-n shop-dev deployments"), ["postgres"]);

@@ -9,6 +9,7 @@ pub mod inputs;
 mod policies;
 pub mod render;
 mod scheduling;
+mod sidecar;
 
 use serde_json::json;
 
@@ -19,7 +20,6 @@ use super::network::peers;
 use super::secret::{self, Destination};
 use super::{Context, chart, names, values};
 use crate::kube::Level;
-use crate::kube::sidecar::Sidecar;
 use crate::text::yaml::{Decode, Node};
 use crate::text::{Findings, Text, code};
 use crate::zone::catalog::{self, Entry, Lock, Rendered};
@@ -374,7 +374,10 @@ impl Draft<'_> {
             addon.mesh = Some(Mesh {
                 namespace_labels: values::labels(&mesh.labels, findings),
                 policies: policies::resolve(cluster, &policy_name, mesh, findings),
-                sidecar: rendered.sidecar.map(|given| sidecar(given, &addon.charts)),
+                sidecar: rendered
+                    .sidecar
+                    .zip(addon.charts.first_mut())
+                    .map(|(given, chart)| sidecar::resolve(given, chart, findings)),
             });
         }
         addon.guards = rendered.guards.map(|guards| Guards {
@@ -429,14 +432,5 @@ impl Draft<'_> {
             secrets.push(destination.secret(&name, &layers, findings));
         }
         secrets
-    }
-}
-
-fn sidecar(given: catalog::Sidecar, charts: &[Chart]) -> Sidecar {
-    let values = charts.first().map(|chart| &chart.values);
-    let resources = values.and_then(|values| values.pointer(&given.resources_at));
-    Sidecar {
-        image: given.image,
-        resources: resources.cloned().unwrap_or_default(),
     }
 }

@@ -64,11 +64,12 @@ pub(super) fn resolve(
     let env_from = layers.nearest_list(|level| &level.env_from);
     let wait_for = secrets_to_wait_for(listed_secrets, &layers, findings);
     let claims = app.layers.nearest_list(|level| &level.pre_sync.claims);
-    let awaited_claims = readiness::awaited_claims(claims, scope.cluster, findings);
     let deadline_seconds = deadline_seconds(&layers, findings);
 
     let mirrors = &scope.context.mirrors;
     let kubectl = kubectl_image(scope.cluster);
+    let wait_image = mirrors.image(&kubectl);
+    let awaited_claims = readiness::awaited_claims(scope, claims, &wait_image, findings);
     let mut images = vec![mirrors.mirrored_image(image)];
     let mut policy = empty_policy(app.name, selector, span);
     if !wait_for.is_empty() || !awaited_claims.is_empty() {
@@ -87,7 +88,7 @@ pub(super) fn resolve(
         env_from: env_from.iter().map(|name| name.value.clone()).collect(),
         wait_for,
         awaited_claims,
-        wait_image: mirrors.image(&kubectl),
+        wait_image,
         pull_secrets: pull_secrets(&layers, &images, secrets, findings),
         images,
         labels: pod_labels(&layers, &policy.selector, findings),

@@ -4,9 +4,10 @@
 
 use serde_json::Value;
 
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Manifest, kinds, names};
 use crate::text::{Findings, Spanned, code};
-use crate::zone::model::{AwaitedClaim, Cluster};
+use crate::zone::model::AwaitedClaim;
+use crate::zone::resolve::environment::Scope;
 
 code! {
     CLAIM_NOT_AWAITED {
@@ -14,7 +15,7 @@ code! {
         severity: Warning,
         waivable: true,
         finds: "A migration cannot wait for one of its app's claims: zonegen does not know when \
-                that kind is ready, or the cluster has no `apiServer`.",
+                that kind is ready, the cluster has no `apiServer`, or it refuses kubectl's image.",
         why: "The migration may start before its database is there, and fail.",
         example: "
             # zone.yaml
@@ -27,7 +28,8 @@ code! {
                       migration: { image: api:1.0 }
         ",
         fix: "Annotate the claim with `zonegen/wait-for` and what `kubectl wait --for` takes, such \
-              as `condition=Ready`, or with `nothing`. Set the cluster's `apiServer`.",
+              as `condition=Ready`, or with `nothing`. Set the cluster's `apiServer`. Mirror \
+              the image.",
     }
 }
 
@@ -59,44 +61,72 @@ const KNOWN: [(&str, &str, &str); 10] = [
     ("secrets.hashicorp.com", "", NOTHING),
 ];
 
+/// Why a claim is not waited for, and what to do about it.
+struct Obstacle {
+    reason: String,
+    hint: String,
+}
+
+/// `image` is the one that would wait.
 pub fn awaited_claims(
+    scope: &Scope,
     claims: &[Spanned<Value>],
-    cluster: &Cluster,
+    image: &str,
     findings: &mut Findings,
 ) -> Vec<AwaitedClaim> {
     let mut awaited = Vec::new();
     for claim in claims {
-        let (obstacle, hint) = match condition(claim) {
+        let obstacle = match condition(claim) {
             Some(NOTHING) => continue,
-            None => (
-                "zonegen does not know when it is ready",
-                format!("annotate it with `{WAIT_FOR}: condition=Ready`, or with `{NOTHING}`"),
-            ),
-            Some(_) if cluster.profile.api_server.is_empty() => (
-                "the API server's address is unknown",
-                format!("set `apiServer` on cluster `{}`", cluster.name),
-            ),
             Some(condition) => {
-                awaited.push(AwaitedClaim {
-                    id: claim.id(),
-                    condition: condition.to_owned(),
-                });
-                continue;
+                let Some(obstacle) = obstacle_in_cluster(scope, image) else {
+                    awaited.push(AwaitedClaim {
+                        id: claim.id(),
+                        condition: condition.to_owned(),
+                    });
+                    continue;
+                };
+                obstacle
             }
+            None => Obstacle {
+                reason: "zonegen does not know when it is ready".to_owned(),
+                hint: format!(
+                    "annotate it with `{WAIT_FOR}: condition=Ready`, or with `{NOTHING}`"
+                ),
+            },
         };
 
         let message = format!(
-            "the migration cannot wait for {}: {obstacle}",
-            claim.title()
+            "the migration cannot wait for {}: {}",
+            claim.title(),
+            obstacle.reason
         );
         findings.push(
             CLAIM_NOT_AWAITED
                 .finding(message)
                 .at(&claim.span)
-                .hint(hint),
+                .hint(obstacle.hint),
         );
     }
     awaited
+}
+
+fn obstacle_in_cluster(scope: &Scope, image: &str) -> Option<Obstacle> {
+    let cluster = scope.cluster;
+    if cluster.profile.api_server.is_empty() {
+        return Some(Obstacle {
+            reason: "the API server's address is unknown".to_owned(),
+            hint: format!("set `apiServer` on cluster `{}`", cluster.name),
+        });
+    }
+    let guards = cluster.guards_in(&scope.namespace());
+    if !guards.iter().all(|guards| guards.allows_image(image)) {
+        return Some(Obstacle {
+            reason: format!("the cluster refuses the image `{image}`"),
+            hint: "send it to an allowed registry with `mirrors`".to_owned(),
+        });
+    }
+    None
 }
 
 /// Says what is wrong with the claim's annotation, if anything is.
@@ -105,13 +135,18 @@ pub fn fault_of_annotation(claim: &Value) -> Option<String> {
     if matches!(given, "" | NOTHING) {
         return None;
     }
-    if !given.starts_with("condition=") && !given.starts_with("jsonpath={") {
+    let is_usable = match given.split_once('=') {
+        Some(("condition", name)) => !name.is_empty(),
+        Some(("jsonpath", path)) => path.starts_with('{') && path.contains('}'),
+        _ => false,
+    };
+    if !is_usable {
         return Some(format!(
             "`{WAIT_FOR}` must be `condition=NAME`, `jsonpath={{PATH}}=VALUE` or `{NOTHING}`"
         ));
     }
     // The right to read a claim is given by API group and name, and would cover a Secret too.
-    if claim.group().is_empty() {
+    if !names::is_dns_subdomain(claim.group()) {
         return Some(format!("a migration cannot wait for a {}", claim.kind()));
     }
     None

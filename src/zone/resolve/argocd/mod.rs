@@ -53,10 +53,10 @@ pub fn resolve(
     };
     let mut chart = charts.into_iter().next().unwrap_or_default();
     chart.given_values = inputs(context, host).trace(&chart.values);
-    trust::add_to(&mut chart, spec, findings);
     if let Some(given) = &spec.values {
         helm_values::merge_into(&mut chart, given, findings);
     }
+    trust::add_to(&mut chart, spec, findings);
 
     ArgoCd {
         namespace: context.argocd_namespace.clone(),

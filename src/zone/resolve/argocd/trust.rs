@@ -37,9 +37,12 @@ const BUILT_IN_HOSTS: [&str; 6] = [
     "vs-ssh.visualstudio.com",
 ];
 
-/// Puts `knownHosts` and `certificates` among the chart's values.
+/// Puts `knownHosts` and `certificates` among the chart's values, beside any that `values` gives.
 pub fn add_to(chart: &mut Chart, spec: &spec::ArgoCd, findings: &mut Findings) {
     let mut known_hosts = String::new();
+    for line in chart.values["configs"]["ssh"]["extraHosts"].text().lines() {
+        known_hosts += &format!("{line}\n");
+    }
     for lines in &spec.known_hosts {
         check_host_keys(lines, findings);
         known_hosts += &format!("{}\n", lines.trim());
@@ -131,7 +134,10 @@ pub fn warn_of_unknown_hosts(zone: &Zone, findings: &mut Findings) {
                 UNKNOWN_SSH_HOST
                     .finding(format!("Argo CD has no host key for {host}"))
                     .at(span)
-                    .hint("add what `ssh-keyscan` prints for it to `argocd.knownHosts`"),
+                    .hint(format!(
+                        "add what `ssh-keyscan {}` prints to `argocd.knownHosts`",
+                        scan_arguments(&server.host)
+                    )),
             );
         }
     }
@@ -167,6 +173,13 @@ fn as_in_known_hosts(host_and_port: &str) -> String {
         None => host_and_port,
         Some((host, "22")) => host.to_owned(),
         Some((host, port)) => format!("[{host}]:{port}"),
+    }
+}
+
+fn scan_arguments(host_and_port: &str) -> String {
+    match host_and_port.rsplit_once(':') {
+        Some((host, port)) => format!("-p {port} {host}"),
+        None => host_and_port.to_owned(),
     }
 }
 

@@ -47,9 +47,20 @@ pub fn resolve(
         .unwrap_or(&defaults.ingress_controller);
     let monitoring = cluster.monitoring.as_ref().unwrap_or(&defaults.monitoring);
 
+    let api_server_addresses = match &cluster.api_server {
+        Some(endpoints) => peers::addresses(&endpoints.addresses, findings),
+        None => Vec::new(),
+    };
+    // Cilium does not match the cluster's own nodes by address.
+    let api_server = match cluster.cni {
+        Some(Cni::Cilium) => vec![Peer::CiliumApiServer],
+        _ => api_server_addresses.clone(),
+    };
+
     Profile {
         dns: dns(&cluster.dns, &defaults.dns, findings),
-        api_server: api_server(cluster, findings),
+        api_server,
+        api_server_addresses,
         api_server_ports: api_server_ports(cluster, findings),
         ingress_controller: peers::resolve_all(ingress_controller, findings),
         monitoring: peers::resolve_all(monitoring, findings),
@@ -113,19 +124,6 @@ fn dns(given: &Dns, defaults: &Dns, findings: &mut Findings) -> Vec<Rule> {
     let mut rules = vec![to_pods, to_cache];
     rules.retain(|rule| !rule.peers.is_empty());
     rules
-}
-
-/// The peers that stand for the API server. Its addresses are checked even if they go unused.
-fn api_server(cluster: &spec::Cluster, findings: &mut Findings) -> Vec<Peer> {
-    let addresses = match &cluster.api_server {
-        Some(endpoints) => peers::addresses(&endpoints.addresses, findings),
-        None => Vec::new(),
-    };
-    // Cilium does not match the cluster's own nodes by address.
-    if cluster.cni == Some(Cni::Cilium) {
-        return vec![Peer::CiliumApiServer];
-    }
-    addresses
 }
 
 /// The API server's one port, as a rule lists it. The list is empty, which is every port, on
