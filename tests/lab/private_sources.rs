@@ -1,6 +1,8 @@
 //! A zone whose every source is private: its target is read over SSH, and its charts come over
 //! HTTPS with a private CA, from a Helm repository with a password, and from an OCI registry.
 
+use std::fs;
+
 use indoc::{formatdoc, indoc};
 
 use crate::charts::TENANT_CHART;
@@ -99,21 +101,8 @@ fn private_forges_chart_repositories_and_registries_all_sync() {
             open_as_the_operator(lab, "argo-cpin", credential);
         }
 
-        // Argo CD remembers a failure to render for a while.
-        lab.kubectl("annotate applications --all --overwrite argocd.argoproj.io/refresh=hard");
-        lab.settles();
-        let rendered = [
-            "git-settings",
-            "helm-settings",
-            "kube-root-ca.crt",
-            "oci-settings",
-            "plain-settings",
-        ];
-        assert_eq!(lab.names("-n shop-dev configmaps"), rendered);
-        assert_eq!(
-            lab.get("-n shop-prod configmap/git-settings")["data"]["greeting"],
-            "hello"
-        );
+        every_app_syncs(lab);
+        a_dependency_in_the_registry_needs_the_ca_trusted_outright(lab);
     });
 }
 
@@ -177,6 +166,31 @@ fn the_operators_chart_syncs_before_any_secret_is_opened(lab: &Lab) {
     lab.until_application("cpin-main-sops", "is synced", |application| {
         application["status"]["sync"]["status"] == "Synced"
     });
+}
+
+fn every_app_syncs(lab: &Lab) {
+    render_again(lab);
+    for app in ["git", "helm", "oci", "plain"] {
+        let settings = lab.until_there(&format!("-n shop-dev configmap/{app}-settings"));
+        assert_eq!(settings["data"]["greeting"], "hello");
+    }
+}
+
+/// Argo CD gives `helm dependency build` no CA for a registry. The manual says to set SSL_CERT_DIR.
+fn a_dependency_in_the_registry_needs_the_ca_trusted_outright(lab: &Lab) {
+    until_refused(lab, "shop-main-prod-git", "unknown authority");
+    fs::copy(lab.path(CA_FILE), lab.folder.join("trusted/localhost")).unwrap();
+
+    render_again(lab);
+    lab.settles();
+    let settings = lab.get("-n shop-prod configmap/git-settings");
+    assert_eq!(settings["data"]["greeting"], "hello");
+}
+
+/// Argo CD remembers a failure to render for a while.
+fn render_again(lab: &Lab) {
+    lab.kubectl("annotate applications --all --overwrite argocd.argoproj.io/refresh=hard")
+        .ok();
 }
 
 /// The controls: each server does refuse an Argo CD that lacks what the zone gives it.
