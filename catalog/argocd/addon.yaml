@@ -54,5 +54,6 @@ uninstall:
   - helm uninstall argocd --namespace NAMESPACE --wait
   - |-
     kubectl get applications.argoproj.io,applicationsets.argoproj.io,appprojects.argoproj.io --namespace NAMESPACE -o name | xargs -r kubectl patch --namespace NAMESPACE --type merge -p '{"metadata":{"finalizers":null}}'
+  - "# Also delete the ValidatingAdmissionPolicy zone-<zone>-addon-delete-hooks and its binding."
   - "# Helm keeps the CRDs. Skip the next step if another Argo CD runs on this cluster."
   - kubectl delete crd applications.argoproj.io applicationsets.argoproj.io appprojects.argoproj.io

@@ -290,6 +290,18 @@ fn a_secret_with_a_slip_is_refused_all_the_same() {
 }
 
 #[test]
+fn the_rest_of_the_line_does_not_give_the_secret_away() {
+    let repeated = zone_with_values("{passwords: [hunter2, hunter2]}");
+    assert_refused(&repeated, ZONE_FILE);
+
+    let commented = zone_with(
+        At::Cluster,
+        "annotations: {password: correct-horse} # was hunter2",
+    );
+    commented.check().exits(1).never_says(SECRET);
+}
+
+#[test]
 fn a_clear_value_is_known_by_its_secrets_name() {
     let secrets = "secrets:\n  db-password: {keys: {value: {value: hunter2}}}";
     assert_refused(&zone_with(At::Dev, secrets), ZONE_FILE);

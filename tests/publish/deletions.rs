@@ -384,6 +384,17 @@ fn a_chart_of_another_repository_and_version_may_be_another_vendors() {
 }
 
 #[test]
+fn a_range_of_versions_does_not_vouch_for_another_repository() {
+    let sandbox = Sandbox::acme();
+    let cache = "cache: { repo: https://a.example.com, chart: redis, version: '*' }";
+    sandbox.add_beside("sops:", cache);
+    sandbox.run(&["build"]).ok();
+
+    sandbox.edit("a.example.com", "b.example.com");
+    assert_needs_consent(&sandbox, &["platform/main/cache"], "a range");
+}
+
+#[test]
 fn renaming_a_key_of_a_secret_needs_consent() {
     let sandbox = Sandbox::acme();
     sandbox.run(&["build"]).ok();

@@ -250,14 +250,11 @@ fn ask_trust(
     }
 
     if let Some(path) = host_keys {
-        let text = read_public(&path, "host key")?;
-        let lines = text.lines().map(str::trim);
-        let keys = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
-        argocd.known_hosts = keys.map(str::to_owned).collect();
+        argocd.known_hosts = read_public(&path, "host key")?;
     }
     if let Some(path) = ca {
         let host = server.host.split(':').next().unwrap_or_default();
-        let certificate = read_public(&path, "certificate")?;
+        let certificate = read_public(&path, "certificate")?.join("\n") + "\n";
         argocd
             .certificates
             .insert(host.to_lowercase(), certificate.into());
@@ -265,15 +262,21 @@ fn ask_trust(
     Ok(())
 }
 
-/// The text of a file that goes into zone.yaml in clear.
-fn read_public(path: &Path, what: &str) -> Result<String> {
-    let text = input::source(path)?.text().to_owned();
+/// The lines of a file that goes into zone.yaml in clear, without blank ones and comments.
+fn read_public(path: &Path, what: &str) -> Result<Vec<String>> {
+    let source = input::source(path)?;
+    let text = source.text();
+    let lines = text.lines().map(str::trim);
+    let lines: Vec<&str> = lines
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+
     let fault = if text.contains("PRIVATE KEY") {
         "holds a private key"
-    } else if text.trim().is_empty() {
+    } else if lines.is_empty() {
         "is empty"
     } else {
-        return Ok(text);
+        return Ok(lines.into_iter().map(str::to_owned).collect());
     };
     let unfit = error(format!("{} {fault}", path.display()));
     Err(unfit

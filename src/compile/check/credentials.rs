@@ -119,7 +119,7 @@ impl Check<'_> {
         // Where quotes or escapes have changed the text, all of the cause's line is withheld.
         match typed.or(cause.map(|cause| cause.to_end_of_line())) {
             Some(span) => {
-                span.conceal();
+                conceal_with_its_like(&span, &credential.text);
                 finding.at(&span)
             }
             None => finding,
@@ -133,6 +133,17 @@ impl Check<'_> {
             Scope::Cluster(cluster) => vec![&cluster.name.span],
             Scope::Environment(environment) => vec![&environment.name.span, &self.zone.name.span],
         }
+    }
+}
+
+/// The rest of the line may repeat the credential, or have an older one in a comment.
+fn conceal_with_its_like(span: &Span, credential: &str) {
+    let line = span.to_end_of_line();
+    let rest = span.source().text().get(span.range().end..line.range().end);
+    if rest.is_some_and(|rest| rest.contains(credential) || rest.contains(" #")) {
+        line.conceal();
+    } else {
+        span.conceal();
     }
 }
 

@@ -25,6 +25,8 @@ static INTRODUCTION: LazyLock<Pattern> = LazyLock::new(|| {
         r#"\b(?:define|get|getenv|env|fetch)\( ?["'](?<constant>[A-Z_]+)["'], *"#,
         r#"(?<nested>[\w.-]+): *\{ *value: *"#,
         r#"(?<colon>[\w.-]+)(?:\\?["'] *:[ \t]*|:[ \t]+)"#,
+        // JavaScript with no space. The match takes in the value's opening quote.
+        r#"(?<compact>\w+):["']"#,
         r#"(?<equals>[\w.-]+)(?:["']\]?)?[ \t]*=>?[ \t]*"#,
         r#"\B--(?<flag>[\w.-]+)(?:["']?,)? +"#,
         r"<(?<element>[\w.-]+)>",
@@ -37,6 +39,13 @@ static INTRODUCTION: LazyLock<Pattern> = LazyLock::new(|| {
 static DIRECTIVE: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::new(
         r#"(?m)^[ \t]*(?:\w+[ \t]+)?(?<name>\w[\w.-]*)(?:[ \t]+|:)"?(?<value>(?u:[^\s";]+))"?;?[ \t]*$"#,
+    )
+});
+
+/// A name that ends its line, with one word on the next: a YAML block, an XML element, or SQL.
+static VALUE_BELOW: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(
+        r#"(?m)(?<name>\w[\w.-]*)(?:: *[|>][+-]?|[:>])?[ \t]*\n[ \t]+(?:- )?["']?(?<value>(?u:[^\s"';]+))["']?;?[ \t]*$"#,
     )
 });
 
@@ -59,12 +68,13 @@ enum Syntax {
     Element,
 }
 
-const GROUPS: [(&str, Syntax); 9] = [
+const GROUPS: [(&str, Syntax); 10] = [
     ("pair", Syntax::Pair),
     ("attribute", Syntax::Pair),
     ("constant", Syntax::Pair),
     ("nested", Syntax::Pair),
     ("colon", Syntax::Colon),
+    ("compact", Syntax::Colon),
     ("equals", Syntax::Equals),
     ("flag", Syntax::Flag),
     ("element", Syntax::Element),
@@ -85,13 +95,14 @@ pub(super) fn find(text: &str) -> Vec<Sighting> {
                     text,
                     syntax,
                     name: name.range(),
-                    value_start: captures.get_match().end(),
+                    value_start: captures.get_match().end() - usize::from(group == "compact"),
                 };
                 found.extend(setting.sighting());
             }
         }
     }
     found.extend(DIRECTIVE.captures(text).iter().filter_map(directive));
+    found.extend(VALUE_BELOW.captures(text).iter().filter_map(directive));
     found
 }
 

@@ -184,6 +184,10 @@ fn a_credential_is_found_in_text_of_any_format() {
     for text in [
         "postgres://app:hunter2@db/shop",
         "redis://:hunter2@cache",
+        r#"db.createUser({user:"a",pwd:"hunter2"})"#,
+        "db:\n  password: >-\n    hunter2\n",
+        "<password>\n  hunter2\n</password>",
+        "CREATE USER a WITH PASSWORD\n  'hunter2';",
         "https://me:a/hunter2@git.example.com/a.git",
         "https://me:12/hunter2@git.example.com/a.git",
         "https://me:p@hunter2@host/a.git",

@@ -108,12 +108,14 @@ impl Installation {
         })
     }
 
-    /// Whether `new` may be another vendor's chart of the same name. A mirror has the same version.
+    /// Whether `new` may be another vendor's chart of the same name. A mirror has the same version,
+    /// which a range does not vouch for.
     pub fn may_change_vendor(&self, new: &Self) -> bool {
         let (Some(old), Some(new)) = (&self.download, &new.download) else {
             return false;
         };
-        old.repository != new.repository && old.version != new.version
+        old.repository != new.repository
+            && (old.version != new.version || is_range(new.version.text()))
     }
 
     /// Whether all the `values` that it has now would be ignored.
@@ -143,6 +145,11 @@ fn with_chart_named(source: &Value) -> Value {
         fields.insert("chart".to_owned(), chart.into());
     }
     source
+}
+
+fn is_range(version: &str) -> bool {
+    let release = version.split(['-', '+']).next().unwrap_or(version);
+    release.contains(['*', 'x', 'X', '<', '>', '~', '^', '|', ' '])
 }
 
 fn title(source: &Value) -> String {

@@ -255,7 +255,8 @@ impl<'a> Search<'a> {
                     field: "/spec/syncPolicy/syncOptions".to_owned(),
                 },
                 Some(new) if installation.may_change_vendor(new) => LossKind::Unclear {
-                    field: "repoURL (with the chart's version, in one build)".to_owned(),
+                    field: "repoURL (with a range of versions, or a new version in one build)"
+                        .to_owned(),
                 },
                 Some(new) if installation.loses_values(new) => LossKind::Unclear {
                     field: "valuesObject (which replaces all its values)".to_owned(),

@@ -39,13 +39,10 @@ const BUILT_IN_HOSTS: [&str; 6] = [
 
 /// Puts `knownHosts` and `certificates` among the chart's values, beside any that `values` gives.
 pub fn add_to(chart: &mut Chart, spec: &spec::ArgoCd, findings: &mut Findings) {
-    let mut known_hosts = String::new();
-    for line in chart.values["configs"]["ssh"]["extraHosts"].text().lines() {
-        known_hosts += &format!("{line}\n");
-    }
+    let mut known_hosts = tidied(chart.values["configs"]["ssh"]["extraHosts"].text());
     for lines in &spec.known_hosts {
         check_host_keys(lines, findings);
-        known_hosts += &format!("{}\n", lines.trim());
+        known_hosts += &tidied(lines);
     }
     if let Some(first) = spec.known_hosts.first() {
         set(
@@ -59,8 +56,13 @@ pub fn add_to(chart: &mut Chart, spec: &spec::ArgoCd, findings: &mut Findings) {
     for (host, certificate) in spec.certificates.iter() {
         check_certificate(host, certificate, findings);
         let path = ["configs", "tls", "certificates", host];
-        set(chart, &path, certificate.to_string(), &certificate.span);
+        set(chart, &path, tidied(certificate), &certificate.span);
     }
+}
+
+/// Without the spaces and blank lines that pasting adds.
+fn tidied(text: &str) -> String {
+    meant_lines(text).flat_map(|line| [line, "\n"]).collect()
 }
 
 fn set(chart: &mut Chart, path: &[&str], text: String, span: &Span) {
@@ -75,7 +77,7 @@ fn set(chart: &mut Chart, path: &[&str], text: String, span: &Span) {
 }
 
 fn check_host_keys(lines: &Text, findings: &mut Findings) {
-    let mut keys = key_lines(lines).peekable();
+    let mut keys = meant_lines(lines).peekable();
     if keys.peek().is_none() || keys.any(|line| hosts_of(line).is_none()) {
         // It may be a private key.
         lines.span.conceal();
@@ -92,7 +94,7 @@ fn check_certificate(host: &Text, certificate: &Text, findings: &mut Findings) {
     // Argo CD looks a certificate up by the host's name alone, with no port.
     names::check_dns_subdomain("host", host, findings);
 
-    let has_line = |wanted| certificate.lines().any(|line| line == wanted);
+    let has_line = |wanted| meant_lines(certificate).any(|line| line == wanted);
     if !has_line("-----BEGIN CERTIFICATE-----") || !has_line("-----END CERTIFICATE-----") {
         certificate.span.conceal();
         findings.push(
@@ -104,7 +106,8 @@ fn check_certificate(host: &Text, certificate: &Text, findings: &mut Findings) {
     }
 }
 
-fn key_lines(text: &str) -> impl Iterator<Item = &str> {
+/// All but blank lines and comments.
+fn meant_lines(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.lines().map(str::trim);
     lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
@@ -188,7 +191,7 @@ fn is_known(host: &str, ssh_values: &Value) -> bool {
     if replaced.is_null() && BUILT_IN_HOSTS.contains(&host) {
         return true;
     }
-    let lines = key_lines(replaced.text()).chain(key_lines(ssh_values["extraHosts"].text()));
+    let lines = meant_lines(replaced.text()).chain(meant_lines(ssh_values["extraHosts"].text()));
     let mut patterns = lines
         .filter_map(hosts_of)
         .flat_map(|hosts| hosts.split(','));
