@@ -124,7 +124,8 @@ impl<'a> Search<'a> {
             .or(kind.filter(|kind| kind.ends_with("Secret")));
         // A chart's `secret: {data: ...}` is made into a Secret too.
         let is_in_secret = parent.secret_kind.is_some() || self.is_in_field_of("secret");
-        let is_secret_data = is_in_secret && SECRET_DATA.contains(&parent.name);
+        let is_secret_data =
+            (is_in_secret && SECRET_DATA.contains(&parent.name)) || parent.name == "secureJsonData";
         let secret_kind = secret_kind.or(is_secret_data.then_some("Secret"));
 
         for (key, value) in map {

@@ -49,6 +49,13 @@ static VALUE_BELOW: LazyLock<Pattern> = LazyLock::new(|| {
     )
 });
 
+/// A name and the next long word, whatever quotes, brackets, types and line breaks stand between.
+static NEXT_WORD: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(
+        r#"(?<name>(?i:\w*(?:passw|pwd|secret|token)\w*|identified by))(?:[\s"'=:,(\[<>!]|\$\$|CDATA|str\b){1,40}(?<value>\w[\w-]{7,})"#,
+    )
+});
+
 /// A call, an index or a field, which in a program fetches a credential from elsewhere.
 static EXPRESSION: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::new(r"^[A-Za-z_][\w.:]*[(\[]|^[a-z_]+(\.[A-Za-z_]+)+[,;]?$|^[A-Za-z_]+[),]$|^[=~`(]")
@@ -103,6 +110,14 @@ pub(super) fn find(text: &str) -> Vec<Sighting> {
     }
     found.extend(DIRECTIVE.captures(text).iter().filter_map(directive));
     found.extend(VALUE_BELOW.captures(text).iter().filter_map(directive));
+    for word in NEXT_WORD.captures(text).iter().filter_map(next_word) {
+        let is_known = |known: &Sighting| {
+            known.certainty == Certainty::Likely && known.range.contains(&word.range.start)
+        };
+        if !found.iter().rev().take(REACH).any(is_known) {
+            found.push(word);
+        }
+    }
     found
 }
 
@@ -117,6 +132,19 @@ fn directive(line: &Captures) -> Option<Sighting> {
         range: value.range(),
         evidence: Evidence::Name,
         certainty: judge(Meaning::Credential, value.as_str())?,
+    })
+}
+
+/// The syntax is unknown, so only a word that is like no name counts.
+fn next_word(captures: &Captures) -> Option<Sighting> {
+    let (name, value) = (&captures["name"], captures.name("value")?);
+    let is_credential = name.contains(' ') || Meaning::of(name) == Meaning::Credential;
+    let word = value.as_str();
+    let has_both_cases = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    (is_credential && has_both_cases && looks_generated(word)).then(|| Sighting {
+        range: value.range(),
+        evidence: Evidence::Name,
+        certainty: Certainty::Likely,
     })
 }
 

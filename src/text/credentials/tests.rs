@@ -388,3 +388,19 @@ fn any_text_can_be_searched_and_what_is_refused_is_hidden() {
 fn a_pages_text_about_a_password_is_not_refused() {
     assert_accepted(&data("forgotPassword: Forgot your password?"));
 }
+
+#[test]
+fn a_generated_word_after_a_credentials_name_is_refused_in_any_syntax() {
+    for text in [
+        r#"bind_password = """Ahunter2x""""#,
+        r#"DB_PASSWORD: str = "Ahunter2x""#,
+        "SECRET_KEY = (\n    'Ahunter2x'\n)",
+        r#"os.environ.setdefault("DB_PASSWORD", "Ahunter2x")"#,
+        "ALTER USER app WITH PASSWORD $$Ahunter2x$$;",
+        "CREATE USER app IDENTIFIED BY Ahunter2x;",
+        "<password><![CDATA[Ahunter2x]]></password>",
+    ] {
+        assert_refused(&json!({"settings": text}));
+    }
+    assert_refused(&data("secureJsonData: {httpHeaderValue1: Ahunter2x}"));
+}
