@@ -34,6 +34,7 @@ const CLUSTER_FILE: &str = "cluster.yaml";
 // The exit codes of `zonegen reach`.
 const ALLOWED: i32 = 0;
 const DENIED: i32 = 3;
+const UNKNOWN: i32 = 4;
 
 #[test]
 #[ignore = "needs nca"]
@@ -80,6 +81,13 @@ fn assert_agreement_on_a_random_zone(seed: u64) {
 
         let traffic = format!("{port}/{protocol}");
         let ours = sandbox.run(&["reach", &from.for_zonegen, &to.for_zonegen, &traffic]);
+        // The analyser takes an address range to hold no pod. On a real network it may.
+        let hangs_on_an_address = ours
+            .stdout
+            .contains("does not know the other pod's address");
+        if !is_allowed && ours.code == Some(UNKNOWN) && hangs_on_an_address {
+            continue;
+        }
         assert_eq!(
             ours.code,
             Some(theirs),
