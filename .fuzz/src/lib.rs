@@ -36,6 +36,7 @@ impl ZoneText<'_> {
             catalog: Catalog::built_in(),
             lock: Lock::default(),
             overlays,
+            crds: Default::default(),
         };
 
         let compiler = Compiler::new(inputs, &mut findings)?;

@@ -1,11 +1,12 @@
 //! `zonegen check`.
 
-use super::format::FindingFormat;
+use super::format::{FindingFormat, Found};
 use super::{Answer, output};
-use crate::repo::publish::{Build, Destination, Permissions};
+use crate::kube::{NEWEST_MINOR, OLDEST_MINOR, Version};
+use crate::repo::publish::{Build, Destination, Options, Permissions};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::text::{Finding, Findings, Result, count};
+use crate::text::{Findings, Result, count};
 
 /// Run every check of a build, and write nothing
 #[derive(clap::Args)]
@@ -13,6 +14,7 @@ use crate::text::{Finding, Findings, Result, count};
 Examples:
   zonegen check                                   Every zone
   zonegen check acme --locked                     As a push would see it
+  zonegen check --kubernetes 1.35                 Before a cluster upgrade
   zonegen check --format github --deny-warnings   In GitHub Actions")]
 pub struct Args {
     /// The zone [default: every zone]
@@ -23,6 +25,9 @@ pub struct Args {
     /// Allow a deletion from out/<zone>, as for build
     #[arg(long, value_name = "WHAT")]
     allow_delete: Vec<String>,
+    /// Judge the zone as if its clusters ran this version of Kubernetes
+    #[arg(long, value_name = "MINOR", value_parser = supported_version)]
+    kubernetes: Option<Version>,
     /// Also print the findings to standard output, for a program to read
     #[arg(long, value_enum, default_value = "text")]
     format: FindingFormat,
@@ -31,26 +36,32 @@ pub struct Args {
     deny_warnings: bool,
 }
 
+fn supported_version(text: &str) -> std::result::Result<Version, String> {
+    Version::parse(text)
+        .filter(|version| (OLDEST_MINOR..=NEWEST_MINOR).contains(&version.minor))
+        .ok_or_else(|| format!("this zonegen knows 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}"))
+}
+
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
-    let mut findings = Vec::new();
+    let mut found = Found::default();
     let mut answer = Answer::Yes;
-    if let Err(fault) = check(workspace, args, &mut findings) {
+    if let Err(fault) = check(workspace, args, &mut found) {
         args.format.show(&fault);
-        findings.extend(fault.findings);
+        found.findings.extend(fault.findings);
         answer = Answer::Findings;
-    } else if args.deny_warnings && !findings.is_empty() {
-        let warnings = count(findings.len(), "warning");
+    } else if args.deny_warnings && !found.findings.is_empty() {
+        let warnings = count(found.findings.len(), "warning");
         output::note(&format!("Failed: {warnings}, with --deny-warnings."));
         answer = Answer::Findings;
     }
 
-    args.format.export(&findings, workspace.root())?;
+    args.format.export(&found, workspace.root())?;
     Ok(answer)
 }
 
 /// Compiles the zones and runs the guards of a build on each. Prints a line for each zone that
-/// passes. The warnings are printed, and also left in `warnings`.
-fn check(workspace: &Workspace, args: &Args, warnings: &mut Vec<Finding>) -> Result<()> {
+/// passes. The warnings are printed, and also left in `found`.
+fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     let sealing = if args.locked {
         Sealing::Locked
     } else {
@@ -63,10 +74,16 @@ fn check(workspace: &Workspace, args: &Args, warnings: &mut Vec<Finding>) -> Res
 
     let zones = workspace.zones(args.zone.as_deref())?;
     let mut findings = Findings::default();
-    let builds = Build::compile_all(workspace, &zones, sealing, &mut findings)?;
-    let found = findings.take();
-    args.format.show(&found);
-    *warnings = found.findings;
+    let options = Options {
+        sealing,
+        kubernetes: args.kubernetes.as_ref(),
+    };
+    let builds = Build::compile_all(workspace, &zones, options, &mut findings)?;
+    found.not_checked = findings.not_checked().clone();
+    let warnings = findings.take();
+    args.format.show(&warnings);
+    found.findings = warnings.findings;
+    found.note_not_checked();
 
     for build in builds {
         build.rehearse(Destination::Preview, &permissions)?;

@@ -16,7 +16,13 @@ pub struct Args {
 const CHAPTERS: [(&str, &[&str]); 5] = [
     (
         "Files and YAML",
-        &["text", "repo::disk", "repo::inputs", "repo::workspace"],
+        &[
+            "text",
+            "repo::crds",
+            "repo::disk",
+            "repo::inputs",
+            "repo::workspace",
+        ],
     ),
     (
         "The spec",

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::output;
 use crate::repo::git::RepositoryPaths;
+use crate::text::finding::NotChecked;
 use crate::text::finding::export::{self, JsonReport};
 use crate::text::{Error, Finding, Result};
 
@@ -15,6 +16,26 @@ pub enum FindingFormat {
     Github,
     /// A Code Quality report for GitLab
     Gitlab,
+}
+
+/// The result of such a command.
+#[derive(Default)]
+pub struct Found {
+    pub findings: Vec<Finding>,
+    pub not_checked: NotChecked,
+}
+
+impl Found {
+    pub fn note_not_checked(&self) {
+        if self.not_checked.is_empty() {
+            return;
+        }
+        let kinds = output::first_few(&Vec::from_iter(self.not_checked.iter().cloned()));
+        output::note(&format!("Not checked against a schema:{kinds}"));
+        output::note(
+            "`zonegen cluster crds` saves a cluster's schemas, for `check` and `lint --env`.",
+        );
+    }
 }
 
 impl FindingFormat {
@@ -29,10 +50,11 @@ impl FindingFormat {
 
     /// Prints the findings to stdout, for a program to read. For `Text` it prints nothing, since
     /// each command has a text form of its own. The paths in the findings start from `folder`.
-    pub fn export(self, findings: &[Finding], folder: &Path) -> Result<()> {
+    pub fn export(self, found: &Found, folder: &Path) -> Result<()> {
+        let findings = &found.findings;
         match self {
             Self::Text => Ok(()),
-            Self::Json => output::print_json(&JsonReport::new(findings)),
+            Self::Json => output::print_json(&JsonReport::new(findings, &found.not_checked)),
             Self::Github => {
                 let paths = RepositoryPaths::seen_from(folder);
                 output::print(export::github_annotations(findings, &|file| paths.of(file)))

@@ -1,17 +1,21 @@
 //! `zonegen lint`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::format::FindingFormat;
+use super::format::{FindingFormat, Found};
 use super::{Answer, ZoneChoice, input, output};
 use crate::compile::check;
+use crate::kube::Version;
+use crate::kube::schema::{Crds, Schemas};
 use crate::repo::workspace::Workspace;
-use crate::rules::{self, LintedManifest, Surroundings};
+use crate::rules::server::Server;
+use crate::rules::{self, LintedManifest, Located, Surroundings};
 use crate::text::finding::Waiver;
 use crate::text::yaml::{self, Node};
 use crate::text::{Finding, Findings, Result, count, error};
 
-/// Check any rendered manifests for hook order, network and Pod Security
+/// Check any rendered manifests for schemas, hook order, network and Pod Security
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -37,7 +41,7 @@ pub struct Args {
 }
 
 struct Outcome {
-    findings: Vec<Finding>,
+    found: Found,
     waived: usize,
     objects: usize,
 }
@@ -47,20 +51,26 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
         Ok(outcome) => outcome,
         Err(fault) => {
             args.format.show(&fault);
-            args.format.export(&fault.findings, Path::new("."))?;
+            let found = Found {
+                findings: fault.findings,
+                ..Found::default()
+            };
+            args.format.export(&found, Path::new("."))?;
             return Ok(Answer::Findings);
         }
     };
 
+    let found = &outcome.found;
     if args.format == FindingFormat::Text {
-        output::print(outcome.findings.iter().map(as_text).collect::<String>())?;
+        output::print(found.findings.iter().map(as_text).collect::<String>())?;
+        found.note_not_checked();
         output::note(&outcome.summary());
     } else {
-        args.format.export(&outcome.findings, Path::new("."))?;
+        args.format.export(found, Path::new("."))?;
     }
 
     // A warning fails `lint` too: whoever accepts one says so with a waiver.
-    if outcome.findings.is_empty() {
+    if found.findings.is_empty() {
         Ok(Answer::Yes)
     } else {
         Ok(Answer::Findings)
@@ -77,25 +87,53 @@ fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
     let manifests = LintedManifest::read_all(&documents)?;
 
     let found = match &args.env {
-        None => rules::lint(&manifests, &Surroundings::default()),
+        None => {
+            let schemas = Schemas::of_minor(Version::UNKNOWN.minor);
+            judge(&manifests, schemas, &Surroundings::default())
+        }
         Some(reference) => {
             let compiler = args.zone.load(workspace)?;
             let environment = compiler.zone.environment_named(reference)?;
             waivers.extend_from_slice(&environment.waivers);
             let unit = compiler.environment(environment)?;
             let surroundings = check::surroundings(&compiler.zone, environment, &unit);
-            rules::lint(&manifests, &surroundings)
+            judge(
+                &manifests,
+                compiler.schemas(unit.scope).clone(),
+                &surroundings,
+            )
         }
     };
 
     let (waived, findings): (Vec<_>, Vec<_>) = found
+        .findings
         .into_iter()
         .partition(|finding| finding.is_waived_by(&waivers));
     Ok(Outcome {
-        findings,
+        found: Found { findings, ..found },
         waived: waived.len(),
         objects: manifests.len(),
     })
+}
+
+/// What the API server would refuse comes first, then what the other rules find.
+fn judge(manifests: &[LintedManifest], mut schemas: Schemas, surroundings: &Surroundings) -> Found {
+    schemas.apply(Arc::new(Crds::among(manifests.iter().map(Located::body))));
+    let server = Server {
+        schemas: &schemas,
+        may_have_object: false,
+    };
+    let mut found = Found::default();
+    for manifest in manifests {
+        let mut of_manifest = Findings::default();
+        rules::server::check(manifest, server, &mut of_manifest);
+        found
+            .not_checked
+            .extend(of_manifest.not_checked().iter().cloned());
+        found.findings.extend(of_manifest.take().findings);
+    }
+    found.findings.extend(rules::lint(manifests, surroundings));
+    found
 }
 
 /// The waiver that `--waive NAME` asks for.
@@ -167,7 +205,7 @@ fn as_text(finding: &Finding) -> String {
 impl Outcome {
     /// `2 findings in 12 objects, 1 waived`.
     fn summary(&self) -> String {
-        let findings = count(self.findings.len(), "finding");
+        let findings = count(self.found.findings.len(), "finding");
         let objects = count(self.objects, "object");
         match self.waived {
             0 => format!("{findings} in {objects}"),

@@ -33,7 +33,7 @@ use clap::{Parser, Subcommand};
 
 use crate::compile::Compiler;
 use crate::repo::inputs;
-use crate::repo::publish::Build;
+use crate::repo::publish::{Build, Options};
 use crate::repo::secrets::Sealing;
 use crate::repo::wait;
 use crate::repo::workspace::Workspace;
@@ -179,7 +179,11 @@ fn compile_all<'a>(
     sealing: Sealing,
 ) -> Result<Vec<Build<'a>>> {
     let mut findings = Findings::default();
-    let builds = Build::compile_all(workspace, zones, sealing, &mut findings)?;
+    let options = Options {
+        sealing,
+        kubernetes: None,
+    };
+    let builds = Build::compile_all(workspace, zones, options, &mut findings)?;
     output::report(&findings.take());
     Ok(builds)
 }

@@ -14,6 +14,7 @@ pub mod layout;
 pub mod object;
 pub mod overlay;
 pub mod parameters;
+mod schemas;
 pub mod unit;
 mod write;
 
@@ -23,6 +24,7 @@ use rayon::prelude::*;
 
 use self::overlay::{Overlay, OverlayUsage, Overlays};
 use self::unit::{Scope, Unit};
+use crate::kube::schema::{Crds, Schemas};
 use crate::text::{Findings, Result};
 use crate::zone::catalog::{Catalog, Lock};
 use crate::zone::model::{Environment, SecretRef, Zone};
@@ -41,6 +43,8 @@ pub struct Inputs {
     pub lock: Lock,
     /// By name.
     pub overlays: HashMap<String, Overlay>,
+    /// Those of the zone's `crds/`.
+    pub crds: Crds,
 }
 
 /// A resolved zone, ready to be compiled in whole or in part.
@@ -50,6 +54,8 @@ pub struct Compiler {
     pub lock: Lock,
     pub catalog: Catalog,
     overlays: Overlays,
+    /// In the order of the zone's clusters.
+    schemas: Vec<Schemas>,
 }
 
 /// What compiling units leaves for the checks that span the whole zone.
@@ -68,11 +74,14 @@ impl Compiler {
             catalog,
             lock,
             overlays,
+            crds,
         } = inputs;
         let zone = resolve::resolve(&spec, &catalog, &lock, findings)?;
-        let overlays = Overlays::new(overlays, &zone, findings);
+        let own_crds = overlay::own_crds(&zone, &overlays);
+        let overlays = Overlays::new(overlays, &zone, &own_crds, findings);
         findings.checkpoint()?;
         Ok(Self {
+            schemas: schemas::of_clusters(&zone, &own_crds, crds),
             zone,
             lock,
             catalog,
@@ -150,6 +159,16 @@ impl Compiler {
         Ok(units)
     }
 
+    /// The schemas of the cluster that a scope's objects go to.
+    pub fn schemas(&self, scope: Scope) -> &Schemas {
+        let cluster = match scope {
+            Scope::Zone => self.zone.argocd_cluster(),
+            Scope::Cluster(cluster) => cluster,
+            Scope::Environment(environment) => self.zone.cluster_of(environment),
+        };
+        &self.schemas[cluster.index]
+    }
+
     fn compile_environment<'a>(
         &'a self,
         environment: &'a Environment,
@@ -192,7 +211,7 @@ impl Compiler {
             }
         }
 
-        check::check_unit(zone, &unit, &mut findings);
+        check::check_unit(zone, &unit, self.schemas(unit.scope), &mut findings);
         let definitions = check::shared_definitions(zone, &unit, &mut findings);
         record.definitions.extend(definitions);
 

@@ -1,6 +1,7 @@
 //! Kubernetes and Argo CD as data: manifests and their differences, kinds and identity, names,
-//! annotations, images, ports, quantities, versions, selectors, what NetworkPolicies and
-//! AppProjects allow, and what Applications and their sets manage. Nothing here knows of zones, or talks to a cluster.
+//! annotations, images, ports, quantities, versions, selectors, schemas, what NetworkPolicies and
+//! AppProjects allow, and what Applications and their sets manage. Nothing here knows of zones, or
+//! talks to a cluster.
 
 pub mod annotations;
 pub mod app_project;
@@ -17,6 +18,7 @@ mod port;
 mod quantity;
 #[cfg(test)]
 mod random;
+pub mod schema;
 pub mod selector;
 mod shortlist;
 pub mod sidecar;
@@ -33,7 +35,7 @@ pub use manifest::{Lenient, Manifest, WHOLE_OBJECT, slot};
 pub use port::Port;
 pub use quantity::Quantity;
 pub use shortlist::Shortlist;
-pub use version::Version;
+pub use version::{NEWEST_MINOR, OLDEST_MINOR, Version};
 
 use crate::text::yaml::choice;
 

@@ -36,7 +36,8 @@ impl NameRule {
         if named_by_label.into_iter().any(|kind| manifest.is(kind)) {
             return Self::DnsLabel;
         }
-        if FREELY_NAMED_GROUPS.contains(&manifest.group()) {
+        let is_freely_named = matches!(manifest.kind(), "Event" | "IPAddress");
+        if is_freely_named || FREELY_NAMED_GROUPS.contains(&manifest.group()) {
             return Self::PathSegment;
         }
         let max_length = if manifest.is(kinds::CRON_JOB) {
@@ -51,7 +52,7 @@ impl NameRule {
         match self {
             Self::DnsLabel => is_dns_label(name),
             Self::DnsSubdomain { max_length } => name.len() <= max_length && is_dns_subdomain(name),
-            Self::PathSegment => !matches!(name, "." | "..") && !name.contains(['/', '%']),
+            Self::PathSegment => !matches!(name, "" | "." | "..") && !name.contains(['/', '%']),
         }
     }
 
@@ -83,7 +84,12 @@ fn is_dns_word(text: &str) -> bool {
     has_alphanumeric_ends(text) && text.bytes().all(is_allowed)
 }
 
-/// The key of a label or an annotation: `team` or `example.com/team`.
+/// Unlike a label's, its domain may have capitals.
+pub fn is_annotation_key(text: &str) -> bool {
+    is_label_key(text) || is_label_key(&text.to_ascii_lowercase())
+}
+
+/// The key of a label: `team` or `example.com/team`.
 pub fn is_label_key(text: &str) -> bool {
     match text.split_once('/') {
         Some((prefix, name)) => is_dns_subdomain(prefix) && is_label_word(name),

@@ -44,12 +44,36 @@ impl Quantity {
         })
     }
 
+    /// The amount of any text that the API server reads as a quantity, whatever its sign and size.
+    pub fn signed_amount(text: &str) -> Option<f64> {
+        let text = text.trim();
+        let (sign, unsigned) = match text.strip_prefix('-') {
+            Some(unsigned) => (-1.0, unsigned),
+            None => (1.0, text.strip_prefix('+').unwrap_or(text)),
+        };
+        let amount = match unsigned.strip_suffix(['u', 'n']) {
+            Some(number) if unsigned.ends_with('u') => parse_number(number, ".")? * 1e-6,
+            Some(number) => parse_number(number, ".")? * 1e-9,
+            None if SCALES.iter().any(|(suffix, _)| unsigned == *suffix) => 0.0,
+            None => parse_amount(unsigned)?,
+        };
+        Some(sign * amount)
+    }
+
     /// A quantity in a manifest, where it may be a string or a number.
     pub fn of(value: &Value) -> Option<Self> {
         match value {
             Value::String(text) => Self::parse(text),
             Value::Number(number) => Self::parse(&number.to_string()),
             _ => None,
+        }
+    }
+
+    /// Whether both are quantities, and the first is larger by more than rounding could make it.
+    pub fn exceeds(value: &Value, bound: &Value) -> bool {
+        match (Self::of(value), Self::of(bound)) {
+            (Some(value), Some(bound)) => value.amount > bound.amount * (1.0 + 1e-9),
+            _ => false,
         }
     }
 
@@ -69,7 +93,11 @@ fn parse_amount(text: &str) -> Option<f64> {
             return Some(parse_number(number, ".")? * scale);
         }
     }
-    parse_number(text, ".eE")
+    // Only an exponent may have a sign.
+    if text.starts_with(['+', '-']) {
+        return None;
+    }
+    parse_number(text, ".eE+-")
 }
 
 /// Reads digits and the given `marks`. Rust alone would also take a sign, `inf` and `NaN`.

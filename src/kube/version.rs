@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+/// The oldest supported Kubernetes, 1.25, in which Pod Security admission became stable.
+pub const OLDEST_MINOR: u32 = 25;
+
+/// The newest Kubernetes for which the built-in catalogue has add-ons.
+pub const NEWEST_MINOR: u32 = 36;
+
 #[derive(Clone, Debug)]
 pub struct Version {
     /// As written, without the `v`.

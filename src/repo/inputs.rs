@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
+use super::crds;
 use super::git::refuse_target_among_inputs;
 use super::workspace::Workspace;
 use crate::compile::overlay::Overlay;
@@ -77,6 +78,7 @@ pub fn read(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Resul
         catalog,
         lock,
         overlays,
+        crds: crds::read(workspace, zone, findings),
     })
 }
 

@@ -4,6 +4,7 @@
 
 pub mod add_cluster;
 pub mod catalog_update;
+pub mod crds;
 pub mod disk;
 pub mod edit;
 pub mod git;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Located;
 use crate::kube::Manifest;
 use crate::text::yaml::Node;
-use crate::text::{Result, Span, code};
+use crate::text::{Finding, Result, Span, code};
 
 code! {
     pub INVALID_MANIFEST {
@@ -61,5 +61,9 @@ impl Located for LintedManifest<'_> {
 
     fn span_of(&self, pointer: &str) -> Option<Span> {
         Some(self.node.nearest(pointer).span.clone())
+    }
+
+    fn locate_exactly(&self, pointer: &str, finding: Finding) -> Finding {
+        self.locate(pointer, finding)
     }
 }

@@ -14,6 +14,13 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    pub fn whole(manifest: &'a Value) -> Self {
+        Self {
+            pointer: String::new(),
+            value: manifest,
+        }
+    }
+
     /// `None` if the manifest has nothing at `pointer`.
     pub fn at(manifest: &'a Value, pointer: &str) -> Option<Self> {
         Some(Self {

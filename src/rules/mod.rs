@@ -5,7 +5,7 @@
 //! Each family of codes has a file, which holds its codes, their entries in the manual, and their
 //! checks. To add a rule, declare its code there, write its check below that, and call the check
 //! from the function at the top of the same file. `pod_security` is a folder, whose header says
-//! where its controls go.
+//! where its controls go. So is `server`, which judges each object by itself and is called apart.
 
 // The families
 mod app_project;
@@ -14,6 +14,7 @@ mod hooks;
 mod network_policy;
 mod pod_security;
 mod quota;
+pub mod server;
 mod tenant_rules;
 
 // What they work with
@@ -63,7 +64,7 @@ pub fn lint<'a>(
     report.into_findings()
 }
 
-/// The codes that [`lint`] can give. Each can be waived.
+/// The codes of these rules that can be waived.
 pub fn codes() -> Vec<&'static Code> {
     let mut codes = Code::all();
     codes.retain(|code| code.module.starts_with(module_path!()) && code.waivable);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::install::InstallResource;
 use crate::kube::{Manifest, WHOLE_OBJECT};
-use crate::text::{Finding, Span};
+use crate::text::{Finding, Span, yaml};
 
 /// A manifest that knows where each of its fields came from.
 pub trait Located {
@@ -21,6 +21,22 @@ pub trait Located {
             Some(span) => finding.at(&span),
             None => finding,
         }
+    }
+
+    /// Like [`Self::locate`], and at the field's own line inside the manifest or the patch that set
+    /// it.
+    fn locate_exactly(&self, pointer: &str, finding: Finding) -> Finding {
+        let mut finding = self.locate(pointer, finding);
+        let mut existing = pointer;
+        while self.body().pointer(existing).is_none() {
+            (existing, _) = existing.rsplit_once('/').unwrap_or_default();
+        }
+        if let Some(place) = finding.places.first_mut()
+            && let Some(key) = yaml::narrow(&place.span, existing)
+        {
+            place.span = key.key_in_template().unwrap_or(key);
+        }
+        finding
     }
 }
 

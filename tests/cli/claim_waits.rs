@@ -7,7 +7,8 @@ use crate::built::{DEV, annotation, wave};
 use crate::support::Sandbox;
 use crate::zone::{At, OVERLAY_FILE, zone_with};
 
-const DATABASE: &str = "{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db}}";
+const DATABASE: &str =
+    "{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db}, spec: {}}";
 
 fn zone_claiming(claims: &str) -> Sandbox {
     let pre_sync = formatdoc! {"
@@ -72,7 +73,8 @@ fn the_wait_runs_wherever_an_overlay_sends_the_migration() {
 
 #[test]
 fn nothing_waits_for_a_volume_or_for_a_claim_that_says_so() {
-    let volume = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: files}}";
+    let volume = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: files}, \
+                  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
     let sandbox = zone_claiming(&format!("{volume}, {}", queue("nothing"))).build();
 
     sandbox.check().ok().never_says("warning");

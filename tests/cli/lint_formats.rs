@@ -12,7 +12,7 @@ const NODE_PORT: &str = indoc! {"
     apiVersion: v1
     kind: Service
     metadata: {name: api}
-    spec: {type: NodePort}
+    spec: {type: NodePort, ports: [{port: 80}]}
 "};
 
 /// Causes the error `hook-late-dependency`, which involves both objects.
@@ -26,7 +26,10 @@ const LATE_ACCOUNT: &str = indoc! {"
     metadata:
       name: migrate
       annotations: {helm.sh/hook: pre-install}
-    spec: {serviceAccountName: api}
+    spec: {serviceAccountName: api,
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}},
+      containers: [{name: main, image: 'api:1',
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}
 "};
 
 const LATE_MESSAGE: &str =

@@ -86,13 +86,17 @@ fn a_resource_for_an_environment_out_of_scope_is_not_dropped_silently() {
 
 #[test]
 fn removing_a_resource_that_may_hold_data_needs_consent() {
-    let stays = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}}";
+    let stays = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}}";
 
-    for kind in ["Cluster", "Namespace", "CustomResourceDefinition"] {
+    for (version, kind) in [
+        ("example.com/v1", "Cluster"),
+        ("v1", "Namespace"),
+        ("apiextensions.k8s.io/v1", "CustomResourceDefinition"),
+    ] {
         let both = formatdoc! {"
             {stays}
             ---
-            apiVersion: v1
+            apiVersion: {version}
             kind: {kind}
             metadata:
               name: data

@@ -70,7 +70,8 @@ kind: Database
 metadata: { name: <db|orders>, namespace: <shop-dev|databases> }
 ---
 apiVersion: v1
-kind: <PersistentVolumeClaim|ConfigMap>
+kind: <PersistentVolumeClaim
+spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }|ConfigMap>
 metadata: { name: uploads<|, namespace: shop-dev> }
 ---
 apiVersion: v1

@@ -9,6 +9,7 @@ const CLAIM: &str = indoc! {"
     apiVersion: v1
     kind: PersistentVolumeClaim
     metadata: { name: uploads, namespace: shop-dev }
+    spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }
 "};
 
 const ADMIN_BINDING: &str = indoc! {"
@@ -72,7 +73,8 @@ fn whatever_takes_a_protected_environment_from_argo_cd_is_refused() {
     let unread = r#"{ spec: { templatePatch: "{{ toYaml .more }}" } }"#;
     let narrowed = "{ spec: { source: { directory: { exclude: dso-appset.yaml } } } }";
     let replaced = "{ spec: { syncPolicy: { syncOptions: [Replace=true, Force=true] } } }";
-    let owned = "{ metadata: { ownerReferences: [{ kind: Secret, name: gone, uid: '1' }] } }";
+    let owned = "{ metadata: { ownerReferences: \
+                 [{ apiVersion: v1, kind: Secret, name: gone, uid: '1' }] } }";
 
     for patches in [
         patch("dso-appset", pinned),
@@ -126,7 +128,12 @@ fn an_app_that_is_patched_in_a_way_not_known_to_be_harmless_needs_consent() {
             "path: /spec/sources/0/helm/skipCrds, value: true",
             "as it is now",
         ),
-        ("path: /spec/sourceHydrator, value: {}", "cannot tell"),
+        (
+            "path: /spec/sourceHydrator, value: { \
+             drySource: { repoURL: a, targetRevision: main, path: dry }, \
+             syncSource: { targetBranch: live, path: wet } }",
+            "cannot tell",
+        ),
         (
             "path: /spec/syncPolicy/syncOptions/-, value: Force=true",
             "cannot tell",
@@ -153,7 +160,7 @@ fn an_object_that_is_deleted_and_made_anew_needs_consent() {
             "Force=true",
         ),
         (
-            "ownerReferences: [{ kind: Secret, name: a, uid: '1' }]",
+            "ownerReferences: [{ apiVersion: v1, kind: Secret, name: a, uid: '1' }]",
             "gets an owner",
         ),
     ] {
@@ -284,7 +291,7 @@ fn what_an_add_on_left_running_is_guarded_when_it_returns() {
 fn a_load_balancer_does_not_come_back_whole() {
     let service = |service_type| {
         format!(
-            "{{ apiVersion: v1, kind: Service, spec: {{ type: {service_type} }}, \
+            "{{ apiVersion: v1, kind: Service, spec: {{ type: {service_type}, ports: [port: 80] }}, \
              metadata: {{ name: front, namespace: shop-dev }} }}"
         )
     };
@@ -308,7 +315,7 @@ fn an_update_that_deletes_volumes_or_an_address_needs_consent() {
     sandbox.set_overlay(stateful_set, "");
     assert_needs_consent(&sandbox, &["platform/main/extras/db"], "the volumes");
 
-    let service = "{ apiVersion: v1, kind: Service, spec: { type: LoadBalancer }, \
+    let service = "{ apiVersion: v1, kind: Service, spec: { type: LoadBalancer, ports: [port: 80] }, \
         metadata: { name: front, namespace: shop-dev } }";
     let sandbox = built_with(service);
     sandbox.set_overlay(&service.replace("LoadBalancer", "ClusterIP"), "");

@@ -19,7 +19,10 @@ fn built_with(api_version: &str, kind: &str) -> Sandbox {
 }
 
 fn write_extra(sandbox: &Sandbox, api_version: &str, kind: &str) {
-    let manifest = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: extra\n");
+    let manifest = format!(
+        "{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: extra}}, \
+         spec: {{clusterIP: None}}}}"
+    );
     sandbox.write("overlays/extra/extra.yaml", manifest);
 }
 

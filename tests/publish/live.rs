@@ -232,7 +232,8 @@ fn a_folder_that_was_removed_by_hand_and_not_pushed_is_still_guarded() {
 
 #[test]
 fn what_an_unpushed_build_does_to_spare_something_does_not_count() {
-    let claim = "{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: uploads } }";
+    let claim = "{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: uploads }, \
+        spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }";
     let spared = "uploads, annotations: { argocd.argoproj.io/sync-options: Prune=false }";
     let sandbox = with_protected_prod();
     sandbox.set_overlay(claim, "");

@@ -32,6 +32,12 @@ fn assert_risk(sandbox: &Sandbox, expected: &str) {
     assert!(risks.contains(expected), "no {expected:?} in:\n{risks}");
 }
 
+fn slow_claim() -> String {
+    let spec = "spec: { storageClassName: slow, accessModes: [ReadWriteOnce], \
+                resources: { requests: { storage: 1Gi } } }";
+    in_dev("v1", "PersistentVolumeClaim", spec)
+}
+
 fn in_dev(api_version: &str, kind: &str, fields: &str) -> String {
     format!(
         "{{ apiVersion: {api_version}, kind: {kind}, \
@@ -143,11 +149,7 @@ fn a_quota_that_doubles_or_loses_a_limit_is_a_risk() {
 
 #[test]
 fn a_field_that_cannot_change_is_a_risk_with_the_way_through() {
-    let claim = in_dev(
-        "v1",
-        "PersistentVolumeClaim",
-        "spec: { storageClassName: slow }",
-    );
+    let claim = slow_claim();
     let sandbox = built_with(&claim);
     sandbox.set_overlay(&claim.replace("slow", "fast"), "");
     assert_risk(
@@ -162,7 +164,7 @@ fn a_field_that_cannot_change_is_a_risk_with_the_way_through() {
 
 #[test]
 fn an_object_that_loses_its_option_not_to_prune_is_a_risk() {
-    let claim = in_dev("v1", "PersistentVolumeClaim", "spec: {}");
+    let claim = slow_claim();
     let spared = "one, annotations: { argocd.argoproj.io/sync-options: Prune=false }";
     let sandbox = built_with(&claim.replace("one", spared));
     sandbox.set_overlay(&claim, "");

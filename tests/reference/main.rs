@@ -15,6 +15,7 @@ pub mod support;
 // What the tests are written with.
 mod analyser;
 mod manifests;
+mod mutants;
 mod programs;
 mod random_documents;
 mod random_pods;
@@ -28,5 +29,6 @@ mod kustomize;
 mod pod_security;
 mod reach;
 mod report;
+mod schemas;
 mod sops_import;
 mod sops_sealed;

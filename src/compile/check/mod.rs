@@ -30,17 +30,24 @@ pub use app_projects::check_platform_project;
 pub use duplicates::{Definition, refuse_duplicates, shared_definitions};
 pub use lint::surroundings;
 
-use crate::compile::object::Object;
 use crate::compile::unit::{Scope, Unit};
+use crate::kube::schema::Schemas;
 use crate::text::Findings;
 use crate::zone::model::Zone;
 
 /// Runs every check that needs no other unit.
-pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
+pub fn check_unit(zone: &Zone, unit: &Unit, schemas: &Schemas, findings: &mut Findings) {
     for object in &unit.objects {
-        validity::check_job_name(object, findings);
+        if findings
+            .ok_or_report(validity::require_manifest(object))
+            .is_none()
+        {
+            continue;
+        }
+        validity::check(unit, object, schemas, findings);
         if object.is_users_work() {
-            check_users_object(zone, unit, object, findings);
+            lifetime::check(zone, unit, object, findings);
+            exposure::check(object, findings);
         }
     }
     credentials::check(zone, unit, findings);
@@ -54,15 +61,4 @@ pub fn check_unit(zone: &Zone, unit: &Unit, findings: &mut Findings) {
             lint::check_environment(zone, environment, unit, findings);
         }
     }
-}
-
-/// Checks an object that a user wrote, or that an overlay changed.
-fn check_users_object(zone: &Zone, unit: &Unit, object: &Object, findings: &mut Findings) {
-    if let Err(finding) = validity::require_manifest(object) {
-        findings.push(finding);
-        return;
-    }
-    validity::check(object, findings);
-    lifetime::check(zone, unit, object, findings);
-    exposure::check(object, findings);
 }

@@ -18,6 +18,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 pub use file::{Overlay, OverlayFile};
+pub use scopes::own_crds;
 pub use usage::OverlayUsage;
 
 use self::placement::{Placement, TenantNamespaces};
@@ -71,12 +72,17 @@ struct AttachedOverlay<'a> {
 }
 
 impl Overlays {
-    pub fn new(by_name: HashMap<String, Overlay>, zone: &Zone, findings: &mut Findings) -> Self {
+    pub fn new(
+        by_name: HashMap<String, Overlay>,
+        zone: &Zone,
+        crds: &[Value],
+        findings: &mut Findings,
+    ) -> Self {
         for names in overlay_lists(zone) {
             report_duplicates(names, findings);
         }
         Self {
-            scopes: KindScopes::of(zone, &by_name),
+            scopes: KindScopes::of(crds),
             by_name,
             tenant_namespaces: TenantNamespaces::of(zone),
         }

@@ -1,4 +1,4 @@
-//! Whether a custom kind is cluster-scoped, where the zone itself brings its CRD.
+//! The CRDs that the zone itself brings, and whether their kinds are cluster-scoped.
 
 use std::collections::HashMap;
 
@@ -20,25 +20,38 @@ enum KindScope {
     Namespaced,
 }
 
-impl KindScopes {
-    /// Reads the CRDs among the resources of overlays and add-ons.
-    pub fn of(zone: &Zone, overlays: &HashMap<String, Overlay>) -> Self {
-        let mut scopes = Self::default();
-        for addon in zone.clusters.iter().flat_map(|cluster| &cluster.addons) {
-            for resource in &addon.resources {
-                scopes.learn(&resource.body);
-            }
+/// The CRDs among the resources of add-ons and overlays.
+pub fn own_crds(zone: &Zone, overlays: &HashMap<String, Overlay>) -> Vec<Value> {
+    let mut crds = Vec::new();
+    let mut consider = |manifest: &Value| {
+        if manifest.is(kinds::CUSTOM_RESOURCE_DEFINITION) {
+            crds.push(manifest.clone());
         }
+    };
+    for addon in zone.clusters.iter().flat_map(|cluster| &cluster.addons) {
+        for resource in &addon.resources {
+            consider(&resource.body);
+        }
+    }
 
-        // In the order of their names, so that of two CRDs for one kind the same one always wins.
-        let mut overlays: Vec<(&String, &Overlay)> = overlays.iter().collect();
-        overlays.sort_by_key(|(name, _)| *name);
-        let context = template_context(zone, Scope::Zone);
-        for resource in overlays.iter().flat_map(|(_, overlay)| &overlay.resources) {
-            // A template's faults are reported where it is placed.
-            for manifest in resource.manifests(&context).unwrap_or_default().iter() {
-                scopes.learn(manifest);
-            }
+    // In the order of their names, so that of two CRDs for one kind the same one always wins.
+    let mut overlays: Vec<(&String, &Overlay)> = overlays.iter().collect();
+    overlays.sort_by_key(|(name, _)| *name);
+    let context = template_context(zone, Scope::Zone);
+    for resource in overlays.iter().flat_map(|(_, overlay)| &overlay.resources) {
+        // A template's faults are reported where it is placed.
+        for manifest in resource.manifests(&context).unwrap_or_default().iter() {
+            consider(manifest);
+        }
+    }
+    crds
+}
+
+impl KindScopes {
+    pub fn of(crds: &[Value]) -> Self {
+        let mut scopes = Self::default();
+        for crd in crds {
+            scopes.learn(crd);
         }
         scopes
     }
@@ -62,11 +75,8 @@ impl KindScopes {
         manifest
     }
 
-    fn learn(&mut self, manifest: &Value) {
-        if !manifest.is(kinds::CUSTOM_RESOURCE_DEFINITION) {
-            return;
-        }
-        let spec = &manifest["spec"];
+    fn learn(&mut self, crd: &Value) {
+        let spec = &crd["spec"];
         let scope = match spec["scope"].text() {
             "Cluster" => KindScope::Cluster,
             "Namespaced" => KindScope::Namespaced,

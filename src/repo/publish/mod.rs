@@ -1,6 +1,6 @@
 //! One build, from the spec to a commit in the target.
 //!
-//! [`Build::compile`] reads the inputs, resolves them, gathers the secrets and compiles the files.
+//! [`Build::compile_all`] reads the inputs, resolves them, gathers the secrets and compiles the files.
 //! [`Build::publish`] then guards and commits. They are two calls because every zone of a command
 //! is compiled before any is published.
 
@@ -27,6 +27,7 @@ pub use guard::Permissions;
 pub use target::Destination;
 
 use crate::compile::{Compiler, Files};
+use crate::kube::Version;
 use crate::repo::git::Snapshot;
 use crate::repo::inputs;
 use crate::repo::progress::Progress;
@@ -52,6 +53,13 @@ pub struct Build<'a> {
     inputs: BTreeSet<String>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub sealing: Sealing,
+    /// The version that every cluster is taken to run, in place of its own.
+    pub kubernetes: Option<&'a Version>,
+}
+
 /// What publishing a build would do.
 pub struct Forecast {
     pub diff: ZoneDiff,
@@ -61,15 +69,23 @@ pub struct Forecast {
 
 impl<'a> Build<'a> {
     /// Compiles one zone. Warnings are left in `findings`.
-    pub fn compile(
+    fn compile(
         workspace: &'a Workspace,
         zone: &str,
-        sealing: Sealing,
+        options: Options,
         findings: &mut Findings,
     ) -> Result<Self> {
         // What was read for another zone is no input of this one.
         workspace.take_paths_read();
-        let compiler = inputs::load(workspace, zone, findings)?;
+        let mut inputs = inputs::read(workspace, zone, findings)?;
+        if let Some(version) = options.kubernetes {
+            for cluster in inputs.spec.clusters.value.values_mut() {
+                cluster.kubernetes.value = version.to_string();
+            }
+        }
+        let compiler = Compiler::new(inputs, findings)?;
+
+        let sealing = options.sealing;
         let secrets = spec_files::gather_secrets(workspace, &compiler.zone, sealing, findings);
         let new_lock = spec_files::lock_to_write(&compiler, sealing, findings);
 
@@ -121,13 +137,13 @@ impl<'a> Build<'a> {
     pub fn compile_all(
         workspace: &'a Workspace,
         zones: &[String],
-        sealing: Sealing,
+        options: Options,
         findings: &mut Findings,
     ) -> Result<Vec<Self>> {
         let mut builds = Vec::new();
         for zone in zones {
             let mut of_zone = Findings::default();
-            let compiled = Self::compile(workspace, zone, sealing, &mut of_zone);
+            let compiled = Self::compile(workspace, zone, options, &mut of_zone);
             if let Some(build) = findings.ok_or_report(compiled) {
                 builds.push(build);
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{Finding, Severity};
+use super::{Finding, NotChecked, Severity};
 use crate::text::{Span, digest};
 
 /// Fields may be added within a version, and never removed or changed.
@@ -15,6 +15,8 @@ const JSON_VERSION: u32 = 1;
 pub struct JsonReport<'a> {
     version: u32,
     findings: Vec<JsonFinding<'a>>,
+    #[serde(rename = "notChecked", skip_serializing_if = "NotChecked::is_empty")]
+    not_checked: &'a NotChecked,
 }
 
 #[derive(Serialize)]
@@ -39,10 +41,11 @@ struct JsonPlace<'a> {
 }
 
 impl<'a> JsonReport<'a> {
-    pub fn new(findings: &'a [Finding]) -> Self {
+    pub fn new(findings: &'a [Finding], not_checked: &'a NotChecked) -> Self {
         Self {
             version: JSON_VERSION,
             findings: findings.iter().map(JsonFinding::new).collect(),
+            not_checked,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Collects findings, so that one run reports all that it can.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Error, Finding, Result, Severity, Waiver};
 use crate::text::Span;
@@ -13,7 +13,11 @@ pub struct Findings {
     seen: HashSet<(&'static str, Option<Span>, String)>,
     /// The places given to [`Self::push_root_cause`].
     root_causes: HashSet<Span>,
+    not_checked: NotChecked,
 }
+
+/// What was let through for lack of a schema, such as `Queue (example.com/v1)`.
+pub type NotChecked = BTreeSet<String>;
 
 impl Findings {
     /// Records a finding, unless it repeats an earlier one or is at the place of a root cause.
@@ -39,6 +43,15 @@ impl Findings {
         }
     }
 
+    /// This is no finding: it fails nothing, and needs no waiver.
+    pub fn list_as_not_checked(&mut self, what: String) {
+        self.not_checked.insert(what);
+    }
+
+    pub fn not_checked(&self) -> &NotChecked {
+        &self.not_checked
+    }
+
     pub fn push_error(&mut self, error: Error) {
         self.extend(error.findings);
         self.notes.extend(error.notes);
@@ -59,6 +72,7 @@ impl Findings {
         self.extend(other.found);
         self.notes.extend(other.notes);
         self.root_causes.extend(other.root_causes);
+        self.not_checked.extend(other.not_checked);
     }
 
     /// Drops what `waivers` silence. Where a waiver names an error that it may not silence, the

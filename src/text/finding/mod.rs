@@ -15,7 +15,7 @@ mod waiver;
 pub(crate) use code::code;
 pub use code::{Code, Severity};
 pub use error::{Context, Error, Result, error};
-pub use findings::Findings;
+pub use findings::{Findings, NotChecked};
 pub use waiver::Waiver;
 
 use super::credentials::looks_generated;

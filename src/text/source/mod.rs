@@ -5,7 +5,7 @@ mod span;
 mod spanned;
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use span::Span;
 pub use spanned::{Spanned, Text};
@@ -18,6 +18,8 @@ pub struct Source {
     text: String,
     /// The file may hold plaintext secrets: errors give its line numbers and never its lines.
     is_private: bool,
+    /// The template whose output this is.
+    template: Option<Arc<Source>>,
     /// The ranges that are masked when a line is quoted. [`Span::conceal`] adds to them, from any
     /// thread.
     concealed: Mutex<Vec<Range<usize>>>,
@@ -31,6 +33,7 @@ impl Source {
             name: name.into(),
             text: text.into(),
             is_private: false,
+            template: None,
             concealed: Mutex::default(),
             line_starts: OnceLock::new(),
         }
@@ -47,6 +50,13 @@ impl Source {
     pub fn private(self) -> Self {
         Self {
             is_private: true,
+            ..self
+        }
+    }
+
+    pub fn rendered_from(self, template: &Arc<Source>) -> Self {
+        Self {
+            template: Some(Arc::clone(template)),
             ..self
         }
     }

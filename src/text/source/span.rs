@@ -167,7 +167,36 @@ impl Span {
 
     /// Whether the text is a template's output, and so in no file.
     pub fn is_in_rendered_text(&self) -> bool {
-        self.file().ends_with("(as rendered)")
+        self.source.template.is_some()
+    }
+
+    /// The place in the template that wrote this key, if there is no doubt about which it is.
+    pub fn key_in_template(&self) -> Option<Self> {
+        let template = self.source.template.as_ref()?;
+        let key = format!("{}:", self.text());
+        let starts = |text: &str| -> Vec<usize> {
+            let is_whole_key = |at: &usize| !text[..*at].ends_with(char::is_alphanumeric);
+            text.match_indices(&key)
+                .map(|(at, _)| at)
+                .filter(is_whole_key)
+                .collect()
+        };
+
+        let (written, rendered) = (starts(&template.text), starts(&self.source.text));
+        let rest_of_line = self.to_end_of_line();
+        let mut same_lines = written.clone();
+        same_lines.retain(|at| template.text[*at..].lines().next() == Some(rest_of_line.text()));
+
+        let start = match (&written[..], &same_lines[..]) {
+            ([only], _) | (_, [only]) => *only,
+            _ if written.len() == rendered.len() => {
+                written[rendered.binary_search(&self.range().start).ok()?]
+            }
+            _ => return None,
+        };
+        let in_template = Self::new(template, start..start + self.range().len());
+        // What is concealed was marked in the output, and not in the template.
+        self.source.concealed().is_empty().then_some(in_template)
     }
 
     fn overlaps(&self, other: &Range<usize>) -> bool {

@@ -135,7 +135,7 @@ impl Template {
         }
 
         let rendered = Source::decode(format!("{name} (as rendered)"), output.into_bytes())?;
-        yaml::parse(rendered)
+        yaml::parse(rendered.rendered_from(&self.source))
     }
 
     fn require_within_limits(&self) -> Result<()> {

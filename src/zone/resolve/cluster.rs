@@ -5,7 +5,7 @@ use super::names::{self, Part};
 use super::network::profile;
 use super::values::INVALID_SETTING;
 use super::{Context, addon, collisions, secret, waivers};
-use crate::kube::Version;
+use crate::kube::{NEWEST_MINOR, OLDEST_MINOR, Version};
 use crate::text::{Finding, Findings, Spanned, Text, code};
 use crate::zone::model::{Cluster, IN_CLUSTER};
 use crate::zone::spec::{self, Distribution};
@@ -91,12 +91,6 @@ code! {
               upgrade zonegen.",
     }
 }
-
-/// The newest Kubernetes for which the built-in catalogue has add-ons.
-const NEWEST_MINOR: u32 = 36;
-
-/// The oldest supported Kubernetes, 1.25, in which Pod Security admission became stable.
-const OLDEST_MINOR: u32 = 25;
 
 /// A cluster as the spec declares it.
 #[derive(Clone, Copy)]

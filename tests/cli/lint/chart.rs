@@ -20,6 +20,7 @@ pub fn job() -> Value {
     job["spec"]["template"] = yaml(indoc! {"
         metadata: {labels: {app: api}}
         spec:
+          restartPolicy: Never
           securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
           containers:
             - name: main

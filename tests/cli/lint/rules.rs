@@ -29,7 +29,7 @@ fn an_image_needs_a_tag_other_than_latest() {
 #[test]
 fn a_node_port_is_found() {
     let mut service = object("v1", "Service", "web");
-    service["spec"] = json!({"type": "NodePort"});
+    service["spec"] = json!({"type": "NodePort", "ports": [{"port": 80}]});
 
     Linter::standalone().finds("node-port", &[service]);
 }
@@ -124,17 +124,20 @@ fn workload(api_version: &str, kind: &str, spec: &Value) -> Value {
 #[test]
 fn every_kind_of_pod_template_is_found_even_in_a_list() {
     let spec = &job_with("/hostPID", "true")["spec"];
+    let mut lasting = spec.clone();
+    lasting["selector"] = json!({"matchLabels": {"app": "api"}});
+    lasting["template"]["spec"]["restartPolicy"] = "Always".into();
     let workloads = [
         workload("v1", "Pod", &spec["template"]["spec"]),
         workload(
             "batch/v1",
             "CronJob",
-            &json!({"jobTemplate": {"spec": spec}}),
+            &json!({"schedule": "@daily", "jobTemplate": {"spec": spec}}),
         ),
-        workload("apps/v1", "Deployment", spec),
-        workload("apps/v1", "StatefulSet", spec),
-        workload("apps/v1", "DaemonSet", spec),
-        workload("apps/v1", "ReplicaSet", spec),
+        workload("apps/v1", "Deployment", &lasting),
+        workload("apps/v1", "StatefulSet", &lasting),
+        workload("apps/v1", "DaemonSet", &lasting),
+        workload("apps/v1", "ReplicaSet", &lasting),
     ];
 
     for workload in workloads {

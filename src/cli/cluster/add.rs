@@ -4,29 +4,14 @@ use std::path::{Path, PathBuf};
 
 use indoc::formatdoc;
 
-use super::init::PlatformFlags;
-use super::secret::print_update;
-use super::{ZoneChoice, input, output};
+use crate::cli::init::PlatformFlags;
+use crate::cli::secret::print_update;
+use crate::cli::{ZoneChoice, input, output};
 use crate::cluster::{Connection, is_this_machine};
 use crate::repo::add_cluster::{Request, add_cluster};
 use crate::repo::workspace::Workspace;
 use crate::text::{Result, warning};
 use crate::zone::model::{Cluster, IN_CLUSTER};
-
-/// Add a cluster for Argo CD to deploy to
-#[derive(clap::Args)]
-#[command(after_help = "Examples:\n  zonegen cluster add edge -k edge.kubeconfig")]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    zone: ZoneChoice,
-}
-
-#[derive(clap::Subcommand)]
-enum Command {
-    Add(Add),
-}
 
 /// Seal Argo CD's connection to a cluster, and add the cluster to zone.yaml; run it again to
 /// renew a credential
@@ -35,7 +20,7 @@ enum Command {
 Examples:
   zonegen cluster add edge -k edge.kubeconfig --kubernetes 1.33 --distribution k3s
   zonegen cluster add edge -k ~/.kube/config -c edge-argocd -i https://edge.internal:6443")]
-struct Add {
+pub struct Args {
     /// The cluster's name; with the Cloud Pi Native console, its label there
     name: String,
     /// The kubeconfig; - is standard input
@@ -54,9 +39,8 @@ struct Add {
     platform: PlatformFlags,
 }
 
-pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let Command::Add(add) = &args.command;
-    let zone = args.zone.load(workspace)?.zone;
+pub fn run(workspace: &Workspace, zone: &ZoneChoice, add: &Args) -> Result<()> {
+    let zone = zone.load(workspace)?.zone;
     let _lock = workspace.lock(&zone.name)?;
 
     let connection = read_connection(add)?;
@@ -82,7 +66,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn read_connection(add: &Add) -> Result<Connection> {
+fn read_connection(add: &Args) -> Result<Connection> {
     let kubeconfig = input::source(&add.kubeconfig)?;
     let folder = add.kubeconfig.parent().unwrap_or(Path::new(""));
     Connection::read(kubeconfig, folder, add.context.as_deref(), add.allow_exec)

@@ -1,0 +1,30 @@
+//! The schemas that hold on each cluster of a zone.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::kube::schema::{Crds, Schemas};
+use crate::zone::model::{Cluster, Zone};
+
+/// The catalogue's name for Argo CD.
+const ARGOCD: &str = "argocd";
+
+/// In the order of the zone's clusters. `own` are the CRDs that the zone itself applies, and `saved`
+/// those of its `crds/`.
+pub fn of_clusters(zone: &Zone, own: &[Value], saved: Crds) -> Vec<Schemas> {
+    let (own, saved) = (Arc::new(Crds::among(own)), Arc::new(saved));
+    let of_cluster = |cluster: &Cluster| {
+        let mut schemas = Schemas::of_minor(cluster.kubernetes.minor);
+        schemas.install(ARGOCD, &zone.argocd.release.version);
+        for addon in &cluster.addons {
+            if !addon.has_own_chart {
+                schemas.install(&addon.name, &addon.release.version);
+            }
+        }
+        schemas.apply(Arc::clone(&own));
+        schemas.save(Arc::clone(&saved));
+        schemas
+    };
+    zone.clusters.iter().map(of_cluster).collect()
+}
