@@ -30,7 +30,7 @@ fn compile_and_ask(spec: &str, question: &str) -> Result<()> {
         let question = Question {
             from,
             to,
-            port,
+            port: &[port],
             moment: Moment::Running,
         };
         reach::ask(&compiler, &question)?;

@@ -42,6 +42,11 @@ fn addons() {
 }
 
 #[test]
+fn schemas() {
+    follow("docs/schemas.md", Sandbox::empty());
+}
+
+#[test]
 fn findings() {
     follow("docs/findings.md", Sandbox::demo());
 }
