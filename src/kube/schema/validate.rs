@@ -43,6 +43,7 @@ pub enum Problem<'a> {
 
 const MANIFEST_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
+/// The object's own labels and annotations are left out: their rules need no schema.
 pub fn validate<'a>(
     object: &Value,
     schema: &'a Schema,
@@ -128,10 +129,13 @@ impl<'a, 'v> Walk<'a, 'v> {
     fn visit_map(&mut self, map: &'v Map<String, Value>, schema: &'a Schema) {
         let is_manifest =
             schema.is_manifest || (self.path.is_empty() && !self.is_built_in && !self.is_partial);
+        let is_metadata = matches!(self.path[..], [Step::Key("metadata")]);
         let mut has_unknown_field = false;
 
         for (key, value) in map {
-            if is_manifest && MANIFEST_FIELDS.contains(&key.as_str()) {
+            let is_judged_elsewhere = (is_manifest && MANIFEST_FIELDS.contains(&key.as_str()))
+                || (is_metadata && matches!(key.as_str(), "labels" | "annotations"));
+            if is_judged_elsewhere {
                 continue;
             }
             self.path.push(Step::Key(key));
@@ -155,7 +159,7 @@ impl<'a, 'v> Walk<'a, 'v> {
 
         for name in &schema.required {
             // An unknown field is most often the missing one, misspelt.
-            if !has_unknown_field && self.is_missing(map.get(name), schema.properties.get(name)) {
+            if !has_unknown_field && self.is_missing(name, map, schema) {
                 self.report(Problem::MissingField(name));
             }
         }
@@ -165,12 +169,14 @@ impl<'a, 'v> Walk<'a, 'v> {
         }
     }
 
-    fn is_missing(&self, value: Option<&Value>, field: Option<&Child>) -> bool {
-        let has_default = field.is_some_and(|field| field.default.is_some());
-        match value {
-            None => !has_default,
+    fn is_missing(&self, name: &str, map: &Map<String, Value>, schema: &Schema) -> bool {
+        let field = || schema.properties.get(name);
+        match map.get(name) {
+            None => field().is_none_or(|field| field.default.is_none()),
             Some(Value::Null) if self.is_partial => false,
-            Some(Value::Null) => !has_default && !field.is_some_and(|field| field.nullable),
+            Some(Value::Null) => {
+                field().is_none_or(|field| field.default.is_none() && !field.nullable)
+            }
             Some(Value::String(text)) => self.is_built_in && text.is_empty(),
             Some(Value::Array(items)) => self.is_built_in && items.is_empty(),
             Some(_) => false,

@@ -6,7 +6,7 @@ use super::Report;
 use crate::kube::names::{self, MAX_LABEL, NameRule};
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::INVALID_MANIFEST;
-use crate::text::{Finding, code, is_within, pointer};
+use crate::text::{Finding, code, pointer};
 
 /// Returns whether the object has a kind, by which its schema can be found.
 pub fn check(report: &mut Report) -> bool {
@@ -36,9 +36,7 @@ pub fn check(report: &mut Report) -> bool {
 /// Whether this file judges the field, so that its schema would only say the same again.
 pub fn has_own_check(body: &Value, at: &str) -> bool {
     let is_not_text = || body.pointer(at).is_some_and(|value| !value.is_string());
-    is_within(at, "/metadata/labels")
-        || is_within(at, "/metadata/annotations")
-        || (body.is(kinds::CONFIG_MAP) && at.starts_with("/data/") && is_not_text())
+    body.is(kinds::CONFIG_MAP) && at.starts_with("/data/") && is_not_text()
 }
 
 code! {
@@ -67,18 +65,19 @@ code! {
 
 fn check_name(report: &mut Report) {
     let body = report.object.body();
-    let has_generated_name = body.name().is_empty() && body["metadata"]["generateName"].is_string();
+    let name = body.name();
+    let has_generated_name = name.is_empty() && body["metadata"]["generateName"].is_string();
     let rule = NameRule::of(body);
 
     // A Job's pods get its name as a label.
-    let finding = if body.is(kinds::JOB) && body.name().len() > MAX_LABEL {
+    let finding = if name.len() > MAX_LABEL && body.is(kinds::JOB) {
         let title = body.title();
         INVALID_NAME
             .finding(format!(
                 "the name of {title} has more than {MAX_LABEL} characters"
             ))
             .hint("shorten it, or its app's")
-    } else if has_generated_name || rule.accepts(body.name()) {
+    } else if has_generated_name || rule.accepts(name) {
         return;
     } else {
         INVALID_NAME

@@ -14,8 +14,6 @@ mod schema;
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::Located;
 use super::field::Field;
 use crate::kube::schema::Schemas;
@@ -54,8 +52,8 @@ pub struct Server<'a> {
 struct Report<'a> {
     object: &'a dyn Located,
     server: Server<'a>,
-    /// Whether the manifest may only set some fields of an object that exists.
-    is_partial: bool,
+    /// Whether it is of a built-in kind, and lacks a required field at its top or in its `spec`.
+    lacks_a_main_field: bool,
     /// The fields that do not fit the schema.
     malformed: Vec<String>,
     findings: &'a mut Findings,
@@ -65,7 +63,7 @@ pub fn check(object: &dyn Located, server: Server, findings: &mut Findings) {
     let mut report = Report {
         object,
         server,
-        is_partial: looks_partial(object.body(), server),
+        lacks_a_main_field: false,
         malformed: Vec::new(),
         findings,
     };
@@ -97,7 +95,7 @@ impl<'a> Report<'a> {
 
         if is_checked_later {
             self.add(at, as_warning(finding, "or its pods may never be made"));
-        } else if self.is_partial && *finding.code != schema::INVALID_OBJECT_FIELD {
+        } else if self.may_be_partial() && *finding.code != schema::INVALID_OBJECT_FIELD {
             self.add(
                 at,
                 as_warning(finding, "unless it is applied over a whole one"),
@@ -105,6 +103,22 @@ impl<'a> Report<'a> {
         } else {
             self.add(at, finding);
         }
+    }
+
+    /// Whether the manifest may only set some fields of an object that exists.
+    fn may_be_partial(&self) -> bool {
+        let body = self.object.body();
+        let is_incomplete =
+            self.lacks_a_main_field || (body.is(kinds::SERVICE) && body["spec"]["ports"].is_null());
+        let has_only_metadata = body.entries().count() == 3;
+        let sets_metadata = ["labels", "annotations"]
+            .iter()
+            .any(|field| body["metadata"][field].entries().next().is_some());
+
+        // Argo CD's manual gives this option for partial manifests.
+        annotations::has_sync_option(body, "ServerSideApply=true")
+            || (has_only_metadata && sets_metadata)
+            || (self.server.may_have_object && is_incomplete)
     }
 
     /// `problem` completes a sentence that starts with the field's name.
@@ -179,16 +193,4 @@ impl<'a> Report<'a> {
 fn as_warning(mut finding: Finding, doubt: &str) -> Finding {
     finding.message += &format!(", {doubt}");
     finding.with_severity(Severity::Warning)
-}
-
-/// Whether it has the sync option that Argo CD's manual gives for partial manifests, has nothing but
-/// labels and annotations to set, or changes a Service that may exist.
-fn looks_partial(body: &Value, server: Server) -> bool {
-    let has_only_metadata = body.entries().count() == 3;
-    let has_something_to_set = ["labels", "annotations"]
-        .iter()
-        .any(|field| body["metadata"][field].entries().next().is_some());
-    annotations::has_sync_option(body, "ServerSideApply=true")
-        || (has_only_metadata && has_something_to_set)
-        || (server.may_have_object && body.is(kinds::SERVICE) && body["spec"]["ports"].is_null())
 }

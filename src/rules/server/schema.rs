@@ -106,9 +106,7 @@ pub fn check(report: &mut Report) -> bool {
             is_exact,
         } => {
             let faults = schema::validate(body, schema, is_built_in, schemas);
-            report.is_partial |= report.server.may_have_object
-                && is_built_in
-                && faults.iter().any(lacks_a_main_field);
+            report.lacks_a_main_field = is_built_in && faults.iter().any(lacks_a_main_field);
             for fault in faults {
                 add_fault(fault, is_exact, report);
             }
