@@ -62,6 +62,11 @@ fn compare(overlay: &str) -> String {
     let sandbox = Sandbox::with_dev(indoc! {"
         overlays: [case]
         podSecurity: {level: privileged, reason: Short manifests}
+        waive:
+          - {code: invalid-object-field, reason: Only the merge is compared}
+          - {code: missing-object-field, reason: Only the merge is compared}
+          - {code: refused-by-server, reason: Only the merge is compared}
+          - {code: unknown-object-field, reason: Only the merge is compared}
     "});
     let overlay = format!("resources: [objects.yaml]\n{overlay}");
     sandbox.write("overlays/case/objects.yaml", OBJECTS);

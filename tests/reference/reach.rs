@@ -85,7 +85,10 @@ fn assert_agreement_on_a_random_zone(seed: u64) {
         let hangs_on_an_address = ours
             .stdout
             .contains("does not know the other pod's address");
-        if !is_allowed && ours.code == Some(UNKNOWN) && hangs_on_an_address {
+        // It is also given the labels of kube-system, which no zone declares.
+        let leaves_the_zone = !from.is_in_the_zone() || !to.is_in_the_zone();
+        let hangs_on_labels = leaves_the_zone && ours.stdout.contains("namespace's labels");
+        if ours.code == Some(UNKNOWN) && (hangs_on_labels || (hangs_on_an_address && !is_allowed)) {
             continue;
         }
         assert_eq!(
