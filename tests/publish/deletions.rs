@@ -1,11 +1,11 @@
 //! The deletion guard lists what a build would remove or move, and takes consent for just that.
 
 use crate::consent::{assert_needs_consent, build_allowing, consent_asked};
-use crate::repositories::{BUILD_IN_CLONE, CLONE, PREVIEW, PUSH, REMOTE};
+use crate::repositories::PREVIEW;
 use crate::support::{Sandbox, ZONE_FILE};
 
 /// A zone with one of everything that can be deleted.
-const ZONE: &str = r#"
+pub const ZONE: &str = r#"
 apiVersion: zonegen/v1
 kind: Zone
 name: acme
@@ -42,10 +42,10 @@ projects:
       prod: { cluster: main, protected: false }
 "#;
 
-const EVERY_API: &[&str] = &["shop/dev/api", "shop/dev2/api", "shop/prod/api"];
+pub const EVERY_API: &[&str] = &["shop/dev/api", "shop/dev2/api", "shop/prod/api"];
 
 /// [`ZONE`], committed and built.
-fn built() -> Sandbox {
+pub fn built() -> Sandbox {
     let sandbox = Sandbox::with(ZONE).sealed();
     sandbox.run(&["build"]).ok();
     sandbox
@@ -257,197 +257,4 @@ fn a_spec_cut_off_at_any_line_of_its_projects_deletes_nothing() {
         sandbox.run(&["build"]).exits(1);
     }
     assert_eq!(sandbox.commit_count(PREVIEW), 1);
-}
-
-const PUSH_DELETING_ALL: &[&str] = &["build", "--push", "--allow-delete", "all"];
-const PROTECTED_PROD: &str = "prod: { cluster: main, protected: true }";
-
-fn published_with_protected_prod() -> Sandbox {
-    let sandbox = Sandbox::with(ZONE);
-    sandbox.edit("protected: false", "protected: true");
-    sandbox.published()
-}
-
-#[test]
-fn no_consent_removes_or_moves_a_protected_environment() {
-    let sandbox = published_with_protected_prod();
-    let zone = sandbox.read(ZONE_FILE);
-
-    for new_prod in [
-        "",
-        "prod: { cluster: edge }",
-        "prod: { cluster: main, namespace: other }",
-    ] {
-        sandbox.write(ZONE_FILE, zone.replace(PROTECTED_PROD, new_prod));
-        let refusal = sandbox.run(PUSH_DELETING_ALL);
-        refusal.fails(&["protected environment", "shop/prod", "protected: false"]);
-    }
-}
-
-#[test]
-fn a_protected_environment_goes_only_after_a_push_has_lifted_the_mark() {
-    let sandbox = published_with_protected_prod();
-    sandbox.edit("protected: true", "protected: false");
-    let unprotected = sandbox.read(ZONE_FILE);
-
-    // Lifting the mark in the preview is not enough.
-    sandbox.run(&["build"]).ok();
-    sandbox.remove_setting("prod:");
-    sandbox
-        .run(PUSH_DELETING_ALL)
-        .fails(&["protected environment"]);
-
-    sandbox.write(ZONE_FILE, unprotected);
-    sandbox.run(PUSH).ok();
-    sandbox.remove_setting("prod:");
-    sandbox.run(PUSH_DELETING_ALL).ok();
-}
-
-#[test]
-fn a_push_is_judged_by_the_remote_and_a_clone_by_itself_whatever_the_preview_holds() {
-    let sandbox = Sandbox::acme().published();
-    sandbox.clone_remote();
-    sandbox.remove_setting("dev:");
-    build_allowing(&sandbox, &["shop/dev"]).ok();
-
-    for command in [PUSH, BUILD_IN_CLONE] {
-        let refusal = sandbox.run(command).exits(1);
-        assert_eq!(consent_asked(&refusal), ["shop/dev"]);
-    }
-    assert_eq!(sandbox.commit_count(REMOTE), 1);
-    assert_eq!(sandbox.commit_count(CLONE), 1);
-}
-
-#[test]
-fn a_new_server_names_each_environment_on_it_and_protection_holds() {
-    let sandbox = built();
-    sandbox.edit("dev2: { cluster: main", "dev2: { cluster: edge");
-    build_allowing(&sandbox, &["shop/dev2"]).ok();
-
-    sandbox.edit("edge.example.com", "far.example.com");
-    let reason = "environment shop/dev2 at https://edge.example.com";
-    assert_needs_consent(&sandbox, &["shop/dev2", "platform/edge"], reason);
-
-    sandbox.edit("dev2: {", "dev2: { protected: true,");
-    sandbox.run(&["build"]).ok();
-    sandbox.edit("far.example.com", "farther.example.com");
-    build_allowing(&sandbox, &["all"]).fails(&["protected environment", "shop/dev2"]);
-}
-
-#[test]
-fn an_app_that_takes_other_manifests_or_other_names_needs_consent() {
-    for (old, new) in [
-        (
-            "api.git, revision: main, path: chart",
-            "api.git, revision: main, path: other",
-        ),
-        ("example.com/api.git", "example.com/billing.git"),
-        ("example.com/api.git", "example.com/billing/api.git"),
-        (
-            "api: { source: {",
-            "api: { source: { values: { postgresql: { nameOverride: x } },",
-        ),
-        (
-            "api: { source: {",
-            "api: { source: { values: { fullnameOverride: x },",
-        ),
-    ] {
-        let sandbox = built();
-        sandbox.edit(old, new);
-        assert_needs_consent(&sandbox, EVERY_API, "as it is now");
-    }
-}
-
-#[test]
-fn a_repository_that_only_moves_to_another_server_needs_no_consent() {
-    let sandbox = built();
-    sandbox.edit(
-        "https://git.example.com/api.git",
-        "git@forge.example.org:mirrors/api",
-    );
-    sandbox.run(&["build"]).ok().says(&["committed"]);
-}
-
-#[test]
-fn a_chart_of_another_repository_and_version_may_be_another_vendors() {
-    let sandbox = Sandbox::acme();
-    let cache = "cache: { repo: https://a.example.com, chart: redis, version: 1.0.0 }";
-    sandbox.add_beside("sops:", cache);
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("a.example.com", "mirror.example.com");
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("mirror.example.com", "b.example.com");
-    sandbox.edit("version: 1.0.0", "version: 0.16.0");
-    assert_needs_consent(&sandbox, &["platform/main/cache"], "in one build");
-}
-
-#[test]
-fn a_range_of_versions_does_not_vouch_for_another_repository() {
-    let sandbox = Sandbox::acme();
-    let cache = "cache: { repo: https://a.example.com, chart: redis, version: '*' }";
-    sandbox.add_beside("sops:", cache);
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("a.example.com", "b.example.com");
-    assert_needs_consent(&sandbox, &["platform/main/cache"], "a range");
-}
-
-#[test]
-fn renaming_a_key_of_a_secret_needs_consent() {
-    let sandbox = Sandbox::acme();
-    sandbox.run(&["build"]).ok();
-    sandbox.edit("password:", "passphrase:");
-    sandbox.run_as_admin(&["secret", "rekey"], b"").ok();
-
-    let names = ["shop/dev/db", "shop/prod/db"];
-    assert_needs_consent(&sandbox, &names, "the value of `password`");
-}
-
-#[test]
-fn an_add_on_that_gives_up_its_load_balancer_needs_consent() {
-    let sandbox = Sandbox::acme();
-    sandbox.add_beside("sops:", "ingress-nginx: {}");
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("nginx: {}", "nginx: { options: { expose: NodePort } }");
-    let names = ["platform/main/ingress-nginx"];
-    assert_needs_consent(&sandbox, &names, "a load balancer");
-}
-
-#[test]
-fn an_add_on_that_moves_is_not_told_to_delete_its_crds() {
-    let sandbox = Sandbox::acme();
-    sandbox.add_beside("sops:", "cnpg: { namespace: old }");
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("namespace: old", "namespace: new");
-    build_allowing(&sandbox, &["platform/main/cnpg"])
-        .ok()
-        .says(&["kubectl delete namespace old"])
-        .never_says("delete crd");
-}
-
-#[test]
-fn an_add_on_that_becomes_another_chart_needs_consent() {
-    let own = "cache: { repo: https://charts.example.com, chart: redis, version: 1.0.0 }";
-    let sandbox = Sandbox::with(&ZONE.replace("cnpg: {}", own));
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("version: 1.0.0", "version: 2.0.0");
-    sandbox.run(&["build"]).ok();
-
-    sandbox.edit("chart: redis", "chart: valkey");
-    assert_needs_consent(&sandbox, &["platform/main/cache"], "with what it installed");
-
-    sandbox.edit("cache: {", "cache: { values: { fullnameOverride: other },");
-    assert_needs_consent(&sandbox, &["platform/main/cache"], "with what it installed");
-}
-
-#[test]
-fn another_branch_for_the_consoles_environments_needs_consent() {
-    let sandbox = built();
-    sandbox.edit("target: {", "target: { branch: older,");
-    assert_needs_consent(&sandbox, &["console"], "each Application of a generator");
 }

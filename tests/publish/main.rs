@@ -21,6 +21,8 @@ mod deletions;
 mod deletions_at_random;
 mod deletions_by_hand;
 mod deletions_by_overlay;
+mod deletions_by_setting;
+mod deletions_protected;
 mod diff;
 mod faults;
 mod history;
