@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::kube::{self, Lenient};
 use crate::rules::Located;
-use crate::text::{Span, is_within};
+use crate::text::{Span, is_within, pointer};
 use crate::zone::model::SecretRef;
 
 #[derive(Clone)]
@@ -186,8 +186,7 @@ impl Object {
         }
 
         for change in kube::changes(old, new) {
-            // A change to the whole object has no parent, and so is in no list.
-            let (parent, _) = change.pointer.rsplit_once('/').unwrap_or_default();
+            let parent = pointer::parent(&change.pointer);
             let is_in_list = new.pointer(parent).is_some_and(Value::is_array);
             // A removed item's position now belongs to another item, so the removal is recorded at
             // `-`, JSON Pointer's name for the end of the list.

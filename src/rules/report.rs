@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::install::InstallResource;
 use crate::kube::{Manifest, WHOLE_OBJECT};
-use crate::text::{Finding, Span, yaml};
+use crate::text::{Finding, Span, pointer, yaml};
 
 /// A manifest that knows where each of its fields came from.
 pub trait Located {
@@ -29,7 +29,7 @@ pub trait Located {
         let mut finding = self.locate(pointer, finding);
         let mut existing = pointer;
         while self.body().pointer(existing).is_none() {
-            (existing, _) = existing.rsplit_once('/').unwrap_or_default();
+            existing = pointer::parent(existing);
         }
         if let Some(place) = finding.places.first_mut()
             && let Some(key) = yaml::narrow(&place.span, existing)

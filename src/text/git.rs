@@ -73,6 +73,12 @@ pub fn is_branch_name(name: &str) -> bool {
         && git2::Reference::is_valid_name(&format!("refs/heads/{name}"))
 }
 
+/// The lines of a server's host keys or certificate, trimmed, without blank ones and comments.
+pub fn meant_lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

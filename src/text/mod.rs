@@ -14,7 +14,7 @@ pub mod yaml;
 pub use credentials::{address_holds_credential, is_credential_name, redact};
 pub(crate) use finding::code;
 pub use finding::{Code, Context, Error, Finding, Findings, Result, Severity, error, warning};
-pub use git::{GitServer, RepositoryId, is_branch_name};
+pub use git::{GitServer, RepositoryId, is_branch_name, meant_lines};
 pub use pointer::is_within;
 pub use source::{Source, Span, Spanned, Text};
 pub use words::{count, nearest, on_one_line, quoted};

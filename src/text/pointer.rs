@@ -9,6 +9,11 @@ pub fn child(parent: &str, key: &str) -> String {
     format!("{parent}/{}", Token::new(key).encoded())
 }
 
+/// The pointer to the map or the list that holds a field. The whole object is its own parent.
+pub fn parent(pointer: &str) -> &str {
+    pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
 /// The keys and list positions along a pointer. Text that is no pointer has none.
 pub fn keys(pointer: &str) -> Vec<String> {
     let Ok(pointer) = Pointer::parse(pointer) else {

@@ -15,7 +15,7 @@ use crate::kube::{Version, names};
 use crate::repo::new_zone::{self, ArgoCd, Draft, DraftedBy, GitLogin, Ingress, Platform, Vault};
 use crate::repo::own_keys::Key;
 use crate::repo::workspace::Workspace;
-use crate::text::{GitServer, Result, error};
+use crate::text::{GitServer, Result, error, meant_lines};
 use crate::zone::spec::Distribution;
 
 /// Start a zone: its zone.yaml, its age keys and its sealed credentials
@@ -266,10 +266,7 @@ fn ask_trust(
 fn read_public(path: &Path, what: &str) -> Result<Vec<String>> {
     let source = input::source(path)?;
     let text = source.text();
-    let lines = text.lines().map(str::trim);
-    let lines: Vec<&str> = lines
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect();
+    let lines: Vec<&str> = meant_lines(text).collect();
 
     let fault = if text.contains("PRIVATE KEY") {
         "holds a private key"

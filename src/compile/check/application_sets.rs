@@ -43,10 +43,11 @@ const TEMPLATE_FIELDS: [&str; 2] = ["/spec/templatePatch", "/spec/template"];
 pub fn check(zone: &Zone, set: &Object, findings: &mut Findings) {
     let is_patched = |field: &&str| set.overlay_changes(field).next().is_some();
     let patched_template = TEMPLATE_FIELDS.into_iter().find(is_patched);
-    let changed = GENERATING_FIELDS
-        .into_iter()
-        .find(is_patched)
-        .or(patched_template.filter(|_| !makes_same_applications(zone, &set.body)));
+    let mut changed = GENERATING_FIELDS.into_iter().find(is_patched);
+    if changed.is_none() && patched_template.is_some() && !makes_same_applications(zone, &set.body)
+    {
+        changed = patched_template;
+    }
 
     if let Some(field) = changed {
         let name = set.body.name();

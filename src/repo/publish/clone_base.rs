@@ -33,7 +33,11 @@ impl TargetRepository<'_> {
         }
 
         // The clone may be the first to have the zone.
-        let watched = pushed.or(checked_out.filter(|_| branch == watched_branch));
+        let watched = if branch == watched_branch {
+            pushed.or(checked_out)
+        } else {
+            pushed
+        };
 
         if let Some(live) = self.live_on_another_branch(&branches, watched.as_ref())? {
             self.compare_with_live(&mut base, &live, watched.as_ref())?;

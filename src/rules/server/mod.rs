@@ -125,8 +125,8 @@ impl<'a> Report<'a> {
     fn refuse(&mut self, field: &Field, problem: &str, hint: &str) {
         // A field that is misspelt or of the wrong type misleads the rules about its neighbours.
         let is_near = |malformed: &String| {
-            let (parent, _) = field.pointer.rsplit_once('/').unwrap_or_default();
-            is_within(malformed, parent) || is_within(&field.pointer, malformed)
+            is_within(malformed, pointer::parent(&field.pointer))
+                || is_within(&field.pointer, malformed)
         };
         if self.malformed.iter().any(is_near) {
             return;

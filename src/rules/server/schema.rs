@@ -210,7 +210,7 @@ fn add_fault(fault: Fault, is_exact: bool, report: &mut Report) {
         Problem::InvalidKey(form) => {
             // What stands for a Secret's key may be a key and its value, with no space between.
             let named = if body.is(kube::kinds::SECRET) {
-                parent(&at)
+                pointer::parent(&at)
             } else {
                 &at
             };
@@ -251,19 +251,18 @@ fn add_unknown_field(at: &str, known: &[&str], is_exact: bool, report: &mut Repo
     if has_no_value && meant.is_none() {
         let message = format!(
             "{} has an unknown field with no value",
-            report.name_of(parent(at))
+            report.name_of(pointer::parent(at))
         );
         let finding = UNKNOWN_OBJECT_FIELD.finding(message);
         let hint = "remove it; between braces, text with a comma needs quotes";
-        return report.add(parent(at), unless_in_doubt(finding.hint(hint), is_exact));
+        return report.add(
+            pointer::parent(at),
+            unless_in_doubt(finding.hint(hint), is_exact),
+        );
     }
     let finding = UNKNOWN_OBJECT_FIELD.finding(format!("unknown field {}", report.name_of(at)));
     let finding = finding.hint(field_hint(meant, known));
     report.add(at, unless_in_doubt(finding, is_exact || meant.is_some()));
-}
-
-fn parent(at: &str) -> &str {
-    at.rsplit_once('/').map_or(at, |(parent, _)| parent)
 }
 
 fn unless_in_doubt(finding: Finding, is_certain: bool) -> Finding {

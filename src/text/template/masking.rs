@@ -146,8 +146,10 @@ fn mask_comment_signs(printed: &str) -> String {
 
 /// Only ASCII is ever syntax, so any other character stands for itself.
 fn stand_in(letter: char) -> char {
-    let stand_in = char::from_u32(STAND_INS + u32::from(letter));
-    stand_in.filter(|_| letter.is_ascii()).unwrap_or(letter)
+    if !letter.is_ascii() {
+        return letter;
+    }
+    char::from_u32(STAND_INS + u32::from(letter)).unwrap_or(letter)
 }
 
 fn is_stand_in(letter: char) -> bool {

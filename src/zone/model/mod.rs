@@ -104,8 +104,10 @@ impl Zone {
 
     /// What the service mesh adds to each pod of the environment.
     pub fn sidecar_of(&self, environment: &Environment) -> Option<&Sidecar> {
-        let mesh = self.cluster_of(environment).mesh()?;
-        mesh.sidecar.as_ref().filter(|_| environment.is_meshed)
+        if !environment.is_meshed {
+            return None;
+        }
+        self.cluster_of(environment).mesh()?.sidecar.as_ref()
     }
 
     /// The name of the Application that deploys all the others.

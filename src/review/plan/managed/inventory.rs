@@ -372,7 +372,10 @@ fn plain_folder<'s>(source: &'s Value, side: &Side) -> Option<&'s str> {
         && !path.split('/').any(|step| matches!(step, "." | ".."));
     let is_watched =
         side.is_target(&source["repoURL"]) && side.is_watched_branch(&source["targetRevision"]);
-    side.in_folder(path).filter(|_| is_plain && is_watched)
+    if !is_plain || !is_watched {
+        return None;
+    }
+    side.in_folder(path)
 }
 
 /// Whether a field of `directory` is one that [`files_of`] obeys just as Argo CD does.
@@ -418,7 +421,10 @@ fn file_pattern<'g>(set: &Value, generator: &'g Value, side: &Side) -> Option<&'
 
     let is_plain = what_is_generated(set, generator) == json!([true, plain]);
     let is_watched = side.is_target(&git["repoURL"]) && side.is_watched_branch(&git["revision"]);
-    side.in_folder(pattern).filter(|_| is_plain && is_watched)
+    if !is_plain || !is_watched {
+        return None;
+    }
+    side.in_folder(pattern)
 }
 
 /// What decides a generator's parameters, and how they fill a template.

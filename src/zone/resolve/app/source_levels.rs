@@ -62,8 +62,12 @@ pub fn nearest_location<'a>(
         if given.0.is_some() || given.1.is_some() {
             (path, chart) = given;
         } else {
-            path = path.filter(|_| level.path.is_none());
-            chart = chart.filter(|_| level.chart.is_none());
+            if level.path.is_some() {
+                path = None;
+            }
+            if level.chart.is_some() {
+                chart = None;
+            }
         }
     }
     (path, chart)

@@ -6,7 +6,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use crate::kube::{Lenient, slot};
-use crate::text::{Findings, GitServer, Span, Text, code, pointer};
+use crate::text::{Finding, Findings, GitServer, Span, Text, code, meant_lines, pointer};
 use crate::zone::model::{Chart, GivenValue, Zone};
 use crate::zone::resolve::{names, values};
 use crate::zone::spec;
@@ -79,14 +79,8 @@ fn set(chart: &mut Chart, path: &[&str], text: String, span: &Span) {
 fn check_host_keys(lines: &Text, findings: &mut Findings) {
     let mut keys = meant_lines(lines).peekable();
     if keys.peek().is_none() || keys.any(|line| hosts_of(line).is_none()) {
-        // It may be a private key.
-        lines.span.conceal();
-        findings.push(
-            values::INVALID_SETTING
-                .finding("this is not a host key")
-                .at(&lines.span)
-                .hint("write `HOST ssh-ed25519 AAAA...`, as `ssh-keyscan HOST` prints it"),
-        );
+        let hint = "write `HOST ssh-ed25519 AAAA...`, as `ssh-keyscan HOST` prints it";
+        findings.push(refusal_of(lines, "a host key").hint(hint));
     }
 }
 
@@ -96,20 +90,17 @@ fn check_certificate(host: &Text, certificate: &Text, findings: &mut Findings) {
 
     let has_line = |wanted| meant_lines(certificate).any(|line| line == wanted);
     if !has_line("-----BEGIN CERTIFICATE-----") || !has_line("-----END CERTIFICATE-----") {
-        certificate.span.conceal();
-        findings.push(
-            values::INVALID_SETTING
-                .finding("this is not a PEM certificate")
-                .at(&certificate.span)
-                .hint("paste the CA's certificate after a `|`, so that it keeps its lines"),
-        );
+        let hint = "paste the CA's certificate after a `|`, so that it keeps its lines";
+        findings.push(refusal_of(certificate, "a PEM certificate").hint(hint));
     }
 }
 
-/// All but blank lines and comments.
-fn meant_lines(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.lines().map(str::trim);
-    lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
+/// The text is concealed, since it may be a private key.
+fn refusal_of(text: &Text, expected: &str) -> Finding {
+    text.span.conceal();
+    values::INVALID_SETTING
+        .finding(format!("this is not {expected}"))
+        .at(&text.span)
 }
 
 /// The hosts of a line of known_hosts, with commas between them. `None` if it is no such line.
