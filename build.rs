@@ -1,5 +1,33 @@
-//! The catalogue is built into the binary, so a change to it must rebuild the crate.
+//! Rebuilds the crate when the built-in catalogue changes, and gives it a digest of the code that
+//! decides a rendering, so that no zonegen reads what another one has cached.
 
-fn main() {
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::{fs, io};
+
+const RENDERING_CODE: [&str; 3] = ["src/review/rendered", "src/sources", "src/text"];
+
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=catalog");
+
+    let mut hasher = DefaultHasher::new();
+    for folder in RENDERING_CODE {
+        println!("cargo::rerun-if-changed={folder}");
+        add_files(Path::new(folder), &mut hasher)?;
+    }
+    println!("cargo::rustc-env=ZONEGEN_CODE_DIGEST={:x}", hasher.finish());
+    Ok(())
+}
+
+fn add_files(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    if path.is_file() {
+        fs::read(path)?.hash(hasher);
+        return Ok(());
+    }
+    let children = fs::read_dir(path)?.map(|child| Ok(child?.path()));
+    let mut children = children.collect::<io::Result<Vec<_>>>()?;
+    children.sort();
+    children
+        .iter()
+        .try_for_each(|child| add_files(child, hasher))
 }

@@ -15,6 +15,7 @@
 //! | `compile` | From the model to the target's files |
 //! | `review`  | What people ask of a zone: the plan, `reach`, `explain`, the report |
 //! | `repo`    | The spec repository and the target, on disk and in git |
+//! | `sources` | Fetching and rendering what Applications point at |
 //! | `cluster` | A live cluster, through kubectl and Helm |
 //! | `cli`     | One file for each command |
 //!
@@ -28,6 +29,7 @@ mod repo;
 mod review;
 mod rules;
 mod sops;
+mod sources;
 mod text;
 mod zone;
 

@@ -8,7 +8,7 @@ use regex::Regex;
 
 /// The layers that compute, and do nothing else.
 const CORE: [&str; 7] = ["text", "kube", "sops", "zone", "rules", "compile", "review"];
-const OUTER: [&str; 3] = ["repo", "cluster", "cli"];
+const OUTER: [&str; 4] = ["repo", "sources", "cluster", "cli"];
 
 /// Each pattern with what it would touch.
 const IMPURE: [(&str, &str); 6] = [

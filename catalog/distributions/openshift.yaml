@@ -11,3 +11,9 @@ monitoring:
   # The label of Red Hat's allow-from-openshift-monitoring policy.
   - {namespaceLabels: {network.openshift.io/policy-group: monitoring}}
 assignsUser: true
+apis:
+  - monitoring.coreos.com/v1/PodMonitor
+  - monitoring.coreos.com/v1/PrometheusRule
+  - monitoring.coreos.com/v1/ServiceMonitor
+  - route.openshift.io/v1/Route
+  - security.openshift.io/v1/SecurityContextConstraints

@@ -1,12 +1,18 @@
 //! `zonegen build`.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::rendering::{self, SourceArgs};
 use super::{compile_all, output};
 use crate::repo::publish::{Build, Destination, Outcome, Permissions};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::text::{Result, count, error, is_branch_name, warning};
+use crate::review::plan::Plan;
+use crate::review::rendered::Selection;
+use crate::review::verify;
+use crate::text::{Error, Result, Severity, count, error, is_branch_name, warning};
 
 /// Compile and commit to out/<zone>, to your own clone, or to the remote
 #[derive(clap::Args)]
@@ -56,12 +62,45 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let _locks = workspace.lock_all(&zones)?;
 
     let builds = compile_all(workspace, &zones, sealing)?;
-    Build::publish_all(&builds, destination, &permissions, |build, outcome| {
-        note_files_to_commit(build);
-        print_warnings(build, destination, outcome);
-        note_abandoned_addons(build, outcome);
-        output::print(verdict(build, destination, outcome))
-    })
+    let verified = RefCell::default();
+    let gate = |build: &Build, plan: &Plan| verify_changes(build, plan, &mut verified.borrow_mut());
+    Build::publish_all(
+        &builds,
+        destination,
+        &permissions,
+        &gate,
+        |build, outcome| {
+            note_files_to_commit(build);
+            print_warnings(build, destination, outcome);
+            note_abandoned_addons(build, outcome);
+            output::print(verdict(build, destination, outcome))
+        },
+    )
+}
+
+/// Verifies what a push changes, where the setting `verify` asks for that. `verified` has each zone
+/// and part that has passed already.
+fn verify_changes(
+    build: &Build,
+    plan: &Plan,
+    verified: &mut HashSet<(String, String)>,
+) -> Result<()> {
+    let zone = &build.compiler.zone;
+    let mut parts = verify::due_before_push(zone, plan);
+    parts.retain(|part| verified.insert((zone.name.to_string(), part.clone())));
+    if parts.is_empty() {
+        return Ok(());
+    }
+
+    let sources = SourceArgs::default().open(&[zone])?;
+    let verdict = rendering::verify(&build.compiler, &sources, &Selection::Only(parts))?;
+    let has_errors = verdict.count(Severity::Error) > 0;
+    let found = Error::from(verdict.findings);
+    if has_errors {
+        return Err(found.noting("nothing was pushed, since the spec sets `verify: true`"));
+    }
+    output::report(&found);
+    Ok(())
 }
 
 impl Args {

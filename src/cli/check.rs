@@ -1,7 +1,7 @@
 //! `zonegen check`.
 
+use super::Answer;
 use super::format::{FindingFormat, Found};
-use super::{Answer, output};
 use crate::kube::{NEWEST_MINOR, OLDEST_MINOR, Version};
 use crate::repo::publish::{Build, Destination, Options, Permissions};
 use crate::repo::secrets::Sealing;
@@ -44,23 +44,30 @@ fn supported_version(text: &str) -> std::result::Result<Version, String> {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let mut found = Found::default();
-    let mut answer = Answer::Yes;
-    if let Err(fault) = check(workspace, args, &mut found) {
-        args.format.show(&fault);
-        found.findings.extend(fault.findings);
-        answer = Answer::Findings;
-    } else if args.deny_warnings && !found.findings.is_empty() {
-        let warnings = count(found.findings.len(), "warning");
-        output::note(&format!("Failed: {warnings}, with --deny-warnings."));
-        answer = Answer::Findings;
-    }
+    let outcome = check(workspace, args, &mut found);
+    args.format
+        .conclude(found, outcome, args.deny_warnings, workspace.root())
+}
 
-    args.format.export(&found, workspace.root())?;
-    Ok(answer)
+/// Compiles the named zone, or every one. The warnings are printed, and also left in `found`.
+pub fn compile<'a>(
+    workspace: &'a Workspace,
+    zone: Option<&str>,
+    options: Options,
+    format: FindingFormat,
+    found: &mut Found,
+) -> Result<Vec<Build<'a>>> {
+    let mut findings = Findings::default();
+    let builds = Build::compile_all(workspace, &workspace.zones(zone)?, options, &mut findings)?;
+    found.not_checked = findings.not_checked().clone();
+    let warnings = findings.take();
+    format.show(&warnings);
+    found.findings = warnings.findings;
+    Ok(builds)
 }
 
 /// Compiles the zones and runs the guards of a build on each. Prints a line for each zone that
-/// passes. The warnings are printed, and also left in `found`.
+/// passes.
 fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     let sealing = if args.locked {
         Sealing::Locked
@@ -72,27 +79,16 @@ fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
         allow_rollback: false,
     };
 
-    let zones = workspace.zones(args.zone.as_deref())?;
-    let mut findings = Findings::default();
     let options = Options {
         sealing,
         kubernetes: args.kubernetes.as_ref(),
     };
-    let builds = Build::compile_all(workspace, &zones, options, &mut findings)?;
-    found.not_checked = findings.not_checked().clone();
-    let warnings = findings.take();
-    args.format.show(&warnings);
-    found.findings = warnings.findings;
+    let builds = compile(workspace, args.zone.as_deref(), options, args.format, found)?;
     found.note_not_checked();
 
     for build in builds {
         build.rehearse(Destination::Preview, &permissions)?;
-        // In any other format, standard output is kept for the findings alone.
-        if args.format == FindingFormat::Text {
-            output::print(verdict(&build) + "\n")?;
-        } else {
-            output::note(&verdict(&build));
-        }
+        args.format.print_summary(&verdict(&build))?;
     }
     Ok(())
 }

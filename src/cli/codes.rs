@@ -13,7 +13,7 @@ pub struct Args {
 
 /// The title of each chapter, and how the paths of the modules that declare its codes start. The
 /// first match counts, so the empty start in the last chapter takes all that is left.
-const CHAPTERS: [(&str, &[&str]); 5] = [
+const CHAPTERS: [(&str, &[&str]); 6] = [
     (
         "Files and YAML",
         &[
@@ -30,6 +30,10 @@ const CHAPTERS: [(&str, &[&str]); 5] = [
     ),
     ("Overlays and generated objects", &["compile"]),
     ("Workloads and other manifests", &["rules"]),
+    (
+        "Rendering and verifying",
+        &["review::rendered", "review::verify", "sources"],
+    ),
     ("Secrets and publishing", &[""]),
 ];
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::output;
+use super::{Answer, output};
 use crate::repo::git::RepositoryPaths;
 use crate::text::finding::NotChecked;
 use crate::text::finding::export::{self, JsonReport};
-use crate::text::{Error, Finding, Result};
+use crate::text::{Error, Finding, Result, Severity, count};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum FindingFormat {
@@ -33,7 +33,7 @@ impl Found {
         let kinds = output::first_few(&Vec::from_iter(self.not_checked.iter().cloned()));
         output::note(&format!("Not checked against a schema:{kinds}"));
         output::note(
-            "`zonegen cluster crds` saves a cluster's schemas, for `check` and `lint --env`.",
+            "`zonegen cluster crds` saves a cluster's schemas, for `check`, `verify` and `lint --env`.",
         );
     }
 }
@@ -46,6 +46,41 @@ impl FindingFormat {
         if self != Self::Github {
             output::report(found);
         }
+    }
+
+    /// In any format but text, standard output is kept for the findings alone.
+    pub fn print_summary(self, line: &str) -> Result<()> {
+        if self == Self::Text {
+            return output::print(format!("{line}\n"));
+        }
+        output::note(line);
+        Ok(())
+    }
+
+    /// Ends a command that has shown what it `found`, and then come to `outcome`. The paths in the
+    /// findings start from `folder`.
+    pub fn conclude(
+        self,
+        mut found: Found,
+        outcome: Result<()>,
+        deny_warnings: bool,
+        folder: &Path,
+    ) -> Result<Answer> {
+        let is_error = |finding: &Finding| finding.severity == Severity::Error;
+        let mut answer = Answer::Findings;
+        if let Err(fault) = outcome {
+            self.show(&fault);
+            found.findings.extend(fault.findings);
+        } else if !found.findings.iter().any(is_error) {
+            if deny_warnings && !found.findings.is_empty() {
+                let warnings = count(found.findings.len(), "warning");
+                output::note(&format!("Failed: {warnings}, with --deny-warnings."));
+            } else {
+                answer = Answer::Yes;
+            }
+        }
+        self.export(&found, folder)?;
+        Ok(answer)
     }
 
     /// Prints the findings to stdout, for a program to read. For `Text` it prints nothing, since

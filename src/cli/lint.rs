@@ -7,6 +7,7 @@ use super::format::{FindingFormat, Found};
 use super::{Answer, ZoneChoice, input, output};
 use crate::compile::check;
 use crate::kube::Version;
+use crate::kube::annotations::is_never_applied;
 use crate::kube::schema::{Crds, Schemas};
 use crate::repo::workspace::Workspace;
 use crate::rules::server::Server;
@@ -20,7 +21,7 @@ use crate::text::{Finding, Findings, Result, count, error};
 #[command(after_help = "\
 Examples:
   helm template api ./chart | zonegen lint -
-  helm template api ./chart | zonegen lint --env shop/dev -
+  helm template api ./chart -n shop-dev | zonegen lint --env shop/dev -
   zonegen lint --format json manifests/*.yaml
   zonegen lint --waive latest-tag --waive node-port manifests/*.yaml")]
 pub struct Args {
@@ -96,7 +97,12 @@ fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             let environment = compiler.zone.environment_named(reference)?;
             waivers.extend_from_slice(&environment.waivers);
             let unit = compiler.environment(environment)?;
-            let surroundings = check::surroundings(&compiler.zone, environment, &unit);
+            let platform = compiler.platform()?;
+            let cluster_policies = platform[environment.cluster].cluster_policies();
+            let surroundings = Surroundings {
+                cluster_policies: cluster_policies.map(Located::body).collect(),
+                ..check::surroundings(&compiler.zone, environment, &unit)
+            };
             judge(
                 &manifests,
                 compiler.schemas(unit.scope).clone(),
@@ -125,6 +131,9 @@ fn judge(manifests: &[LintedManifest], mut schemas: Schemas, surroundings: &Surr
     };
     let mut found = Found::default();
     for manifest in manifests {
+        if is_never_applied(manifest.body()) {
+            continue;
+        }
         let mut of_manifest = Findings::default();
         rules::server::check(manifest, server, &mut of_manifest);
         found
@@ -144,12 +153,7 @@ fn waiver_for(name: &str) -> Result<Waiver> {
         let unknown = error(format!("lint has no rule with the code `{name}`"));
         return Err(unknown.suggest(name, known).into());
     };
-    Ok(Waiver {
-        code,
-        object: None,
-        field: None,
-        covers_errors: true,
-    })
+    Ok(Waiver::of(code))
 }
 
 /// The YAML documents of all the files.
@@ -174,7 +178,7 @@ fn read_documents(files: &[PathBuf]) -> Result<Vec<Node>> {
 /// Parses a file, marked as private so that no finding quotes a line of it: a rendered chart holds
 /// Secrets.
 fn parse(path: &Path) -> Result<Vec<Node>> {
-    yaml::parse(input::source(path)?.private())
+    yaml::parse_as_kubernetes(input::source(path)?.private())
 }
 
 /// Whether the document is the `Pulled: ...` note that `helm template oci://...` prints before the

@@ -1,7 +1,7 @@
 //! The command line. Each command is one file, with its arguments in `Args` and a `run` that calls
 //! the earlier layers and prints the result. This file lists the commands, picks the exit status,
-//! and has the two ways in which commands load zones. `input`, `output` and `format` are no
-//! commands: they serve them all.
+//! and has the two ways in which commands load zones. `input`, `output`, `format` and `rendering`
+//! are no commands: they serve them.
 
 mod bootstrap;
 mod build;
@@ -20,10 +20,13 @@ mod input;
 mod lint;
 mod output;
 mod reach;
+mod render;
+mod rendering;
 mod report;
 mod schema;
 mod secret;
 mod status;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -49,6 +52,7 @@ use crate::text::{Findings, Result};
 Examples:
   zonegen init acme        Start a zone
   zonegen diff --remote    See what would change, risks first
+  zonegen verify           Prove that the charts fit their namespaces
   zonegen build --push     Publish it
 
 Exit status: 0 success, 1 an error or a finding, 2 wrong usage,
@@ -69,6 +73,8 @@ enum Command {
     Build(build::Args),
     Diff(diff::Args),
     Check(check::Args),
+    Verify(verify::Args),
+    Render(render::Args),
     Lint(lint::Args),
     Reach(reach::Args),
     Explain(explain::Args),
@@ -138,6 +144,7 @@ fn dispatch(cli: Cli) -> Result<Answer> {
         Command::Lint(args) => return lint::run(workspace, &args),
         Command::Reach(args) => return reach::run(workspace, &args),
         Command::Status(args) => return status::run(workspace, &args),
+        Command::Verify(args) => return verify::run(workspace, &args),
 
         Command::Bootstrap(args) => bootstrap::run(workspace, &args)?,
         Command::Build(args) => build::run(workspace, &args)?,
@@ -149,6 +156,7 @@ fn dispatch(cli: Cli) -> Result<Answer> {
         Command::Handoff(args) => handoff::run(workspace, &args)?,
         Command::Import(args) => import::run(workspace, &args)?,
         Command::Init(args) => init::run(workspace, &args)?,
+        Command::Render(args) => render::run(workspace, &args)?,
         Command::Report(args) => report::run(workspace, &args)?,
         Command::Schema(args) => schema::run(&args)?,
         Command::Secret(args) => secret::run(workspace, &args)?,

@@ -236,6 +236,10 @@ impl Located for Object {
         &self.body
     }
 
+    fn is_built(&self) -> bool {
+        true
+    }
+
     /// The line that last set the field, or else the one that made the object.
     fn span_of(&self, pointer: &str) -> Option<Span> {
         let set_by = self.cause(pointer).span();

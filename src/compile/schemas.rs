@@ -10,6 +10,9 @@ use crate::zone::model::{Cluster, Zone};
 /// The catalogue's name for Argo CD.
 const ARGOCD: &str = "argocd";
 
+/// The name of the network plugin's schemas. Its version is never known.
+const CILIUM: &str = "cilium";
+
 /// In the order of the zone's clusters. `own` are the CRDs that the zone itself applies, and `saved`
 /// those of its `crds/`.
 pub fn of_clusters(zone: &Zone, own: &[Value], saved: Crds) -> Vec<Schemas> {
@@ -17,6 +20,9 @@ pub fn of_clusters(zone: &Zone, own: &[Value], saved: Crds) -> Vec<Schemas> {
     let of_cluster = |cluster: &Cluster| {
         let mut schemas = Schemas::of_minor(cluster.kubernetes.minor);
         schemas.install(ARGOCD, &zone.argocd.release.version);
+        if cluster.profile.is_cilium() {
+            schemas.install(CILIUM, "");
+        }
         for addon in &cluster.addons {
             if !addon.has_own_chart {
                 schemas.install(&addon.name, &addon.release.version);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::layout::{File, Folder};
 use super::object::Object;
 use super::parameters::{AddonParameters, EnvironmentParameters, Marker};
-use crate::kube::{Kind, Manifest, ObjectId};
+use crate::kube::{Kind, Manifest, ObjectId, traffic};
 use crate::text::finding::Waiver;
 use crate::text::{Span, is_within};
 use crate::zone::model::{Cluster, Environment, Zone};
@@ -106,6 +106,12 @@ impl<'zone> Unit<'zone> {
         self.objects
             .iter()
             .filter(move |object| is_within(&object.file, &folder))
+    }
+
+    /// The network policies for the whole cluster, if the unit is a cluster's.
+    pub fn cluster_policies(&self) -> impl Iterator<Item = &Object> {
+        let objects = self.objects.iter();
+        objects.filter(|object| traffic::is_cluster_policy(&object.body))
     }
 
     /// The parameters of each add-on, if the unit is a cluster's.

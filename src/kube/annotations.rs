@@ -6,6 +6,7 @@ use super::Manifest;
 
 pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 pub const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 pub const HELM_HOOK: &str = "helm.sh/hook";
@@ -17,6 +18,21 @@ pub fn is_hook(object: &Value) -> bool {
     // Helm 2 marked CRDs with `crd-install`, and Argo CD applies those as ordinary objects.
     let is_helm_hook = !matches!(object.annotation(HELM_HOOK), "" | "crd-install");
     is_helm_hook || !object.annotation(ARGO_HOOK).is_empty()
+}
+
+/// Whether it is a hook that Argo CD never runs: Helm's tests and rollbacks, and its own `Skip`.
+pub fn is_never_applied(object: &Value) -> bool {
+    const HELMS_ALONE: [&str; 5] = [
+        "test",
+        "test-success",
+        "test-failure",
+        "pre-rollback",
+        "post-rollback",
+    ];
+    match object.annotation(ARGO_HOOK).trim() {
+        "" => items(object, HELM_HOOK).all(|hook| HELMS_ALONE.contains(&hook)),
+        hooks => hooks == "Skip",
+    }
 }
 
 /// Whether the object is a hook that Argo CD deletes once the sync has succeeded.

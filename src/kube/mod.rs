@@ -3,6 +3,7 @@
 //! AppProjects allow, and what Applications and their sets manage. Nothing here knows of zones, or
 //! talks to a cluster.
 
+mod admission;
 pub mod annotations;
 pub mod app_project;
 pub mod application;
@@ -14,6 +15,7 @@ mod image;
 pub mod kinds;
 mod manifest;
 pub mod names;
+pub mod pods;
 mod port;
 mod quantity;
 #[cfg(test)]
@@ -27,6 +29,7 @@ mod version;
 
 use std::collections::BTreeMap;
 
+pub use admission::AdmissionCheck;
 pub use changes::{Change, changes};
 pub use identity::ObjectId;
 pub use image::Image;

@@ -50,6 +50,20 @@ impl Port {
         listed.iter().map(Self::from_value).collect()
     }
 
+    /// A number or a name, with the `protocol` that stands beside it in a manifest.
+    pub fn of(port: &Value, protocol: &Value) -> Option<Self> {
+        let is_given =
+            port_number(port).is_some_and(|number| number > 0) || !port.text().is_empty();
+        is_given.then(|| Self::from_value(&json!({"port": port, "protocol": protocol})))
+    }
+
+    pub fn tcp(number: u16) -> Self {
+        Self {
+            protocol: DEFAULT_PROTOCOL,
+            numbers: Numbers::Range(number, number),
+        }
+    }
+
     fn every(protocol: &'static str) -> Self {
         Self {
             protocol,
@@ -115,9 +129,19 @@ impl Port {
         self.protocol == other.protocol && self.is_named() != other.is_named()
     }
 
+    /// Whether it is every port of its protocol.
+    pub fn is_every(&self) -> bool {
+        self.numbers == EVERY_NUMBER
+    }
+
+    /// As people write it in a spec: `8000`, `53/udp`.
+    pub fn short(&self) -> String {
+        self.to_string().trim_end_matches("/tcp").to_owned()
+    }
+
     /// A rule's ports in words.
     pub fn describe(ports: &[Self]) -> String {
-        let are_whole_protocols = ports.iter().all(|port| port.numbers == EVERY_NUMBER);
+        let are_whole_protocols = ports.iter().all(Self::is_every);
         if are_whole_protocols && ports.len() == PROTOCOLS.len() {
             return "any port".to_owned();
         }

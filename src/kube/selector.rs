@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Labels, Lenient, names};
+use crate::text::yaml;
 
 /// In the labels that [`of`] takes, asks only that the label exists. No label has this value.
 pub const ANY_VALUE: &str = "*";
@@ -90,6 +91,13 @@ pub fn describe(selector: &Value) -> String {
     }
     terms.extend(expressions(selector).iter().map(describe_expression));
     terms.join(",")
+}
+
+/// Labels as a spec writes them: `{ app: api, tier: web }`.
+pub fn as_written(labels: &Labels) -> String {
+    let mut lines = String::new();
+    yaml::emit(&mut lines, &json!(labels));
+    format!("{{ {} }}", Vec::from_iter(lines.lines()).join(", "))
 }
 
 fn describe_expression(expression: &Value) -> String {

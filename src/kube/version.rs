@@ -44,6 +44,13 @@ impl Version {
         }
     }
 
+    /// `1.34.3`, without a distribution's build. A patch that is not given is 0.
+    pub fn release(&self) -> String {
+        let release = self.exact.split(['+', '-']).next().unwrap_or_default();
+        let patch = release.split('.').nth(2).unwrap_or("0");
+        format!("{}.{patch}", self.short())
+    }
+
     /// `1.34`.
     pub fn short(&self) -> String {
         format!("1.{}", self.minor)

@@ -1,9 +1,11 @@
-//! What people ask of a compiled zone: what a build would change, who may reach whom, where a field
-//! came from, what to mirror, what to hand to the console's team, and a picture of the whole.
+//! What people ask of a compiled zone: what a build would change, what will run and whether it fits,
+//! who may reach whom, where a field came from, what to mirror, what to hand to the console's team, and a picture of the whole.
 
 pub mod explain;
 pub mod handoff;
 pub mod mirrors;
 pub mod plan;
 pub mod reach;
+pub mod rendered;
 pub mod report;
+pub mod verify;

@@ -2,8 +2,10 @@
 
 use super::install::{Install, InstallResource};
 use super::report::LintReport;
+use super::{Extent, Holder};
 use crate::kube::{Manifest, app_project};
 use crate::text::code;
+use crate::zone::names::PLATFORM_PROJECT;
 
 pub fn check_resource(resource: &InstallResource, install: &Install, report: &mut LintReport) {
     refuse_forbidden_object(resource, install, report);
@@ -15,7 +17,7 @@ code! {
         severity: Error,
         waivable: true,
         finds: "The environment's AppProject does not permit an object's kind, or its namespace. \
-                Only `lint --env` checks this.",
+                `verify` and `lint --env` check this.",
         why: "Argo CD fails the whole sync for one such object.",
         example: "
             # manifests.yaml
@@ -37,11 +39,28 @@ fn refuse_forbidden_object(resource: &InstallResource, install: &Install, report
         return;
     };
 
+    let (title, namespace) = (resource.body.title(), install.surroundings.namespace());
+    let is_elsewhere = refusal.field == "/spec/destinations";
+    let hint = match (install.surroundings.holder, install.surroundings.extent) {
+        (Holder::Addon(_), _) => format!(
+            "turn {title} off in the add-on's values, or have an overlay allow it in \
+             AppProject/{PLATFORM_PROJECT}"
+        ),
+        (_, Extent::Chart) if is_elsewhere => {
+            format!("put {title} in {namespace}; `helm template` needs `-n {namespace}` for that")
+        }
+        _ if is_elsewhere => format!("put {title} in {namespace}, through the chart's values"),
+        _ => format!("take {title} out of the chart"),
+    };
+    let owner = match install.surroundings.holder {
+        Holder::Addon(_) => "the platform's",
+        _ => "the environment's",
+    };
     let what = refusal.what;
     let finding = FORBIDDEN_OBJECT
         .finding(format!(
-            "the environment's AppProject refuses {what}, which fails the whole sync"
+            "{owner} AppProject refuses {what}, which fails the whole sync"
         ))
-        .hint(format!("take {} out of the chart", resource.body.title()));
+        .hint(hint);
     report.add(resource, "/kind", finding);
 }

@@ -1,8 +1,9 @@
 //! What an add-on's admission policies would refuse, such as Kyverno's guards in `enforce` mode.
 
-use super::install::{Install, Workload};
+use super::Extent;
+use super::install::{Install, InstallResource, Workload};
 use super::report::LintReport;
-use crate::kube::{Image, Lenient, Manifest};
+use crate::kube::{Image, Lenient, Manifest, WHOLE_OBJECT};
 use crate::text::{code, quoted};
 use crate::zone::model::Guards;
 use crate::zone::names::MIGRATION_LABEL;
@@ -13,7 +14,7 @@ code! {
         severity: Error,
         waivable: true,
         finds: "A pod has an image from outside the `registries` that Kyverno enforces, or lacks \
-                one of its `labels`. `build` checks a migration for this, and `lint --env` a chart.",
+                one of its `labels`; or an object of a chart breaks another guard that is enforced.",
         why: "The cluster refuses the workload, so its app never syncs.",
         example: "
             # zone.yaml
@@ -29,6 +30,20 @@ pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintR
     for guards in &install.surroundings.guards {
         check_labels(workload, guards, report);
         check_images(workload, install, guards, report);
+    }
+}
+
+pub fn check_resource(resource: &InstallResource, install: &Install, report: &mut LintReport) {
+    if install.surroundings.extent == Extent::Built {
+        return;
+    }
+    let guards = install.surroundings.guards.iter();
+    for check in guards.flat_map(|guards| &guards.checks) {
+        if check.refuses(resource.body) {
+            let message = format!("an enforced guard refuses {}", resource.body.title());
+            let finding = REFUSED_BY_GUARD.finding(message).hint(&check.message);
+            report.add(resource, WHOLE_OBJECT, finding);
+        }
     }
 }
 

@@ -10,14 +10,12 @@ use super::order::{self, ARGO_HOOKS, HELM_HOOKS, Timing};
 use super::report::LintReport;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, is_hook, is_replaced_by_force};
 use crate::kube::traffic::{self, Direction, Flow};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Manifest, Port, kinds};
 use crate::text::{Code, Finding, code, pointer};
 
 pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
-    if order::is_installed(workload.body()) {
-        check_dependencies_in_time(workload, install, report);
-        check_policies_in_time(workload, install, report);
-    }
+    check_dependencies_in_time(workload, install, report);
+    check_policies_in_time(workload, install, report);
 }
 
 pub fn check_resource(resource: &InstallResource, report: &mut LintReport) {
@@ -61,7 +59,10 @@ code! {
     }
 }
 
-fn check_dependencies_in_time(workload: &Workload, install: &Install, report: &mut LintReport) {
+pub fn check_dependencies_in_time(workload: &Workload, install: &Install, report: &mut LintReport) {
+    if !order::is_installed(workload.body()) {
+        return;
+    }
     let mut needs = needs::to_start(workload);
     // Only a hook needs its RBAC rights in time: an ordinary pod retries until it has them, while a
     // hook that fails stops the sync.
@@ -88,8 +89,7 @@ fn check_dependency_in_time(
 ) {
     let provides =
         |object: &Value| need.is_met_by(object) && workload.shares_namespace_with(object);
-    let present = &install.surroundings.present;
-    if present.iter().any(|object| provides(object)) {
+    if install.surroundings.present_bodies().any(provides) {
         return;
     }
 
@@ -100,10 +100,10 @@ fn check_dependency_in_time(
         return;
     };
     // A chart may hold an object twice, as a hook and as an ordinary object. One in time is enough.
-    if providers.any(|other| order::timing(other.body, workload.body()) == Timing::InTime) {
+    if providers.any(|other| install.timing(other, workload) == Timing::InTime) {
         return;
     }
-    if let Some(finding) = timing_finding(first.body, workload.body(), &LATE_DEPENDENCY) {
+    if let Some(finding) = timing_finding(first, workload, install, &LATE_DEPENDENCY) {
         report.add_involving(&workload.resource, &need.pointer, first, finding);
     }
 }
@@ -113,7 +113,8 @@ code! {
         name: "hook-late-policy",
         severity: Error,
         waivable: true,
-        finds: "A NetworkPolicy that lets a hook's pod connect is applied only after the hook.",
+        finds: "A NetworkPolicy that lets a hook's pod connect is applied only after the hook. In \
+                `verify`, which has the spec's own rules in force by then, this is a warning.",
         why: "In a namespace that denies by default the hook cannot connect, and the policy that \
               would allow it waits for the hook to succeed.",
         example: "
@@ -142,7 +143,7 @@ code! {
 /// Reports each policy that opens egress for a hook's pod, but is not in force while the hook runs.
 /// The namespace is assumed to deny by default, whether or not the manifests say so.
 fn check_policies_in_time(workload: &Workload, install: &Install, report: &mut LintReport) {
-    if !is_hook(workload.body()) {
+    if !is_hook(workload.body()) || !order::is_installed(workload.body()) {
         return;
     }
     let in_force = network_policy::egress_policies_in_force(workload, install);
@@ -151,19 +152,36 @@ fn check_policies_in_time(workload: &Workload, install: &Install, report: &mut L
     for policy in install.policies_for(workload) {
         if network_policy::limits_egress(policy.body, workload)
             && order::is_installed(policy.body)
-            && opens_egress_beyond(policy.body, &open)
-            && let Some(finding) = timing_finding(policy.body, workload.body(), &LATE_POLICY)
+            && opens_egress_beyond(policy.body, &open, install)
+            && let Some(mut finding) = timing_finding(policy, workload, install, &LATE_POLICY)
         {
+            if install.surroundings.is_whole_namespace() {
+                finding = finding.in_doubt("unless the spec's rules give it all that it calls");
+            }
             let labels = workload.pod.get("/metadata/labels");
             report.add_involving(&workload.resource, &labels.pointer, policy, finding);
         }
     }
 }
 
-fn opens_egress_beyond(policy: &Value, open: &[Flow]) -> bool {
+fn opens_egress_beyond(policy: &Value, open: &[Flow], install: &Install) -> bool {
     traffic::flows(policy).iter().any(|flow| {
-        flow.direction == Direction::Egress && !flow.ports_beyond(open.iter()).is_empty()
+        let beyond = flow.ports_beyond(open.iter());
+        flow.direction == Direction::Egress
+            && beyond
+                .iter()
+                .any(|port| !is_open_by_an_alias(flow, port, open, install))
     })
+}
+
+/// Whether the flow's port is open under the name or the number that a pod gives it.
+fn is_open_by_an_alias(flow: &Flow, port: &Port, open: &[Flow], install: &Install) -> bool {
+    let aliases = install.pods().iter().flat_map(|pods| pods.aliases(port));
+    let under_aliases = Flow {
+        ports: aliases.collect(),
+        ..flow.clone()
+    };
+    under_aliases.ports_beyond(open.iter()).len() < under_aliases.ports.len()
 }
 
 code! {
@@ -194,9 +212,14 @@ code! {
 }
 
 /// The finding if `needed` is not there for `workload`. `if_late` is its code if it comes too late.
-fn timing_finding(needed: &Value, workload: &Value, if_late: &'static Code) -> Option<Finding> {
-    let timing = order::timing(needed, workload);
-    let (needed, workload) = (needed.title(), workload.title());
+fn timing_finding(
+    needed: &InstallResource,
+    workload: &Workload,
+    install: &Install,
+    if_late: &'static Code,
+) -> Option<Finding> {
+    let timing = install.timing(needed, workload);
+    let (needed, workload) = (needed.body.title(), workload.body().title());
     match timing {
         Timing::InTime => None,
         Timing::Late { tool } => {

@@ -9,7 +9,7 @@ use crate::kube::{Labels, Lenient, Shortlist, kinds, selector, traffic};
 
 /// Manifests are given by their position, in order.
 pub struct Index<'a> {
-    by_provided_name: HashMap<&'a str, Vec<usize>>,
+    by_provided_name: HashMap<String, Vec<usize>>,
     by_subject_name: HashMap<&'a str, Vec<usize>>,
     policies: Shortlist<(String, String)>,
     /// The network policies that select some workload's pods.
@@ -18,7 +18,7 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(resources: &[InstallResource<'a>], workloads: &[Workload]) -> Self {
-        let mut by_provided_name: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut by_provided_name: HashMap<String, Vec<usize>> = HashMap::new();
         let mut by_subject_name: HashMap<&str, Vec<usize>> = HashMap::new();
         let mut policies = Vec::new();
         for &InstallResource { body, position, .. } in resources {

@@ -1,38 +1,35 @@
-//! What the rules look at: manifests that are applied together, and the namespace that they go to.
+//! What the rules look at: manifests that are applied together, and what stands beside them.
+
+use std::cell::OnceCell;
 
 use serde_json::Value;
 
-use super::Located;
 use super::field::Field;
 use super::index::Index;
-use crate::kube::sidecar::Sidecar;
-use crate::kube::{Labels, Lenient, Level, Manifest, Version, kinds};
-use crate::zone::model::Guards;
+use super::operators::{self, Made};
+use super::order::{self, Timing};
+use super::{Extent, Located, Surroundings};
+use crate::kube::annotations::is_never_applied;
+use crate::kube::pods::Pods;
+use crate::kube::{Labels, Lenient, Manifest, kinds};
 
-/// Manifests that one sync, or one Helm release, applies.
+/// The ServiceAccount that every namespace has.
+pub const DEFAULT_ACCOUNT: &str = "default";
+
+/// The manifests of one sync or one Helm release, or of all the apps of a namespace.
 pub struct Install<'a> {
     pub resources: Vec<InstallResource<'a>>,
     /// Those of the resources that run pods.
     pub workloads: Vec<Workload<'a>>,
+    /// What is in the namespace beside them. A build judges each folder alone, and so has none.
+    pub standing: Vec<InstallResource<'a>>,
+    /// Those of `standing` that run pods.
+    pub standing_workloads: Vec<Workload<'a>>,
     pub surroundings: &'a Surroundings<'a>,
     pub index: Index<'a>,
-}
-
-/// Where the manifests are going.
-pub struct Surroundings<'a> {
-    /// The objects that are already in the namespace.
-    pub present: Vec<&'a Value>,
-    /// The Pod Security level that the namespace enforces.
-    pub level: Level,
-    pub kubernetes_minor: u32,
-    /// The AppProject that they are synced under.
-    pub project: Option<&'a Value>,
-    /// Whether the manifests hold every pod that their policies are meant for.
-    pub has_every_pod: bool,
-    /// What a service mesh adds to each pod.
-    pub sidecar: Option<&'a Sidecar>,
-    /// What add-ons' admission policies demand of each pod.
-    pub guards: Vec<&'a Guards>,
+    pods: OnceCell<Vec<Pods>>,
+    /// In the order of [`Made`].
+    doubts: [OnceCell<Option<String>>; Made::COUNT],
 }
 
 /// One of the manifests of an [`Install`].
@@ -61,20 +58,69 @@ impl<'a> Install<'a> {
         manifests: impl IntoIterator<Item = &'a (impl Located + 'a)>,
         surroundings: &'a Surroundings<'a>,
     ) -> Self {
-        let mut resources = Vec::new();
-        for (position, located) in manifests.into_iter().enumerate() {
-            resources.push(InstallResource {
-                body: located.body(),
-                located,
-                position,
-            });
-        }
+        let resources = numbered(manifests.into_iter().map(|located| located as _), 0);
+        let standing = match surroundings.extent {
+            Extent::Built => Vec::new(),
+            _ => numbered(surroundings.present.iter().copied(), resources.len()),
+        };
         let workloads: Vec<Workload> = resources.iter().filter_map(Workload::of).collect();
         Self {
             index: Index::new(&resources, &workloads),
             workloads,
             resources,
+            standing_workloads: standing.iter().filter_map(Workload::of).collect(),
+            standing,
             surroundings,
+            pods: OnceCell::new(),
+            doubts: Default::default(),
+        }
+    }
+
+    /// Whether the rules for one object apply to this one of the manifests. A chart's test is never
+    /// run, and a build has judged the zone's own objects.
+    pub fn judges(&self, resource: &InstallResource) -> bool {
+        self.surroundings.extent == Extent::Built
+            || !(resource.located.is_built() || is_never_applied(resource.body))
+    }
+
+    /// Every object that is in the namespace during or after a sync.
+    pub fn installed(&self) -> impl Iterator<Item = &InstallResource<'a>> {
+        let all = self.resources.iter().chain(&self.standing);
+        all.filter(|resource| order::is_installed(resource.body))
+    }
+
+    /// Those of [`Self::installed`] that run pods.
+    pub fn running(&self) -> impl Iterator<Item = &Workload<'a>> {
+        let all = self.workloads.iter().chain(&self.standing_workloads);
+        all.filter(|workload| order::is_installed(workload.body()))
+    }
+
+    /// The pods of the workloads that run, and those that known operators make.
+    pub fn pods(&self) -> &[Pods] {
+        self.pods.get_or_init(|| {
+            let of_resource = |resource: &InstallResource| {
+                let own = Pods::of(resource.body);
+                own.into_iter().chain(operators::pods_of(resource.body))
+            };
+            self.installed().flat_map(of_resource).collect()
+        })
+    }
+
+    /// Why the namespace may have more of these than zonegen sees. It follows a finding's message.
+    pub fn doubt_of(&self, made: Made) -> Option<&str> {
+        let doubt = self.doubts[made as usize].get_or_init(|| operators::doubt_of(made, self));
+        doubt.as_deref()
+    }
+
+    /// Whether `needed` is there for the workload. Another app's Application syncs by itself, so
+    /// what it brings comes in the end.
+    pub fn timing(&self, needed: &InstallResource, workload: &Workload) -> Timing {
+        if needed.app_name() != workload.resource.app_name() {
+            Timing::InTime
+        } else if self.surroundings.is_whole_namespace() {
+            order::timing_under_argo(needed.body, workload.body())
+        } else {
+            order::timing(needed.body, workload.body())
         }
     }
 
@@ -106,18 +152,21 @@ impl<'a> Install<'a> {
     }
 }
 
-/// An empty, `restricted` namespace of the newest Kubernetes.
-impl Default for Surroundings<'_> {
-    fn default() -> Self {
-        Self {
-            present: Vec::new(),
-            level: Level::Restricted,
-            kubernetes_minor: Version::UNKNOWN.minor,
-            project: None,
-            has_every_pod: true,
-            sidecar: None,
-            guards: Vec::new(),
-        }
+fn numbered<'a>(
+    manifests: impl Iterator<Item = &'a dyn Located>,
+    first_position: usize,
+) -> Vec<InstallResource<'a>> {
+    let resource = |(located, position): (&'a dyn Located, usize)| InstallResource {
+        body: located.body(),
+        located,
+        position,
+    };
+    manifests.zip(first_position..).map(resource).collect()
+}
+
+impl<'a> InstallResource<'a> {
+    pub fn app_name(&self) -> Option<&'a str> {
+        Some(self.located.app()?.name.as_str())
     }
 }
 
@@ -141,6 +190,30 @@ impl<'a> Workload<'a> {
     /// The whole manifest.
     pub fn body(&self) -> &'a Value {
         self.resource.body
+    }
+
+    pub fn account(&self) -> &'a str {
+        let spec = &self.pod.value["spec"];
+        // `serviceAccount` is the field's old name.
+        [
+            spec["serviceAccountName"].text(),
+            spec["serviceAccount"].text(),
+        ]
+        .into_iter()
+        .find(|name| !name.is_empty())
+        .unwrap_or(DEFAULT_ACCOUNT)
+    }
+
+    pub fn mounts(&self, volume: &str) -> bool {
+        let containers = self.containers.iter();
+        let mut mounts = containers.flat_map(|container| container.value["volumeMounts"].items());
+        mounts.any(|mount| mount["name"] == volume)
+    }
+
+    /// Whether it starts no pod until someone scales it up or resumes it.
+    pub fn is_idle(&self) -> bool {
+        let spec = &self.body()["spec"];
+        spec["replicas"] == 0 || spec["suspend"] == true || self.body().is(kinds::POD_TEMPLATE)
     }
 
     /// Whether `other` may be in the workload's namespace. A manifest that names no namespace is

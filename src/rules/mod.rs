@@ -1,16 +1,19 @@
 //! Rules: judgements that hold for any manifests, whoever wrote them. `zonegen lint` runs them on
-//! a rendered chart, and every build on what zonegen puts in a namespace. Checks that need to know
-//! of zones or overlays are in `compile::check`.
+//! a rendered chart, `zonegen verify` on a whole namespace, and every build on what zonegen puts in
+//! one. Checks that need to know of overlays are in `compile::check`.
 //!
 //! Each family of codes has a file, which holds its codes, their entries in the manual, and their
 //! checks. To add a rule, declare its code there, write its check below that, and call the check
-//! from the function at the top of the same file. `pod_security` is a folder, whose header says
-//! where its controls go. So is `server`, which judges each object by itself and is called apart.
+//! from the function at the top of the same file. `pod_security` and `connections` are folders,
+//! whose headers say where their checks go. So is `server`, which judges each object by itself and is called apart.
 
 // The families
 mod app_project;
+mod connections;
 mod guards;
 mod hooks;
+mod limit_range;
+mod missing;
 mod network_policy;
 mod pod_security;
 mod quota;
@@ -23,14 +26,17 @@ mod field;
 mod index;
 mod install;
 mod needs;
+mod operators;
 mod order;
 mod report;
+mod surroundings;
 
+pub use connections::Network;
 pub use document::{INVALID_MANIFEST, LintedManifest};
 pub use hooks::deleted_at_each_sync;
-pub use install::Surroundings;
 pub use report::Located;
-pub use tenant_rules::CONFIGMAP_CREDENTIAL;
+pub use surroundings::{Extent, Holder, Neighbours, Surroundings};
+pub use tenant_rules::{CONFIGMAP_CREDENTIAL, credential_keys};
 
 use install::Install;
 use report::LintReport;
@@ -44,24 +50,51 @@ pub fn lint<'a>(
 ) -> Vec<Finding> {
     let install = Install::new(manifests, surroundings);
     let mut report = LintReport::default();
+    let is_for_tenants = !matches!(surroundings.holder, Holder::Addon(_));
 
     for workload in &install.workloads {
+        if !install.judges(&workload.resource) {
+            // A build has not seen the chart that a migration may need something of.
+            hooks::check_dependencies_in_time(workload, &install, &mut report);
+            continue;
+        }
         pod_security::check_workload(workload, &install, &mut report);
-        tenant_rules::check_workload(workload, &mut report);
+        if is_for_tenants {
+            tenant_rules::check_workload(workload, &mut report);
+        }
         guards::check_workload(workload, &install, &mut report);
         hooks::check_workload(workload, &install, &mut report);
         network_policy::check_workload(workload, &install, &mut report);
+        limit_range::check_workload(workload, &install, &mut report);
     }
     for resource in &install.resources {
+        if !install.judges(resource) {
+            continue;
+        }
         hooks::check_resource(resource, &mut report);
         pod_security::check_resource(resource, &mut report);
-        tenant_rules::check_resource(resource, &mut report);
+        if is_for_tenants {
+            tenant_rules::check_resource(resource, &mut report);
+        }
+        guards::check_resource(resource, &install, &mut report);
         network_policy::check_resource(resource, &install, &mut report);
         app_project::check_resource(resource, &install, &mut report);
     }
     quota::check(&install, &mut report);
+    connections::check(&install, &mut report);
+    if surroundings.is_whole_namespace() {
+        missing::check(&install, &mut report);
+    }
 
     report.into_findings()
+}
+
+/// The namespace as the pods of other namespaces meet it.
+pub fn network<'a>(
+    manifests: impl IntoIterator<Item = &'a (impl Located + 'a)>,
+    surroundings: &'a Surroundings,
+) -> Network {
+    Network::of(&Install::new(manifests, surroundings))
 }
 
 /// The codes of these rules that can be waived.

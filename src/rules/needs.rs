@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::field::Field;
 use super::install::{Install, Workload};
-use super::order;
-use crate::kube::kinds::{self, CONFIG_MAP, SECRET};
+use super::{operators, order};
+use crate::kube::kinds::{self, CONFIG_MAP, SECRET, SERVICE_ACCOUNT};
 use crate::kube::{Kind, Lenient, Manifest};
 
 pub struct Need<'a> {
@@ -15,59 +15,59 @@ pub struct Need<'a> {
     pub name: &'a str,
     /// The field of the workload that asks for it.
     pub pointer: String,
+    /// The keys that it must have, if it is a Secret or a ConfigMap.
+    pub keys: Vec<Field<'a>>,
+    pub purpose: Purpose<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose<'a> {
+    Identity,
+    ImagePull,
+    Environment,
+    /// With the volume's name.
+    Volume(&'a str),
 }
 
 /// The objects that the pod needs to start: all that it names and does not mark as optional.
 pub fn to_start<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
     let mut needs = Vec::new();
-    let mut need = |kind, reference: &Field<'a>, name_field| {
-        if let Some(name) = reference.value[name_field].as_str()
-            && reference.value["optional"] != true
-        {
-            let pointer = reference.entry(name_field).pointer;
-            needs.push(Need {
-                kind,
-                name,
-                pointer,
-            });
+    let mut need = |kind, reference: Field<'a>, name_field, purpose| {
+        if reference.value["optional"] != true {
+            needs.extend(Need::new(kind, &reference, name_field, purpose));
         }
     };
 
     let spec = workload.pod.get("/spec");
-    need(kinds::SERVICE_ACCOUNT, &spec, "serviceAccountName");
+    let account = "serviceAccountName";
+    need(SERVICE_ACCOUNT, spec.clone(), account, Purpose::Identity);
     for secret in spec.get("/imagePullSecrets").items() {
-        need(SECRET, &secret, "name");
+        need(SECRET, secret, "name", Purpose::ImagePull);
     }
 
     for volume in spec.get("/volumes").items() {
-        need(SECRET, &volume.get("/secret"), "secretName");
-        need(CONFIG_MAP, &volume.get("/configMap"), "name");
+        let purpose = Purpose::Volume(volume.value["name"].text());
+        need(SECRET, volume.get("/secret"), "secretName", purpose);
+        need(CONFIG_MAP, volume.get("/configMap"), "name", purpose);
         let claim = volume.get("/persistentVolumeClaim");
-        need(kinds::PERSISTENT_VOLUME_CLAIM, &claim, "claimName");
+        need(kinds::PERSISTENT_VOLUME_CLAIM, claim, "claimName", purpose);
         for source in volume.get("/projected/sources").items() {
-            need(SECRET, &source.get("/secret"), "name");
-            need(CONFIG_MAP, &source.get("/configMap"), "name");
+            need(SECRET, source.get("/secret"), "name", purpose);
+            need(CONFIG_MAP, source.get("/configMap"), "name", purpose);
         }
     }
 
     for container in &workload.containers {
-        let variables = container.get("/env").items();
-        let sources = container.get("/envFrom").items();
-        for variable in &variables {
-            need(SECRET, &variable.get("/valueFrom/secretKeyRef"), "name");
-        }
-        for source in &sources {
-            need(SECRET, &source.get("/secretRef"), "name");
-        }
-        for variable in &variables {
-            need(
-                CONFIG_MAP,
-                &variable.get("/valueFrom/configMapKeyRef"),
-                "name",
-            );
-        }
-        for source in &sources {
-            need(CONFIG_MAP, &source.get("/configMapRef"), "name");
+        for (kind, of_key, of_whole) in [
+            (SECRET, "/valueFrom/secretKeyRef", "/secretRef"),
+            (CONFIG_MAP, "/valueFrom/configMapKeyRef", "/configMapRef"),
+        ] {
+            for variable in container.get("/env").items() {
+                need(kind, variable.get(of_key), "name", Purpose::Environment);
+            }
+            for source in container.get("/envFrom").items() {
+                need(kind, source.get(of_whole), "name", Purpose::Environment);
+            }
         }
     }
     needs
@@ -83,6 +83,8 @@ pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Nee
             kind,
             name,
             pointer,
+            keys: Vec::new(),
+            purpose: Purpose::Identity,
         });
     };
 
@@ -104,22 +106,44 @@ pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Nee
     needs
 }
 
-const ROLES: [Kind; 2] = [kinds::ROLE, kinds::CLUSTER_ROLE];
-const BINDINGS: [Kind; 4] = [
+pub const ROLES: [Kind; 2] = [kinds::ROLE, kinds::CLUSTER_ROLE];
+pub const BINDINGS: [Kind; 4] = [
     kinds::ROLE_BINDING,
     kinds::CLUSTER_ROLE_BINDING,
     kinds::OPENSHIFT_ROLE_BINDING,
     kinds::OPENSHIFT_CLUSTER_ROLE_BINDING,
 ];
 
-fn has_subject(binding: &Value, account: &str) -> bool {
+pub fn has_subject(binding: &Value, account: &str) -> bool {
     binding["subjects"]
         .items()
         .iter()
-        .any(|subject| subject["kind"] == kinds::SERVICE_ACCOUNT.name && subject["name"] == account)
+        .any(|subject| subject["kind"] == SERVICE_ACCOUNT.name && subject["name"] == account)
 }
 
-impl Need<'_> {
+impl<'a> Need<'a> {
+    /// `None` if the reference names nothing.
+    fn new(
+        kind: Kind,
+        reference: &Field<'a>,
+        name_field: &str,
+        purpose: Purpose<'a>,
+    ) -> Option<Self> {
+        let name = reference.entry(name_field);
+        if name.text().is_empty() {
+            return None;
+        }
+        let items = reference.get("/items").items();
+        let keys = items.iter().chain([reference]).map(|item| item.get("/key"));
+        Some(Self {
+            kind,
+            name: name.text(),
+            pointer: name.pointer,
+            keys: keys.filter(Field::is_set).collect(),
+            purpose,
+        })
+    }
+
     pub fn is_same_object(&self, other: &Self) -> bool {
         self.kind == other.kind && self.name == other.name
     }
@@ -129,47 +153,24 @@ impl Need<'_> {
         if manifest.name() == self.name && is_stored_as(manifest, self.kind) {
             return true;
         }
-        self.kind == SECRET && makes_secret(manifest, self.name)
+        self.kind == SECRET
+            && operators::secrets_of(manifest)
+                .iter()
+                .any(|made| made == self.name)
     }
 }
 
 /// Whether the cluster stores `manifest` as a `kind`. OpenShift's own roles are stored as those of
 /// Kubernetes.
-fn is_stored_as(manifest: &Value, kind: Kind) -> bool {
+pub fn is_stored_as(manifest: &Value, kind: Kind) -> bool {
     manifest.is(kind)
         || (kind == kinds::ROLE && manifest.is(kinds::OPENSHIFT_ROLE))
         || (kind == kinds::CLUSTER_ROLE && manifest.is(kinds::OPENSHIFT_CLUSTER_ROLE))
 }
 
-/// Whether `manifest` has an operator make the Secret of this name.
-fn makes_secret(manifest: &Value, name: &str) -> bool {
-    let spec = &manifest["spec"];
-    if manifest.is(kinds::SOPS_SECRET) {
-        // Of a sealed file, the compiler knows only the name, which is its Secret's name too.
-        let templates = spec["secretTemplates"].items();
-        manifest.name() == name || templates.iter().any(|template| template["name"] == name)
-    } else if manifest.is(kinds::VAULT_STATIC_SECRET) || manifest.is(kinds::VAULT_DYNAMIC_SECRET) {
-        spec["destination"]["name"] == name
-    } else if manifest.is(kinds::EXTERNAL_SECRET) {
-        spec["target"]["name"].as_str().unwrap_or(manifest.name()) == name
-    } else if manifest.is(kinds::CERTIFICATE) {
-        spec["secretName"] == name
-    } else {
-        manifest.is(kinds::SEALED_SECRET) && manifest.name() == name
-    }
-}
-
 /// Every name under which the manifest could meet a need. [`Need::is_met_by`] decides.
-pub fn provided_names(manifest: &Value) -> BTreeSet<&str> {
-    let spec = &manifest["spec"];
-    let templates = spec["secretTemplates"].items().iter();
-    let secrets = [
-        &spec["destination"]["name"],
-        &spec["target"]["name"],
-        &spec["secretName"],
-    ];
-
-    let names = templates.map(|template| &template["name"]).chain(secrets);
-    let names = names.filter_map(Value::as_str);
-    names.chain([manifest.name()]).collect()
+pub fn provided_names(manifest: &Value) -> BTreeSet<String> {
+    let mut names = BTreeSet::from_iter(operators::secrets_of(manifest));
+    names.insert(manifest.name().to_owned());
+    names
 }

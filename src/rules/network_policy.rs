@@ -1,16 +1,18 @@
-//! NetworkPolicies that leave a pod without DNS, or select nothing. Which policies limit a pod's
-//! egress is also worked out here, for `hooks` too.
+//! NetworkPolicies that leave a pod without DNS, select nothing, or open everything. Which policies
+//! limit a pod's egress is also worked out here, for `hooks` too.
 
 use serde_json::Value;
 
 use super::install::{Install, InstallResource, Workload};
-use super::order::{self, Timing};
+use super::operators::Made;
+use super::order::Timing;
 use super::report::LintReport;
+use super::{Extent, Holder};
 use crate::kube::annotations::is_hook;
 use crate::kube::kinds::NETWORK_POLICY;
 use crate::kube::traffic::{self, Direction, Flow, Peer};
 use crate::kube::{Manifest, Port, selector};
-use crate::text::code;
+use crate::text::{Severity, code};
 
 pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
     require_dns(workload, install, report);
@@ -18,6 +20,11 @@ pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintR
 
 pub fn check_resource(resource: &InstallResource, install: &Install, report: &mut LintReport) {
     require_selected_pod(resource, install, report);
+    if let Holder::Environment(_) = install.surroundings.holder
+        && install.surroundings.extent != Extent::Built
+    {
+        refuse_open_policy(resource, report);
+    }
 }
 
 code! {
@@ -109,18 +116,23 @@ code! {
             spec:
               podSelector: { matchLabels: { app: nobody } }
         ",
-        fix: "Compare the selector with the labels of the pod templates. Waive the code if an \
-              operator or another chart makes the pods.",
+        fix: "Compare the selector with the labels of the pod templates. Waive the code if \
+              another chart makes the pods.",
     }
 }
 
 fn require_selected_pod(policy: &InstallResource, install: &Install, report: &mut LintReport) {
-    if !install.surroundings.has_every_pod || !policy.body.is(NETWORK_POLICY) {
+    if install.surroundings.extent == Extent::Built || !policy.body.is(NETWORK_POLICY) {
         return;
     }
     let pods = traffic::pod_selector(policy.body);
     let is_for_every_pod = selector::describe(pods).is_empty();
     if is_for_every_pod || install.index.selects_a_workload(policy) {
+        return;
+    }
+    if install.doubt_of(Made::Pods).is_some()
+        || install.pods().iter().any(|other| other.may_match(pods))
+    {
         return;
     }
 
@@ -133,16 +145,85 @@ fn require_selected_pod(policy: &InstallResource, install: &Install, report: &mu
     report.add(policy, "/spec/podSelector", finding);
 }
 
+code! {
+    OPENS_EVERYTHING {
+        name: "policy-opens-everything",
+        severity: Error,
+        waivable: true,
+        finds: "A chart's own NetworkPolicy allows every peer on every port. If it lets everyone \
+                in on some ports only, this is a warning. `verify` and `lint --env` check this.",
+        why: "Policies add up, so this one undoes the namespace's default-deny for its pods.",
+        example: "
+            # manifests.yaml
+            apiVersion: networking.k8s.io/v1
+            kind: NetworkPolicy
+            metadata: { name: api }
+            spec: { podSelector: {}, egress: [{}] }
+            $ zonegen lint --env shop/dev manifests.yaml
+        ",
+        fix: "Turn the chart's policy off in its values, and give the app `ingress` and `egress`.",
+    }
+}
+
+fn refuse_open_policy(policy: &InstallResource, report: &mut LintReport) {
+    let flows = traffic::flows(policy.body);
+    for direction in Direction::BOTH {
+        let mut to_everyone: Vec<&Flow> = flows.iter().collect();
+        to_everyone.retain(|flow| flow.direction == direction && is_everyone(&flow.peer));
+        let whole = to_everyone
+            .iter()
+            .find(|flow| flow.ports.iter().any(Port::is_every));
+        let Some(widest) = whole.or(to_everyone.first()) else {
+            continue;
+        };
+        let ports = match whole {
+            Some(whole) => whole.ports.clone(),
+            None => to_everyone
+                .iter()
+                .flat_map(|flow| flow.ports.clone())
+                .collect(),
+        };
+        let severity = match (whole.is_some(), direction) {
+            (true, _) => Severity::Error,
+            (false, Direction::Ingress) => Severity::Warning,
+            // That is how most charts allow DNS.
+            (false, Direction::Egress) => continue,
+        };
+
+        let (title, field) = (policy.body.title(), direction.rules_field());
+        let opened = widest.describe(&ports);
+        let finding = OPENS_EVERYTHING
+            .finding(format!("{title} opens the closed namespace: {opened}"))
+            .with_severity(severity)
+            .hint(format!(
+                "turn it off in the chart's values, and list what is needed under the app's `{field}`"
+            ));
+        report.add(policy, &format!("/spec/{field}/{}", widest.rule), finding);
+    }
+}
+
+fn is_everyone(peer: &Peer) -> bool {
+    match peer {
+        Peer::Anyone => true,
+        Peer::Block { cidr, except } => cidr.prefix_len() == 0 && except.is_empty(),
+        Peer::Pods { namespaces, pods } => {
+            let is_empty = |selector| selector::describe(selector).is_empty();
+            namespaces.is_some_and(is_empty) && is_empty(pods)
+        }
+        Peer::CiliumApiServer => false,
+    }
+}
+
 /// The policies that limit the pod's egress while it runs.
 pub fn egress_policies_in_force<'a>(workload: &Workload, install: &Install<'a>) -> Vec<&'a Value> {
     let mut policies = Vec::new();
-    for &policy in &install.surroundings.present {
+    for policy in install.surroundings.present_bodies() {
         if limits_egress(policy, workload) {
             policies.push(policy);
         }
     }
     for policy in install.policies_for(workload) {
-        if limits_egress(policy.body, workload) && is_there_for(policy.body, workload.body()) {
+        if limits_egress(policy.body, workload) && is_there_for(policy, workload, install) {
             policies.push(policy.body);
         }
     }
@@ -157,7 +238,7 @@ pub fn limits_egress(object: &Value, workload: &Workload) -> bool {
 
 /// Whether the policy is in force while the workload runs. If neither is a hook, both stay, so
 /// their order does not matter.
-fn is_there_for(policy: &Value, workload: &Value) -> bool {
-    let both_stay = !is_hook(policy) && !is_hook(workload);
-    both_stay || order::timing(policy, workload) == Timing::InTime
+fn is_there_for(policy: &InstallResource, workload: &Workload, install: &Install) -> bool {
+    let both_stay = !is_hook(policy.body) && !is_hook(workload.body());
+    both_stay || install.timing(policy, workload) == Timing::InTime
 }

@@ -1,12 +1,13 @@
 //! When Argo CD and Helm apply an object during an install, and whether it is still there later.
 //!
-//! A chart must install under both tools, so an object is in time only if both apply it in time.
+//! A chart that is linted must install under both tools, so an object is in time only if both
+//! apply it in time. What is verified is applied by Argo CD alone.
 
 use serde_json::Value;
 
 use crate::kube::Manifest;
 use crate::kube::annotations::{
-    ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, is_hook, wave, weight,
+    ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, is_hook, is_passing_hook, wave, weight,
 };
 
 pub const ARGO_HOOKS: [&str; 7] = [
@@ -19,7 +20,7 @@ pub const ARGO_HOOKS: [&str; 7] = [
     "PostDelete",
 ];
 
-pub const HELM_HOOKS: [&str; 11] = [
+pub const HELM_HOOKS: [&str; 12] = [
     "pre-install",
     "post-install",
     "pre-upgrade",
@@ -30,8 +31,11 @@ pub const HELM_HOOKS: [&str; 11] = [
     "post-rollback",
     "test",
     "test-success",
+    "test-failure",
     "crd-install",
 ];
+
+const POST_HOOKS: [&str; 2] = ["post-install", "post-upgrade"];
 
 /// Whether an object is there for a workload that needs it.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,11 +50,18 @@ pub enum Timing {
 }
 
 pub fn timing(needed: &Value, workload: &Value) -> Timing {
+    match timing_under_argo(needed, workload) {
+        Timing::InTime if is_late_under_helm(needed, workload) => Timing::Late { tool: "Helm" },
+        Timing::InTime if is_deleted_early_by_helm(needed, workload) => Timing::Gone,
+        timing => timing,
+    }
+}
+
+pub fn timing_under_argo(needed: &Value, workload: &Value) -> Timing {
     if is_late_under_argo(needed, workload) {
         Timing::Late { tool: "Argo CD" }
-    } else if is_late_under_helm(needed, workload) {
-        Timing::Late { tool: "Helm" }
-    } else if is_deleted_early(needed, workload) {
+    } else if is_passing_hook(needed) && !is_hook(workload) {
+        // Argo CD deletes a hook at the end of the sync, so another hook always finds it.
         Timing::Gone
     } else {
         Timing::InTime
@@ -99,19 +110,15 @@ fn is_late_under_helm(needed: &Value, workload: &Value) -> bool {
     needed_turn > workload_turn || waits_for_an_upgrade
 }
 
-fn is_deleted_early(needed: &Value, workload: &Value) -> bool {
-    let helm_deletes = lists_any(needed, HELM_DELETE_POLICY, &["hook-succeeded"]);
-    let argo_deletes = lists_any(needed, ARGO_DELETE_POLICY, &["HookSucceeded"]);
-    if is_hook(needed) && !is_hook(workload) {
-        return helm_deletes || argo_deletes;
-    }
+/// Helm deletes a hook at the end of its phase, and makes it again for any other that it lists.
+fn is_deleted_early_by_helm(needed: &Value, workload: &Value) -> bool {
+    let is_made_again = lists_any(needed, HELM_HOOK, &POST_HOOKS)
+        && (weight(needed), needed.name()) <= (weight(workload), workload.name());
 
-    // Between two hooks, only Helm can delete one too early: it does so at the end of that hook's
-    // phase, while Argo CD waits for the end of the sync.
-    match (helm_phase(needed), helm_phase(workload)) {
-        (Some(needed_phase), Some(workload_phase)) => helm_deletes && needed_phase < workload_phase,
-        _ => false,
-    }
+    lists_any(needed, HELM_DELETE_POLICY, &["hook-succeeded"])
+        && helm_phase(needed) == Some(Phase::PreSync)
+        && helm_phase(workload) == Some(Phase::PostSync)
+        && !is_made_again
 }
 
 /// The first phase in which Argo CD applies the object, or `None` if an install never does. Argo
@@ -137,7 +144,7 @@ fn argo_phase(object: &Value) -> Option<Phase> {
 fn helm_phase(object: &Value) -> Option<Phase> {
     if lists_any(object, HELM_HOOK, &["pre-install", "pre-upgrade"]) {
         Some(Phase::PreSync)
-    } else if lists_any(object, HELM_HOOK, &["post-install", "post-upgrade"]) {
+    } else if lists_any(object, HELM_HOOK, &POST_HOOKS) {
         Some(Phase::PostSync)
     } else {
         None

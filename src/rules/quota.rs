@@ -4,75 +4,26 @@
 use serde_json::Value;
 
 use super::install::{Install, InstallResource, Workload};
-use super::order;
 use super::report::LintReport;
+use super::{Extent, Located, limit_range, operators};
 use crate::kube::annotations::is_hook;
-use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
-use crate::text::code;
+use crate::kube::{Lenient, Manifest, Quantity, kinds};
+use crate::text::{code, pointer};
+
+/// In floating point, parts that fit exactly can add up to a little more than the whole.
+const ROUNDING_ALLOWANCE: f64 = 1.0 + 1e-9;
+
+/// A Deployment's default for both `maxSurge` and `maxUnavailable`.
+const DEFAULT_ROLLING_SHARE: f64 = 0.25;
 
 pub fn check(install: &Install, report: &mut LintReport) {
-    let defaults = &first_present(install, kinds::LIMIT_RANGE)["spec"]["limits"][0];
-    let quota = &first_present(install, kinds::RESOURCE_QUOTA)["spec"]["hard"];
-
-    for workload in &install.workloads {
-        check_default_limits(workload, &defaults["default"], report);
-    }
-    for (key, limit) in quota.entries() {
-        let shares = shares(install, key, defaults);
-        let has_sidecars = install.surroundings.sidecar.is_some() && !key.ends_with("storage");
-        let line = QuotaLine {
-            key,
-            limit,
-            has_sidecars,
-        };
-        check_quota_line(&shares, &line, report);
-    }
-}
-
-/// The namespace's first object of this kind, or null.
-fn first_present<'a>(install: &Install<'a>, kind: Kind) -> &'a Value {
-    let mut objects = install.surroundings.present.iter().copied();
-    objects
-        .find(|object| object.is(kind))
-        .unwrap_or(&Value::Null)
-}
-
-code! {
-    OVER_DEFAULT_LIMIT {
-        name: "over-default-limit",
-        severity: Error,
-        waivable: true,
-        finds: "A container sets no limit, and requests more than the default limit of its \
-                environment's LimitRange. Only `lint --env` checks this.",
-        why: "The container is given the default limit, and the API server then refuses the pod \
-              for requesting more than that.",
-        example: "
-            # manifests.yaml
-            apiVersion: v1
-            kind: Pod
-            metadata: { name: api }
-            spec:
-              containers: [{ name: api, resources: { requests: { cpu: 1 } } }]
-            $ zonegen lint --env shop/dev manifests.yaml
-        ",
-        fix: "Give the container a limit that is at least its request.",
-    }
-}
-
-fn check_default_limits(workload: &Workload, default_limits: &Value, report: &mut LintReport) {
-    for container in &workload.containers {
-        let requests = container.get("/resources/requests");
-        let limits = &container.value["resources"]["limits"];
-
-        for (name, default) in default_limits.entries() {
-            let request = requests.entry(name);
-            if limits[name].is_null() && amount(request.value) > amount(default) {
-                let (title, default) = (workload.body().title(), default.text());
-                let message =
-                    format!("{title} requests more {name} than its default limit of {default}");
-                let hint = format!("set `limits.{name}`");
-                let finding = OVER_DEFAULT_LIMIT.finding(message).hint(hint);
-                report.add(&workload.resource, &request.pointer, finding);
+    for &quota in &install.surroundings.present {
+        let spec = &quota.body()["spec"];
+        // A quota with scopes counts only some pods.
+        let is_for_all = spec["scopes"].is_null() && spec["scopeSelector"].is_null();
+        if quota.body().is(kinds::RESOURCE_QUOTA) && is_for_all {
+            for (key, limit) in spec["hard"].entries() {
+                check_line(&QuotaLine { quota, key, limit }, install, report);
             }
         }
     }
@@ -83,9 +34,12 @@ code! {
         name: "over-quota",
         severity: Error,
         waivable: true,
-        finds: "The pods or PersistentVolumeClaims of the manifests together need more than their \
-                environment's ResourceQuota allows, with a mesh's sidecars. Only `lint --env` checks this.",
-        why: "The API server refuses whichever comes last, so the Application never gets healthy.",
+        finds: "Pods or PersistentVolumeClaims together need more than their environment's \
+                ResourceQuota allows. That counts a mesh's sidecars, each autoscaler at its maximum, \
+                and the largest Job, or the one more pod that a rolling update cannot do without. \
+                `verify` and `lint --env` check this.",
+        why: "The API server refuses whichever comes last, so a sync, a release or a scale-up \
+              never finishes.",
         example: "
             # manifests.yaml
             apiVersion: v1
@@ -99,97 +53,184 @@ code! {
     }
 }
 
-/// What one manifest takes of one line of the quota.
-struct Share<'a> {
-    resource: InstallResource<'a>,
-    amount: f64,
-}
-
-/// In floating point, parts that fit exactly can add up to a little more than the whole.
-const ROUNDING_ALLOWANCE: f64 = 1.0 + 1e-9;
-
 struct QuotaLine<'a> {
+    quota: &'a dyn Located,
     /// Such as `requests.cpu`.
     key: &'a str,
     limit: &'a Value,
-    /// Whether the shares include containers that are not in the manifests.
-    has_sidecars: bool,
 }
 
-fn check_quota_line(shares: &[Share], line: &QuotaLine, report: &mut LintReport) {
-    let QuotaLine { key, limit, .. } = *line;
-    let total = peak(shares);
+/// What one manifest takes of one line of the quota.
+struct Share<'a> {
+    resource: InstallResource<'a>,
+    /// For as long as it is there.
+    lasting: f64,
+    /// On top of that, while it runs as a Job or is rolled out.
+    passing: f64,
+    is_autoscaled: bool,
+}
+
+fn check_line(line: &QuotaLine, install: &Install, report: &mut LintReport) {
+    let QuotaLine { quota, key, limit } = *line;
+    let shares = shares(install, key);
+
+    // What passes can wait its turn, so there need be room for only one at a time.
+    let passing = shares.iter().max_by(|a, b| a.passing.total_cmp(&b.passing));
+    let lasting: f64 = shares.iter().map(|share| share.lasting).sum();
+    let total = lasting + passing.map_or(0.0, |share| share.passing);
     if amount(limit).is_none_or(|limit| total <= limit * ROUNDING_ALLOWANCE) {
         return;
     }
-    let Some(largest) = shares.iter().max_by(|a, b| a.amount.total_cmp(&b.amount)) else {
+    let size = |share: &Share| share.lasting + share.passing;
+    let Some(largest) = shares.iter().max_by(|a, b| size(a).total_cmp(&size(b))) else {
         return;
     };
 
-    let (total, limit) = (Quantity::like(total, limit), limit.text());
-    let with = if line.has_sidecars {
-        " with their sidecars"
+    let mut counted = Vec::new();
+    if install.surroundings.sidecar.is_some() && !key.ends_with("storage") {
+        counted.push("their sidecars".to_owned());
+    }
+    if shares.iter().any(|share| share.is_autoscaled) {
+        counted.push("autoscalers at their maximum".to_owned());
+    }
+    if let Some(rolled) = passing.filter(|share| share.passing > 0.0 && share.lasting > 0.0) {
+        counted.push(format!(
+            "a rolling update of {}",
+            rolled.resource.body.title()
+        ));
+    }
+    let with = if counted.is_empty() {
+        String::new()
     } else {
-        ""
+        format!(" with {}", counted.join(" and "))
     };
-    let message =
-        format!("together these manifests need {total} of {key}{with}, and the quota is {limit}");
-    let title = largest.resource.body.title();
-    let hint = format!("shrink {title}, the largest, or raise the quota");
-    report.add(
-        &largest.resource,
-        "/spec",
-        OVER_QUOTA.finding(message).hint(hint),
-    );
+
+    let (total, title) = (Quantity::like(total, limit), largest.resource.body.title());
+    let limit = Quantity::of(limit).map(|limit| limit.to_string());
+    let mut finding = OVER_QUOTA
+        .finding(format!(
+            "together these manifests need {total} of {key}{with}, and the quota is {}",
+            limit.unwrap_or_default()
+        ))
+        .hint(format!(
+            "shrink {title}, the largest, or raise the quota to `{}: {total}`",
+            name_in_spec(key)
+        ));
+    if install.surroundings.is_whole_namespace()
+        && let Some(span) = quota.span_of(&pointer::child("/spec/hard", key))
+    {
+        finding = finding.at(&span);
+    }
+    report.add(&largest.resource, "/spec", finding);
 }
 
-/// The most that is in use at once. Hooks run one after another, beside everything that stays.
-fn peak(shares: &[Share]) -> f64 {
-    let mut staying = 0.0;
-    let mut largest_hook = 0.0;
-    for share in shares {
-        if is_hook(share.resource.body) {
-            largest_hook = share.amount.max(largest_hook);
-        } else {
-            staying += share.amount;
-        }
-    }
-    staying + largest_hook
+/// `cpu` for `requests.cpu`, and `gpu` for `requests.nvidia.com/gpu`.
+fn name_in_spec(key: &str) -> &str {
+    key.rsplit(['.', '/']).next().unwrap_or(key)
 }
 
 /// What each manifest takes of the quota's line `key`, such as `requests.cpu`.
-fn shares<'a>(install: &Install<'a>, key: &str, defaults: &Value) -> Vec<Share<'a>> {
+fn shares<'a>(install: &Install<'a>, key: &str) -> Vec<Share<'a>> {
     // A line with no bound, such as `pods`, is not checked.
-    let Some((bound, name)) = key.split_once('.') else {
+    let Some((bound @ ("requests" | "limits"), name)) = key.split_once('.') else {
         return Vec::new();
     };
-
-    let mut shares = Vec::new();
+    let lasting_share = |resource: &InstallResource<'a>, lasting| Share {
+        resource: *resource,
+        lasting,
+        passing: 0.0,
+        is_autoscaled: false,
+    };
+    // A build counts only the pods and claims that are declared, and not an operator's.
+    let is_counted = |resource: &InstallResource| {
+        install.surroundings.extent != Extent::Built || !resource.body.is(kinds::CNPG_CLUSTER)
+    };
     if name == "storage" {
-        for &resource in &install.resources {
-            let amount = storage_size(resource.body);
-            shares.push(Share { resource, amount });
-        }
-        return shares;
+        let installed = install.installed();
+        return installed
+            .filter(|resource| is_counted(resource))
+            .map(|resource| lasting_share(resource, storage_size(resource.body)))
+            .collect();
     }
 
     let measure = Measure {
         bound,
         name,
-        defaults,
+        defaults: limit_range::container_defaults(install),
     };
-    for workload in &install.workloads {
-        if order::is_installed(workload.body()) {
-            let sidecar = install.sidecar_of(workload);
-            let pod = measure.of_pod(&workload.pod.value["spec"])
-                + sidecar.map_or(0.0, |sidecar| measure.of_container(&sidecar));
-            shares.push(Share {
-                resource: workload.resource,
-                amount: pod * replicas(workload.body()),
-            });
+    let mut shares: Vec<Share> = install
+        .running()
+        .map(|workload| share_of(workload, &measure, install))
+        .collect();
+    for resource in install.installed() {
+        if resource.body.is(kinds::CNPG_CLUSTER) && is_counted(resource) {
+            let pod = measure.of_pod(&operators::database_pod(resource.body, "primary")["spec"]);
+            shares.push(lasting_share(resource, pod * replicas(resource.body)));
         }
     }
     shares
+}
+
+fn share_of<'a>(workload: &Workload<'a>, measure: &Measure, install: &Install) -> Share<'a> {
+    let body = workload.body();
+    let sidecar = install.sidecar_of(workload);
+    let pod = measure.of_pod(&workload.pod.value["spec"])
+        + sidecar.map_or(0.0, |sidecar| measure.of_container(&sidecar));
+
+    // A build counts only the pods that are declared.
+    let looks_ahead = install.surroundings.extent != Extent::Built && !workload.is_idle();
+    let most = most_replicas(body, install).filter(|most| looks_ahead && *most > replicas(body));
+    let pods = most.unwrap_or_else(|| replicas(body));
+
+    let (lasting, passing) = if workload.is_idle() {
+        (0.0, 0.0)
+    } else if is_hook(body) || body.is(kinds::JOB) || body.is(kinds::CRON_JOB) {
+        (0.0, pod * pods)
+    } else if looks_ahead && needs_a_spare_pod(body, pods) {
+        (pod * pods, pod)
+    } else {
+        (pod * pods, 0.0)
+    };
+    Share {
+        resource: workload.resource,
+        lasting,
+        passing,
+        is_autoscaled: most.is_some(),
+    }
+}
+
+/// The `maxReplicas` of the workload's autoscaler, if it has one.
+fn most_replicas(workload: &Value, install: &Install) -> Option<f64> {
+    install.installed().find_map(|autoscaler| {
+        let spec = &autoscaler.body["spec"];
+        let target = &spec["scaleTargetRef"];
+        let is_its_own = autoscaler.body.is(kinds::HORIZONTAL_POD_AUTOSCALER)
+            && target["kind"] == workload.kind()
+            && target["name"] == workload.name();
+        if is_its_own {
+            spec["maxReplicas"].as_f64()
+        } else {
+            None
+        }
+    })
+}
+
+/// Whether it is a Deployment that stops no old pod until a new one runs. Any other update makes its
+/// own room.
+fn needs_a_spare_pod(workload: &Value, replicas: f64) -> bool {
+    let strategy = &workload["spec"]["strategy"];
+    let pods = |field: &str| match &strategy["rollingUpdate"][field] {
+        Value::Number(number) => number.as_f64().unwrap_or_default(),
+        Value::String(text) => {
+            let percent = text.trim_end_matches('%').parse::<f64>();
+            replicas * percent.unwrap_or_default() / 100.0
+        }
+        _ => replicas * DEFAULT_ROLLING_SHARE,
+    };
+    workload.is(kinds::DEPLOYMENT)
+        && strategy["type"] != "Recreate"
+        && pods("maxUnavailable") < 1.0
+        && pods("maxSurge") > 0.0
 }
 
 /// One line of the quota that counts what containers ask for.
@@ -237,20 +278,33 @@ impl Measure<'_> {
     }
 }
 
-/// The size of a PersistentVolumeClaim, or of all those that a StatefulSet makes. 0 for the rest.
+/// The size of a PersistentVolumeClaim, or of all those that a StatefulSet or a database makes. 0
+/// for the rest.
 fn storage_size(manifest: &Value) -> f64 {
     let size = |claim: &Value| amount(&claim["spec"]["resources"]["requests"]["storage"]);
+    let spec = &manifest["spec"];
     if manifest.is(kinds::PERSISTENT_VOLUME_CLAIM) {
         return size(manifest).unwrap_or(0.0);
     }
-    let templates = manifest["spec"]["volumeClaimTemplates"].items();
-    templates.iter().filter_map(size).sum::<f64>() * replicas(manifest)
+    let each: f64 = if manifest.is(kinds::CNPG_CLUSTER) {
+        let volumes = [&spec["storage"], &spec["walStorage"]].into_iter();
+        volumes.filter_map(|volume| amount(&volume["size"])).sum()
+    } else {
+        spec["volumeClaimTemplates"]
+            .items()
+            .iter()
+            .filter_map(size)
+            .sum()
+    };
+    each * replicas(manifest)
 }
 
 /// How many of its pods a workload runs at once.
 fn replicas(workload: &Value) -> f64 {
     let field = if workload.is(kinds::JOB) {
         "parallelism"
+    } else if workload.is(kinds::CNPG_CLUSTER) {
+        "instances"
     } else {
         "replicas"
     };

@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::install::InstallResource;
+use super::tenant_rules::credential_keys;
 use crate::kube::{Manifest, WHOLE_OBJECT};
 use crate::text::{Finding, Span, pointer, yaml};
+use crate::zone::model::App;
 
 /// A manifest that knows where each of its fields came from.
 pub trait Located {
@@ -14,11 +16,31 @@ pub trait Located {
     /// zonegen made up by itself has none.
     fn span_of(&self, pointer: &str) -> Option<Span>;
 
-    /// Makes `finding` one about the field at `pointer`, and points it at that field's place.
+    /// The app whose Application applies it, where several apps are judged together.
+    fn app(&self) -> Option<&App> {
+        None
+    }
+
+    /// The template or the file of a source that it came from.
+    fn template(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether a build has judged it already, as one of the zone's own.
+    fn is_built(&self) -> bool {
+        false
+    }
+
+    /// If it is a ConfigMap, the keys of its `data` that hold a credential.
+    fn credential_keys(&self) -> Vec<String> {
+        credential_keys(self.body())
+    }
+
+    /// Makes `finding` one about the field at `pointer`, and points it at that field's place first.
     fn locate(&self, pointer: &str, finding: Finding) -> Finding {
         let finding = finding.about(self.body().title(), pointer);
         match self.span_of(pointer) {
-            Some(span) => finding.at(&span),
+            Some(span) => finding.first_at(&span),
             None => finding,
         }
     }
@@ -65,12 +87,17 @@ impl LintReport {
         let mut finding = resource.located.locate(pointer, finding);
         // The first place of a finding is shown as the fault. So if the field has no place, `other`
         // gets none either, or it would take the blame.
-        if finding.span().is_some()
-            && let Some(span) = other.located.span_of(WHOLE_OBJECT)
+        if let Some(span) = other.located.span_of(WHOLE_OBJECT)
+            && finding.span().is_some_and(|own| *own != span)
         {
             finding = finding.also_object(&span, other.body.title());
         }
         self.findings.push((resource.position, finding));
+    }
+
+    /// Adds a finding that is about the spec, and has its place there already.
+    pub fn add_to_spec(&mut self, finding: Finding) {
+        self.findings.push((usize::MAX, finding));
     }
 
     /// The findings, sorted by manifest. Those of one manifest stay in the order they were added.

@@ -1,5 +1,7 @@
 //! Cloud Pi Native's own rules for tenants, beyond what Kubernetes asks.
 
+use serde_json::Value;
+
 use super::install::{InstallResource, Workload};
 use super::report::LintReport;
 use crate::kube::{Image, Manifest, kinds};
@@ -105,20 +107,12 @@ code! {
 }
 
 fn refuse_configmap_credential(resource: &InstallResource, report: &mut LintReport) {
-    // Under a wrong `apiVersion`, the credential would be in git all the same.
-    if !resource.body.is_in_any_group(kinds::CONFIG_MAP) {
-        return;
-    }
-    let mut keys: Vec<String> = find_credentials(&resource.body["data"])
-        .iter()
-        .filter_map(|credential| pointer::keys(&credential.pointer).into_iter().next())
-        .collect();
-    keys.dedup();
-
-    for key in keys {
+    for key in resource.located.credential_keys() {
         let field = pointer::child("/data", &key);
         // No finding may quote the value: neither this one, nor another on the same line.
-        if let Some(span) = resource.located.span_of(&field) {
+        if resource.located.template().is_none()
+            && let Some(span) = resource.located.span_of(&field)
+        {
             span.conceal();
         }
         let title = resource.body.title();
@@ -127,4 +121,18 @@ fn refuse_configmap_credential(resource: &InstallResource, report: &mut LintRepo
             .hint("move it to a Secret");
         report.add(resource, &field, finding);
     }
+}
+
+/// If the manifest is a ConfigMap, the keys of its `data` that hold a credential.
+pub fn credential_keys(manifest: &Value) -> Vec<String> {
+    // Under a wrong `apiVersion`, the credential would be in git all the same.
+    if !manifest.is_in_any_group(kinds::CONFIG_MAP) {
+        return Vec::new();
+    }
+    let mut keys: Vec<String> = find_credentials(&manifest["data"])
+        .iter()
+        .filter_map(|credential| pointer::keys(&credential.pointer).into_iter().next())
+        .collect();
+    keys.dedup();
+    keys
 }

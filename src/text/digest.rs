@@ -2,6 +2,11 @@
 
 use sha2::{Digest, Sha256};
 
+/// The whole SHA-256, in hexadecimal.
+pub fn whole(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
 /// The first 64 bits of the text's SHA-256.
 pub fn number(text: &str) -> u64 {
     let digest: [u8; 32] = Sha256::digest(text).into();

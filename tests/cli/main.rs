@@ -46,6 +46,7 @@ mod schema;
 mod slips;
 mod target;
 mod tenants;
+mod verify;
 mod waivers;
 mod wrong_values;
 mod yaml;

@@ -99,6 +99,7 @@ fn lint_counts_a_sidecar_in_each_pod_that_does_not_opt_out() {
         metadata: {name: api}
         spec:
           replicas: 3
+          strategy: {type: Recreate}
           template:
             metadata: {METADATA}
             spec: {containers: [{name: api, image: 'api:1'}]}

@@ -319,3 +319,29 @@ fn on_cilium_the_api_servers_address_is_the_api_server() {
     sandbox.denies("shop/dev:app=other 192.0.2.10 6443");
     sandbox.allows("shop/dev:app=other 192.0.2.11 6443");
 }
+
+#[test]
+fn a_ports_name_is_looked_up_in_a_workload_of_the_zones_own() {
+    let sandbox = zone_with_overlay(At::Zone, "resources: [api.yaml]");
+    sandbox.edit("ports: [8000]", "ports: [http]");
+    let deployment = indoc! {"
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: api}
+        spec:
+          selector: {matchLabels: {app: api}}
+          template:
+            metadata: {labels: {app: api}}
+            spec:
+              securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+              containers:
+                - name: api
+                  image: api:1.0
+                  ports: [{name: http, containerPort: 8000}]
+                  securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+    "};
+    sandbox.write("overlays/tweak/api.yaml", deployment);
+    sandbox
+        .run_line("reach ingress-controller shop/prod/api 8000")
+        .ok();
+}

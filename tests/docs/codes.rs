@@ -15,6 +15,8 @@ use serde_json::Value;
 
 use crate::support::{self, Sandbox, ZONE_FILE, documents};
 
+const NEED_HELM: [&str; 2] = ["unknown-chart-value", "unstable-output"];
+
 enum Step {
     Write { path: String, text: String },
     Run(String),
@@ -22,6 +24,16 @@ enum Step {
 
 #[test]
 fn every_example_causes_its_code() {
+    try_examples(|code| !NEED_HELM.contains(&code));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn so_does_every_example_that_renders_a_chart() {
+    try_examples(|code| NEED_HELM.contains(&code));
+}
+
+fn try_examples(is_wanted: impl Fn(&str) -> bool) {
     let page = Sandbox::empty().run(&["codes"]).ok().stdout;
     let mut failures = Vec::new();
 
@@ -29,6 +41,9 @@ fn every_example_causes_its_code() {
     assert!(!entries.is_empty());
     for entry in entries {
         let code = entry.lines().next().unwrap();
+        if !is_wanted(code) {
+            continue;
+        }
         let example = entry.split("```text\n").nth(1).unwrap();
         let example = example.split("```").next().unwrap();
 

@@ -8,9 +8,10 @@ use indoc::{formatdoc, indoc};
 use crate::charts::TENANT_CHART;
 use crate::http;
 use crate::lab::Lab;
+use crate::manifests::rendered_by_zonegen;
 use crate::operator::open_as_the_operator;
 use crate::servers::{CA_FILE, SSH_KEY_FILE};
-use crate::support::ZONE_FILE;
+use crate::support::{ZONE_FILE, run};
 
 const USER: &str = "argo";
 const PASSWORD: &str = "only-the-sealed-files-know";
@@ -103,6 +104,7 @@ fn private_forges_chart_repositories_and_registries_all_sync() {
 
         every_app_syncs(lab);
         a_dependency_in_the_registry_needs_the_ca_trusted_outright(lab);
+        render_gives_the_same_with_the_users_own_logins(lab, &servers);
     });
 }
 
@@ -185,6 +187,47 @@ fn a_dependency_in_the_registry_needs_the_ca_trusted_outright(lab: &Lab) {
     lab.settles();
     let settings = lab.get("-n shop-prod configmap/git-settings");
     assert_eq!(settings["data"]["greeting"], "hello");
+}
+
+fn render_gives_the_same_with_the_users_own_logins(lab: &Lab, servers: &Servers) {
+    let as_user = |program: &str, arguments: &str| {
+        let mut command = lab.client(program, arguments);
+        command
+            .env("SSL_CERT_FILE", CA_FILE)
+            .env("GIT_SSL_CAINFO", lab.path(CA_FILE));
+        run(&mut command, b"")
+    };
+    let render = |part: &str| {
+        as_user(
+            env!("CARGO_BIN_EXE_zonegen"),
+            &format!("render shop/{part}"),
+        )
+    };
+    let apps = ["dev/git", "dev/helm", "dev/oci", "dev/plain", "prod/git"];
+    for part in apps {
+        render(part).fails(&["[source-unavailable]"]);
+    }
+
+    let login = format!("--username {USER} --password {PASSWORD}");
+    as_user(
+        "helm",
+        &format!("repo add nexus {}/mirror {login}", servers.nexus),
+    )
+    .ok();
+    as_user(
+        "helm",
+        &format!("registry login {} {login}", servers.registry),
+    )
+    .ok();
+    let helper = format!("!printf 'username={USER}\\npassword={PASSWORD}\\n' #");
+    lab.git(&["config", "--global", "credential.helper", &helper]);
+
+    let api = lab.start_argo_api();
+    for part in apps {
+        let theirs = lab.rendered_by_argo(api, &format!("shop-main-{}", part.replace('/', "-")));
+        assert_eq!(rendered_by_zonegen(render(part)).unwrap(), theirs.unwrap());
+    }
+    as_user("grep", &format!("-r {PASSWORD} ../home/.cache/zonegen")).exits(1);
 }
 
 /// Argo CD remembers a failure to render for a while.

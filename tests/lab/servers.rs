@@ -1,4 +1,5 @@
-//! Real servers on the lab's loopback, which end with the lab: sshd, a TLS proxy and a registry.
+//! Real servers on the lab's loopback, which end with the lab: sshd, a TLS proxy, a registry and
+//! Argo CD's API.
 
 use std::fs::{self, File};
 use std::net::TcpStream;
@@ -91,6 +92,20 @@ impl Lab {
             2222,
         );
         "ssh://git@localhost:2222"
+    }
+
+    /// Starts Argo CD's API server, with no login, and returns its URL.
+    pub fn start_argo_api(&self) -> &'static str {
+        let folder = self.folder.display();
+        let arguments = format!(
+            "ARGOCD_BINARY_NAME=argocd-server ARGOCD_FAKE_IN_CLUSTER=true ARGOCD_GPG_ENABLED=false \
+             ARGOCD_TLS_DATA_PATH={folder}/tls ARGOCD_SSH_DATA_PATH={folder}/ssh \
+             argocd --namespace argo-cpin --insecure --disable-auth --address 127.0.0.1 --port 8180 \
+             --metrics-address 127.0.0.1 --metrics-port 8183 --redis 127.0.0.1:6379 \
+             --repo-server 127.0.0.1:8081 --repo-server-plaintext"
+        );
+        self.start("env", &arguments, 8180);
+        "http://127.0.0.1:8180"
     }
 
     #[expect(clippy::zombie_processes, reason = "every process ends with the lab")]

@@ -4,7 +4,7 @@
 //!
 //! They need these programs on PATH:
 //!
-//! - `sops` 3.13, `age-keygen` 1.3 or later, `kustomize` 5 and `kubectl`, which the lab brings
+//! - `sops` 3.13, `age-keygen` 1.3 or later, `helm` 3, `kustomize` 5 and `kubectl`, which the lab brings
 //!   with its API server (1.34, by KUBECONFIG);
 //! - `git`, `sed` and `chromium`;
 //! - `nca`, from `pip install network-config-analyzer==2.1.0`.
@@ -25,6 +25,7 @@ mod zone;
 
 // The tests.
 mod emitter;
+mod helm;
 mod kustomize;
 mod pod_security;
 mod reach;

@@ -3,7 +3,7 @@
 use crate::compile::layout::Folder;
 use crate::compile::unit::Unit;
 use crate::kube::kinds;
-use crate::rules::{self, Surroundings};
+use crate::rules::{self, Extent, Holder, Surroundings};
 use crate::text::{Findings, Severity};
 use crate::zone::model::{Environment, Zone};
 
@@ -17,8 +17,7 @@ pub fn check_environment(
     let surroundings = Surroundings {
         // `app_projects` judges each folder by the AppProject of its own Application.
         project: None,
-        // The policies are for the apps' pods, and a build does not see their charts.
-        has_every_pod: false,
+        extent: Extent::Built,
         ..surroundings(zone, environment, unit)
     };
 
@@ -42,23 +41,22 @@ pub fn check_environment(
     }
 }
 
-/// What the rules need to know of an environment to judge manifests that go into it.
+/// What the rules need to know of an environment to judge a chart that goes into it.
 pub fn surroundings<'a>(
     zone: &'a Zone,
-    environment: &Environment,
+    environment: &'a Environment,
     unit: &'a Unit,
 ) -> Surroundings<'a> {
-    let present = unit.below(Folder::Namespace).map(|object| &object.body);
+    let cluster = zone.cluster_of(environment);
+    let present = unit.below(Folder::Namespace).map(|object| object as _);
     let project = unit.find(kinds::APP_PROJECT, &environment.id);
     Surroundings {
+        holder: Holder::Environment(environment),
         present: present.collect(),
-        level: environment.pod_security,
-        kubernetes_minor: zone.cluster_of(environment).kubernetes.minor,
+        cluster: Some(cluster),
         project: project.map(|project| &project.body),
-        has_every_pod: true,
         sidecar: zone.sidecar_of(environment),
-        guards: zone
-            .cluster_of(environment)
-            .guards_in(&environment.namespace),
+        guards: cluster.guards_in(&environment.namespace),
+        ..Surroundings::default()
     }
 }

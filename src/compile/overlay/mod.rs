@@ -4,12 +4,12 @@
 //! A unit goes through its overlays in two steps, between which its hook copies are made. The
 //! copies then match the policies as overlays left them, and can still be patched themselves.
 
+mod crds;
 mod file;
 mod labels;
 mod patch;
 mod placement;
 mod resources;
-mod scopes;
 mod transform;
 mod usage;
 
@@ -17,15 +17,15 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
+pub use crds::own_crds;
 pub use file::{Overlay, OverlayFile};
-pub use scopes::own_crds;
 pub use usage::OverlayUsage;
 
 use self::placement::{Placement, TenantNamespaces};
-use self::scopes::KindScopes;
 use self::transform::{PatchHistory, Transform};
 use crate::compile::object::{Object, Role};
 use crate::compile::unit::{Scope, Unit};
+use crate::kube::kinds::KindScopes;
 use crate::text::{Findings, Text, code};
 use crate::zone::model::Zone;
 

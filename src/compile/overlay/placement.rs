@@ -11,11 +11,11 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::resources::ResourceFile;
-use super::scopes::KindScopes;
 use super::{AttachedOverlay, OverlayUsage, template_context};
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::{Scope, Unit};
+use crate::kube::kinds::KindScopes;
 use crate::kube::{Lenient, Manifest, kinds, slot};
 use crate::text::{Findings, Result, Span, Spanned};
 use crate::zone::model::{Cluster, Environment, Zone};

@@ -3,10 +3,12 @@
 //! A kind is known by its API group and its name together. One that is not in the table is
 //! unknown, and so may hold data.
 
+mod scopes;
 mod table;
 
 use serde_json::Value;
 
+pub use scopes::KindScopes;
 pub use table::*;
 
 use super::{Lenient, Manifest, WHOLE_OBJECT};

@@ -139,6 +139,9 @@ kinds! {
     ISSUER = namespaced("cert-manager.io", "Issuer").replaceable();
     CLUSTER_ISSUER = cluster("cert-manager.io", "ClusterIssuer").replaceable();
 
+    // CloudNativePG
+    CNPG_CLUSTER = namespaced("postgresql.cnpg.io", "Cluster");
+
     // Prometheus Operator
     POD_MONITOR = namespaced("monitoring.coreos.com", "PodMonitor").replaceable().inert();
     PROMETHEUS_RULE = namespaced("monitoring.coreos.com", "PrometheusRule").replaceable().inert();

@@ -6,12 +6,16 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::node::{Child, Schema};
+use crate::kube::kinds::KindScopes;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::pointer;
 
-/// By API group and kind, the schema of each version that is served.
 #[derive(Default)]
-pub struct Crds(BTreeMap<(String, String), Versions>);
+pub struct Crds {
+    /// By API group and kind, the schema of each version that is served.
+    kinds: BTreeMap<(String, String), Versions>,
+    pub(super) scopes: KindScopes,
+}
 
 pub(super) type Versions = BTreeMap<String, Schema>;
 
@@ -60,16 +64,31 @@ impl Crds {
                 versions.insert(version["name"].text().to_owned(), read(declared, at)?);
             }
         }
-        self.0.insert((group.to_owned(), kind.to_owned()), versions);
+        self.kinds
+            .insert((group.to_owned(), kind.to_owned()), versions);
+        self.scopes.learn(crd);
         Ok(())
     }
 
     pub fn append(&mut self, mut later: Self) {
-        self.0.append(&mut later.0);
+        self.kinds.append(&mut later.kinds);
+        self.scopes.append(later.scopes);
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.kinds.is_empty()
+    }
+
+    /// Each kind that is served, after its API version.
+    pub(super) fn served(&self) -> impl Iterator<Item = (String, &str)> {
+        self.kinds.iter().flat_map(|((group, kind), versions)| {
+            let versions = versions.keys();
+            versions.map(move |version| (format!("{group}/{version}"), kind.as_str()))
+        })
     }
 
     pub(super) fn versions(&self, group: &str, kind: &str) -> Option<&Versions> {
-        self.0.get(&(group.to_owned(), kind.to_owned()))
+        self.kinds.get(&(group.to_owned(), kind.to_owned()))
     }
 }
 

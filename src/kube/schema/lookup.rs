@@ -1,5 +1,6 @@
 //! Which schema an object has on one cluster.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -7,7 +8,7 @@ use serde_json::Value;
 use super::crd::Crds;
 use super::node::Schema;
 use super::table::{self, KUBERNETES, Set};
-use crate::kube::{Lenient, Manifest, Version};
+use crate::kube::{Lenient, Manifest, Version, kinds};
 
 /// Every schema that is known for one cluster, the most trusted first.
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub struct Schemas {
     applied: Vec<Arc<Crds>>,
     /// The add-ons whose very version is in the table.
     installed: Vec<&'static Set>,
+    /// The add-ons of which only other versions are, each by the newest of those.
+    installed_otherwise: Vec<&'static Set>,
     /// The CRDs that were saved from a cluster, and may be older than an add-on.
     saved: Arc<Crds>,
 }
@@ -61,15 +64,18 @@ impl Schemas {
             is_minor_exact: own.is_some() || is_unknown,
             applied: Vec::new(),
             installed: Vec::new(),
+            installed_otherwise: Vec::new(),
             saved: Arc::default(),
         }
     }
 
     /// Says that the cluster has this version of a catalogue's chart.
     pub fn install(&mut self, addon: &str, version: &str) {
-        let mut sets = table::sets().iter();
-        self.installed
-            .extend(sets.find(|set| set.name == addon && set.version == version));
+        let sets = || table::sets().iter().filter(|set| set.name == addon);
+        match sets().find(|set| set.version == version) {
+            Some(set) => self.installed.push(set),
+            None => self.installed_otherwise.extend(sets().next()),
+        }
     }
 
     /// Adds CRDs that take the place of all others of their kinds.
@@ -116,6 +122,65 @@ impl Schemas {
             .unwrap_or_else(|| self.without_schema(object, &key))
     }
 
+    /// What the cluster serves as Argo CD tells it to Helm: each `group/version`, and each
+    /// `group/version/Kind`.
+    pub fn api_versions(&self) -> BTreeSet<String> {
+        let mut listed = BTreeSet::new();
+        let mut list = |version: &str, kind: &str| {
+            listed.insert(version.to_owned());
+            listed.insert(format!("{version}/{kind}"));
+        };
+        for set in self.minors.iter().take(1).copied().chain(self.addons()) {
+            for (version, kind) in set.kinds() {
+                list(version, kind);
+            }
+        }
+        for (version, kind) in self.crds().flat_map(Crds::served) {
+            list(&version, kind);
+        }
+        listed
+    }
+
+    /// Whether Kubernetes, an add-on or a CRD at hand is known to bring the object's kind.
+    pub fn has_kind(&self, object: &Value) -> bool {
+        let (group, kind) = (object.group(), object.kind());
+        let is_of_kubernetes = !group.contains('.')
+            || self.minors.iter().any(|minor| {
+                let mut served = minor.kinds();
+                served.any(|(version, _)| group_of(version) == group)
+            });
+        is_of_kubernetes
+            || self.crds().any(|crds| crds.versions(group, kind).is_some())
+            || self.addons().any(|set| may_bring(set, object))
+    }
+
+    /// Whether the zone has saved a cluster's CRDs, and so says which it has.
+    pub fn has_saved_crds(&self) -> bool {
+        !self.saved.is_empty()
+    }
+
+    /// The add-on that brings the object's kind, installed or not.
+    pub fn addon_for(object: &Value) -> Option<&'static str> {
+        let mut addons = table::sets().iter().filter(|set| set.name != KUBERNETES);
+        Some(addons.find(|set| may_bring(set, object))?.name)
+    }
+
+    pub fn is_cluster_scoped(&self, object: &Value) -> bool {
+        let by_crd = self.crds().find_map(|crds| crds.scopes.by_crd(object));
+        by_crd.unwrap_or_else(|| kinds::is_cluster_scoped(object))
+    }
+
+    fn addons(&self) -> impl Iterator<Item = &'static Set> {
+        self.installed
+            .iter()
+            .chain(&self.installed_otherwise)
+            .copied()
+    }
+
+    fn crds(&self) -> impl Iterator<Item = &Crds> {
+        self.applied.iter().chain([&self.saved]).map(Arc::as_ref)
+    }
+
     /// The schema of every object's `metadata`.
     pub(super) fn of_metadata(&self) -> Option<&Schema> {
         let any_kind = self.minors.first()?.schema("v1 ConfigMap")?;
@@ -152,6 +217,15 @@ impl Schemas {
 
 fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+/// The table leaves out the kinds that only an add-on's own controller writes, so its group counts.
+/// Argo CD's is the exception: Rollouts and Workflows share it.
+fn may_bring(set: &Set, object: &Value) -> bool {
+    let is_shared = object.group() == kinds::APPLICATION.group;
+    set.kinds().any(|(version, kind)| {
+        group_of(version) == object.group() && (kind == object.kind() || !is_shared)
+    })
 }
 
 fn in_crds<'a>(crds: &'a Crds, object: &Value) -> Option<Found<'a>> {

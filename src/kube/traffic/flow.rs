@@ -6,7 +6,7 @@ use super::{Direction, Peer, describe_pods, governs, pod_selector};
 use crate::kube::{Lenient, Manifest, Port, kinds};
 
 /// One allowed flow: these pods, with that peer, on those ports.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Flow<'a> {
     /// The policy's selector.
     pub pods: &'a Value,

@@ -5,7 +5,9 @@
 //! whose address is unknown until it runs.
 //!
 //! [`flows`] takes a policy apart into single flows, and [`judge`] tries a connection on them.
+//! A [`Side`] adds what cannot be told from the policies.
 
+mod doubts;
 mod flow;
 mod peer;
 #[cfg(test)]
@@ -15,6 +17,7 @@ use std::net::IpAddr;
 
 use serde_json::Value;
 
+pub use doubts::{Side, is_any_policy, is_cluster_policy, is_partly_unread};
 pub use flow::{Flow, flows};
 pub use peer::{Peer, describe_pods};
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Direction, Endpoint, Pod};
 use crate::kube::{Lenient, NAMESPACE_NAME, selector};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Peer<'a> {
     Anyone,
     /// Two selectors. With none for `namespaces`, it means the policy's own namespace.

@@ -137,7 +137,8 @@ fn list_branches(git: Git, url: &str) -> Result<Branches> {
     Ok(branches)
 }
 
-fn ask_remote(git: Git, url: &str, arguments: &[&str]) -> Result<String> {
+/// What git prints when it is asked something of the repository at `url`.
+pub fn ask_remote(git: Git, url: &str, arguments: &[&str]) -> Result<String> {
     match git
         .awaited(format!("git to fetch from {url}"))
         .run(arguments)?

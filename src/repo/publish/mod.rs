@@ -33,7 +33,7 @@ use crate::repo::inputs;
 use crate::repo::progress::Progress;
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::review::plan::ZoneDiff;
+use crate::review::plan::{Plan, ZoneDiff};
 use crate::text::{Finding, Findings, Result};
 use crate::zone::catalog::Lock;
 use crate::zone::sealed::Gathered;
@@ -59,6 +59,10 @@ pub struct Options<'a> {
     /// The version that every cluster is taken to run, in place of its own.
     pub kubernetes: Option<&'a Version>,
 }
+
+/// The last word on a push, once the guards have passed it. It is asked again if the push must start
+/// over.
+pub type Gate<'a> = &'a dyn Fn(&Build, &Plan) -> Result<()>;
 
 /// What publishing a build would do.
 pub struct Forecast {
@@ -113,7 +117,12 @@ impl<'a> Build<'a> {
 
     /// Runs the guards, then commits or pushes. A push that loses a race starts again from the
     /// guards, on top of the winner's commit.
-    fn publish(&self, destination: Destination, permissions: &Permissions) -> Result<Outcome> {
+    fn publish(
+        &self,
+        destination: Destination,
+        permissions: &Permissions,
+        gate: Gate,
+    ) -> Result<Outcome> {
         let target = TargetRepository::open(self, destination)?;
         let mut races_lost = 0;
         loop {
@@ -123,6 +132,7 @@ impl<'a> Build<'a> {
             let Destination::Remote { review } = destination else {
                 return target.commit_locally(guarded);
             };
+            gate(self, &guarded.plan)?;
             match target.push(guarded, review, permissions)? {
                 Attempt::Landed(outcome) => return Ok(outcome),
                 Attempt::Raced(refusal) => {
@@ -159,16 +169,24 @@ impl<'a> Build<'a> {
         builds: &[Self],
         destination: Destination,
         permissions: &Permissions,
+        gate: Gate,
         report: impl Fn(&Self, &Outcome) -> Result<()>,
     ) -> Result<()> {
         // A single build needs no rehearsal, since publishing runs the same guards.
         if let [only] = builds {
-            return report(only, &only.publish(destination, permissions)?);
+            return report(only, &only.publish(destination, permissions, gate)?);
         }
 
         let mut refusals = Findings::default();
         for build in builds {
-            if let Err(fault) = build.rehearse(destination, permissions) {
+            let passed = build.with_base(destination, |base| {
+                let guarded = base.guard(permissions)?;
+                match destination {
+                    Destination::Remote { .. } => gate(build, &guarded.plan),
+                    _ => Ok(()),
+                }
+            });
+            if let Err(fault) = passed.flatten() {
                 let note = format!("zone {} stops the build", build.name());
                 refusals.push_error(fault.noting(&note));
             }
@@ -177,7 +195,7 @@ impl<'a> Build<'a> {
 
         for (done, build) in builds.iter().enumerate() {
             let outcome = build
-                .publish(destination, permissions)
+                .publish(destination, permissions, gate)
                 .map_err(|fault| fault.noting(&how_far(builds, done)))?;
             report(build, &outcome)?;
         }

@@ -44,8 +44,9 @@ pub fn hold_if_ending() {
     }
 }
 
-/// Asks every descendant to end, and kills those that do not.
-pub fn stop() {
+/// Asks a child and its descendants to end, and kills those that do not. With no `child`, it does so
+/// for every one.
+pub fn stop(child: Option<u32>) {
     let started = Instant::now();
     let mut asked = HashSet::new();
     loop {
@@ -53,7 +54,7 @@ pub fn stop() {
         let ids_only = ProcessRefreshKind::nothing().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, ids_only);
 
-        let running = running_descendants(&system, &asked);
+        let running = running_descendants(&system, child, &asked);
         let is_overdue = started.elapsed() > GRACE_PERIOD;
         for process in &running {
             if is_overdue {
@@ -70,7 +71,11 @@ pub fn stop() {
 }
 
 /// `known` are those found earlier, whose parents may have ended since.
-fn running_descendants<'a>(system: &'a System, known: &HashSet<Pid>) -> Vec<&'a Process> {
+fn running_descendants<'a>(
+    system: &'a System,
+    only: Option<u32>,
+    known: &HashSet<Pid>,
+) -> Vec<&'a Process> {
     let zonegen = Pid::from_u32(process::id());
     let mut found = HashSet::new();
     let mut running = Vec::new();
@@ -79,6 +84,7 @@ fn running_descendants<'a>(system: &'a System, known: &HashSet<Pid>) -> Vec<&'a 
     // the cleaner of `secret edit`.
     let mut unvisited: Vec<&Process> = children(system, zonegen)
         .filter(|child| is_in_our_group(child.pid()))
+        .filter(|child| only.is_none_or(|only| child.pid().as_u32() == only))
         .chain(known.iter().filter_map(|pid| system.process(*pid)))
         .collect();
     while let Some(process) = unvisited.pop() {
@@ -111,7 +117,7 @@ fn stop_on_signals(is_ending: &Arc<AtomicBool>) -> io::Result<()> {
     let mut signals = Signals::new(&fatal)?;
     thread::spawn(move || {
         for signal in &mut signals {
-            stop();
+            stop(None);
             let _ = low_level::emulate_default_handler(signal);
         }
     });

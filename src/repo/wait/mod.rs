@@ -16,7 +16,7 @@ use std::{env, thread};
 use humantime::format_duration;
 use rustix::termios::{self, LocalModes};
 
-pub use program::{Finished, Program};
+pub use program::{Bounds, Finished, Program};
 
 use crate::text::{Context, Finding, Result, error, redact};
 
@@ -73,13 +73,26 @@ impl<'a> Wait<'a> {
 /// Keeps other zonegen processes off a folder, which messages call `name`, until the result is
 /// dropped. The system releases the lock when the process ends, however it ends.
 pub fn lock(folder: &Path, name: &str) -> Result<File> {
+    lock_by(File::try_lock, folder, name)
+}
+
+/// Like [`lock`], but keeps off only those that want the folder for themselves.
+pub fn lock_shared(folder: &Path, name: &str) -> Result<File> {
+    lock_by(File::try_lock_shared, folder, name)
+}
+
+fn lock_by(
+    try_lock: fn(&File) -> Result<(), TryLockError>,
+    folder: &Path,
+    name: &str,
+) -> Result<File> {
     let cannot_lock = || format!("cannot lock {name}");
     let file = File::open(folder).context(cannot_lock)?;
 
     let awaited = format!("another zonegen to finish with {name}");
     let mut wait = Wait::start(&awaited, DEFAULT_LIMIT)?;
     loop {
-        match file.try_lock() {
+        match try_lock(&file) {
             Ok(()) => return Ok(file),
             Err(TryLockError::WouldBlock) => wait.go_on()?,
             Err(TryLockError::Error(cause)) => return Err(cause).context(cannot_lock),

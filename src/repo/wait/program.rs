@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
 use secrecy::zeroize::Zeroizing;
 
 use super::{DEFAULT_LIMIT, TICK, Wait, descendants};
@@ -27,6 +28,16 @@ pub struct Program {
     awaited: String,
     default_limit: Duration,
     input: Bytes,
+    bounds: Option<Bounds>,
+}
+
+/// What a program may use on other people's input.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// Of all that it prints.
+    pub output: ByteSize,
+    /// Only Linux holds it to this.
+    pub memory: ByteSize,
 }
 
 pub struct Finished {
@@ -54,6 +65,7 @@ impl Program {
             awaited,
             default_limit: DEFAULT_LIMIT,
             input: Bytes::default(),
+            bounds: None,
         }
     }
 
@@ -65,6 +77,11 @@ impl Program {
     /// For a program that is known to be slow. The user's own limit still overrides it.
     pub fn default_limit(mut self, limit: Duration) -> Self {
         self.default_limit = limit;
+        self
+    }
+
+    pub fn within(mut self, bounds: Bounds) -> Self {
+        self.bounds = Some(bounds);
         self
     }
 
@@ -83,12 +100,31 @@ impl Program {
             error(format!("cannot run {name}: {cause}")).hint("install it, and put it on PATH")
         })?;
 
-        let finished = collect(&watch(child, self.input), wait);
+        #[cfg(target_os = "linux")]
+        if let Some(bounds) = self.bounds {
+            limit_memory(&child, bounds.memory);
+        }
+
+        let id = child.id();
+        let most_output = self.bounds.map(|bounds| bounds.output);
+        let finished = collect(&watch(child, self.input), wait, most_output);
         if finished.is_err() {
-            descendants::stop();
+            descendants::stop(Some(id));
         }
         finished
     }
+}
+
+#[cfg(target_os = "linux")]
+fn limit_memory(child: &Child, memory: ByteSize) {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
+    let limit = Rlimit {
+        current: Some(memory.as_u64()),
+        maximum: Some(memory.as_u64()),
+    };
+    // This fails where the limit is lower already, or the child has ended.
+    let _ = prlimit(Some(Pid::from_child(child)), Resource::Data, limit);
 }
 
 /// Gives each stream a thread, so that a full pipe stalls neither program. The threads are never
@@ -127,7 +163,11 @@ fn forward(mut pipe: impl Read + Send + 'static, event: fn(Bytes) -> Event, send
     });
 }
 
-fn collect(events: &Receiver<Event>, mut wait: Wait) -> Result<Finished> {
+fn collect(
+    events: &Receiver<Event>,
+    mut wait: Wait,
+    most_output: Option<ByteSize>,
+) -> Result<Finished> {
     // Keys fit in the first allocation, so growing leaves no copy of one behind.
     let mut stdout = Zeroizing::new(Vec::with_capacity(CHUNK_BYTES));
     let mut stderr = Bytes::default();
@@ -151,6 +191,15 @@ fn collect(events: &Receiver<Event>, mut wait: Wait) -> Result<Finished> {
             Err(RecvTimeoutError::Timeout) => {}
         }
         wait.go_on()?;
+        if let Some(most) = most_output
+            && (stdout.len() + stderr.len()) as u64 > most.as_u64()
+        {
+            let awaited = wait.awaited;
+            return Err(error(format!(
+                "stopped waiting for {awaited}: it printed over {most}"
+            ))
+            .into());
+        }
     }
 
     descendants::hold_if_ending();

@@ -6,9 +6,11 @@ use ipnet::IpNet;
 
 use super::Moment;
 use crate::compile::Compiler;
+use crate::compile::layout::Folder;
 use crate::compile::unit::Unit;
+use crate::kube::pods::Pods;
 use crate::kube::traffic::{Endpoint, Pod};
-use crate::kube::{Labels, Lenient, NAMESPACE_NAME, kinds};
+use crate::kube::{Labels, Lenient, NAMESPACE_NAME, Port, kinds, selector};
 use crate::text::{Result, error};
 use crate::zone::model::{Cluster, Environment, Peer, Zone};
 use crate::zone::spec::NamedPeer;
@@ -72,7 +74,7 @@ impl<'a> Argument<'a> {
         let mut labels = self.parse_labels(pairs)?;
 
         let Some(environment) = self.environment else {
-            let foreign_pod = endpoint(&Peer::in_namespace(name, labels));
+            let foreign_pod = Peer::in_namespace(name, labels).endpoint();
             return Ok(End::Foreign(foreign_pod));
         };
         let unit = compiler.environment(environment)?;
@@ -102,6 +104,18 @@ impl<'a> Argument<'a> {
 }
 
 impl End<'_> {
+    /// The port by its number and its name, if a workload of the zone's own gives both.
+    pub fn aliases(&self, port: &[Port]) -> Vec<Port> {
+        let (Self::Inside { pod, unit, .. }, [asked]) = (self, port) else {
+            return port.to_vec();
+        };
+        let wanted = selector::of(&pod.labels);
+        unit.below(Folder::Namespace)
+            .filter_map(|object| Pods::of(&object.body))
+            .find(|pods| pods.may_match(&wanted) && pods.has_port_in(asked))
+            .map_or_else(|| port.to_vec(), |pods| pods.aliases(asked))
+    }
+
     /// The end as the other end's policies see it.
     pub fn endpoints(&self) -> Vec<Endpoint> {
         match self {
@@ -202,7 +216,7 @@ fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
             .hint("set the cluster's `apiServer`, `dns`, `ingressController` or `monitoring`")
             .into());
     }
-    Ok(peers.iter().map(endpoint).collect())
+    Ok(peers.iter().map(Peer::endpoint).collect())
 }
 
 /// Cilium knows the API server by its identity, and never by its address.
@@ -221,16 +235,4 @@ fn public_hosts() -> Vec<Endpoint> {
         .into_iter()
         .map(|address| Endpoint::Host(IpAddr::from(address)))
         .collect()
-}
-
-/// One pod or host that the peer covers.
-fn endpoint(peer: &Peer) -> Endpoint {
-    match peer {
-        Peer::Pods { namespaces, pods } => Endpoint::Pod(Pod {
-            namespace_labels: namespaces.clone().unwrap_or_default(),
-            labels: pods.clone(),
-        }),
-        Peer::Block { cidr, .. } => Endpoint::Host(cidr.addr()),
-        Peer::CiliumApiServer => Endpoint::CiliumApiServer,
-    }
 }

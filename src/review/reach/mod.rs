@@ -1,10 +1,8 @@
 //! Answers questions about connections from the final network policies, overlays included.
 //!
 //! A connection needs both the egress of its source and the ingress of its destination. `ends`
-//! works out which pods or hosts the two are, `kube::traffic` knows the rules, and `doubts` what
-//! cannot be told from them.
+//! works out which pods or hosts the two are, and `kube::traffic` knows the rules.
 
-mod doubts;
 mod ends;
 mod flows;
 
@@ -15,11 +13,10 @@ pub use flows::{RuleCauses, flows, policies};
 use crate::compile::Compiler;
 use crate::compile::object::Object;
 use crate::compile::unit::Unit;
-use crate::kube::traffic::{self, Direction, Verdict};
+use crate::kube::traffic::{self, Direction, Side, Verdict};
 use crate::kube::{Manifest, Port};
 use crate::text::{Result, error};
 use crate::zone::model::{Cluster, Zone};
-use doubts::Side;
 use ends::{Argument, End};
 use flows::objects_in_force;
 
@@ -79,13 +76,10 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
 
     // The clusters' units come first, in the order of the clusters.
     let platform = compiler.platform()?;
-    let of_cluster = platform[cluster.index].objects.iter();
     let trial = Trial {
-        port: question.port,
+        port: &destination.aliases(question.port),
         cluster,
-        cluster_policies: of_cluster
-            .filter(|object| is_cluster_policy(&object.body))
-            .collect(),
+        cluster_policies: platform[cluster.index].cluster_policies().collect(),
     };
     let egress = trial.judge(&source, Direction::Egress, &destination);
     let ingress = trial.judge(&destination, Direction::Ingress, &source);
@@ -106,11 +100,7 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
 
 /// Whether [`flows`] leaves out some of an environment's rules.
 pub fn has_unreadable_policy(unit: &Unit) -> bool {
-    objects_in_force(unit, Moment::Running).any(|object| doubts::is_partly_unread(&object.body))
-}
-
-fn is_cluster_policy(object: &Value) -> bool {
-    doubts::is_any_policy(object) && object.id().namespace.is_empty()
+    objects_in_force(unit, Moment::Running).any(|object| traffic::is_partly_unread(&object.body))
 }
 
 fn shared_cluster<'a>(zone: &'a Zone, from: &Argument, to: &Argument) -> Result<&'a Cluster> {
@@ -135,7 +125,7 @@ impl Trial<'_> {
             return Judgement::new(Outcome::Allowed, reason);
         };
         let mut policies: Vec<&Object> = objects_in_force(unit, *moment)
-            .filter(|object| doubts::is_any_policy(&object.body))
+            .filter(|object| traffic::is_any_policy(&object.body))
             .collect();
         policies.extend(&self.cluster_policies);
 
@@ -147,6 +137,7 @@ impl Trial<'_> {
                 direction,
                 peer,
                 port: self.port,
+                is_port_known: false,
                 is_peer_foreign: matches!(other, End::Foreign(_)),
                 blocks_may_match_pods: !self.cluster.profile.is_cilium(),
             };
@@ -166,24 +157,18 @@ const UNISOLATED: &str = "no policy selects the pod";
 
 fn judge_side(side: &Side, policies: &[&Object]) -> Judgement {
     let bodies: Vec<&Value> = policies.iter().map(|policy| &policy.body).collect();
-    let verdict = side
-        .port
-        .iter()
-        .map(|port| traffic::judge(&bodies, side.pod, side.direction, side.peer, port))
-        .min_by_key(|verdict| matches!(verdict, Verdict::Denied { .. }));
-
-    let certain = match verdict {
-        Some(Verdict::Allowed { policy, rule }) => {
+    let certain = match side.verdict(&bodies) {
+        Verdict::Allowed { policy, rule } => {
             let cause = RuleCauses::of(policies[policy]).get(side.direction, rule);
             let reason = format!("allowed by {} ({cause})", full_name(policies[policy]));
             Judgement::new(Outcome::Allowed, reason)
         }
-        Some(Verdict::Denied { policy }) => {
+        Verdict::Denied { policy } => {
             let policy = full_name(policies[policy]);
             let reason = format!("blocked: {policy} isolates the pod, and no rule allows this");
             Judgement::new(Outcome::Denied, reason)
         }
-        Some(Verdict::Unisolated) | None => Judgement::new(Outcome::Allowed, UNISOLATED),
+        Verdict::Unisolated => Judgement::new(Outcome::Allowed, UNISOLATED),
     };
 
     for policy in policies {

@@ -14,19 +14,31 @@ pub use labels::check_resource;
 use super::field::Field;
 use super::install::{Install, Workload};
 use super::report::LintReport;
+use super::{Extent, Holder};
 use crate::kube::{Level, Manifest};
 use crate::text::{Code, pointer};
+use crate::zone::model::Cluster;
 
 pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
-    let pod = Pod::new(workload, install.surroundings.kubernetes_minor);
+    let surroundings = install.surroundings;
+    // An add-on's chart may put pods in a namespace whose level zonegen does not know.
+    if let Holder::Addon(addon) = surroundings.holder
+        && workload.body().namespace() != addon.namespace.value
+    {
+        return;
+    }
+    let assigns_user = |cluster: &Cluster| cluster.profile.assigns_user;
+    let pod = Pod::new(workload, surroundings.kubernetes_minor());
     let mut audit = Audit {
         workload,
         level: Level::Baseline,
+        are_gaps_filled: surroundings.extent != Extent::Built
+            && surroundings.cluster.is_some_and(assigns_user),
         refused: HashSet::new(),
         report,
     };
 
-    let enforced = install.surroundings.level;
+    let enforced = surroundings.level();
     if enforced != Level::Privileged {
         baseline::check(&pod, &mut audit);
     }
@@ -82,6 +94,8 @@ struct Audit<'a> {
     workload: &'a Workload<'a>,
     /// The level whose controls are being tried.
     level: Level,
+    /// Whether the cluster fills in what a pod leaves out before it is judged, as OpenShift does.
+    are_gaps_filled: bool,
     /// The pointers reported so far. A field that breaks both levels is reported for the first.
     refused: HashSet<String>,
     report: &'a mut LintReport,
@@ -94,12 +108,15 @@ impl Audit<'_> {
             return;
         }
         let title = self.workload.body().title();
-        let finding = control
+        let mut finding = control
             .finding(format!("{title} violates Pod Security `{}`", self.level))
             .hint(format!(
                 "`{}` must be {wanted}",
                 pointer::dotted(&field.pointer)
             ));
+        if self.are_gaps_filled && !field.is_set() {
+            finding = finding.in_doubt("unless the cluster fills the field in");
+        }
         self.report
             .add(&self.workload.resource, &field.pointer, finding);
     }

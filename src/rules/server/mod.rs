@@ -18,7 +18,7 @@ use super::Located;
 use super::field::Field;
 use crate::kube::schema::Schemas;
 use crate::kube::{Lenient, Manifest, annotations, kinds};
-use crate::text::{Finding, Findings, Severity, code, is_within, pointer};
+use crate::text::{Finding, Findings, code, is_within, pointer};
 
 code! {
     REFUSED_BY_SERVER {
@@ -94,11 +94,11 @@ impl<'a> Report<'a> {
             && !self.server.schemas.checks_templates_of_stateful_sets();
 
         if is_checked_later {
-            self.add(at, as_warning(finding, "or its pods may never be made"));
+            self.add(at, finding.in_doubt("or its pods may never be made"));
         } else if self.may_be_partial() && *finding.code != schema::INVALID_OBJECT_FIELD {
             self.add(
                 at,
-                as_warning(finding, "unless it is applied over a whole one"),
+                finding.in_doubt("unless it is applied over a whole one"),
             );
         } else {
             self.add(at, finding);
@@ -188,9 +188,4 @@ impl<'a> Report<'a> {
             path => format!("`{path}` of {}", body.title()),
         }
     }
-}
-
-fn as_warning(mut finding: Finding, doubt: &str) -> Finding {
-    finding.message += &format!(", {doubt}");
-    finding.with_severity(Severity::Warning)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Report, as_warning, metadata};
+use super::{Report, metadata};
 use crate::kube::schema::{self, Fault, Found, Problem};
 use crate::kube::{self, Lenient, Manifest};
 use crate::text::{Finding, Severity, code, nearest, on_one_line, pointer, quoted};
@@ -269,7 +269,7 @@ fn unless_in_doubt(finding: Finding, is_certain: bool) -> Finding {
     if is_certain {
         return finding;
     }
-    as_warning(finding, "in the version that zonegen knows")
+    finding.in_doubt("in the version that zonegen knows")
 }
 
 fn field_hint(meant: Option<&str>, known: &[&str]) -> String {

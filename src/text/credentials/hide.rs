@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::search::{Found, in_text, scalar_text, search};
 use super::{Certainty, Evidence};
 
-const HIDDEN: &str = "(hidden)";
+pub const HIDDEN: &str = "(hidden)";
 
 /// Stands for a part of a text that differs from before, or the two texts would look alike.
 const HIDDEN_AND_CHANGED: &str = "(hidden, changed)";
@@ -17,6 +17,17 @@ const HIDDEN_AND_CHANGED: &str = "(hidden, changed)";
 /// The data in the same shape, without whatever may be a credential.
 pub fn hide(data: &Value) -> Value {
     replace(data, &search(data), |_| HIDDEN)
+}
+
+/// Like [`hide`], for data that is yet to be judged: it hides only what is likely a credential, and
+/// only in text, so that every field keeps its type.
+pub fn hide_likely(data: &Value) -> Value {
+    let mut found = search(data);
+    found.retain(|found| {
+        found.sighting.certainty == Certainty::Likely
+            && data.pointer(&found.pointer).is_some_and(Value::is_string)
+    });
+    replace(data, &found, |_| HIDDEN)
 }
 
 /// Two versions of the same data, each as [`hide`] gives it, for a reader to compare.

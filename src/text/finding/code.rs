@@ -87,6 +87,7 @@ impl Code {
             hint: None,
             subject: None,
             file: None,
+            origin: None,
             is_waivable: self.waivable,
             needs_waiver_of_field: false,
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Finding, Place, code};
+use super::{Code, Finding, Place, code};
 use crate::text::Span;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -26,7 +26,7 @@ pub fn error(message: impl Into<String>) -> Finding {
 }
 
 /// The findings that stopped a command.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error {
     pub findings: Vec<Finding>,
     /// Printed after the findings, to say how far the command had got.
@@ -61,6 +61,17 @@ impl Error {
     pub fn blamed_on(mut self, span: &Span) -> Self {
         for finding in &mut self.findings {
             finding.places.insert(0, Place::new(span, ""));
+        }
+        self
+    }
+
+    /// Gives `code` to each failure that has none of its own.
+    pub fn or_code(mut self, code: &'static Code) -> Self {
+        for finding in &mut self.findings {
+            if *finding.code == COMMAND_FAILED {
+                finding.code = code;
+                finding.is_waivable = code.waivable;
+            }
         }
         self
     }

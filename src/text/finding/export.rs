@@ -30,6 +30,10 @@ struct JsonFinding<'a> {
     place: JsonPlace<'a>,
     /// The first of the finding's other causes.
     related: Option<JsonPlace<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    template: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parts: Option<&'a [String]>,
 }
 
 #[derive(Serialize)]
@@ -55,6 +59,7 @@ impl<'a> JsonFinding<'a> {
         let subject = finding.subject.as_deref();
         let object = subject.map(|subject| subject.object.as_str());
         let related = finding.places.get(1);
+        let origin = finding.origin.as_deref();
         Self {
             code: finding.code.name,
             severity: finding.severity,
@@ -65,6 +70,8 @@ impl<'a> JsonFinding<'a> {
             related: related.map(|place| {
                 JsonPlace::new(place.object.as_deref(), Some(Position::at(&place.span)))
             }),
+            template: origin.and_then(|origin| origin.template.as_deref()),
+            parts: origin.map(|origin| origin.parts.as_slice()),
         }
     }
 }
@@ -196,8 +203,12 @@ pub fn gitlab_issues(findings: &[Finding], path_of: PathInRepository) -> Vec<Git
 }
 
 fn with_next_step(finding: &Finding) -> String {
-    match &finding.hint {
-        Some(hint) => finding.redact(&format!("{}\nhelp: {hint}", finding.message)),
-        None => finding.redact(&finding.message),
+    let mut text = finding.message.clone();
+    if let Some(origin) = &finding.origin {
+        text += &format!("\nnote: {origin}");
     }
+    if let Some(hint) = &finding.hint {
+        text += &format!("\nhelp: {hint}");
+    }
+    finding.redact(&text)
 }

@@ -27,7 +27,12 @@ impl Findings {
         if span.is_some_and(|span| self.root_causes.contains(span)) {
             return;
         }
-        let key = (finding.code.name, span.cloned(), finding.message.clone());
+        let mut said = finding.message.clone();
+        // All the fields of a rendered object have one place: the line that names its source.
+        if let (Some(origin), Some(subject)) = (&finding.origin, &finding.subject) {
+            said += &format!("{origin}{}", subject.pointer);
+        }
+        let key = (finding.code.name, span.cloned(), said);
         if self.seen.insert(key) {
             self.found.push(finding);
         }
@@ -90,6 +95,10 @@ impl Findings {
                 hint.push_str("; this is an error here, so its waiver must be in zone.yaml");
             }
         }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {
+        self.found.retain(keep);
     }
 
     pub fn has_errors(&self) -> bool {

@@ -18,8 +18,10 @@ pub use error::{Context, Error, Result, error};
 pub use findings::{Findings, NotChecked};
 pub use waiver::Waiver;
 
+use std::fmt;
+
 use super::credentials::looks_generated;
-use super::{Span, nearest, quoted, redact};
+use super::{Span, nearest, on_one_line, quoted, redact};
 
 /// A hint lists no more known names than this.
 const MOST_NAMES_LISTED: usize = 30;
@@ -41,6 +43,8 @@ pub struct Finding {
     /// The file of a finding that has no `places`, because the file could not be read or is at
     /// fault as a whole.
     pub file: Option<Box<FileLine>>,
+    /// Where the object at fault was rendered, if zonegen rendered it.
+    pub origin: Option<Box<Origin>>,
     /// Starts as the code's `waivable`. A check may change it for one finding.
     pub is_waivable: bool,
     /// Whether only a waiver that names the subject's field silences it.
@@ -71,6 +75,30 @@ pub struct Subject {
     pub pointer: String,
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    /// The chart's template or the manifest's file.
+    pub template: Option<String>,
+    /// Each part of the zone that has the fault, such as `shop/prod/api`.
+    pub parts: Vec<String>,
+}
+
+/// `api/templates/service.yaml, in shop/dev/api and shop/prod/api`.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(template) = &self.template {
+            write!(f, "{}, ", on_one_line(template))?;
+        }
+        match &self.parts[..] {
+            [first, second] => write!(f, "in {first} and {second}"),
+            [first, others @ ..] if !others.is_empty() => {
+                write!(f, "in {first} and {} more", others.len())
+            }
+            parts => write!(f, "in {}", parts.concat()),
+        }
+    }
+}
+
 /// A warning about the command itself, with the same code as [`error`].
 pub fn warning(message: impl Into<String>) -> Finding {
     error(message).with_severity(Severity::Warning)
@@ -80,6 +108,12 @@ impl Finding {
     /// Points at the fault.
     pub fn at(self, span: &Span) -> Self {
         self.also(span, "")
+    }
+
+    /// Points at the fault, and keeps the places given so far as its causes.
+    pub fn first_at(mut self, span: &Span) -> Self {
+        self.places.insert(0, Place::new(span, ""));
+        self
     }
 
     /// Points at a further cause.
@@ -107,6 +141,22 @@ impl Finding {
     pub fn in_file(mut self, path: &str, line: usize) -> Self {
         let path = path.to_owned();
         self.file = Some(Box::new(FileLine { path, line }));
+        self
+    }
+
+    /// Names the part of the zone that has the fault, unless one is named already.
+    pub fn in_part(mut self, part: &str) -> Self {
+        let origin = self.origin.get_or_insert_default();
+        if origin.parts.is_empty() {
+            origin.parts.push(part.to_owned());
+        }
+        self
+    }
+
+    /// Names the template that has the fault, unless one is named already.
+    pub fn in_template(mut self, template: &str) -> Self {
+        let origin = self.origin.get_or_insert_default();
+        origin.template.get_or_insert_with(|| template.to_owned());
         self
     }
 
@@ -140,8 +190,20 @@ impl Finding {
         self
     }
 
+    /// Makes it a warning, with the reason for the doubt after its message.
+    pub fn in_doubt(mut self, doubt: &str) -> Self {
+        self.message += &format!(", {doubt}");
+        self.with_severity(Severity::Warning)
+    }
+
+    /// Marks each of the waivers that silence the finding as used.
     pub fn is_waived_by(&self, waivers: &[Waiver]) -> bool {
-        waivers.iter().any(|waiver| waiver.silences(self))
+        let mut is_waived = false;
+        for waiver in waivers.iter().filter(|waiver| waiver.silences(self)) {
+            waiver.mark_as_used();
+            is_waived = true;
+        }
+        is_waived
     }
 
     /// The message or the hint, safe to print. Checks quote the value at fault, and do not know

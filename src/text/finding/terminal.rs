@@ -26,6 +26,9 @@ impl fmt::Display for Finding {
             };
             group = group.element(quote(place, kind));
         }
+        if let Some(origin) = &self.origin {
+            group = group.element(Level::NOTE.message(origin.to_string()));
+        }
         if let Some(hint) = &self.hint {
             group = group.element(Level::HELP.message(self.redact(hint)));
         }

@@ -1,8 +1,12 @@
 //! Waivers, which silence findings that someone has judged and accepted.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use wildmatch::WildMatchPattern;
 
 use super::{Code, Finding, Severity};
+use crate::text::Span;
 
 /// A pattern whose only wildcard is `*`. The library also wants a wildcard for one character, and
 /// gets NUL, which no name holds.
@@ -17,9 +21,33 @@ pub struct Waiver {
     pub field: Option<String>,
     /// False for a waiver from a project's own file, which silences only warnings.
     pub covers_errors: bool,
+    /// Where its code is written; none on the command line.
+    pub span: Option<Span>,
+    /// Whether it has silenced anything. All that inherit the waiver share this.
+    pub is_used: Arc<AtomicBool>,
 }
 
 impl Waiver {
+    /// A waiver of every finding of the code.
+    pub fn of(code: &'static Code) -> Self {
+        Self {
+            code,
+            object: None,
+            field: None,
+            covers_errors: true,
+            span: None,
+            is_used: Arc::default(),
+        }
+    }
+
+    pub fn was_used(&self) -> bool {
+        self.is_used.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn mark_as_used(&self) {
+        self.is_used.store(true, Ordering::Relaxed);
+    }
+
     pub(super) fn silences(&self, finding: &Finding) -> bool {
         self.is_about(finding) && (self.covers_errors || finding.severity == Severity::Warning)
     }

@@ -52,8 +52,16 @@ const NO_ANCHOR: AnchorId = 0;
 
 type Entries = Vec<(Text, Node)>;
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Strictness {
+    #[default]
+    Strict,
+    Lenient,
+}
+
 #[derive(Default)]
 pub struct Builder {
+    strictness: Strictness,
     documents: Vec<Node>,
     /// The lists and maps that the next node lies in, the outermost first.
     open: Vec<OpenCollection>,
@@ -83,6 +91,13 @@ struct Size {
 }
 
 impl Builder {
+    pub fn new(strictness: Strictness) -> Self {
+        Self {
+            strictness,
+            ..Self::default()
+        }
+    }
+
     pub fn accept(&mut self, event: Event, span: Span) -> Result<(), Finding> {
         match event {
             Event::Scalar {
@@ -93,7 +108,7 @@ impl Builder {
                 ..
             } => {
                 // A tag outranks the quotes: `!!str 1` is text, and `!!int "1"` a number.
-                let plain = match standard_tag(tag.as_deref(), &span)? {
+                let plain = match self.tag_name(tag.as_deref(), &span)? {
                     Some(name) => name != "str",
                     None => matches!(style, ScalarStyle::Plain { .. }),
                 };
@@ -101,13 +116,18 @@ impl Builder {
             }
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
-                standard_tag(tag.as_deref(), &span)?;
+                self.tag_name(tag.as_deref(), &span)?;
                 self.open_collection(&span, anchor_id)
             }
             Event::SequenceEnd { .. } => {
                 self.close_collection(&span, |children, _| Ok(Kind::List(children)))
             }
-            Event::MappingEnd { .. } => self.close_collection(&span, assemble_map),
+            Event::MappingEnd { .. } => {
+                let strictness = self.strictness;
+                self.close_collection(&span, |children, findings| {
+                    assemble_map(children, strictness, findings)
+                })
+            }
             Event::Alias { anchor_id, .. } => self.add_alias(anchor_id, &span),
             _ => Ok(()),
         }
@@ -119,6 +139,13 @@ impl Builder {
         Ok(self.documents)
     }
 
+    fn tag_name<'a>(&self, tag: Option<&'a Tag>, span: &Span) -> Result<Option<&'a str>, Finding> {
+        match standard_tag(tag, span) {
+            Err(_) if self.strictness == Strictness::Lenient => Ok(Some("str")),
+            name => name,
+        }
+    }
+
     fn add_scalar(
         &mut self,
         text: String,
@@ -126,7 +153,7 @@ impl Builder {
         span: Span,
         anchor: AnchorId,
     ) -> Result<(), Finding> {
-        if plain && has_misplaced_no_break_space(&text) {
+        if plain && self.strictness == Strictness::Strict && has_misplaced_no_break_space(&text) {
             let misplaced = INVALID_YAML.finding("this is a no-break space");
             self.findings
                 .push(misplaced.at(&span).hint(NO_BREAK_SPACE_HINT));
@@ -160,7 +187,7 @@ impl Builder {
     fn close_collection(
         &mut self,
         end: &Span,
-        assemble: fn(Vec<Node>, &mut Findings) -> Result<Kind, Finding>,
+        assemble: impl FnOnce(Vec<Node>, &mut Findings) -> Result<Kind, Finding>,
     ) -> Result<(), Finding> {
         // The parser ends only what it has started, so there is always one.
         let Some(collection) = self.open.pop() else {
@@ -266,7 +293,11 @@ fn has_misplaced_no_break_space(unquoted: &str) -> bool {
 
 /// Pairs `children` into keys and values. The map's own entries come first, then those under `<<`
 /// that it does not override.
-fn assemble_map(children: Vec<Node>, findings: &mut Findings) -> Result<Kind, Finding> {
+fn assemble_map(
+    children: Vec<Node>,
+    strictness: Strictness,
+    findings: &mut Findings,
+) -> Result<Kind, Finding> {
     let mut entries = Entries::with_capacity(children.len() / 2);
     let mut inherited = Entries::new();
 
@@ -293,7 +324,10 @@ fn assemble_map(children: Vec<Node>, findings: &mut Findings) -> Result<Kind, Fi
         entries.push((Spanned { value: text, span }, value));
     }
 
-    report_duplicate_keys(&entries, findings);
+    match strictness {
+        Strictness::Strict => report_duplicate_keys(&entries, findings),
+        Strictness::Lenient => keep_last_of_each_key(&mut entries),
+    }
     if !inherited.is_empty() {
         add_unless_overridden(inherited, &mut entries);
     }
@@ -331,6 +365,14 @@ fn add_unless_overridden(inherited: Entries, entries: &mut Entries) {
             entries.push((key, value));
         }
     }
+}
+
+fn keep_last_of_each_key(entries: &mut Entries) {
+    let mut later_keys = HashSet::new();
+    let mut is_last: Vec<bool> = (entries.iter().rev())
+        .map(|(key, _)| later_keys.insert(key.as_str()))
+        .collect();
+    entries.retain(|_| is_last.pop() == Some(true));
 }
 
 fn report_duplicate_keys(entries: &[(Text, Node)], findings: &mut Findings) {

@@ -24,7 +24,7 @@ pub use emit::{SKIP_MARKER, emit, emit_inline};
 pub use merge::merge;
 pub use narrow::narrow;
 pub use node::{Kind, Node};
-pub use parse::{parse, parse_one};
+pub use parse::{parse, parse_as_kubernetes, parse_one};
 pub(crate) use record::record;
 pub use record::{Field, Reader, Record, RestrictedValue};
 pub use scalar::Scalar;

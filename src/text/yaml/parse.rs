@@ -5,7 +5,7 @@ use std::sync::Arc;
 use granit_parser::Parser;
 
 use super::Node;
-use super::builder::{self, Builder};
+use super::builder::{self, Builder, Strictness};
 use crate::text::{Finding, Result, Source, Span, code};
 
 code! {
@@ -48,13 +48,19 @@ pub(super) const NO_BREAK_SPACE_HINT: &str =
 
 /// Every document of a file but the empty ones.
 pub fn parse(source: Source) -> Result<Vec<Node>> {
-    documents(&Arc::new(source))
+    documents(&Arc::new(source), Strictness::Strict)
+}
+
+/// Like [`parse`], for what Helm and Argo CD take though it is likely a slip: of a key that is given
+/// twice the last counts, a tag is ignored, and a no-break space is text.
+pub fn parse_as_kubernetes(source: Source) -> Result<Vec<Node>> {
+    documents(&Arc::new(source), Strictness::Lenient)
 }
 
 /// A file's only document, which is null if the file is empty.
 pub fn parse_one(source: Source) -> Result<Node> {
     let source = Arc::new(source);
-    let mut documents = documents(&source)?;
+    let mut documents = documents(&source, Strictness::Strict)?;
 
     if let Some(second) = documents.get(1) {
         let extra = UNSUPPORTED_YAML
@@ -67,8 +73,8 @@ pub fn parse_one(source: Source) -> Result<Node> {
     Ok(only.unwrap_or_else(|| Node::null(&Span::new(&source, 0..0))))
 }
 
-fn documents(source: &Arc<Source>) -> Result<Vec<Node>> {
-    let documents = build_documents(source);
+fn documents(source: &Arc<Source>, strictness: Strictness) -> Result<Vec<Node>> {
+    let documents = build_documents(source, Builder::new(strictness));
     if let Err(fault) = &documents {
         for span in fault.findings.iter().filter_map(Finding::span) {
             span.conceal_broken_line();
@@ -78,8 +84,7 @@ fn documents(source: &Arc<Source>) -> Result<Vec<Node>> {
 }
 
 /// The parser's byte offsets are optional. Where it gives none, findings point at the file's start.
-fn build_documents(source: &Arc<Source>) -> Result<Vec<Node>> {
-    let mut builder = Builder::default();
+fn build_documents(source: &Arc<Source>, mut builder: Builder) -> Result<Vec<Node>> {
     for parsed in Parser::new_from_str(source.text()) {
         let (event, place) = parsed.map_err(|fault| {
             let at = fault.marker().byte_offset().unwrap_or(0);

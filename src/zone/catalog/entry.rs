@@ -101,6 +101,20 @@ record! {
         labels: Vec<String>,
         /// Namespaces that they leave alone.
         exempt_namespaces: Vec<String>,
+        /// Their other demands, to which `verify` and `lint --env` hold a chart.
+        checks: Vec<GuardCheck>,
+    }
+
+    /// One demand of an admission policy.
+    pub struct GuardCheck {
+        /// The built-in kinds that it judges.
+        kinds: Vec<String>,
+        /// In CEL, what must be true of `object`.
+        check: String,
+        /// In CEL, what each `variables.NAME` stands for.
+        variables: Map<String>,
+        /// What to do about an object that is refused.
+        message: String,
     }
 
     /// What an add-on needs of tenants' namespaces.
@@ -143,6 +157,8 @@ record! {
         monitoring: Peers,
         /// Whether the platform picks each pod's `runAsUser`.
         assigns_user: bool,
+        /// The kinds that it adds and that charts ask about, each as `group/version/Kind`.
+        apis: Vec<String>,
     }
 }
 

@@ -16,7 +16,7 @@ use include_dir::{Dir, include_dir};
 use serde::Serialize;
 use serde_json::Value;
 
-pub use entry::{Allowances, Chart, Distribution, Entry, Rendered, Sidecar};
+pub use entry::{Allowances, Chart, Distribution, Entry, GuardCheck, Guards, Rendered, Sidecar};
 pub use installed::installed;
 pub use lock::Lock;
 pub use options::{Declaration, resolve_options};
@@ -98,6 +98,11 @@ impl Catalog {
             }
         }
         Self { files }
+    }
+
+    /// Whether zonegen's own catalogue has an add-on of this name.
+    pub fn has_built_in(addon: &str) -> bool {
+        BUILT_IN.contains(format!("addons/{addon}"))
     }
 
     /// Puts a file at `path` in the catalogue, in place of any that is there.

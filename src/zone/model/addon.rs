@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Location, Policy, Secret};
 use crate::kube::sidecar::Sidecar;
-use crate::kube::{Image, Labels, Level};
+use crate::kube::{AdmissionCheck, Image, Labels, Level};
 use crate::text::{Span, Text, is_within};
 
 /// A platform tool on one cluster.
@@ -21,6 +21,8 @@ pub struct Addon {
     pub charts: Vec<Chart>,
     pub resources: Vec<AddonResource>,
     pub secrets: Vec<Secret>,
+    /// The names of the Secrets that something else makes.
+    pub external_secrets: Vec<Text>,
     /// Argo CD's `ignoreDifferences`, for fields that controllers rewrite.
     pub ignore_differences: Vec<Value>,
     /// What cpin-project must allow, so that Argo CD fetches its chart's dependencies.
@@ -56,6 +58,8 @@ pub struct Guards {
     /// Labels that every pod must have.
     pub labels: Vec<String>,
     pub exempt_namespaces: Vec<String>,
+    /// Their other demands, of any kind of object.
+    pub checks: Vec<AdmissionCheck>,
 }
 
 /// A Helm value, or a field of a manifest, that the spec sets.

@@ -26,6 +26,8 @@ pub struct Cluster {
     /// Whether the spec seals Argo CD's connection to it.
     pub has_credentials: bool,
     pub addons: Vec<Addon>,
+    /// Whether a push that changes an add-on verifies it first.
+    pub verifies_before_push: bool,
     /// The zone's, then its own.
     pub overlays: Vec<Text>,
     pub vars: Vars,
@@ -61,6 +63,11 @@ impl Cluster {
 
     pub fn mesh(&self) -> Option<&Mesh> {
         self.addons.iter().find_map(|addon| addon.mesh.as_ref())
+    }
+
+    /// `platform/<cluster>/<add-on>`, as commands name it.
+    pub fn addon_reference(&self, addon: &Addon) -> String {
+        format!("platform/{}/{}", self.name, addon.name)
     }
 
     /// The name of the Application for an add-on, or for one of [`Self::BUILT_IN`].

@@ -46,6 +46,10 @@ pub struct Environment {
     pub policies: Vec<Policy>,
     pub apps: Vec<App>,
     pub secrets: Vec<Secret>,
+    /// The names of the Secrets that something else makes.
+    pub external_secrets: Vec<Text>,
+    /// Whether a push that changes it verifies it first.
+    pub verifies_before_push: bool,
     /// The names of the overlays: the zone's, the cluster's, the project's, then its own.
     pub overlays: Vec<Text>,
     pub vars: Vars,
@@ -156,6 +160,11 @@ impl Environment {
     /// `<project>/<environment>`, as commands and secrets' references name it.
     pub fn reference(&self) -> String {
         format!("{}/{}", self.project, self.name)
+    }
+
+    /// `<project>/<environment>/<app>`, as commands name it.
+    pub fn app_reference(&self, app: &App) -> String {
+        format!("{}/{}", self.reference(), app.name)
     }
 
     /// The name of the Application for an app, or for `parent` or `namespace`.

@@ -138,6 +138,19 @@ impl Zone {
         of_argocd.iter().chain(of_addons).chain(of_environments)
     }
 
+    /// The repository of each app and add-on that a mirror covers, before and after it.
+    pub fn mirrored_repositories(&self) -> impl Iterator<Item = (&str, &str)> {
+        let apps = self
+            .environments
+            .iter()
+            .flat_map(|environment| &environment.apps);
+        let addons = self.clusters.iter().flat_map(|cluster| &cluster.addons);
+        let charts = addons.flat_map(|addon| &addon.charts);
+        apps.map(|app| (app.source.upstream.as_str(), app.source.repo.as_str()))
+            .chain(charts.map(|chart| (chart.upstream.as_str(), chart.repo.as_str())))
+            .filter(|(upstream, mirror)| upstream != mirror)
+    }
+
     /// The environment that an argument names as `project/environment`.
     pub fn environment_named(&self, reference: &str) -> Result<&Environment> {
         for environment in &self.environments {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ipnet::IpNet;
 
-use crate::kube::traffic::Direction;
+use crate::kube::traffic::{Direction, Endpoint, Pod};
 use crate::kube::{Labels, NAMESPACE_NAME, Port};
 use crate::text::Span;
 
@@ -70,6 +70,18 @@ impl Peer {
             pods,
         }
     }
+
+    /// One pod or host that the peer covers.
+    pub fn endpoint(&self) -> Endpoint {
+        match self {
+            Self::Pods { namespaces, pods } => Endpoint::Pod(Pod {
+                namespace_labels: namespaces.clone().unwrap_or_default(),
+                labels: pods.clone(),
+            }),
+            Self::Block { cidr, .. } => Endpoint::Host(cidr.addr()),
+            Self::CiliumApiServer => Endpoint::CiliumApiServer,
+        }
+    }
 }
 
 /// What the named peers mean on one cluster.
@@ -86,6 +98,8 @@ pub struct Profile {
     pub api_server_ports: Vec<Port>,
     /// Whether the platform picks each pod's `runAsUser`.
     pub assigns_user: bool,
+    /// The kinds that the distribution adds, each as `group/version/Kind`.
+    pub apis: Vec<String>,
 }
 
 impl Profile {

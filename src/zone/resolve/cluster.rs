@@ -152,6 +152,7 @@ fn resolve(context: &Context, declared: Declared, findings: &mut Findings) -> Cl
         own_recipients,
         has_credentials: spec.credentials.is_some(),
         addons: Vec::new(),
+        verifies_before_push: settings.is_on(|level| &level.verify),
         overlays: settings.overlays(),
         vars: settings.vars(),
         waivers,

@@ -5,13 +5,13 @@ use super::names::{self, Part};
 use super::network::links::{ENVIRONMENT_POLICY, PendingRule};
 use super::network::{WrittenRule, cilium, webhooks};
 use super::project::Project;
-use super::secret::{self, Destination};
+use super::secret::{self, Destination, Secrets};
 use super::{Context, app, cluster, mesh, project_file, resources, waivers};
 use crate::kube::Labels;
 use crate::kube::traffic::Direction;
 use crate::text::finding::Waiver;
 use crate::text::{Findings, Span, Spanned, Text, code};
-use crate::zone::model::{Cluster, Environment, Owner, Peer, Policy, Rule, Secret};
+use crate::zone::model::{Cluster, Environment, Owner, Peer, Policy, Rule};
 use crate::zone::spec::{self, Settings};
 
 code! {
@@ -158,7 +158,7 @@ impl<'a> Scope<'a> {
         self.warn_of_no_quota(findings);
         let secrets = self.secrets(&namespace, findings);
         let container_defaults = resources::container_defaults(settings, &quota, findings);
-        let apps = app::resolve_all(self, &secrets, pending_rules, findings);
+        let apps = app::resolve_all(self, &secrets.sealed, pending_rules, findings);
 
         let (pod_security, pod_security_reason) = settings.pod_security();
         let read_write = settings.nearest_list(|level| &level.groups.read_write);
@@ -185,7 +185,9 @@ impl<'a> Scope<'a> {
             annotations: settings.metadata(|level| &level.annotations),
             policies: self.policies(),
             apps,
-            secrets,
+            secrets: secrets.sealed,
+            external_secrets: secrets.external,
+            verifies_before_push: settings.is_on(|level| &level.verify),
             overlays: settings.overlays(),
             vars: settings.vars(),
             waivers: self.waivers(findings),
@@ -221,7 +223,7 @@ impl<'a> Scope<'a> {
         );
     }
 
-    fn secrets(&self, namespace: &str, findings: &mut Findings) -> Vec<Secret> {
+    fn secrets(&self, namespace: &str, findings: &mut Findings) -> Secrets {
         let Declared {
             project,
             name,
@@ -237,10 +239,10 @@ impl<'a> Scope<'a> {
             },
         };
 
-        let mut secrets = Vec::new();
+        let mut secrets = Secrets::default();
         for (name, layers) in Layers::by_name(&project.spec.secrets, &spec.secrets) {
             if layers.is_enabled() {
-                secrets.push(destination.secret(name, &layers, findings));
+                secrets.add(&destination, name, &layers, findings);
             } else if project.spec.secrets.get(name).is_none() {
                 secret::require_keys(name, &layers, project.spec.secrets.names(), findings);
             }

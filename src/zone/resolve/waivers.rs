@@ -74,10 +74,11 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
     }
 
     Some(Waiver {
-        code,
         object: object.map(|object| object.value.clone()),
         field: spec.field.as_ref().map(|field| field.value.clone()),
         covers_errors: is_in_zone_file,
+        span: Some(spec.code.span.clone()),
+        ..Waiver::of(code)
     })
 }
 

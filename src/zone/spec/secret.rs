@@ -30,6 +30,9 @@ record! {
     pub struct Secret {
         /// Whether the secret exists. Default: `true`.
         enabled: Option<bool>,
+        /// Says that something else makes the Secret, such as an operator or Vault. zonegen writes
+        /// nothing for it, and `verify` takes it to be there. Default: `false`.
+        external: Option<Spanned<bool>>,
         /// `Opaque` (the default), `tls`, `basic-auth`, `ssh-auth`, `dockerconfigjson`, or any type
         /// in full.
         r#type: Option<Text>,

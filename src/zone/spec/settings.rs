@@ -39,6 +39,10 @@ record! {
         /// Default: `false`.
         #[only_in = "zone.yaml"]
         allow_sops_secrets: Option<Spanned<bool>>,
+        /// Has `build --push` first verify the environments and add-ons that it changes. Default:
+        /// `false`.
+        #[only_in = "zone.yaml"]
+        verify: Option<Spanned<bool>>,
         /// Labels of the Namespace.
         labels: Map<Text>,
         /// Annotations of the Namespace.

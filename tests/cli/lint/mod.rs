@@ -5,6 +5,7 @@
 mod chart;
 
 mod environment;
+mod false_alarms;
 mod hooks;
 mod input;
 mod rules;

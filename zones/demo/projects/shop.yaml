@@ -5,7 +5,12 @@ groups:
 
 apps:
   web:
-    source: { repo: https://gitlab.example.com/shop/web.git, revision: main, path: chart }
+    # examples/shop is a checkout of this repository.
+    source:
+      repo: https://gitlab.example.com/shop/deploy.git
+      revision: main
+      path: chart
+      values: { host: shop.example.com, env: { API_URL: "http://api" } }
     selector: { app.kubernetes.io/name: web }
     ingress:
       - { from: ingress-controller, ports: [8080] }
@@ -13,7 +18,16 @@ apps:
       - { to: { app: api }, ports: [8000] }
 
   api:
-    source: { repo: https://gitlab.example.com/shop/api.git, revision: main, path: chart }
+    source:
+      repo: https://gitlab.example.com/shop/deploy.git
+      revision: main
+      path: chart
+      values:
+        port: 8000
+        metricsPort: 9090
+        env: { DB_HOST: orders-rw }
+        secretEnv:
+          SIGNING_KEY: { secret: session, key: signing-key }
     selector: { app.kubernetes.io/name: api }
     ingress:
       - { from: monitoring, ports: [metrics] }
@@ -44,7 +58,7 @@ environments:
     quota: { cpu: 8, memory: 16Gi, storage: 100Gi }
     apps:
       web:
-        source: { revision: v4.1.0, valueFiles: [values-prod.yaml] }
+        source: { revision: v1.8.2, valueFiles: [values-prod.yaml] }
       api:
         source: { revision: v1.8.2, valueFiles: [values-prod.yaml] }
         egress:

@@ -4,6 +4,7 @@
 //! It takes two passes. The first makes a [`Draft`] of each add-on, with its charts. The second
 //! adds the rest, because an add-on's network rules can depend on another add-on.
 
+mod guards;
 pub mod helm_values;
 pub mod inputs;
 mod policies;
@@ -17,15 +18,13 @@ use self::inputs::Inputs;
 use self::render::Request;
 use super::layers::Layers;
 use super::network::peers;
-use super::secret::{self, Destination};
+use super::secret::{self, Destination, Secrets};
 use super::{Context, chart, names, values};
 use crate::kube::Level;
 use crate::text::yaml::{Decode, Node};
 use crate::text::{Findings, Text, code};
 use crate::zone::catalog::{self, Entry, Lock, Rendered};
-use crate::zone::model::{
-    Addon, AddonResource, Chart, Cluster, Guards, Mesh, Owner, Release, Secret,
-};
+use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Mesh, Owner, Release};
 use crate::zone::spec;
 
 code! {
@@ -304,6 +303,7 @@ impl<'a> Declared<'a> {
             charts: Vec::new(),
             resources: Vec::new(),
             secrets: Vec::new(),
+            external_secrets: Vec::new(),
             ignore_differences: Vec::new(),
             dependency_repos: Vec::new(),
             other_namespaces: Vec::new(),
@@ -326,7 +326,9 @@ impl Draft<'_> {
             }
         }
         helm_values::merge_all(&mut self.addon, self.spec, findings);
-        self.addon.secrets = self.secrets(context, cluster, findings);
+        let secrets = self.secrets(context, cluster, findings);
+        self.addon.secrets = secrets.sealed;
+        self.addon.external_secrets = secrets.external;
         let Self {
             mut addon,
             spec,
@@ -380,11 +382,7 @@ impl Draft<'_> {
                     .map(|(given, chart)| sidecar::resolve(given, chart, findings)),
             });
         }
-        addon.guards = rendered.guards.map(|guards| Guards {
-            registries: guards.registries,
-            labels: guards.labels,
-            exempt_namespaces: guards.exempt_namespaces,
-        });
+        addon.guards = rendered.guards.map(guards::resolve);
         addon
     }
 
@@ -396,12 +394,7 @@ impl Draft<'_> {
         inputs
     }
 
-    fn secrets(
-        &self,
-        context: &Context,
-        cluster: &Cluster,
-        findings: &mut Findings,
-    ) -> Vec<Secret> {
+    fn secrets(&self, context: &Context, cluster: &Cluster, findings: &mut Findings) -> Secrets {
         let destination = Destination {
             context,
             cluster,
@@ -412,7 +405,7 @@ impl Draft<'_> {
             },
         };
 
-        let mut secrets = Vec::new();
+        let mut secrets = Secrets::default();
         for (name, layers) in Layers::by_name(&self.rendered.secrets, &self.spec.secrets) {
             if !layers.is_enabled() {
                 if self.rendered.secrets.get(name).is_none() {
@@ -429,7 +422,7 @@ impl Draft<'_> {
                 .find(|own| own.value == name.value);
             let declared_at = &in_spec.unwrap_or(&self.addon.name).span;
             let name = Text::new(name.value.clone(), declared_at);
-            secrets.push(destination.secret(&name, &layers, findings));
+            secrets.add(&destination, &name, &layers, findings);
         }
         secrets
     }

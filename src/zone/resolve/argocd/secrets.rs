@@ -4,7 +4,7 @@
 use crate::text::{Findings, Text, code};
 use crate::zone::model::{Cluster, Origin, Owner, SECRET_TYPE, Secret};
 use crate::zone::resolve::layers::Layers;
-use crate::zone::resolve::secret::{Destination, origin};
+use crate::zone::resolve::secret::{Destination, Secrets, origin};
 use crate::zone::resolve::{Context, values};
 use crate::zone::spec::{self, Credential, CredentialType};
 
@@ -51,10 +51,11 @@ pub fn resolve_all(
         owner: Owner::ArgoCd,
     };
 
-    let mut secrets = Vec::new();
+    let mut declared = Secrets::default();
     for (name, secret) in spec.secrets.iter() {
-        secrets.push(destination.secret(name, &Layers::new([secret]), findings));
+        declared.add(&destination, name, &Layers::new([secret]), findings);
     }
+    let mut secrets = declared.sealed;
     if let Some(login) = Login::to_keycloak(spec) {
         secrets.push(login.into_secret(&destination, findings));
     }

@@ -65,6 +65,7 @@ pub fn resolve(
         ingress_controller: peers::resolve_all(ingress_controller, findings),
         monitoring: peers::resolve_all(monitoring, findings),
         assigns_user: defaults.assigns_user,
+        apis: defaults.apis.clone(),
     }
 }
 

@@ -66,6 +66,45 @@ impl Layers<'_, spec::Secret> {
     }
 }
 
+/// The secrets of one namespace.
+#[derive(Default)]
+pub struct Secrets {
+    pub sealed: Vec<Secret>,
+    /// The names of those that something else makes.
+    pub external: Vec<Text>,
+}
+
+impl Secrets {
+    pub fn add(
+        &mut self,
+        destination: &Destination,
+        name: &Text,
+        layers: &Layers<spec::Secret>,
+        findings: &mut Findings,
+    ) {
+        if !layers.is_on(|level| &level.external) {
+            self.sealed.push(destination.secret(name, layers, findings));
+            return;
+        }
+
+        names::check_dns_subdomain("secret", name, findings);
+        // Inherited keys are no fault: another environment may seal them.
+        for level in layers.iter() {
+            if let Some(external) = &level.external
+                && external.value
+                && !level.keys.is_empty()
+            {
+                let finding = INVALID_SECRET
+                    .finding(format!("secret `{name}` is external, and has `keys`"))
+                    .at(&external.span)
+                    .hint("remove `keys` if something else makes it, or else `external`");
+                findings.push(finding);
+            }
+        }
+        self.external.push(name.clone());
+    }
+}
+
 /// Where secrets go, and whose they are.
 pub struct Destination<'a> {
     pub context: &'a Context<'a>,
@@ -75,7 +114,7 @@ pub struct Destination<'a> {
 }
 
 impl Destination<'_> {
-    pub fn secret(
+    fn secret(
         &self,
         name: &Text,
         layers: &Layers<spec::Secret>,
@@ -246,7 +285,9 @@ pub fn require_keys<'a>(
     inherited: impl Iterator<Item = &'a Text>,
     findings: &mut Findings,
 ) {
-    let is_declared = |level: &spec::Secret| !level.keys.is_empty() || level.r#type.is_some();
+    let is_declared = |level: &spec::Secret| {
+        !level.keys.is_empty() || level.r#type.is_some() || level.external.is_some()
+    };
     if !layers.iter().any(is_declared) {
         let unknown = INVALID_SECRET.finding(format!("there is no secret `{name}` to turn off"));
         findings.push(unknown.at(&name.span).suggest(name, inherited));

@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 use serde_json::Value;
 
-use crate::kube::traffic::{self, Direction, Endpoint, Flow, Peer, Pod};
+use super::{Direction, Endpoint, Flow, Peer, Pod, Verdict};
 use crate::kube::{Lenient, Manifest, Port, kinds, selector};
 
 /// Where clusters take their pods' addresses from.
@@ -22,6 +22,8 @@ pub struct Side<'a> {
     pub peer: &'a Endpoint,
     /// The port, by its name, its number or both.
     pub port: &'a [Port],
+    /// Whether the pod that has the port was read, so that it goes by nothing else.
+    pub is_port_known: bool,
     /// Whether nothing is known of the peer's namespace but its name.
     pub is_peer_foreign: bool,
     /// Whether the cluster's plugin may match a pod by an `ipBlock`. Cilium never does.
@@ -31,6 +33,11 @@ pub struct Side<'a> {
 /// Whether the object is a policy of any plugin, or of the whole cluster.
 pub fn is_any_policy(object: &Value) -> bool {
     object.kind().ends_with(kinds::NETWORK_POLICY.name)
+}
+
+/// Whether it is a policy for the whole cluster.
+pub fn is_cluster_policy(object: &Value) -> bool {
+    is_any_policy(object) && object.id().namespace.is_empty()
 }
 
 /// Whether it is a policy with anything but NetworkPolicy's rules and Cilium's for the API server.
@@ -47,15 +54,32 @@ pub fn is_partly_unread(object: &Value) -> bool {
 }
 
 impl Side<'_> {
+    /// What the rules that zonegen can read say, to the port by any of its names.
+    pub fn verdict(&self, policies: &[&Value]) -> Verdict {
+        self.port
+            .iter()
+            .map(|port| super::judge(policies, self.pod, self.direction, self.peer, port))
+            .min_by_key(|verdict| matches!(verdict, Verdict::Denied { .. }))
+            .unwrap_or(Verdict::Unisolated)
+    }
+
+    /// Whether the policies deny the connection beyond doubt.
+    pub fn is_blocked_by(&self, policies: &[&Value]) -> bool {
+        matches!(self.verdict(policies), Verdict::Denied { .. })
+            && policies
+                .iter()
+                .all(|policy| self.may_allow(policy).is_none())
+    }
+
     /// Why `policy` may allow what no rule allows for certain. It completes "the policy ...".
     pub fn may_allow(&self, policy: &Value) -> Option<String> {
         if self.is_unreadable(policy, self.direction.rules_field()) {
             return Some("has rules that zonegen cannot read".to_owned());
         }
-        if !traffic::isolates(policy, &self.pod.labels, self.direction) {
+        if !super::isolates(policy, &self.pod.labels, self.direction) {
             return None;
         }
-        let flows = traffic::flows(policy);
+        let flows = super::flows(policy);
         let mut in_direction = flows.iter().filter(|flow| flow.direction == self.direction);
         in_direction.find_map(|flow| self.may_be(flow))
     }
@@ -94,7 +118,7 @@ impl Side<'_> {
     }
 
     fn doubt_of_port(&self, flow: &Flow) -> Option<String> {
-        let [port] = self.port else {
+        let ([port], false) = (self.port, self.is_port_known) else {
             return None;
         };
         let is_to_host =
@@ -113,11 +137,7 @@ impl Side<'_> {
             return None;
         };
         let unknown = match peer {
-            Peer::Block { cidr, except }
-                if self.blocks_may_match_pods && may_hold_pods(cidr, except) =>
-            {
-                "address"
-            }
+            Peer::Block { .. } if self.blocks_may_match_pods && peer.may_hold_pods() => "address",
             Peer::Pods {
                 namespaces: Some(_),
                 pods,
@@ -155,14 +175,20 @@ fn is_for_api_server_alone(rule: &Value) -> bool {
         && fields.all(|field| ["toEntities", "fromEntities", "toPorts"].contains(&field))
 }
 
-/// A single address is taken for a host's, since a pod's changes.
-fn may_hold_pods(cidr: &IpNet, except: &[IpNet]) -> bool {
-    let mut networks = POD_NETWORKS
-        .iter()
-        .filter_map(|network| network.parse::<IpNet>().ok());
-    cidr.prefix_len() < cidr.max_prefix_len()
-        && networks.any(|network| {
-            let overlaps = network.contains(cidr) || cidr.contains(&network);
-            overlaps && !except.iter().any(|hole| hole.contains(&network))
-        })
+impl Peer<'_> {
+    /// Whether it is a block that pods' addresses may be in. A single address is taken for a host's,
+    /// since a pod's changes.
+    pub fn may_hold_pods(&self) -> bool {
+        let Self::Block { cidr, except } = self else {
+            return false;
+        };
+        let mut networks = POD_NETWORKS
+            .iter()
+            .filter_map(|network| network.parse::<IpNet>().ok());
+        cidr.prefix_len() < cidr.max_prefix_len()
+            && networks.any(|network| {
+                let overlaps = network.contains(cidr) || cidr.contains(&network);
+                overlaps && !except.iter().any(|hole| hole.contains(&network))
+            })
+    }
 }

@@ -1,0 +1,138 @@
+//! Takes the secrets out of what a source gives, before it is cached, judged or printed.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+
+use super::RenderedObject;
+use crate::kube::{Lenient, Manifest, kinds};
+use crate::rules;
+use crate::text::credentials::{HIDDEN, hide_likely, is_credential_name, looks_generated};
+
+/// Stands for a value under a Secret's `data` that the API server would refuse, and is no base64
+/// either.
+const HIDDEN_AND_INVALID: &str = "(hidden; not base64)";
+
+/// A shorter value would be found by chance.
+const SHORTEST_COPY: usize = 8;
+
+/// Hides each Secret's values, their copies in other objects, and whatever else looks like a
+/// credential.
+pub fn hide_secrets(objects: &mut [RenderedObject]) {
+    let mut secrets = Vec::new();
+    for object in objects.iter_mut() {
+        // Under a wrong `apiVersion`, it is a secret all the same.
+        if object.body.is_in_any_group(kinds::SECRET) {
+            hide_values(&mut object.body, &mut secrets);
+        }
+    }
+    // One secret may hold another, as a URL holds a password.
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+
+    for object in objects {
+        if object.body.is(kinds::CUSTOM_RESOURCE_DEFINITION) {
+            continue;
+        }
+        object.credential_keys = rules::credential_keys(&object.body);
+        hide_copies(&mut object.body, "", &secrets);
+        object.body = hide_likely_outside_values(&object.body);
+    }
+}
+
+/// Adds to `secrets` those of the values that are worth looking for elsewhere.
+fn hide_values(secret: &mut Value, secrets: &mut Vec<String>) {
+    for field in ["data", "stringData"] {
+        let values = match secret.get_mut(field) {
+            Some(Value::Object(values)) => values,
+            Some(Value::Null) | None => continue,
+            Some(misshapen) => {
+                *misshapen = HIDDEN.into();
+                continue;
+            }
+        };
+        for (key, value) in values {
+            let clear = match (field, &*value) {
+                (_, Value::Null) => continue,
+                (_, Value::String(text)) if text.is_empty() => continue,
+                ("data", Value::String(text)) => decode(text),
+                (_, Value::String(text)) => Some(text.clone()),
+                // The type stays wrong, for the schema to find.
+                _ => {
+                    *value = 0.into();
+                    continue;
+                }
+            };
+            let stand_in = if clear.is_some() {
+                HIDDEN
+            } else {
+                HIDDEN_AND_INVALID
+            };
+            let clear = clear.unwrap_or_else(|| value.text().to_owned());
+            if clear.len() >= SHORTEST_COPY && (is_credential_name(key) || looks_generated(&clear))
+            {
+                secrets.push(BASE64_STANDARD.encode(&clear));
+                secrets.push(clear);
+            }
+            *value = stand_in.into();
+        }
+    }
+}
+
+/// The API server skips line breaks in base64.
+fn decode(text: &str) -> Option<String> {
+    let bytes = BASE64_STANDARD
+        .decode(text.replace(['\r', '\n'], ""))
+        .ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// `key` is the one that `value` stands under. A weak password may be a word that names things too,
+/// so names, labels and selectors are left as they are.
+fn hide_copies(value: &mut Value, key: &str, secrets: &[String]) {
+    let is_for_names = [
+        "apiVersion",
+        "image",
+        "key",
+        "kind",
+        "matchLabels",
+        "selector",
+    ]
+    .contains(&key)
+        || ["name", "Name", "namespace", "labels", "Port", "port"]
+            .iter()
+            .any(|end| key.ends_with(end));
+    match value {
+        Value::String(text) => {
+            for secret in secrets {
+                if text.contains(secret.as_str()) && (!is_for_names || looks_generated(secret)) {
+                    *text = text.replace(secret.as_str(), HIDDEN);
+                }
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                hide_copies(item, key, secrets);
+            }
+        }
+        Value::Object(fields) => {
+            for (own_key, field) in fields {
+                let key = if is_for_names { key } else { own_key };
+                hide_copies(field, key, secrets);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A Secret's values are hidden already, each in a way that says whether it was valid.
+fn hide_likely_outside_values(object: &Value) -> Value {
+    let mut hidden = hide_likely(object);
+    if object.is_in_any_group(kinds::SECRET) {
+        for field in ["data", "stringData"] {
+            if let Some(values) = hidden.get_mut(field) {
+                values.clone_from(&object[field]);
+            }
+        }
+    }
+    hidden
+}

@@ -1,0 +1,119 @@
+//! What Argo CD would apply: each Application's sources, rendered and put together as it does.
+//!
+//! A [`Renderer`] does the work that touches the outside world, one source at a time. [`Stage`] asks
+//! it for the Applications of a zone, and gives each as an [`Application`] of [`Applied`] objects.
+
+mod application;
+mod applied;
+mod hide;
+mod print;
+mod selection;
+mod stage;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use application::Application;
+pub use applied::Applied;
+pub use hide::hide_secrets;
+pub use print::print;
+pub use selection::Selection;
+pub use stage::Stage;
+
+use crate::text::{Result, code};
+
+code! {
+    pub SOURCE_UNAVAILABLE {
+        name: "source-unavailable",
+        severity: Error,
+        waivable: true,
+        finds: "A repository, a revision or a chart cannot be fetched, or with `--offline` is not in \
+                the cache.",
+        why: "What is not rendered is not judged, and Argo CD may fail on it too.",
+        example: "$ zonegen verify --offline",
+        fix: "Check the URL, the revision, and your own login for git or Helm. `--source URL=DIR` \
+              reads a local checkout in its place.",
+    }
+}
+
+code! {
+    pub RENDER_FAILED {
+        name: "render-failed",
+        severity: Error,
+        waivable: true,
+        finds: "Helm or kustomize fails on a source, a file of it is no manifest, or it passes one of \
+                zonegen's limits. A source that needs a plug-in or Jsonnet is not rendered either.",
+        why: "Argo CD could not sync the app, or else zonegen cannot tell what it would apply.",
+        example: "
+            # api/README.md
+            There is no chart here.
+            $ zonegen verify --only shop --source https://git.example.com/shop/api.git=api
+        ",
+        fix: "Follow the message. Waive this for a source that only Argo CD can render.",
+    }
+}
+
+pub trait Renderer: Sync {
+    fn render(&self, request: &Request) -> Result<Rendering>;
+}
+
+/// One source of an Application.
+pub struct Request<'a> {
+    pub application: &'a Value,
+    pub source: &'a Value,
+    /// The value files that the build itself writes, by the names that the source gives them.
+    pub built_files: BTreeMap<&'a str, String>,
+    pub capabilities: &'a Capabilities,
+}
+
+/// What Argo CD knows beside the source when it renders one.
+#[derive(Serialize)]
+pub struct Capabilities {
+    /// The cluster's version, such as `1.34.3`.
+    pub kubernetes: String,
+    /// Each as `group/version`, and as `group/version/Kind`.
+    pub api_versions: Vec<String>,
+    /// Whether its settings let a kustomization use charts.
+    pub lets_kustomize_run_helm: bool,
+}
+
+/// What a source gives. It holds no secret, and so may be cached.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Rendering {
+    pub objects: Vec<RenderedObject>,
+    pub undefined_values: Vec<UndefinedValue>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RenderedObject {
+    pub body: Value,
+    /// The template or the file that it came from.
+    pub template: String,
+    /// The fields that differ from one render to the next.
+    pub unstable_fields: Vec<String>,
+    /// If it is a ConfigMap, the keys that held a credential before that was hidden.
+    pub credential_keys: Vec<String>,
+}
+
+/// A value that is given to a chart, which neither defines nor reads it.
+#[derive(Serialize, Deserialize)]
+pub struct UndefinedValue {
+    pub pointer: String,
+    /// The value file that gives it. `None` for one that the spec gives.
+    pub file: Option<String>,
+    /// The key that was likely meant.
+    pub meant: Option<String>,
+}
+
+impl RenderedObject {
+    pub fn new(body: Value, template: String) -> Self {
+        Self {
+            body,
+            template,
+            unstable_fields: Vec::new(),
+            credential_keys: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Connections that an environment's manifests ask for, and its policies do not allow.
+//!
+//! | File         | Asks |
+//! |--------------|------|
+//! | `selectors`  | Do the spec's selectors and ports, and each Service's, find a pod? |
+//! | `routes`     | Does each Ingress, route and monitor lead to an open port? |
+//! | `addresses`  | May each pod call the Services that its settings name? |
+//! | `api_server` | May each pod that has a role reach the API server? |
+//!
+//! They work on a [`Network`], and `settings` finds the addresses.
+
+mod addresses;
+mod api_server;
+mod network;
+mod routes;
+mod selectors;
+mod settings;
+
+pub use network::Network;
+
+use super::install::Install;
+use super::report::LintReport;
+use super::{Extent, Holder};
+use crate::kube::pods::Pods;
+use crate::kube::traffic::Direction;
+use crate::kube::{Port, selector};
+use crate::text::Finding;
+use crate::zone::model::{Cluster, Environment};
+
+/// An environment's closed namespace, with all that is known to run in it.
+struct Scene<'a> {
+    install: &'a Install<'a>,
+    network: Network,
+    environment: &'a Environment,
+    cluster: &'a Cluster,
+}
+
+pub fn check(install: &Install, report: &mut LintReport) {
+    let surroundings = install.surroundings;
+    let (Holder::Environment(environment), Some(cluster)) =
+        (surroundings.holder, surroundings.cluster)
+    else {
+        return;
+    };
+    if surroundings.extent == Extent::Built {
+        return;
+    }
+
+    let scene = Scene {
+        install,
+        network: Network::of(install),
+        environment,
+        cluster,
+    };
+    routes::check(&scene, report);
+    api_server::check(&scene, report);
+    if surroundings.is_whole_namespace() {
+        selectors::check(&scene, report);
+        addresses::check(&scene, report);
+    }
+}
+
+/// A rule that the spec lacks.
+struct WantedRule<'a> {
+    direction: Direction,
+    /// As the spec writes it.
+    peer: &'a str,
+    port: Option<&'a Port>,
+}
+
+impl Scene<'_> {
+    /// Points the finding at the app whose rules are for `pods`, and gives the line to write there.
+    fn with_rule(&self, finding: Finding, pods: &Pods, wanted: &WantedRule) -> Finding {
+        let (field, peer) = (wanted.direction.peers_field(), wanted.peer);
+        let ports = wanted
+            .port
+            .map(|port| format!(", ports: [{}]", port.short()));
+        let rule = format!("`{{ {field}: {peer}{} }}`", ports.unwrap_or_default());
+        let list = wanted.direction.rules_field();
+
+        let app = self.network.app_selecting(pods);
+        let Some(app) = app.and_then(|name| self.environment.app(name)) else {
+            let labels = pods.identifying_labels();
+            return finding.hint(format!(
+                "no app's `selector` matches these pods, which have {}; give one that does, with \
+                 {rule} under `{list}`",
+                selector::as_written(&labels)
+            ));
+        };
+        finding
+            .also(&app.name.span, "no rule of this app allows it")
+            .hint(format!("add {rule} to the `{list}` of app `{}`", app.name))
+    }
+}

@@ -1,0 +1,94 @@
+//! A folder of plain manifests.
+
+use std::path::Path;
+
+use bytesize::ByteSize;
+use globset::{Glob, GlobMatcher};
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use super::{Place, manifests, only_argo_cd_renders};
+use crate::kube::Lenient;
+use crate::repo::disk;
+use crate::review::rendered::{RenderedObject, Rendering};
+use crate::text::yaml::SKIP_MARKER;
+use crate::text::{Context, Result, Source, error};
+
+const EXTENSIONS: [&str; 4] = [".yaml", ".yml", ".json", ".jsonnet"];
+
+/// Argo CD's default limit on the manifests of one such source.
+const MOST_BYTES: ByteSize = ByteSize::mb(10);
+
+pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
+    let (include, exclude) = (
+        matcher(&settings["include"])?,
+        matcher(&settings["exclude"])?,
+    );
+    let folder = place.on_disk();
+    let depth = if settings["recurse"] == true {
+        usize::MAX
+    } else {
+        1
+    };
+
+    let mut rendering = Rendering::default();
+    let mut bytes = 0;
+    for entry in WalkDir::new(&folder).max_depth(depth).sort_by_file_name() {
+        let entry = entry.context(|| "cannot read the source".to_owned())?;
+        let path = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
+        let is_wanted = EXTENSIONS
+            .iter()
+            .any(|end| path.to_string_lossy().ends_with(end))
+            && entry.path().is_file()
+            && include
+                .as_ref()
+                .is_none_or(|include| include.is_match(path))
+            && !exclude
+                .as_ref()
+                .is_some_and(|exclude| exclude.is_match(path));
+        if !is_wanted {
+            continue;
+        }
+
+        let name = place.folder.join(path);
+        let file = disk::read_source(entry.path(), &name.to_string_lossy())
+            .map_err(manifests::in_words)?;
+        if file.text().contains(SKIP_MARKER) {
+            continue;
+        }
+        bytes += file.text().len() as u64;
+        if bytes > MOST_BYTES.as_u64() {
+            let too_large = error("the folder has over 10 MB of manifests, which Argo CD refuses");
+            return Err(too_large.hint("split it between two apps").into());
+        }
+        rendering.objects.extend(objects_in(file, &name)?);
+    }
+    Ok(rendering)
+}
+
+/// A file that cannot be read is passed over, unless it looks as if it were meant for a manifest.
+fn objects_in(file: Source, path: &Path) -> Result<Vec<RenderedObject>> {
+    let name = path.to_string_lossy();
+    if name.ends_with(".jsonnet") {
+        return Err(only_argo_cd_renders(&format!("Jsonnet for {name}")));
+    }
+    let quote = if name.ends_with(".json") { "\"" } else { "" };
+    let is_meant = ["apiVersion", "kind", "metadata"]
+        .iter()
+        .all(|key| file.text().contains(&format!("{quote}{key}{quote}:")));
+
+    match manifests::read(file, |_text, _offset| name.to_string()) {
+        Err(_) if !is_meant => Ok(Vec::new()),
+        read => read,
+    }
+}
+
+/// Here `*` matches a `/` too.
+fn matcher(pattern: &Value) -> Result<Option<GlobMatcher>> {
+    if pattern.text().is_empty() {
+        return Ok(None);
+    }
+    let glob =
+        Glob::new(pattern.text()).context(|| "the source has an invalid pattern".to_owned())?;
+    Ok(Some(glob.compile_matcher()))
+}
