@@ -21,20 +21,8 @@ for key in admin cluster other; do age-keygen -o "$work/$key" 2>/dev/null; done
 admin=$(age-keygen -y "$work/admin")
 cluster=$(age-keygen -y "$work/cluster")
 other=$(age-keygen -y "$work/other")
-
-# measure LABEL ROUNDS PREPARE COMMAND: prints the fastest round's seconds, CPU seconds and peak MiB.
-measure() {
-  local round start
-  for round in $(seq "$2"); do
-    $3 "$round"
-    sync
-    start=$EPOCHREALTIME
-    command time -f '%U %S %M' -o "$work/usage" bash -ec "$4" >/dev/null 2>"$work/log" || { cat "$work/log" >&2; exit 1; }
-    echo "$start $EPOCHREALTIME $(cat "$work/usage")"
-  done | awk -v size="$size" -v label="$1" '
-    NR == 1 || $2 - $1 < best { best = $2 - $1; cpu = $3 + $4; peak = $5 / 1024 }
-    END { printf "| %d | %s | %.3f | %.2f | %.0f |\n", size, label, best, cpu, peak }'
-}
+# shellcheck source=benches/measure.sh
+source "$root/benches/measure.sh"
 
 # Two environments to a project, each with one app and one secret of three keys.
 write_zone() {
@@ -113,17 +101,17 @@ for size in "${sizes[@]}"; do
   cd "$work/$size/zonegen"
   mkdir -p zones/bench
   write_zone >zones/bench/zone.yaml
-  measure 'first build' "$rounds" unbuilt "'$zonegen' build"
-  measure 'rebuild, one line changed' "$rounds" change_one_line "'$zonegen' build"
-  measure 'check' "$rounds" as_it_is "'$zonegen' check"
-  measure 'diff' "$rounds" change_one_line "'$zonegen' diff"
-  measure 'report' "$rounds" as_it_is "'$zonegen' report"
-  measure 'secret rekey' "$rounds" change_admins "'$zonegen' secret rekey"
+  measure "$size" 'first build' "$rounds" unbuilt "'$zonegen' build"
+  measure "$size" 'rebuild, one line changed' "$rounds" change_one_line "'$zonegen' build"
+  measure "$size" 'check' "$rounds" as_it_is "'$zonegen' check"
+  measure "$size" 'diff' "$rounds" change_one_line "'$zonegen' diff"
+  measure "$size" 'report' "$rounds" as_it_is "'$zonegen' report"
+  measure "$size" 'secret rekey' "$rounds" change_admins "'$zonegen' secret rekey"
   if ((size <= ${PIPELINE_UP_TO:-1000})); then
     cd ../pipeline
     write_chart ../zonegen
-    SOPS_AGE_RECIPIENTS=$admin,$cluster measure 'helm, sops and git: first build' 1 empty_repository "$render; $seal; $commit"
-    measure 'helm and git: one line changed' "$rounds" change_one_value "$render; $commit"
+    SOPS_AGE_RECIPIENTS=$admin,$cluster measure "$size" 'helm, sops and git: first build' 1 empty_repository "$render; $seal; $commit"
+    measure "$size" 'helm and git: one line changed' "$rounds" change_one_value "$render; $commit"
   fi
   cd "$work"
   rm -rf "${work:?}/$size"

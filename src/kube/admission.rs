@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use kube_cel::{CompiledVapExpression, VapError, VapEvaluator, VapExpression};
+use kube_cel::KubeCelExt;
+use kube_cel::cel::parser::Parser;
+use kube_cel::cel::{self, Context, IdedExpr};
 use serde_json::Value;
 
 use super::{Manifest, kinds};
@@ -13,7 +15,8 @@ pub struct AdmissionCheck {
     expression: String,
     /// What the cluster says when it refuses an object.
     pub message: String,
-    compiled: OnceLock<Vec<Result<CompiledVapExpression, VapError>>>,
+    /// On first use. `None` if the library cannot read it.
+    parsed: OnceLock<Option<IdedExpr>>,
 }
 
 impl AdmissionCheck {
@@ -24,8 +27,8 @@ impl AdmissionCheck {
         variables: impl IntoIterator<Item = (&'a str, &'a str)>,
         message: String,
     ) -> Self {
-        // The library has no variables, so each is written out. One may use another, so there are
-        // as many rounds as there are variables.
+        // Each variable is written out. One may use another, so there are as many rounds as there are
+        // variables.
         let variables = Vec::from_iter(variables);
         for _round in 0..variables.len() {
             for (name, meaning) in &variables {
@@ -35,9 +38,9 @@ impl AdmissionCheck {
         }
         Self {
             kinds,
-            expression,
+            expression: with_optional_indexes(&expression),
             message,
-            compiled: OnceLock::new(),
+            parsed: OnceLock::new(),
         }
     }
 
@@ -47,21 +50,35 @@ impl AdmissionCheck {
         if !kinds::is_built_in(object) || !self.kinds.iter().any(|kind| kind == object.kind()) {
             return false;
         }
-        let evaluator = VapEvaluator::builder()
-            .object(without_nulls(object))
-            .build();
-        let compiled = self.compiled.get_or_init(|| {
-            evaluator.compile_expressions(&[VapExpression {
-                expression: self.expression.clone(),
-                message: Some(self.message.clone()),
-                message_expression: None,
-            }])
-        });
-        let results = evaluator.evaluate_compiled(compiled);
-        results
-            .iter()
-            .any(|result| result.message.as_ref() == Some(&self.message))
+        let parse = || {
+            Parser::default()
+                .enable_optional_syntax(true)
+                .parse(&self.expression)
+                .ok()
+        };
+        let Some(expression) = self.parsed.get_or_init(parse) else {
+            return false;
+        };
+        let mut context = Context::default().with_all();
+        context
+            .add_variable("object", without_nulls(object))
+            .is_ok()
+            && cel::Value::resolve(expression, &context) == Ok(cel::Value::Bool(false))
     }
+}
+
+/// The library fails on `a.?b` where there is no `b`, and not on `a[?'b']`, which means the same.
+fn with_optional_indexes(expression: &str) -> String {
+    let mut parts = expression.split(".?");
+    let mut rewritten = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.find(|letter: char| !letter.is_ascii_alphanumeric());
+        rewritten += &match part.split_at(end.unwrap_or(part.len())) {
+            ("", rest) => format!(".?{rest}"),
+            (field, rest) => format!("[?'{field}']{rest}"),
+        };
+    }
+    rewritten
 }
 
 /// The API server drops null fields before it admits an object.

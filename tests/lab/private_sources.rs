@@ -46,7 +46,7 @@ const UMBRELLA_CHART: &str = indoc! {"
     name: umbrella
     version: 1.0.0
     dependencies:
-      - { name: tenant, version: 1.0.0, repository: NEXUS/mirror }
+      - { name: tenant, version: 1.x, repository: NEXUS/mirror }
       - { name: empty, version: 1.0.0, repository: 'oci://REGISTRY/charts' }
 "};
 
@@ -221,6 +221,12 @@ fn render_gives_the_same_with_the_users_own_logins(lab: &Lab, servers: &Servers)
     .ok();
     let helper = format!("!printf 'username={USER}\\npassword={PASSWORD}\\n' #");
     lab.git(&["config", "--global", "credential.helper", &helper]);
+
+    // The lock holds the dependency back from a newer version.
+    as_user("helm", "dependency update ../api/umbrella").ok();
+    lab.commit("api", &[(".gitignore", "charts/")]);
+    lab.mirror_chart("tenant", "1.1.0", &[]);
+    render("prod/git").ok().says(&["greeting: hello"]);
 
     let api = lab.start_argo_api();
     for part in apps {

@@ -161,18 +161,12 @@ fn publish_the_sources(lab: &Lab) -> BTreeMap<String, Case> {
             symlink(target, lab.outside(&format!("sources/{name}/{path}"))).unwrap();
         }
     }
-    lock_a_dependency(lab);
+    let locked = "../sources/dependency-locked";
+    lab.run_client("helm", &format!("dependency update {locked}"))
+        .ok();
+    lab.run_client("rm", &format!("-r {locked}/charts")).ok();
     lab.commit("sources", &[]);
     cases
-}
-
-/// The lock is made before the newest version in its range is in the mirror.
-fn lock_a_dependency(lab: &Lab) {
-    let script = "mv mirror/echo-1.3.0.tgz . && helm repo index mirror \
-                  && helm dependency update sources/dependency-locked && rm -r sources/dependency-locked/charts \
-                  && mv echo-1.3.0.tgz mirror && helm repo index mirror";
-    lab.run_client("sh", &format!("-c 'cd .. && {script}'"))
-        .ok();
 }
 
 /// A repository with a commit for each of several tags and branches. Returns the first commit.

@@ -193,7 +193,7 @@ dependency-by-range:
         - { name: echo, version: 1.x, repository: MIRROR, alias: unwanted, condition: unwanted.enabled }
     values.yaml: "{echo: {from: null}, second: {from: parent}, unwanted: {enabled: false}}"
   shows: v1.3.0
-dependency-locked: { files: { Chart.yaml: *umbrella }, shows: v1.2.5 }
+dependency-locked: { files: { Chart.yaml: *umbrella }, fails: cannot fetch a locked dependency }
 dependency-vendored:
   files:
     Chart.yaml: *umbrella
@@ -254,7 +254,7 @@ kustomize-edits:
       commonAnnotations: { old: $ARGOCD_APP_NAME }
       forceCommonAnnotations: true
       namespace: elsewhere
-      patches: [{ target: { kind: Deployment }, patch: "[{op: add, path: /spec/paused, value: true}]" }]
+      patches: [{ target: { kind: Deployment }, patch: "- {op: add, path: /spec/paused, value: true}" }]
       components: [extra, missing]
       ignoreMissingComponents: true
   shows: pre-api-post
@@ -268,7 +268,7 @@ kustomize-label-options:
       commonAnnotationsEnvsubst: true
   shows: '"by":"shop-main-dev-kustomize-label-options"'
 kustomize-chart:
-  files: { kustomization.yaml: "helmCharts: [{name: echo, repo: MIRROR, version: 1.2.0, releaseName: inflated}]" }
+  files: { kustomization.yaml: "helmCharts: [{name: echo, repo: MIRROR, version: 1.2.0, releaseName: inflated, namespace: a}]" }
   shows: v1.34.3
 kustomize-without-file: { files: { a.yaml: *a }, source: { kustomize: { namePrefix: a- } }, fails: no kustomization.yaml }
 
@@ -278,7 +278,6 @@ directory-files:
     a.yml: "---\n# nothing\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: yml}}\n---\n"
     b.json: '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "json"}}'
     c.txt: *a
-    package.json: '{"name": "no manifest"}'
     values.yaml: "no: manifest"
     skipped.yaml: "# +argocd:skip-file-rendering\n{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ a }} }}"
     below/a.yaml: *a
@@ -294,6 +293,7 @@ directory-filters:
     other.yml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: not-included}}"
   source: { directory: { recurse: true, include: "*.yaml", exclude: "{out,more}.yaml" } }
   shows: aaa
+directory-json: { files: { a.yaml: *a, package.json: '{"name": "no manifest"}' }, fails: no `kind` }
 directory-broken: { files: { a.yaml: "apiVersion: v1\nkind: [\nmetadata:" }, fails: a.yaml }
 directory-no-kind: { files: { a.yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n---\na: b" }, fails: no `kind` }
 yaml-as-kubernetes-reads-it:

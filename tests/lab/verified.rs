@@ -1,7 +1,7 @@
 //! If it verifies, it converges: one zone whose pods run, with a sound environment and several that
 //! each differ from it by one fault. `verify` finds each, and each really fails.
 
-use indoc::indoc;
+use indoc::{formatdoc, indoc};
 
 use crate::charts::Files;
 use crate::lab::Lab;
@@ -149,17 +149,23 @@ fn what_verifies_converges_and_each_fault_that_is_found_really_fails() {
             verify(environment).fails(&[code, "[blocked-address]"]);
             // The node may call any pod, so this shows that only the policies are in the way.
             lab.until_serving(&format!("shop-{environment}"), "api", "hello");
-            assert_eq!(call_the_api(lab, environment), "timed out");
+            assert_eq!(
+                call_the_api(lab, environment),
+                "no connection to the Service"
+            );
         }
     });
 }
 
-/// Has `web` call the address that it is given.
+/// Has `web` call the Service that it is given. The image's programs cannot look a name up by
+/// themselves.
 fn call_the_api(lab: &Lab, environment: &str) -> String {
     let web = lab.running_pod(&format!("shop-{environment}"), "app=web");
-    let answer = lab.shell_in(
-        &web,
-        "wget -q -T 3 -O - $CALLS 2>&1 | sed 's/.*timed out/timed out/'",
-    );
-    answer.trim().to_owned()
+    let script = formatdoc! {r#"
+        name=${{CALLS#http://}}.shop-{environment}.svc.cluster.local
+        address=$(nslookup -type=a $name | awk '/^Address: / {{ print $2 }}')
+        timeout 3 nc $address 80 -e true 2>/dev/null || {{ echo "no connection to ${{address:+the Service}}"; exit; }}
+        printf 'GET / HTTP/1.0\r\n\r\n' | nc $address 80 | tail -n 1
+    "#};
+    lab.shell_in(&web, &script).trim().to_owned()
 }

@@ -192,11 +192,11 @@ fn helm_runs_only_for_what_has_changed() {
     assert_eq!(renders(), 0);
     sandbox.edit(
         "dev: {}",
-        "dev: { apps: { api: { source: { values: { a: two } } } } }",
+        "dev: { apps: { api: { source: { values: { a: changed } } } } }",
     );
     assert_eq!(renders(), 1);
     assert!(
-        !sandbox.read(CALLS_FILE).contains("two"),
+        !sandbox.read(CALLS_FILE).contains("changed"),
         "values are no arguments"
     );
 }

@@ -66,16 +66,15 @@ pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
     Ok(rendering)
 }
 
-/// A file that cannot be read is passed over, unless it looks as if it were meant for a manifest.
+/// A YAML file that cannot be read is passed over, unless it looks as if it were meant for a manifest.
 fn objects_in(file: Source, path: &Path) -> Result<Vec<RenderedObject>> {
     let name = path.to_string_lossy();
     if name.ends_with(".jsonnet") {
         return Err(only_argo_cd_renders(&format!("Jsonnet for {name}")));
     }
-    let quote = if name.ends_with(".json") { "\"" } else { "" };
-    let is_meant = ["apiVersion", "kind", "metadata"]
-        .iter()
-        .all(|key| file.text().contains(&format!("{quote}{key}{quote}:")));
+    let has_key = |key: &&str| file.text().contains(key);
+    let is_meant =
+        name.ends_with(".json") || ["apiVersion:", "kind:", "metadata:"].iter().all(has_key);
 
     match manifests::read(file, |_text, _offset| name.to_string()) {
         Err(_) if !is_meant => Ok(Vec::new()),

@@ -15,7 +15,8 @@ pub fn read(
     for document in yaml::parse_as_kubernetes(file.private()).map_err(in_words)? {
         let span = &document.span;
         let template = template_at(span.source().text(), span.range().start);
-        let manifest = document.to_value();
+        let mut manifest = document.to_value();
+        make_whole_numbers_integers(&mut manifest);
         if manifest.kind().is_empty() {
             let message =
                 format!("{template} has a document with no `kind`, which Argo CD refuses");
@@ -26,6 +27,23 @@ pub fn read(
         }
     }
     Ok(objects)
+}
+
+/// Helm prints a million as `1e+06`, which Argo CD sends on as `1000000`.
+fn make_whole_numbers_integers(value: &mut Value) {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            if let Some(whole) = number
+                .as_f64()
+                .and_then(|float| float.to_string().parse::<i64>().ok())
+            {
+                *number = whole.into();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(make_whole_numbers_integers),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole_numbers_integers),
+        _ => {}
+    }
 }
 
 /// The items of a list, or else the manifest itself.

@@ -17,7 +17,7 @@ static REFERENCE: LazyLock<Pattern> = LazyLock::new(|| {
         r"^%+\(?\w+(%+|\)s)$|^%[sv]$|^%env\(|^@Microsoft\.KeyVault\(",
         // A template or a placeholder.
         r"^\{[{%]|\{[{%](?su:.*)[%}]\}|^#?\{(?u:.*)\}|^<(?u:.*)>$",
-        r"^__\w+__$|^@\w+@$|^\[[A-Z_]+\]$|^(?i:x{3,})$",
+        r"^__\w+__$|^@\w+@$|^\[[A-Z_]+\]$|^(?i:x{3,})$|^[a-z-]+-placeholder$",
         // A URL, or an address in a store of secrets.
         r"^[a-z][a-z0-9+.-]*://|^(arn|env|file|secret|secretRef|vault):|^os\.environ",
         // A schedule.

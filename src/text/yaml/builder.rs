@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{Event, ScalarStyle, Tag};
 
 use super::parse::{INVALID_YAML, NO_BREAK_SPACE, NO_BREAK_SPACE_HINT, UNSUPPORTED_YAML};
-use super::{Kind, Node};
+use super::{Kind, Node, Scalar};
 use crate::text::{Finding, Findings, Result, Span, Spanned, Text, code};
 
 code! {
@@ -148,11 +148,20 @@ impl Builder {
 
     fn add_scalar(
         &mut self,
-        text: String,
+        mut text: String,
         plain: bool,
         span: Span,
         anchor: AnchorId,
     ) -> Result<(), Finding> {
+        if plain && self.strictness == Strictness::Lenient && text.contains('_') {
+            // To Kubernetes, `1_000` is a number.
+            let digits = text.replace('_', "");
+            if !text.starts_with('_')
+                && matches!(Scalar::of(&digits), Scalar::Int(_) | Scalar::Float(_))
+            {
+                text = digits;
+            }
+        }
         if plain && self.strictness == Strictness::Strict && has_misplaced_no_break_space(&text) {
             let misplaced = INVALID_YAML.finding("this is a no-break space");
             self.findings

@@ -52,7 +52,7 @@ pub fn parse(source: Source) -> Result<Vec<Node>> {
 }
 
 /// Like [`parse`], for what Helm and Argo CD take though it is likely a slip: of a key that is given
-/// twice the last counts, a tag is ignored, and a no-break space is text.
+/// twice the last counts, a tag is ignored, a no-break space is text, and `1_000` is a number.
 pub fn parse_as_kubernetes(source: Source) -> Result<Vec<Node>> {
     documents(&Arc::new(source), Strictness::Lenient)
 }

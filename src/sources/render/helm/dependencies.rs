@@ -27,6 +27,7 @@ pub(super) fn complete(fetcher: &Fetcher, place: &Place, chart: &Chart) -> Resul
         [] => &chart.dependencies,
         locked => {
             require_current_lock(chart)?;
+            refuse_plain_http(locked)?;
             locked
         }
     };
@@ -111,6 +112,22 @@ fn copy(
         }
     }
     Ok(())
+}
+
+/// With a lock, Helm wants each repository added first, and Argo CD adds only those with HTTPS.
+fn refuse_plain_http(locked: &[Value]) -> Result<()> {
+    let mut repositories = locked
+        .iter()
+        .map(|dependency| dependency["repository"].text());
+    let Some(url) = repositories.find(|url| url.starts_with("http://")) else {
+        return Ok(());
+    };
+    let plain = error(format!(
+        "Argo CD cannot fetch a locked dependency from {url}"
+    ));
+    Err(plain
+        .hint("serve it over HTTPS, or commit the chart's `charts/` folder")
+        .into())
 }
 
 /// Helm refuses a lock whose digest is not that of the dependencies as they are now.

@@ -61,6 +61,10 @@ impl Vocabulary {
             && !action.contains(" with ");
 
         let is_outside_chain = |letter: char| !letter.is_alphanumeric() && !"._".contains(letter);
+        // `index .Values "a"` reads one key, which is among the quoted texts.
+        let action = action
+            .replace("index .Values \"", "\"")
+            .replace("index $.Values \"", "\"");
         for chain in action.split(is_outside_chain) {
             self.reads_the_clock |= chain == "now";
             if chain.contains('.') {
