@@ -193,15 +193,18 @@ impl<'a> Workload<'a> {
     }
 
     pub fn account(&self) -> &'a str {
-        let spec = &self.pod.value["spec"];
-        // `serviceAccount` is the field's old name.
-        [
-            spec["serviceAccountName"].text(),
-            spec["serviceAccount"].text(),
-        ]
-        .into_iter()
-        .find(|name| !name.is_empty())
-        .unwrap_or(DEFAULT_ACCOUNT)
+        match self.pod.value["spec"][self.account_field()].text() {
+            "" => DEFAULT_ACCOUNT,
+            named => named,
+        }
+    }
+
+    /// The field of the pod's `spec` that names its account. It has an older name too.
+    pub fn account_field(&self) -> &'static str {
+        match self.pod.value["spec"]["serviceAccountName"].text() {
+            "" => "serviceAccount",
+            _ => "serviceAccountName",
+        }
     }
 
     pub fn mounts(&self, volume: &str) -> bool {

@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::Holder;
+use super::field::Field;
 use super::install::{DEFAULT_ACCOUNT, Install, InstallResource, Workload};
 use super::needs::{self, Need, Purpose};
 use super::operators::{self, Made};
@@ -35,7 +36,11 @@ pub fn check(install: &Install, report: &mut LintReport) {
                 .iter()
                 .any(|earlier| earlier.is_same_object(need));
             match provider {
-                Some(provider) => require_keys(need, provider, workload, install, report),
+                Some(provider) => {
+                    for (key, finding) in missing_keys(need, provider, workload, install) {
+                        report.add(&workload.resource, &key.pointer, finding);
+                    }
+                }
                 None if is_first => report_missing(&needs[position..], workload, install, report),
                 None => {}
             }
@@ -175,7 +180,13 @@ fn is_named_by_a_maker(need: &Need, install: &Install) -> bool {
     };
     let mut containers = install.running().flat_map(|workload| &workload.containers);
 
-    objects().any(|object| operators::is_unknown(object) && mentions(object, need.name))
+    // Labels often repeat a release's name. An operator does name what it makes after its object.
+    let is_given_to_operator = |object: &Value| {
+        operators::is_unknown(object)
+            && (object.name() == need.name || mentions(&object["spec"], need.name))
+    };
+
+    objects().any(is_given_to_operator)
         || (may_create && containers.any(|container| is_in_command(container.value)))
 }
 
@@ -264,22 +275,23 @@ code! {
     }
 }
 
-fn require_keys(
-    need: &Need,
+/// A finding for each field of the workload that asks for a key that `provider` lacks.
+fn missing_keys<'a>(
+    need: &'a Need,
     provider: &InstallResource,
     workload: &Workload,
     install: &Install,
-    report: &mut LintReport,
-) {
+) -> Vec<(&'a Field<'a>, Finding)> {
     let mut sealed = install.surroundings.sealed_secrets().iter();
     let sealed = sealed.find(|secret| need.kind == SECRET && secret.name.value == need.name);
     let Some(known) = sealed
         .map(Secret::sealed_keys)
         .or_else(|| keys_of(provider.body))
     else {
-        return;
+        return Vec::new();
     };
 
+    let mut findings = Vec::new();
     for field in &need.keys {
         let key = field.text();
         if known.contains(&key) {
@@ -298,8 +310,9 @@ fn require_keys(
         } else if let Some(role) = install.installed().find(|role| may_change(role)) {
             finding = finding.in_doubt(&format!("unless {} is used to add it", role.body.title()));
         }
-        report.add(&workload.resource, &field.pointer, finding);
+        findings.push((field, finding));
     }
+    findings
 }
 
 /// `None` where an operator or the cluster decides them.

@@ -18,6 +18,7 @@ pub struct Need<'a> {
     /// The keys that it must have, if it is a Secret or a ConfigMap.
     pub keys: Vec<Field<'a>>,
     pub purpose: Purpose<'a>,
+    is_optional: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,15 +32,20 @@ pub enum Purpose<'a> {
 
 /// The objects that the pod needs to start: all that it names and does not mark as optional.
 pub fn to_start<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
+    let mut needs = named(workload);
+    needs.retain(|need| !need.is_optional);
+    needs
+}
+
+/// Every object that the pod names.
+pub fn named<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
     let mut needs = Vec::new();
     let mut need = |kind, reference: Field<'a>, name_field, purpose| {
-        if reference.value["optional"] != true {
-            needs.extend(Need::new(kind, &reference, name_field, purpose));
-        }
+        needs.extend(Need::new(kind, &reference, name_field, purpose));
     };
 
     let spec = workload.pod.get("/spec");
-    let account = "serviceAccountName";
+    let account = workload.account_field();
     need(SERVICE_ACCOUNT, spec.clone(), account, Purpose::Identity);
     for secret in spec.get("/imagePullSecrets").items() {
         need(SECRET, secret, "name", Purpose::ImagePull);
@@ -75,7 +81,7 @@ pub fn to_start<'a>(workload: &Workload<'a>) -> Vec<Need<'a>> {
 
 /// The bindings that the install has for the pod's ServiceAccount, and their roles.
 pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Need<'a>> {
-    let account = workload.pod.get("/spec/serviceAccountName");
+    let account = workload.pod.get("/spec").entry(workload.account_field());
     let mut needs = Vec::new();
     let mut need = |kind, name| {
         let pointer = account.pointer.clone();
@@ -85,6 +91,7 @@ pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Nee
             pointer,
             keys: Vec::new(),
             purpose: Purpose::Identity,
+            is_optional: false,
         });
     };
 
@@ -141,6 +148,7 @@ impl<'a> Need<'a> {
             pointer: name.pointer,
             keys: keys.filter(Field::is_set).collect(),
             purpose,
+            is_optional: reference.value["optional"] == true,
         })
     }
 

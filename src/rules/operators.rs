@@ -9,6 +9,44 @@ use super::needs::{ROLES, is_stored_as};
 use crate::kube::pods::Pods;
 use crate::kube::{Kind, Lenient, Manifest, kinds};
 
+/// API groups whose objects only configure something, and bring nothing into their namespace. Where
+/// kinds are listed, that holds only for those.
+const MAKE_NOTHING: [(&str, &[&str]); 13] = [
+    ("cilium.io", &[]),
+    ("cloud.google.com", &["BackendConfig"]),
+    ("elbv2.k8s.aws", &[]),
+    (
+        "gateway.networking.k8s.io",
+        &[
+            "BackendTLSPolicy",
+            "ReferenceGrant",
+            "TCPRoute",
+            "TLSRoute",
+            "UDPRoute",
+        ],
+    ),
+    ("keda.sh", &["ScaledObject", "TriggerAuthentication"]),
+    (
+        "monitoring.coreos.com",
+        &[
+            "AlertmanagerConfig",
+            "Probe",
+            "PrometheusRule",
+            "ScrapeConfig",
+        ],
+    ),
+    (
+        "networking.gke.io",
+        &["FrontendConfig", "ManagedCertificate"],
+    ),
+    ("networking.istio.io", &[]),
+    ("policy.linkerd.io", &[]),
+    ("security.istio.io", &[]),
+    ("telemetry.istio.io", &[]),
+    ("traefik.containo.us", &[]),
+    ("traefik.io", &[]),
+];
+
 /// What a namespace may have more of than zonegen sees.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Made {
@@ -54,7 +92,12 @@ pub fn doubt_of(made: Made, install: &Install) -> Option<String> {
 
 /// Whether it is of an operator's kind that zonegen knows nothing of.
 pub fn is_unknown(object: &Value) -> bool {
-    Kind::of(object).is_none() && !kinds::is_built_in(object)
+    let makes_nothing = |(group, kinds): &(&str, &[&str])| {
+        object.group() == *group && (kinds.is_empty() || kinds.contains(&object.kind()))
+    };
+    Kind::of(object).is_none()
+        && !kinds::is_built_in(object)
+        && !MAKE_NOTHING.iter().any(makes_nothing)
 }
 
 fn grants_making(role: &Value, made: Made) -> bool {

@@ -7,7 +7,7 @@ use super::install::{Install, InstallResource, Workload};
 use super::report::LintReport;
 use super::{Extent, Located, limit_range, operators};
 use crate::kube::annotations::is_hook;
-use crate::kube::{Lenient, Manifest, Quantity, kinds};
+use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
 use crate::text::{code, pointer};
 
 /// In floating point, parts that fit exactly can add up to a little more than the whole.
@@ -179,8 +179,10 @@ fn share_of<'a>(workload: &Workload<'a>, measure: &Measure, install: &Install) -
 
     // A build counts only the pods that are declared.
     let looks_ahead = install.surroundings.extent != Extent::Built && !workload.is_idle();
-    let most = most_replicas(body, install).filter(|most| looks_ahead && *most > replicas(body));
-    let pods = most.unwrap_or_else(|| replicas(body));
+    let pods = match most_replicas(body, install) {
+        Some(most) if looks_ahead => most.max(replicas(body)),
+        _ => replicas(body),
+    };
 
     let (lasting, passing) = if workload.is_idle() {
         (0.0, 0.0)
@@ -195,20 +197,23 @@ fn share_of<'a>(workload: &Workload<'a>, measure: &Measure, install: &Install) -
         resource: workload.resource,
         lasting,
         passing,
-        is_autoscaled: most.is_some(),
+        is_autoscaled: pods > replicas(body),
     }
 }
 
-/// The `maxReplicas` of the workload's autoscaler, if it has one.
+/// The most pods that the workload's autoscaler allows, if it has one.
 fn most_replicas(workload: &Value, install: &Install) -> Option<f64> {
     install.installed().find_map(|autoscaler| {
         let spec = &autoscaler.body["spec"];
         let target = &spec["scaleTargetRef"];
-        let is_its_own = autoscaler.body.is(kinds::HORIZONTAL_POD_AUTOSCALER)
-            && target["kind"] == workload.kind()
-            && target["name"] == workload.name();
-        if is_its_own {
+        // KEDA's target is a Deployment unless it says otherwise.
+        let kind = target["kind"].as_str().unwrap_or(kinds::DEPLOYMENT.name);
+        if kind != workload.kind() || target["name"] != workload.name() {
+            None
+        } else if autoscaler.body.is(kinds::HORIZONTAL_POD_AUTOSCALER) {
             spec["maxReplicas"].as_f64()
+        } else if autoscaler.body.group() == "keda.sh" {
+            spec["maxReplicaCount"].as_f64()
         } else {
             None
         }
@@ -245,8 +250,11 @@ struct Measure<'a> {
 
 impl Measure<'_> {
     /// What one pod takes at its peak. Init containers run one at a time before the others, except
-    /// sidecars, which keep running.
+    /// sidecars, which keep running. What the pod asks for as a whole stands in for all of them.
     fn of_pod(&self, spec: &Value) -> f64 {
+        if let Some(whole) = amount(&spec["resources"][self.bound][self.name]) {
+            return whole;
+        }
         let containers = spec["containers"].items().iter();
         let mut running: f64 = containers
             .map(|container| self.of_container(container))
@@ -301,14 +309,18 @@ fn storage_size(manifest: &Value) -> f64 {
 
 /// How many of its pods a workload runs at once.
 fn replicas(workload: &Value) -> f64 {
-    let field = if workload.is(kinds::JOB) {
-        "parallelism"
-    } else if workload.is(kinds::CNPG_CLUSTER) {
-        "instances"
-    } else {
-        "replicas"
+    let spec = &workload["spec"];
+    let count = |field: &Value| field.as_f64().unwrap_or(1.0);
+    let at_once = |job: &Value| {
+        let completions = job["completions"].as_f64().unwrap_or(f64::INFINITY);
+        count(&job["parallelism"]).min(completions)
     };
-    workload["spec"][field].as_f64().unwrap_or(1.0)
+    match Kind::of(workload) {
+        Some(kind) if kind == kinds::JOB => at_once(spec),
+        Some(kind) if kind == kinds::CRON_JOB => at_once(&spec["jobTemplate"]["spec"]),
+        Some(kind) if kind == kinds::CNPG_CLUSTER => count(&spec["instances"]),
+        _ => count(&spec["replicas"]),
+    }
 }
 
 fn amount(value: &Value) -> Option<f64> {

@@ -30,7 +30,7 @@ use self::cache::{Cache, Shelf};
 use self::fetch::{Fetcher, Snapshot};
 use self::memo::Memo;
 use self::programs::{Programs, Tool};
-use self::render::{Charts, Job};
+use self::render::{Charts, Intake, Job};
 use crate::kube::{Lenient, Manifest, app_project};
 use crate::review::rendered::{RENDER_FAILED, Renderer, Rendering, Request, SOURCE_UNAVAILABLE};
 use crate::text::{Error, Finding, RepositoryId, Result, error};
@@ -54,10 +54,19 @@ pub struct Options {
 struct Entry {
     /// The programs that made it, with their versions.
     tools: Vec<(Tool, String)>,
-    /// Whether it took in something that its key does not pin: a remote base or value file, or a
-    /// dependency with no lock.
-    is_floating: bool,
+    pinning: Pinning,
     rendering: Rendering,
+}
+
+/// How much of what a rendering took in its key decides, from all to least.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Pinning {
+    #[default]
+    Pinned,
+    /// It has a remote base or value file, or a dependency with no lock. It will do only offline.
+    Floating,
+    /// It has a dependency from a folder of this machine, and is not kept.
+    Local,
 }
 
 impl Sources {
@@ -122,7 +131,8 @@ impl Sources {
         let is_same = |(tool, version): &(Tool, String)| {
             programs.version(*tool).is_ok_and(|now| now == *version)
         };
-        (self.fetcher.is_offline || !entry.is_floating) && entry.tools.iter().all(is_same)
+        (self.fetcher.is_offline || entry.pinning == Pinning::Pinned)
+            && entry.tools.iter().all(is_same)
     }
 }
 
@@ -143,6 +153,8 @@ impl Renderer for Sources {
             spec["sources"].is_array(),
             request.built_files,
             request.capabilities,
+            // Any of them may stand for a dependency.
+            self.fetcher.local_urls(),
         ]);
         let cache = &self.fetcher.cache;
         let key = Cache::key_of_rendering(&inputs);
@@ -156,10 +168,19 @@ impl Renderer for Sources {
             return Ok(entry.rendering);
         }
 
-        let job = Job::new(request, &snapshot, &references, &self.fetcher, &self.charts);
+        let job = Job {
+            request,
+            snapshot: &snapshot,
+            references: &references,
+            fetcher: &self.fetcher,
+            charts: &self.charts,
+            intake: Intake::default(),
+        };
         let entry = job.run().map_err(|fault| fault.or_code(&RENDER_FAILED))?;
-        let json = serde_json::to_vec(&entry).map_err(|cause| error(cause.to_string()))?;
-        cache.write(Shelf::Renderings, &key, &json);
+        if entry.pinning != Pinning::Local {
+            let json = serde_json::to_vec(&entry).map_err(|cause| error(cause.to_string()))?;
+            cache.write(Shelf::Renderings, &key, &json);
+        }
         Ok(entry.rendering)
     }
 }

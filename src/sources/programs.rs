@@ -1,17 +1,19 @@
 //! Starts the user's Helm and kustomize, with no plug-in and within limits, and says whether they
 //! render as Argo CD's do.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
+use std::{env, fmt};
 
 use bytesize::ByteSize;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::kube::Image;
 use crate::repo::wait::{Bounds, Program};
+use crate::text::credentials::HIDDEN;
 use crate::text::{Error, Finding, Result, code, error};
 use crate::zone::model::ArgoCd;
 
@@ -25,6 +27,30 @@ const BOUNDS: Bounds = Bounds {
 
 /// A message quotes no more of what a program said.
 const MOST_QUOTED: usize = 2000;
+
+/// Where the programs quote what may be a password: one that starts with `*`, one in a field of the
+/// wrong type, and a generator's `literals`.
+static QUOTED_INPUT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(unknown anchor |cannot unmarshal !!\w+ |literal sources? )('.*'|`.*`|\[.*)").ok()
+});
+
+const FOR_DOWNLOADS: [&str; 15] = [
+    "GIT_ASKPASS",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_SSH_COMMAND",
+    "GIT_SSL_CAINFO",
+    "HOME",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "PATH",
+    "SSH_AUTH_SOCK",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+    "TMPDIR",
+    "XDG_CONFIG_HOME",
+];
 
 /// The first Argo CD that ships Helm 4.
 const FIRST_WITH_HELM_4: (u64, u64) = (3, 5);
@@ -115,6 +141,24 @@ impl Programs {
             command.env(home, &self.empty_home);
         }
         command.env("KUBECONFIG", self.empty_home.join("no-cluster"));
+        // A remote base must not name a repository on this machine.
+        command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh");
+        command
+    }
+
+    /// A kustomization can have Helm print any variable, through a chart's `nameTemplate`. So this has
+    /// only those that a download needs.
+    pub fn kustomize_with_helm(&self) -> Command {
+        let mut command = self.for_rendering(Tool::Kustomize);
+        for (name, _) in env::vars_os() {
+            let is_set_here = command.get_envs().any(|(set, _)| set == name);
+            let is_needed = FOR_DOWNLOADS
+                .iter()
+                .any(|needed| name.eq_ignore_ascii_case(needed));
+            if !is_set_here && !is_needed {
+                command.env_remove(name);
+            }
+        }
         command
     }
 
@@ -194,6 +238,12 @@ fn failure(tool: Tool, said: &str) -> Error {
     let from_error = said.find("Error: ").map_or(said, |start| &said[start..]);
     let cause = from_error.trim_start_matches("Error: ");
     let cause = cause.split("\nUse --debug").next().unwrap_or(cause).trim();
+    let mut cause = cause.to_owned();
+    if let Some(quoted) = &*QUOTED_INPUT {
+        cause = quoted
+            .replace_all(&cause, format!("${{1}}{HIDDEN}"))
+            .into_owned();
+    }
     error(format!("{tool} failed: {cause:.MOST_QUOTED$}")).into()
 }
 

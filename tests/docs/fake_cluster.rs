@@ -1,10 +1,12 @@
-//! Stand-ins for kubectl and Helm, and for an Argo CD that syncs every push at once.
+//! Stand-ins for kubectl, Helm and an app's repository, and for an Argo CD that syncs every push at once.
 
 use indoc::indoc;
 
 use crate::support::fake_programs::{install_fake, serve, synced_application};
 use crate::support::{Sandbox, documents};
 use crate::terminal::TARGET_URL;
+
+const API_URL: &str = "https://gitlab.example.com/shop/api.git";
 
 /// Lists the Applications that [`sync`] wrote, and no other object. To `apply` it replies as
 /// kubectl does, with the kind, API group and name of each object.
@@ -28,9 +30,51 @@ const KUBECTL: &str = indoc! {r#"
     esac
 "#};
 
+/// Downloads an empty chart, and renders the release `api` as a server that fits the tutorial's spec.
+const HELM: &str = indoc! {r#"
+    case "$*" in
+    version*)
+        echo v3.19.0
+        ;;
+    pull*)
+        mkdir -p ../empty && touch ../empty/Chart.yaml
+        tar -czf "$3/chart.tgz" -C .. empty
+        ;;
+    *--name-template=api*)
+        cat <<YAML
+    apiVersion: v1
+    kind: Pod
+    metadata: { name: api, labels: { app.kubernetes.io/name: api } }
+    spec:
+      securityContext: { runAsNonRoot: true, seccompProfile: { type: RuntimeDefault } }
+      containers:
+        - name: api
+          image: api:1.0
+          securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
+    YAML
+        ;;
+    *)
+        cat >/dev/null
+        ;;
+    esac
+"#};
+
 pub fn install(sandbox: &Sandbox) {
     install_fake(sandbox, "kubectl", KUBECTL);
-    install_fake(sandbox, "helm", "cat >/dev/null");
+    install_fake(sandbox, "helm", HELM);
+
+    sandbox.write("../api/chart/Chart.yaml", "name: api");
+    sandbox.git(&["-C", "../api", "init", "--quiet", "--initial-branch=main"]);
+    sandbox.git(&["-C", "../api", "add", "."]);
+    sandbox.git(&[
+        "-C",
+        "../api",
+        "commit",
+        "--quiet",
+        "--message=Add the chart",
+    ]);
+    let redirect = format!("url.{}.insteadOf", sandbox.outside("api").display());
+    sandbox.git(&["config", "--global", &redirect, API_URL]);
 }
 
 /// Makes kubectl show every Application of the target as synced and healthy at its newest commit.

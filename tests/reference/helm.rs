@@ -1,15 +1,15 @@
-//! `verify` and `render` with the real Helm and kustomize: what only a chart can do wrong, and what a
-//! chart must not be able to do. That they render as Argo CD does is tested in `tests/lab`.
+//! `verify` and `render` with the real Helm and kustomize: what only a chart can do wrong.
+//! That they render as Argo CD does is tested in `tests/lab`.
 
 use indoc::{formatdoc, indoc};
 
 use crate::support::fake_programs::{CALLS_FILE, install_fake, path_with_fakes};
 use crate::support::{Run, Sandbox, run};
 
-const SOURCE_FLAG: &str = "--source=https://git.example.com/shop/api.git=../repo";
+pub const SOURCE_FLAG: &str = "--source=https://git.example.com/shop/api.git=../repo";
 
 /// The test zone, whose app is a chart with these files more.
-fn chart(files: &[(&str, &str)]) -> Sandbox {
+pub fn chart(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::acme();
     sandbox.edit("selector: { app: api }", "selector: {}");
     sandbox.write(
@@ -22,11 +22,11 @@ fn chart(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-fn verify(sandbox: &Sandbox) -> Run {
+pub fn verify(sandbox: &Sandbox) -> Run {
     sandbox.run(&["verify", "--only=shop", SOURCE_FLAG])
 }
 
-fn config_map(data: &str) -> String {
+pub fn config_map(data: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: settings}}\ndata:\n  a: {data}\n")
 }
 
@@ -203,133 +203,6 @@ fn helm_runs_only_for_what_has_changed() {
 
 #[test]
 #[ignore = "needs helm"]
-fn a_chart_gets_only_so_much_time_output_and_memory() {
-    let forever = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}";
-    let sandbox = chart(&[("templates/a.yaml", forever)]);
-    let mut render = sandbox.zonegen(&["render", "shop/dev/api", SOURCE_FLAG]);
-    run(render.env("ZONEGEN_TIMEOUT", "3s"), b"")
-        .fails(&["gave up after 3s of waiting for helm", "[render-failed]"]);
-
-    for (template, limit) in [
-        (
-            config_map(r#"{{ repeat 34000000 "a" }}"#),
-            "printed over 32",
-        ),
-        (
-            config_map(r#"{{ repeat 3000000000 "a" | len | quote }}"#),
-            "of memory",
-        ),
-    ] {
-        sandbox.write("../repo/chart/templates/a.yaml", template);
-        sandbox
-            .run(&["render", "shop/dev/api", SOURCE_FLAG])
-            .fails(&[limit]);
-    }
-}
-
-#[test]
-#[ignore = "needs helm"]
-fn a_chart_reads_no_file_outside_its_repository_and_runs_no_plug_in() {
-    let dependency = "{apiVersion: v2, name: api, version: 1.0.0, \
-                      dependencies: [{name: a, version: 1.0.0, repository: 'file://../../outside'}]}";
-    for (path, text, refusal) in [
-        (
-            ".argocd-source.yaml",
-            "helm: {valueFiles: [../../outside/values.yaml]}",
-            "outside the repository",
-        ),
-        (
-            ".argocd-source.yaml",
-            "helm: {valueFiles: ['/../outside/*.yaml']}",
-            "outside the repository",
-        ),
-        (
-            ".argocd-source.yaml",
-            "helm: {valueFiles: ['file:///etc/hosts']}",
-            "needs a plug-in",
-        ),
-        (
-            ".argocd-source.yaml",
-            "helm: {valueFiles: ['secrets://a.yaml']}",
-            "needs a plug-in",
-        ),
-        (
-            ".argocd-source.yaml",
-            "helm: {fileParameters: [{name: a, path: ../../outside/values.yaml}]}",
-            "outside the repository",
-        ),
-        (
-            ".argocd-source.yaml",
-            "helm: {fileParameters: [{name: 'a=/etc/hosts,b', path: Chart.yaml}]}",
-            "no name for a file",
-        ),
-        (
-            ".argocd-source.yaml",
-            r#"helm: {releaseName: '{{ env "USER" }}'}"#,
-            "is a template",
-        ),
-        (
-            ".argocd-source.yaml",
-            "{helm: null, plugin: {name: any}}",
-            "needs a plug-in",
-        ),
-        (
-            "values.schema.json",
-            r#"{"$ref": "file:///etc/hosts"}"#,
-            "outside the repository",
-        ),
-        (
-            "values.schema.json",
-            r#"{"$ref": "etc/hosts"}"#,
-            "outside the repository",
-        ),
-        ("Chart.yaml", dependency, "outside the repository"),
-    ] {
-        let sandbox = chart(&[(path, text)]);
-        sandbox.write("../outside/values.yaml", "a: b");
-        verify(&sandbox).fails(&[refusal, "[render-failed]"]);
-    }
-}
-
-#[test]
-#[ignore = "needs kustomize"]
-fn nor_does_a_kustomization() {
-    let exec = "{apiVersion: a/v1, kind: A, metadata: {name: a, annotations: \
-                {config.kubernetes.io/function: 'exec: {path: /bin/true}'}}}";
-    let sandbox = chart(&[("exec.yaml", exec)]);
-    sandbox.edit("path: chart", "path: chart, type: kustomize");
-    sandbox.write(
-        "../outside/kustomization.yaml",
-        "configMapGenerator: [name: canary]",
-    );
-    let outside = sandbox.outside("outside").display().to_string();
-
-    for (kustomization, refusal) in [
-        (
-            "resources: [../../outside]".to_owned(),
-            "outside the repository",
-        ),
-        (format!("resources: [{outside}]"), "outside the repository"),
-        (
-            format!("components: ['file://{outside}']"),
-            "outside the repository",
-        ),
-        (
-            format!("configMapGenerator: [{{name: a, files: [{outside}/kustomization.yaml]}}]"),
-            "security",
-        ),
-        (
-            "generators: [exec.yaml]".to_owned(),
-            "external plugins disabled",
-        ),
-    ] {
-        sandbox.write("../repo/chart/kustomization.yaml", kustomization);
-        verify(&sandbox).fails(&[refusal]).never_says("canary");
-    }
-}
-
-#[test]
-#[ignore = "needs helm"]
 fn a_failure_names_its_cause_and_no_path_of_the_cache() {
     let sandbox = chart(&[(
         "templates/a.yaml",
@@ -385,4 +258,44 @@ fn a_lock_is_taken_as_helm_wrote_it_and_refused_once_it_is_stale() {
         b"",
     )
     .fails(&["out of sync"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_dependency_from_a_local_folder_is_read_anew_and_not_kept() {
+    let metadata = "{apiVersion: v2, name: api, version: 1.0.0, \
+                    dependencies: [{name: sub, version: 1.0.0, repository: 'https://charts.example.com'}]}";
+    let sandbox = chart(&[("Chart.yaml", metadata)]);
+    sandbox.write(
+        "../sub/Chart.yaml",
+        "{apiVersion: v2, name: sub, version: 1.0.0}",
+    );
+    let render = ["render", "shop/dev/api", "--offline", SOURCE_FLAG];
+    let with_local = [&render[..], &["--source=https://charts.example.com=../sub"]].concat();
+
+    for text in ["first", "second"] {
+        sandbox.write("../sub/templates/a.yaml", config_map(text));
+        sandbox.run(&with_local).ok().says(&[text]);
+    }
+    sandbox.run(&render).fails(&["is not in the cache"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_cluster_may_have_thousands_of_kinds() {
+    let sandbox = chart(&[(
+        "templates/a.yaml",
+        &config_map("{{ len .Capabilities.APIVersions | lt 4000 | quote }}"),
+    )]);
+    let kinds =
+        (0..4000).map(|number| format!("ec2.aws.example.com/v1beta1/SecurityGroupRule{number}"));
+    let settings = format!(
+        "helm: {{apiVersions: [{}]}}",
+        Vec::from_iter(kinds).join(", ")
+    );
+    sandbox.write("../repo/chart/.argocd-source.yaml", settings);
+    sandbox
+        .run(&["render", "shop/dev/api", SOURCE_FLAG])
+        .ok()
+        .says(&[r#"a: "true""#]);
 }

@@ -24,6 +24,7 @@ mod text;
 mod zone;
 
 // The tests.
+mod confinement;
 mod emitter;
 mod helm;
 mod kustomize;

@@ -35,6 +35,8 @@ pub fn text(draft: &Draft) -> String {
          versions. `zonegen catalog list` shows the add-ons.",
         json!({"clusters": clusters(draft)}),
     );
+    text += "# Has `build --push` first render and judge the charts that it changes. It then needs \
+             Helm, and their sources.\n# verify: true\n\n";
     text + &example_project(&draft.argocd.cluster)
 }
 

@@ -44,10 +44,13 @@ impl SourceInSpec<'_> {
 
     /// The line that gives this very text, if just one does.
     fn place_of_text(&self, text: &Value) -> Option<&Span> {
+        if !text.is_string() {
+            return None;
+        }
         let mut equal = self
             .given_by_hand()
             .rev()
-            .filter(|given| text.is_string() && self.values.pointer(&given.pointer) == Some(text));
+            .filter(|given| self.values.pointer(&given.pointer) == Some(text));
         let found = equal.next()?;
         equal
             .all(|other| other.pointer == found.pointer)

@@ -13,6 +13,10 @@ use crate::text::credentials::{HIDDEN, hide_likely, is_credential_name, looks_ge
 /// either.
 const HIDDEN_AND_INVALID: &str = "(hidden; not base64)";
 
+/// Where an object that was exported from a cluster has all of itself again.
+const LAST_APPLIED: &str =
+    "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+
 /// A shorter value would be found by chance.
 const SHORTEST_COPY: usize = 8;
 
@@ -21,11 +25,10 @@ const SHORTEST_COPY: usize = 8;
 pub fn hide_secrets(objects: &mut [RenderedObject]) {
     let mut secrets = Vec::new();
     for object in objects.iter_mut() {
-        // Under a wrong `apiVersion`, it is a secret all the same.
-        if object.body.is_in_any_group(kinds::SECRET) {
-            hide_values(&mut object.body, &mut secrets);
-        }
+        hide_each_secret_in(&mut object.body, &mut secrets);
     }
+    // The password `postgres` must not hide the host of that name.
+    secrets.retain(|secret| objects.iter().all(|object| object.body.name() != secret));
     // One secret may hold another, as a URL holds a password.
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
 
@@ -36,6 +39,27 @@ pub fn hide_secrets(objects: &mut [RenderedObject]) {
         object.credential_keys = rules::credential_keys(&object.body);
         hide_copies(&mut object.body, "", &secrets);
         object.body = hide_likely_outside_values(&object.body);
+    }
+}
+
+/// A Secret may stand inside another object, such as a template or a policy, and is a secret under a
+/// wrong `apiVersion` too.
+fn hide_each_secret_in(value: &mut Value, secrets: &mut Vec<String>) {
+    if value.is_in_any_group(kinds::SECRET) {
+        hide_values(value, secrets);
+        if let Some(copy) = value.pointer_mut(LAST_APPLIED) {
+            *copy = HIDDEN.into();
+        }
+        return;
+    }
+    match value {
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| hide_each_secret_in(item, secrets)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| hide_each_secret_in(field, secrets)),
+        _ => {}
     }
 }
 
@@ -68,7 +92,8 @@ fn hide_values(secret: &mut Value, secrets: &mut Vec<String>) {
                 HIDDEN_AND_INVALID
             };
             let clear = clear.unwrap_or_else(|| value.text().to_owned());
-            if clear.len() >= SHORTEST_COPY && (is_credential_name(key) || looks_generated(&clear))
+            if clear.len() >= SHORTEST_COPY
+                && (is_credential_name(key) || !may_be_a_setting(&clear))
             {
                 secrets.push(BASE64_STANDARD.encode(&clear));
                 secrets.push(clear);
@@ -76,6 +101,14 @@ fn hide_values(secret: &mut Value, secrets: &mut Vec<String>) {
             *value = stand_in.into();
         }
     }
+}
+
+/// Secrets also hold user names, hosts and addresses, which other objects have for good reason.
+fn may_be_a_setting(value: &str) -> bool {
+    let is_plain = |letter: char| {
+        letter.is_ascii_lowercase() || letter.is_ascii_digit() || "-_.:/".contains(letter)
+    };
+    value.chars().all(is_plain) && !looks_generated(value)
 }
 
 /// The API server skips line breaks in base64.

@@ -77,6 +77,8 @@ pub struct Capabilities {
     pub api_versions: Vec<String>,
     /// Whether its settings let a kustomization use charts.
     pub lets_kustomize_run_helm: bool,
+    /// Whether they let a kustomization read files outside its folder.
+    pub lets_kustomize_read_anywhere: bool,
 }
 
 /// What a source gives. It holds no secret, and so may be cached.

@@ -117,12 +117,12 @@ impl<'a> Stage<'a> {
             api_versions.insert(kind.clone());
         }
         let settings = &self.compiler.zone.argocd.chart.values["configs"]["cm"];
+        let options = settings["kustomize.buildOptions"].text();
         let capabilities = Capabilities {
             kubernetes: cluster.kubernetes.release(),
             api_versions: Vec::from_iter(api_versions),
-            lets_kustomize_run_helm: settings["kustomize.buildOptions"]
-                .text()
-                .contains("--enable-helm"),
+            lets_kustomize_run_helm: options.contains("--enable-helm"),
+            lets_kustomize_read_anywhere: options.contains("LoadRestrictionsNone"),
         };
         Apis {
             schemas,

@@ -68,7 +68,7 @@ fn is_about_hidden_text(finding: &Finding, object: &Value) -> bool {
         .subject
         .as_ref()
         .and_then(|subject| object.pointer(&subject.pointer));
-    finding.code.name == "invalid-object-field"
+    *finding.code == server::INVALID_OBJECT_FIELD
         && field.is_some_and(|field| field.text().contains(HIDDEN))
 }
 

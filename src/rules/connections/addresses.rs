@@ -20,7 +20,7 @@ code! {
         waivable: true,
         finds: "A pod is given the address of a Service, in a variable, an argument or a ConfigMap, \
                 and the policies at one end or the other block it. If another pod that reads the same \
-                ConfigMap can connect, this is a warning.",
+                ConfigMap can connect, or the setting may be unused, this is a warning.",
         why: "The pod's calls time out.",
         example: "
             # zone.yaml
@@ -55,8 +55,11 @@ pub fn check(scene: &Scene, report: &mut LintReport) {
         let Some(pods) = Pods::of(workload.body()) else {
             continue;
         };
+        let mut settings = settings::of(workload, scene.install);
+        // Of two with one address, the one that is sure to be called counts.
+        settings.sort_by_key(|setting| setting.doubt.is_some());
         let mut seen = Vec::new();
-        for setting in settings::of(workload, scene.install) {
+        for setting in settings {
             if seen.contains(&setting.address) {
                 continue;
             }
@@ -81,7 +84,9 @@ pub fn check(scene: &Scene, report: &mut LintReport) {
                 && other.setting.config_map == call.setting.config_map
                 && other.setting.address == call.setting.address
         };
-        if let Some((other, _)) = judged.iter().find(serves_instead) {
+        if let Some(doubt) = &call.setting.doubt {
+            finding = finding.in_doubt(doubt);
+        } else if let Some((other, _)) = judged.iter().find(serves_instead) {
             finding = finding.in_doubt(&format!("unless it is only for {}", other.pods.title));
         }
         report.add(&call.workload.resource, &call.setting.pointer, finding);
@@ -125,6 +130,23 @@ impl Call<'_> {
             port.unwrap_or_default(),
             config_map.unwrap_or_default()
         )
+    }
+
+    /// `aliases` are the number and the name of the listener's port.
+    fn block<'a>(&self, listener: &'a Pods, aliases: &[Port], ends: &Ends) -> Option<Block<'a>> {
+        let Ends { here, there } = ends;
+        let caller = Endpoint::Pod(here.pod(&self.pods));
+        let called = Endpoint::Pod(there.pod(listener));
+        // A pod on a node's network is known by that node's address, which zonegen does not have.
+        let block = Block {
+            listener,
+            port: aliases.first()?.clone(),
+            cannot_leave: !listener.is_on_host_network
+                && here.blocks(&self.pods, Direction::Egress, &called, aliases),
+            cannot_enter: !self.pods.is_on_host_network
+                && there.blocks(listener, Direction::Ingress, &caller, aliases),
+        };
+        (block.cannot_leave || block.cannot_enter).then_some(block)
     }
 }
 
@@ -178,6 +200,12 @@ fn is_dns(port: &Port) -> bool {
     ["53", "53/udp"].contains(&port.short().as_str())
 }
 
+/// The namespace of the caller, and that of the Service.
+struct Ends<'a> {
+    here: &'a Network,
+    there: &'a Network,
+}
+
 /// A call that the policies do not let through.
 struct Block<'a> {
     listener: &'a Pods,
@@ -209,12 +237,16 @@ fn judge_known(call: &Call, there: &Network, scene: &Scene) -> Option<Finding> {
     }
 
     // With no port given, one that is open is enough. So is one pod, of a database's several.
+    let ends = Ends {
+        here: &scene.network,
+        there,
+    };
     let mut blocks = Vec::new();
     for listener in listeners {
         for port in &ports {
             let aliases = listener.aliases(port);
             if !aliases.is_empty() {
-                blocks.push(block_of(call, listener, &aliases, there, scene)?);
+                blocks.push(call.block(listener, &aliases, &ends)?);
             }
         }
     }
@@ -223,31 +255,6 @@ fn judge_known(call: &Call, there: &Network, scene: &Scene) -> Option<Finding> {
         return Some(finding.in_doubt("unless its replicas never call each other"));
     }
     Some(finding)
-}
-
-/// `aliases` are the number and the name of the listener's port.
-fn block_of<'a>(
-    call: &Call,
-    listener: &'a Pods,
-    aliases: &[Port],
-    there: &Network,
-    scene: &Scene,
-) -> Option<Block<'a>> {
-    let here = &scene.network;
-    let (caller, called) = (
-        Endpoint::Pod(here.pod(&call.pods)),
-        Endpoint::Pod(there.pod(listener)),
-    );
-    // A pod on a node's network is known by that node's address, which zonegen does not have.
-    let block = Block {
-        listener,
-        port: aliases.first()?.clone(),
-        cannot_leave: !listener.is_on_host_network
-            && here.blocks(&call.pods, Direction::Egress, &called, aliases),
-        cannot_enter: !call.pods.is_on_host_network
-            && there.blocks(listener, Direction::Ingress, &caller, aliases),
-    };
-    (block.cannot_leave || block.cannot_enter).then_some(block)
 }
 
 fn blocked(call: &Call, block: &Block, there: &Network, scene: &Scene) -> Finding {

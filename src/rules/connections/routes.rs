@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::selectors::{MATCHES_NO_POD, PORT_NOT_ON_POD, unless_others_make_pods, write_one_of};
+use super::selectors::{MATCHES_NO_POD, lacks_named_port, unless_others_make_pods, write_one_of};
 use super::{Scene, WantedRule};
 use crate::kube::pods::{Pods, ports_of_service, target_of};
 use crate::kube::traffic::{Direction, Endpoint, Flow, Peer};
@@ -235,16 +235,7 @@ fn follow(lead: &Lead, scene: &Scene) -> Option<Finding> {
         return must_arrive.then(|| unless_others_make_pods(finding, scene));
     };
     if listeners.iter().all(|pods| pods.aliases(&port).is_empty()) {
-        let (pods, port) = (&first.title, port.short());
-        let finding = PORT_NOT_ON_POD
-            .finding(format!(
-                "Service/{name} leads to the port `{port}`, which {pods} lacks"
-            ))
-            .hint(write_one_of(
-                first.port_names(),
-                "give the `targetPort` by its number",
-            ));
-        return must_arrive.then_some(finding);
+        return must_arrive.then(|| lacks_named_port(name, &port, first));
     }
     check_open(lead, &listeners, &port, scene)
 }

@@ -167,14 +167,13 @@ fn check_service(service: &InstallResource, scene: &Scene, report: &mut LintRepo
     let Some(wanted) = selector_of_service(service.body) else {
         return;
     };
-    if scene
-        .network
-        .pods
-        .iter()
-        .any(|pods| pods.may_match(&wanted))
-        || scene.install.doubt_of(Made::Pods).is_some()
-    {
+    if scene.install.doubt_of(Made::Pods).is_some() {
         return;
+    }
+    let all = scene.network.pods.iter();
+    let selected: Vec<&Pods> = all.filter(|pods| pods.may_match(&wanted)).collect();
+    if !selected.is_empty() {
+        return check_target_ports(service, &selected, report);
     }
     let (title, pods) = (service.body.title(), traffic::describe_pods(&wanted));
     let finding = MATCHES_NO_POD
@@ -184,8 +183,38 @@ fn check_service(service: &InstallResource, scene: &Scene, report: &mut LintRepo
     report.add(service, "/spec/selector", finding);
 }
 
+/// A Service has no endpoints for a `targetPort` whose name its pods lack. Charts often leave such a
+/// port for metrics that are off, so this is a warning only if no port works.
+fn check_target_ports(service: &InstallResource, selected: &[&Pods], report: &mut LintReport) {
+    let listed = service.body["spec"]["ports"].items().iter();
+    let targets: Vec<Port> = listed.filter_map(target_of).collect();
+    let is_on_a_pod = |port: &Port| selected.iter().any(|pods| !pods.aliases(port).is_empty());
+    if let (Some(port), Some(pods)) = (targets.first(), selected.first())
+        && !targets.iter().any(is_on_a_pod)
+    {
+        let finding = lacks_named_port(service.body.name(), port, pods);
+        report.add(
+            service,
+            "/spec/ports/0/targetPort",
+            finding.with_severity(Severity::Warning),
+        );
+    }
+}
+
+pub(super) fn lacks_named_port(service: &str, port: &Port, pods: &Pods) -> Finding {
+    let (port, title) = (port.short(), &pods.title);
+    PORT_NOT_ON_POD
+        .finding(format!(
+            "Service/{service} leads to the port `{port}`, which {title} lacks"
+        ))
+        .hint(write_one_of(
+            pods.port_names(),
+            "give the `targetPort` by its number",
+        ))
+}
+
 code! {
-    pub(super) PORT_NOT_ON_POD {
+    PORT_NOT_ON_POD {
         name: "port-not-on-pod",
         severity: Error,
         waivable: true,

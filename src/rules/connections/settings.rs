@@ -6,10 +6,28 @@ use crate::kube::names::is_dns_label;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::field::Field;
 use crate::rules::install::{Install, Workload};
-use crate::rules::needs::{self, Purpose};
+use crate::rules::needs::{self, Need, Purpose};
 
 /// How a setting that holds a bare host name ends.
 const HOST_SUFFIXES: [&str; 5] = ["HOST", "HOSTNAME", "SERVER", "ADDR", "ADDRESS"];
+
+/// Parts of the names of settings whose hosts are compared, or told to others, and not called.
+const NO_CALLS: [&str; 14] = [
+    "advertis",
+    "allowed",
+    "allowlist",
+    "audience",
+    "cert",
+    "cors",
+    "dnsnames",
+    "noproxy",
+    "origin",
+    "redirect",
+    "sans",
+    "servername",
+    "trusted",
+    "whitelist",
+];
 
 /// A host and a port that may be a Service's.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,32 +52,21 @@ pub struct Setting<'a> {
     pub config_map: Option<&'a str>,
     /// The field of the workload that gives it.
     pub pointer: String,
+    /// Why the pod may never call it. It follows a finding's message.
+    pub doubt: Option<String>,
 }
+
+/// The variables of one container, or the entries of one ConfigMap, as names and values.
+struct Siblings<'a>(Vec<(&'a str, &'a str)>);
 
 pub fn of<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Setting<'a>> {
     let mut settings: Vec<Setting> = workload.containers.iter().flat_map(of_container).collect();
-    for need in needs::to_start(workload) {
+    for need in needs::named(workload) {
         let mut objects = install.installed().map(|resource| resource.body);
-        if need.kind != kinds::CONFIG_MAP {
-            continue;
-        }
-        let Some(config_map) = objects.find(|object| need.is_met_by(object)) else {
-            continue;
-        };
-        if let Purpose::Volume(volume) = need.purpose
-            && !workload.mounts(volume)
+        if need.kind == kinds::CONFIG_MAP
+            && let Some(config_map) = objects.find(|object| need.is_met_by(object))
         {
-            continue;
-        }
-        for (key, address) in in_config_map(config_map) {
-            if need.keys.is_empty() || need.keys.iter().any(|used| used.text() == key) {
-                settings.push(Setting {
-                    address,
-                    name: key,
-                    config_map: Some(config_map.name()),
-                    pointer: need.pointer.clone(),
-                });
-            }
+            settings.extend(of_config_map(config_map, &need, workload));
         }
     }
     settings
@@ -67,80 +74,141 @@ pub fn of<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Setting<'a>
 
 fn of_container<'a>(container: &Field<'a>) -> Vec<Setting<'a>> {
     let variables = container.get("/env").items();
-    let value_of = |name: &str| {
-        let variable = variables
-            .iter()
-            .find(|variable| variable.value["name"] == name);
-        variable.map_or("", |variable| variable.value["value"].text())
-    };
-    let mut texts = Vec::new();
-    for variable in &variables {
-        texts.push((variable.value["name"].text(), variable.get("/value")));
-    }
-    for list in ["command", "args"] {
-        // A script may well have branches that are never taken.
-        let words = container.entry(list).items().into_iter();
-        texts.extend(
-            words
-                .filter(|word| !word.text().contains('\n'))
-                .map(|word| (list, word)),
-        );
-    }
+    let pair = |variable: &Field<'a>| (variable.get("/name").text(), variable.get("/value").text());
+    let siblings = Siblings(variables.iter().map(pair).collect());
 
     let mut settings = Vec::new();
-    for (name, field) in texts {
-        for address in in_setting(name, field.text(), value_of) {
-            settings.push(Setting {
-                address,
-                name,
-                config_map: None,
-                pointer: field.pointer.clone(),
-            });
+    for variable in &variables {
+        let value = variable.get("/value");
+        settings.extend(siblings.read(variable.value["name"].text(), value.text(), &value.pointer));
+    }
+    for list in ["command", "args"] {
+        let mut previous = "";
+        for word in container.entry(list).items() {
+            // A script may well have branches that are never taken.
+            let is_script = word.text().contains('\n');
+            let follows_its_flag = previous.starts_with('-') && !previous.contains('=');
+            let is_no_call = follows_its_flag && names_no_call(previous);
+            if !is_script && !is_no_call {
+                settings.extend(siblings.read(list, word.text(), &word.pointer));
+            }
+            previous = word.text();
         }
     }
     settings
 }
 
-fn in_config_map(config_map: &Value) -> Vec<(&str, Address<'_>)> {
-    let data = &config_map["data"];
-    let mut found = Vec::new();
-    for (key, text) in data.entries() {
-        for address in in_setting(key, text.text(), |other| data[other].text()) {
-            found.push((key.as_str(), address));
+fn of_config_map<'a>(config_map: &'a Value, need: &Need, workload: &Workload) -> Vec<Setting<'a>> {
+    let entries = config_map["data"].entries();
+    let siblings = Siblings(
+        entries
+            .map(|(key, text)| (key.as_str(), text.text()))
+            .collect(),
+    );
+
+    let mut settings = Vec::new();
+    for (key, text) in &siblings.0 {
+        if sees_key(workload, need, key) {
+            settings.extend(siblings.read(key, text, &need.pointer));
         }
     }
-    found
+    for setting in &mut settings {
+        setting.config_map = Some(config_map.name());
+    }
+    settings
 }
 
-/// `value_of` gives the settings beside this one, of which one may have its port.
-fn in_setting<'a>(
-    name: &str,
-    text: &'a str,
-    value_of: impl Fn(&str) -> &'a str,
-) -> Vec<Address<'a>> {
-    let capitals = name.to_ascii_uppercase();
-    if let Some(suffix) = HOST_SUFFIXES
-        .into_iter()
-        .find(|end| capitals.ends_with(end))
-        && let Some(mut address) = Address::of_host(text.trim())
-    {
-        let start = &name[..name.len() - suffix.len()];
-        let ports = ["PORT", "PORT_NUMBER", "port", "Port"].into_iter();
-        address.port = ports
-            .filter_map(|end| value_of(&format!("{start}{end}")).parse().ok())
-            .next();
-        return vec![address];
+/// Whether `need` brings this key of its ConfigMap into a container.
+fn sees_key(workload: &Workload, need: &Need, key: &str) -> bool {
+    let is_listed = need.keys.iter().any(|listed| listed.text() == key);
+    let of_containers = |list: &'static str| {
+        let containers = workload.containers.iter();
+        containers.flat_map(move |container| container.value[list].items())
+    };
+    match need.purpose {
+        Purpose::Volume(volume) if need.keys.is_empty() => of_containers("volumeMounts")
+            .any(|mount| mount["name"] == volume && ["", key].contains(&mount["subPath"].text())),
+        Purpose::Volume(volume) => is_listed && workload.mounts(volume),
+        // A variable of the container's own wins over one from `envFrom`.
+        _ if need.keys.is_empty() => !of_containers("env").any(|variable| variable["name"] == key),
+        _ => is_listed,
+    }
+}
+
+impl<'a> Siblings<'a> {
+    /// The addresses in one value.
+    fn read(&self, name: &'a str, text: &'a str, pointer: &str) -> Vec<Setting<'a>> {
+        if names_no_call(name) {
+            return Vec::new();
+        }
+        let setting = |address, doubt: Option<&str>| Setting {
+            address,
+            name,
+            config_map: None,
+            pointer: pointer.to_owned(),
+            doubt: self.doubt_of(name).or(doubt.map(str::to_owned)),
+        };
+        if let Some(address) = self.host_and_port(name, text) {
+            return vec![setting(address, None)];
+        }
+
+        let mut settings = Vec::new();
+        for word in words_of(text) {
+            if let Some(address) = Address::in_word(word) {
+                let is_bare = !word.contains(':');
+                settings.push(setting(
+                    address,
+                    is_bare.then_some("unless that is only a name to it"),
+                ));
+            }
+        }
+        settings
     }
 
-    let is_comment = |line: &&str| ["#", "//", ";"].iter().any(|mark| line.starts_with(mark));
-    let lines = text.lines().map(str::trim_start);
-    lines
-        .filter(|line| !is_comment(line))
-        .flat_map(|line| {
-            line.split(|letter: char| letter.is_whitespace() || "\"'`,;=[]<>|\\".contains(letter))
+    /// The address in a setting such as `DB_HOST`, with the port of `DB_PORT`.
+    fn host_and_port(&self, name: &str, text: &'a str) -> Option<Address<'a>> {
+        let capitals = name.to_ascii_uppercase();
+        let suffix = HOST_SUFFIXES
+            .into_iter()
+            .find(|end| capitals.ends_with(end))?;
+        let start = &name[..name.len() - suffix.len()];
+        let port_in = |(other, value): &(&str, &str)| match other.strip_prefix(start)? {
+            "PORT" | "PORT_NUMBER" | "port" | "Port" => value.parse().ok(),
+            _ => None,
+        };
+        Some(Address {
+            port: self.0.iter().find_map(port_in),
+            ..Address::of_host(text.trim())?
         })
-        .filter_map(Address::in_word)
-        .collect()
+    }
+
+    /// `OTEL_SDK_DISABLED=true` casts doubt on every other `OTEL_` variable.
+    fn doubt_of(&self, name: &str) -> Option<String> {
+        let (family, _) = name.split_once('_')?;
+        let (switch, _) = self.0.iter().find(|(other, value)| {
+            let is_off = (other.ends_with("_ENABLED") && value.eq_ignore_ascii_case("false"))
+                || (other.ends_with("_DISABLED") && value.eq_ignore_ascii_case("true"));
+            is_off && other.split('_').next() == Some(family)
+        })?;
+        Some(format!("unless `{switch}` turns that off"))
+    }
+}
+
+/// The words of a value or a file, less its comments and the lines that name no call.
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    let ends_word = |letter: char| letter.is_whitespace() || "\"'`,;=[]<>|\\".contains(letter);
+    let may_call = |line: &&str| {
+        let is_comment = ["#", "//", ";"].iter().any(|mark| line.starts_with(mark));
+        let key = line.split([' ', '=', ':']).next().unwrap_or_default();
+        !is_comment && !names_no_call(key)
+    };
+    let lines = text.lines().map(str::trim_start).filter(may_call);
+    lines.flat_map(move |line| line.split(ends_word))
+}
+
+fn names_no_call(name: &str) -> bool {
+    let letters = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
+    NO_CALLS.iter().any(|word| letters.contains(word))
 }
 
 impl<'a> Address<'a> {
@@ -199,8 +267,8 @@ mod tests {
     use super::*;
 
     fn found(name: &str, text: &str) -> Vec<String> {
-        let port = |name: &str| if name == "DB_PORT" { "5432" } else { "" };
-        let describe = |address: Address| {
+        let siblings = Siblings(vec![("DB_PORT", "5432")]);
+        let describe = |Setting { address, .. }| {
             let port = address.port.map(|port| port.to_string());
             let namespace = address.namespace.unwrap_or("-");
             format!(
@@ -209,7 +277,8 @@ mod tests {
                 port.unwrap_or_default()
             )
         };
-        in_setting(name, text, port)
+        siblings
+            .read(name, text, "")
             .into_iter()
             .map(describe)
             .collect()

@@ -14,6 +14,8 @@ mod schema;
 
 use std::collections::HashSet;
 
+pub use schema::INVALID_OBJECT_FIELD;
+
 use super::Located;
 use super::field::Field;
 use crate::kube::schema::Schemas;
@@ -95,7 +97,7 @@ impl<'a> Report<'a> {
 
         if is_checked_later {
             self.add(at, finding.in_doubt("or its pods may never be made"));
-        } else if self.may_be_partial() && *finding.code != schema::INVALID_OBJECT_FIELD {
+        } else if self.may_be_partial() && *finding.code != INVALID_OBJECT_FIELD {
             self.add(
                 at,
                 finding.in_doubt("unless it is applied over a whole one"),

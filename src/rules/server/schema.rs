@@ -71,7 +71,7 @@ code! {
 }
 
 code! {
-    pub(super) INVALID_OBJECT_FIELD {
+    pub INVALID_OBJECT_FIELD {
         name: "invalid-object-field",
         severity: Error,
         waivable: true,

@@ -12,7 +12,7 @@ use git2::{FileMode, ObjectType, Oid, Repository, RepositoryInitOptions};
 use super::{Content, Fetcher, Snapshot, Tree, versions};
 use crate::repo::git::{Git, ask_remote};
 use crate::sources::cache::{Cache, Shelf};
-use crate::text::{Context, Result, error, nearest};
+use crate::text::{Context, Error, Result, error, nearest};
 
 /// A repository's references by their full names, each with its commit.
 pub type References = HashMap<String, String>;
@@ -145,7 +145,12 @@ impl Fetcher {
             )
         };
         // A short id can only be looked for, and some servers give no single commit.
-        let has_it_alone = is_commit_id(id, FULL_ID_DIGITS) && fetch(&["--depth=1"], &[id]).is_ok();
+        let has_it_alone = is_commit_id(id, FULL_ID_DIGITS)
+            && match fetch(&["--depth=1"], &[id]) {
+                Ok(_) => true,
+                Err(fault) if refuses_single_commits(&fault) => false,
+                Err(fault) => return Err(fault),
+            };
         if !has_it_alone {
             fetch(
                 &[],
@@ -235,6 +240,12 @@ fn find(references: &References, url: &str, revision: &str) -> Result<String> {
     Err(error(format!("{url} has no branch or tag `{revision}`"))
         .hint(hint)
         .into())
+}
+
+fn refuses_single_commits(fault: &Error) -> bool {
+    const REFUSALS: [&str; 3] = ["not our ref", "unadvertised object", "support shallow"];
+    let mut messages = fault.findings.iter().map(|finding| &finding.message);
+    messages.any(|message| REFUSALS.iter().any(|refusal| message.contains(refusal)))
 }
 
 fn is_commit_id(text: &str, fewest_digits: usize) -> bool {

@@ -15,7 +15,7 @@ use crate::text::{Context, RepositoryId, Result, Source, error, yaml};
 use crate::zone::model::Zone;
 
 pub struct LocalSource {
-    url: String,
+    pub(super) url: String,
     /// The URL, and those of its mirrors.
     known_as: Vec<RepositoryId>,
     pub(super) folder: PathBuf,

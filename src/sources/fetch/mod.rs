@@ -43,6 +43,12 @@ enum Content {
     Local(Arc<local::Listing>),
 }
 
+impl Snapshot {
+    pub fn is_local(&self) -> bool {
+        matches!(self.content, Content::Local(_))
+    }
+}
+
 pub struct Fetcher {
     pub cache: Cache,
     pub programs: Programs,
@@ -124,6 +130,11 @@ impl Fetcher {
             Content::Chart(chart) => self.unpack_chart(chart, &snapshot.revision, at, tree),
             Content::Local(listing) => listing.unpack(at, tree),
         }
+    }
+
+    /// The URLs that `--source` was given for.
+    pub fn local_urls(&self) -> Vec<&str> {
+        self.local.iter().map(|local| local.url.as_str()).collect()
     }
 
     pub fn require_local_sources_used(&self) -> Result<()> {

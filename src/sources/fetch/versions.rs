@@ -56,10 +56,9 @@ fn release_numbers(text: &str) -> Option<usize> {
         .unwrap_or(text)
         .split(['-', '+'])
         .next()?;
-    let numbers = release.split('.');
-    numbers
-        .map(|number| number.parse::<u64>().ok().map(|_number| 1))
-        .sum()
+    let parts: Vec<&str> = release.split('.').collect();
+    let are_numbers = parts.iter().all(|part| part.parse::<u64>().is_ok());
+    are_numbers.then_some(parts.len())
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! A folder of plain manifests.
 
+use std::fs;
 use std::path::Path;
 
 use bytesize::ByteSize;
@@ -51,8 +52,17 @@ pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
         }
 
         let name = place.folder.join(path);
-        let file = disk::read_source(entry.path(), &name.to_string_lossy())
-            .map_err(manifests::in_words)?;
+        let file = match disk::read_source(entry.path(), &name.to_string_lossy()) {
+            Ok(file) => file,
+            Err(fault) => {
+                let content =
+                    fs::read(entry.path()).context(|| "cannot read the source".to_owned())?;
+                if is_meant_for_manifests(path, &String::from_utf8_lossy(&content)) {
+                    return Err(manifests::in_words(fault));
+                }
+                continue;
+            }
+        };
         if file.text().contains(SKIP_MARKER) {
             continue;
         }
@@ -72,14 +82,19 @@ fn objects_in(file: Source, path: &Path) -> Result<Vec<RenderedObject>> {
     if name.ends_with(".jsonnet") {
         return Err(only_argo_cd_renders(&format!("Jsonnet for {name}")));
     }
-    let has_key = |key: &&str| file.text().contains(key);
-    let is_meant =
-        name.ends_with(".json") || ["apiVersion:", "kind:", "metadata:"].iter().all(has_key);
-
+    let is_meant = is_meant_for_manifests(path, file.text());
     match manifests::read(file, |_text, _offset| name.to_string()) {
         Err(_) if !is_meant => Ok(Vec::new()),
         read => read,
     }
+}
+
+/// Argo CD's own test, which looks for three words.
+fn is_meant_for_manifests(path: &Path, text: &str) -> bool {
+    let mut keys = ["apiVersion:", "kind:", "metadata:"].iter();
+    path.extension()
+        .is_some_and(|extension| extension == "json")
+        || keys.all(|key| text.contains(key))
 }
 
 /// Here `*` matches a `/` too.

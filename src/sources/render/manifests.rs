@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::kube::{Lenient, Manifest};
+use crate::kube::Manifest;
 use crate::review::rendered::RenderedObject;
 use crate::text::{Error, Finding, Result, Source, error, yaml};
 
@@ -49,10 +49,23 @@ fn make_whole_numbers_integers(value: &mut Value) {
 /// The items of a list, or else the manifest itself.
 fn unlisted(manifest: Value) -> Vec<Value> {
     match manifest.get("items") {
-        Some(Value::Array(_)) => manifest["items"].items().to_vec(),
+        Some(Value::Array(items)) => items
+            .iter()
+            .map(|item| with_kind_of(&manifest, item))
+            .collect(),
         Some(Value::Null) if manifest.get("spec").is_none() => Vec::new(),
         _ => vec![manifest],
     }
+}
+
+/// The items of a `SecretList` need not say that they are Secrets.
+fn with_kind_of(list: &Value, item: &Value) -> Value {
+    let mut item = item.clone();
+    if item.is_object() && item.kind().is_empty() && item["apiVersion"].is_null() {
+        item["apiVersion"] = list["apiVersion"].clone();
+        item["kind"] = list.kind().trim_end_matches("List").into();
+    }
+    item
 }
 
 /// A fault in a source's file as one of the source, with its place in the message: the file is in no

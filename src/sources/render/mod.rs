@@ -14,9 +14,9 @@ use serde_json::Value;
 
 pub use helm::Charts;
 
-use super::Entry;
 use super::fetch::{Fetcher, Snapshot, inside};
 use super::programs::Tool;
+use super::{Entry, Pinning};
 use crate::kube::application::TOOLS;
 use crate::kube::{Lenient, Manifest};
 use crate::repo::disk;
@@ -28,14 +28,20 @@ const FIXED_FIELDS: [&str; 4] = ["repoURL", "path", "chart", "targetRevision"];
 
 /// One source, about to be rendered.
 pub struct Job<'a> {
-    request: &'a Request<'a>,
-    snapshot: &'a Snapshot,
+    pub request: &'a Request<'a>,
+    pub snapshot: &'a Snapshot,
     /// By `$name`.
-    references: &'a BTreeMap<String, Snapshot>,
-    fetcher: &'a Fetcher,
-    charts: &'a Charts,
+    pub references: &'a BTreeMap<String, Snapshot>,
+    pub fetcher: &'a Fetcher,
+    pub charts: &'a Charts,
+    pub intake: Intake,
+}
+
+/// What a rendering turns out to depend on, beyond its request.
+#[derive(Default)]
+pub struct Intake {
     tools: RefCell<Vec<(Tool, String)>>,
-    is_floating: Cell<bool>,
+    pinning: Cell<Pinning>,
 }
 
 /// A source's folder in its unpacked repository.
@@ -45,33 +51,15 @@ struct Place {
     folder: PathBuf,
 }
 
-impl<'a> Job<'a> {
-    pub fn new(
-        request: &'a Request,
-        snapshot: &'a Snapshot,
-        references: &'a BTreeMap<String, Snapshot>,
-        fetcher: &'a Fetcher,
-        charts: &'a Charts,
-    ) -> Self {
-        Self {
-            request,
-            snapshot,
-            references,
-            fetcher,
-            charts,
-            tools: RefCell::default(),
-            is_floating: Cell::default(),
-        }
-    }
-
+impl Job<'_> {
     pub(super) fn run(self) -> Result<Entry> {
         let mut rendering = self
             .render()
             .map_err(|fault| self.without_scratch_paths(fault))?;
         hide_secrets(&mut rendering.objects);
         Ok(Entry {
-            tools: self.tools.take(),
-            is_floating: self.is_floating.get(),
+            tools: self.intake.tools.take(),
+            pinning: self.intake.pinning.get(),
             rendering,
         })
     }
@@ -150,18 +138,40 @@ impl<'a> Job<'a> {
         Ok(source)
     }
 
+    /// The version that charts see: the cluster's, unless the source's settings give one.
+    fn kube_version<'a>(&'a self, settings: &'a Value) -> &'a str {
+        match settings["kubeVersion"].text() {
+            "" => &self.request.capabilities.kubernetes,
+            given => given,
+        }
+    }
+
+    /// The APIs that charts see, likewise.
+    fn api_versions<'a>(&'a self, settings: &'a Value) -> Vec<&'a str> {
+        let of_cluster = self.request.capabilities.api_versions.iter();
+        match settings["apiVersions"].items() {
+            [] => of_cluster.map(String::as_str).collect(),
+            given => given.iter().map(Value::text).collect(),
+        }
+    }
+
     /// Notes that the rendering depends on the program's version. It is an error if there is none.
     fn using(&self, tool: Tool) -> Result<()> {
         let version = self.fetcher.programs.version(tool)?;
-        self.tools.borrow_mut().push((tool, version));
+        self.intake.tools.borrow_mut().push((tool, version));
         Ok(())
     }
 
     /// Notes that the rendering takes in something that a program downloads, which messages call
     /// `what`.
     fn downloading(&self, what: &str) -> Result<()> {
-        self.is_floating.set(true);
+        self.depends_on(Pinning::Floating);
         self.fetcher.require_network(what)
+    }
+
+    fn depends_on(&self, pinning: Pinning) {
+        let so_far = &self.intake.pinning;
+        so_far.set(so_far.get().max(pinning));
     }
 
     /// Programs name files by where they were unpacked, which means nothing to the user.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::search::{Found, in_text, scalar_text, search};
-use super::{Certainty, Evidence};
+use super::{Certainty, Evidence, looks_generated};
 
 pub const HIDDEN: &str = "(hidden)";
 
@@ -112,7 +112,13 @@ pub fn redact(message: &str) -> String {
 pub fn redact_values_of(data: &Value, message: &str) -> String {
     let mut redacted = message.to_owned();
     for found in search(data) {
-        redacted = redacted.replace(&format!("`{}`", found.text), HIDDEN);
+        for quote in ['`', '"', '\''] {
+            redacted = redacted.replace(&format!("{quote}{}{quote}", found.text), HIDDEN);
+        }
+        // Any other secret may be a word that the message needs.
+        if looks_generated(&found.text) {
+            redacted = redacted.replace(&*found.text, HIDDEN);
+        }
     }
     redacted
 }

@@ -32,7 +32,10 @@ pub struct Credential {
 impl Credential {
     /// Whether no one could know better: it is a private key, and not a stand-in for one.
     pub fn is_beyond_doubt(&self) -> bool {
-        self.evidence == Evidence::PrivateKey && looks_random(&self.text)
+        // An age key may have too few digits to look random, but it has a checksum.
+        let has_checksum =
+            || bech32::decode(&format!("age-secret-key-{}", self.text.to_lowercase())).is_ok();
+        self.evidence == Evidence::PrivateKey && (looks_random(&self.text) || has_checksum())
     }
 }
 

@@ -404,3 +404,13 @@ fn a_generated_word_after_a_credentials_name_is_refused_in_any_syntax() {
     }
     assert_refused(&data("secureJsonData: {httpHeaderValue1: Ahunter2x}"));
 }
+
+#[test]
+fn an_age_key_is_beyond_doubt_however_few_digits_it_has() {
+    let start = bech32::Hrp::parse("age-secret-key-").unwrap();
+    for byte in 0..=u8::MAX {
+        let key = bech32::encode_upper::<bech32::Bech32>(start, &[byte; 32]).unwrap();
+        let found = find_credentials(&serde_json::json!({ "note": key }));
+        assert!(found[0].is_beyond_doubt(), "{byte}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{SOURCE_FLAG, Shop, object};
+use super::{SOURCE_FLAG, Shop, object, service};
 use crate::support::{documents, find, run};
 use crate::zone::At;
 
@@ -197,4 +197,49 @@ fn a_broken_file_is_named_and_not_quoted() {
     shop.finds(&["error render-failed"])
         .says(&["chart/secret.yaml:"])
         .never_says("canary");
+}
+
+#[test]
+fn a_secret_is_hidden_wherever_it_stands() {
+    let shop = Shop::new();
+    let exported = r#"{metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration:
+        '{"data":{"a":"canary"}}'}}, stringData: {note: 'My canary words'}}"#;
+    let nested = "{spec: {objects: [{apiVersion: v1, kind: Secret, stringData: {a: canary}}]}}";
+    let listed = "{items: [{metadata: {name: listed}, stringData: {a: canary}}]}";
+    shop.put(
+        "secrets",
+        &[
+            object("v1", "Secret", "exported", exported),
+            object(
+                "v1",
+                "ConfigMap",
+                "copy",
+                "{data: {a: 'see My canary words'}}",
+            ),
+            object("example.com/v1", "Bundle", "nested", nested),
+            object("v1", "SecretList", "list", listed),
+        ],
+    );
+    shop.run(&["render", "shop/dev/api", SOURCE_FLAG])
+        .ok()
+        .says(&["name: listed"])
+        .never_says("canary");
+}
+
+#[test]
+fn a_weak_password_does_not_hide_the_service_of_that_name() {
+    let shop = Shop::new();
+    let secret = object("v1", "Secret", "own", "{stringData: {password: postgres}}");
+    shop.put("database", &[secret, service("postgres")]);
+    shop.with_container("{env: [{name: DB_HOST, value: postgres}]}");
+    shop.run(&["render", "shop/dev/api", SOURCE_FLAG])
+        .ok()
+        .says(&["value: postgres"]);
+}
+
+#[test]
+fn a_file_that_is_neither_text_nor_a_manifest_is_passed_over() {
+    let shop = Shop::new();
+    shop.write("../repo/chart/notes.yaml", b"caf\xe9: au lait\n");
+    shop.passes();
 }

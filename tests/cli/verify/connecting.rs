@@ -313,3 +313,63 @@ fn a_stateful_sets_pod_is_called_by_its_name_on_any_port_that_is_written_out() {
         .put("db", &[with_peers, headless])
         .finds(&["warning blocked-address"]);
 }
+
+#[test]
+fn a_host_that_is_only_compared_or_passed_on_is_no_call() {
+    let shop = Shop::new().and_app("web", "").and(At::Project, CLOSED);
+    for fields in [
+        "{env: [{name: CORS_ALLOWED_ORIGINS, value: 'http://web'}]}",
+        "{env: [{name: no_proxy, value: 'web.shop-dev.svc,localhost'}]}",
+        "{args: ['--audience=https://vault.vault.svc']}",
+        "{args: [--advertise-url, 'http://web']}",
+    ] {
+        shop.with_container(fields).passes();
+    }
+}
+
+#[test]
+fn an_address_that_may_be_unused_is_a_warning() {
+    let shop = Shop::new().and_app("web", "").and(At::Project, CLOSED);
+    shop.with_container(&given("web.shop-dev.svc"))
+        .finds(&["warning blocked-address"]);
+    shop.with_container(
+        "{env: [{name: OTEL_ENDPOINT, value: 'http://web'}, {name: OTEL_SDK_DISABLED, value: 'true'}]}",
+    )
+    .finds(&["warning blocked-address"])
+    .says(&["unless `OTEL_SDK_DISABLED` turns that off"]);
+}
+
+#[test]
+fn only_the_keys_of_a_config_map_that_reach_a_container_count() {
+    let shop = Shop::new().and_app("web", "").and(At::Project, CLOSED);
+    let data = "{data: {URL: 'http://web', other: text}}";
+    shop.put("settings", &[object("v1", "ConfigMap", "settings", data)]);
+
+    let from = "envFrom: [configMapRef: {name: settings, optional: true}]";
+    shop.with_container(&format!("{{{from}}}"))
+        .finds(&["error blocked-address"]);
+    shop.with_container(&format!("{{{from}, env: [{{name: URL, value: none}}]}}"))
+        .passes();
+
+    let mounting = |key: &str| {
+        let mount = format!("{{volumeMounts: [{{name: a, mountPath: /a, subPath: {key}}}]}}");
+        let volume = "{volumes: [{name: a, configMap: {name: settings}}]}";
+        let workload = pod_with(container_with(deployment("api"), &mount), volume);
+        shop.put("api", &[workload, service("api")])
+    };
+    mounting("other").passes();
+    mounting("URL").finds(&["error blocked-address"]);
+}
+
+#[test]
+fn a_service_none_of_whose_ports_its_pods_have_is_a_warning() {
+    let shop = Shop::new();
+    let misnamed = with(
+        service("api"),
+        "/spec",
+        "{ports: [{port: 80, targetPort: htp}]}",
+    );
+    shop.put("api", &[deployment("api"), misnamed])
+        .finds(&["warning port-not-on-pod"])
+        .says(&["write `http`"]);
+}

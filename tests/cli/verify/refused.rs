@@ -206,3 +206,37 @@ fn an_add_on_is_judged_at_its_own_level_and_not_by_the_tenants_rules() {
         .ok()
         .says(&["verified (0 environments, 0 apps, 1 add-on)"]);
 }
+
+#[test]
+fn the_quota_counts_the_pods_that_a_job_runs_at_once() {
+    let shop = Shop::new();
+    let job = |spec: &str| with(hook_job("import"), "/spec", spec);
+    shop.put("job", &[job("{parallelism: 9, completions: 2}")])
+        .passes();
+    shop.put("job", &[job("{parallelism: 9}")])
+        .finds(&["error over-quota"]);
+
+    let mut nightly = object(
+        "batch/v1",
+        "CronJob",
+        "import",
+        "{spec: {schedule: '@daily'}}",
+    );
+    nightly["spec"]["jobTemplate"]["spec"] = job("{parallelism: 9}")["spec"].take();
+    shop.put("job", &[nightly]).finds(&["error over-quota"]);
+}
+
+#[test]
+fn the_quota_counts_what_a_pod_asks_for_as_a_whole_and_what_keda_allows() {
+    let shop = Shop::new();
+    shop.with_pod("{resources: {limits: {cpu: '3'}}}")
+        .finds(&["error over-quota"]);
+
+    let scaled = "{spec: {scaleTargetRef: {name: api}, maxReplicaCount: 9}}";
+    shop.with_pod("{}")
+        .put(
+            "scale",
+            &[object("keda.sh/v1alpha1", "ScaledObject", "api", scaled)],
+        )
+        .finds(&["error missing-crd", "error over-quota"]);
+}

@@ -206,3 +206,25 @@ fn a_kind_needs_something_that_installs_its_crd() {
     shop.put("more", &[object("example.com/v1", "Queue", "orders", "{}")])
         .passes();
 }
+
+#[test]
+fn an_account_is_needed_under_the_fields_old_name_too() {
+    Shop::new()
+        .with_pod("{serviceAccount: api}")
+        .finds(&["error missing-object"]);
+}
+
+#[test]
+fn an_object_that_only_configures_a_proxy_casts_no_doubt() {
+    let shop = Shop::new();
+    shop.with_container(&from_secret("api", "token"));
+    let beside = |api_version: &str| {
+        let labelled = "{metadata: {labels: {app: api}}, spec: {}}";
+        shop.put(
+            "other",
+            &[object(api_version, "Middleware", "strip", labelled)],
+        )
+    };
+    beside("traefik.io/v1alpha1").finds(&["error missing-secret", "warning missing-crd"]);
+    beside("example.com/v1").finds(&["error missing-crd", "warning missing-secret"]);
+}

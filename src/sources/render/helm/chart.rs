@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
@@ -21,9 +22,13 @@ const DEEPEST_SUBCHART: usize = 10;
 /// Links between folders can make a few files look like very many.
 const MOST_FILES: usize = 200_000;
 
+/// The keywords by which a JSON Schema takes in another, and those that only name one.
+const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
+const DECLARATIONS: [&str; 3] = ["$id", "id", "$schema"];
+
 type Files = Vec<(PathBuf, Vec<u8>)>;
 
-/// A file that cannot be read counts as empty here. Helm says what is wrong with it.
+/// A YAML file that cannot be read counts as empty here. Helm says what is wrong with it.
 #[derive(Default)]
 pub struct Chart {
     pub name: String,
@@ -97,7 +102,7 @@ impl Chart {
         let mut remote = None;
         for &(keyword, address) in &addresses {
             let is_elsewhere =
-                keyword.ends_with("ef") && !address.starts_with('#') && !is_declared(address);
+                REFERENCES.contains(&keyword) && !address.starts_with('#') && !is_declared(address);
             if address.to_lowercase().starts_with("file:")
                 || (is_elsewhere && !address.contains(':') && !starts_from_web)
             {
@@ -117,13 +122,10 @@ impl Chart {
 /// Each keyword of a JSON Schema that holds an address, with that address.
 fn collect_addresses<'a>(schema: &'a Value, addresses: &mut Vec<(&'a str, &'a str)>) {
     for (key, value) in schema.entries() {
-        match (key.as_str(), value.as_str()) {
-            (
-                "$ref" | "$dynamicRef" | "$recursiveRef" | "$id" | "id" | "$schema",
-                Some(address),
-            ) => {
-                addresses.push((key, address));
-            }
+        let holds_address =
+            REFERENCES.contains(&key.as_str()) || DECLARATIONS.contains(&key.as_str());
+        match value.as_str() {
+            Some(address) if holds_address => addresses.push((key, address)),
             _ => collect_addresses(value, addresses),
         }
     }
@@ -142,6 +144,15 @@ pub fn files_below(folder: &Path) -> Result<Vec<(PathBuf, u64)>> {
     {
         if seen > MOST_FILES {
             return Err(error(format!("the chart has over {MOST_FILES} files")).into());
+        }
+        // A link to nothing is Helm's to judge, since .helmignore may name it.
+        let leads_nowhere = |fault: &walkdir::Error| {
+            fault
+                .io_error()
+                .is_some_and(|cause| cause.kind() == ErrorKind::NotFound)
+        };
+        if entry.as_ref().is_err_and(leads_nowhere) {
+            continue;
         }
         let entry = entry.context(|| "cannot read the chart".to_owned())?;
         if entry.file_type().is_file()
@@ -181,7 +192,7 @@ impl Loader<'_> {
         let mut of_subcharts: BTreeMap<PathBuf, Files> = BTreeMap::new();
         for (path, content) in files {
             let Ok(below) = path.strip_prefix("charts") else {
-                self.read(&path, content, &mut chart);
+                self.read(&path, content, &mut chart)?;
                 continue;
             };
             let mut steps = below.components();
@@ -209,9 +220,9 @@ impl Loader<'_> {
         Ok(chart)
     }
 
-    fn read(&mut self, path: &Path, content: Vec<u8>, chart: &mut Chart) {
+    fn read(&mut self, path: &Path, content: Vec<u8>, chart: &mut Chart) -> Result<()> {
         if !is_worth_reading(path) {
-            return;
+            return Ok(());
         }
         let text = String::from_utf8_lossy(&content);
         self.vocabulary.learn_template(&text);
@@ -226,12 +237,15 @@ impl Loader<'_> {
             "requirements.yaml" => self.add_dependencies(&parse(&text), chart),
             "Chart.lock" | "requirements.lock" => chart.lock = parse(&text),
             "values.yaml" => chart.defaults = parse(&text),
-            "values.schema.json" => {
-                chart.schema = serde_json::from_str(&text).unwrap_or_default();
+            // Helm may read more of it than zonegen can, and so follow an address that was not checked.
+            "values.schema.json" if !text.trim().is_empty() => {
+                let schema = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+                chart.schema = schema.context(|| "cannot read values.schema.json".to_owned())?;
                 self.vocabulary.learn_schema(&chart.schema);
             }
             _ => {}
         }
+        Ok(())
     }
 
     fn add_dependencies(&mut self, metadata: &Value, chart: &mut Chart) {

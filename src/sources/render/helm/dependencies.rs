@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::chart::{Chart, files_below, scalar};
 use super::vocabulary::Vocabulary;
 use crate::kube::Lenient;
+use crate::sources::Pinning;
 use crate::sources::fetch::{ChartName, Fetcher, Tree, inside, versions};
 use crate::sources::render::{Place, outside_repository};
 use crate::text::{Context, Result, digest, error};
@@ -18,8 +19,7 @@ use crate::text::{Context, Result, digest, error};
 /// A copy of the chart, with its subcharts.
 pub struct Completed {
     pub folder: PathBuf,
-    /// Whether a subchart was chosen by a range, or is a local checkout.
-    pub is_floating: bool,
+    pub pinning: Pinning,
 }
 
 pub(super) fn complete(fetcher: &Fetcher, place: &Place, chart: &Chart) -> Result<Completed> {
@@ -40,7 +40,7 @@ pub(super) fn complete(fetcher: &Fetcher, place: &Place, chart: &Chart) -> Resul
     };
     copy(&place.on_disk(), Path::new(""), &mut tree, is_archive)?;
 
-    let mut is_floating = false;
+    let mut pinning = Pinning::Pinned;
     let mut added = Vec::new();
     for dependency in wanted {
         let (name, repository) = (dependency["name"].text(), dependency["repository"].text());
@@ -59,7 +59,11 @@ pub(super) fn complete(fetcher: &Fetcher, place: &Place, chart: &Chart) -> Resul
             )?;
         } else if repository.contains("://") {
             let snapshot = fetcher.chart(&ChartName::new(repository, name), &version)?;
-            is_floating |= snapshot.revision != version;
+            if snapshot.is_local() {
+                pinning = Pinning::Local;
+            } else if snapshot.revision != version {
+                pinning = pinning.max(Pinning::Floating);
+            }
             fetcher.unpack(&snapshot, &at, &mut tree)?;
         } else {
             let unknown = error(format!(
@@ -73,7 +77,7 @@ pub(super) fn complete(fetcher: &Fetcher, place: &Place, chart: &Chart) -> Resul
     }
     Ok(Completed {
         folder: tree.finish()?,
-        is_floating,
+        pinning,
     })
 }
 

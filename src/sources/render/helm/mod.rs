@@ -14,7 +14,7 @@ mod stability;
 mod values;
 mod vocabulary;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -25,9 +25,14 @@ use self::vocabulary::Vocabulary;
 use super::{Job, Place, manifests};
 use crate::kube::{Lenient, Manifest};
 use crate::review::rendered::{RenderedObject, Rendering};
+use crate::sources::Pinning;
 use crate::sources::memo::Memo;
 use crate::sources::programs::{Tool, render_with};
-use crate::text::{Result, Source, error};
+use crate::text::credentials::redact_values_of;
+use crate::text::{Error, Result, Source, error};
+
+/// Linux limits one argument to 128 KiB, which a cluster with a thousand CRDs would pass.
+const API_VERSIONS_PER_FLAG: usize = 200;
 
 /// The charts that were made ready in this run, by their folders.
 #[derive(Default)]
@@ -38,8 +43,7 @@ struct Ready {
     folder: PathBuf,
     chart: Chart,
     vocabulary: Vocabulary,
-    /// Whether a subchart was chosen by a range.
-    is_floating: bool,
+    pinning: Pinning,
     /// A schema on the network that Helm will download.
     remote_schema: Option<String>,
 }
@@ -63,9 +67,7 @@ pub(super) fn render(job: &Job, place: &Place, settings: &Value) -> Result<Rende
         .charts
         .0
         .get(place.on_disk(), || prepare(job, place).map(Arc::new))?;
-    if ready.is_floating {
-        job.is_floating.set(true);
-    }
+    job.depends_on(ready.pinning);
     if let Some(url) = &ready.remote_schema
         && settings["skipSchemaValidation"] != true
     {
@@ -88,14 +90,20 @@ pub(super) fn render(job: &Job, place: &Place, settings: &Value) -> Result<Rende
     })
 }
 
+/// Refuses a chart whose schema would have Helm read a file of this machine.
+pub(super) fn require_confined(folder: &Path) -> Result<()> {
+    let chart = Chart::load(folder, &mut Vocabulary::default())?;
+    chart.remote_schema().map(drop)
+}
+
 fn prepare(job: &Job, place: &Place) -> Result<Ready> {
     let mut folder = place.on_disk();
     let mut vocabulary = Vocabulary::default();
     let mut chart = Chart::load(&folder, &mut vocabulary)?;
-    let mut is_floating = false;
+    let mut pinning = Pinning::Pinned;
     if chart.lacks_a_dependency() {
         let completed = dependencies::complete(job.fetcher, place, &chart)?;
-        (folder, is_floating) = (completed.folder, completed.is_floating);
+        (folder, pinning) = (completed.folder, completed.pinning);
         chart = Chart::load(&folder, &mut vocabulary)?;
     }
     Ok(Ready {
@@ -103,7 +111,7 @@ fn prepare(job: &Job, place: &Place) -> Result<Ready> {
         folder,
         chart,
         vocabulary,
-        is_floating,
+        pinning,
     })
 }
 
@@ -114,8 +122,23 @@ impl Call<'_> {
         command.args(self.flags()?).args(self.values.flags());
 
         let what = self.job.request.application.name();
-        let output = render_with(Tool::Helm, command, &self.values.inline, what)?;
+        let output = render_with(Tool::Helm, command, &self.values.inline, what)
+            .map_err(|fault| self.without_credentials(fault))?;
         manifests::read(Source::new("the output of Helm", output), template_above)
+    }
+
+    /// A schema or a template may quote the value that it refuses.
+    fn without_credentials(&self, mut fault: Error) -> Error {
+        let given = self
+            .values
+            .documents()
+            .into_iter()
+            .map(|(_, values)| values);
+        let values = Value::from_iter(given.chain([self.ready.chart.defaults.clone()]));
+        for finding in &mut fault.findings {
+            finding.message = redact_values_of(&values, &finding.message);
+        }
+        fault
     }
 
     fn flags(&self) -> Result<Vec<String>> {
@@ -138,21 +161,15 @@ impl Call<'_> {
                 "--namespace={}",
                 given_or("namespace", self.job.namespace())
             ),
-            format!(
-                "--kube-version={}",
-                given_or("kubeVersion", &request.capabilities.kubernetes)
-            ),
+            format!("--kube-version={}", self.job.kube_version(settings)),
         ];
-        let api_versions: Vec<&str> = match settings["apiVersions"].items() {
-            [] => request
-                .capabilities
-                .api_versions
-                .iter()
-                .map(String::as_str)
-                .collect(),
-            given => given.iter().map(Value::text).collect(),
-        };
-        flags.push(format!("--api-versions={}", api_versions.join(",")));
+        for some in self
+            .job
+            .api_versions(settings)
+            .chunks(API_VERSIONS_PER_FLAG)
+        {
+            flags.push(format!("--api-versions={}", some.join(",")));
+        }
 
         for (field, wanted, flag) in [
             ("skipCrds", false, "--include-crds"),

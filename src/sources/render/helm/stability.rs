@@ -13,6 +13,7 @@ use super::Call;
 use super::vocabulary::Vocabulary;
 use crate::kube::{WHOLE_OBJECT, changes};
 use crate::review::rendered::RenderedObject;
+use crate::sources::Pinning;
 use crate::sources::cache::{Cache, Shelf};
 use crate::text::Result;
 
@@ -22,12 +23,15 @@ pub(super) fn mark_unstable_fields(call: &Call, objects: &mut [RenderedObject]) 
     let shapes = documents
         .iter()
         .map(|(_, values)| shape(values, vocabulary));
+    let switches =
+        ["apiVersions", "kubeVersion", "skipCrds", "skipTests"].map(|field| &call.settings[field]);
     let key = Cache::key_of_rendering(&json!([
         job.snapshot.id,
         job.request.source["path"],
         job.request.capabilities,
         Vec::from_iter(shapes),
         call.values.parameters,
+        switches,
     ]));
     let cache = &job.fetcher.cache;
     if cache.find(Shelf::Stable, &key).is_some() {
@@ -50,7 +54,7 @@ pub(super) fn mark_unstable_fields(call: &Call, objects: &mut [RenderedObject]) 
     if objects
         .iter()
         .all(|object| object.unstable_fields.is_empty())
-        && !job.is_floating.get()
+        && job.intake.pinning.get() == Pinning::Pinned
     {
         cache.write(Shelf::Stable, &key, &[]);
     }
@@ -65,7 +69,8 @@ fn shape(values: &Value, vocabulary: &Vocabulary) -> Value {
         {
             "text".into()
         }
-        Value::Number(number) if number.as_f64() != Some(0.0) => 1.into(),
+        // Whether there is a second replica may decide whether a cookie is drawn.
+        Value::Number(number) if number.as_f64() > Some(1.0) && !vocabulary.draws() => 2.into(),
         Value::Array(items) => items.iter().map(|item| shape(item, vocabulary)).collect(),
         Value::Object(fields) => fields
             .iter()

@@ -19,6 +19,17 @@ const ROOT: &str = "Values";
 /// Helm's own keys.
 const RESERVED: [&str; 2] = ["global", "tags"];
 
+/// How the names of Helm's random functions start.
+const DRAWING_FUNCTIONS: [&str; 7] = [
+    "bcrypt",
+    "encryptAES",
+    "gen",
+    "htpasswd",
+    "rand",
+    "shuffle",
+    "uuid",
+];
+
 /// A key further than this from every default is taken to be meant, in a map that is passed on whole.
 const MOST_EDITS: usize = 2;
 
@@ -34,6 +45,8 @@ pub struct Vocabulary {
     /// Each text in quotes, which `index` or `dig` may take for a key, and each property of a schema.
     quoted: HashSet<String>,
     reads_the_clock: bool,
+    /// Whether a template calls a function that gives something else each time.
+    draws: bool,
 }
 
 impl Vocabulary {
@@ -67,6 +80,9 @@ impl Vocabulary {
             .replace("index $.Values \"", "\"");
         for chain in action.split(is_outside_chain) {
             self.reads_the_clock |= chain == "now";
+            self.draws |= DRAWING_FUNCTIONS
+                .iter()
+                .any(|start| chain.starts_with(start));
             if chain.contains('.') {
                 self.learn_chain(chain, is_test);
             }
@@ -104,6 +120,10 @@ impl Vocabulary {
 
     pub fn reads_the_clock(&self) -> bool {
         self.reads_the_clock
+    }
+
+    pub fn draws(&self) -> bool {
+        self.draws
     }
 
     /// Whether a template has this very text, and so may compare a value with it.
