@@ -43,6 +43,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: { name: app@ }
 spec:
+  selector: { matchLabels: { app: app@ } }
   template:
     metadata: { labels: { app: app@, tier: web } }
     spec:
