@@ -4,15 +4,17 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::rendering::{self, SourceArgs};
+use super::rendering::{self, BothSides, SourceArgs};
 use super::{compile_all, output};
-use crate::repo::publish::{Build, Destination, Outcome, Permissions};
+use crate::repo::publish::{
+    Build, Destination, Forge, LONGEST_DESCRIPTION, Outcome, Permissions, Proposal,
+};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::review::plan::Plan;
+use crate::review::plan::{Diff, Plan};
 use crate::review::rendered::Selection;
 use crate::review::verify;
-use crate::text::{Error, Result, Severity, count, error, is_branch_name, warning};
+use crate::text::{Error, RepositoryId, Result, Severity, count, error, is_branch_name, warning};
 
 /// Compile and commit to out/<zone>, to your own clone, or to the remote
 #[derive(clap::Args)]
@@ -20,7 +22,8 @@ use crate::text::{Error, Result, Severity, count, error, is_branch_name, warning
 Examples:
   zonegen build                                  Preview every zone in out/
   zonegen build --push                           Publish
-  zonegen build acme --push --branch review      Publish for a merge request
+  zonegen build acme --push --branch review      Publish to another branch
+  zonegen build --push --branch review --merge-request --rendered
   zonegen build --repo ../acme                   Commit to your clone, and push it yourself
   zonegen build --push --allow-delete shop/dev   Remove an environment")]
 pub struct Args {
@@ -32,6 +35,12 @@ pub struct Args {
     /// Push to this branch instead of the one that Argo CD watches
     #[arg(long, value_name = "NAME", requires = "push")]
     branch: Option<String>,
+    /// Open a request to merge that branch, or update the open one [default: the host's forge]
+    #[arg(long, value_name = "FORGE", requires = "branch", require_equals = true, num_args = 0..=1)]
+    merge_request: Option<Option<Forge>>,
+    /// Describe the request as `diff --rendered` does
+    #[arg(long, requires = "merge_request")]
+    rendered: bool,
     /// Commit to the checked-out branch of this clone
     #[arg(long, value_name = "DIR", conflicts_with = "push")]
     repo: Option<PathBuf>,
@@ -62,8 +71,12 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let _locks = workspace.lock_all(&zones)?;
 
     let builds = compile_all(workspace, &zones, sealing)?;
+    args.check_merge_request(&builds)?;
     let verified = RefCell::default();
-    let gate = |build: &Build, plan: &Plan| verify_changes(build, plan, &mut verified.borrow_mut());
+    let gate = |build: &Build, plan: &Plan| {
+        verify_changes(build, plan, &mut verified.borrow_mut())?;
+        args.proposal(build, plan)
+    };
     Build::publish_all(
         &builds,
         destination,
@@ -73,7 +86,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
             note_files_to_commit(build);
             print_warnings(build, destination, outcome);
             note_abandoned_addons(build, outcome);
-            output::print(verdict(build, destination, outcome))
+            output::print(verdict(build, destination, outcome))?;
+            print_merge_request(build, outcome)
         },
     )
 }
@@ -104,6 +118,50 @@ fn verify_changes(
 }
 
 impl Args {
+    fn check_merge_request(&self, builds: &[Build]) -> Result<()> {
+        if self.merge_request.is_none() {
+            return Ok(());
+        }
+        let mut repositories = Vec::new();
+        for target in builds.iter().map(|build| &build.compiler.zone.target) {
+            if self.branch.as_ref() == Some(&target.branch) {
+                let own = error(format!(
+                    "Argo CD watches {}, so there would be nothing to review",
+                    target.branch
+                ));
+                return Err(own.hint("give --branch another name").into());
+            }
+            let repository = RepositoryId::of(&target.repo);
+            if repositories.contains(&repository) {
+                let shared = error(format!(
+                    "several zones publish to {}, and a request describes one",
+                    target.repo
+                ));
+                return Err(shared
+                    .hint("build each zone by its name, with a --branch of its own")
+                    .into());
+            }
+            repositories.push(repository);
+        }
+        Ok(())
+    }
+
+    fn proposal(&self, build: &Build, plan: &Plan) -> Result<Option<Proposal>> {
+        let Some(forge) = self.merge_request else {
+            return Ok(None);
+        };
+        let zones = [&build.compiler.zone];
+        let sides = self
+            .rendered
+            .then(|| BothSides::open(&SourceArgs::default(), &zones))
+            .transpose()?;
+        let diff = Diff::new(vec![
+            rendering::describer(&build.compiler, sides.as_ref())?(plan),
+        ]);
+        let description = diff.to_markdown_within(LONGEST_DESCRIPTION);
+        Ok(Some(Proposal { forge, description }))
+    }
+
     fn destination(&self) -> Result<Destination<'_>> {
         let review = self.branch.as_deref();
         if review.is_some_and(|branch| !is_branch_name(branch)) {
@@ -117,6 +175,31 @@ impl Args {
             None => Destination::Preview,
         })
     }
+}
+
+fn print_merge_request(build: &Build, outcome: &Outcome) -> Result<()> {
+    let opened = match &outcome.merge_request {
+        None => return Ok(()),
+        Some(Ok(opened)) => opened,
+        Some(Err(fault)) => {
+            let branch = &outcome.branch;
+            let note = format!(
+                "the branch {branch} is pushed, but its merge request was not opened or updated"
+            );
+            return Err(fault.clone().noting(&note));
+        }
+    };
+    if opened.is_description_old {
+        output::warn(
+            warning("the request has the new commit, but Gitea keeps its first description")
+                .hint("add the output of `zonegen diff --remote --format markdown` as a comment"),
+        );
+    }
+    output::print(format!(
+        "{}: merge request {}\n",
+        build.name(),
+        opened.address
+    ))
 }
 
 fn note_files_to_commit(build: &Build) {

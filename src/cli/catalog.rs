@@ -6,7 +6,7 @@ use crate::repo::catalog_update::{self, Outcome, VersionChange};
 use crate::repo::workspace::Workspace;
 use crate::review::mirrors;
 use crate::text::yaml::{Map, emit_inline};
-use crate::text::{Result, error};
+use crate::text::{Result, error, table};
 use crate::zone::catalog::{self, Catalog, Declaration, Lock};
 use crate::zone::model::{Console, Zone};
 
@@ -133,7 +133,7 @@ fn installed_table(zone: &Zone) -> String {
             addon.release.reason.clone(),
         ]);
     }
-    output::table(&rows)
+    table(&rows)
 }
 
 fn catalog_table(catalog: &Catalog) -> Result<String> {
@@ -143,7 +143,7 @@ fn catalog_table(catalog: &Catalog) -> Result<String> {
         let version = entry.default_version().unwrap_or_default().to_owned();
         rows.push([name.to_owned(), version, entry.description]);
     }
-    Ok(output::table(&rows))
+    Ok(table(&rows))
 }
 
 fn mirror_table(zone: &Zone) -> String {
@@ -153,7 +153,7 @@ fn mirror_table(zone: &Zone) -> String {
         rows.push([kind, artifact.upstream, artifact.taken_from]);
     }
 
-    let mut page = output::table(&rows);
+    let mut page = table(&rows);
     if zone.console.is_some() {
         page += &format!("\nFor an air gap: {}.\n", Console::MIRROR_ADVICE);
     }
@@ -175,7 +175,7 @@ fn addon_page(catalog: &Catalog, name: &str) -> Result<String> {
     if !entry.options.is_empty() {
         let mut rows = table_with(["OPTION", "TYPE", "DEFAULT", "WHAT IT DOES"]);
         add_option_rows(&mut rows, "", &entry.options);
-        page += &format!("\n{}", output::table(&rows));
+        page += &format!("\n{}", table(&rows));
     }
 
     page += "\nTo uninstall it once it is out of the spec:\n";

@@ -19,6 +19,7 @@ mod init;
 mod input;
 mod lint;
 mod output;
+mod promote;
 mod reach;
 mod render;
 mod rendering;
@@ -26,6 +27,7 @@ mod report;
 mod schema;
 mod secret;
 mod status;
+mod suggest;
 mod verify;
 
 use std::ffi::OsString;
@@ -75,6 +77,8 @@ enum Command {
     Check(check::Args),
     Verify(verify::Args),
     Render(render::Args),
+    Suggest(suggest::Args),
+    Promote(promote::Args),
     Lint(lint::Args),
     Reach(reach::Args),
     Explain(explain::Args),
@@ -156,10 +160,12 @@ fn dispatch(cli: Cli) -> Result<Answer> {
         Command::Handoff(args) => handoff::run(workspace, &args)?,
         Command::Import(args) => import::run(workspace, &args)?,
         Command::Init(args) => init::run(workspace, &args)?,
+        Command::Promote(args) => promote::run(workspace, &args)?,
         Command::Render(args) => render::run(workspace, &args)?,
         Command::Report(args) => report::run(workspace, &args)?,
         Command::Schema(args) => schema::run(&args)?,
         Command::Secret(args) => secret::run(workspace, &args)?,
+        Command::Suggest(args) => suggest::run(workspace, &args)?,
     }
     Ok(Answer::Yes)
 }

@@ -1,4 +1,4 @@
-//! Prints results to stdout and everything else to stderr, and lays out tables and lists. Colour
+//! Prints results to stdout and everything else to stderr, and lays out lists. Colour
 //! needs a terminal and no `NO_COLOR`.
 
 use std::io::{self, ErrorKind, Write};
@@ -8,9 +8,6 @@ use serde::Serialize;
 
 use crate::text::{Context, Error, Finding, Result};
 
-/// No column is padded beyond this width, or one long cell would push the next column of every
-/// other row off the screen.
-const WIDEST_COLUMN: usize = 80;
 const MOST_NAMES_SHOWN: usize = 10;
 
 /// `--format`, for a result that a script may read.
@@ -60,28 +57,6 @@ pub fn report(found: &Error) {
 
 pub fn warn(warning: Finding) {
     report(&warning.into());
-}
-
-/// Rows with their columns aligned. The first row is the heading.
-pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    let mut widths = [0; COLUMNS];
-    for row in rows {
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
-        }
-    }
-
-    let mut text = String::new();
-    for row in rows {
-        let cells: Vec<String> = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}"))
-            .collect();
-        text += cells.join("  ").trim_end();
-        text.push('\n');
-    }
-    text
 }
 
 /// The first few of many names, each on a new, indented line.

@@ -6,7 +6,7 @@ use crate::compile::unit::Unit;
 use crate::kube::Port;
 use crate::repo::workspace::Workspace;
 use crate::review::reach::{self, Moment, Outcome, Question};
-use crate::text::{Result, error};
+use crate::text::{Result, error, table};
 use crate::zone::model::Environment;
 
 /// Say whether a connection is allowed, and by which line of the spec
@@ -128,6 +128,6 @@ fn flow_table(environment: &Environment, unit: &Unit, moment: Moment) -> String 
         "{} (namespace {}); {rest}\n{}",
         environment.reference(),
         environment.namespace,
-        output::table(&rows)
+        table(&rows)
     )
 }

@@ -1,7 +1,9 @@
-//! What the commands that render sources share: their flags, and one run of the verifier.
+//! What the commands that render sources share: their flags, the rendered diff, and one run of the
+//! verifier.
 
 use crate::compile::Compiler;
 use crate::repo::progress::Progress;
+use crate::review::plan::{Comparer, Plan, ZoneDiff};
 use crate::review::rendered::{Selection, Stage};
 use crate::review::verify::{self, Verdict};
 use crate::sources::{LocalSource, Options, Sources};
@@ -29,6 +31,51 @@ impl SourceArgs {
             local: local.collect::<Result<_>>()?,
         })
     }
+}
+
+/// The sources for both sides of `--rendered`.
+pub struct BothSides {
+    pub new: Sources,
+    /// `None` where no checkout stands in for a repository, so that one will do for both.
+    old: Option<Sources>,
+}
+
+impl BothSides {
+    pub fn open(args: &SourceArgs, zones: &[&Zone]) -> Result<Self> {
+        let published = SourceArgs {
+            offline: args.offline,
+            source: Vec::new(),
+        };
+        Ok(Self {
+            new: args.open(zones)?,
+            old: (!args.source.is_empty())
+                .then(|| published.open(zones))
+                .transpose()?,
+        })
+    }
+}
+
+/// Turns a zone's plans into diffs, which with `sides` have what the sources render to.
+pub fn describer<'a>(
+    compiler: &'a Compiler,
+    sides: Option<&'a BothSides>,
+) -> Result<impl Fn(&Plan) -> ZoneDiff> {
+    let stage = sides
+        .map(|sides| Stage::new(compiler, &sides.new))
+        .transpose()?;
+    Ok(move |plan: &Plan| {
+        let diff = ZoneDiff::new(&compiler.zone.name, plan);
+        let (Some(stage), Some(sides)) = (&stage, sides) else {
+            return diff;
+        };
+        let progress = Progress::logged("Rendering", 0);
+        let comparer = Comparer {
+            stage,
+            published: sides.old.as_ref().unwrap_or(&sides.new),
+            on_progress: &|steps| progress.step_of(steps),
+        };
+        diff.with_rendered(comparer.compare(plan))
+    })
 }
 
 pub fn verify(compiler: &Compiler, sources: &Sources, selection: &Selection) -> Result<Verdict> {

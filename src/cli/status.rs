@@ -8,7 +8,7 @@ use crate::cluster::Kubectl;
 use crate::cluster::status::{Application, Observer, Status};
 use crate::repo::progress::Progress;
 use crate::repo::workspace::Workspace;
-use crate::text::{Result, count, error, redact};
+use crate::text::{Result, count, error, redact, table};
 use crate::zone::model::Zone;
 
 const HEADINGS: [&str; 5] = ["APPLICATION", "SYNC", "HEALTH", "COMMIT", ""];
@@ -96,7 +96,7 @@ fn describe(zone: &Zone, status: &Status) -> String {
     let mut rows = vec![HEADINGS.map(str::to_owned)];
     rows.extend(status.applications.iter().map(application_row));
 
-    let mut text = output::table(&rows) + "\n";
+    let mut text = table(&rows) + "\n";
     for remark in status.faults().chain(status.notes()) {
         text += &format!("{remark}\n");
     }

@@ -8,9 +8,11 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::kube::Lenient;
+use crate::kube::annotations::SERVER_SIDE_APPLY;
+use crate::zone::names::PLATFORM_PROJECT;
 
 /// `zonegen.yaml`, which says that the folder is zonegen's, and whose zone's.
 #[derive(Serialize)]
@@ -110,6 +112,20 @@ impl AddonParameters {
             sources: file["sources"].items().to_vec(),
             ignore_differences: file["ignoreDifferences"].items().to_vec(),
         }
+    }
+
+    /// The fields of the add-on's Application that its rendering depends on.
+    pub fn to_application(&self) -> Value {
+        json!({
+            "metadata": {"name": self.application},
+            "spec": {
+                "project": PLATFORM_PROJECT,
+                "destination": self.destination,
+                "sources": self.sources,
+                "ignoreDifferences": self.ignore_differences,
+                "syncPolicy": {"syncOptions": [SERVER_SIDE_APPLY]},
+            },
+        })
     }
 }
 

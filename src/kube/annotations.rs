@@ -9,6 +9,7 @@ pub const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 pub const HELM_HOOK: &str = "helm.sh/hook";
 pub const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";

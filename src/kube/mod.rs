@@ -12,6 +12,7 @@ mod changes;
 pub mod exclusions;
 mod identity;
 mod image;
+pub mod immutable;
 pub mod kinds;
 mod manifest;
 pub mod names;

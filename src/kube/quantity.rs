@@ -84,6 +84,12 @@ impl Quantity {
             amount,
         }
     }
+
+    /// As the spec writes it: a whole number, or else text.
+    pub fn to_value(self) -> Value {
+        let text = self.to_string();
+        text.parse::<u64>().map_or(text.into(), Value::from)
+    }
 }
 
 /// Reads a number that has a suffix or an exponent. Kubernetes does not allow both.

@@ -118,6 +118,14 @@ fn read_yaml(workspace: &Workspace, path: &str) -> Result<Node> {
     yaml::parse_one(workspace.read(path)?)
 }
 
+/// The project's own file, if it has one.
+pub fn project_path(workspace: &Workspace, zone: &str, project: &str) -> Result<Option<String>> {
+    let mut files = project_paths(workspace, zone, &mut Findings::default())?.into_iter();
+    Ok(files
+        .find(|(name, _)| name == project)
+        .map(|(_, path)| path))
+}
+
 /// The name and the path of each project that has a file, sorted.
 fn project_paths(
     workspace: &Workspace,

@@ -69,6 +69,12 @@ impl Progress {
         }
     }
 
+    /// Like [`Self::step`], where the number of steps was not known at first.
+    pub fn step_of(&self, steps: usize) {
+        self.bar.set_length(steps as u64);
+        self.step();
+    }
+
     /// For work whose number of steps changes as it goes.
     pub fn set(&self, done: usize, steps: usize) {
         self.bar.set_length(steps as u64);

@@ -31,9 +31,10 @@ mod order;
 mod report;
 mod surroundings;
 
-pub use connections::Network;
+pub use connections::{Network, outside_addresses};
 pub use document::{INVALID_MANIFEST, LintedManifest};
 pub use hooks::deleted_at_each_sync;
+pub use quota::OVER_QUOTA;
 pub use report::Located;
 pub use surroundings::{Extent, Holder, Neighbours, Surroundings};
 pub use tenant_rules::{CONFIGMAP_CREDENTIAL, credential_keys};

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::install::{Install, InstallResource, Workload};
 use super::report::LintReport;
-use super::{Extent, Located, limit_range, operators};
+use super::{Extent, Holder, Located, limit_range, operators};
 use crate::kube::annotations::is_hook;
 use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
+use crate::text::finding::{Edit, Remedy};
 use crate::text::{code, pointer};
 
 /// In floating point, parts that fit exactly can add up to a little more than the whole.
@@ -30,7 +31,7 @@ pub fn check(install: &Install, report: &mut LintReport) {
 }
 
 code! {
-    OVER_QUOTA {
+    pub OVER_QUOTA {
         name: "over-quota",
         severity: Error,
         waivable: true,
@@ -120,6 +121,11 @@ fn check_line(line: &QuotaLine, install: &Install, report: &mut LintReport) {
         && let Some(span) = quota.span_of(&pointer::child("/spec/hard", key))
     {
         finding = finding.at(&span);
+    }
+    if let Holder::Environment(environment) = install.surroundings.holder {
+        let keys = ["quota", name_in_spec(key)];
+        let edit = Edit::Set(total.to_value());
+        finding = finding.mended_by([Remedy::new(environment.reference(), &keys, edit)]);
     }
     report.add(&largest.resource, "/spec", finding);
 }

@@ -85,6 +85,12 @@ impl Sources {
         self.fetcher.programs.doubts(&zone.argocd)
     }
 
+    /// The whole commit id, or the chart's version, that an Application's source stands for now.
+    pub fn exact_revision(&self, source: &Value) -> Result<String> {
+        let revision = self.fetcher.exact_revision(source);
+        revision.map_err(|fault| fault.or_code(&SOURCE_UNAVAILABLE))
+    }
+
     /// Refuses a `--source` that nothing was read from: what it was meant for was fetched instead.
     pub fn require_local_sources_used(&self) -> Result<()> {
         self.fetcher.require_local_sources_used()
@@ -137,6 +143,14 @@ impl Sources {
 }
 
 impl Renderer for Sources {
+    fn has_checkouts(&self) -> bool {
+        !self.fetcher.local_urls().is_empty()
+    }
+
+    fn is_local(&self, source: &Value) -> bool {
+        self.fetcher.is_local(source)
+    }
+
     fn render(&self, request: &Request) -> Result<Rendering> {
         let unavailable = |fault: Error| fault.or_code(&SOURCE_UNAVAILABLE);
         let snapshot = self.fetcher.snapshot(request.source).map_err(unavailable)?;

@@ -2,6 +2,10 @@
 
 use std::fmt::Display;
 
+/// No column is padded beyond this width, or one long cell would push the next column of every
+/// other row off the screen.
+const WIDEST_COLUMN: usize = 80;
+
 /// The known name that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = without_case_or_separators(typed);
@@ -40,4 +44,26 @@ pub fn count(number: usize, noun: &str) -> String {
 /// its own nor steer a terminal.
 pub fn on_one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+/// Rows with their columns aligned. The first row is the heading.
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    let mut widths = [0; COLUMNS];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
+        }
+    }
+
+    let mut text = String::new();
+    for row in rows {
+        let cells: Vec<String> = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}"))
+            .collect();
+        text += cells.join("  ").trim_end();
+        text.push('\n');
+    }
+    text
 }

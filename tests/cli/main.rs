@@ -24,6 +24,7 @@ mod inheritance;
 mod limits;
 mod lint;
 mod lint_formats;
+mod merge_request;
 mod migration_pod;
 mod mirrors;
 mod mutations;

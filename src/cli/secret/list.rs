@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::cli::output::{self, Format};
 use crate::repo::secrets::{Listed, Store};
-use crate::text::Result;
+use crate::text::{Result, table};
 
 const JSON_VERSION: u32 = 1;
 
@@ -26,7 +26,7 @@ struct Json {
 pub fn run(store: &Store, args: &Args) -> Result<()> {
     let secrets = store.list()?;
     match args.format {
-        Format::Text => output::print(table(secrets)),
+        Format::Text => output::print(as_table(secrets)),
         Format::Json => output::print_json(&Json {
             version: JSON_VERSION,
             secrets,
@@ -34,7 +34,7 @@ pub fn run(store: &Store, args: &Args) -> Result<()> {
     }
 }
 
-fn table(secrets: Vec<Listed>) -> String {
+fn as_table(secrets: Vec<Listed>) -> String {
     let mut rows = vec![["SECRET", "STATE", "KEYS", ""].map(str::to_owned)];
     for secret in secrets {
         rows.push([
@@ -44,5 +44,5 @@ fn table(secrets: Vec<Listed>) -> String {
             secret.why.join("; "),
         ]);
     }
-    output::table(&rows)
+    table(&rows)
 }

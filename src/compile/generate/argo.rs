@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::manifest::{self, annotate};
 use crate::kube::annotations::{
-    ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, HELM_WEIGHT, SYNC_OPTIONS,
-    SYNC_WAVE,
+    ARGO_DELETE_POLICY, ARGO_HOOK, HELM_DELETE_POLICY, HELM_HOOK, HELM_WEIGHT, SERVER_SIDE_APPLY,
+    SYNC_OPTIONS, SYNC_WAVE,
 };
 use crate::kube::application::FINALIZER;
 use crate::kube::{Kind, Labels, Manifest, app_project, kinds};
@@ -104,7 +104,7 @@ pub fn kind_list(kinds: &[Kind]) -> Value {
 pub fn endless_retry_sync_policy() -> Value {
     json!({
         "automated": {"prune": true, "selfHeal": true},
-        "syncOptions": ["ServerSideApply=true", "SkipDryRunOnMissingResource=true"],
+        "syncOptions": [SERVER_SIDE_APPLY, "SkipDryRunOnMissingResource=true"],
         "retry": {
             "limit": -1,
             "refresh": true,

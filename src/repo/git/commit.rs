@@ -70,7 +70,7 @@ impl Repository {
 
         let question = ["config", "--type=bool", "--default=false", SETTING];
         match self.program().run(&question) {
-            Ok(Outcome::Succeeded { stdout }) => Ok(stdout == "true"),
+            Ok(Outcome::Succeeded { stdout, .. }) => Ok(stdout == "true"),
             Ok(Outcome::Failed { output }) => {
                 Err(error(output).hint("correct git's configuration").into())
             }
@@ -111,7 +111,7 @@ impl Repository {
             .envs(CommitRole::Committer.variables(&commit.committer))
             .run_with_input(&arguments, commit.message)?;
         match outcome {
-            Outcome::Succeeded { stdout } => Ok(Oid::from_str(&stdout)?),
+            Outcome::Succeeded { stdout, .. } => Ok(Oid::from_str(&stdout)?),
             Outcome::Failed { output } => {
                 let message = format!("commit.gpgsign is set, and signing failed:\n{output}");
                 let hint = "fix git's commit signing; nothing was committed";

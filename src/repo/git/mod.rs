@@ -39,7 +39,7 @@ pub use branches::Branches;
 pub use checkout::ReferenceUpdate;
 pub use comparison::Comparison;
 pub use paths::RepositoryPaths;
-pub use program::Git;
+pub use program::{Git, Outcome as GitOutcome};
 pub use provenance::{LastBuild, Provenance};
 pub use remote::{Push, Remote, ask_remote, published_tip};
 pub use repository::Repository;

@@ -32,6 +32,8 @@ pub enum Outcome {
     Succeeded {
         /// Trimmed.
         stdout: String,
+        /// Where git passes on what a server said.
+        stderr: String,
     },
     Failed {
         /// All that git printed, standard error first.
@@ -91,7 +93,7 @@ impl Git {
     /// What git prints, or `None` if it fails for any reason.
     pub fn ask(self, arguments: &[&str]) -> Option<String> {
         match self.run(arguments) {
-            Ok(Outcome::Succeeded { stdout }) => Some(stdout),
+            Ok(Outcome::Succeeded { stdout, .. }) => Some(stdout),
             Ok(Outcome::Failed { .. }) | Err(_) => None,
         }
     }
@@ -125,13 +127,14 @@ fn forbid_prompts(command: &mut Command) {
 impl Outcome {
     fn of(finished: &Finished) -> Self {
         let stdout = String::from_utf8_lossy(&finished.stdout);
+        let stderr = String::from_utf8_lossy(&finished.stderr);
         if finished.status.success() {
             return Self::Succeeded {
                 stdout: stdout.trim().to_owned(),
+                stderr: stderr.into_owned(),
             };
         }
 
-        let stderr = String::from_utf8_lossy(&finished.stderr);
         let lines: Vec<&str> = stderr
             .lines()
             .chain(stdout.lines())

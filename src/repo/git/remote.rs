@@ -17,7 +17,10 @@ pub struct Remote<'a> {
 
 /// How a push ended, unless it was refused for good.
 pub enum Push {
-    Landed,
+    Landed {
+        /// What the server said.
+        reply: String,
+    },
     /// Another writer got there first, or was in the way. The finding is the error to give if that
     /// keeps happening.
     Raced(Finding),
@@ -62,29 +65,18 @@ impl Remote<'_> {
         Ok(fetched.remove(branch))
     }
 
-    /// Pushes `commit`, which was built on what was last fetched.
-    pub fn push(&self, commit: Oid, branch: &str) -> Result<Push> {
+    /// Pushes `commit`, which was built on what was last fetched. A server that takes no push
+    /// options gets the commit without them.
+    pub fn push(&self, commit: Oid, branch: &str, options: &[String]) -> Result<Push> {
         let seen = self.fetched_tip(branch)?;
-        let refspec = format!("{commit}:{}", branch_reference(branch));
-        let arguments = [
-            "-c",
-            "advice.pushUpdateRejected=false",
-            "push",
-            "--quiet",
-            "--",
-            self.url,
-            &refspec,
-        ];
-        let outcome = self
-            .repository
-            .program()
-            .awaited(format!("git to push to {}", self.url))
-            .run(&arguments)
-            .map_err(|fault| fault.noting("the push may have landed; the next run finds out"))?;
-        let Outcome::Failed { output } = outcome else {
-            return Ok(Push::Landed);
+        let output = match self.push_to(commit, &branch_reference(branch), options)? {
+            Outcome::Succeeded { stderr, .. } => return Ok(Push::Landed { reply: stderr }),
+            Outcome::Failed { output } => output,
         };
 
+        if output.contains("does not support push options") && !options.is_empty() {
+            return self.push(commit, branch, &[]);
+        }
         if output.contains("this repository's hash algorithm") {
             return Err(uses_sha256(self.url).into());
         }
@@ -102,6 +94,36 @@ impl Remote<'_> {
 
         let hint = "nothing was published; for a protected branch, push to another with --branch";
         Err(refused.hint(hint).into())
+    }
+
+    /// Pushes to any reference, such as one by which a forge takes a request.
+    pub fn push_to(&self, commit: Oid, reference: &str, options: &[String]) -> Result<Outcome> {
+        let options = Vec::from_iter(
+            options
+                .iter()
+                .map(|option| format!("--push-option={option}")),
+        );
+        let refspec = format!("{commit}:{reference}");
+        let mut arguments = vec!["-c", "advice.pushUpdateRejected=false", "push", "--quiet"];
+        arguments.extend(options.iter().map(String::as_str));
+        arguments.extend(["--", self.url, &refspec]);
+
+        let git = self
+            .repository
+            .program()
+            .awaited(format!("git to push to {}", self.url));
+        git.run(&arguments)
+            .map_err(|fault| fault.noting("the push may have landed; the next run finds out"))
+    }
+
+    /// The commit and the name of each of the remote's references that matches one of the patterns.
+    pub fn references(&self, patterns: &[&str]) -> Result<Vec<(String, String)>> {
+        let arguments = [&["ls-remote", "--", self.url], patterns].concat();
+        let listing = ask_remote(self.repository.program(), self.url, &arguments)?;
+        let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(pairs
+            .map(|(id, name)| (id.to_owned(), name.to_owned()))
+            .collect())
     }
 
     fn fetch_into(&self, prefix: &str) -> Result<()> {
@@ -143,7 +165,7 @@ pub fn ask_remote(git: Git, url: &str, arguments: &[&str]) -> Result<String> {
         .awaited(format!("git to fetch from {url}"))
         .run(arguments)?
     {
-        Outcome::Succeeded { stdout } => Ok(stdout),
+        Outcome::Succeeded { stdout, .. } => Ok(stdout),
         Outcome::Failed { output } => Err(cannot_fetch(url, &output).into()),
     }
 }

@@ -3,6 +3,7 @@
 use git2::Oid;
 
 use super::guard::Guarded;
+use super::merge_request::Opened;
 use super::message;
 use super::target::TargetRepository;
 use crate::repo::git::{Provenance, ReferenceUpdate};
@@ -26,6 +27,8 @@ pub struct Outcome {
     pub is_spec_dirty: bool,
     /// What the guards had to say, though it stopped nothing.
     pub warnings: Vec<Finding>,
+    /// Absent if none was asked for, or there is nothing to merge.
+    pub merge_request: Option<Result<Opened>>,
 }
 
 impl TargetRepository<'_> {
@@ -74,6 +77,7 @@ impl TargetRepository<'_> {
             needs_bootstrap: plan.needs_bootstrap(),
             is_spec_dirty: false,
             warnings,
+            merge_request: None,
         };
         if plan.groups.is_empty() {
             return Ok(outcome);

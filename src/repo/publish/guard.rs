@@ -63,11 +63,11 @@ impl Base<'_> {
     }
 
     /// The diff against what Argo CD reads, and all else that the guards would say.
-    pub fn forecast(&self) -> Forecast {
+    pub fn forecast(&self, describe: &dyn Fn(&Plan) -> ZoneDiff) -> Forecast {
         if let Some(live) = &self.live
             && live.is_only_one
         {
-            let mut forecast = live.base.forecast();
+            let mut forecast = live.base.forecast(describe);
             forecast.objections.extend_from_slice(&self.warnings);
             return forecast;
         }
@@ -84,7 +84,7 @@ impl Base<'_> {
         objections.extend_from_slice(&self.warnings);
         Forecast {
             objections,
-            diff: ZoneDiff::new(self.build.name(), &plan),
+            diff: describe(&plan),
         }
     }
 

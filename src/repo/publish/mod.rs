@@ -11,6 +11,7 @@ mod commit;
 mod guard;
 mod kept_hooks;
 mod live;
+mod merge_request;
 mod message;
 mod ownership;
 mod push;
@@ -24,6 +25,7 @@ use std::collections::BTreeSet;
 
 pub use commit::Outcome;
 pub use guard::Permissions;
+pub use merge_request::{Forge, LONGEST_DESCRIPTION, Proposal};
 pub use target::Destination;
 
 use crate::compile::{Compiler, Files};
@@ -38,7 +40,7 @@ use crate::text::{Finding, Findings, Result};
 use crate::zone::catalog::Lock;
 use crate::zone::sealed::Gathered;
 use base::Base;
-use push::Attempt;
+use push::{Attempt, Review};
 use target::TargetRepository;
 
 /// A compiled zone. Nothing has been written yet.
@@ -60,9 +62,9 @@ pub struct Options<'a> {
     pub kubernetes: Option<&'a Version>,
 }
 
-/// The last word on a push, once the guards have passed it. It is asked again if the push must start
-/// over.
-pub type Gate<'a> = &'a dyn Fn(&Build, &Plan) -> Result<()>;
+/// The last word on a push, once the guards have passed it, and the merge request to open for it. It
+/// is asked again if the push must start over.
+pub type Gate<'a> = &'a dyn Fn(&Build, &Plan) -> Result<Option<Proposal>>;
 
 /// What publishing a build would do.
 pub struct Forecast {
@@ -132,7 +134,8 @@ impl<'a> Build<'a> {
             let Destination::Remote { review } = destination else {
                 return target.commit_locally(guarded);
             };
-            gate(self, &guarded.plan)?;
+            let proposal = gate(self, &guarded.plan)?;
+            let review = review.map(|branch| Review { branch, proposal });
             match target.push(guarded, review, permissions)? {
                 Attempt::Landed(outcome) => return Ok(outcome),
                 Attempt::Raced(refusal) => {
@@ -182,7 +185,7 @@ impl<'a> Build<'a> {
             let passed = build.with_base(destination, |base| {
                 let guarded = base.guard(permissions)?;
                 match destination {
-                    Destination::Remote { .. } => gate(build, &guarded.plan),
+                    Destination::Remote { .. } => gate(build, &guarded.plan).map(drop),
                     _ => Ok(()),
                 }
             });
@@ -210,8 +213,12 @@ impl<'a> Build<'a> {
         })?
     }
 
-    pub fn forecast(&self, destination: Destination) -> Result<Forecast> {
-        self.with_base(destination, |base| base.forecast())
+    pub fn forecast(
+        &self,
+        destination: Destination,
+        describe: &dyn Fn(&Plan) -> ZoneDiff,
+    ) -> Result<Forecast> {
+        self.with_base(destination, |base| base.forecast(describe))
     }
 
     pub fn name(&self) -> &str {

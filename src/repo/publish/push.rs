@@ -6,8 +6,9 @@ use std::time::Duration;
 use git2::Oid;
 
 use super::guard::Guarded;
+use super::merge_request::MergeRequest;
 use super::target::TargetRepository;
-use super::{Outcome, Permissions};
+use super::{Outcome, Permissions, Proposal, message};
 use crate::repo::git::{Push, ReferenceUpdate, Snapshot};
 use crate::text::{Finding, Result, error};
 
@@ -22,22 +23,28 @@ pub enum Attempt {
     Raced(Finding),
 }
 
+/// A branch that Argo CD does not watch.
+pub struct Review<'a> {
+    pub branch: &'a str,
+    pub proposal: Option<Proposal>,
+}
+
 impl TargetRepository<'_> {
     /// Commits and pushes. `watched` was planned against the branch that Argo CD watches.
     pub fn push(
         &self,
         watched: Guarded,
-        review_branch: Option<&str>,
+        review: Option<Review>,
         permissions: &Permissions,
     ) -> Result<Attempt> {
-        if let Some(branch) = review_branch {
-            return self.push_for_review(watched, branch, permissions);
+        if let Some(review) = review {
+            return self.push_for_review(watched, &review, permissions);
         }
 
         self.check_preview_is_disposable()?;
         let base = watched.base;
         let outcome = self.write_commit(watched, &self.settings().branch)?;
-        let attempt = self.send(outcome)?;
+        let attempt = self.send(outcome, None)?;
         if let Attempt::Landed(outcome) = &attempt
             && let Some(published) = outcome.commit.or(base.tip)
         {
@@ -51,9 +58,20 @@ impl TargetRepository<'_> {
     fn push_for_review(
         &self,
         watched: Guarded,
-        branch: &str,
+        Review { branch, proposal }: &Review,
         permissions: &Permissions,
     ) -> Result<Attempt> {
+        let request = proposal.as_ref().map(|proposal| MergeRequest {
+            remote: self.remote(),
+            proposal,
+            title: format!(
+                "Zone {}: {}",
+                self.build.name(),
+                message::summary(&watched.plan)
+            ),
+            branch,
+            base: &self.settings().branch,
+        });
         let review_tip = self.remote().fetched_tip(branch)?;
         let has_own_commits = match (review_tip, watched.base.tip) {
             (None, _) => false,
@@ -61,7 +79,7 @@ impl TargetRepository<'_> {
             (Some(review), Some(watched)) => !self.repository.is_ancestor(review, watched),
         };
 
-        let outcome = if has_own_commits {
+        let mut outcome = if has_own_commits {
             let base = self.base_at(review_tip)?;
             let mut review = base.guard_review_branch(permissions)?;
             // Deletions are counted from the watched branch, into which this one will be merged.
@@ -71,18 +89,32 @@ impl TargetRepository<'_> {
         } else {
             self.write_commit(watched, branch)?
         };
-        self.send(outcome)
+        // An earlier run may have pushed the branch, and opened no request.
+        if outcome.commit.is_none()
+            && has_own_commits
+            && let (Some(request), Some(tip)) = (&request, review_tip)
+        {
+            outcome.merge_request = Some(request.open(tip, None));
+        }
+        self.send(outcome, request.as_ref())
     }
 
     /// Pushes the outcome's commit, if it has one.
-    fn send(&self, outcome: Outcome) -> Result<Attempt> {
+    fn send(&self, mut outcome: Outcome, request: Option<&MergeRequest>) -> Result<Attempt> {
         let Some(commit) = outcome.commit else {
             return Ok(Attempt::Landed(outcome));
         };
-        Ok(match self.remote().push(commit, &outcome.branch)? {
-            Push::Landed => Attempt::Landed(outcome),
-            Push::Raced(refusal) => Attempt::Raced(refusal),
-        })
+        let options = request.map(MergeRequest::push_options).unwrap_or_default();
+        Ok(
+            match self.remote().push(commit, &outcome.branch, &options)? {
+                Push::Landed { reply } => {
+                    outcome.merge_request =
+                        request.map(|request| request.open(commit, Some(&reply)));
+                    Attempt::Landed(outcome)
+                }
+                Push::Raced(refusal) => Attempt::Raced(refusal),
+            },
+        )
     }
 
     /// Refuses to go on if `out/<zone>` has someone's own commit, which [`Self::replace_preview`]

@@ -5,7 +5,7 @@
 mod sync;
 mod write;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io, mem};
@@ -72,6 +72,8 @@ pub struct Workspace {
     root: PathBuf,
     /// See [`Self::take_paths_read`].
     paths_read: Mutex<BTreeSet<String>>,
+    /// See [`Self::with_drafts`].
+    drafts: BTreeMap<String, String>,
 }
 
 /// Something in a folder.
@@ -89,6 +91,7 @@ impl Workspace {
             .context(|| format!("cannot open {}", root.display()))?;
         Ok(Self {
             root,
+            drafts: BTreeMap::new(),
             paths_read: Mutex::default(),
         })
     }
@@ -157,7 +160,19 @@ impl Workspace {
         Ok(yaml)
     }
 
+    /// The same repository, in which these files read as if they had these texts.
+    pub fn with_drafts(&self, drafts: BTreeMap<String, String>) -> Self {
+        Self {
+            root: self.root.clone(),
+            drafts,
+            paths_read: Mutex::default(),
+        }
+    }
+
     pub fn read(&self, relative: &str) -> Result<Source> {
+        if let Some(draft) = self.drafts.get(relative) {
+            return Ok(Source::new(relative, draft));
+        }
         let real = self.confine(relative)?;
         self.note_as_read(&self.path(relative));
         self.note_as_read(&real);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::objects::{ComparedDocument, ObjectComparison, Written};
 use super::risks::Risk;
+use super::workloads::WorkloadDiff;
 use super::{Action, Deletion, Group, Plan};
 use crate::kube::{self, Lenient, Manifest, kinds};
 use crate::sops::ENCRYPTED_KEYS;
@@ -30,6 +31,8 @@ pub struct ZoneDiff {
     pub(super) drift: Vec<String>,
     /// Deleted groups come first, then those with risks, then the rest.
     pub(super) groups: Vec<GroupDiff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) rendered: Option<WorkloadDiff>,
 }
 
 #[derive(Serialize)]
@@ -41,7 +44,7 @@ pub struct GroupDiff {
     pub objects: Vec<ObjectDiff>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct ObjectDiff {
     pub action: Action,
     /// `Kind/name`, or the path of a data file.
@@ -52,7 +55,7 @@ pub struct ObjectDiff {
     pub details: Option<Details>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Details {
     /// A secret's values are never shown.
@@ -68,7 +71,7 @@ pub enum Details {
     Fields { fields: Vec<FieldDiff> },
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct FieldDiff {
     /// A JSON pointer.
     pub path: String,
@@ -103,7 +106,14 @@ impl ZoneDiff {
             deletions: plan.deletions(),
             drift: plan.drift.clone(),
             groups,
+            rendered: None,
         }
+    }
+
+    pub fn with_rendered(mut self, rendered: WorkloadDiff) -> Self {
+        self.changed |= !rendered.is_empty();
+        self.rendered = Some(rendered);
+        self
     }
 }
 
@@ -163,11 +173,18 @@ impl ObjectDiff {
             };
 
         Self {
+            details,
+            ..Self::named(action, document)
+        }
+    }
+
+    pub fn named(action: Action, document: &ComparedDocument) -> Self {
+        Self {
             action,
             object: document.title(),
-            namespace: body.namespace().to_owned(),
+            namespace: document.body.namespace().to_owned(),
             file: document.file.clone(),
-            details,
+            details: None,
         }
     }
 }

@@ -6,6 +6,7 @@
 //!
 //! - `deletions`, `consent` and `secrets` find what must stop a build;
 //! - `risks` finds what a reviewer must not miss;
+//! - `workloads` renders the sources that change, if it is asked to;
 //! - `diff` gathers it all as data, which `render` turns into text or Markdown.
 
 mod change;
@@ -17,6 +18,7 @@ mod objects;
 mod render;
 mod risks;
 mod secrets;
+mod workloads;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -28,6 +30,7 @@ pub use consent::{Consent, deletion_refusals};
 pub use deletions::Deletion;
 pub use diff::{Diff, ZoneDiff};
 pub use managed::Revisions;
+pub use workloads::Comparer;
 
 use self::managed::{Fate, Loss, LossKind, Trunk};
 use crate::compile::Files;

@@ -10,7 +10,7 @@ use super::{Capabilities, RENDER_FAILED, Renderer, Request, SOURCE_UNAVAILABLE, 
 use crate::compile::unit::{self, Unit};
 use crate::kube::application::{self, Destination};
 use crate::kube::schema::{Crds, Schemas};
-use crate::kube::{Lenient, Manifest, ObjectId, WHOLE_OBJECT, app_project, slot};
+use crate::kube::{Lenient, Manifest, ObjectId, WHOLE_OBJECT, app_project};
 use crate::rules::Located;
 use crate::text::{Error, Finding, Span, code, is_within, pointer, yaml};
 use crate::zone::model::Target;
@@ -209,23 +209,14 @@ code! {
 }
 
 impl Application<'_> {
-    /// A namespaced object with no namespace gets the destination's. Any other loses its own.
     fn put_in_namespace(&mut self) {
         let crds = Crds::among(self.objects.iter().map(Located::body));
         self.schemas.apply(Arc::new(crds));
 
         let namespace = Destination::of(&self.body).namespace;
         for object in &mut self.objects {
-            let Content::Rendered(rendered) = &mut object.content else {
-                continue;
-            };
-            let body = &mut rendered.body;
-            if !self.schemas.is_cluster_scoped(body) {
-                if body.namespace().is_empty() {
-                    *slot(body, &["metadata", "namespace"]) = namespace.as_str().into();
-                }
-            } else if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
-                metadata.shift_remove("namespace");
+            if let Content::Rendered(rendered) = &mut object.content {
+                rendered.put_in_namespace(&namespace, &self.schemas);
             }
         }
     }

@@ -3,9 +3,10 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::RenderedObject;
-use crate::kube::{Lenient, Manifest, kinds};
+use crate::kube::{Lenient, Manifest, changes, kinds};
 use crate::rules;
 use crate::text::credentials::{HIDDEN, hide_likely, is_credential_name, looks_generated};
 
@@ -23,6 +24,7 @@ const SHORTEST_COPY: usize = 8;
 /// Hides each Secret's values, their copies in other objects, and whatever else looks like a
 /// credential.
 pub fn hide_secrets(objects: &mut [RenderedObject]) {
+    let in_clear = Vec::from_iter(objects.iter().map(|object| object.body.clone()));
     let mut secrets = Vec::new();
     for object in objects.iter_mut() {
         hide_each_secret_in(&mut object.body, &mut secrets);
@@ -32,14 +34,24 @@ pub fn hide_secrets(objects: &mut [RenderedObject]) {
     // One secret may hold another, as a URL holds a password.
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
 
-    for object in objects {
+    for (object, in_clear) in objects.iter_mut().zip(in_clear) {
         if object.body.is(kinds::CUSTOM_RESOURCE_DEFINITION) {
             continue;
         }
         object.credential_keys = rules::credential_keys(&object.body);
         hide_copies(&mut object.body, "", &secrets);
         object.body = hide_likely_outside_values(&object.body);
+        for change in changes(&in_clear, &object.body) {
+            object
+                .marks
+                .insert(change.pointer, mark(change.old.unwrap_or_default()));
+        }
     }
+}
+
+fn mark(value: &Value) -> u16 {
+    let [first, second, ..] = <[u8; 32]>::from(Sha256::digest(value.to_string()));
+    u16::from_be_bytes([first, second])
 }
 
 /// A Secret may stand inside another object, such as a template or a policy, and is a secret under a

@@ -22,6 +22,8 @@ pub use print::print;
 pub use selection::Selection;
 pub use stage::Stage;
 
+use crate::kube::schema::Schemas;
+use crate::kube::{Manifest, slot};
 use crate::text::{Result, code};
 
 code! {
@@ -57,6 +59,11 @@ code! {
 
 pub trait Renderer: Sync {
     fn render(&self, request: &Request) -> Result<Rendering>;
+
+    fn has_checkouts(&self) -> bool;
+
+    /// Whether it reads this source of an Application from a checkout, in place of its repository.
+    fn is_local(&self, source: &Value) -> bool;
 }
 
 /// One source of an Application.
@@ -86,6 +93,7 @@ pub struct Capabilities {
 pub struct Rendering {
     pub objects: Vec<RenderedObject>,
     pub undefined_values: Vec<UndefinedValue>,
+    pub chart_version: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +105,9 @@ pub struct RenderedObject {
     pub unstable_fields: Vec<String>,
     /// If it is a ConfigMap, the keys that held a credential before that was hidden.
     pub credential_keys: Vec<String>,
+    /// For each field with something hidden, 16 bits of a digest. They tell whether it has changed,
+    /// and fit one in 65,536 of all values. They are never printed.
+    pub marks: BTreeMap<String, u16>,
 }
 
 /// A value that is given to a chart, which neither defines nor reads it.
@@ -116,6 +127,19 @@ impl RenderedObject {
             template,
             unstable_fields: Vec::new(),
             credential_keys: Vec::new(),
+            marks: BTreeMap::new(),
+        }
+    }
+
+    /// A namespaced object with no namespace gets the destination's. Any other loses its own.
+    pub fn put_in_namespace(&mut self, destination: &str, schemas: &Schemas) {
+        let body = &mut self.body;
+        if !schemas.is_cluster_scoped(body) {
+            if body.namespace().is_empty() {
+                *slot(body, &["metadata", "namespace"]) = destination.into();
+            }
+        } else if let Some(Value::Object(metadata)) = body.get_mut("metadata") {
+            metadata.shift_remove("namespace");
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::kube::application::Destination;
 use crate::kube::{Manifest, kinds, slot};
 use crate::rules::Located;
 use crate::text::credentials::hide_likely;
-use crate::text::{Findings, Result, on_one_line, yaml};
+use crate::text::{Findings, Result, yaml};
 use crate::zone::model::Environment;
 
 /// The objects, each under a comment that says where it is from. It is an error if any source fails,
@@ -101,9 +101,7 @@ fn tracked(mut object: Value, application: &str, destination: &str) -> Value {
 }
 
 fn append(text: &mut String, origin: &str, object: &Value) {
-    // YAML also ends a comment at the two separators of Unicode.
-    let origin = on_one_line(origin).replace(['\u{2028}', '\u{2029}'], " ");
-    *text += &format!("---\n# {origin}\n");
+    *text += &format!("---\n{}\n", yaml::comment(origin));
     if is_never_applied(object) {
         *text += "# Argo CD lists this hook, and never applies it.\n";
     }

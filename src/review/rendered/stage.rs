@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::application::{Application, Order};
 use super::applied::SourceInSpec;
@@ -15,11 +15,10 @@ use crate::rules::Located;
 use crate::text::{Finding, Result};
 use crate::zone::catalog::Catalog;
 use crate::zone::model::{Addon, App, Cluster, Environment};
-use crate::zone::names::PLATFORM_PROJECT;
 
 pub struct Stage<'a> {
     pub compiler: &'a Compiler,
-    renderer: &'a dyn Renderer,
+    pub renderer: &'a dyn Renderer,
     /// Each cluster's unit, then the zone's own.
     pub platform: Vec<Unit<'a>>,
     /// For each cluster, worked out on first use.
@@ -29,7 +28,7 @@ pub struct Stage<'a> {
 /// What a cluster serves once its add-ons are installed.
 pub struct Apis {
     pub schemas: Schemas,
-    capabilities: Capabilities,
+    pub capabilities: Capabilities,
     /// Why some add-on's CRDs are not known.
     pub failures: Vec<Finding>,
 }
@@ -150,15 +149,7 @@ impl<'a> Stage<'a> {
         };
         let charts = addon.charts.iter();
         let order = Order {
-            body: json!({
-                "metadata": {"name": parameters.application},
-                "spec": {
-                    "project": PLATFORM_PROJECT,
-                    "destination": parameters.destination,
-                    "sources": parameters.sources,
-                    "ignoreDifferences": parameters.ignore_differences,
-                },
-            }),
+            body: parameters.to_application(),
             in_spec: charts
                 .map(|chart| in_spec(&chart.values, &chart.given_values))
                 .chain([in_spec(&Value::Null, &[])])

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::review::rendered::{Application, Selection};
+use crate::rules::OVER_QUOTA;
 use crate::text::finding::{NotChecked, Waiver};
 use crate::text::{Finding, Findings, Severity, Span, code};
 use crate::zone::model::Zone;
@@ -34,11 +35,12 @@ impl Verdict {
         }
     }
 
-    /// Keeps the findings of the parts that are wanted.
+    /// Keeps the findings of the parts that are wanted. The quota concerns every app, whichever is
+    /// the largest.
     pub(super) fn keep(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.findings.retain(|finding| {
             let mut parts = finding.origin.iter().flat_map(|origin| &origin.parts);
-            parts.any(|part| is_wanted(part))
+            *finding.code == OVER_QUOTA || parts.any(|part| is_wanted(part))
         });
     }
 
@@ -90,6 +92,7 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
             merged.push(finding);
             continue;
         };
+        first.remedies = [&first.remedies[..], &finding.remedies].concat().into();
         if let (Some(all), Some(own)) = (&mut first.origin, finding.origin) {
             all.parts.extend(own.parts);
             all.parts.dedup();

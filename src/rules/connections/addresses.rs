@@ -1,6 +1,6 @@
 //! The Services that a pod's settings name, and whether the policies at both ends let it call them.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::routes::NO_SUCH_SERVICE;
 use super::selectors::write_one_of;
@@ -11,7 +11,8 @@ use crate::kube::traffic::{Direction, Endpoint, Flow, Peer};
 use crate::kube::{Lenient, Manifest, Port};
 use crate::rules::install::Workload;
 use crate::rules::report::LintReport;
-use crate::text::{Finding, Severity, code};
+use crate::text::finding::Remedy;
+use crate::text::{Finding, Severity, code, yaml};
 
 code! {
     BLOCKED_ADDRESS {
@@ -186,12 +187,15 @@ fn judge_foreign(call: &Call, namespace: &str, scene: &Scene) -> Option<Finding>
     let port = call.setting.address.port.map(Port::tcp);
     let wanted = WantedRule {
         direction: Direction::Egress,
-        peer: &format!("{{ namespace: {namespace} }}"),
+        peer: json!({"namespace": namespace}),
         port: port.as_ref(),
     };
     let mut finding = scene.with_rule(BLOCKED_ADDRESS.finding(message), &call.pods, &wanted);
-    if let (Some(hint), Some(_)) = (&mut finding.hint, port) {
+    if let (Some(hint), Some(_)) = (&mut finding.hint, &port) {
         hint.push_str(", with the Service's `targetPort` if that differs");
+        let remedy = wanted.remedy(&call.pods, &scene.network);
+        finding =
+            finding.mended_by([remedy.guessing("the pods there listen on the Service's own port")]);
     }
     Some(finding)
 }
@@ -250,9 +254,18 @@ fn judge_known(call: &Call, there: &Network, scene: &Scene) -> Option<Finding> {
             }
         }
     }
-    let finding = blocked(call, blocks.first()?, there, scene);
+    let mut finding = blocked(call, blocks.first()?, there, scene);
     if is_own {
-        return Some(finding.in_doubt("unless its replicas never call each other"));
+        // Replicas that are told each other's names do call each other, as a rule.
+        let remedies = finding.remedies.clone();
+        finding = finding
+            .in_doubt("unless its replicas never call each other")
+            .mended_by(remedies);
+    }
+    if address.port.is_none() && ports.len() > 1 {
+        let guessed =
+            |remedy: Remedy| remedy.guessing("the address means the Service's first port");
+        finding.remedies = finding.remedies.into_iter().map(guessed).collect();
     }
     Some(finding)
 }
@@ -273,22 +286,28 @@ fn blocked(call: &Call, block: &Block, there: &Network, scene: &Scene) -> Findin
     let to = there.as_peer(block.listener, here);
     let egress = WantedRule {
         direction: Direction::Egress,
-        peer: &to.written,
+        peer: to.written,
         port: Some(&block.port),
     };
     let mut finding = scene.with_rule(BLOCKED_ADDRESS.finding(message), &call.pods, &egress);
+    if block.cannot_leave || to.opens_both_ends {
+        finding = finding.mended_by([egress.remedy(&call.pods, here)]);
+    }
     if !block.cannot_enter || to.opens_both_ends {
         return finding;
     }
 
-    let rule = format!(
-        "`{{ from: {}, ports: [{port}] }}`",
-        here.as_peer(&call.pods, there).written
-    );
+    let ingress = WantedRule {
+        direction: Direction::Ingress,
+        peer: here.as_peer(&call.pods, there).written,
+        port: Some(&block.port),
+    };
+    finding = finding.mended_by([ingress.remedy(block.listener, there)]);
+    let rule = yaml::emit_flow(&ingress.to_value());
     let (project, environment) = &there.environment;
     let ingress = match there.app_selecting(block.listener) {
-        Some(app) => format!("{rule} to the `ingress` of {project}/{environment}/{app}"),
-        None => format!("{rule} under `network.ingress` of {project}/{environment}"),
+        Some(app) => format!("`{rule}` to the `ingress` of {project}/{environment}/{app}"),
+        None => format!("`{rule}` under `network.ingress` of {project}/{environment}"),
     };
     finding.hint = match finding.hint {
         Some(egress) if block.cannot_leave => Some(format!("{egress}, and {ingress}")),

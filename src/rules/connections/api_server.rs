@@ -69,18 +69,31 @@ pub fn check(scene: &Scene, report: &mut LintReport) {
         if !is_hook(workload.body()) || users.count() > 1 {
             finding = finding.in_doubt("should it use them");
         }
+        // A chart that makes a role for a pod means it to be used.
+        if !scene.cluster.profile.api_server.is_empty() {
+            finding = finding.mended_by([wanted_rule().remedy(&pods, &scene.network)]);
+        }
         let account = workload.pod.get("/spec/serviceAccountName");
         report.add(&workload.resource, &account.pointer, finding);
     }
 }
 
 pub(super) fn with_egress(finding: Finding, pods: &Pods, scene: &Scene) -> Finding {
-    let wanted = WantedRule {
+    let mut finding = scene.with_rule(finding, pods, &wanted_rule());
+    if scene.cluster.profile.api_server.is_empty()
+        && let Some(hint) = &mut finding.hint
+    {
+        hint.push_str(", and give the cluster its `apiServer`");
+    }
+    finding
+}
+
+fn wanted_rule() -> WantedRule<'static> {
+    WantedRule {
         direction: Direction::Egress,
-        peer: "api-server",
+        peer: "api-server".into(),
         port: None,
-    };
-    scene.with_rule(finding, pods, &wanted)
+    }
 }
 
 /// A binding of the pod's account, unless its role is known to allow no request.

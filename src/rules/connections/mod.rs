@@ -7,16 +7,20 @@
 //! | `addresses`  | May each pod call the Services that its settings name? |
 //! | `api_server` | May each pod that has a role reach the API server? |
 //!
-//! They work on a [`Network`], and `settings` finds the addresses.
+//! They work on a [`Network`], `settings` finds the addresses of Services, and `outside` any others.
 
 mod addresses;
 mod api_server;
 mod network;
+mod outside;
 mod routes;
 mod selectors;
 mod settings;
 
+use serde_json::{Value, json};
+
 pub use network::Network;
+pub use outside::outside_addresses;
 
 use super::install::Install;
 use super::report::LintReport;
@@ -24,7 +28,8 @@ use super::{Extent, Holder};
 use crate::kube::pods::Pods;
 use crate::kube::traffic::Direction;
 use crate::kube::{Port, selector};
-use crate::text::Finding;
+use crate::text::finding::{Edit, Remedy};
+use crate::text::{Finding, yaml};
 use crate::zone::model::{Cluster, Environment};
 
 /// An environment's closed namespace, with all that is known to run in it.
@@ -64,18 +69,45 @@ pub fn check(install: &Install, report: &mut LintReport) {
 struct WantedRule<'a> {
     direction: Direction,
     /// As the spec writes it.
-    peer: &'a str,
+    peer: Value,
+    /// `None` where it is not known, or goes without saying.
     port: Option<&'a Port>,
+}
+
+impl WantedRule<'_> {
+    fn to_value(&self) -> Value {
+        let mut rule = json!({self.direction.peers_field(): self.peer});
+        if let Some(port) = self.port.map(Port::short) {
+            rule["ports"] = json!([port.parse::<u16>().map_or(port.into(), Value::from)]);
+        }
+        rule
+    }
+
+    /// Adds it to the rules for `pods`, which are in `network`.
+    fn remedy(&self, pods: &Pods, network: &Network) -> Remedy {
+        let (project, environment) = &network.environment;
+        let list = self.direction.rules_field();
+        let remedy = |keys: &[&str]| {
+            Remedy::new(
+                format!("{project}/{environment}"),
+                keys,
+                Edit::Append(self.to_value()),
+            )
+        };
+        match network.app_selecting(pods) {
+            Some(app) => remedy(&["apps", app, list]),
+            None => remedy(&["network", list]).guessing(&format!(
+                "every pod may have this, since no app's selector matches {}",
+                pods.title
+            )),
+        }
+    }
 }
 
 impl Scene<'_> {
     /// Points the finding at the app whose rules are for `pods`, and gives the line to write there.
     fn with_rule(&self, finding: Finding, pods: &Pods, wanted: &WantedRule) -> Finding {
-        let (field, peer) = (wanted.direction.peers_field(), wanted.peer);
-        let ports = wanted
-            .port
-            .map(|port| format!(", ports: [{}]", port.short()));
-        let rule = format!("`{{ {field}: {peer}{} }}`", ports.unwrap_or_default());
+        let rule = yaml::emit_flow(&wanted.to_value());
         let list = wanted.direction.rules_field();
 
         let app = self.network.app_selecting(pods);
@@ -83,12 +115,15 @@ impl Scene<'_> {
             let labels = pods.identifying_labels();
             return finding.hint(format!(
                 "no app's `selector` matches these pods, which have {}; give one that does, with \
-                 {rule} under `{list}`",
+                 `{rule}` under `{list}`",
                 selector::as_written(&labels)
             ));
         };
         finding
             .also(&app.name.span, "no rule of this app allows it")
-            .hint(format!("add {rule} to the `{list}` of app `{}`", app.name))
+            .hint(format!(
+                "add `{rule}` to the `{list}` of app `{}`",
+                app.name
+            ))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::kube::annotations::is_passing_hook;
 use crate::kube::pods::{Pods, selector_of_service};
@@ -29,7 +29,7 @@ pub struct Network {
 }
 
 pub struct WrittenPeer {
-    pub written: String,
+    pub written: Value,
     /// Whether a rule with this peer opens the other end too, as one that names a part of its own
     /// project does.
     pub opens_both_ends: bool,
@@ -94,24 +94,23 @@ impl Network {
     pub(super) fn as_peer(&self, pods: &Pods, from: &Self) -> WrittenPeer {
         let (project, environment) = &self.environment;
         let is_of_same_project = *project == from.environment.0;
-        let mut fields = Vec::new();
+        let mut fields = Map::new();
         if !is_of_same_project {
-            fields.push(format!("project: {project}"));
+            fields.insert("project".to_owned(), json!(project));
         }
         if self.environment != from.environment {
-            fields.push(format!("environment: {environment}"));
+            fields.insert("environment".to_owned(), json!(environment));
         }
-        fields.extend(self.app_selecting(pods).map(|app| format!("app: {app}")));
+        if let Some(app) = self.app_selecting(pods) {
+            fields.insert("app".to_owned(), json!(app));
+        }
 
         let opens_both_ends = is_of_same_project && !fields.is_empty();
         if fields.is_empty() {
-            fields.push(format!(
-                "pods: {}",
-                selector::as_written(&pods.identifying_labels())
-            ));
+            fields.insert("pods".to_owned(), json!(pods.identifying_labels()));
         }
         WrittenPeer {
-            written: format!("{{ {} }}", fields.join(", ")),
+            written: fields.into(),
             opens_both_ends,
         }
     }

@@ -303,10 +303,14 @@ fn check_open(lead: &Lead, listeners: &[&Pods], port: &Port, scene: &Scene) -> O
     ));
     let wanted = WantedRule {
         direction: Direction::Ingress,
-        peer: &caller,
+        peer: caller.into(),
         port: Some(number),
     };
-    let finding = scene.with_rule(finding, pods, &wanted);
+    let mut finding = scene.with_rule(finding, pods, &wanted);
+    // A rule for a peer that the cluster does not define would be an error.
+    if !callers.is_empty() {
+        finding = finding.mended_by([wanted.remedy(pods, &scene.network)]);
+    }
 
     let mut flows = scene.network.flows(pods, Direction::Ingress)?;
     flows.retain(|flow| aliases.iter().any(|alias| flow.opens(alias)));

@@ -206,7 +206,7 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
     lines.flat_map(move |line| line.split(ends_word))
 }
 
-fn names_no_call(name: &str) -> bool {
+pub fn names_no_call(name: &str) -> bool {
     let letters = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
     NO_CALLS.iter().any(|word| letters.contains(word))
 }

@@ -118,7 +118,7 @@ impl<'a> Report<'a> {
             .any(|field| body["metadata"][field].entries().next().is_some());
 
         // Argo CD's manual gives this option for partial manifests.
-        annotations::has_sync_option(body, "ServerSideApply=true")
+        annotations::has_sync_option(body, annotations::SERVER_SIDE_APPLY)
             || (has_only_metadata && sets_metadata)
             || (self.server.may_have_object && is_incomplete)
     }

@@ -54,6 +54,24 @@ impl Fetcher {
         })
     }
 
+    pub(super) fn whole_commit_id(&self, url: &str, revision: &str) -> Result<String> {
+        let id = self.commit(url, revision)?.revision;
+        if is_commit_id(&id, FULL_ID_DIGITS) {
+            return Ok(id);
+        }
+        let key = Cache::key(&[url, &id]);
+        let what = format!("commit {id} of {url}");
+        let path = self.packed(Shelf::Commits, &key, &what, || {
+            self.download(Commit::top(url, &id))
+        })?;
+        let repository = Repository::open_bare(path)?;
+        Ok(repository
+            .revparse_single(&id)?
+            .peel_to_commit()?
+            .id()
+            .to_string())
+    }
+
     fn references_of(&self, url: &str) -> Result<Arc<References>> {
         self.references.get(url.to_owned(), || {
             let listing = ask_remote(Git::without_repository(), url, &["ls-remote", "--", url])?;

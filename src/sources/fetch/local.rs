@@ -91,6 +91,20 @@ impl LocalSource {
         })
     }
 
+    /// The commit that a branch, a tag or a short id stands for in the checkout.
+    pub(super) fn commit(&self, revision: &str) -> Result<String> {
+        let wanted = format!("{revision}^{{commit}}");
+        let found =
+            Git::within(&self.folder).ask(&["rev-parse", "--verify", "--end-of-options", &wanted]);
+        found.ok_or_else(|| {
+            let missing = error(format!(
+                "{} has no commit `{revision}`",
+                self.folder.display()
+            ));
+            missing.hint("fetch it there, or leave out --source").into()
+        })
+    }
+
     pub(super) fn require_used(&self) -> Result<()> {
         if self.is_used.load(Ordering::Relaxed) {
             return Ok(());

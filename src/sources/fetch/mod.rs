@@ -108,6 +108,27 @@ impl Fetcher {
         })
     }
 
+    /// Whether a `--source` stands for this source of an Application.
+    pub fn is_local(&self, source: &Value) -> bool {
+        let chart = ChartName::of_source(source);
+        self.local.iter().any(|local| match &chart {
+            Some(chart) => local.folder_of(chart).is_some(),
+            None => local.stands_for(source["repoURL"].text()),
+        })
+    }
+
+    /// A checkout that stands for the repository is asked for the commit, and not for its files.
+    pub fn exact_revision(&self, source: &Value) -> Result<String> {
+        let (url, revision) = (source["repoURL"].text(), source["targetRevision"].text());
+        if let Some(chart) = ChartName::of_source(source) {
+            return Ok(self.chart_version(&chart, revision)?.revision);
+        }
+        match self.local.iter().find(|local| local.stands_for(url)) {
+            Some(local) => local.commit(revision),
+            None => self.whole_commit_id(url, revision),
+        }
+    }
+
     /// The snapshot's files. Other threads read them too, so they must not be changed.
     pub fn files(&self, snapshot: &Snapshot) -> Result<PathBuf> {
         self.unpacked

@@ -12,7 +12,7 @@ use super::{Certainty, Evidence, looks_generated};
 pub const HIDDEN: &str = "(hidden)";
 
 /// Stands for a part of a text that differs from before, or the two texts would look alike.
-const HIDDEN_AND_CHANGED: &str = "(hidden, changed)";
+pub const HIDDEN_AND_CHANGED: &str = "(hidden, changed)";
 
 /// The data in the same shape, without whatever may be a credential.
 pub fn hide(data: &Value) -> Value {

@@ -29,7 +29,10 @@ use regex::{Captures, Regex, RegexBuilder};
 
 pub use broken_line::secret_in_broken_line;
 pub use formats::address_holds_credential;
-pub use hide::{HIDDEN, hide, hide_both, hide_likely, redact, redact_values_of, secrets_in_lines};
+pub use hide::{
+    HIDDEN, HIDDEN_AND_CHANGED, hide, hide_both, hide_likely, redact, redact_values_of,
+    secrets_in_lines,
+};
 pub use names::{is_credential_name, may_hold_credentials};
 pub use search::{Credential, find_credentials};
 pub use values::looks_generated;

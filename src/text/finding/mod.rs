@@ -9,6 +9,7 @@ mod code;
 mod error;
 pub mod export;
 mod findings;
+mod remedy;
 mod terminal;
 mod waiver;
 
@@ -16,6 +17,7 @@ pub(crate) use code::code;
 pub use code::{Code, Severity};
 pub use error::{Context, Error, Result, error};
 pub use findings::{Findings, NotChecked};
+pub use remedy::{Edit, Remedy};
 pub use waiver::Waiver;
 
 use std::fmt;
@@ -45,6 +47,8 @@ pub struct Finding {
     pub file: Option<Box<FileLine>>,
     /// Where the object at fault was rendered, if zonegen rendered it.
     pub origin: Option<Box<Origin>>,
+    /// The changes to the spec that would mend it, where those are known.
+    pub remedies: Box<[Remedy]>,
     /// Starts as the code's `waivable`. A check may change it for one finding.
     pub is_waivable: bool,
     /// Whether only a waiver that names the subject's field silences it.
@@ -190,9 +194,11 @@ impl Finding {
         self
     }
 
-    /// Makes it a warning, with the reason for the doubt after its message.
+    /// Makes it a warning, with the reason for the doubt after its message. Its remedies may not be
+    /// needed then, and are dropped.
     pub fn in_doubt(mut self, doubt: &str) -> Self {
         self.message += &format!(", {doubt}");
+        self.remedies = Box::default();
         self.with_severity(Severity::Warning)
     }
 

@@ -8,6 +8,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 
 use super::Scalar;
+use crate::text::on_one_line;
 
 /// Argo CD skips any file that holds these bytes, even inside a string.
 pub const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
@@ -31,6 +32,40 @@ pub fn emit_inline(value: &Value) -> String {
     let mut out = String::new();
     write_inline(&mut out, value);
     out
+}
+
+/// Like [`emit_inline`], as a person would write it: `{ to: dns, ports: [53] }`.
+pub fn emit_flow(value: &Value) -> String {
+    let is_plain = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+            && Scalar::of(text) == Scalar::Text
+    };
+    match value {
+        Value::String(text) if is_plain(text) => text.clone(),
+        Value::Array(items) => format!(
+            "[{}]",
+            Vec::from_iter(items.iter().map(emit_flow)).join(", ")
+        ),
+        Value::Object(map) if !map.is_empty() => {
+            let entry = |(key, value): (&String, &Value)| {
+                format!("{}: {}", emit_flow(&key.as_str().into()), emit_flow(value))
+            };
+            format!("{{ {} }}", Vec::from_iter(map.iter().map(entry)).join(", "))
+        }
+        other => emit_inline(other),
+    }
+}
+
+/// The text as a comment of one line.
+pub fn comment(text: &str) -> String {
+    // YAML also ends a comment at the two separators of Unicode.
+    format!(
+        "# {}",
+        on_one_line(text).replace(['\u{2028}', '\u{2029}'], " ")
+    )
 }
 
 /// Whether the value is a map or a list that takes lines of its own.

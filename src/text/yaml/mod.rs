@@ -20,7 +20,7 @@ mod value;
 pub(crate) use choice::choice;
 pub use choice::unknown_word;
 pub use decode::{Decode, Definitions, Either, Map};
-pub use emit::{SKIP_MARKER, emit, emit_inline};
+pub use emit::{SKIP_MARKER, comment, emit, emit_flow, emit_inline};
 pub use merge::merge;
 pub use narrow::narrow;
 pub use node::{Kind, Node};

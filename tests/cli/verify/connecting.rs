@@ -7,9 +7,9 @@ use super::{
 };
 use crate::zone::At;
 
-const CLOSED: &str = "network: {sameNamespace: false}";
+pub const CLOSED: &str = "network: {sameNamespace: false}";
 
-fn ingress(service: &str, port: &str) -> Value {
+pub fn ingress(service: &str, port: &str) -> Value {
     let backend = format!("{{service: {{name: {service}, port: {port}}}}}");
     object(
         "networking.k8s.io/v1",
@@ -19,7 +19,7 @@ fn ingress(service: &str, port: &str) -> Value {
     )
 }
 
-fn given(address: &str) -> String {
+pub fn given(address: &str) -> String {
     format!("{{env: [{{name: URL, value: '{address}'}}]}}")
 }
 

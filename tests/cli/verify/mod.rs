@@ -1,15 +1,18 @@
-//! `zonegen verify` and `zonegen render`, on folders of plain manifests, which need no Helm.
+//! The commands that read sources, on folders of plain manifests, which need no Helm.
 //!
 //! Each test starts from [`Shop`], whose app verifies, and shows only what it changes. What needs
 //! Helm is in `tests/reference`, and what needs Argo CD in `tests/lab`.
 
 mod command;
 mod connecting;
+mod diffing;
 mod fetching;
+mod promoting;
 mod pushing;
 mod refused;
 mod settling;
 mod starting;
+mod suggesting;
 
 use std::ops::Deref;
 

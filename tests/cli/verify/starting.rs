@@ -5,7 +5,7 @@ use super::{
 };
 use crate::zone::At;
 
-fn from_secret(name: &str, key: &str) -> String {
+pub fn from_secret(name: &str, key: &str) -> String {
     format!("{{env: [{{name: A, valueFrom: {{secretKeyRef: {{name: {name}, key: {key}}}}}}}]}}")
 }
 

@@ -27,6 +27,7 @@ mod updates;
 pub use loss::{Fate, Loss, LossKind};
 pub use side::{Revisions, Side};
 pub use unreadable::is_unreadable;
+pub use updates::{discarded, remake_reason};
 
 use self::inventory::Inventory;
 use super::FileChange;
@@ -89,6 +90,10 @@ impl<'a> Trunk<'a> {
 
     pub fn before(&self) -> &Side<'a> {
         self.before.side()
+    }
+
+    pub fn after(&self) -> &Side<'a> {
+        self.after.side()
     }
 }
 

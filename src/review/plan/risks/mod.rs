@@ -1,7 +1,9 @@
 //! What a reviewer must not miss in a group's changes.
 
 mod access;
+mod gains;
 mod network;
+mod release;
 mod removals;
 mod settings;
 mod unjudged;
@@ -10,11 +12,13 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+pub use release::of_release;
+
 use super::change::{Change, Transition};
 use super::{Action, Group};
 use crate::kube::Lenient;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Risk {
     pub kind: RiskKind,
     pub message: String,
@@ -28,10 +32,14 @@ pub enum RiskKind {
     Deleted,
     /// Something leaves the repository, and stays in the cluster.
     Kept,
+    /// A source cannot be rendered, so nothing is known of what it changes.
+    NotRendered,
     /// zonegen cannot tell what the change does, so it is shown whole.
     Unjudged,
     NetworkOpened,
-    /// A namespace enforces less.
+    /// An app gets a new way in from outside the cluster.
+    Exposure,
+    /// A namespace enforces less, or a pod asks for more.
     PodSecurity,
     /// A role or its holders, in Kubernetes or in Argo CD.
     Role,
@@ -53,6 +61,8 @@ pub enum RiskKind {
     Bootstrap,
     /// The version of a chart.
     Upgrade,
+    /// A chart is given a value that it does not define.
+    IgnoredValue,
     NetworkClosed,
 }
 
@@ -81,13 +91,16 @@ impl Group<'_> {
             risks.add(RiskKind::Bootstrap, message);
         }
 
-        let mut risks = risks.found;
-        risks.sort_by_key(|risk| risk.kind);
-        risks
+        risks.gravest_first()
     }
 }
 
 impl Risks {
+    fn gravest_first(mut self) -> Vec<Risk> {
+        self.found.sort_by_key(|risk| risk.kind);
+        self.found
+    }
+
     /// Adds a risk, unless another object has brought the same one already.
     fn add(&mut self, kind: RiskKind, message: impl Into<String>) {
         let message = message.into();

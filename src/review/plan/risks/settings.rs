@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{RiskKind, Risks};
-use crate::kube::annotations::{has_only_option, is_hook};
+use crate::kube::annotations::has_only_option;
 use crate::kube::application::automation;
-use crate::kube::{Kind, Lenient, Manifest, Quantity, kinds};
+use crate::kube::{Lenient, Manifest, Quantity, immutable, kinds};
 use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::text::pointer;
 use crate::text::yaml::emit_inline;
@@ -95,25 +95,19 @@ fn amount(quantity: &Value) -> String {
         .map_or_else(|| emit_inline(quantity), str::to_owned)
 }
 
-fn flag_immutable_fields(old: &Value, new: &Value, risks: &mut Risks) {
-    // A hook is made anew, and never changed.
-    if is_hook(new) {
-        return;
+pub fn flag_immutable_fields(old: &Value, new: &Value, risks: &mut Risks) {
+    let title = new.title();
+    for field in immutable::refused_changes(old, new) {
+        let message = format!(
+            "{} of {title} cannot change, so the sync fails until it is deleted or gets a new name",
+            pointer::dotted(field),
+        );
+        risks.add(RiskKind::Immutable, message);
     }
-    let mut fields = Kind::of(new).map_or(Vec::new(), |kind| kind.immutable_fields.to_vec());
-    if old["immutable"] == true {
-        fields.extend(["/immutable", "/data", "/binaryData"]);
-    }
-
-    for field in fields {
-        if old.pointer(field) != new.pointer(field) {
-            let message = format!(
-                "{} of {} cannot change, so the sync fails until it is deleted or gets a new name",
-                pointer::dotted(field),
-                new.title()
-            );
-            risks.add(RiskKind::Immutable, message);
-        }
+    if immutable::stays_headless(old, new) {
+        let message =
+            format!("{title} stays headless until it is deleted, though the sync succeeds");
+        risks.add(RiskKind::Immutable, message);
     }
 }
 

@@ -84,6 +84,7 @@ pub(super) fn render(job: &Job, place: &Place, settings: &Value) -> Result<Rende
     stability::mark_unstable_fields(&call, &mut objects)?;
     Ok(Rendering {
         objects,
+        chart_version: Some(ready.chart.version.clone()),
         undefined_values: ready
             .vocabulary
             .undefined_values(&ready.chart, &call.values),

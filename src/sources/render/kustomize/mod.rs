@@ -79,7 +79,7 @@ fn build(job: &Job, place: &Place, file: &Path, settings: &Value) -> Result<Rend
     let output = Source::new("the output of kustomize", output);
     Ok(Rendering {
         objects: manifests::read(output, |_text, _offset| template.to_string())?,
-        undefined_values: Vec::new(),
+        ..Rendering::default()
     })
 }
 

@@ -1,5 +1,7 @@
 //! A diff for people: coloured text for a terminal, or Markdown for a merge request.
 
+mod workloads;
+
 use anstyle::{AnsiColor, Style};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
@@ -21,18 +23,59 @@ const MARKDOWN_SPECIALS: &str = "\\`*_[]<>|~&$#!";
 const ZONE_HEADING: &str = "##";
 const SECTION_HEADING: &str = "###";
 
+/// Enough for the note on what was left out.
+const NOTE_BYTES: usize = 400;
+
 impl Diff {
     pub fn to_text(&self) -> String {
-        self.render(Markup::Colours)
+        self.render(Markup::Colours, Detail::Fields)
     }
 
     pub fn to_markdown(&self) -> String {
-        self.render(Markup::Markdown)
+        self.render(Markup::Markdown, Detail::Fields)
     }
 
-    fn render(&self, markup: Markup) -> String {
+    /// Leaves out what it must to fit, the risks last, and says so at the top.
+    pub fn to_markdown_within(&self, most_bytes: usize) -> String {
+        let with_note = |left_out: &str, text: &str| {
+            format!(
+                "> Too long for a forge: this leaves out {left_out}. `--format json` has it all.\n\n{text}"
+            )
+        };
+        let whole = self.to_markdown();
+        if whole.len() <= most_bytes {
+            return whole;
+        }
+        let room = most_bytes.saturating_sub(NOTE_BYTES);
+        let objects = self.render(Markup::Markdown, Detail::Objects);
+        if objects.len() <= room {
+            return with_note("the fields that change", &objects);
+        }
+        let risks = self.render(Markup::Markdown, Detail::Risks);
+        if risks.len() <= room {
+            return with_note(
+                "the objects that change, and all but the first images",
+                &risks,
+            );
+        }
+        let end = risks[..risks.floor_char_boundary(room)]
+            .rfind('\n')
+            .map_or(0, |end| end + 1);
+        let (kept, cut) = risks.split_at(end);
+        let cut = count(
+            cut.lines().filter(|line| line.starts_with("- ")).count(),
+            "risk",
+        );
+        with_note(
+            &format!("the objects that change, all but the first images, and **{cut}**"),
+            kept,
+        )
+    }
+
+    fn render(&self, markup: Markup, detail: Detail) -> String {
         let mut page = Page {
             markup,
+            detail,
             text: String::new(),
         };
         for zone in &self.zones {
@@ -40,6 +83,14 @@ impl Diff {
         }
         page.text
     }
+}
+
+/// The smallest thing that a page shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Risks,
+    Objects,
+    Fields,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +110,7 @@ enum Bullet {
 
 struct Page {
     markup: Markup,
+    detail: Detail,
     text: String,
 }
 
@@ -66,6 +118,9 @@ impl Page {
     fn write_zone(&mut self, zone: &ZoneDiff) {
         let title = format!("Zone {}: {}", zone.zone, totals(zone));
         self.write_heading(ZONE_HEADING, &title);
+        if let Some(rendered) = &zone.rendered {
+            self.write_images(&rendered.images);
+        }
 
         if !zone.deletions.is_empty() {
             self.write_heading(SECTION_HEADING, "Deletions, which need consent");
@@ -82,8 +137,13 @@ impl Page {
             }
         }
 
+        if let Some(rendered) = &zone.rendered {
+            self.write_sections(rendered);
+        }
         for group in &zone.groups {
-            self.write_group(group);
+            if self.detail != Detail::Risks || !group.risks.is_empty() {
+                self.write_group(group);
+            }
         }
     }
 
@@ -102,6 +162,9 @@ impl Page {
     }
 
     fn write_object(&mut self, object: &ObjectDiff) {
+        if self.detail == Detail::Risks {
+            return;
+        }
         let bullet = match object.action {
             Action::Create => Bullet::Added,
             Action::Update => Bullet::Changed,
@@ -118,7 +181,9 @@ impl Page {
         }
         self.write_item(0, bullet, &line);
 
-        if let Some(details) = &object.details {
+        if self.detail == Detail::Fields
+            && let Some(details) = &object.details
+        {
             for field in details.fields() {
                 self.write_field(field);
             }
@@ -216,8 +281,12 @@ fn totals(zone: &ZoneDiff) -> String {
     if !zone.changed {
         return "no changes".to_owned();
     }
-    let objects = zone.groups.iter().map(|group| group.objects.len()).sum();
-    let risks = zone.groups.iter().map(|group| group.risks.len()).sum();
+    let mut objects = zone.groups.iter().map(|group| group.objects.len()).sum();
+    let mut risks = zone.groups.iter().map(|group| group.risks.len()).sum();
+    for section in zone.rendered.iter().flat_map(|rendered| &rendered.changes) {
+        objects += section.change.objects.len() + section.change.restarts.len();
+        risks += section.change.risks.len();
+    }
     format!("{}, {}", count(objects, "change"), count(risks, "risk"))
 }
 

@@ -1,0 +1,154 @@
+//! `zonegen suggest`.
+
+use super::rendering::SourceArgs;
+use super::{ZoneChoice, output};
+use crate::repo::suggest::{Advice, Adviser, Line};
+use crate::repo::workspace::Workspace;
+use crate::review::rendered::Selection;
+use crate::text::finding::Edit;
+use crate::text::{Result, count, error, is_within, redact, yaml};
+
+/// Print the selector, rules, secrets and quota that a rendered app needs and the spec lacks
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  zonegen suggest shop/prod/api
+  zonegen suggest shop --write
+  zonegen suggest shop/dev --source https://git.example.com/shop/api.git=../api")]
+pub struct Args {
+    /// PROJECT, PROJECT/ENV or PROJECT/ENV/APP
+    what: String,
+    /// Put the lines into the spec's files
+    #[arg(long)]
+    write: bool,
+    #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
+    zone: ZoneChoice,
+}
+
+pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
+    let zone = workspace.zone(args.zone.zone.as_deref())?;
+    let _lock = args.write.then(|| workspace.lock(&zone)).transpose()?;
+    let compiler = args.zone.load(workspace)?;
+    let zones = [&compiler.zone];
+    let selection = Selection::parse(std::slice::from_ref(&args.what), &zones)?;
+    if is_within(&args.what, "platform") {
+        let open = error("an add-on's namespace is open, so it lacks no rule");
+        return Err(open.hint("name a project, an environment or an app").into());
+    }
+
+    let sources = args.sources.open(&zones)?;
+    let adviser = Adviser {
+        workspace,
+        compiler: &compiler,
+        renderer: &sources,
+        selection: &selection,
+    };
+    let advice = adviser.advise()?;
+    sources.require_local_sources_used()?;
+    output::print(as_yaml(&advice))?;
+
+    let lines = count(advice.lines.len(), "line");
+    if advice.lines.is_empty() {
+        output::note(&format!(
+            "{} lacks no line that zonegen can write.",
+            args.what
+        ));
+    } else if args.write {
+        advice
+            .files
+            .map_err(|fault| fault.noting("no file was changed"))?
+            .write()?;
+        output::note(&format!(
+            "Wrote {lines}. Read each guess, then run `zonegen verify`."
+        ));
+    } else {
+        output::note(&format!("To put these {lines} into the spec, add --write."));
+    }
+    Ok(())
+}
+
+/// Each file's lines under their keys, with all else in comments.
+fn as_yaml(advice: &Advice) -> String {
+    // Lines keep their order, and follow the last that shares the most keys with them.
+    let mut sorted: Vec<&Line> = Vec::new();
+    for line in &advice.lines {
+        let nearest =
+            (0..sorted.len()).max_by_key(|position| shared_steps(sorted[*position], line));
+        sorted.insert(nearest.map_or(0, |position| position + 1), line);
+    }
+
+    let mut text = String::new();
+    for (position, line) in sorted.iter().enumerate() {
+        let previous = position.checked_sub(1).map(|previous| sorted[previous]);
+        match previous.map_or(0, |previous| shared_steps(previous, line)) {
+            0 => {
+                text += &format!("---\n# {}\n", line.spot.path);
+                write_line(&mut text, line, 0);
+            }
+            steps => write_line(&mut text, line, steps - 1),
+        }
+    }
+
+    let left = advice.left.iter().map(|finding| {
+        let hint = finding.hint.as_deref().unwrap_or_default();
+        finding.redact(&format!(
+            "{}: {} [{}]; {hint}",
+            finding.severity, finding.message, finding.code.name
+        ))
+    });
+    for (position, note) in advice.guesses.iter().cloned().chain(left).enumerate() {
+        if position == 0 {
+            text += "# Not written, since only you can tell:\n";
+        }
+        write_comment(&mut text, 0, &format!("- {note}"));
+    }
+    text
+}
+
+/// The file counts as the first step.
+fn shared_steps(one: &Line, other: &Line) -> usize {
+    if one.spot.path != other.spot.path {
+        return 0;
+    }
+    let pairs = one.spot.keys.iter().zip(&other.spot.keys);
+    1 + pairs.take_while(|(one, other)| one == other).count()
+}
+
+/// The first `written_keys` of its keys stand above already.
+fn write_line(text: &mut String, line: &Line, written_keys: usize) {
+    let remedy = &line.suggestion.remedy;
+    let mut keys = Vec::from_iter(
+        line.spot
+            .keys
+            .iter()
+            .map(|key| yaml::emit_flow(&key.as_str().into())),
+    );
+    let last = match &remedy.edit {
+        Edit::Set(value) => format!(
+            "{}: {}",
+            keys.pop().unwrap_or_default(),
+            yaml::emit_flow(value)
+        ),
+        Edit::Append(item) => format!("- {}", yaml::emit_flow(item)),
+    };
+    for (depth, key) in keys.iter().enumerate().skip(written_keys) {
+        *text += &format!("{}{key}:\n", "  ".repeat(depth));
+    }
+    for evidence in &line.suggestion.evidence {
+        write_comment(text, keys.len(), evidence);
+    }
+    if let Some(guess) = &remedy.guess {
+        write_comment(text, keys.len(), &format!("A guess: {guess}"));
+    }
+    *text += &format!("{}{last}\n", "  ".repeat(keys.len()));
+}
+
+fn write_comment(text: &mut String, depth: usize, comment: &str) {
+    *text += &format!(
+        "{}{}\n",
+        "  ".repeat(depth),
+        yaml::comment(&redact(comment))
+    );
+}

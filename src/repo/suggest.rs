@@ -1,0 +1,209 @@
+//! Works out what the spec lacks, for `suggest`: it verifies, edits the spec in memory, and verifies
+//! again, until no finding has a new remedy.
+
+use super::edit::{ProjectFiles, Spot};
+use super::workspace::Workspace;
+use crate::compile::Compiler;
+use crate::review::rendered::{Renderer, Selection, Stage};
+use crate::review::suggest::{self, Suggestion};
+use crate::review::verify;
+use crate::text::finding::Edit;
+use crate::text::{Error, Finding, Findings, Result};
+use crate::zone::model::Zone;
+
+/// One line can bring on another: a rule makes the other end's show, and a quota bounds the defaults.
+const MOST_ROUNDS: usize = 6;
+
+pub struct Advice<'a> {
+    pub lines: Vec<Line>,
+    /// What only a person can tell.
+    pub guesses: Vec<String>,
+    /// What `verify` finds even with these lines.
+    pub left: Vec<Finding>,
+    /// With the lines in them, or why one cannot be put there.
+    pub files: Result<ProjectFiles<'a>>,
+}
+
+/// A suggestion, and where it goes.
+pub struct Line {
+    pub spot: Spot,
+    pub suggestion: Suggestion,
+}
+
+pub struct Adviser<'a> {
+    pub workspace: &'a Workspace,
+    pub compiler: &'a Compiler,
+    pub renderer: &'a dyn Renderer,
+    pub selection: &'a Selection,
+}
+
+/// The spec with some suggestions in it.
+struct Draft<'a> {
+    files: ProjectFiles<'a>,
+    lines: Vec<Line>,
+    /// For the lines that are not in the files.
+    refusals: Vec<Finding>,
+}
+
+impl<'a> Adviser<'a> {
+    pub fn advise(&self) -> Result<Advice<'a>> {
+        let (mut suggestions, guesses) = self.first_look()?;
+        let mut left = Vec::new();
+        for _round in 0..MOST_ROUNDS {
+            let compiler = self
+                .draft(&suggestions)?
+                .files
+                .load()
+                .map_err(does_not_load)?;
+            let verdict = verify::verify(
+                &Stage::new(&compiler, self.renderer)?,
+                self.selection,
+                &|| (),
+            )?;
+            let mut has_grown = false;
+            for suggestion in suggest::remedies(&verdict) {
+                has_grown |= suggest::add(&mut suggestions, suggestion);
+            }
+            left = verdict.findings;
+            if !has_grown {
+                break;
+            }
+        }
+
+        let all = suggestions.clone();
+        suggestions.retain(|suggestion| self.is_called_for(suggestion, &all));
+        let Draft {
+            files,
+            lines,
+            refusals,
+        } = self.draft(&suggestions)?;
+        files.load().map_err(does_not_load)?;
+        let files = if refusals.is_empty() {
+            Ok(files)
+        } else {
+            Err(refusals.into())
+        };
+        Ok(Advice {
+            lines,
+            guesses,
+            left,
+            files,
+        })
+    }
+
+    /// The selectors and the quotas to start from, and the guesses. It is an error if an app cannot be
+    /// rendered, since each line depends on all of its namespace.
+    fn first_look(&self) -> Result<(Vec<Suggestion>, Vec<String>)> {
+        let zone = &self.compiler.zone;
+        let stage = Stage::new(self.compiler, self.renderer)?;
+        let (mut suggestions, mut guesses) = (Vec::new(), Vec::new());
+        for environment in &zone.environments {
+            if !self.selection.touches(&environment.reference()) {
+                continue;
+            }
+            let unit = self.compiler.environment(environment)?;
+            let apps = environment.apps.iter();
+            let rendered = Vec::from_iter(
+                apps.filter_map(|app| Some((app, stage.app(environment, &unit, app)?))),
+            );
+
+            let mut failures = Findings::default();
+            for (_, application) in &rendered {
+                failures.extend(application.failures.iter().cloned());
+                if self.selection.includes(&application.part) {
+                    guesses.extend(suggest::guesses(zone, application));
+                }
+            }
+            failures.waive(&environment.waivers);
+            failures.checkpoint()?;
+            suggestions.extend(suggest::basics(environment, &rendered));
+        }
+        Ok((suggestions, guesses))
+    }
+
+    /// An app that was not asked about gets a selector only if a rule needs it.
+    fn is_called_for(&self, suggestion: &Suggestion, all: &[Suggestion]) -> bool {
+        let (Some(app), Edit::Set(_)) = (suggestion.app(), &suggestion.remedy.edit) else {
+            return true;
+        };
+        let environment = &suggestion.remedy.environment;
+        self.selection.includes(&format!("{environment}/{app}"))
+            || all.iter().any(|rule| rule.is_rule_for(environment, app))
+    }
+
+    fn draft(&self, suggestions: &[Suggestion]) -> Result<Draft<'a>> {
+        let zone = &self.compiler.zone;
+        let mut files = ProjectFiles::new(self.workspace, zone);
+        // Each place is chosen by the files as the user left them.
+        let mut lines: Vec<Line> = Vec::new();
+        for suggestion in suggestions {
+            let spot = spot_for(suggestion, suggestions, zone, &mut files)?;
+            let is_there = |line: &Line| {
+                line.spot == spot && line.suggestion.remedy.edit == suggestion.remedy.edit
+            };
+            if !lines.iter().any(is_there) {
+                lines.push(Line {
+                    spot,
+                    suggestion: suggestion.clone(),
+                });
+            }
+        }
+
+        let mut refusals = Vec::new();
+        for line in &lines {
+            if let Err(refusal) = files.apply(&line.spot, &line.suggestion.remedy.edit) {
+                refusals.extend(refusal.findings);
+            }
+        }
+        Ok(Draft {
+            files,
+            lines,
+            refusals,
+        })
+    }
+}
+
+/// A line goes on the project if every environment that would inherit it there wants it. Otherwise
+/// it goes on its own environment, so that no other changes.
+fn spot_for(
+    suggestion: &Suggestion,
+    all: &[Suggestion],
+    zone: &Zone,
+    files: &mut ProjectFiles,
+) -> Result<Spot> {
+    let remedy = &suggestion.remedy;
+    let own = zone.environment_named(&remedy.environment)?;
+    let keys = Vec::from_iter(remedy.keys.iter().map(String::as_str));
+    let on_environment = |name| [&["environments", name], &keys[..]].concat();
+
+    let mut is_shared = match suggestion.app() {
+        Some(app) => files.has(&own.project, &["apps", app])?,
+        None => true,
+    };
+    for heir in zone
+        .environments
+        .iter()
+        .filter(|heir| heir.project.value == own.project.value)
+    {
+        if suggestion.app().is_some_and(|app| heir.app(app).is_none()) {
+            continue;
+        }
+        let wants_it = |other: &Suggestion| {
+            let other = &other.remedy;
+            other.environment == heir.reference()
+                && other.keys == remedy.keys
+                && other.edit == remedy.edit
+        };
+        let overrides_it = matches!(remedy.edit, Edit::Set(_))
+            && files.has(&own.project, &on_environment(&heir.name))?;
+        is_shared &= all.iter().any(wants_it) && !overrides_it;
+    }
+    if is_shared {
+        return files.spot(&own.project, &keys);
+    }
+    files.spot(&own.project, &on_environment(&own.name))
+}
+
+fn does_not_load(fault: Error) -> Error {
+    fault.noting("that is with the suggested lines in the spec; no file was changed")
+}

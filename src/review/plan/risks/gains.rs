@@ -1,0 +1,226 @@
+//! The privileges and the ways in that a rendered object has, and its earlier version had not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{RiskKind, Risks};
+use crate::kube::traffic;
+use crate::kube::{Lenient, Manifest, Port, kinds};
+
+const MOST_LISTED: usize = 8;
+
+/// Each as it follows "newly".
+type Traits = BTreeSet<String>;
+
+/// `old` is null for a new object.
+pub fn find(old: &Value, new: &Value, risks: &mut Risks) {
+    let readers: [(RiskKind, fn(&Value) -> Traits); 4] = [
+        (RiskKind::PodSecurity, privileges),
+        (RiskKind::Role, holders),
+        (RiskKind::Exposure, ways_in),
+        (RiskKind::NetworkOpened, connections),
+    ];
+    for (kind, traits_of) in readers {
+        flag(kind, new, &traits_of(new) - &traits_of(old), risks);
+    }
+    flag(RiskKind::Role, new, gained_rights(old, new), risks);
+}
+
+fn flag(kind: RiskKind, object: &Value, gained: Traits, risks: &mut Risks) {
+    if gained.is_empty() {
+        return;
+    }
+    let mut listed = Vec::from_iter(gained.iter().take(MOST_LISTED).cloned());
+    if gained.len() > MOST_LISTED {
+        listed.push(format!("and {} more", gained.len() - MOST_LISTED));
+    }
+    risks.add(
+        kind,
+        format!("{} newly {}", object.title(), listed.join("; ")),
+    );
+}
+
+fn privileges(workload: &Value) -> Traits {
+    let mut traits = Traits::new();
+    let Some(pod) = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer))
+    else {
+        return traits;
+    };
+    let spec = &pod["spec"];
+    for field in ["hostNetwork", "hostPID", "hostIPC"] {
+        if spec[field] == true {
+            traits.insert(format!("has {field}"));
+        }
+    }
+    for volume in spec["volumes"].items() {
+        traits.extend(
+            volume["hostPath"]["path"]
+                .as_str()
+                .map(|path| format!("mounts the node's {path}")),
+        );
+    }
+
+    for container in kinds::CONTAINER_LISTS
+        .iter()
+        .flat_map(|list| spec[list].items())
+    {
+        let (name, own) = (container["name"].text(), &container["securityContext"]);
+        let setting = |field: &str| own.get(field).unwrap_or(&spec["securityContext"][field]);
+        let may_be_root = match setting("runAsUser").as_u64() {
+            Some(user) => user == 0,
+            None => *setting("runAsNonRoot") != true,
+        };
+        for (holds, what) in [
+            (own["privileged"] == true, "privileged"),
+            (
+                own["allowPrivilegeEscalation"] == true,
+                "with allowPrivilegeEscalation",
+            ),
+            (may_be_root, "as a user that may be root"),
+        ] {
+            if holds {
+                traits.insert(format!("runs `{name}` {what}"));
+            }
+        }
+        for capability in own["capabilities"]["add"].items() {
+            traits.insert(format!(
+                "gives `{name}` the capability {}",
+                capability.text()
+            ));
+        }
+        for port in container["ports"]
+            .items()
+            .iter()
+            .filter(|port| port["hostPort"].as_u64() > Some(0))
+        {
+            traits.insert(format!("takes the node's port {}", port["hostPort"]));
+        }
+    }
+    traits
+}
+
+/// Who gets a role through a binding, and which requests a webhook gets to see.
+fn holders(object: &Value) -> Traits {
+    let role = &object["roleRef"];
+    let holder = |subject: &Value| {
+        let (kind, name) = (subject.kind(), subject["name"].text());
+        format!(
+            "gives {}/{} to {kind}/{name}",
+            role.kind(),
+            role["name"].text()
+        )
+    };
+    let webhook = |webhook: &Value| format!("has the webhook {}", webhook["name"].text());
+    let subjects = object["subjects"].items().iter().map(holder);
+    subjects
+        .chain(object["webhooks"].items().iter().map(webhook))
+        .collect()
+}
+
+fn gained_rights(old: &Value, new: &Value) -> Traits {
+    let had = rights(old);
+    let mut verbs_by_resource: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (resource, verb) in rights(new) {
+        if !had.contains(&(resource.clone(), verb)) && !had.contains(&(resource.clone(), "*")) {
+            verbs_by_resource.entry(resource).or_default().push(verb);
+        }
+    }
+    let right =
+        |(resource, verbs): (String, Vec<&str>)| format!("may {} {resource}", verbs.join(", "));
+    verbs_by_resource.into_iter().map(right).collect()
+}
+
+/// Each resource of a role with each of its verbs. A right to a few names is another than to all.
+fn rights(role: &Value) -> BTreeSet<(String, &str)> {
+    let mut rights = BTreeSet::new();
+    for rule in role["rules"].items() {
+        let texts = |list: &str| rule[list].items().iter().map(Value::text);
+        let names = match Vec::from_iter(texts("resourceNames")).join(", ") {
+            all if all.is_empty() => all,
+            some => format!(" named {some}"),
+        };
+        let mut resources = Vec::from_iter(texts("nonResourceURLs").map(str::to_owned));
+        for group in texts("apiGroups") {
+            let qualified = |resource| {
+                format!("{resource}.{group}")
+                    .trim_end_matches('.')
+                    .to_owned()
+                    + &names
+            };
+            resources.extend(texts("resources").map(qualified));
+        }
+        for resource in resources {
+            rights.extend(texts("verbs").map(|verb| (resource.clone(), verb)));
+        }
+    }
+    rights
+}
+
+fn ways_in(object: &Value) -> Traits {
+    let spec = &object["spec"];
+    let serving = |host: &Value, path: &str| {
+        format!("serves {}{path}", host.as_str().unwrap_or("every host"))
+    };
+    let mut traits = Traits::new();
+    if object.is(kinds::SERVICE) {
+        let r#type = spec["type"].text();
+        if ["LoadBalancer", "NodePort"].contains(&r#type) {
+            let ports = spec["ports"].items().iter();
+            traits.extend(ports.map(|port| format!("offers port {} as a {type}", port["port"])));
+        }
+        let addresses = spec["externalIPs"].items().iter();
+        traits.extend(addresses.map(|address| format!("answers at {}", address.text())));
+        if r#type == "LoadBalancer" {
+            let ranges = spec["loadBalancerSourceRanges"].items();
+            traits.extend(
+                ranges
+                    .iter()
+                    .map(|range| format!("lets in {}", range.text())),
+            );
+            traits.extend(
+                ranges
+                    .is_empty()
+                    .then(|| "lets in every address".to_owned()),
+            );
+        }
+    } else if object.is(kinds::INGRESS) {
+        for rule in spec["rules"].items() {
+            let paths = rule["http"]["paths"].items().iter();
+            traits.extend(paths.map(|path| serving(&rule["host"], path["path"].text())));
+        }
+        traits.extend(
+            spec["defaultBackend"]
+                .is_object()
+                .then(|| serving(&Value::Null, "")),
+        );
+    } else if object.is(kinds::OPENSHIFT_ROUTE) {
+        traits.insert(serving(&spec["host"], spec["path"].text()));
+    } else if object.group() == kinds::HTTP_ROUTE.group && object.kind().ends_with("Route") {
+        traits.extend(
+            spec["hostnames"]
+                .items()
+                .iter()
+                .map(|host| serving(host, "")),
+        );
+        let parents = spec["parentRefs"].items().iter();
+        traits.extend(parents.map(|parent| format!("attaches to {}", parent["name"].text())));
+    }
+    traits
+}
+
+fn connections(policy: &Value) -> Traits {
+    if !kinds::is_network_policy(policy) {
+        return Traits::new();
+    }
+    let allowed = |flow: traffic::Flow| {
+        let (direction, peer) = (flow.direction, flow.peer.describe());
+        format!(
+            "allows {} {} {peer} on {}",
+            direction.rules_field(),
+            direction.peers_field(),
+            Port::describe(&flow.ports)
+        )
+    };
+    traffic::flows(policy).into_iter().map(allowed).collect()
+}

@@ -1,0 +1,163 @@
+//! The Applications whose sources differ between the target and the build.
+//!
+//! The spec that the target was built from is not at hand, so both sides are read from the files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::compile::layout::{File, Part, platform_folder};
+use crate::compile::parameters::AddonParameters;
+use crate::kube::application::{self, rendered_sources};
+use crate::kube::{Lenient, Manifest, app_project, kinds};
+use crate::review::plan::Plan;
+use crate::review::plan::managed::Side;
+use crate::review::rendered::{Capabilities, Renderer, Request};
+
+pub struct Change {
+    /// Such as `shop/prod/api`.
+    pub part: String,
+    pub cluster: String,
+    pub before: Option<Published>,
+    pub after: Option<Published>,
+}
+
+/// An Application, as one side's files give it.
+pub struct Published {
+    pub body: Value,
+    /// Those that are not zonegen's own files, which the plan compares already.
+    pub sources: Vec<Value>,
+    /// The value files that are in the target, by the names that the sources give them.
+    built_files: BTreeMap<String, String>,
+}
+
+/// A source that `renderer` reads from a checkout may have changed, whatever the files say.
+pub fn changes(plan: &Plan, renderer: &dyn Renderer) -> Vec<Change> {
+    let mut parts: Vec<Part> = plan.groups.iter().map(|group| group.part).collect();
+    if renderer.has_checkouts() {
+        parts.extend(plan.files.keys().map(|path| Part::of(path)));
+    }
+    parts.sort_by_cached_key(|part| part.prefix());
+    parts.dedup();
+
+    let mut changes = Vec::new();
+    for part in parts {
+        let mut before = applications_of(part, plan.trunk.before());
+        let mut after = applications_of(part, plan.trunk.after());
+        let names: BTreeSet<String> = before.keys().chain(after.keys()).cloned().collect();
+        for name in names {
+            let change = Change {
+                cluster: part.cluster().unwrap_or_default().to_owned(),
+                before: before.remove(&name),
+                after: after.remove(&name),
+                part: name,
+            };
+            if change.may_change_objects(renderer) {
+                changes.push(change);
+            }
+        }
+    }
+    changes
+}
+
+/// By the name of the app or the add-on, such as `shop/prod/api`.
+fn applications_of(part: Part, side: &Side) -> BTreeMap<String, Published> {
+    let mut applications = BTreeMap::new();
+    match part {
+        Part::Environment {
+            project,
+            cluster,
+            name,
+        } => {
+            let start = format!("{project}-{cluster}-{name}-");
+            for body in side.documents(&(part.folder() + &File::Applications.path())) {
+                if body.is(kinds::APPLICATION) {
+                    let app = body.name().strip_prefix(&start).unwrap_or(body.name());
+                    applications
+                        .insert(format!("{}/{app}", part.name()), Published::new(body, side));
+                }
+            }
+        }
+        Part::Addon { cluster, name } => {
+            let path = platform_folder(cluster) + &File::AddonParameters { addon: name }.path();
+            if let Some(file) = side.documents(&path).first() {
+                let body = AddonParameters::read(file).to_application();
+                applications.insert(part.name(), Published::new(body, side));
+            }
+        }
+        _ => {}
+    }
+    applications.retain(|_, published| !published.sources.is_empty());
+    applications
+}
+
+impl Change {
+    fn may_change_objects(&self, renderer: &dyn Renderer) -> bool {
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => {
+                before.sources != after.sources
+                    || before.built_files != after.built_files
+                    || before.namespace() != after.namespace()
+                    || after.sources.iter().any(|source| renderer.is_local(source))
+            }
+            // A removed add-on, for one, leaves its objects as they are.
+            (Some(before), None) => application::cascades(&before.body),
+            (None, after) => after.is_some(),
+        }
+    }
+}
+
+impl Published {
+    fn new(body: Value, side: &Side) -> Self {
+        let is_target = |source: &Value| {
+            side.is_target(&source["repoURL"]) && side.is_watched_branch(&source["targetRevision"])
+        };
+        let is_own =
+            |source: &Value| is_target(source) && side.in_folder(source["path"].text()).is_some();
+        let sources = Vec::from_iter(
+            rendered_sources(&body)
+                .filter(|source| !is_own(source))
+                .cloned(),
+        );
+
+        let text_of = |name: &str| {
+            let (reference, path) = name.strip_prefix('$')?.split_once('/')?;
+            app_project::sources(&body["spec"])
+                .find(|lender| lender["ref"] == reference && is_target(lender))?;
+            Some((
+                name.to_owned(),
+                side.text(side.in_folder(path)?)?.to_owned(),
+            ))
+        };
+        let names = sources
+            .iter()
+            .flat_map(|source| source["helm"]["valueFiles"].items());
+        let built_files = names.map(Value::text).filter_map(text_of).collect();
+        Self {
+            body,
+            sources,
+            built_files,
+        }
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.body["spec"]["destination"]["namespace"].text()
+    }
+
+    pub fn requests<'a>(
+        &'a self,
+        capabilities: &'a Capabilities,
+    ) -> impl Iterator<Item = Request<'a>> {
+        self.sources.iter().map(move |source| {
+            let names = source["helm"]["valueFiles"].items().iter().map(Value::text);
+            Request {
+                application: &self.body,
+                source,
+                built_files: names
+                    .filter_map(|name| Some((name, self.built_files.get(name)?.clone())))
+                    .collect(),
+                capabilities,
+            }
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! The two renderings of one Application, compared.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::Value;
+
+use super::ImageChange;
+use super::applications::Change;
+use crate::kube::annotations::is_never_applied;
+use crate::kube::{Lenient, Manifest, ObjectId, kinds};
+use crate::review::plan::objects::{ComparedDocument, ObjectComparison, ObjectSet, Written};
+use crate::review::rendered::{RenderedObject, Rendering};
+use crate::text::credentials::HIDDEN_AND_CHANGED;
+use crate::text::pointer;
+
+/// Stands for a value that differs at each render, so that two such are equal.
+const UNSTABLE: &str = "(differs at each render)";
+
+/// Labels that change with each version of a chart.
+const VERSION_LABELS: [&str; 4] = [
+    "app.kubernetes.io/version",
+    "chart",
+    "helm.sh/chart",
+    "version",
+];
+
+pub struct Release<'a> {
+    /// The newer of the two Applications.
+    pub application: &'a Value,
+    pub objects: ObjectComparison,
+    pub images: Vec<ImageChange>,
+    /// The old and the new version of each source that both sides have.
+    pub versions: Vec<(String, String)>,
+    pub newly_ignored_values: BTreeSet<String>,
+    /// How many fields differ at each render.
+    pub unstable_fields: usize,
+}
+
+impl<'a> Release<'a> {
+    /// Each side has one rendering for each of its sources.
+    pub fn between(change: &'a Change, before: Vec<Rendering>, mut after: Vec<Rendering>) -> Self {
+        mark_changed_secrets(&before, &mut after);
+        let new_objects = after.iter().flat_map(|rendering| &rendering.objects);
+        let mut release = Self {
+            application: change
+                .after
+                .as_ref()
+                .or(change.before.as_ref())
+                .map_or(&Value::Null, |side| &side.body),
+            objects: ObjectComparison::default(),
+            images: Vec::new(),
+            versions: versions(change, &before, &after),
+            newly_ignored_values: &ignored_values(&after) - &ignored_values(&before),
+            unstable_fields: new_objects.map(|object| object.unstable_fields.len()).sum(),
+        };
+        release.objects = ObjectComparison {
+            before: to_set(before),
+            after: to_set(after),
+        };
+
+        for old in release.objects.removed() {
+            release
+                .images
+                .extend(image_changes(&old.body, &Value::Null));
+        }
+        for Written { old, new } in release.objects.written() {
+            release.images.extend(image_changes(
+                old.map_or(&Value::Null, |old| &old.body),
+                &new.body,
+            ));
+        }
+        release
+    }
+}
+
+/// Whether the field changes with each release, and says nothing that another does not.
+pub fn is_noise(field: &str) -> bool {
+    match &pointer::keys(field)[..] {
+        [.., metadata, map, key]
+            if metadata == "metadata" && !field.contains("/volumeClaimTemplates/") =>
+        {
+            let key = key.to_ascii_lowercase();
+            (map == "labels" && VERSION_LABELS.contains(&key.as_str()))
+                || (map == "annotations" && (key.contains("checksum") || key.ends_with("hash")))
+        }
+        _ => false,
+    }
+}
+
+/// Two hidden values look the same, whether or not they are.
+fn mark_changed_secrets(before: &[Rendering], after: &mut [Rendering]) {
+    let old_objects = before.iter().flat_map(|rendering| &rendering.objects);
+    let old_objects: HashMap<ObjectId, &RenderedObject> = old_objects
+        .map(|object| (object.body.id(), object))
+        .collect();
+
+    for new in after
+        .iter_mut()
+        .flat_map(|rendering| &mut rendering.objects)
+    {
+        let Some(old) = old_objects.get(&new.body.id()) else {
+            continue;
+        };
+        for (field, mark) in &new.marks {
+            if old
+                .marks
+                .get(field)
+                .is_some_and(|old_mark| old_mark != mark)
+                && let Some(value) = new.body.pointer_mut(field)
+                && old.body.pointer(field) == Some(value)
+            {
+                *value = HIDDEN_AND_CHANGED.into();
+            }
+        }
+    }
+}
+
+fn to_set(renderings: Vec<Rendering>) -> ObjectSet {
+    let mut set = ObjectSet::default();
+    for mut object in renderings
+        .into_iter()
+        .flat_map(|rendering| rendering.objects)
+    {
+        for field in &object.unstable_fields {
+            if let Some(value) = object.body.pointer_mut(field)
+                && !value.is_object()
+            {
+                *value = UNSTABLE.into();
+            }
+        }
+        // The server names such an object, and the next sync makes another.
+        let start = object.body["metadata"]["generateName"].text();
+        if object.body.name().is_empty() && !start.is_empty() {
+            object.body["metadata"]["name"] = format!("{start}*").into();
+        }
+        if !is_never_applied(&object.body) {
+            set.insert(ComparedDocument {
+                file: object.template,
+                body: object.body,
+            });
+        }
+    }
+    set
+}
+
+/// A chart says its own version. Any other source has at most its revision.
+fn versions(change: &Change, before: &[Rendering], after: &[Rendering]) -> Vec<(String, String)> {
+    let (Some(old), Some(new)) = (&change.before, &change.after) else {
+        return Vec::new();
+    };
+    let version = |source: &Value, rendering: &Rendering| {
+        let revision = || source["targetRevision"].text().to_owned();
+        rendering.chart_version.clone().unwrap_or_else(revision)
+    };
+
+    let mut versions = Vec::new();
+    for (source, rendering) in new.sources.iter().zip(after) {
+        let mut olds = old.sources.iter().zip(before);
+        if let Some((old, was)) =
+            olds.find(|(old, _)| old["helm"]["releaseName"] == source["helm"]["releaseName"])
+        {
+            versions.push((version(old, was), version(source, rendering)));
+        }
+    }
+    versions
+}
+
+fn ignored_values(renderings: &[Rendering]) -> BTreeSet<String> {
+    let values = renderings
+        .iter()
+        .flat_map(|rendering| &rendering.undefined_values);
+    values.map(|value| value.pointer.clone()).collect()
+}
+
+/// Either side may be null.
+fn image_changes(old: &Value, new: &Value) -> Vec<ImageChange> {
+    let (before, after) = (images(old), images(new));
+    let containers: BTreeSet<&str> = before.keys().chain(after.keys()).copied().collect();
+    let change = |container: &str| ImageChange {
+        workload: if new.is_null() {
+            old.title()
+        } else {
+            new.title()
+        },
+        container: container.to_owned(),
+        old: before.get(container).cloned(),
+        new: after.get(container).cloned(),
+    };
+    containers
+        .into_iter()
+        .map(change)
+        .filter(|image| image.old != image.new)
+        .collect()
+}
+
+/// By the container's name.
+fn images(workload: &Value) -> BTreeMap<&str, String> {
+    let pod = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer));
+    let lists = kinds::CONTAINER_LISTS.iter();
+    let containers = lists.flat_map(|list| pod.unwrap_or_default()["spec"][list].items());
+    containers
+        .map(|container| {
+            (
+                container["name"].text(),
+                container["image"].text().to_owned(),
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,64 @@
+//! The hosts outside the cluster that a pod's variables name. No rule judges those: a policy knows
+//! only addresses, and many such URLs are for a browser.
+
+use serde_json::Value;
+
+use super::settings::names_no_call;
+use crate::kube::names::is_dns_label;
+use crate::kube::{Lenient, kinds};
+
+const DEFAULT_PORTS: [(&str, u16); 2] = [("http", 80), ("https", 443)];
+
+pub struct OutsideAddress<'a> {
+    pub variable: &'a str,
+    pub host: &'a str,
+    pub port: u16,
+}
+
+/// `is_namespace` tells `db.shop-dev` from a host of the internet.
+pub fn outside_addresses(
+    workload: &Value,
+    is_namespace: impl Fn(&str) -> bool,
+) -> Vec<OutsideAddress<'_>> {
+    let Some(pod) = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer))
+    else {
+        return Vec::new();
+    };
+    let containers = kinds::CONTAINER_LISTS
+        .iter()
+        .flat_map(|list| pod["spec"][list].items());
+
+    let mut found = Vec::new();
+    for variable in containers.flat_map(|container| container["env"].items()) {
+        let name = variable["name"].text();
+        let Some((host, port)) = host_and_port(variable["value"].text()) else {
+            continue;
+        };
+        let labels: Vec<&str> = host.split('.').collect();
+        let is_inside = match labels[..] {
+            [_] | ["127" | "0", ..] => true,
+            [_, namespace] => is_namespace(namespace),
+            _ => labels.contains(&"svc"),
+        };
+        if !is_inside && !names_no_call(name) && labels.iter().all(|label| is_dns_label(label)) {
+            found.push(OutsideAddress {
+                variable: name,
+                host,
+                port,
+            });
+        }
+    }
+    found
+}
+
+fn host_and_port(address: &str) -> Option<(&str, u16)> {
+    let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
+    let authority = rest.split(['/', '?']).next()?.rsplit('@').next()?;
+    match authority.split_once(':') {
+        Some((host, port)) => Some((host, port.parse().ok()?)),
+        None => Some((
+            authority,
+            DEFAULT_PORTS.iter().find(|(known, _)| *known == scheme)?.1,
+        )),
+    }
+}
