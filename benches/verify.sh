@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# benches/verify.sh [APPS...]: times `zonegen verify` beside one `helm template` for each app, at the same parallelism.
+# benches/verify.sh [APPS...]: times `zonegen verify` beside one `helm template` for each app, at the same parallelism,
+# and `diff --rendered` beside `diff`.
 # The apps share 20 charts, each in a git repository of its own on this disk. Needs helm and GNU time.
 set -euo pipefail
 
@@ -78,4 +79,8 @@ for size in "${sizes[@]}"; do
   measure "$size" 'helm template for each app' "$rounds" as_it_is "xargs -P $(nproc) -L 1 helm template <calls"
   measure "$size" 'verify, empty cache' "$rounds" empty_cache "'$zonegen' verify --deny-warnings"
   measure "$size" 'verify, one app changed' "$rounds" change_one_app "'$zonegen' verify --deny-warnings"
+  "$zonegen" build >/dev/null
+  measure "$size" 'one helm template' "$rounds" as_it_is "helm template $(head -n 1 calls)"
+  measure "$size" 'diff, one app changed' "$rounds" change_one_app "'$zonegen' diff"
+  measure "$size" 'diff --rendered, one app changed' "$rounds" change_one_app "'$zonegen' diff --rendered"
 done

@@ -26,6 +26,9 @@ pub struct Args {
     only: Vec<String>,
     #[command(flatten)]
     sources: SourceArgs,
+    /// Fail if a build would seal a secret or add to addons.lock
+    #[arg(long)]
+    locked: bool,
     /// Allow a deletion from out/<zone>, as for build
     #[arg(long, value_name = "WHAT")]
     allow_delete: Vec<String>,
@@ -47,7 +50,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
 /// The findings are printed zone by zone, and also left in `found`.
 fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     let options = Options {
-        sealing: Sealing::Allowed,
+        sealing: if args.locked {
+            Sealing::Locked
+        } else {
+            Sealing::Allowed
+        },
         kubernetes: None,
     };
     let permissions = Permissions {

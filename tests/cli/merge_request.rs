@@ -1,5 +1,5 @@
 //! `build --push --merge-request`, against stand-ins: a repository whose hook answers as GitLab does,
-//! and a script in place of `gh`. The real Gitea is in `tests/reference/forges.rs`.
+//! and a script in place of `gh`. The real Gitea is in `tests/reference/gitea.rs`.
 
 use indoc::indoc;
 

@@ -3,6 +3,7 @@
 //!
 //! `UPDATE_DOCS=1 cargo test --test docs` rewrites the generated pages and that output.
 
+mod ci;
 mod codes;
 mod codes_page;
 mod commands_page;

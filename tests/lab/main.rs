@@ -35,6 +35,7 @@ mod presync;
 mod private_sources;
 mod removal;
 mod rendering;
+mod suggested;
 mod upgrade;
 mod verified;
 mod workflow;

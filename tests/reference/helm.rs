@@ -299,3 +299,36 @@ fn a_cluster_may_have_thousands_of_kinds() {
         .ok()
         .says(&[r#"a: "true""#]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_rendered_diff_sees_a_major_version_and_a_lost_value_and_folds_what_is_random() {
+    let template = config_map("{{ .Values.size | default 1 | quote }}\n  b: {{ randAlpha 9 }}");
+    let sandbox = chart(&[("templates/a.yaml", &template), ("values.yaml", "size: 1")]);
+    let url = format!("file://{}", sandbox.outside("repo").display());
+    sandbox.edit("https://git.example.com/shop/api.git", &url);
+    sandbox.edit("path: chart", "path: chart, values: {size: 5}");
+    sandbox.git(&["init", "--quiet", "--initial-branch=main", "../repo"]);
+    sandbox.git(&["-C", "../repo", "add", "--all"]);
+    sandbox.git(&["-C", "../repo", "commit", "--quiet", "--message=Add"]);
+    sandbox.run(&["build"]).ok();
+
+    sandbox.write(
+        "../repo/chart/Chart.yaml",
+        "{apiVersion: v2, name: api, version: 2.0.0}",
+    );
+    sandbox.write("../repo/chart/values.yaml", "count: 1");
+    sandbox.write(
+        "../repo/chart/templates/a.yaml",
+        template.replace("size", "count"),
+    );
+    sandbox
+        .run(&["diff", "--rendered", &format!("--source={url}=../repo")])
+        .ok()
+        .says(&[
+            "goes from 1.0.0 to 2.0.0, another major version",
+            "the chart does not define `size`",
+            r#"/data/a: "5" -> "1""#,
+        ])
+        .never_says("/data/b");
+}

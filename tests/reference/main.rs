@@ -6,7 +6,8 @@
 //!
 //! - `sops` 3.13, `age-keygen` 1.3 or later, `helm` 3, `kustomize` 5 and `kubectl`, which the lab brings
 //!   with its API server (1.34, by KUBECONFIG);
-//! - `git`, `sed` and `chromium`;
+//! - `gitea` 1.25, which the lab brings too;
+//! - `git`, `curl`, `sed` and `chromium`;
 //! - `nca`, from `pip install network-config-analyzer==2.1.0`.
 
 #[path = "../support/mod.rs"]
@@ -26,7 +27,9 @@ mod zone;
 // The tests.
 mod confinement;
 mod emitter;
+mod gitea;
 mod helm;
+mod immutable;
 mod kustomize;
 mod pod_security;
 mod reach;
