@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::rendering::{self, BothSides, SourceArgs};
 use super::{compile_all, output};
 use crate::repo::publish::{
-    Build, Destination, Forge, LONGEST_DESCRIPTION, Outcome, Permissions, Proposal,
+    Build, Description, Destination, Forge, LONGEST_DESCRIPTION, Outcome, Permissions, Proposal,
 };
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
@@ -189,11 +189,15 @@ fn print_merge_request(build: &Build, outcome: &Outcome) -> Result<()> {
             return Err(fault.clone().noting(&note));
         }
     };
-    if opened.is_description_old {
-        output::warn(
+    match opened.description {
+        Description::Written => {}
+        Description::Outdated => output::warn(
             warning("the request has the new commit, but Gitea keeps its first description")
                 .hint("add the output of `zonegen diff --remote --format markdown` as a comment"),
-        );
+        ),
+        Description::Untouched => {
+            output::note("This request has that commit already, and was left as it is.")
+        }
     }
     output::print(format!(
         "{}: merge request {}\n",

@@ -38,8 +38,12 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     };
     let sources = args.sources.open(&[zone])?;
 
+    let (pins, files) = promotion.draft(workspace, |source| sources.exact_revision(source))?;
+    sources.require_local_sources_used()?;
+    files.write()?;
+
     let (from, to) = (&args.from, &args.to);
-    for pin in promotion.write(workspace, |source| sources.exact_revision(source))? {
+    for pin in pins {
         let (app, old, new) = (&pin.app, &pin.old, &pin.new);
         output::print(if old == new {
             format!("{to}/{app}: stays at {new}\n")

@@ -5,8 +5,9 @@ use super::{ZoneChoice, output};
 use crate::repo::suggest::{Advice, Adviser, Line};
 use crate::repo::workspace::Workspace;
 use crate::review::rendered::Selection;
+use crate::rules;
 use crate::text::finding::Edit;
-use crate::text::{Result, count, error, is_within, redact, yaml};
+use crate::text::{Finding, Result, count, error, is_within, redact, yaml};
 
 /// Print the selector, rules, secrets and quota that a rendered app needs and the spec lacks
 #[derive(clap::Args)]
@@ -91,18 +92,38 @@ fn as_yaml(advice: &Advice) -> String {
         }
     }
 
-    let left = advice.left.iter().map(|finding| {
-        let hint = finding.hint.as_deref().unwrap_or_default();
-        finding.redact(&format!(
-            "{}: {} [{}]; {hint}",
-            finding.severity, finding.message, finding.code.name
-        ))
-    });
-    for (position, note) in advice.guesses.iter().cloned().chain(left).enumerate() {
-        if position == 0 {
-            text += "# Not written, since only you can tell:\n";
+    text + &not_written(advice)
+}
+
+fn not_written(advice: &Advice) -> String {
+    let (for_spec, for_charts): (Vec<&Finding>, Vec<&Finding>) = advice
+        .left
+        .iter()
+        .partition(|finding| rules::is_for_the_spec(finding.code));
+    let mut notes = advice.guesses.clone();
+    for finding in for_spec {
+        let (code, hint) = (
+            finding.code.name,
+            finding.hint.as_deref().unwrap_or_default(),
+        );
+        let note = finding.redact(&format!("{} [{code}]; {hint}", finding.message));
+        if !notes.contains(&note) {
+            notes.push(note);
         }
+    }
+
+    let mut text = String::new();
+    if !notes.is_empty() {
+        text += "# Not written, since only you can tell:\n";
+    }
+    for note in notes {
         write_comment(&mut text, 0, &format!("- {note}"));
+    }
+    if !for_charts.is_empty() {
+        text += &format!(
+            "# `zonegen verify` has {} of other kinds.\n",
+            count(for_charts.len(), "finding")
+        );
     }
     text
 }

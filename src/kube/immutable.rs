@@ -17,7 +17,7 @@ const DEFAULTS: [(&str, &str); 7] = [
 ];
 
 const CLUSTER_IP: &str = "/spec/clusterIP";
-const STORAGE: &str = "/spec/resources/requests/storage";
+pub const STORAGE: &str = "/spec/resources/requests/storage";
 
 /// The fields in which `new` differs from `old`, and may not.
 pub fn refused_changes(old: &Value, new: &Value) -> Vec<&'static str> {

@@ -149,8 +149,8 @@ impl<'a> SpecEdits<'a> {
     fn write(self) -> Result<Undo<'a>> {
         let files = self.project_files.values().chain([&self.zone_file]);
         let edits: Vec<FileEdit> = files
-            .map(|file| FileEdit::write(&file.path, file.bytes()))
-            .collect();
+            .map(|file| file.to_edit(self.workspace))
+            .collect::<Result<_>>()?;
         self.workspace.write(&edits)
     }
 }

@@ -30,13 +30,23 @@ pub struct Pin {
     pub spot: Spot,
 }
 
-impl Promotion<'_> {
-    /// Writes every pin, or none. `resolve` gives the exact revision of an Application's source.
-    pub fn write(
+impl<'a> Promotion<'a> {
+    /// The pins, and the files with them in. `resolve` gives the exact revision of an Application's
+    /// source.
+    pub fn draft(
         &self,
-        workspace: &Workspace,
+        workspace: &'a Workspace,
         resolve: impl Fn(&Value) -> Result<String>,
-    ) -> Result<Vec<Pin>> {
+    ) -> Result<(Vec<Pin>, ProjectFiles<'a>)> {
+        if self.from.id == self.to.id {
+            let same = error(format!(
+                "{} cannot be promoted to itself",
+                self.to.reference()
+            ));
+            return Err(same
+                .hint("name the environment to read, then the one to change")
+                .into());
+        }
         let mut files = ProjectFiles::new(workspace, &self.compiler.zone);
         let mut pins = Vec::new();
         for (from, to) in self.pairs()? {
@@ -75,8 +85,7 @@ impl Promotion<'_> {
                 return Err(patched.hint(format!("set it to {} there", pin.new)).into());
             }
         }
-        files.write()?;
-        Ok(pins)
+        Ok((pins, files))
     }
 
     /// Each app to promote, as either environment has it.

@@ -7,6 +7,7 @@ use crate::compile::Compiler;
 use crate::review::rendered::{Renderer, Selection, Stage};
 use crate::review::suggest::{self, Suggestion};
 use crate::review::verify;
+use crate::rules;
 use crate::text::finding::Edit;
 use crate::text::{Error, Finding, Findings, Result};
 use crate::zone::model::Zone;
@@ -64,7 +65,12 @@ impl<'a> Adviser<'a> {
             for suggestion in suggest::remedies(&verdict) {
                 has_grown |= suggest::add(&mut suggestions, suggestion);
             }
-            left = verdict.findings;
+            // Once another pod's keys declare a Secret, nothing says that this one's are not known.
+            let is_for_secret = |finding: &Finding| {
+                *finding.code == rules::MISSING_SECRET && finding.remedies().is_empty()
+            };
+            left.retain(is_for_secret);
+            left.extend(verdict.findings);
             if !has_grown {
                 break;
             }

@@ -31,9 +31,11 @@ mod order;
 mod report;
 mod surroundings;
 
-pub use connections::{Network, outside_addresses};
+pub use connections::{Network, outside_addresses, routed_services};
 pub use document::{INVALID_MANIFEST, LintedManifest};
 pub use hooks::deleted_at_each_sync;
+pub use missing::MISSING_SECRET;
+pub use operators::pods_of as operated_pods;
 pub use quota::OVER_QUOTA;
 pub use report::Located;
 pub use surroundings::{Extent, Holder, Neighbours, Surroundings};
@@ -96,6 +98,14 @@ pub fn network<'a>(
     surroundings: &'a Surroundings,
 ) -> Network {
     Network::of(&Install::new(manifests, surroundings))
+}
+
+/// Whether a finding of this code says that the spec lacks a line, and not that a chart is at fault.
+pub fn is_for_the_spec(code: &Code) -> bool {
+    let family = code.module.strip_prefix(module_path!()).unwrap_or_default();
+    ["::connections", "::missing", "::quota"]
+        .iter()
+        .any(|start| family.starts_with(start))
 }
 
 /// The codes of these rules that can be waived.

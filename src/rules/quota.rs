@@ -125,7 +125,10 @@ fn check_line(line: &QuotaLine, install: &Install, report: &mut LintReport) {
     if let Holder::Environment(environment) = install.surroundings.holder {
         let keys = ["quota", name_in_spec(key)];
         let edit = Edit::Set(total.to_value());
-        finding = finding.mended_by([Remedy::new(environment.reference(), &keys, edit)]);
+        finding = finding.mended_by([Remedy {
+            reason: Some(format!("the environment needs {total} of {key}{with}")),
+            ..Remedy::new(environment.reference(), &keys, edit)
+        }]);
     }
     report.add(&largest.resource, "/spec", finding);
 }

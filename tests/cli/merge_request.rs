@@ -172,3 +172,17 @@ fn a_gh_that_fails_is_quoted() {
         "the branch review is pushed",
     ]);
 }
+
+#[test]
+fn a_link_to_the_open_request_does_not_hide_gitlabs_refusal() {
+    let sandbox = on_gitlab();
+    let hook = format!(
+        "{}/hooks/post-receive",
+        sandbox.remote().replace("file://", "")
+    );
+    let refusing = format!("echo 'Error encountered with push options'\n{GITLAB}");
+    std::fs::rename(sandbox.script("hook", &refusing), hook).unwrap();
+    sandbox
+        .run(&PROPOSE)
+        .fails(&["GitLab opened none", "the branch review is pushed"]);
+}

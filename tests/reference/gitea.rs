@@ -131,7 +131,7 @@ fn a_request_is_opened_with_the_diff_and_then_updated() {
         .ok()
         .stdout;
     let request = gitea.ask("repos/infra/acme/pulls/1", &[]);
-    assert_eq!(request["title"], "Zone acme: update shop/dev, shop/prod");
+    assert_eq!(request["title"], "Zone acme: update 2 environments");
     assert!(
         request["body"].as_str().unwrap().contains(diff.trim_end()),
         "{request}"

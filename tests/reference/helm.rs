@@ -303,7 +303,9 @@ fn a_cluster_may_have_thousands_of_kinds() {
 #[test]
 #[ignore = "needs helm"]
 fn a_rendered_diff_sees_a_major_version_and_a_lost_value_and_folds_what_is_random() {
-    let template = config_map("{{ .Values.size | default 1 | quote }}\n  b: {{ randAlpha 9 }}");
+    let template = config_map(
+        "{{ .Values.size | default 1 | quote }}\n  b: {{ randAlpha 9 }}\n  c: \"id={{ randAlpha 9 }}\\nsize={{ .Values.size }}\\n\"",
+    );
     let sandbox = chart(&[("templates/a.yaml", &template), ("values.yaml", "size: 1")]);
     let url = format!("file://{}", sandbox.outside("repo").display());
     sandbox.edit("https://git.example.com/shop/api.git", &url);
@@ -329,6 +331,8 @@ fn a_rendered_diff_sees_a_major_version_and_a_lost_value_and_folds_what_is_rando
             "goes from 1.0.0 to 2.0.0, another major version",
             "the chart does not define `size`",
             r#"/data/a: "5" -> "1""#,
+            "+ count=1",
         ])
-        .never_says("/data/b");
+        .never_says("/data/b")
+        .never_says("id=");
 }

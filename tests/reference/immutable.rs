@@ -79,6 +79,6 @@ fn apply(sandbox: &Sandbox, command: &[&str], object: &Value) -> Result<(), Stri
     if run.stderr.contains("is invalid") {
         return Err(run.stderr);
     }
-    run.ok();
+    assert_eq!(run.code, Some(0), "{object}: {}", run.stderr);
     Ok(())
 }

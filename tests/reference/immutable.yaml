@@ -104,6 +104,7 @@
 - object:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
+    metadata: { namespace: immutable }
     roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: a }
   # Argo CD applies RBAC through `kubectl auth reconcile`, which makes the binding anew.
   reconciled: [{ roleRef: { name: b } }]

@@ -117,13 +117,7 @@ impl<'a> Layout<'a> {
             || (keys.is_empty() && !value.is_array())
             || (self.is_flow(field) && !old.is_empty())
         {
-            let is_on_key_line = !old.is_empty() && self.line_end(field.after_key) >= old.start;
-            let (range, gap) = if is_on_key_line {
-                (old, "")
-            } else {
-                (field.after_key..old.end, " ")
-            };
-            return Some(self.replacing(range, &format!("{gap}{}", yaml::emit_flow(&value))));
+            return Some(self.replace_inline(field, old, &yaml::emit_flow(&value)));
         }
         // The new lines go below any comment that follows the key.
         let column = self.column(field.key?) + INDENT;
@@ -138,6 +132,34 @@ impl<'a> Layout<'a> {
         let line_end = self.line_end(old.end);
         let rest_of_line = &self.text[old.end..line_end];
         Some(self.replacing(field.after_key..line_end, &format!("{rest_of_line}{lines}")))
+    }
+
+    /// The comments among the old value's lines follow the new one.
+    fn replace_inline(&self, field: &Field, old: Range<usize>, value: &str) -> String {
+        let is_on_key_line = self.line_end(field.after_key) >= old.start;
+        let has_comment_before = self
+            .text
+            .get(field.after_key..old.start)
+            .is_some_and(|gap| gap.contains('#'));
+        let moves_up = old.is_empty() || !(is_on_key_line || has_comment_before);
+        let mut new = if moves_up {
+            format!(" {value}")
+        } else {
+            value.to_owned()
+        };
+        let start = if moves_up { field.after_key } else { old.start };
+
+        let margin = " ".repeat(self.column(field.key.unwrap_or_default()) + INDENT);
+        let mut separator = " ".to_owned();
+        if field.node.text().is_none() {
+            for line in self.text[old.clone()].lines() {
+                if let Some(comment) = line.find(" #").map(|space| &line[space + 1..]) {
+                    new += &format!("{separator}{comment}");
+                    separator = format!("\n{margin}");
+                }
+            }
+        }
+        self.replacing(start..old.end, &new)
     }
 
     /// The text of the field's value. It is empty if nothing follows the key.

@@ -12,7 +12,7 @@ pub use projects::{ProjectFiles, Spot};
 
 use self::layout::Layout;
 use super::disk;
-use super::workspace::Workspace;
+use super::workspace::{FileEdit, Workspace};
 use crate::kube::{Lenient, slot};
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source, error};
@@ -35,16 +35,28 @@ impl SpecFile {
     }
 
     fn decode(path: &str, bytes: Vec<u8>) -> Result<Self> {
+        let count = |wanted: u8| bytes.iter().filter(|byte| **byte == wanted).count();
         Ok(Self {
             path: path.to_owned(),
             has_byte_order_mark: bytes.starts_with(BYTE_ORDER_MARK.as_bytes()),
-            line_ending: if bytes.contains(&b'\r') { "\r\n" } else { "\n" },
+            line_ending: if 2 * count(b'\r') > count(b'\n') {
+                "\r\n"
+            } else {
+                "\n"
+            },
             text: Source::decode(path, bytes)?.text().to_owned(),
         })
     }
 
+    /// Where the file is a link, this writes the one that it leads to.
+    pub fn to_edit(&self, workspace: &Workspace) -> Result<FileEdit> {
+        let real = workspace.confine(&self.path)?;
+        let path = real.strip_prefix(workspace.root()).unwrap_or(&real);
+        Ok(FileEdit::write(path.to_string_lossy(), self.bytes()))
+    }
+
     /// The file as UTF-8, with the byte order mark and the line endings that it was saved with.
-    pub fn bytes(&self) -> Vec<u8> {
+    fn bytes(&self) -> Vec<u8> {
         let mut text = self.text.replace('\n', self.line_ending);
         if self.has_byte_order_mark {
             text.insert_str(0, BYTE_ORDER_MARK);
@@ -100,7 +112,7 @@ impl SpecFile {
         };
         let Some(edited) = edited.filter(is_right) else {
             let message = format!(
-                "{} is laid out in a way that zonegen cannot edit safely",
+                "{} is laid out in a way that zonegen cannot edit safely, as when a YAML anchor is shared",
                 self.path
             );
             return Err(error(message)

@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use super::SpecFile;
 use crate::compile::Compiler;
 use crate::repo::inputs;
-use crate::repo::workspace::{FileEdit, Workspace};
+use crate::repo::workspace::Workspace;
 use crate::text::finding::Edit;
 use crate::text::{Findings, Result};
 use crate::zone::model::Zone;
@@ -79,7 +79,7 @@ impl<'a> ProjectFiles<'a> {
         let mut edits = Vec::new();
         for (path, file) in &self.files {
             if SpecFile::read(self.workspace, path)?.text != file.text {
-                edits.push(FileEdit::write(path, file.bytes()));
+                edits.push(file.to_edit(self.workspace)?);
             }
         }
         self.workspace.write(&edits)?.keep();

@@ -68,6 +68,26 @@ fn an_edit_that_an_anchor_would_spread_is_refused() {
 }
 
 #[test]
+fn a_value_on_lines_of_its_own_leaves_its_comments() {
+    assert_eq!(
+        with_server("edge:\n  server: # pinned\n    old\n"),
+        "edge:\n  server: # pinned\n    new\n"
+    );
+    assert_eq!(
+        with_server("edge:\n  server:\n    a: 1 # one\n    b: 2 # two\n"),
+        "edge:\n  server: new # one\n    # two\n"
+    );
+}
+
+#[test]
+fn one_stray_line_ending_does_not_spread() {
+    assert_eq!(
+        with_server("a: 1\r\nedge:\n  server: old\n"),
+        "a: 1\nedge:\n  server: new\n"
+    );
+}
+
+#[test]
 fn an_item_goes_last_in_the_style_of_its_list() {
     for (before, after) in [
         (
@@ -142,12 +162,8 @@ fn any_edit_changes_one_field_and_no_comment_or_else_changes_nothing() {
             *slot(&mut expected, &keys) = value.clone();
             let edited = file.parse(&file.text).unwrap();
             assert_eq!(edited.to_value(), expected, "{case}");
-            // A map that is replaced takes its own comments with it.
-            let old = keys.iter().try_fold(&root, |node, key| node.get(key));
-            if !old.is_some_and(Node::is_map) {
-                let comments = |text: &str| text.matches("why").count();
-                assert_eq!(comments(&file.text), comments(&text), "{case}");
-            }
+            let comments = |text: &str| text.matches("why").count();
+            assert_eq!(comments(&file.text), comments(&text), "{case}");
         } else {
             assert_eq!(file.text, text, "{case}");
             // Only a way through a scalar is refused.

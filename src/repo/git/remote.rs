@@ -1,6 +1,6 @@
 //! Fetches from the target's remote, and pushes to it. No push is ever forced.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use git2::Oid;
 
@@ -116,14 +116,19 @@ impl Remote<'_> {
             .map_err(|fault| fault.noting("the push may have landed; the next run finds out"))
     }
 
-    /// The commit and the name of each of the remote's references that matches one of the patterns.
-    pub fn references(&self, patterns: &[&str]) -> Result<Vec<(String, String)>> {
-        let arguments = [&["ls-remote", "--", self.url], patterns].concat();
-        let listing = ask_remote(self.repository.program(), self.url, &arguments)?;
-        let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(pairs
-            .map(|(id, name)| (id.to_owned(), name.to_owned()))
-            .collect())
+    /// The commit of each request under `refs/<family>/`, by its number.
+    pub fn requests(&self, family: &str) -> Result<BTreeMap<u64, Oid>> {
+        let pattern = format!("refs/{family}/*/head");
+        let listing = ask_remote(
+            self.repository.program(),
+            self.url,
+            &["ls-remote", "--", self.url, &pattern],
+        )?;
+        let request = |line: &str| {
+            let (id, name) = line.split_once('\t')?;
+            Some((name.split('/').nth(2)?.parse().ok()?, id.parse().ok()?))
+        };
+        Ok(listing.lines().filter_map(request).collect())
     }
 
     fn fetch_into(&self, prefix: &str) -> Result<()> {

@@ -16,9 +16,9 @@ use serde_json::Value;
 use crate::kube::Lenient;
 use crate::repo::git::{GitOutcome, Remote};
 use crate::repo::wait::Program;
-use crate::text::{RepositoryId, Result, error, on_one_line};
+use crate::text::{Context, RepositoryId, Result, error, on_one_line};
 
-/// Git takes 64 kB in a push option, and base64 adds a third.
+/// Git takes 64 kB in a push option, and either forge's escaping adds up to a third.
 pub const LONGEST_DESCRIPTION: usize = 45_000;
 
 /// Each forge takes 255 characters.
@@ -52,28 +52,48 @@ pub struct MergeRequest<'a> {
 pub struct Opened {
     /// Its URL or, where that cannot be told, its number.
     pub address: String,
-    /// Whether it still has the description of an earlier commit.
-    pub is_description_old: bool,
+    pub description: Description,
+}
+
+/// What has become of a request's description.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Description {
+    Written,
+    /// Gitea gave the request the new commit, and kept its first description.
+    Outdated,
+    /// Nothing was pushed, so the forge was not asked. The request may even be closed.
+    Untouched,
 }
 
 impl Forge {
-    /// By a host's name, or by the link that a server offers after a push.
-    fn named_in(text: &str) -> Option<Self> {
-        let text = text.to_lowercase();
-        let signs = [
-            (" on github ", Self::Github),
-            ("/merge_requests/", Self::Gitlab),
-            ("pull request", Self::Gitea),
+    fn of_host(host: &str) -> Option<Self> {
+        let names = [
             ("github", Self::Github),
             ("gitlab", Self::Gitlab),
             ("gitea", Self::Gitea),
             ("forgejo", Self::Gitea),
             ("codeberg", Self::Gitea),
         ];
+        Self::first_in(host, &names)
+    }
+
+    /// By the link that a server offers after a push.
+    fn of_reply(reply: &str) -> Option<Self> {
+        let links = [
+            ("/merge_requests/", Self::Gitlab),
+            ("/pull/new/", Self::Github),
+            ("/pulls/", Self::Gitea),
+            ("/compare/", Self::Gitea),
+        ];
+        // Bitbucket's own server has `/compare/` too.
+        Self::first_in(reply, &links).filter(|_| !reply.contains("sourceBranch="))
+    }
+
+    fn first_in(text: &str, signs: &[(&str, Self)]) -> Option<Self> {
         signs
-            .into_iter()
+            .iter()
             .find(|(sign, _)| text.contains(sign))
-            .map(|(_, forge)| forge)
+            .map(|(_, forge)| *forge)
     }
 }
 
@@ -86,12 +106,12 @@ impl MergeRequest<'_> {
         {
             return Vec::new();
         }
-        // GitLab makes a line break of every `\n`, and obeys a line that starts with `/`. A space of no
-        // width keeps a user's own backslash from starting one.
+        // GitLab makes a line break of every `\n`, and obeys a line that starts with `/`. A space
+        // keeps a user's own backslash from starting one.
         let description = self
             .proposal
             .description
-            .replace("\\n", "\\\u{200b}n")
+            .replace("\\n", "\\ n")
             .replace('\n', "\\n");
         vec![
             "merge_request.create".to_owned(),
@@ -103,16 +123,30 @@ impl MergeRequest<'_> {
 
     /// Once the branch is at `commit`. `reply` is what the server said, if there was a push.
     pub fn open(&self, commit: Oid, reply: Option<&str>) -> Result<Opened> {
-        let forge = self.known_forge().or(reply.and_then(Forge::named_in));
+        let forge = self.known_forge().or(reply.and_then(Forge::of_reply));
         if forge == Some(Forge::Github) {
-            return self.open_with_gh().map(Opened::at);
+            let address = self.open_with_gh()?;
+            return Ok(Opened {
+                address,
+                description: Description::Written,
+            });
         }
-        let address = match reply {
-            Some(reply) => request_url(reply),
-            None => self.request_at(commit)?,
+        let (address, description) = match reply {
+            Some(reply) if reply.contains("Error encountered with push options") => {
+                (None, Description::Untouched)
+            }
+            // This is a request that someone opened by hand for the branch.
+            Some(reply) if forge == Some(Forge::Gitea) => {
+                (request_url(reply), Description::Outdated)
+            }
+            Some(reply) => (request_url(reply), Description::Written),
+            None => (self.request_at(commit)?, Description::Untouched),
         };
         if let Some(address) = address {
-            return Ok(Opened::at(address));
+            return Ok(Opened {
+                address,
+                description,
+            });
         }
 
         let refusal = match (forge, reply) {
@@ -135,47 +169,40 @@ impl MergeRequest<'_> {
 
     fn known_forge(&self) -> Option<Forge> {
         let host = RepositoryId::of(self.remote.url).host;
-        self.proposal.forge.or(Forge::named_in(&host))
+        self.proposal.forge.or(Forge::of_host(&host))
     }
 
     fn title(&self) -> String {
         format!("{:.LONGEST_TITLE$}", on_one_line(&self.title))
     }
 
-    /// Forges keep a reference for each request.
+    /// The newest request that is at the commit. Forges keep a reference for each.
     fn request_at(&self, commit: Oid) -> Result<Option<String>> {
-        let patterns = ["refs/merge-requests/*/head", "refs/pull/*/head"];
-        let mut references = self.remote.references(&patterns)?;
-        references.retain(|(id, _)| *id == commit.to_string());
-        let numbered = references.iter().filter_map(|(_, reference)| {
-            let [_, family, number, _] = reference.split('/').collect::<Vec<_>>()[..] else {
-                return None;
+        for (family, page) in [("merge-requests", "-/merge_requests"), ("pull", "pulls")] {
+            let requests = self.remote.requests(family)?.into_iter();
+            let Some(number) = requests
+                .filter(|(_, head)| *head == commit)
+                .map(|(number, _)| number)
+                .max()
+            else {
+                continue;
             };
-            Some((
-                number.parse::<u64>().ok()?,
-                if family == "pull" {
-                    "pulls"
-                } else {
-                    "-/merge_requests"
-                },
-            ))
-        });
-        let repository = self
-            .remote
-            .url
-            .trim_end_matches('/')
-            .trim_end_matches(".git");
-        Ok(numbered.max().map(|(number, page)| {
+            let repository = self
+                .remote
+                .url
+                .trim_end_matches('/')
+                .trim_end_matches(".git");
             if repository.starts_with("http") {
-                return format!("{repository}/{page}/{number}");
+                return Ok(Some(format!("{repository}/{page}/{number}")));
             }
-            format!("number {number}")
-        }))
+            return Ok(Some(format!("number {number}")));
+        }
+        Ok(None)
     }
 
     /// Gitea never changes the description of a request that a push updates, so that names its commit.
     fn open_on_gitea(&self, commit: Oid) -> Result<Opened> {
-        let before = self.remote.references(&["refs/pull/*/head"])?;
+        let before = self.remote.requests("pull")?;
         let description = format!("As of commit {commit}.\n\n{}", self.proposal.description);
         let options = [
             format!("topic={}", self.branch),
@@ -203,11 +230,17 @@ impl MergeRequest<'_> {
             ));
             return Err(refused.hint("open it by hand").into());
         };
-        let number = address.rsplit('/').next().unwrap_or_default();
-        let own = format!("refs/pull/{number}/head");
+        let is_older = before
+            .keys()
+            .any(|number| address.ends_with(&format!("/{number}")));
+        let description = if is_older {
+            Description::Outdated
+        } else {
+            Description::Written
+        };
         Ok(Opened {
-            is_description_old: before.iter().any(|(_, name)| *name == own),
             address,
+            description,
         })
     }
 
@@ -226,7 +259,8 @@ impl MergeRequest<'_> {
             ],
             "",
         )?;
-        let listed: Value = serde_json::from_str(&listed).unwrap_or_default();
+        let listed: Value = serde_json::from_str(&listed)
+            .context(|| "cannot read what `gh pr list` printed".to_owned())?;
         // A fork's branch may have the same name.
         let mut own = listed
             .items()
@@ -268,15 +302,6 @@ impl MergeRequest<'_> {
                 .into());
         }
         Ok(String::from_utf8_lossy(&finished.stdout).trim().to_owned())
-    }
-}
-
-impl Opened {
-    fn at(address: String) -> Self {
-        Self {
-            address,
-            is_description_old: false,
-        }
     }
 }
 

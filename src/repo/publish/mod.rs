@@ -25,7 +25,7 @@ use std::collections::BTreeSet;
 
 pub use commit::Outcome;
 pub use guard::Permissions;
-pub use merge_request::{Forge, LONGEST_DESCRIPTION, Proposal};
+pub use merge_request::{Description, Forge, LONGEST_DESCRIPTION, Proposal};
 pub use target::Destination;
 
 use crate::compile::{Compiler, Files};

@@ -72,6 +72,7 @@ impl TargetRepository<'_> {
             branch,
             base: &self.settings().branch,
         });
+        let has_changes = !watched.plan.groups.is_empty();
         let review_tip = self.remote().fetched_tip(branch)?;
         let has_own_commits = match (review_tip, watched.base.tip) {
             (None, _) => false,
@@ -92,6 +93,7 @@ impl TargetRepository<'_> {
         // An earlier run may have pushed the branch, and opened no request.
         if outcome.commit.is_none()
             && has_own_commits
+            && has_changes
             && let (Some(request), Some(tip)) = (&request, review_tip)
         {
             outcome.merge_request = Some(request.open(tip, None));

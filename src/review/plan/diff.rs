@@ -49,7 +49,7 @@ pub struct ObjectDiff {
     pub action: Action,
     /// `Kind/name`, or the path of a data file.
     pub object: String,
-    namespace: String,
+    pub namespace: String,
     file: String,
     #[serde(flatten)]
     pub details: Option<Details>,
@@ -227,7 +227,7 @@ impl Details {
 }
 
 /// The fields that differ, less whatever may be a secret. A hand edit may have put one anywhere.
-fn field_diffs(old: &Value, new: &Value) -> Vec<FieldDiff> {
+pub(super) fn field_diffs(old: &Value, new: &Value) -> Vec<FieldDiff> {
     let (shown_old, shown_new) = hide_both(old, new);
     let mut fields = Vec::new();
     for change in kube::changes(old, new) {

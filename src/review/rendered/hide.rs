@@ -42,15 +42,30 @@ pub fn hide_secrets(objects: &mut [RenderedObject]) {
         hide_copies(&mut object.body, "", &secrets);
         object.body = hide_likely_outside_values(&object.body);
         for change in changes(&in_clear, &object.body) {
-            object
-                .marks
-                .insert(change.pointer, mark(change.old.unwrap_or_default()));
+            object.marks.insert(
+                change.pointer,
+                mark(
+                    change.old.unwrap_or_default(),
+                    change.new.unwrap_or_default(),
+                ),
+            );
         }
     }
 }
 
-fn mark(value: &Value) -> u16 {
-    let [first, second, ..] = <[u8; 32]>::from(Sha256::digest(value.to_string()));
+/// Of the hidden parts alone, so that it stays the same when the text around them changes.
+fn mark(in_clear: &Value, shown: &Value) -> u16 {
+    let whole = in_clear
+        .as_str()
+        .map_or_else(|| in_clear.to_string(), str::to_owned);
+    let (mut digest, mut rest) = (Sha256::new(), whole.as_str());
+    for visible in shown.text().split(HIDDEN) {
+        if let Some((hidden, after)) = rest.split_once(visible) {
+            digest.update(hidden);
+            rest = after;
+        }
+    }
+    let [first, second, ..] = <[u8; 32]>::from(digest.chain_update(rest).finalize());
     u16::from_be_bytes([first, second])
 }
 

@@ -9,6 +9,7 @@ mod hide;
 mod print;
 mod selection;
 mod stage;
+mod unstable;
 
 use std::collections::BTreeMap;
 
@@ -103,6 +104,8 @@ pub struct RenderedObject {
     pub template: String,
     /// The fields that differ from one render to the next.
     pub unstable_fields: Vec<String>,
+    /// Those of them in which the lines that differ are masked already.
+    masked_fields: Vec<String>,
     /// If it is a ConfigMap, the keys that held a credential before that was hidden.
     pub credential_keys: Vec<String>,
     /// For each field with something hidden, 16 bits of a digest. They tell whether it has changed,
@@ -126,6 +129,7 @@ impl RenderedObject {
             body,
             template,
             unstable_fields: Vec::new(),
+            masked_fields: Vec::new(),
             credential_keys: Vec::new(),
             marks: BTreeMap::new(),
         }

@@ -1,13 +1,13 @@
 //! A selector for each app that has none that works, and a quota to start from.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Suggestion;
 use crate::kube::annotations::is_never_applied;
-use crate::kube::pods::Pods;
-use crate::kube::{Labels, Lenient, selector};
+use crate::kube::pods::{Pods, selector_of_service};
+use crate::kube::{Labels, Lenient, Manifest, kinds, selector};
 use crate::review::rendered::Application;
-use crate::rules::Located;
+use crate::rules::{self, Located};
 use crate::text::finding::{Edit, Remedy};
 use crate::zone::model::{App, Environment};
 
@@ -40,15 +40,21 @@ pub fn basics(environment: &Environment, applications: &[(&App, Application)]) -
     suggestions
 }
 
-/// Hooks come last.
+/// Those behind an Ingress or a route come first, and hooks last.
 fn workloads_of(application: &Application) -> Vec<Labelled> {
+    let objects = application
+        .objects
+        .iter()
+        .filter(|object| !object.is_built());
+    let objects = Vec::from_iter(
+        objects
+            .map(Located::body)
+            .filter(|body| !is_never_applied(body)),
+    );
+
     let mut workloads = Vec::new();
-    for object in &application.objects {
-        let body = object.body();
-        if !object.is_built()
-            && !is_never_applied(body)
-            && let Some(pods) = Pods::of(body)
-        {
+    for body in &objects {
+        for pods in Pods::of(body).into_iter().chain(rules::operated_pods(body)) {
             // A workload's own selector cannot change.
             let mut stable = body["spec"]["selector"]["matchLabels"].to_labels();
             if stable.is_empty() {
@@ -57,8 +63,27 @@ fn workloads_of(application: &Application) -> Vec<Labelled> {
             workloads.push(Labelled { pods, stable });
         }
     }
-    workloads.sort_by_key(|workload| workload.pods.is_hook);
+    workloads.dedup_by(|one, other| one.pods.title == other.pods.title);
+
+    let routed = routed_selectors(&objects);
+    let is_routed = |pods: &Pods| routed.iter().any(|selector| pods.may_match(selector));
+    workloads.sort_by_key(|workload| (workload.pods.is_hook, !is_routed(&workload.pods)));
     workloads
+}
+
+/// The selectors of the Services that an Ingress or a route names.
+fn routed_selectors(objects: &[&Value]) -> Vec<Value> {
+    let routed = Vec::from_iter(
+        objects
+            .iter()
+            .flat_map(|route| rules::routed_services(route)),
+    );
+    let services = objects
+        .iter()
+        .filter(|object| object.is(kinds::SERVICE) && routed.contains(&object.name()));
+    services
+        .filter_map(|service| selector_of_service(service))
+        .collect()
 }
 
 /// Takes the labels of the first workload, and keeps those that each further one has too, for as

@@ -7,10 +7,12 @@ use crate::rules::{self, Located};
 use crate::zone::model::Zone;
 
 pub fn guesses(zone: &Zone, application: &Application) -> Vec<String> {
-    let is_namespace = |name: &str| {
+    let is_known = |name: &str| {
+        let mut objects = application.objects.iter().map(Located::body);
         zone.environments
             .iter()
             .any(|known| known.namespace.value == name)
+            || objects.any(|object| object.is(kinds::SERVICE) && object.name() == name)
     };
     let part = &application.part;
 
@@ -20,7 +22,7 @@ pub fn guesses(zone: &Zone, application: &Application) -> Vec<String> {
         if object.is_built() || is_never_applied(body) {
             continue;
         }
-        for address in rules::outside_addresses(body, is_namespace) {
+        for address in rules::outside_addresses(body, is_known) {
             let (host, port, variable) = (address.host, address.port, address.variable);
             guesses.push(format!(
                 "{part}: {title} is given {host}:{port} in `{variable}`; if it calls that, its \

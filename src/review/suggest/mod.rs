@@ -6,6 +6,8 @@
 mod basics;
 mod guesses;
 
+use serde_json::Value;
+
 pub use basics::basics;
 pub use guesses::guesses;
 
@@ -32,9 +34,9 @@ pub fn remedies(verdict: &Verdict) -> Vec<Suggestion> {
             Some(template) => format!("{message} ({template})"),
             None => message,
         };
-        suggestions.extend(finding.remedies.iter().map(|remedy| Suggestion {
+        suggestions.extend(finding.remedies().iter().map(|remedy| Suggestion {
             remedy: remedy.clone(),
-            evidence: vec![evidence.clone()],
+            evidence: vec![remedy.reason.clone().unwrap_or_else(|| evidence.clone())],
         }));
     }
     suggestions
@@ -51,30 +53,38 @@ pub fn add(suggestions: &mut Vec<Suggestion>, new: Suggestion) -> bool {
         return true;
     };
     let before = known.remedy.edit.clone();
-    match (&mut known.remedy.edit, &new.remedy.edit) {
-        (Edit::Append(rule), Edit::Append(other)) => {
-            let more = other["ports"].items().iter();
-            if let Some(ports) = rule.get_mut("ports").and_then(|ports| ports.as_array_mut()) {
-                let more = Vec::from_iter(more.filter(|port| !ports.contains(port)).cloned());
-                ports.extend(more);
-            }
-        }
-        (Edit::Set(amount), Edit::Set(other)) if Quantity::exceeds(other, amount) => {
-            *known = new;
-            return true;
-        }
-        (Edit::Set(value), Edit::Set(other)) if value != other => return false,
-        _ => {}
-    }
-    for evidence in new.evidence {
-        if !known.evidence.contains(&evidence) {
-            known.evidence.push(evidence);
-        }
-    }
+    known.absorb(new);
     known.remedy.edit != before
 }
 
 impl Suggestion {
+    /// A rule gains the other's ports, and a quota becomes the larger of the two.
+    fn absorb(&mut self, other: Self) {
+        match (&mut self.remedy.edit, &other.remedy.edit) {
+            (Edit::Append(rule), Edit::Append(more)) => {
+                for port in more["ports"].items() {
+                    if let Some(Value::Array(ports)) = rule.get_mut("ports")
+                        && !ports.contains(port)
+                    {
+                        ports.push(port.clone());
+                    }
+                }
+            }
+            (Edit::Set(own), Edit::Set(given)) if own != given => {
+                if Quantity::exceeds(given, own) {
+                    *self = other;
+                }
+                return;
+            }
+            _ => {}
+        }
+        for evidence in other.evidence {
+            if !self.evidence.contains(&evidence) {
+                self.evidence.push(evidence);
+            }
+        }
+    }
+
     /// Rules for one peer share a line.
     fn is_same_line(&self, other: &Self) -> bool {
         let (own, other) = (&self.remedy, &other.remedy);

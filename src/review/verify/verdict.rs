@@ -92,7 +92,7 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
             merged.push(finding);
             continue;
         };
-        first.remedies = [&first.remedies[..], &finding.remedies].concat().into();
+        first.remedies_mut().extend_from_slice(finding.remedies());
         if let (Some(all), Some(own)) = (&mut first.origin, finding.origin) {
             all.parts.extend(own.parts);
             all.parts.dedup();

@@ -11,7 +11,6 @@ use crate::kube::traffic::{Direction, Endpoint, Flow, Peer};
 use crate::kube::{Lenient, Manifest, Port};
 use crate::rules::install::Workload;
 use crate::rules::report::LintReport;
-use crate::text::finding::Remedy;
 use crate::text::{Finding, Severity, code, yaml};
 
 code! {
@@ -57,6 +56,9 @@ pub fn check(scene: &Scene, report: &mut LintReport) {
             continue;
         };
         let mut settings = settings::of(workload, scene.install);
+        for setting in &mut settings {
+            read_as_pod_of_set(&mut setting.address, &scene.network);
+        }
         // Of two with one address, the one that is sure to be called counts.
         settings.sort_by_key(|setting| setting.doubt.is_some());
         let mut seen = Vec::new();
@@ -91,6 +93,19 @@ pub fn check(scene: &Scene, report: &mut LintReport) {
             finding = finding.in_doubt(&format!("unless it is only for {}", other.pods.title));
         }
         report.add(&call.workload.resource, &call.setting.pointer, finding);
+    }
+}
+
+/// `db-0.db` looks like a Service and its namespace, and is one pod of a StatefulSet.
+fn read_as_pod_of_set(address: &mut Address, here: &Network) {
+    if let (Some(second), false) = (address.namespace, address.is_qualified)
+        && here.service(second).is_some()
+        && here
+            .pods
+            .iter()
+            .any(|pods| pods.has_one_named(address.service))
+    {
+        (address.pod, address.service, address.namespace) = (Some(address.service), second, None);
     }
 }
 
@@ -194,8 +209,8 @@ fn judge_foreign(call: &Call, namespace: &str, scene: &Scene) -> Option<Finding>
     if let (Some(hint), Some(_)) = (&mut finding.hint, &port) {
         hint.push_str(", with the Service's `targetPort` if that differs");
         let remedy = wanted.remedy(&call.pods, &scene.network);
-        finding =
-            finding.mended_by([remedy.guessing("the pods there listen on the Service's own port")]);
+        let guess = "any pod there may be called, and listens on the Service's own port";
+        finding = finding.mended_by(remedy.map(|remedy| remedy.guessing(guess)));
     }
     Some(finding)
 }
@@ -257,15 +272,15 @@ fn judge_known(call: &Call, there: &Network, scene: &Scene) -> Option<Finding> {
     let mut finding = blocked(call, blocks.first()?, there, scene);
     if is_own {
         // Replicas that are told each other's names do call each other, as a rule.
-        let remedies = finding.remedies.clone();
+        let remedies = finding.remedies().to_vec();
         finding = finding
             .in_doubt("unless its replicas never call each other")
             .mended_by(remedies);
     }
     if address.port.is_none() && ports.len() > 1 {
-        let guessed =
-            |remedy: Remedy| remedy.guessing("the address means the Service's first port");
-        finding.remedies = finding.remedies.into_iter().map(guessed).collect();
+        let remedies = std::mem::take(finding.remedies_mut()).into_iter();
+        let guess = "the address means the Service's first port";
+        finding = finding.mended_by(remedies.map(|remedy| remedy.guessing(guess)));
     }
     Some(finding)
 }
@@ -291,7 +306,7 @@ fn blocked(call: &Call, block: &Block, there: &Network, scene: &Scene) -> Findin
     };
     let mut finding = scene.with_rule(BLOCKED_ADDRESS.finding(message), &call.pods, &egress);
     if block.cannot_leave || to.opens_both_ends {
-        finding = finding.mended_by([egress.remedy(&call.pods, here)]);
+        finding = finding.mended_by(egress.remedy(&call.pods, here));
     }
     if !block.cannot_enter || to.opens_both_ends {
         return finding;
@@ -302,7 +317,7 @@ fn blocked(call: &Call, block: &Block, there: &Network, scene: &Scene) -> Findin
         peer: here.as_peer(&call.pods, there).written,
         port: Some(&block.port),
     };
-    finding = finding.mended_by([ingress.remedy(block.listener, there)]);
+    finding = finding.mended_by(ingress.remedy(block.listener, there));
     let rule = yaml::emit_flow(&ingress.to_value());
     let (project, environment) = &there.environment;
     let ingress = match there.app_selecting(block.listener) {

@@ -71,7 +71,7 @@ pub fn check(scene: &Scene, report: &mut LintReport) {
         }
         // A chart that makes a role for a pod means it to be used.
         if !scene.cluster.profile.api_server.is_empty() {
-            finding = finding.mended_by([wanted_rule().remedy(&pods, &scene.network)]);
+            finding = finding.mended_by(wanted_rule().remedy(&pods, &scene.network));
         }
         let account = workload.pod.get("/spec/serviceAccountName");
         report.add(&workload.resource, &account.pointer, finding);

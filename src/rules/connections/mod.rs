@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 
 pub use network::Network;
 pub use outside::outside_addresses;
+pub use routes::routed_services;
 
 use super::install::Install;
 use super::report::LintReport;
@@ -83,8 +84,9 @@ impl WantedRule<'_> {
         rule
     }
 
-    /// Adds it to the rules for `pods`, which are in `network`.
-    fn remedy(&self, pods: &Pods, network: &Network) -> Remedy {
+    /// Adds it to the rules for `pods`, which are in `network`. Where no app's selector matches them,
+    /// the rule is for every pod, and that is taken on only within the namespace.
+    fn remedy(&self, pods: &Pods, network: &Network) -> Option<Remedy> {
         let (project, environment) = &network.environment;
         let list = self.direction.rules_field();
         let remedy = |keys: &[&str]| {
@@ -94,12 +96,23 @@ impl WantedRule<'_> {
                 Edit::Append(self.to_value()),
             )
         };
+
+        let is_elsewhere = self.peer["environment"].is_string();
+        let names_pods = self.peer["app"].is_string() || self.peer["pods"].is_object();
         match network.app_selecting(pods) {
-            Some(app) => remedy(&["apps", app, list]),
-            None => remedy(&["network", list]).guessing(&format!(
-                "every pod may have this, since no app's selector matches {}",
-                pods.title
-            )),
+            Some(_) if is_elsewhere && !names_pods => None,
+            Some(app) if is_elsewhere => Some(
+                remedy(&["apps", app, list]).guessing("these two environments are meant to talk"),
+            ),
+            Some(app) => Some(remedy(&["apps", app, list])),
+            None if names_pods && !is_elsewhere => {
+                let guess = format!(
+                    "every pod may have this, since no app's selector matches {}",
+                    pods.title
+                );
+                Some(remedy(&["network", list]).guessing(&guess))
+            }
+            None => None,
         }
     }
 }

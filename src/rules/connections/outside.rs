@@ -1,4 +1,4 @@
-//! The hosts outside the cluster that a pod's variables name. No rule judges those: a policy knows
+//! The hosts outside the cluster that a pod's variables and flags name. No rule judges those: a policy knows
 //! only addresses, and many such URLs are for a browser.
 
 use serde_json::Value;
@@ -15,10 +15,11 @@ pub struct OutsideAddress<'a> {
     pub port: u16,
 }
 
-/// `is_namespace` tells `db.shop-dev` from a host of the internet.
+/// `is_known` says whether a namespace or a Service has a name, which tells `db.shop-dev` from
+/// a host of the internet.
 pub fn outside_addresses(
     workload: &Value,
-    is_namespace: impl Fn(&str) -> bool,
+    is_known: impl Fn(&str) -> bool,
 ) -> Vec<OutsideAddress<'_>> {
     let Some(pod) = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer))
     else {
@@ -28,16 +29,24 @@ pub fn outside_addresses(
         .iter()
         .flat_map(|list| pod["spec"][list].items());
 
+    let mut settings = Vec::new();
+    for container in containers {
+        let variables = container["env"].items().iter();
+        settings
+            .extend(variables.map(|variable| (variable["name"].text(), variable["value"].text())));
+        let arguments = container["args"].items().iter();
+        settings.extend(arguments.filter_map(|argument| argument.text().split_once('=')));
+    }
+
     let mut found = Vec::new();
-    for variable in containers.flat_map(|container| container["env"].items()) {
-        let name = variable["name"].text();
-        let Some((host, port)) = host_and_port(variable["value"].text()) else {
+    for (name, value) in settings {
+        let Some((host, port)) = host_and_port(value) else {
             continue;
         };
         let labels: Vec<&str> = host.split('.').collect();
         let is_inside = match labels[..] {
             [_] | ["127" | "0", ..] => true,
-            [_, namespace] => is_namespace(namespace),
+            [_, second] => is_known(second),
             _ => labels.contains(&"svc"),
         };
         if !is_inside && !names_no_call(name) && labels.iter().all(|label| is_dns_label(label)) {

@@ -66,6 +66,18 @@ fn leads_of<'a>(route: &'a Value, scene: &'a Scene) -> Vec<Lead<'a>> {
     targets.into_iter().map(lead).collect()
 }
 
+/// The names of the Services that an Ingress or a route leads to.
+pub fn routed_services(route: &Value) -> Vec<&str> {
+    let name = |(_, target)| match target {
+        Target::ServicePort(name, _) | Target::PodPortBehind(name, _) => Some(name),
+        Target::Pods(..) => None,
+    };
+    backends(route, &Field::whole(route).get("/spec"))
+        .into_iter()
+        .filter_map(name)
+        .collect()
+}
+
 fn backends<'a>(route: &'a Value, spec: &Field<'a>) -> Vec<(Field<'a>, Target<'a>)> {
     let mut found = Vec::new();
     if route.is(kinds::INGRESS) {
@@ -309,7 +321,7 @@ fn check_open(lead: &Lead, listeners: &[&Pods], port: &Port, scene: &Scene) -> O
     let mut finding = scene.with_rule(finding, pods, &wanted);
     // A rule for a peer that the cluster does not define would be an error.
     if !callers.is_empty() {
-        finding = finding.mended_by([wanted.remedy(pods, &scene.network)]);
+        finding = finding.mended_by(wanted.remedy(pods, &scene.network));
     }
 
     let mut flows = scene.network.flows(pods, Direction::Ingress)?;

@@ -91,11 +91,16 @@ impl LocalSource {
         })
     }
 
-    /// The commit that a branch, a tag or a short id stands for in the checkout.
+    /// The commit that a branch, a tag or a short id stands for in the checkout. A branch counts as it
+    /// was last fetched, since Argo CD cannot see what is not pushed.
     pub(super) fn commit(&self, revision: &str) -> Result<String> {
-        let wanted = format!("{revision}^{{commit}}");
+        self.is_used.store(true, Ordering::Relaxed);
+        let find = |name: String| {
+            let wanted = format!("{name}^{{commit}}");
+            Git::within(&self.folder).ask(&["rev-parse", "--verify", "--end-of-options", &wanted])
+        };
         let found =
-            Git::within(&self.folder).ask(&["rev-parse", "--verify", "--end-of-options", &wanted]);
+            find(format!("refs/remotes/origin/{revision}")).or_else(|| find(revision.to_owned()));
         found.ok_or_else(|| {
             let missing = error(format!(
                 "{} has no commit `{revision}`",
@@ -109,7 +114,7 @@ impl LocalSource {
         if self.is_used.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let unused = error(format!("nothing that was rendered comes from {}", self.url));
+        let unused = error(format!("nothing that was read comes from {}", self.url));
         let hint =
             "give --source the `repo` of the app and, for a Helm repository, the chart's folder";
         Err(unused.hint(hint).into())

@@ -41,7 +41,10 @@ pub fn hide_both(old: &Value, new: &Value) -> (Value, Value) {
 
     let stand_in = |found: &Found| {
         let pointer = found.pointer.as_str();
-        if old_fields.contains(pointer) && !old_secrets.contains(&(pointer, &found.text)) {
+        let differs =
+            old_fields.contains(pointer) && !old_secrets.contains(&(pointer, &found.text));
+        // A rendering comes with its secrets hidden, and those that have changed marked.
+        if differs || found.text == HIDDEN_AND_CHANGED {
             HIDDEN_AND_CHANGED
         } else {
             HIDDEN
@@ -79,7 +82,7 @@ fn replace(data: &Value, found: &[Found], stand_in: impl Fn(&Found) -> &'static 
         }
         shown += &text[end_of_last..];
 
-        if shown == HIDDEN_AND_CHANGED {
+        if shown == HIDDEN_AND_CHANGED && text != shown {
             HIDDEN.clone_into(&mut shown);
         }
         *scalar = shown.into();

@@ -88,7 +88,7 @@ impl Code {
             subject: None,
             file: None,
             origin: None,
-            remedies: Box::default(),
+            remedies: None,
             is_waivable: self.waivable,
             needs_waiver_of_field: false,
         }

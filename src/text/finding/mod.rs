@@ -22,6 +22,7 @@ pub use waiver::Waiver;
 
 use std::fmt;
 
+use self::remedy::Remedies;
 use super::credentials::looks_generated;
 use super::{Span, nearest, on_one_line, quoted, redact};
 
@@ -48,7 +49,7 @@ pub struct Finding {
     /// Where the object at fault was rendered, if zonegen rendered it.
     pub origin: Option<Box<Origin>>,
     /// The changes to the spec that would mend it, where those are known.
-    pub remedies: Box<[Remedy]>,
+    remedies: Option<Box<Remedies>>,
     /// Starts as the code's `waivable`. A check may change it for one finding.
     pub is_waivable: bool,
     /// Whether only a waiver that names the subject's field silences it.
@@ -198,7 +199,7 @@ impl Finding {
     /// needed then, and are dropped.
     pub fn in_doubt(mut self, doubt: &str) -> Self {
         self.message += &format!(", {doubt}");
-        self.remedies = Box::default();
+        self.remedies = None;
         self.with_severity(Severity::Warning)
     }
 

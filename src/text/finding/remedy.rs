@@ -12,6 +12,8 @@ pub struct Remedy {
     /// From the environment, such as `apps`, `api` and `egress`.
     pub keys: Vec<String>,
     pub edit: Edit,
+    /// Why it is needed, if the finding's message will not do.
+    pub reason: Option<String>,
     /// What about it is only a guess.
     pub guess: Option<String>,
 }
@@ -30,6 +32,7 @@ impl Remedy {
             environment,
             keys,
             edit,
+            reason: None,
             guess: None,
         }
     }
@@ -44,10 +47,20 @@ impl Remedy {
     }
 }
 
+#[derive(Clone, Debug, Default)]
+pub(super) struct Remedies(Vec<Remedy>);
+
 impl Finding {
     pub fn mended_by(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
-        let earlier = self.remedies.into_iter();
-        self.remedies = earlier.chain(remedies).collect();
+        self.remedies_mut().extend(remedies);
         self
+    }
+
+    pub fn remedies(&self) -> &[Remedy] {
+        self.remedies.as_ref().map_or(&[], |remedies| &remedies.0)
+    }
+
+    pub fn remedies_mut(&mut self) -> &mut Vec<Remedy> {
+        &mut self.remedies.get_or_insert_default().0
     }
 }

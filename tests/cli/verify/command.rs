@@ -62,7 +62,7 @@ fn only_an_app_judges_it_among_the_others_and_reports_on_it_alone() {
 fn a_source_flag_that_is_for_nothing_is_refused() {
     let shop = Shop::new();
     shop.verify(&["--source=https://git.example.com/shop/apy.git=../repo"])
-        .fails(&["nothing that was rendered comes from https://git.example.com/shop/apy.git"]);
+        .fails(&["nothing that was read comes from https://git.example.com/shop/apy.git"]);
     shop.verify(&["--source=../repo"])
         .fails(&["--source needs a URL and a folder"]);
     shop.verify(&["--source=a=../nowhere"])

@@ -5,7 +5,9 @@ use indoc::indoc;
 use serde_json::Value;
 
 use super::connecting::ingress;
-use super::{Shop, container_with, deployment, object, pod_with, rights, service, with};
+use super::{
+    SOURCE_FLAG, Shop, container_with, deployment, object, pod_with, rights, service, with,
+};
 use crate::built::{list, text};
 use crate::support::Run;
 
@@ -64,7 +66,8 @@ fn images_come_first_and_what_two_environments_share_is_shown_once() {
               + /spec/replicas: 2
           + Service/api
     "#};
-    diff(&shop, "text").says(&[expected]);
+    let page = diff(&shop, "text").says(&[expected, "shop/dev, shop/prod: update"]);
+    assert_eq!(page.stdout.matches("targetRevision").count(), 1);
     diff(&shop, "markdown")
         .says(&["| shop/dev/api, shop/prod/api | Deployment/api | main | shop/api:1.4 | 1.5 |"]);
     assert!(
@@ -247,4 +250,61 @@ fn markdown_fits_a_comment_keeps_its_risks_and_says_what_it_left_out() {
             "**risk** PersistentVolumeClaim/files",
         ]);
     }
+}
+
+#[test]
+fn a_changed_password_shows_beside_another_change() {
+    let with_env =
+        |variables: &str| container_with(deployment("api"), &format!("{{env: [{variables}]}}"));
+    let file = |text: &str| {
+        object(
+            "v1",
+            "ConfigMap",
+            "a",
+            &format!(r#"{{data: {{app.ini: "{text}"}}}}"#),
+        )
+    };
+    let old = [
+        with_env("{name: PASSWORD, value: Canary7aXk29fjQ0}"),
+        file(r"pool = 1\npassword = Canary7aXk29fjQ0\n"),
+    ];
+    let new = [
+        with_env("{name: NEW, value: a}, {name: PASSWORD, value: Canary7bXk29fjQ0}"),
+        file(r"pool = 2\npassword = Canary7bXk29fjQ0\n"),
+    ];
+    diff(&release(&old, &new), "text")
+        .says(&[
+            r#""PASSWORD", "value": "(hidden, changed)""#,
+            "+ password = (hidden, changed)",
+        ])
+        .never_says("Canary");
+    let same = [
+        old[0].clone(),
+        file(r"pool = 2\npassword = Canary7aXk29fjQ0\n"),
+    ];
+    diff(&release(&old, &same), "text")
+        .says(&["+ pool = 2"])
+        .never_says("password");
+}
+
+#[test]
+fn a_guard_that_a_pod_drops_is_a_risk_and_a_renamed_object_gains_nothing() {
+    let loosened = container_with(deployment("api"), "{securityContext: {capabilities: null}}");
+    assert_eq!(
+        risks(&[deployment("api")], &[loosened]),
+        ["pod-security: Deployment/api newly runs `main` with the default capabilities"]
+    );
+    let exposed = |name| [with(service(name), "/spec", "{type: NodePort}")];
+    assert!(risks(&exposed("old"), &exposed("new")).is_empty());
+}
+
+#[test]
+fn a_checkout_stands_for_both_sides_if_it_must_and_the_page_says_so() {
+    let shop = Shop::new();
+    shop.put("more/files", &[claim("files")]);
+    shop.run(&["build"]).ok();
+    shop.edit("type: directory", "type: directory, recurse: true");
+    shop.run(&["diff", "--rendered", "--offline", SOURCE_FLAG])
+        .ok()
+        .says(&["+ PersistentVolumeClaim/files", "could not be fetched"]);
 }

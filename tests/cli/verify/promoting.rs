@@ -97,3 +97,27 @@ fn a_pin_that_an_overlay_would_undo_is_refused() {
     promote(&shop).fails(&["an overlay sets the revision of shop/prod/api"]);
     assert_eq!(shop.read(ZONE_FILE), before);
 }
+
+#[test]
+fn a_checkout_gives_what_was_pushed() {
+    let shop = Shop::in_git();
+    let pushed = shop.commit();
+    shop.git(&["clone", "--quiet", "../repo", "../clone"]);
+    shop.git(&[
+        "-C",
+        "../clone",
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        "--message=Mine",
+    ]);
+    let source = format!(
+        "--source=file://{}=../clone",
+        shop.outside("repo").display()
+    );
+    shop.run(&["promote", "shop/dev", "shop/prod", "--offline", &source])
+        .ok()
+        .says(&[&pushed]);
+    shop.run(&["promote", "shop/dev", "shop/dev"])
+        .fails(&["to itself"]);
+}

@@ -67,7 +67,7 @@ fn apps_with_only_a_source_get_all_that_they_need_and_the_file_keeps_its_layout(
     shop.suggest("blog", &[]).ok().says(&[
         "# Ingress/site leads to port 8000 of Deployment/web",
         "# Deployment/web is given store:80 in `URL`",
-        "# A guess: any value will do",
+        "# A guess: it is new",
     ]);
     assert_eq!(shop.read(OWN_FILE), before);
 
@@ -233,4 +233,50 @@ fn an_anchor_that_would_spread_a_line_stops_the_writing_and_not_the_printing() {
     shop.suggest("blog/dev", &["--write"])
         .fails(&["cannot edit safely", "no file was changed"]);
     assert_eq!(shop.read(OWN_FILE), before);
+}
+
+#[test]
+fn no_rule_is_written_for_all_of_another_environment_or_from_all_of_this_one() {
+    let shop = Shop::new().and_blog(BLOG);
+    shop.with_container(&given("http://store.blog-prod.svc"));
+    let worker = pod_with(deployment("worker"), "{serviceAccountName: worker}");
+    shop.put("worker", &[worker]);
+    shop.put(
+        "rights",
+        &rights(
+            "worker",
+            "{apiGroups: [''], resources: [pods], verbs: [get]}",
+        ),
+    );
+    let before = (shop.read(ZONE_FILE), shop.read(OWN_FILE));
+    shop.suggest("shop/dev", &["--write"])
+        .ok()
+        .says(&["[blocked-address]", "[no-api-server]"]);
+    assert_eq!((shop.read(ZONE_FILE), shop.read(OWN_FILE)), before);
+}
+
+#[test]
+fn a_mounted_secret_gets_the_keys_whose_files_are_named() {
+    let shop = Shop::new();
+    let container = "{env: [{name: PASSWORD_FILE, value: /login/admin-password}], \
+                     volumeMounts: [{name: login, mountPath: /login/}]}";
+    let volume = "{volumes: [{name: login, secret: {secretName: login}}]}";
+    shop.put(
+        "api",
+        &[pod_with(
+            container_with(deployment("api"), container),
+            volume,
+        )],
+    );
+    shop.mends("shop")
+        .says(&["admin-password: { generate: 32 }"]);
+}
+
+#[test]
+fn a_file_that_is_a_link_stays_one() {
+    let shop = Shop::new().and_blog(BLOG);
+    std::fs::rename(shop.path(OWN_FILE), shop.path("blog.yaml")).unwrap();
+    std::os::unix::fs::symlink("../../../blog.yaml", shop.path(OWN_FILE)).unwrap();
+    shop.mends("blog");
+    assert!(shop.path(OWN_FILE).is_symlink());
 }

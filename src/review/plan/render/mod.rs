@@ -137,18 +137,23 @@ impl Page {
             }
         }
 
-        if let Some(rendered) = &zone.rendered {
-            self.write_sections(rendered);
-        }
-        for group in &zone.groups {
-            if self.detail != Detail::Risks || !group.risks.is_empty() {
-                self.write_group(group);
+        match &zone.rendered {
+            Some(rendered) => {
+                self.write_sections(rendered);
+                self.write_groups_once(&zone.groups);
             }
+            None => zone.groups.iter().for_each(|group| self.write_group(group)),
         }
     }
 
     fn write_group(&mut self, group: &GroupDiff) {
-        self.write_heading(SECTION_HEADING, &group_title(group));
+        if self.detail != Detail::Risks || !group.risks.is_empty() {
+            self.write_heading(SECTION_HEADING, &group_title(group));
+            self.write_lines_of(group);
+        }
+    }
+
+    fn write_lines_of(&mut self, group: &GroupDiff) {
         for risk in &group.risks {
             self.write_item(0, Bullet::Risk, &risk.message);
         }

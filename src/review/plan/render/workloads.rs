@@ -1,7 +1,10 @@
 //! The part of a page that `--rendered` adds.
 
+use std::collections::HashMap;
+
 use super::{Bullet, Detail, Markup, Page, SECTION_HEADING};
 use crate::kube::Image;
+use crate::review::plan::diff::GroupDiff;
 use crate::review::plan::workloads::{ImageChange, Shared, WorkloadDiff};
 use crate::text::{count, table};
 
@@ -67,12 +70,62 @@ impl Page {
                 }
             }
         }
+        if !rendered.old_from_checkout.is_empty() {
+            let parts = self.escape(&named(&rendered.old_from_checkout));
+            self.text += &format!(
+                "\nThe repository of {parts} could not be fetched. The checkout stands for both sides, so no \
+                 change to its own files shows.\n"
+            );
+        }
         if rendered.folded > 0 {
             let fields = count(rendered.folded, "field");
             self.text += &format!(
                 "\nNot shown: {fields} with a version label, a checksum or a value that differs at each render.\n"
             );
         }
+    }
+
+    /// Environments that are updated alike share a heading.
+    pub(super) fn write_groups_once(&mut self, groups: &[GroupDiff]) {
+        let mut alike: Vec<(String, Vec<&GroupDiff>)> = Vec::new();
+        let mut positions = HashMap::new();
+        for group in groups {
+            let lines = self.lines_for_any_environment(group);
+            let position = *positions
+                .entry((group.action.to_string(), lines.clone()))
+                .or_insert(alike.len());
+            match alike.get_mut(position) {
+                Some((_, members)) => members.push(group),
+                None => alike.push((lines, vec![group])),
+            }
+        }
+        for (lines, members) in alike {
+            match members[..] {
+                [only] => self.write_group(only),
+                [first, ..] if !lines.is_empty() => {
+                    let names = Vec::from_iter(members.iter().map(|group| group.name.clone()));
+                    self.write_heading(
+                        SECTION_HEADING,
+                        &format!("{}: {}", named(&names), first.action),
+                    );
+                    self.text += &lines;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// With `…` for the start of its Applications' names.
+    fn lines_for_any_environment(&self, group: &GroupDiff) -> String {
+        let mut page = Self {
+            text: String::new(),
+            ..*self
+        };
+        page.write_lines_of(group);
+        let cluster = group.cluster.as_deref().unwrap_or_default();
+        let id = group.name.replace('/', &format!("-{cluster}-"));
+        page.text
+            .replace(&format!("Application/{id}-"), "Application/…-")
     }
 }
 

@@ -15,16 +15,13 @@ type Traits = BTreeSet<String>;
 
 /// `old` is null for a new object.
 pub fn find(old: &Value, new: &Value, risks: &mut Risks) {
-    let readers: [(RiskKind, fn(&Value) -> Traits); 4] = [
-        (RiskKind::PodSecurity, privileges),
-        (RiskKind::Role, holders),
-        (RiskKind::Exposure, ways_in),
-        (RiskKind::NetworkOpened, connections),
-    ];
-    for (kind, traits_of) in readers {
-        flag(kind, new, &traits_of(new) - &traits_of(old), risks);
-    }
+    let gained = |traits_of: fn(&Value) -> Traits| &traits_of(new) - &traits_of(old);
+    flag(RiskKind::PodSecurity, new, gained(privileges), risks);
+    flag(RiskKind::Role, new, gained(holders), risks);
+    flag(RiskKind::Role, new, gained(webhooks), risks);
     flag(RiskKind::Role, new, gained_rights(old, new), risks);
+    flag(RiskKind::Exposure, new, gained(ways_in), risks);
+    flag(RiskKind::NetworkOpened, new, gained(connections), risks);
 }
 
 fn flag(kind: RiskKind, object: &Value, gained: Traits, risks: &mut Risks) {
@@ -53,68 +50,89 @@ fn privileges(workload: &Value) -> Traits {
             traits.insert(format!("has {field}"));
         }
     }
-    for volume in spec["volumes"].items() {
-        traits.extend(
-            volume["hostPath"]["path"]
-                .as_str()
-                .map(|path| format!("mounts the node's {path}")),
-        );
-    }
-
     for container in kinds::CONTAINER_LISTS
         .iter()
         .flat_map(|list| spec[list].items())
     {
-        let (name, own) = (container["name"].text(), &container["securityContext"]);
-        let setting = |field: &str| own.get(field).unwrap_or(&spec["securityContext"][field]);
-        let may_be_root = match setting("runAsUser").as_u64() {
-            Some(user) => user == 0,
-            None => *setting("runAsNonRoot") != true,
-        };
-        for (holds, what) in [
-            (own["privileged"] == true, "privileged"),
-            (
-                own["allowPrivilegeEscalation"] == true,
-                "with allowPrivilegeEscalation",
-            ),
-            (may_be_root, "as a user that may be root"),
-        ] {
-            if holds {
-                traits.insert(format!("runs `{name}` {what}"));
-            }
-        }
-        for capability in own["capabilities"]["add"].items() {
-            traits.insert(format!(
-                "gives `{name}` the capability {}",
-                capability.text()
-            ));
-        }
-        for port in container["ports"]
-            .items()
-            .iter()
-            .filter(|port| port["hostPort"].as_u64() > Some(0))
-        {
-            traits.insert(format!("takes the node's port {}", port["hostPort"]));
-        }
+        add_privileges_of(container, spec, &mut traits);
     }
     traits
 }
 
-/// Who gets a role through a binding, and which requests a webhook gets to see.
-fn holders(object: &Value) -> Traits {
-    let role = &object["roleRef"];
-    let holder = |subject: &Value| {
-        let (kind, name) = (subject.kind(), subject["name"].text());
-        format!(
-            "gives {}/{} to {kind}/{name}",
-            role.kind(),
-            role["name"].text()
-        )
+fn add_privileges_of(container: &Value, pod_spec: &Value, traits: &mut Traits) {
+    let (name, own) = (container["name"].text(), &container["securityContext"]);
+    let setting = |field: &str| {
+        own.get(field)
+            .unwrap_or(&pod_spec["securityContext"][field])
     };
-    let webhook = |webhook: &Value| format!("has the webhook {}", webhook["name"].text());
-    let subjects = object["subjects"].items().iter().map(holder);
+    let may_be_root = match setting("runAsUser").as_u64() {
+        Some(user) => user == 0,
+        None => *setting("runAsNonRoot") != true,
+    };
+    let seccomp = setting("seccompProfile")["type"].text();
+    for (holds, what) in [
+        (own["privileged"] == true, "privileged"),
+        (own["allowPrivilegeEscalation"] != false, "free to escalate"),
+        (may_be_root, "as a user that may be root"),
+        (
+            !own["capabilities"]["drop"].items().contains(&"ALL".into()),
+            "with the default capabilities",
+        ),
+        (
+            ["", "Unconfined"].contains(&seccomp),
+            "with no seccomp profile",
+        ),
+    ] {
+        if holds {
+            traits.insert(format!("runs `{name}` {what}"));
+        }
+    }
+    for capability in own["capabilities"]["add"].items() {
+        traits.insert(format!(
+            "gives `{name}` the capability {}",
+            capability.text()
+        ));
+    }
+    for port in container["ports"].items() {
+        if port["hostPort"].as_u64() > Some(0) {
+            traits.insert(format!("takes the node's port {}", port["hostPort"]));
+        }
+    }
+    for mount in container["volumeMounts"].items() {
+        let mut volumes = pod_spec["volumes"].items().iter();
+        if let Some(volume) = volumes.find(|volume| volume["name"] == mount["name"])
+            && let Some(path) = volume["hostPath"]["path"].as_str()
+        {
+            traits.insert(format!("reads the node's {path}"));
+            if mount["readOnly"] != true {
+                traits.insert(format!("writes to the node's {path}"));
+            }
+        }
+    }
+}
+
+fn holders(binding: &Value) -> Traits {
+    let role = format!(
+        "{}/{}",
+        binding["roleRef"].kind(),
+        binding["roleRef"]["name"].text()
+    );
+    let subjects = binding["subjects"].items().iter();
     subjects
-        .chain(object["webhooks"].items().iter().map(webhook))
+        .map(|subject| {
+            format!(
+                "gives {role} to {}/{}",
+                subject.kind(),
+                subject["name"].text()
+            )
+        })
+        .collect()
+}
+
+fn webhooks(configuration: &Value) -> Traits {
+    let webhooks = configuration["webhooks"].items().iter();
+    webhooks
+        .map(|webhook| format!("has the webhook {}", webhook["name"].text()))
         .collect()
 }
 
@@ -178,22 +196,18 @@ fn ways_in(object: &Value) -> Traits {
                     .iter()
                     .map(|range| format!("lets in {}", range.text())),
             );
-            traits.extend(
-                ranges
-                    .is_empty()
-                    .then(|| "lets in every address".to_owned()),
-            );
+            if ranges.is_empty() {
+                traits.insert("lets in every address".to_owned());
+            }
         }
     } else if object.is(kinds::INGRESS) {
         for rule in spec["rules"].items() {
             let paths = rule["http"]["paths"].items().iter();
             traits.extend(paths.map(|path| serving(&rule["host"], path["path"].text())));
         }
-        traits.extend(
-            spec["defaultBackend"]
-                .is_object()
-                .then(|| serving(&Value::Null, "")),
-        );
+        if spec["defaultBackend"].is_object() {
+            traits.insert(serving(&Value::Null, ""));
+        }
     } else if object.is(kinds::OPENSHIFT_ROUTE) {
         traits.insert(serving(&spec["host"], spec["path"].text()));
     } else if object.group() == kinds::HTTP_ROUTE.group && object.kind().ends_with("Route") {

@@ -9,10 +9,10 @@ use super::{Risk, RiskKind, Risks, gains, settings};
 use crate::kube::annotations::{
     SERVER_SIDE_APPLY, has_only_option, has_sync_option, is_hook, is_replaced_by_force,
 };
-use crate::kube::{Image, Manifest, application, immutable, kinds};
+use crate::kube::{Image, Lenient, Manifest, application, immutable, kinds};
 use crate::review::plan::managed::{discarded, remake_reason};
 use crate::review::plan::objects::{ObjectComparison, Written};
-use crate::review::plan::workloads::Release;
+use crate::review::plan::workloads::{ImageChange, Release};
 use crate::text::pointer;
 
 /// `v2.1`, `16` and `16-alpine`, and not a date, a build's number or a commit.
@@ -26,27 +26,19 @@ pub fn of_release(release: &Release) -> Vec<Risk> {
         flag_removal(&old.body, &release.objects, &mut risks);
     }
     for Written { old, new } in release.objects.written() {
-        gains::find(
-            old.map_or(&Value::Null, |old| &old.body),
-            &new.body,
-            &mut risks,
-        );
+        let earlier = old
+            .map(|old| &old.body)
+            .or_else(|| predecessor(&new.body, &release.objects));
+        gains::find(earlier.unwrap_or_default(), &new.body, &mut risks);
         if let Some(old) = old {
             flag_update(&old.body, &new.body, release.application, &mut risks);
         }
     }
 
-    for (old, new) in &release.versions {
-        flag_major("the source", old, new, &mut risks);
+    for version in &release.versions {
+        flag_major("the source", &version.old, &version.new, &mut risks);
     }
-    for image in &release.images {
-        if let (Some(old), Some(new)) = (&image.old, &image.new) {
-            let (old, new) = (Image::parse(old), Image::parse(new));
-            if old.repository == new.repository {
-                flag_major(&new.name(), old.tag(), new.tag(), &mut risks);
-            }
-        }
-    }
+    flag_major_images(&release.images, &mut risks);
     for value in &release.newly_ignored_values {
         let message = format!(
             "the chart does not define `{}`, so that value does nothing",
@@ -57,7 +49,50 @@ pub fn of_release(release: &Release) -> Vec<Risk> {
     risks.gravest_first()
 }
 
+/// What a new object was before it was renamed, if just one of its kind has left.
+fn predecessor<'a>(new: &Value, objects: &'a ObjectComparison) -> Option<&'a Value> {
+    let mut removed = objects
+        .removed()
+        .filter(|old| old.body.kind() == new.kind());
+    let only = removed.next()?;
+    removed.next().is_none().then_some(&only.body)
+}
+
+/// Images are paired by the last part of their names, since a container may be renamed, and an image
+/// may move.
+fn flag_major_images(changes: &[ImageChange], risks: &mut Risks) {
+    let program = |image: &Image| image.repository.rsplit('/').next().map(str::to_owned);
+    let olds = Vec::from_iter(
+        changes
+            .iter()
+            .filter_map(|change| change.old.as_deref())
+            .map(Image::parse),
+    );
+    for new in changes
+        .iter()
+        .filter_map(|change| change.new.as_deref())
+        .map(Image::parse)
+    {
+        let same = Vec::from_iter(olds.iter().filter(|old| program(old) == program(&new)));
+        if let Some(old) = same.first()
+            && same.iter().all(|old| major(old.tag()) != major(new.tag()))
+        {
+            flag_major(&new.name(), old.tag(), new.tag(), risks);
+        }
+    }
+}
+
 fn flag_removal(old: &Value, objects: &ObjectComparison, risks: &mut Risks) {
+    let mut added = objects.written().filter(|written| written.old.is_none());
+    let successor = added.find(|written| written.new.body.kind() == old.kind());
+    if kinds::is_network_policy(old) && successor.is_none() {
+        let message = format!(
+            "{} leaves the source, with all that it allowed and denied",
+            old.title()
+        );
+        return risks.add(RiskKind::NetworkClosed, message);
+    }
+
     let loss = if old.is(kinds::CUSTOM_RESOURCE_DEFINITION) {
         "every object of its kind"
     } else if old.is(kinds::STATEFUL_SET) {
@@ -72,8 +107,6 @@ fn flag_removal(old: &Value, objects: &ObjectComparison, risks: &mut Risks) {
         return;
     };
 
-    let mut added = objects.written().filter(|written| written.old.is_none());
-    let successor = added.find(|written| written.new.body.kind() == old.kind());
     let what = match successor {
         Some(successor) => format!(
             "{} gives way to {}, which starts empty",
@@ -106,6 +139,19 @@ fn flag_update(old: &Value, new: &Value, application: &Value, risks: &mut Risks)
     }
     if let Some(lost) = discarded(old, new) {
         risks.add(RiskKind::Deleted, format!("{title} loses {lost}"));
+    }
+    let kept_claims = new["spec"]["volumeClaimTemplates"].items();
+    for claim in old["spec"]["volumeClaimTemplates"].items() {
+        if kept_claims.iter().all(|kept| kept.name() != claim.name()) {
+            let message = format!(
+                "{title} no longer uses its volumes `{}`, and starts without their data",
+                claim.name()
+            );
+            risks.add(RiskKind::Kept, message);
+        }
+    }
+    if new["spec"]["replicas"] == 0 && old["spec"]["replicas"] != 0 {
+        risks.add(RiskKind::Deleted, format!("{title} loses all its pods"));
     }
     if !is_replaced_by_force(new) {
         settings::flag_immutable_fields(old, new, risks);

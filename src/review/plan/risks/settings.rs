@@ -98,10 +98,18 @@ fn amount(quantity: &Value) -> String {
 pub fn flag_immutable_fields(old: &Value, new: &Value, risks: &mut Risks) {
     let title = new.title();
     for field in immutable::refused_changes(old, new) {
-        let message = format!(
-            "{} of {title} cannot change, so the sync fails until it is deleted or gets a new name",
+        let verb = if field == immutable::STORAGE {
+            "shrink"
+        } else {
+            "change"
+        };
+        let mut message = format!(
+            "{} of {title} cannot {verb}, so the sync fails until it is deleted or gets a new name",
             pointer::dotted(field),
         );
+        if kinds::holds_data(new) {
+            message += ", which loses its data";
+        }
         risks.add(RiskKind::Immutable, message);
     }
     if immutable::stays_headless(old, new) {

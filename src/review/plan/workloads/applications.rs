@@ -109,30 +109,24 @@ impl Change {
 
 impl Published {
     fn new(body: Value, side: &Side) -> Self {
-        let is_target = |source: &Value| {
-            side.is_target(&source["repoURL"]) && side.is_watched_branch(&source["targetRevision"])
+        let is_own = |source: &Value| {
+            is_target(source, side) && side.in_folder(source["path"].text()).is_some()
         };
-        let is_own =
-            |source: &Value| is_target(source) && side.in_folder(source["path"].text()).is_some();
         let sources = Vec::from_iter(
             rendered_sources(&body)
                 .filter(|source| !is_own(source))
                 .cloned(),
         );
 
-        let text_of = |name: &str| {
-            let (reference, path) = name.strip_prefix('$')?.split_once('/')?;
-            app_project::sources(&body["spec"])
-                .find(|lender| lender["ref"] == reference && is_target(lender))?;
-            Some((
-                name.to_owned(),
-                side.text(side.in_folder(path)?)?.to_owned(),
-            ))
-        };
-        let names = sources
+        let mut built_files = BTreeMap::new();
+        for name in sources
             .iter()
-            .flat_map(|source| source["helm"]["valueFiles"].items());
-        let built_files = names.map(Value::text).filter_map(text_of).collect();
+            .flat_map(|source| source["helm"]["valueFiles"].items())
+        {
+            if let Some(text) = built_file(name.text(), &body, side) {
+                built_files.insert(name.text().to_owned(), text.to_owned());
+            }
+        }
         Self {
             body,
             sources,
@@ -160,4 +154,16 @@ impl Published {
             }
         })
     }
+}
+
+fn is_target(source: &Value, side: &Side) -> bool {
+    side.is_target(&source["repoURL"]) && side.is_watched_branch(&source["targetRevision"])
+}
+
+/// The text of a value file such as `$zone/path`, if the Application takes it from the target.
+fn built_file<'a>(name: &str, application: &Value, side: &Side<'a>) -> Option<&'a str> {
+    let (reference, path) = name.strip_prefix('$')?.split_once('/')?;
+    let mut sources = app_project::sources(&application["spec"]);
+    sources.find(|lender| lender["ref"] == reference && is_target(lender, side))?;
+    side.text(side.in_folder(path)?)
 }

@@ -23,18 +23,21 @@ use super::Plan;
 use super::diff::ObjectDiff;
 use super::risks::{Risk, RiskKind};
 use crate::kube::schema::Crds;
-use crate::review::rendered::{Renderer, Rendering, Stage};
+use crate::review::rendered::{Renderer, Rendering, SOURCE_UNAVAILABLE, Stage};
 use crate::text::{Error, Result};
 use crate::zone::model::Cluster;
 
 /// `diff --format json` prints these structs, so their fields are released.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct WorkloadDiff {
     pub images: Vec<Shared<ImageChange>>,
     /// Those with the gravest risks come first.
     pub changes: Vec<Shared<Section>>,
     /// How many fields were left out as noise.
     pub folded: usize,
+    /// The apps whose repository could not be fetched, so that a checkout stood in on both sides.
+    pub old_from_checkout: Vec<String>,
 }
 
 /// What is the same in several apps or add-ons.
@@ -84,9 +87,15 @@ impl Comparer<'_> {
     }
 
     fn outcome(&self, change: &Change) -> Outcome {
-        let before = self.render(change, change.before.as_ref(), self.published);
+        let mut before = self.render(change, change.before.as_ref(), self.published);
+        let is_old_from_checkout =
+            before.as_ref().is_err_and(is_unavailable) && self.has_checkout_for(change);
+        if is_old_from_checkout {
+            before = self.render(change, change.before.as_ref(), self.stage.renderer);
+        }
         let after = self.render(change, change.after.as_ref(), self.stage.renderer);
-        match (before, after) {
+
+        let mut outcome = match (before, after) {
             (Ok(before), Ok(after)) => {
                 Outcome::of(change, &Release::between(change, before, after))
             }
@@ -95,7 +104,17 @@ impl Comparer<'_> {
                 let new = after.err().map(|fault| not_rendered("new", &fault));
                 Outcome::of_failures(change, new.into_iter().chain(old).collect())
             }
-        }
+        };
+        outcome.is_old_from_checkout = is_old_from_checkout;
+        outcome
+    }
+
+    fn has_checkout_for(&self, change: &Change) -> bool {
+        let mut sources = change
+            .before
+            .iter()
+            .flat_map(|published| &published.sources);
+        sources.any(|source| self.stage.renderer.is_local(source))
     }
 
     /// One rendering for each source. A side that has no such Application has none.
@@ -134,6 +153,13 @@ impl Comparer<'_> {
     }
 }
 
+fn is_unavailable(fault: &Error) -> bool {
+    fault
+        .findings
+        .iter()
+        .any(|finding| *finding.code == SOURCE_UNAVAILABLE)
+}
+
 fn not_rendered(side: &str, fault: &Error) -> Risk {
     let causes = fault
         .findings
@@ -150,6 +176,6 @@ fn not_rendered(side: &str, fault: &Error) -> Risk {
 
 impl WorkloadDiff {
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty() && self.folded == 0
+        self.changes.is_empty()
     }
 }

@@ -10,30 +10,27 @@ use crate::kube::annotations::is_never_applied;
 use crate::kube::{Lenient, Manifest, ObjectId, kinds};
 use crate::review::plan::objects::{ComparedDocument, ObjectComparison, ObjectSet, Written};
 use crate::review::rendered::{RenderedObject, Rendering};
-use crate::text::credentials::HIDDEN_AND_CHANGED;
+use crate::text::credentials::{HIDDEN, HIDDEN_AND_CHANGED};
 use crate::text::pointer;
 
-/// Stands for a value that differs at each render, so that two such are equal.
-const UNSTABLE: &str = "(differs at each render)";
-
 /// Labels that change with each version of a chart.
-const VERSION_LABELS: [&str; 4] = [
-    "app.kubernetes.io/version",
-    "chart",
-    "helm.sh/chart",
-    "version",
-];
+const VERSION_LABELS: [&str; 3] = ["app.kubernetes.io/version", "chart", "helm.sh/chart"];
 
 pub struct Release<'a> {
     /// The newer of the two Applications.
     pub application: &'a Value,
     pub objects: ObjectComparison,
     pub images: Vec<ImageChange>,
-    /// The old and the new version of each source that both sides have.
-    pub versions: Vec<(String, String)>,
+    /// Of each source that both sides have.
+    pub versions: Vec<Versions>,
     pub newly_ignored_values: BTreeSet<String>,
     /// How many fields differ at each render.
     pub unstable_fields: usize,
+}
+
+pub struct Versions {
+    pub old: String,
+    pub new: String,
 }
 
 impl<'a> Release<'a> {
@@ -101,18 +98,37 @@ fn mark_changed_secrets(before: &[Rendering], after: &mut [Rendering]) {
         let Some(old) = old_objects.get(&new.body.id()) else {
             continue;
         };
+        let old_marks: HashMap<Vec<String>, u16> = old
+            .marks
+            .iter()
+            .map(|(field, mark)| (by_names(&old.body, field), *mark))
+            .collect();
         for (field, mark) in &new.marks {
-            if old
-                .marks
-                .get(field)
-                .is_some_and(|old_mark| old_mark != mark)
-                && let Some(value) = new.body.pointer_mut(field)
-                && old.body.pointer(field) == Some(value)
+            let old_mark = old_marks.get(&by_names(&new.body, field));
+            if old_mark.is_some_and(|old_mark| old_mark != mark)
+                && let Some(Value::String(text)) = new.body.pointer_mut(field)
             {
-                *value = HIDDEN_AND_CHANGED.into();
+                *text = text.replace(HIDDEN, HIDDEN_AND_CHANGED);
             }
         }
     }
+}
+
+/// A field's keys, with an item's name for its position, which changes when another is added.
+fn by_names(object: &Value, field: &str) -> Vec<String> {
+    let mut keys = pointer::keys(field);
+    let mut value = object;
+    for key in &mut keys {
+        let item = key
+            .parse()
+            .ok()
+            .and_then(|position: usize| value.get(position));
+        value = item.unwrap_or(&value[key.as_str()]);
+        if let Some(name) = item.and_then(|item| item["name"].as_str()) {
+            *key = name.to_owned();
+        }
+    }
+    keys
 }
 
 fn to_set(renderings: Vec<Rendering>) -> ObjectSet {
@@ -121,13 +137,7 @@ fn to_set(renderings: Vec<Rendering>) -> ObjectSet {
         .into_iter()
         .flat_map(|rendering| rendering.objects)
     {
-        for field in &object.unstable_fields {
-            if let Some(value) = object.body.pointer_mut(field)
-                && !value.is_object()
-            {
-                *value = UNSTABLE.into();
-            }
-        }
+        object.mask_unstable_fields();
         // The server names such an object, and the next sync makes another.
         let start = object.body["metadata"]["generateName"].text();
         if object.body.name().is_empty() && !start.is_empty() {
@@ -144,7 +154,7 @@ fn to_set(renderings: Vec<Rendering>) -> ObjectSet {
 }
 
 /// A chart says its own version. Any other source has at most its revision.
-fn versions(change: &Change, before: &[Rendering], after: &[Rendering]) -> Vec<(String, String)> {
+fn versions(change: &Change, before: &[Rendering], after: &[Rendering]) -> Vec<Versions> {
     let (Some(old), Some(new)) = (&change.before, &change.after) else {
         return Vec::new();
     };
@@ -159,7 +169,10 @@ fn versions(change: &Change, before: &[Rendering], after: &[Rendering]) -> Vec<(
         if let Some((old, was)) =
             olds.find(|(old, _)| old["helm"]["releaseName"] == source["helm"]["releaseName"])
         {
-            versions.push((version(old, was), version(source, rendering)));
+            versions.push(Versions {
+                old: version(old, was),
+                new: version(source, rendering),
+            });
         }
     }
     versions

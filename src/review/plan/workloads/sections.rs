@@ -3,16 +3,19 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::applications::Change;
 use super::release::is_noise;
 use super::{ImageChange, Release, Section, Shared, WorkloadDiff};
-use crate::kube::{self, Manifest, kinds};
+use crate::kube::Manifest;
 use crate::review::plan::Action;
-use crate::review::plan::diff::{Details, FieldDiff, ObjectDiff};
+use crate::review::plan::diff::{Details, FieldDiff, ObjectDiff, field_diffs};
 use crate::review::plan::objects::Written;
 use crate::review::plan::risks::{self, Risk};
 use crate::text::{is_within, redact};
+
+const OWN_NAMESPACE: &str = "<namespace>";
 
 /// What changes in one app or add-on.
 pub struct Outcome {
@@ -21,6 +24,7 @@ pub struct Outcome {
     images: Vec<ImageChange>,
     lines: Vec<Line>,
     folded: usize,
+    pub is_old_from_checkout: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -41,6 +45,7 @@ impl Outcome {
             images: Vec::new(),
             lines: risks.into_iter().map(Line::Risk).collect(),
             folded: 0,
+            is_old_from_checkout: false,
         }
     }
 
@@ -65,37 +70,25 @@ impl Outcome {
         outcome
     }
 
-    /// A rendering has its secrets hidden already.
     fn add_written(&mut self, Written { old, new }: &Written) {
         let Some(old) = old else {
             return self
                 .lines
                 .push(Line::Object(ObjectDiff::named(Action::Create, new)));
         };
-        let changes = kube::changes(&old.body, &new.body).into_iter();
-        let (noise, changes): (Vec<_>, Vec<_>) =
-            changes.partition(|change| is_noise(&change.pointer));
+        let all = field_diffs(&old.body, &new.body).into_iter();
+        let (noise, fields): (Vec<_>, Vec<_>) = all.partition(|field| is_noise(&field.path));
         self.folded += noise.len();
 
-        let pod = kinds::pod_template(&new.body).filter(|pod| *pod == "/spec/template");
-        let is_in_pod =
-            |change: &kube::Change| pod.is_some_and(|pod| is_within(&change.pointer, pod));
-        if noise.iter().any(is_in_pod) && !changes.iter().any(is_in_pod) {
+        let is_in_pod = |field: &FieldDiff| is_within(&field.path, "/spec/template");
+        if noise.iter().any(is_in_pod) && !fields.iter().any(is_in_pod) {
             self.lines.push(Line::Restart(new.body.title()));
         }
-        if changes.is_empty() {
-            return;
+        if !fields.is_empty() {
+            let mut object = ObjectDiff::named(Action::Update, new);
+            object.details = Some(Details::Fields { fields });
+            self.lines.push(Line::Object(object));
         }
-        let field = |change: kube::Change| FieldDiff {
-            path: redact(&change.pointer),
-            old: change.old.cloned().unwrap_or_default(),
-            new: change.new.cloned().unwrap_or_default(),
-        };
-        let mut object = ObjectDiff::named(Action::Update, new);
-        object.details = Some(Details::Fields {
-            fields: changes.into_iter().map(field).collect(),
-        });
-        self.lines.push(Line::Object(object));
     }
 }
 
@@ -126,26 +119,28 @@ pub fn gather(outcomes: Vec<Outcome>) -> WorkloadDiff {
         images: share(&outcomes, |outcome| &outcome.images),
         changes: sections,
         folded: outcomes.iter().map(|outcome| outcome.folded).sum(),
+        old_from_checkout: outcomes
+            .iter()
+            .filter(|outcome| outcome.is_old_from_checkout)
+            .map(|outcome| outcome.part.clone())
+            .collect(),
     }
 }
 
-/// Each item once, with the apps that have it. Two are the same if they differ only in the name of
-/// their own namespace, and the first stands for both.
-fn share<T: Clone + Serialize>(
-    outcomes: &[Outcome],
-    items_of: impl Fn(&Outcome) -> &[T],
-) -> Vec<Shared<T>> {
+/// Each item once, with the apps that have it. Where several do, it names no namespace.
+fn share<T: Item>(outcomes: &[Outcome], items_of: impl Fn(&Outcome) -> &[T]) -> Vec<Shared<T>> {
     let mut shared: Vec<Shared<T>> = Vec::new();
     let mut positions: HashMap<String, usize> = HashMap::new();
     for outcome in outcomes {
         for item in items_of(outcome) {
-            let text = serde_json::to_string(item).unwrap_or_default();
-            let key = text
-                .replace(&format!("\"{}\"", outcome.namespace), "\0")
-                .replace(&format!(".{}.", outcome.namespace), "\0");
+            let general = item.clone().without_namespace(&outcome.namespace);
+            let key = serde_json::to_string(&general).unwrap_or_default();
             let position = *positions.entry(key).or_insert(shared.len());
             match shared.get_mut(position) {
-                Some(known) => known.parts.push(outcome.part.clone()),
+                Some(known) => {
+                    known.parts.push(outcome.part.clone());
+                    known.change = general;
+                }
                 None => shared.push(Shared {
                     parts: vec![outcome.part.clone()],
                     change: item.clone(),
@@ -154,4 +149,50 @@ fn share<T: Clone + Serialize>(
         }
     }
     shared
+}
+
+trait Item: Clone + Serialize {
+    /// The same for two that differ only in the name of their own namespace.
+    fn without_namespace(self, _namespace: &str) -> Self {
+        self
+    }
+}
+
+impl Item for ImageChange {}
+
+impl Item for Line {
+    fn without_namespace(mut self, namespace: &str) -> Self {
+        if let Self::Object(object) = &mut self {
+            if object.namespace == namespace {
+                object.namespace = OWN_NAMESPACE.to_owned();
+            }
+            if let Some(Details::Fields { fields }) = &mut object.details {
+                for field in fields {
+                    replace_namespace(&mut field.old, namespace);
+                    replace_namespace(&mut field.new, namespace);
+                }
+            }
+        }
+        self
+    }
+}
+
+/// Where it is a whole value, or a part of a Service's address.
+fn replace_namespace(value: &mut Value, namespace: &str) {
+    match value {
+        Value::String(text) if text == namespace => *text = OWN_NAMESPACE.to_owned(),
+        Value::String(text) => {
+            *text = text.replace(
+                &format!(".{namespace}.svc"),
+                &format!(".{OWN_NAMESPACE}.svc"),
+            )
+        }
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| replace_namespace(item, namespace)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| replace_namespace(field, namespace)),
+        _ => {}
+    }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Call;
 use super::vocabulary::Vocabulary;
-use crate::kube::{WHOLE_OBJECT, changes};
+use crate::kube::WHOLE_OBJECT;
 use crate::review::rendered::RenderedObject;
 use crate::sources::Pinning;
 use crate::sources::cache::{Cache, Shelf};
@@ -43,13 +43,10 @@ pub(super) fn mark_unstable_fields(call: &Call, objects: &mut [RenderedObject]) 
     }
     let again = call.run()?;
     for (position, object) in objects.iter_mut().enumerate() {
-        object.unstable_fields = match again.get(position) {
-            Some(other) => changes(&object.body, &other.body)
-                .into_iter()
-                .map(|change| change.pointer)
-                .collect(),
-            None => vec![WHOLE_OBJECT.to_owned()],
-        };
+        match again.get(position) {
+            Some(other) => object.compare_with_second_render(&other.body),
+            None => object.unstable_fields = vec![WHOLE_OBJECT.to_owned()],
+        }
     }
     if objects
         .iter()

@@ -1,7 +1,9 @@
 //! What a pod needs to start, and nothing in its namespace provides. Only a whole namespace can be
 //! judged so.
 
-use serde_json::{Value, json};
+mod remedy;
+
+use serde_json::Value;
 
 use super::Holder;
 use super::field::Field;
@@ -11,7 +13,6 @@ use super::operators::{self, Made};
 use super::report::LintReport;
 use crate::kube::kinds::{self, CONFIG_MAP, SECRET, SERVICE_ACCOUNT};
 use crate::kube::{Lenient, Manifest};
-use crate::text::finding::{Edit, Remedy};
 use crate::text::{Finding, code, nearest, quoted};
 use crate::zone::model::Secret;
 
@@ -51,7 +52,7 @@ pub fn check(install: &Install, report: &mut LintReport) {
 }
 
 code! {
-    MISSING_SECRET {
+    pub MISSING_SECRET {
         name: "missing-secret",
         severity: Error,
         waivable: true,
@@ -118,10 +119,11 @@ fn report_missing(needs: &[Need], workload: &Workload, install: &Install, report
         MISSING_OBJECT.finding(message)
     };
     finding = finding.hint(hint_for(need, &same, install));
-    // If it is also read whole, no one can tell which keys it must have.
-    if need.kind == SECRET && same.iter().all(|need| !need.keys.is_empty()) {
-        let keys = same.iter().flat_map(|need| &need.keys);
-        finding = finding.mended_by(keys.filter_map(|key| declare_key(name, key.text(), install)));
+    if need.kind == SECRET {
+        let keys = same
+            .iter()
+            .flat_map(|need| remedy::keys_read(need, workload));
+        finding = finding.mended_by(keys.filter_map(|key| remedy::declare_key(name, key, install)));
     }
 
     if workload.is_idle() || !same.iter().any(|need| holds_up(need, workload)) {
@@ -130,28 +132,6 @@ fn report_missing(needs: &[Need], workload: &Workload, install: &Install, report
         finding = finding.in_doubt(doubt);
     }
     report.add(&workload.resource, &need.pointer, finding);
-}
-
-/// A password can be drawn, if all that must know it read it from this Secret.
-fn declare_key(secret: &str, key: &str, install: &Install) -> Option<Remedy> {
-    let Holder::Environment(environment) = install.surroundings.holder else {
-        return None;
-    };
-    let remedy = |origin| {
-        let keys = ["secrets", secret, "keys", key];
-        Remedy::new(environment.reference(), &keys, Edit::Set(origin))
-    };
-    let lowered = key.to_ascii_lowercase();
-    Some(
-        if lowered.contains("password") || lowered.contains("cookie") {
-            remedy(json!({"generate": 32})).guessing(
-                "any value will do; write `manual` if it must match one outside the cluster",
-            )
-        } else {
-            remedy("manual".into())
-                .guessing("you have the value, and give it with `zonegen secret set`")
-        },
-    )
 }
 
 fn made_as(need: &Need) -> Made {
@@ -329,7 +309,7 @@ fn missing_keys<'a>(
         let message = format!("{title} needs the key `{key}`, which {kind}/{name} lacks");
         let mut finding = with_key_hint(MISSING_KEY.finding(message), key, &known, sealed);
         if sealed.is_some() {
-            finding = finding.mended_by(declare_key(name, key, install));
+            finding = finding.mended_by(remedy::declare_key(name, key, install));
         }
 
         // The SOPS operator would undo a change to a sealed secret.
