@@ -83,7 +83,7 @@ pub fn verify(compiler: &Compiler, sources: &Sources, selection: &Selection) -> 
     let progress = Progress::logged("Verifying", verify::steps(zone, selection));
     let mut verdict = verify::verify(&Stage::new(compiler, sources)?, selection, &|| {
         progress.step()
-    })?;
+    });
 
     let mut doubts = Findings::default();
     doubts.extend(sources.doubts(zone));

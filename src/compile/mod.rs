@@ -135,6 +135,17 @@ impl Compiler {
         Ok(unit)
     }
 
+    /// Like [`Self::environment`], for a caller that has no need of the checks, or has run them all.
+    pub fn unchecked_environment<'a>(&'a self, environment: &'a Environment) -> Unit<'a> {
+        let mut unit = generate::environment(&self.zone, environment);
+        self.complete(
+            &mut unit,
+            &mut OverlayUsage::default(),
+            &mut Findings::default(),
+        );
+        unit
+    }
+
     /// What `read` makes of each environment's final objects, in the zone's order.
     pub fn map_environments<T: Send>(
         &self,
@@ -191,25 +202,34 @@ impl Compiler {
         units
     }
 
-    /// Applies a unit's overlays, adds what must follow from their result, and checks it all.
-    fn finish<'a>(&'a self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
+    /// Applies a unit's overlays, and adds what must follow from their result.
+    fn complete<'a>(
+        &'a self,
+        unit: &mut Unit<'a>,
+        usage: &mut OverlayUsage,
+        findings: &mut Findings,
+    ) {
         let zone = &self.zone;
-        let usage = &mut record.usage;
-        let mut findings = Findings::default();
-
         let applied = self
             .overlays
-            .apply_to_originals(zone, &mut unit, usage, &mut findings);
+            .apply_to_originals(zone, unit, usage, findings);
         match unit.scope {
             Scope::Zone => {}
-            Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, &mut unit),
+            Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, unit),
             Scope::Environment(environment) => {
-                generate::add_hook_copies(environment, &mut unit);
-                Overlays::apply_to_hook_copies(applied, &mut unit, usage, &mut findings);
-                generate::stamp_digests(environment, &mut unit);
-                generate::add_claim_waits(environment, &mut unit);
+                generate::add_hook_copies(environment, unit);
+                Overlays::apply_to_hook_copies(applied, unit, usage, findings);
+                generate::stamp_digests(environment, unit);
+                generate::add_claim_waits(environment, unit);
             }
         }
+    }
+
+    /// Completes a unit, and checks it all.
+    fn finish<'a>(&'a self, mut unit: Unit<'a>, record: &mut Record) -> Unit<'a> {
+        let zone = &self.zone;
+        let mut findings = Findings::default();
+        self.complete(&mut unit, &mut record.usage, &mut findings);
 
         check::check_unit(zone, &unit, self.schemas(unit.scope), &mut findings);
         let definitions = check::shared_definitions(zone, &unit, &mut findings);

@@ -48,7 +48,7 @@ struct Draft<'a> {
 
 impl<'a> Adviser<'a> {
     pub fn advise(&self) -> Result<Advice<'a>> {
-        let (mut suggestions, guesses) = self.first_look()?;
+        let (mut suggestions, mut guesses) = self.first_look()?;
         let mut left = Vec::new();
         for _round in 0..MOST_ROUNDS {
             let compiler = self
@@ -60,17 +60,13 @@ impl<'a> Adviser<'a> {
                 &Stage::new(&compiler, self.renderer)?,
                 self.selection,
                 &|| (),
-            )?;
+            );
             let mut has_grown = false;
             for suggestion in suggest::remedies(&verdict) {
                 has_grown |= suggest::add(&mut suggestions, suggestion);
             }
-            // Once another pod's keys declare a Secret, nothing says that this one's are not known.
-            let is_for_secret = |finding: &Finding| {
-                *finding.code == rules::MISSING_SECRET && finding.remedies().is_empty()
-            };
-            left.retain(is_for_secret);
-            left.extend(verdict.findings);
+            guesses.extend(secrets_with_unknown_keys(&left, &verdict.findings));
+            left = verdict.findings;
             if !has_grown {
                 break;
             }
@@ -208,6 +204,21 @@ fn spot_for(
         return files.spot(&own.project, &keys);
     }
     files.spot(&own.project, &on_environment(&own.name))
+}
+
+/// Once one pod's keys have declared a Secret, no finding says that another pod's are not known.
+fn secrets_with_unknown_keys(before: &[Finding], after: &[Finding]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for finding in before {
+        let is_gone = after.iter().all(|later| later.message != finding.message);
+        if *finding.code == rules::MISSING_SECRET && finding.remedies().is_empty() && is_gone {
+            notes.push(format!(
+                "{} yet; it may read more keys than those above",
+                finding.message
+            ));
+        }
+    }
+    notes
 }
 
 fn does_not_load(fault: Error) -> Error {

@@ -185,9 +185,10 @@ fn helm_runs_only_for_what_has_changed() {
         sandbox.read(CALLS_FILE).matches("helm template").count()
     };
 
-    assert!(
-        renders() >= 3,
-        "each environment, and a second time for stability"
+    assert_eq!(
+        renders(),
+        2,
+        "once for each environment, as nothing in the chart is random"
     );
     assert_eq!(renders(), 0);
     sandbox.edit(

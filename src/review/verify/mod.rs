@@ -26,7 +26,7 @@ use crate::compile::layout::Folder;
 use crate::compile::unit::Unit;
 use crate::kube::kinds;
 use crate::rules::{self, Extent, Holder, Located, Neighbours, Network, Surroundings};
-use crate::text::{Findings, Result};
+use crate::text::Findings;
 use crate::zone::model::{Addon, Cluster, Environment, Zone};
 use crate::zone::names::PLATFORM_PROJECT;
 
@@ -64,12 +64,8 @@ pub fn steps(zone: &Zone, selection: &Selection) -> usize {
     apps.chain(addons).sum()
 }
 
-/// `on_progress` is called for each of the [`steps`].
-pub fn verify(
-    stage: &Stage,
-    selection: &Selection,
-    on_progress: &(dyn Fn() + Sync),
-) -> Result<Verdict> {
+/// The zone is taken to have passed the checks of a build. `on_progress` is called for each of the [`steps`].
+pub fn verify(stage: &Stage, selection: &Selection, on_progress: &(dyn Fn() + Sync)) -> Verdict {
     let zone = &stage.compiler.zone;
     let verifier = Verifier {
         stage,
@@ -89,7 +85,7 @@ pub fn verify(
 
     let chosen = Vec::from_iter(environments(zone, selection));
     let mut verdict = Verdict::default();
-    let (of_environments, of_clusters): (Vec<Result<Verdict>>, Vec<Verdict>) = rayon::join(
+    let (of_environments, of_clusters): (Vec<Verdict>, Vec<Verdict>) = rayon::join(
         || {
             chosen
                 .par_iter()
@@ -103,14 +99,11 @@ pub fn verify(
                 .collect()
         },
     );
-    for part in of_environments
-        .into_iter()
-        .chain(of_clusters.into_iter().map(Ok))
-    {
-        verdict.absorb(part?);
+    for part in of_environments.into_iter().chain(of_clusters) {
+        verdict.absorb(part);
     }
     verdict.merge_findings();
-    Ok(verdict)
+    verdict
 }
 
 fn environments<'a>(
@@ -127,7 +120,7 @@ fn addons<'a>(cluster: &'a Cluster, selection: &Selection) -> impl Iterator<Item
 }
 
 /// An environment, and its network once a pod elsewhere is found to call it.
-type Callee<'a> = (&'a Environment, OnceLock<Option<Arc<Network>>>);
+type Callee<'a> = (&'a Environment, OnceLock<Arc<Network>>);
 
 struct Verifier<'a> {
     stage: &'a Stage<'a>,
@@ -144,9 +137,9 @@ struct OnCluster<'a> {
 }
 
 impl<'a> Verifier<'a> {
-    fn environment(&self, environment: &Environment) -> Result<Verdict> {
+    fn environment(&self, environment: &Environment) -> Verdict {
         let cluster = self.stage.compiler.zone.cluster_of(environment);
-        let unit = self.stage.compiler.environment(environment)?;
+        let unit = self.stage.compiler.unchecked_environment(environment);
         let apps: Vec<Application> = environment
             .apps
             .par_iter()
@@ -179,7 +172,7 @@ impl<'a> Verifier<'a> {
             .filter(|app| self.selection.includes(&app.part))
             .count();
         verdict.absorb(self.unread_addons(cluster));
-        Ok(verdict)
+        verdict
     }
 
     fn surroundings<'u>(
@@ -281,15 +274,15 @@ impl<'a> Verifier<'a> {
     }
 
     /// Other threads may wait for this, so it starts no parallel work, which could wait for them.
-    fn network_of(&self, environment: &Environment) -> Option<Arc<Network>> {
-        let unit = self.stage.compiler.environment(environment).ok()?;
+    fn network_of(&self, environment: &Environment) -> Arc<Network> {
+        let unit = self.stage.compiler.unchecked_environment(environment);
         let apps = environment.apps.iter();
         let apps: Vec<Application> = apps
             .filter_map(|app| self.stage.app(environment, &unit, app))
             .collect();
         let surroundings = self.surroundings(environment, &unit, &apps);
         let objects = apps.iter().flat_map(|application| &application.objects);
-        Some(Arc::new(rules::network(objects, &surroundings)))
+        Arc::new(rules::network(objects, &surroundings))
     }
 }
 
@@ -304,8 +297,8 @@ fn extent_of(applications: &[Application]) -> Extent {
 impl Neighbours for OnCluster<'_> {
     fn network(&self, namespace: &str) -> Option<Arc<Network>> {
         let (environment, network) = self.verifier.networks.get(&(self.cluster, namespace))?;
-        network
-            .get_or_init(|| self.verifier.network_of(environment))
-            .clone()
+        Some(Arc::clone(
+            network.get_or_init(|| self.verifier.network_of(environment)),
+        ))
     }
 }

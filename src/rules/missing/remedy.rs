@@ -14,10 +14,13 @@ pub fn keys_read<'a>(need: &Need<'a>, workload: &Workload<'a>) -> Vec<&'a str> {
     let (Purpose::Volume(volume), []) = (need.purpose, &need.keys[..]) else {
         return need.keys.iter().map(|key| key.text()).collect();
     };
-    let volumes = workload.pod.value["spec"]["volumes"].items().iter();
-    let mut projected = volumes.filter(|other| other["projected"]["sources"].items().len() > 1);
-    // There, any of the sources may have the file.
-    if projected.any(|other| other["name"] == volume) {
+    let mut volumes = workload.pod.value["spec"]["volumes"].items().iter();
+    let mounted = volumes
+        .find(|other| other["name"] == volume)
+        .unwrap_or_default();
+    // Where several objects are projected into one folder, any of them may have the file.
+    let mut sources = mounted["projected"]["sources"].items().iter();
+    if sources.any(|source| source["secret"]["name"] != need.name) {
         return Vec::new();
     }
 

@@ -1,8 +1,9 @@
 //! Finds the fields that differ from one render to the next, by rendering a second time.
 //!
-//! That would double the cost of a run. But whether a chart draws a password depends on which values
-//! are set, and hardly on what they say. So once a chart has rendered alike twice, it is trusted for
-//! all values of the same shape. A chart that has not is tried again each time.
+//! That would double the cost of a run. But a chart that calls no random function needs no second
+//! render. And whether a chart draws a password depends on which values are set, and hardly on what
+//! they say. So once a chart has rendered alike twice, it is trusted for all values of the same
+//! shape. A chart that has not is tried again each time.
 
 use std::thread;
 use std::time::{Duration, SystemTime};
@@ -20,6 +21,21 @@ use crate::text::Result;
 pub(super) fn mark_unstable_fields(call: &Call, objects: &mut [RenderedObject]) -> Result<()> {
     let (job, vocabulary) = (call.job, &call.ready.vocabulary);
     let documents = call.values.documents();
+    // A value may be a template itself, and one from the network is not at hand.
+    let has_template = |text: &str| text.contains("{{");
+    let may_bring_code = job.intake.pinning.get() != Pinning::Pinned
+        || documents
+            .iter()
+            .any(|(_, values)| has_template(&values.to_string()))
+        || call
+            .values
+            .parameters
+            .iter()
+            .any(|flag| has_template(flag) || flag.starts_with("--set-file"));
+    if !vocabulary.draws() && !may_bring_code {
+        return Ok(());
+    }
+
     let shapes = documents
         .iter()
         .map(|(_, values)| shape(values, vocabulary));

@@ -19,15 +19,23 @@ const ROOT: &str = "Values";
 /// Helm's own keys.
 const RESERVED: [&str; 2] = ["global", "tags"];
 
-/// How the names of Helm's random functions start.
-const DRAWING_FUNCTIONS: [&str; 7] = [
+/// How the names start of Helm's functions that draw at random, read the clock, or give a map's
+/// entries in any order.
+const DRAWING_FUNCTIONS: [&str; 14] = [
+    "ago",
     "bcrypt",
+    "date",
     "encryptAES",
     "gen",
+    "htmlDate",
     "htpasswd",
+    "keys",
+    "mustDate",
+    "now",
     "rand",
     "shuffle",
     "uuid",
+    "values",
 ];
 
 /// A key further than this from every default is taken to be meant, in a map that is passed on whole.
