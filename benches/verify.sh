@@ -79,7 +79,7 @@ for size in "${sizes[@]}"; do
   measure "$size" 'helm template for each app' "$rounds" as_it_is "xargs -P $(nproc) -L 1 helm template <calls"
   measure "$size" 'verify, empty cache' "$rounds" empty_cache "'$zonegen' verify --deny-warnings"
   measure "$size" 'verify, one app changed' "$rounds" change_one_app "'$zonegen' verify --deny-warnings"
-  "$zonegen" build >/dev/null
+  "$zonegen" build &>/dev/null
   measure "$size" 'one helm template' "$rounds" as_it_is "helm template $(head -n 1 calls)"
   measure "$size" 'diff, one app changed' "$rounds" change_one_app "'$zonegen' diff"
   measure "$size" 'diff --rendered, one app changed' "$rounds" change_one_app "'$zonegen' diff --rendered"
