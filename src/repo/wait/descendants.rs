@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use rustix::process::{getpgid, getpgrp};
+use nix::unistd::{self, getpgid, getpgrp};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
@@ -101,9 +101,10 @@ fn children(system: &System, parent: Pid) -> impl Iterator<Item = &Process> {
     processes.filter(move |process| process.parent() == Some(parent))
 }
 
+/// In a container whose group leader is outside it, the group is 0. nix can say so, and rustix cannot.
 fn is_in_our_group(pid: Pid) -> bool {
-    let pid = rustix::process::Pid::from_raw(pid.as_u32().cast_signed());
-    pid.is_some() && getpgid(pid) == Ok(getpgrp())
+    let pid = unistd::Pid::from_raw(pid.as_u32().cast_signed());
+    getpgid(Some(pid)) == Ok(getpgrp())
 }
 
 /// Has a signal that would end zonegen stop the descendants first.
