@@ -54,17 +54,15 @@ struct PodPort {
 impl Pods {
     /// `None` for a manifest that has no pod in it.
     pub fn of(workload: &Value) -> Option<Self> {
-        let pod = workload.pointer(kinds::pod_template(workload)?)?;
+        let pod = kinds::pod_of(workload)?;
         Some(Self::from_template(workload, pod))
     }
 
     /// `pod` has the `metadata` and the `spec` of the pods that `workload` leads to.
     pub fn from_template(workload: &Value, pod: &Value) -> Self {
         let mut ports = Vec::new();
-        for list in kinds::CONTAINER_LISTS {
-            for container in pod["spec"][list].items() {
-                add_ports(container, &mut ports);
-            }
+        for container in kinds::containers_of(pod) {
+            add_ports(container, &mut ports);
         }
         Self {
             title: workload.title(),

@@ -183,6 +183,18 @@ pub fn is_network_policy(manifest: &Value) -> bool {
     manifest.is(NETWORK_POLICY) || manifest.is(CILIUM_NETWORK_POLICY)
 }
 
+/// The part of a workload that has a pod's `metadata` and `spec`.
+pub fn pod_of(manifest: &Value) -> Option<&Value> {
+    manifest.pointer(pod_template(manifest)?)
+}
+
+/// A pod's containers: init, ordinary and ephemeral.
+pub fn containers_of(pod: &Value) -> impl Iterator<Item = &Value> {
+    CONTAINER_LISTS
+        .iter()
+        .flat_map(|list| pod["spec"][list].items())
+}
+
 /// The pointer to the part of a workload that has a pod's `metadata` and `spec`.
 pub fn pod_template(manifest: &Value) -> Option<&'static str> {
     if let Some(pointer) = Kind::guess(manifest).and_then(|kind| kind.pods_at) {

@@ -86,7 +86,10 @@ impl Forge {
             ("/compare/", Self::Gitea),
         ];
         // Bitbucket's own server has `/compare/` too.
-        Self::first_in(reply, &links).filter(|_| !reply.contains("sourceBranch="))
+        if reply.contains("sourceBranch=") {
+            return None;
+        }
+        Self::first_in(reply, &links)
     }
 
     fn first_in(text: &str, signs: &[(&str, Self)]) -> Option<Self> {

@@ -21,16 +21,12 @@ pub fn outside_addresses(
     workload: &Value,
     is_known: impl Fn(&str) -> bool,
 ) -> Vec<OutsideAddress<'_>> {
-    let Some(pod) = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer))
-    else {
+    let Some(pod) = kinds::pod_of(workload) else {
         return Vec::new();
     };
-    let containers = kinds::CONTAINER_LISTS
-        .iter()
-        .flat_map(|list| pod["spec"][list].items());
 
     let mut settings = Vec::new();
-    for container in containers {
+    for container in kinds::containers_of(pod) {
         let variables = container["env"].items().iter();
         settings
             .extend(variables.map(|variable| (variable["name"].text(), variable["value"].text())));

@@ -40,8 +40,7 @@ fn flag(kind: RiskKind, object: &Value, gained: Traits, risks: &mut Risks) {
 
 fn privileges(workload: &Value) -> Traits {
     let mut traits = Traits::new();
-    let Some(pod) = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer))
-    else {
+    let Some(pod) = kinds::pod_of(workload) else {
         return traits;
     };
     let spec = &pod["spec"];
@@ -50,10 +49,7 @@ fn privileges(workload: &Value) -> Traits {
             traits.insert(format!("has {field}"));
         }
     }
-    for container in kinds::CONTAINER_LISTS
-        .iter()
-        .flat_map(|list| spec[list].items())
-    {
+    for container in kinds::containers_of(pod) {
         add_privileges_of(container, spec, &mut traits);
     }
     traits

@@ -208,10 +208,8 @@ fn image_changes(old: &Value, new: &Value) -> Vec<ImageChange> {
 
 /// By the container's name.
 fn images(workload: &Value) -> BTreeMap<&str, String> {
-    let pod = kinds::pod_template(workload).and_then(|pointer| workload.pointer(pointer));
-    let lists = kinds::CONTAINER_LISTS.iter();
-    let containers = lists.flat_map(|list| pod.unwrap_or_default()["spec"][list].items());
-    containers
+    let pod = kinds::pod_of(workload).unwrap_or_default();
+    kinds::containers_of(pod)
         .map(|container| {
             (
                 container["name"].text(),
