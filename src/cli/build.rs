@@ -1,9 +1,8 @@
 //! `zonegen build`.
 
-use std::cell::RefCell;
-use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::pushing::{self, Verifier};
 use super::rendering::{self, BothSides, SourceArgs};
 use super::{compile_all, output};
 use crate::repo::publish::{
@@ -12,9 +11,7 @@ use crate::repo::publish::{
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
 use crate::review::plan::{Diff, Plan};
-use crate::review::rendered::Selection;
-use crate::review::verify;
-use crate::text::{Error, RepositoryId, Result, Severity, count, error, is_branch_name, warning};
+use crate::text::{RepositoryId, Result, count, error, is_branch_name, warning};
 
 /// Compile and commit to out/<zone>, to your own clone, or to the remote
 #[derive(clap::Args)]
@@ -24,6 +21,7 @@ Examples:
   zonegen build --push                           Publish
   zonegen build acme --push --branch review      Publish to another branch
   zonegen build --push --branch review --merge-request --rendered
+  zonegen build --push --only shop/prod          Publish one part while another is blocked
   zonegen build --repo ../acme                   Commit to your clone, and push it yourself
   zonegen build --push --allow-delete shop/dev   Remove an environment")]
 pub struct Args {
@@ -32,6 +30,9 @@ pub struct Args {
     /// Build on the remote's tip and push; implies --locked
     #[arg(long)]
     push: bool,
+    /// Publish only PROJECT[/ENV] or platform[/CLUSTER[/ADDON]], and what that needs; repeatable
+    #[arg(long, value_name = "WHAT", requires = "push")]
+    only: Vec<String>,
     /// Push to this branch instead of the one that Argo CD watches
     #[arg(long, value_name = "NAME", requires = "push")]
     branch: Option<String>,
@@ -68,13 +69,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     };
 
     let zones = workspace.zones(args.zone.as_deref())?;
+    pushing::require_one_zone(&zones, &args.only)?;
     let _locks = workspace.lock_all(&zones)?;
 
     let builds = compile_all(workspace, &zones, sealing)?;
     args.check_merge_request(&builds)?;
-    let verified = RefCell::default();
+    let verifier = Verifier::default();
     let gate = |build: &Build, plan: &Plan| {
-        verify_changes(build, plan, &mut verified.borrow_mut())?;
+        verifier.verify_changes(build, plan)?;
         args.proposal(build, plan)
     };
     Build::publish_all(
@@ -86,35 +88,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
             note_files_to_commit(build);
             print_warnings(build, destination, outcome);
             note_abandoned_addons(build, outcome);
+            note_share(outcome);
             output::print(verdict(build, destination, outcome))?;
             print_merge_request(build, outcome)
         },
     )
-}
-
-/// Verifies what a push changes, where the setting `verify` asks for that. `verified` has each zone
-/// and part that has passed already.
-fn verify_changes(
-    build: &Build,
-    plan: &Plan,
-    verified: &mut HashSet<(String, String)>,
-) -> Result<()> {
-    let zone = &build.compiler.zone;
-    let mut parts = verify::due_before_push(zone, plan);
-    parts.retain(|part| verified.insert((zone.name.to_string(), part.clone())));
-    if parts.is_empty() {
-        return Ok(());
-    }
-
-    let sources = SourceArgs::default().open(&[zone])?;
-    let verdict = rendering::verify(&build.compiler, &sources, &Selection::Only(parts))?;
-    let has_errors = verdict.count(Severity::Error) > 0;
-    let found = Error::from(verdict.findings);
-    if has_errors {
-        return Err(found.noting("nothing was pushed, since the spec sets `verify: true`"));
-    }
-    output::report(&found);
-    Ok(())
 }
 
 impl Args {
@@ -171,7 +149,10 @@ impl Args {
 
         Ok(match &self.repo {
             Some(clone) => Destination::Clone(clone),
-            None if self.push => Destination::Remote { review },
+            None if self.push => Destination::Remote {
+                review,
+                only: &self.only,
+            },
             None => Destination::Preview,
         })
     }
@@ -259,6 +240,22 @@ fn print_warnings(build: &Build, destination: Destination, outcome: &Outcome) {
     }
 }
 
+fn note_share(outcome: &Outcome) {
+    let Some(share) = &outcome.share else {
+        return;
+    };
+    if !share.along.is_empty() {
+        output::note(&format!(
+            "Published with it:{}",
+            output::first_few(&share.along)
+        ));
+    }
+    if !share.held_back.is_empty() {
+        let listed = output::first_few(&share.held_back);
+        output::note(&format!("Held back until the next full build:{listed}"));
+    }
+}
+
 fn note_abandoned_addons(build: &Build, outcome: &Outcome) {
     let catalog = &build.compiler.catalog;
     for deletion in &outcome.deletions {
@@ -306,6 +303,13 @@ fn verdict(build: &Build, destination: Destination, outcome: &Outcome) -> String
     };
 
     let Some(commit) = outcome.commit else {
+        if outcome
+            .share
+            .as_ref()
+            .is_some_and(|share| !share.held_back.is_empty())
+        {
+            return format!("{name}: no change in what --only names\n");
+        }
         return format!("{name}: no change, {place} is up to date\n");
     };
     let (commit, summary) = (commit.to_string(), &outcome.summary);

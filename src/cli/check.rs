@@ -2,10 +2,12 @@
 
 use super::Answer;
 use super::format::{FindingFormat, Found};
+use super::pushing::{self, Verifier};
 use crate::kube::{NEWEST_MINOR, OLDEST_MINOR, Version};
 use crate::repo::publish::{Build, Destination, Options, Permissions};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
+use crate::review::plan::Plan;
 use crate::text::{Findings, Result, count};
 
 /// Run every check of a build, and write nothing
@@ -13,7 +15,7 @@ use crate::text::{Findings, Result, count};
 #[command(after_help = "\
 Examples:
   zonegen check                                   Every zone
-  zonegen check acme --locked                     As a push would see it
+  zonegen check acme --remote                     Would a push go through?
   zonegen check --kubernetes 1.35                 Before a cluster upgrade
   zonegen check --format github --deny-warnings   In GitHub Actions")]
 pub struct Args {
@@ -22,9 +24,18 @@ pub struct Args {
     /// Also fail where a build would have to seal a secret or add to addons.lock
     #[arg(long)]
     locked: bool,
-    /// Allow a deletion from out/<zone>, as for build
+    /// Run the guards against the branch that Argo CD watches, as a push does; implies --locked
+    #[arg(long, conflicts_with = "kubernetes")]
+    remote: bool,
+    /// Judge a push of this part alone, as for build
+    #[arg(long, value_name = "WHAT", requires = "remote")]
+    only: Vec<String>,
+    /// Allow a deletion, as for build
     #[arg(long, value_name = "WHAT")]
     allow_delete: Vec<String>,
+    /// Allow an older spec than the target's, as for build
+    #[arg(long, requires = "remote")]
+    allow_rollback: bool,
     /// Judge the zone as if its clusters ran this version of Kubernetes
     #[arg(long, value_name = "MINOR", value_parser = supported_version)]
     kubernetes: Option<Version>,
@@ -69,25 +80,43 @@ pub fn compile<'a>(
 /// Compiles the zones and runs the guards of a build on each. Prints a line for each zone that
 /// passes.
 fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
-    let sealing = if args.locked {
+    let sealing = if args.locked || args.remote {
         Sealing::Locked
     } else {
         Sealing::Allowed
     };
     let permissions = Permissions {
         allow_delete: &args.allow_delete,
-        allow_rollback: false,
+        allow_rollback: args.allow_rollback,
     };
 
     let options = Options {
         sealing,
         kubernetes: args.kubernetes.as_ref(),
     };
+    let zones = workspace.zones(args.zone.as_deref())?;
+    pushing::require_one_zone(&zones, &args.only)?;
+    let _locks = args
+        .remote
+        .then(|| workspace.lock_all(&zones))
+        .transpose()?;
     let builds = compile(workspace, args.zone.as_deref(), options, args.format, found)?;
     found.note_not_checked();
 
+    let destination = if args.remote {
+        Destination::Remote {
+            review: None,
+            only: &args.only,
+        }
+    } else {
+        Destination::Preview
+    };
+    let verifier = Verifier::default();
+    let gate = |build: &Build, plan: &Plan| verifier.verify_changes(build, plan).map(|()| None);
     for build in builds {
-        build.rehearse(Destination::Preview, &permissions)?;
+        let warnings = build.rehearse(destination, &permissions, &gate)?;
+        args.format.show(&warnings.clone().into());
+        found.findings.extend(warnings);
         args.format.print_summary(&verdict(&build))?;
     }
     Ok(())

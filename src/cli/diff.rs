@@ -55,7 +55,10 @@ enum Format {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let destination = match &args.repo {
         Some(clone) => Destination::Clone(clone),
-        None if args.remote => Destination::Remote { review: None },
+        None if args.remote => Destination::Remote {
+            review: None,
+            only: &[],
+        },
         None => Destination::Preview,
     };
 

@@ -96,7 +96,9 @@ fn lint(workspace: &Workspace, args: &Args) -> Result<Outcome> {
             let compiler = args.zone.load(workspace)?;
             let environment = compiler.zone.environment_named(reference)?;
             waivers.extend_from_slice(&environment.waivers);
-            let unit = compiler.environment(environment)?;
+            // A chart is judged by what the namespace enforces, or would.
+            compiler.environment(environment)?;
+            let unit = compiler.enforced_environment(environment);
             let platform = compiler.platform()?;
             let cluster_policies = platform[environment.cluster].cluster_policies();
             let surroundings = Surroundings {

@@ -1,8 +1,9 @@
 //! The command line. Each command is one file, with its arguments in `Args` and a `run` that calls
 //! the earlier layers and prints the result. This file lists the commands, picks the exit status,
-//! and has the two ways in which commands load zones. `input`, `output`, `format` and `rendering`
-//! are no commands: they serve them.
+//! and has the two ways in which commands load zones. `input`, `output`, `format`, `pushing`
+//! and `rendering` are no commands: they serve them.
 
+mod adopt;
 mod bootstrap;
 mod build;
 mod catalog;
@@ -20,6 +21,7 @@ mod input;
 mod lint;
 mod output;
 mod promote;
+mod pushing;
 mod reach;
 mod render;
 mod rendering;
@@ -87,6 +89,7 @@ enum Command {
     Catalog(catalog::Args),
     Init(init::Args),
     Import(import::Args),
+    Adopt(adopt::Args),
     Cluster(cluster::Args),
     Handoff(handoff::Args),
     Bootstrap(bootstrap::Args),
@@ -150,6 +153,7 @@ fn dispatch(cli: Cli) -> Result<Answer> {
         Command::Status(args) => return status::run(workspace, &args),
         Command::Verify(args) => return verify::run(workspace, &args),
 
+        Command::Adopt(args) => adopt::run(workspace, &args)?,
         Command::Bootstrap(args) => bootstrap::run(workspace, &args)?,
         Command::Build(args) => build::run(workspace, &args)?,
         Command::Catalog(args) => catalog::run(workspace, &args)?,

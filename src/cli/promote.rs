@@ -40,7 +40,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
     let (pins, files) = promotion.draft(workspace, |source| sources.exact_revision(source))?;
     sources.require_local_sources_used()?;
-    files.write()?;
+    files.write()?.keep();
 
     let (from, to) = (&args.from, &args.to);
     for pin in pins {

@@ -119,7 +119,9 @@ fn flow_table(environment: &Environment, unit: &Unit, moment: Moment) -> String 
         rows.push([direction, flow.policy, flow.cause, flow.description]);
     }
 
-    let rest = if reach::has_unreadable_policy(unit) {
+    let rest = if environment.is_observed {
+        "it is only observed, so zonegen denies nothing"
+    } else if reach::has_unreadable_policy(unit) {
         "it also has policies that zonegen cannot read"
     } else {
         "all else is denied"

@@ -130,7 +130,13 @@ fn on_one_line(text: &str) -> String {
 fn verdict(status: &Status) -> String {
     let commit = &status.published_commit;
     if status.has_converged() {
-        return format!("has converged on {commit:.7}");
+        return match status.held_applications() {
+            0 => format!("has converged on {commit:.7}"),
+            held => format!(
+                "has converged on {commit:.7}, but for {} held back",
+                count(held, "Application")
+            ),
+        };
     }
 
     let waiting = status.applications.len() - status.converged_applications();

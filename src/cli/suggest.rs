@@ -2,6 +2,7 @@
 
 use super::rendering::SourceArgs;
 use super::{ZoneChoice, output};
+use crate::repo::edit::ProjectFiles;
 use crate::repo::suggest::{Advice, Adviser, Line};
 use crate::repo::workspace::Workspace;
 use crate::review::rendered::Selection;
@@ -41,7 +42,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
     let sources = args.sources.open(&zones)?;
     let adviser = Adviser {
-        workspace,
+        files: ProjectFiles::new(workspace, &compiler.zone),
         compiler: &compiler,
         renderer: &sources,
         selection: &selection,
@@ -60,7 +61,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         advice
             .files
             .map_err(|fault| fault.noting("no file was changed"))?
-            .write()?;
+            .write()?
+            .keep();
         output::note(&format!(
             "Wrote {lines}. Read each guess, then run `zonegen verify`."
         ));

@@ -3,12 +3,16 @@
 use super::format::{FindingFormat, Found};
 use super::rendering::{self, SourceArgs};
 use super::{Answer, check, output};
-use crate::repo::publish::{Destination, Options, Permissions};
+use crate::cluster::{Kubectl, LiveCluster};
+use crate::repo::progress::Progress;
+use crate::repo::publish::{Build, Destination, Options, Permissions};
 use crate::repo::secrets::Sealing;
 use crate::repo::workspace::Workspace;
-use crate::review::rendered::Selection;
-use crate::review::verify::Verdict;
-use crate::text::{Findings, Result, Severity, count};
+use crate::review::live::Estate;
+use crate::review::rendered::{Selection, Stage};
+use crate::review::verify::{self, PodVerdict, Verdict};
+use crate::text::{Findings, Result, Severity, count, error, table};
+use crate::zone::model::Environment;
 
 /// Check, then render every app and add-on, and judge each environment as a whole
 #[derive(clap::Args)]
@@ -17,6 +21,7 @@ Examples:
   zonegen verify
   zonegen verify --only shop/prod --only platform/main
   zonegen verify --only shop --source https://git.example.com/shop/api.git=../api
+  zonegen verify --live --context prod --only shop/prod
   zonegen verify --offline --format github")]
 pub struct Args {
     /// The zone [default: every zone]
@@ -26,6 +31,15 @@ pub struct Args {
     only: Vec<String>,
     #[command(flatten)]
     sources: SourceArgs,
+    /// Judge what runs in the cluster, in place of the sources, as if the stage were `enforce`
+    #[arg(long, conflicts_with_all = ["offline", "source"])]
+    live: bool,
+    /// The context of your kubeconfig [default: the current one]
+    #[arg(long, requires = "live")]
+    context: Option<String>,
+    /// The zone's cluster that the context leads to; needed where --only spans several
+    #[arg(long, requires = "live")]
+    cluster: Option<String>,
     /// Fail if a build would seal a secret or add to addons.lock
     #[arg(long)]
     locked: bool,
@@ -65,11 +79,15 @@ fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     // A deletion that needs consent is no reason to leave the charts unjudged.
     let mut refusals = Findings::default();
     for build in &builds {
-        refusals.ok_or_report(build.rehearse(Destination::Preview, &permissions));
+        refusals.ok_or_report(build.rehearse(Destination::Preview, &permissions, &|_, _| Ok(None)));
     }
 
     let zones = Vec::from_iter(builds.iter().map(|build| &build.compiler.zone));
     let selection = Selection::parse(&args.only, &zones)?;
+    if args.live {
+        verify_live(&builds, &selection, args, found)?;
+        return refusals.checkpoint();
+    }
     let sources = args.sources.open(&zones)?;
     let mut summaries = Vec::new();
     for build in &builds {
@@ -92,6 +110,91 @@ fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     summaries
         .iter()
         .try_for_each(|line| args.format.print_summary(line))
+}
+
+fn verify_live(
+    builds: &[Build],
+    selection: &Selection,
+    args: &Args,
+    found: &mut Found,
+) -> Result<()> {
+    let (build, environments) = on_one_cluster(builds, selection, args.cluster.as_deref())?;
+    let cluster = LiveCluster::connect(Kubectl {
+        context: args.context.as_deref(),
+    })?;
+    let progress = Progress::logged("Reading", environments.len());
+    for environment in &environments {
+        cluster.namespace(&environment.namespace)?;
+        progress.step();
+    }
+    drop(progress);
+
+    let selection = Selection::Only(
+        environments
+            .into_iter()
+            .map(Environment::reference)
+            .collect(),
+    );
+    let mut verdict = verify::verify(&Stage::new(&build.compiler, &cluster)?, &selection, &|| ());
+    verdict.findings.extend(cluster.doubt());
+
+    args.format.show(&verdict.findings.clone().into());
+    let summary = pod_table(&verdict.pods) + &summary(build.name(), &verdict);
+    found.findings.extend(verdict.findings);
+    args.format.print_summary(&summary)
+}
+
+/// The chosen environments, with their zone. One context leads to one cluster.
+fn on_one_cluster<'a>(
+    builds: &'a [Build],
+    selection: &Selection,
+    wanted: Option<&str>,
+) -> Result<(&'a Build<'a>, Vec<&'a Environment>)> {
+    let mut by_cluster = Vec::new();
+    for build in builds {
+        let zone = &build.compiler.zone;
+        for cluster in &zone.clusters {
+            let mut chosen = Vec::from_iter(&zone.environments);
+            chosen.retain(|held| {
+                held.cluster == cluster.index && selection.touches(&held.reference())
+            });
+            if !chosen.is_empty() && wanted.is_none_or(|name| name == cluster.name.value) {
+                by_cluster.push((build, chosen));
+            }
+        }
+    }
+
+    match (by_cluster.pop(), by_cluster.is_empty()) {
+        (Some(only), true) => Ok(only),
+        (Some(_), false) => Err(error(
+            "the environments are on several clusters, and a context leads to one",
+        )
+        .hint("narrow them with --only, --cluster or the zone's name")
+        .into()),
+        (None, _) => Err(error("--live judges environments, and none is chosen")
+            .hint("check --only and --cluster")
+            .into()),
+    }
+}
+
+fn pod_table(pods: &[PodVerdict]) -> String {
+    let mut rows = vec![["ENVIRONMENT", "POD", "WORKLOAD", "ONCE ENFORCED"].map(str::to_owned)];
+    for pod in pods {
+        let outcome = match (pod.errors.is_empty(), pod.warnings.is_empty()) {
+            (true, true) => "no finding",
+            (true, false) => "may break:",
+            (false, _) => "breaks:",
+        };
+        let codes = Vec::from_iter(pod.errors.union(&pod.warnings).copied()).join(", ");
+        let outcome = format!("{outcome} {codes}");
+        rows.push([
+            pod.environment.clone(),
+            pod.pod.clone(),
+            pod.workload.clone(),
+            outcome,
+        ]);
+    }
+    table(&rows) + "\n"
 }
 
 /// `acme: verified (2 environments, 3 apps, 1 add-on)`, or how many errors there are.

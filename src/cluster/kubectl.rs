@@ -43,6 +43,12 @@ impl Kubectl<'_> {
         Ok(list.and_then(into_items).unwrap_or_default())
     }
 
+    /// What the API server has at a path. This is one request, where any other call starts with
+    /// several, so it fails quickly if the server does not answer.
+    pub fn get_path(&self, path: &str) -> Result<Value> {
+        parse(&self.run(&["get", "--raw", path, "--request-timeout=10s"], "")?)
+    }
+
     /// Applies manifests, taking their fields over from any other manager. Returns what kubectl
     /// says of each.
     pub fn apply(&self, yaml: &str) -> Result<String> {
@@ -90,9 +96,7 @@ impl Kubectl<'_> {
         if json.trim().is_empty() {
             return Ok(None);
         }
-        let answer =
-            serde_json::from_str(&json).context(|| "cannot read kubectl's answer".to_owned())?;
-        Ok(Some(answer))
+        parse(&json).map(Some)
     }
 
     fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
@@ -105,6 +109,10 @@ impl Kubectl<'_> {
         kubectl.args(arguments);
         program::run("kubectl", Program::new(kubectl, awaited).input(input))
     }
+}
+
+fn parse(json: &str) -> Result<Value> {
+    serde_json::from_str(json).context(|| "cannot read kubectl's answer".to_owned())
 }
 
 /// Whether kubectl failed because the cluster does not know the resource. Only the message tells,

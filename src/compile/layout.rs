@@ -74,6 +74,18 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// The path of zonegen's own file in it: `zonegen.yaml`, `environment.yaml` or `addon.yaml`.
+    pub fn parameters(self) -> Option<String> {
+        match self {
+            Self::Marker => Some(MARKER.to_owned()),
+            Self::Environment { .. } => Some(self.folder() + &File::EnvironmentParameters.path()),
+            Self::Addon { cluster, name } => {
+                Some(platform_folder(cluster) + &File::AddonParameters { addon: name }.path())
+            }
+            Self::Bootstrap | Self::Zone(_) | Self::ConsoleBaseline { .. } => None,
+        }
+    }
+
     /// As `--allow-delete` and secrets' references name it.
     pub fn name(self) -> String {
         match self {
@@ -155,6 +167,8 @@ pub enum Folder<'a> {
     Hooks {
         app: &'a str,
     },
+    /// Of an environment that was let go: it has no manifest.
+    LetGo,
 
     /// Of a cluster: all of one add-on.
     Addon {
@@ -177,6 +191,7 @@ impl Folder<'_> {
             Self::Namespace => "namespace".into(),
             Self::AllHooks => "hooks".into(),
             Self::Hooks { app } => format!("hooks/{app}").into(),
+            Self::LetGo => "let-go".into(),
             Self::Addon { name } => name.to_owned().into(),
             Self::AddonManifests { addon } => format!("{addon}/manifests").into(),
         }
@@ -229,6 +244,7 @@ pub enum File<'a> {
     ClaimWait {
         app: &'a str,
     },
+    LetGoNote,
 
     // Of a cluster
     AddonParameters {
@@ -278,6 +294,7 @@ impl File<'_> {
             Self::HookPolicies { app } => format!("hooks/{app}/network.yaml").into(),
             Self::Migration { app } => format!("hooks/{app}/migration.yaml").into(),
             Self::ClaimWait { app } => format!("hooks/{app}/wait.yaml").into(),
+            Self::LetGoNote => "let-go/README".into(),
             Self::AddonParameters { addon } => format!("{addon}/addon.yaml").into(),
             Self::AddonValues { addon, release } => {
                 format!("{addon}/helm/{release}-values.yaml").into()

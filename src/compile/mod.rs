@@ -22,12 +22,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
+use self::generate::Published;
+use self::layout::File;
+use self::object::Object;
 use self::overlay::{Overlay, OverlayUsage, Overlays};
 use self::unit::{Scope, Unit};
 use crate::kube::schema::{Crds, Schemas};
 use crate::text::{Findings, Result};
 use crate::zone::catalog::{Catalog, Lock};
-use crate::zone::model::{Environment, SecretRef, Zone};
+use crate::zone::model::{Environment, Retired, SecretRef, Zone};
 use crate::zone::{resolve, spec};
 
 /// The target's folder: each path in it, with the file's text.
@@ -127,6 +130,28 @@ impl Compiler {
         files.into_iter().collect()
     }
 
+    /// The files that stand for an environment which `entry` lets go of.
+    pub fn let_go_files(&self, entry: &Retired, published: Published) -> Files {
+        self.write(&generate::let_go(&self.zone, entry, published))
+    }
+
+    /// The file that opens the namespace of an observed environment which was enforced before.
+    pub fn lifting_files(&self, environment: &Environment) -> Files {
+        let folder = generate::environment_folder(&self.zone, environment);
+        let mut unit = Unit::new(Scope::Zone, folder);
+        let policy = generate::lifted_default_deny(environment);
+        let cause = &environment.name.span;
+        unit.objects
+            .push(Object::new(File::Policies.path(), policy, cause));
+        self.write(&unit)
+    }
+
+    /// For a unit of a few small objects, of which none is sealed.
+    fn write(&self, unit: &Unit) -> Files {
+        let (sealed, findings) = (SealedFiles::new(), &mut Findings::default());
+        Files::from_iter(write::files(&self.zone.name, unit, &sealed, findings))
+    }
+
     /// One environment's final objects.
     pub fn environment<'a>(&'a self, environment: &'a Environment) -> Result<Unit<'a>> {
         let mut record = Record::default();
@@ -135,8 +160,8 @@ impl Compiler {
         Ok(unit)
     }
 
-    /// Like [`Self::environment`], for a caller that has no need of the checks, or has run them all.
-    pub fn unchecked_environment<'a>(&'a self, environment: &'a Environment) -> Unit<'a> {
+    /// An environment's objects as `stage: enforce` would have them, unchecked.
+    pub fn enforced_environment<'a>(&'a self, environment: &'a Environment) -> Unit<'a> {
         let mut unit = generate::environment(&self.zone, environment);
         self.complete(
             &mut unit,
@@ -185,7 +210,11 @@ impl Compiler {
         environment: &'a Environment,
         record: &mut Record,
     ) -> Unit<'a> {
-        self.finish(generate::environment(&self.zone, environment), record)
+        let mut unit = self.finish(generate::environment(&self.zone, environment), record);
+        if environment.is_observed {
+            generate::observe(&self.zone, environment, &mut unit);
+        }
+        unit
     }
 
     /// Compiles each cluster's unit, then the zone's own. That one comes last, since its AppProject
@@ -214,13 +243,14 @@ impl Compiler {
             .overlays
             .apply_to_originals(zone, unit, usage, findings);
         match unit.scope {
-            Scope::Zone => {}
+            Scope::Zone => generate::hold_addons(zone, unit),
             Scope::Cluster(cluster) => generate::add_parameters(zone, cluster, unit),
             Scope::Environment(environment) => {
                 generate::add_hook_copies(environment, unit);
                 Overlays::apply_to_hook_copies(applied, unit, usage, findings);
                 generate::stamp_digests(environment, unit);
                 generate::add_claim_waits(environment, unit);
+                generate::hold_environment(environment, unit);
             }
         }
     }

@@ -6,6 +6,7 @@
 //! edit which spoils one field does not hide the others from the deletion guard.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -45,6 +46,14 @@ pub struct EnvironmentParameters {
     pub environment: String,
     pub namespace: String,
     pub protected: bool,
+    #[serde(rename = "observed", skip_serializing_if = "Not::not")]
+    pub is_observed: bool,
+    /// The reason for a pause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused: Option<String>,
+    /// Whether it is retired with `keep: workloads`.
+    #[serde(rename = "letGo", skip_serializing_if = "Not::not")]
+    pub is_let_go: bool,
 }
 
 /// `addon.yaml`, from which cpin-appset makes an add-on's Application.
@@ -96,6 +105,9 @@ impl EnvironmentParameters {
             environment: text(&file["environment"]),
             namespace: text(&file["namespace"]),
             protected: file["protected"] == true,
+            is_observed: file["observed"] == true,
+            paused: file["paused"].as_str().map(str::to_owned),
+            is_let_go: file["letGo"] == true,
         }
     }
 }

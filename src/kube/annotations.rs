@@ -7,6 +7,7 @@ use super::Manifest;
 pub const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 pub const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
 pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 pub const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";

@@ -14,6 +14,9 @@ pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 /// Is in the name of each finalizer that Argo CD adds for a chart's pre-delete or post-delete hook.
 pub const HOOK_FINALIZER: &str = "-delete-finalizer.argocd.argoproj.io";
 
+/// The sync option that fails a sync, where it would take an object from another Application.
+pub const FAIL_ON_SHARED: &str = "FailOnSharedResource=true";
+
 /// The fields of `spec` that say how and when objects are synced, and not which.
 const SYNC_SETTINGS: [&str; 5] = [
     "project",
@@ -149,6 +152,10 @@ pub fn cascades(application: &Value) -> bool {
 pub fn automation(application: &Value) -> Option<&Value> {
     let automated = &application["spec"]["syncPolicy"]["automated"];
     (automated.is_object() && automated["enabled"] != false).then_some(automated)
+}
+
+pub fn stop_automation(application: &mut Value) {
+    remove(application, "/spec/syncPolicy/automated");
 }
 
 /// Whether the Application sets a sync option, such as `Force=true`, for all its objects.

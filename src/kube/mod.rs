@@ -21,6 +21,7 @@ mod port;
 mod quantity;
 #[cfg(test)]
 mod random;
+mod schedule;
 pub mod schema;
 pub mod selector;
 mod shortlist;
@@ -38,6 +39,7 @@ pub use kinds::Kind;
 pub use manifest::{Lenient, Manifest, WHOLE_OBJECT, slot};
 pub use port::Port;
 pub use quantity::Quantity;
+pub use schedule::Schedule;
 pub use shortlist::Shortlist;
 pub use version::{NEWEST_MINOR, OLDEST_MINOR, Version};
 

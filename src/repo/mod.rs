@@ -3,6 +3,7 @@
 //! programs are here too, as this is the first layer that touches the outside world.
 
 pub mod add_cluster;
+pub mod adopt;
 pub mod catalog_update;
 pub mod crds;
 pub mod disk;

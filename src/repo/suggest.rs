@@ -2,7 +2,6 @@
 //! again, until no finding has a new remedy.
 
 use super::edit::{ProjectFiles, Spot};
-use super::workspace::Workspace;
 use crate::compile::Compiler;
 use crate::review::rendered::{Renderer, Selection, Stage};
 use crate::review::suggest::{self, Suggestion};
@@ -32,7 +31,8 @@ pub struct Line {
 }
 
 pub struct Adviser<'a> {
-    pub workspace: &'a Workspace,
+    /// The spec that `compiler` was made from.
+    pub files: ProjectFiles<'a>,
     pub compiler: &'a Compiler,
     pub renderer: &'a dyn Renderer,
     pub selection: &'a Selection,
@@ -135,7 +135,7 @@ impl<'a> Adviser<'a> {
 
     fn draft(&self, suggestions: &[Suggestion]) -> Result<Draft<'a>> {
         let zone = &self.compiler.zone;
-        let mut files = ProjectFiles::new(self.workspace, zone);
+        let mut files = self.files.clone();
         // Each place is chosen by the files as the user left them.
         let mut lines: Vec<Line> = Vec::new();
         for suggestion in suggestions {

@@ -11,6 +11,9 @@ use crate::text::code;
 pub fn check_workload(workload: &Workload, install: &Install, report: &mut LintReport) {
     let defaults = container_defaults(install);
     check_default_limits(workload, &defaults["default"], report);
+    if install.surroundings.live_cluster.is_some() {
+        warn_of_new_limits(workload, &defaults["default"], report);
+    }
     if install.surroundings.extent != Extent::Built {
         for bounds in container_items(install) {
             check_bounds(workload, bounds, report);
@@ -72,6 +75,48 @@ fn check_default_limits(workload: &Workload, default_limits: &Value, report: &mu
                 report.add(&workload.resource, &request.pointer, finding);
             }
         }
+    }
+}
+
+code! {
+    NEW_LIMIT {
+        name: "new-limit",
+        severity: Warning,
+        waivable: true,
+        finds: "With `verify --live`: a container runs with no memory limit, and would get the \
+                environment's default when its pod is next made.",
+        why: "If it uses more than that, it is killed, perhaps weeks after the namespace was taken \
+              over.",
+        example: "
+            # cluster.yaml
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api, namespace: shop-dev }
+            spec: { containers: [name: api] }
+            $ zonegen verify --live --only shop/dev
+        ",
+        fix: "Compare the limit with `kubectl top pod`. Give the container its own, raise \
+              `containerDefaults`, or waive this.",
+    }
+}
+
+fn warn_of_new_limits(workload: &Workload, default_limits: &Value, report: &mut LintReport) {
+    let Some(default) = default_limits["memory"].as_str() else {
+        return;
+    };
+    let mut containers = workload.containers.iter();
+    let unlimited =
+        containers.find(|container| container.value["resources"]["limits"]["memory"].is_null());
+    if let Some(container) = unlimited
+        && !workload.is_idle()
+    {
+        let title = workload.body().title();
+        let finding = NEW_LIMIT
+            .finding(format!(
+                "{title} has no memory limit, and its next pods get {default}"
+            ))
+            .hint("if it needs more, give it a limit of its own, or raise `containerDefaults`");
+        report.add(&workload.resource, &container.pointer, finding);
     }
 }
 

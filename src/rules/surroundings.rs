@@ -19,6 +19,9 @@ pub struct Surroundings<'a> {
     /// The network policies for the whole cluster.
     pub cluster_policies: Vec<&'a Value>,
     pub neighbours: Option<&'a dyn Neighbours>,
+    /// Where the manifests are those of a live cluster: its Namespaces, and the workloads in all of
+    /// them.
+    pub live_cluster: Option<&'a [Value]>,
     /// The AppProject that the manifests are synced under.
     pub project: Option<&'a Value>,
     /// What a service mesh adds to each pod.
@@ -114,6 +117,7 @@ impl Default for Surroundings<'_> {
             cluster: None,
             cluster_policies: Vec::new(),
             neighbours: None,
+            live_cluster: None,
             project: None,
             sidecar: None,
             guards: Vec::new(),

@@ -33,5 +33,18 @@ pub const MIGRATION_LABEL: &str = "zonegen/migration";
 /// The annotation that says why a Namespace is below the Pod Security level `restricted`.
 pub const POD_SECURITY_REASON: &str = "zonegen/pod-security-reason";
 
+// Annotations of an environment's Applications.
+/// Says that the environment is only observed.
+pub const OBSERVED: &str = "zonegen/observed";
+/// Why it is paused.
+pub const PAUSED: &str = "zonegen/paused";
+/// Says that its AppProject has windows of freezes.
+pub const FREEZES: &str = "zonegen/freezes";
+/// Why it was let go.
+pub const RETIRED: &str = "zonegen/retired";
+
+/// What `adopt` writes for a repository that the cluster does not know.
+pub const UNKNOWN_REPO: &str = "https://unknown.invalid";
+
 /// The NetworkPolicy that closes a namespace.
 pub const DEFAULT_DENY: &str = "default-deny";

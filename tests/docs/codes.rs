@@ -3,6 +3,7 @@
 //! An example starts from the zone of `support::ZONE`, already built once, and is made of:
 //!
 //! - `# zone.yaml` and YAML, which is merged into that zone. `null` removes a key.
+//! - `# cluster.yaml` and the objects that kubectl finds.
 //! - `# PATH` and the text of any other file, where the path ends in a file's extension.
 //! - `$ COMMAND` lines, which a shell runs in order.
 //!
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::support::fake_programs::{path_with_fakes, serve_cluster};
 use crate::support::{self, Sandbox, ZONE_FILE, documents};
 
 const NEED_HELM: [&str; 2] = ["unknown-chart-value", "unstable-output"];
@@ -83,6 +85,9 @@ fn try_example(example: &str) -> String {
     for step in steps {
         match step {
             Step::Write { path, text } if path == "zone.yaml" => merge_into_zone(&sandbox, &text),
+            Step::Write { path, text } if path == "cluster.yaml" => {
+                serve_cluster(&sandbox, &documents(&text));
+            }
             Step::Write { path, text } => sandbox.write(&path, text),
             Step::Run(command) => output = shell(&sandbox, &command),
         }
@@ -134,6 +139,7 @@ fn shell(sandbox: &Sandbox, command: &str) -> String {
     let script = format!("zonegen() {{ \"$0\" \"$@\"; }}; {command}");
     let mut shell = sandbox.command("sh");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_zonegen")]);
+    shell.env("PATH", path_with_fakes(sandbox));
     let run = support::run(&mut shell, b"");
     run.stdout + &run.stderr
 }

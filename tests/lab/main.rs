@@ -29,6 +29,7 @@ mod addons;
 mod admission;
 mod console;
 mod convergence;
+mod estate;
 mod guards;
 mod live;
 mod presync;

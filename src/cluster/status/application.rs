@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::holds::Hold;
+use crate::kube::annotations::SKIP_RECONCILE;
+use crate::kube::application::automation;
 use crate::kube::{Kind, Lenient, Manifest, ObjectId, app_project, kinds};
 
 pub struct Application {
@@ -23,7 +26,13 @@ pub enum State {
     Converged,
     /// It does not sync by itself, so there is nothing to wait for. This counts as converged.
     AwaitsManualSync,
+    /// It differs from git, and is not synced on purpose. This counts as converged too.
+    Held(Hold),
 
+    /// Someone has told Argo CD by hand to ignore it, so its status is stale.
+    Ignored {
+        id: ObjectId,
+    },
     /// The spec makes it, and the cluster does not have it.
     Missing,
     /// With Argo CD's reason, if the deletion is stuck.
@@ -65,7 +74,12 @@ pub struct SickResource {
 
 impl Application {
     /// `target_url` is the URL of the repository that has `published_commit`.
-    pub(super) fn judge(live: &Value, target_url: &str, published_commit: &str) -> Self {
+    pub(super) fn judge(
+        live: &Value,
+        target_url: &str,
+        published_commit: &str,
+        hold: Option<Hold>,
+    ) -> Self {
         let is_current =
             describes_current_spec(live) && is_at_commit(live, target_url, published_commit);
         Self {
@@ -73,7 +87,7 @@ impl Application {
             sync: sync_status(live).to_owned(),
             health: health_status(live).to_owned(),
             is_current,
-            state: State::of(live, is_current),
+            state: State::of(live, is_current, hold),
             warnings: conditions(live, "Warning")
                 .map(|warning| warning["message"].text().to_owned())
                 .collect(),
@@ -92,17 +106,23 @@ impl Application {
     }
 
     pub fn has_converged(&self) -> bool {
-        matches!(self.state, State::Converged | State::AwaitsManualSync)
+        matches!(
+            self.state,
+            State::Converged | State::AwaitsManualSync | State::Held(_)
+        )
     }
 }
 
 impl State {
     /// The state of a live Application. Where several states apply, the one that explains the
     /// others wins.
-    fn of(live: &Value, is_current: bool) -> Self {
+    fn of(live: &Value, is_current: bool, hold: Option<Hold>) -> Self {
         let operation = &live["status"]["operationState"];
         let is_syncing = operation["phase"] == "Running";
 
+        if live.annotation(SKIP_RECONCILE) == "true" {
+            return Self::Ignored { id: live.id() };
+        }
         if live["metadata"]["deletionTimestamp"].is_string() {
             return if is_syncing {
                 Self::DeletionAwaitsSync { id: live.id() }
@@ -118,6 +138,11 @@ impl State {
         }
         if !is_current {
             return Self::Behind;
+        }
+        if let Some(hold) = hold
+            && is_held(live, &hold)
+        {
+            return Self::Held(hold);
         }
         if is_syncing && retries_old_sources(live) {
             return Self::SyncOutdated { id: live.id() };
@@ -211,6 +236,12 @@ impl fmt::Display for State {
         match self {
             Self::Converged => Ok(()),
             Self::AwaitsManualSync => f.write_str("waits for someone to sync it"),
+            Self::Held(hold) => write!(f, "differs from git, and is {}", hold.word()),
+            Self::Ignored { id } => write!(
+                f,
+                "paused by hand; to resume: kubectl -n {} annotate application {} {SKIP_RECONCILE}-",
+                id.namespace, id.name
+            ),
             Self::Missing => f.write_str("not created yet"),
             Self::BeingDeleted { obstacle: None } => f.write_str("being deleted"),
             Self::BeingDeleted {
@@ -312,6 +343,19 @@ fn retries_old_sources(live: &Value) -> bool {
     operation["retryCount"].is_number()
         && !retried.is_empty()
         && retried != where_from(&live["spec"]["sources"])
+}
+
+/// Whether the hold is all that keeps the Application from converging.
+fn is_held(live: &Value, hold: &Hold) -> bool {
+    let operation = &live["status"]["operationState"];
+    let is_blocked = operation["message"] == "Sync operation blocked by sync window";
+    let is_waiting = match operation["phase"].text() {
+        "Running" => is_blocked,
+        _ => sync_status(live) == "OutOfSync",
+    };
+    // An observed environment's namespace is synced as ever.
+    let is_exempt = *hold == Hold::Observed && automation(live).is_some();
+    is_waiting && !is_exempt && health_status(live) != "Degraded"
 }
 
 fn awaits_manual_sync(live: &Value) -> bool {

@@ -3,6 +3,7 @@
 //! An [`Observer`] reads the clusters, and a [`Status`] is what it saw.
 
 mod application;
+mod holds;
 mod namespaces;
 mod observer;
 
@@ -11,6 +12,8 @@ use std::fmt;
 pub use application::Application;
 pub use observer::Observer;
 
+use self::application::State;
+use self::holds::Hold;
 use crate::kube::ObjectId;
 use crate::text::count;
 
@@ -36,6 +39,10 @@ pub enum Remark {
     },
     /// One of the zone's namespaces has a NetworkPolicy that did not come from git.
     UntrackedPolicy { policy: ObjectId },
+    /// Argo CD leaves an environment or a cluster's add-ons alone, on purpose.
+    Held { part: String, hold: Hold },
+    /// The spec pauses an environment, and its Applications do not say so.
+    PausePending { part: String },
     /// No context was given for a cluster.
     ClusterNotRead { cluster: String },
 }
@@ -49,6 +56,14 @@ impl Status {
         self.applications
             .iter()
             .filter(|application| application.has_converged())
+            .count()
+    }
+
+    /// How many Applications differ from git, and are not synced on purpose.
+    pub fn held_applications(&self) -> usize {
+        let applications = self.applications.iter();
+        applications
+            .filter(|application| matches!(application.state, State::Held(_)))
             .count()
     }
 
@@ -66,12 +81,14 @@ impl Status {
 impl Remark {
     fn is_fault(&self) -> bool {
         match self {
-            Self::ApplicationSetFailed { .. } | Self::SecretRefused { .. } => true,
+            Self::ApplicationSetFailed { .. }
+            | Self::SecretRefused { .. }
+            | Self::PausePending { .. } => true,
             Self::SecretsPending {
                 is_operator_running,
                 ..
             } => *is_operator_running,
-            Self::UntrackedPolicy { .. } | Self::ClusterNotRead { .. } => false,
+            Self::UntrackedPolicy { .. } | Self::Held { .. } | Self::ClusterNotRead { .. } => false,
         }
     }
 }
@@ -93,6 +110,13 @@ impl fmt::Display for Remark {
             }
             Self::UntrackedPolicy { policy } => {
                 write!(f, "no Application manages {policy} in {}", policy.namespace)
+            }
+            Self::Held { part, hold } => write!(f, "{part} is {hold}"),
+            Self::PausePending { part } => {
+                write!(
+                    f,
+                    "{part} is paused in this spec, and not yet in the cluster"
+                )
             }
             Self::ClusterNotRead { cluster } => write!(
                 f,

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::Remark;
 use super::application::resources_of_kind;
+use super::holds::environment_of;
 use crate::cluster::Kubectl;
 use crate::kube::{Lenient, Manifest, kinds};
-use crate::text::Result;
+use crate::text::{Result, is_within};
 use crate::zone::model::Zone;
 use crate::zone::names::{MANAGED_BY, ZONE_LABEL};
 
@@ -38,8 +39,16 @@ pub fn inspect(zone: &Zone, kubectl: &Kubectl, applications: &[Value]) -> Result
 }
 
 /// Whether the namespace has the zone's label or, in a zone with a console, the label that the
-/// console gives its own namespaces.
+/// console gives its own namespaces. One that is retired keeps its labels.
 fn belongs_to_zone(namespace: &Value, zone: &Zone) -> bool {
+    if let Some(environment) = environment_of(namespace)
+        && zone
+            .retired
+            .iter()
+            .any(|entry| is_within(&environment, &entry.name))
+    {
+        return false;
+    }
     let labels = &namespace["metadata"]["labels"];
     labels[ZONE_LABEL] == zone.name.value
         || (zone.console.is_some() && labels[MANAGED_BY] == "dso-console")

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::application::resources_of_kind;
+use super::holds::ZoneHolds;
 use super::{Application, Remark, Status, namespaces};
 use crate::cluster::Kubectl;
 use crate::compile::Compiler;
@@ -74,7 +76,11 @@ impl<'a> Observer<'a> {
         let published_commit = self.published_commit()?;
         let live_applications = self.live_applications()?;
 
+        let holds = ZoneHolds::at(self.zone, Timestamp::now());
+        let ours = Vec::from_iter(live_applications.iter().filter(|live| self.is_ours(live)));
+
         let mut remarks = self.failed_application_sets()?;
+        remarks.extend(holds.remarks(&ours));
         for cluster in &self.zone.clusters {
             if let Some(kubectl) = self.kubectl_for(cluster) {
                 remarks.extend(namespaces::inspect(self.zone, kubectl, &live_applications)?);
@@ -85,7 +91,7 @@ impl<'a> Observer<'a> {
         }
 
         Ok(Status {
-            applications: self.judge_applications(&live_applications, &published_commit),
+            applications: self.judge_applications(&live_applications, &published_commit, &holds),
             published_commit,
             remarks,
         })
@@ -111,7 +117,12 @@ impl<'a> Observer<'a> {
     }
 
     /// The zone's Applications, by name: those that exist, and those that ought to.
-    fn judge_applications(&self, live: &[Value], published_commit: &str) -> Vec<Application> {
+    fn judge_applications(
+        &self,
+        live: &[Value],
+        published_commit: &str,
+        holds: &ZoneHolds,
+    ) -> Vec<Application> {
         // The children of our Applications count as the zone's too, since those that the console's
         // chart makes lack our label.
         let children: HashSet<&str> = live
@@ -125,7 +136,8 @@ impl<'a> Observer<'a> {
         for application in live {
             if self.is_ours(application) || children.contains(application.name()) {
                 let target = &self.zone.target.repo;
-                let judged = Application::judge(application, target, published_commit);
+                let hold = holds.on(application).into_iter().next();
+                let judged = Application::judge(application, target, published_commit, hold);
                 by_name.insert(application.name(), judged);
             }
         }

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 use super::{argo, environment_folder, hook_copies};
 use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object};
+use crate::kube::application::FAIL_ON_SHARED;
 use crate::kube::kinds;
 use crate::text::yaml;
 use crate::zone::model::{App, AppSource, Environment, Zone};
 use crate::zone::spec::SourceType;
 
 const NAMESPACE_WAVE: i32 = 1;
-const APP_WAVE: i32 = 2;
+pub const APP_WAVE: i32 = 2;
 
 /// How often a failed sync of an app is retried. Few times, since each runs its hooks again.
 const APP_RETRIES: u32 = 3;
@@ -97,7 +98,7 @@ fn app_sync_policy(app: &App) -> Value {
     }
     // Fails the sync if a chart reuses the name of another Application's object, such as one of
     // zonegen's NetworkPolicies, which it would otherwise take over.
-    sync_policy["syncOptions"] = json!(["FailOnSharedResource=true"]);
+    sync_policy["syncOptions"] = json!([FAIL_ON_SHARED]);
     sync_policy["retry"] = json!({"limit": APP_RETRIES});
     sync_policy
 }

@@ -39,7 +39,8 @@ impl<'a> Layout<'a> {
 
     pub fn with_field(&self, root: &Node, keys: &[&str], value: &Value) -> Option<String> {
         let (field, missing_keys) = self.deepest_existing(root, keys)?;
-        if missing_keys.is_empty() || (field.node.is_null() && field.key.is_some()) {
+        let is_vacant = field.node.is_null() || outgrows_braces(&field, missing_keys, value);
+        if missing_keys.is_empty() || (is_vacant && field.key.is_some()) {
             return self.replace(&field, missing_keys, value);
         }
         if self.is_flow(&field) {
@@ -112,11 +113,10 @@ impl<'a> Layout<'a> {
     /// Puts `value`, below any further keys, in place of the field's own.
     fn replace(&self, field: &Field, keys: &[&str], value: &Value) -> Option<String> {
         let old = self.range_of(field)?;
+        let keeps_braces =
+            self.is_flow(field) && !old.is_empty() && !outgrows_braces(field, keys, value);
         let value = nest(keys, value);
-        if field.is_in_flow
-            || (keys.is_empty() && !value.is_array())
-            || (self.is_flow(field) && !old.is_empty())
-        {
+        if field.is_in_flow || (keys.is_empty() && !value.is_array()) || keeps_braces {
             return Some(self.replace_inline(field, old, &yaml::emit_flow(&value)));
         }
         // The new lines go below any comment that follows the key.
@@ -307,6 +307,15 @@ impl<'a> Layout<'a> {
     fn replacing(&self, range: Range<usize>, text: &str) -> String {
         [&self.text[..range.start], text, &self.text[range.end..]].concat()
     }
+}
+
+/// Whether the field is `{}`, and gets more below `keys` than fits on its line.
+fn outgrows_braces(field: &Field, keys: &[&str], value: &Value) -> bool {
+    let is_empty_map = field.node.is_map() && field.node.entries().is_empty();
+    is_empty_map
+        && !field.is_in_flow
+        && !keys.is_empty()
+        && yaml::emit_flow(value).len() > LONGEST_INLINE
 }
 
 /// `{a: {b: value}}` for the keys `a` and `b`.

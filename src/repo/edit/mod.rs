@@ -19,6 +19,7 @@ use crate::text::{Result, Source, error};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+#[derive(Clone)]
 pub struct SpecFile {
     /// From the root of the spec repository.
     pub path: String,

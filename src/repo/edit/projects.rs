@@ -6,12 +6,13 @@ use std::collections::btree_map::Entry;
 use super::SpecFile;
 use crate::compile::Compiler;
 use crate::repo::inputs;
-use crate::repo::workspace::Workspace;
+use crate::repo::workspace::{Undo, Workspace};
 use crate::text::finding::Edit;
 use crate::text::{Findings, Result};
 use crate::zone::model::Zone;
 
 /// The files that have been edited, and are not written yet.
+#[derive(Clone)]
 pub struct ProjectFiles<'a> {
     workspace: &'a Workspace,
     zone: &'a Zone,
@@ -39,15 +40,25 @@ impl<'a> ProjectFiles<'a> {
     /// Where a field of the project belongs: in zone.yaml if that has it already, and otherwise in the
     /// project's own file if it has one.
     pub fn spot(&mut self, project: &str, keys: &[&str]) -> Result<Spot> {
-        let zone_file = self.zone.name.span.file();
-        let in_zone_file = [&["projects", project], keys].concat();
-        let own_file = inputs::project_path(self.workspace, &self.zone.name, project)?;
-        let (path, keys) = match own_file {
-            Some(path) if !self.file(zone_file)?.has(&in_zone_file) => (path, keys),
-            _ => (zone_file.to_owned(), &in_zone_file[..]),
-        };
-        let keys = keys.iter().map(|key| (*key).to_owned()).collect();
-        Ok(Spot { path, keys })
+        let in_zone_file = self.zone_spot(project, keys);
+        match inputs::project_path(self.workspace, &self.zone.name, project)? {
+            Some(path) if !self.file(&in_zone_file.path)?.has(&in_zone_file.keys()) => {
+                let keys = keys.iter().map(|key| (*key).to_owned()).collect();
+                Ok(Spot { path, keys })
+            }
+            _ => Ok(in_zone_file),
+        }
+    }
+
+    /// Where a field of the project stands in zone.yaml.
+    pub fn zone_spot(&self, project: &str, keys: &[&str]) -> Spot {
+        let keys = ["projects", project]
+            .into_iter()
+            .chain(keys.iter().copied());
+        Spot {
+            path: self.zone.name.span.file().to_owned(),
+            keys: keys.map(str::to_owned).collect(),
+        }
     }
 
     /// Whether either file gives the project this field.
@@ -75,18 +86,17 @@ impl<'a> ProjectFiles<'a> {
     }
 
     /// Writes every file that has changed, or none.
-    pub fn write(self) -> Result<()> {
+    pub fn write(self) -> Result<Undo<'a>> {
         let mut edits = Vec::new();
         for (path, file) in &self.files {
             if SpecFile::read(self.workspace, path)?.text != file.text {
                 edits.push(file.to_edit(self.workspace)?);
             }
         }
-        self.workspace.write(&edits)?.keep();
-        Ok(())
+        self.workspace.write(&edits)
     }
 
-    fn file(&mut self, path: &str) -> Result<&mut SpecFile> {
+    pub fn file(&mut self, path: &str) -> Result<&mut SpecFile> {
         match self.files.entry(path.to_owned()) {
             Entry::Occupied(edited) => Ok(edited.into_mut()),
             Entry::Vacant(unread) => Ok(unread.insert(SpecFile::read(self.workspace, path)?)),

@@ -44,7 +44,7 @@ pub use provenance::{LastBuild, Provenance};
 pub use remote::{Push, Remote, ask_remote, published_tip};
 pub use repository::Repository;
 pub use same_repository::refuse_target_among_inputs;
-pub use snapshot::{Snapshot, TargetFolder};
+pub use snapshot::{Amendments, Snapshot, TargetFolder};
 pub use spec_repository::{SpecRepository, SpecState};
 pub use survey::Survey;
 

@@ -2,12 +2,16 @@
 //! changed is read from the repository or written to it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use git2::{ObjectType, Oid};
 use rayon::prelude::*;
 
 use super::object::{FILE_MODE, FOLDER_MODE, Object, hash};
 use crate::compile::Files;
+
+/// By path, the text that a file has in place of the build's. With none, it is left out.
+pub type Amendments = BTreeMap<String, Option<String>>;
 
 /// The target's folder as a build wants it.
 #[derive(Clone)]
@@ -54,13 +58,16 @@ impl<'a> Snapshot<'a> {
         }
     }
 
-    /// This snapshot with `more` files, which it does not have yet.
-    pub fn with<'b>(&'b self, more: &'b Files) -> Cow<'b, Snapshot<'b>> {
-        if more.is_empty() {
+    /// This snapshot with the amendments made.
+    pub fn with<'b>(&'b self, amendments: &'b Amendments) -> Cow<'b, Snapshot<'b>> {
+        if amendments.is_empty() {
             return Cow::Borrowed(self);
         }
         let mut files = self.files.clone();
-        files.extend(more.iter().map(|(path, text)| Blob::new(path, text)));
+        files.retain(|file| !amendments.contains_key(file.path));
+        for (path, text) in amendments {
+            files.extend(text.iter().map(|text| Blob::new(path, text)));
+        }
         files.sort_by_key(|file| file.path);
         Cow::Owned(Snapshot {
             root: Tree::new(&files, 0),

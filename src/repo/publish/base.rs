@@ -1,5 +1,6 @@
 //! The commit that a build would go on top of, and how the build differs from it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::time::SystemTime;
 
@@ -8,10 +9,10 @@ use git2::Oid;
 use super::address::Address;
 use super::live::ZoneCopy;
 use super::target::TargetRepository;
-use super::{Build, Destination, kept_hooks, ownership};
+use super::{Build, Destination, amend, kept_hooks, ownership};
 use crate::compile::Files;
-use crate::repo::git::{LastBuild, Provenance, Snapshot, Survey};
-use crate::review::plan::{Deletion, FileChange, Plan, Revisions};
+use crate::repo::git::{Amendments, LastBuild, Provenance, Snapshot, Survey};
+use crate::review::plan::{Deletion, FileChange, Plan, Revisions, Share};
 use crate::text::{Finding, Result, warning};
 
 pub struct Base<'a> {
@@ -21,10 +22,14 @@ pub struct Base<'a> {
     pub tip: Option<Oid>,
     /// The zone's folder in that commit.
     pub folder: Option<Oid>,
-    /// The files in which the build differs from it, sorted by path.
+    /// What the plan is to see of the new commit.
+    files: Cow<'a, Files>,
+    /// The files in which those differ from the base, sorted by path.
     pub changes: Vec<FileChange>,
-    /// What stays of removed apps, beside the build's files.
-    pub kept: Files,
+    /// How the new commit differs from the compiled files.
+    pub amendments: Amendments,
+    /// With `--only`, what is published and what is not.
+    pub share: Option<Share>,
     /// How the files on disk differ from the build. It is empty unless the base is the checked-out
     /// commit.
     pub survey: Survey,
@@ -61,7 +66,7 @@ impl TargetRepository<'_> {
         let mut base = match self.destination {
             Destination::Preview => self.checked_out_base()?,
             Destination::Clone(_) => self.clone_base()?,
-            Destination::Remote { review } => self.remote_base(review)?,
+            Destination::Remote { review, only } => self.remote_base(review, only)?,
         };
         if !matches!(self.destination, Destination::Preview) {
             base.warnings.extend(self.renamed_zone_warnings(base.tip)?);
@@ -73,6 +78,16 @@ impl TargetRepository<'_> {
     /// The base at the commit `tip`. Fails if the zone's folder in that commit is not this zone's
     /// to write.
     pub fn base_at(&self, tip: Option<Oid>) -> Result<Base<'_>> {
+        let base = self.base_amended(tip, Amendments::new())?;
+        let amendments = self.amendments(tip, &base.changes)?;
+        if amendments.is_empty() {
+            return Ok(base);
+        }
+        self.base_amended(tip, amendments)
+    }
+
+    /// Like [`Self::base_at`], with amendments that may have been made for another commit.
+    pub fn base_amended(&self, tip: Option<Oid>, mut amendments: Amendments) -> Result<Base<'_>> {
         let repository = &self.repository;
         let zone = &self.build.compiler.zone;
         let path = &zone.target.path;
@@ -105,15 +120,20 @@ impl TargetRepository<'_> {
             }
         }
 
-        let mut changes = repository.compare(&self.snapshot, folder)?.changes;
-        let kept = kept_hooks::take_from(&mut changes, &self.build.files, SystemTime::now());
+        let files = amend::amended(&self.build.files, &amendments);
+        let snapshot = self.snapshot.with(&amendments);
+        let mut changes = repository.compare(&snapshot, folder)?.changes;
+        let kept = kept_hooks::take_from(&mut changes, &files, SystemTime::now());
+        amendments.extend(kept.into_iter().map(|(path, text)| (path, Some(text))));
         Ok(Base {
             build: self.build,
             destination: self.destination,
             tip,
             folder,
+            files,
             changes,
-            kept,
+            amendments,
+            share: None,
             survey: Survey::default(),
             last_build,
             is_of_unknown_origin: folder.is_some() && folder != folder_as_built,
@@ -143,7 +163,7 @@ impl TargetRepository<'_> {
         }
 
         let live_base = self
-            .base_at(Some(live.commit))
+            .base_amended(Some(live.commit), base.amendments_of_files())
             .map_err(|fault| fault.noting(&comparison_note(&live.address)))?;
         let may_read_watched = watched.is_some_and(|copy| copy.address.is_same_as(&address));
         base.live = Some(Box::new(Live {
@@ -207,8 +227,10 @@ impl<'a> Base<'a> {
             destination: Destination::Preview,
             tip: None,
             folder: None,
+            files: Cow::Borrowed(&build.files),
             changes: snapshot.compare_with_nothing()?.changes,
-            kept: Files::new(),
+            amendments: Amendments::new(),
+            share: None,
             survey: Survey::default(),
             last_build: None,
             is_of_unknown_origin: false,
@@ -221,10 +243,17 @@ impl<'a> Base<'a> {
         })
     }
 
+    /// The amendments, less the hooks that are kept, of which each base has its own.
+    pub fn amendments_of_files(&self) -> Amendments {
+        let mut amendments = self.amendments.clone();
+        amendments.retain(|path, text| self.files.get(path) == text.as_ref());
+        amendments
+    }
+
     pub fn plan(&self) -> Plan<'_> {
         let revisions = Revisions {
-            target: &self.build.compiler.zone.target,
-            files: &self.build.files,
+            zone: &self.build.compiler.zone,
+            files: &self.files,
             changed_files: &self.changes,
             as_built: &self.as_built,
         };

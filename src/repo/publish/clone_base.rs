@@ -60,7 +60,7 @@ impl TargetRepository<'_> {
 
         let tip = repository.tip(&self.working_reference()?)?;
         let mut base = self.base_at(tip)?;
-        let snapshot = self.snapshot.with(&base.kept);
+        let snapshot = self.snapshot.with(&base.amendments);
         let changes = repository.compare(&snapshot, base.folder)?.changes;
         base.survey = repository.survey(path, &snapshot, &changes)?;
 

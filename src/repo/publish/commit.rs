@@ -2,12 +2,13 @@
 
 use git2::Oid;
 
+use super::base::Base;
 use super::guard::Guarded;
 use super::merge_request::Opened;
-use super::message;
 use super::target::TargetRepository;
+use super::{Destination, message};
 use crate::repo::git::{Provenance, ReferenceUpdate};
-use crate::review::plan::Deletion;
+use crate::review::plan::{Deletion, Share};
 use crate::text::{Finding, Result};
 
 /// What publishing a build did.
@@ -25,6 +26,8 @@ pub struct Outcome {
     pub needs_bootstrap: bool,
     /// Whether the commit was built from a spec with uncommitted changes.
     pub is_spec_dirty: bool,
+    /// With `--only`, what was published and what was not.
+    pub share: Option<Share>,
     /// What the guards had to say, though it stopped nothing.
     pub warnings: Vec<Finding>,
     /// Absent if none was asked for, or there is nothing to merge.
@@ -50,7 +53,7 @@ impl TargetRepository<'_> {
                 old: base.tip,
                 new: new_tip,
             };
-            let snapshot = self.snapshot.with(&base.kept);
+            let snapshot = self.snapshot.with(&base.amendments);
             self.repository
                 .switch(update, &self.folder(&snapshot), &base.survey, || {
                     spec_files.keep()
@@ -76,6 +79,7 @@ impl TargetRepository<'_> {
             drift: plan.drift.clone(),
             needs_bootstrap: plan.needs_bootstrap(),
             is_spec_dirty: false,
+            share: base.share.clone(),
             warnings,
             merge_request: None,
         };
@@ -83,7 +87,7 @@ impl TargetRepository<'_> {
             return Ok(outcome);
         }
 
-        let provenance = self.provenance();
+        let provenance = self.provenance(base);
         let message = format!(
             "Zone {}: {}\n\n{}\n{provenance}",
             provenance.zone,
@@ -91,7 +95,7 @@ impl TargetRepository<'_> {
             message::body(&plan, &outcome.deletions)
         );
         let repository = &self.repository;
-        let snapshot = self.snapshot.with(&base.kept);
+        let snapshot = self.snapshot.with(&base.amendments);
         let changed = repository.compare(&snapshot, base.folder)?;
         let commit = repository.commit(base.tip, &self.folder(&snapshot), &changed, &message)?;
 
@@ -100,12 +104,17 @@ impl TargetRepository<'_> {
         Ok(outcome)
     }
 
-    fn provenance(&self) -> Provenance {
-        let zone = self.build.name();
+    fn provenance(&self, base: &Base) -> Provenance {
+        // What a partial rollback holds back is still from the newer spec, and stays guarded as such.
+        let is_partial = matches!(self.destination, Destination::Remote { only: [_, ..], .. });
+        let spec = match &base.last_build {
+            Some(newer) if is_partial && base.rollback_refusal().is_some() => newer.spec.clone(),
+            _ => self.build.spec_state(),
+        };
         Provenance {
-            zone: zone.to_owned(),
+            zone: self.build.name().to_owned(),
             path: self.settings().path.clone(),
-            spec: self.build.spec_state(),
+            spec,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! is compiled before any is published.
 
 mod address;
+mod amend;
 mod base;
 mod clone_base;
 mod commit;
@@ -131,13 +132,13 @@ impl<'a> Build<'a> {
             let base = target.base()?;
             let guarded = base.guard(permissions)?;
 
-            let Destination::Remote { review } = destination else {
+            let Destination::Remote { review, .. } = destination else {
                 return target.commit_locally(guarded);
             };
             let proposal = gate(self, &guarded.plan)?;
             let review = review.map(|branch| Review { branch, proposal });
             match target.push(guarded, review, permissions)? {
-                Attempt::Landed(outcome) => return Ok(outcome),
+                Attempt::Landed(outcome) => return Ok(*outcome),
                 Attempt::Raced(refusal) => {
                     races_lost += 1;
                     push::wait_or_give_up(races_lost, refusal)?;
@@ -182,14 +183,7 @@ impl<'a> Build<'a> {
 
         let mut refusals = Findings::default();
         for build in builds {
-            let passed = build.with_base(destination, |base| {
-                let guarded = base.guard(permissions)?;
-                match destination {
-                    Destination::Remote { .. } => gate(build, &guarded.plan).map(drop),
-                    _ => Ok(()),
-                }
-            });
-            if let Err(fault) = passed.flatten() {
+            if let Err(fault) = build.rehearse(destination, permissions, gate) {
                 let note = format!("zone {} stops the build", build.name());
                 refusals.push_error(fault.noting(&note));
             }
@@ -205,11 +199,19 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    /// Runs every guard of [`Self::publish`], and commits nothing.
-    pub fn rehearse(&self, destination: Destination, permissions: &Permissions) -> Result<()> {
+    /// Runs every guard of [`Self::publish`], and commits nothing. Returns the guards' warnings.
+    pub fn rehearse(
+        &self,
+        destination: Destination,
+        permissions: &Permissions,
+        gate: Gate,
+    ) -> Result<Vec<Finding>> {
         self.with_base(destination, |base| {
-            base.guard(permissions)?;
-            Ok(())
+            let guarded = base.guard(permissions)?;
+            if let Destination::Remote { .. } = destination {
+                gate(self, &guarded.plan)?;
+            }
+            Ok(guarded.warnings)
         })?
     }
 

@@ -18,7 +18,7 @@ const MOST_ATTEMPTS: u32 = 16;
 const WAIT_STEP_MILLISECONDS: u64 = 100;
 
 pub enum Attempt {
-    Landed(Outcome),
+    Landed(Box<Outcome>),
     /// Another writer got there first. If that keeps happening, this is the error.
     Raced(Finding),
 }
@@ -48,7 +48,7 @@ impl TargetRepository<'_> {
         if let Attempt::Landed(outcome) = &attempt
             && let Some(published) = outcome.commit.or(base.tip)
         {
-            self.replace_preview(published, &self.snapshot.with(&base.kept))
+            self.replace_preview(published, &self.snapshot.with(&base.amendments))
                 .map_err(|fault| fault.noting("the remote is up to date; only out/ is behind"))?;
         }
         Ok(attempt)
@@ -81,12 +81,15 @@ impl TargetRepository<'_> {
         };
 
         let mut outcome = if has_own_commits {
-            let base = self.base_at(review_tip)?;
+            let base = self.base_amended(review_tip, watched.base.amendments_of_files())?;
             let mut review = base.guard_review_branch(permissions)?;
             // Deletions are counted from the watched branch, into which this one will be merged.
             review.deletions = watched.deletions;
             review.warnings = watched.warnings;
-            self.write_commit(review, branch)?
+            Outcome {
+                share: watched.base.share.clone(),
+                ..self.write_commit(review, branch)?
+            }
         } else {
             self.write_commit(watched, branch)?
         };
@@ -104,7 +107,7 @@ impl TargetRepository<'_> {
     /// Pushes the outcome's commit, if it has one.
     fn send(&self, mut outcome: Outcome, request: Option<&MergeRequest>) -> Result<Attempt> {
         let Some(commit) = outcome.commit else {
-            return Ok(Attempt::Landed(outcome));
+            return Ok(Attempt::Landed(Box::new(outcome)));
         };
         let options = request.map(MergeRequest::push_options).unwrap_or_default();
         Ok(
@@ -112,7 +115,7 @@ impl TargetRepository<'_> {
                 Push::Landed { reply } => {
                     outcome.merge_request =
                         request.map(|request| request.open(commit, Some(&reply)));
-                    Attempt::Landed(outcome)
+                    Attempt::Landed(Box::new(outcome))
                 }
                 Push::Raced(refusal) => Attempt::Raced(refusal),
             },

@@ -9,7 +9,8 @@ use crate::text::{Finding, Result, error};
 
 impl TargetRepository<'_> {
     /// Fetches the remote. `review` is the branch that the build is for, if not the watched one.
-    pub fn remote_base(&self, review: Option<&str>) -> Result<Base<'_>> {
+    /// `only` names the parts to publish, unless it is empty.
+    pub fn remote_base(&self, review: Option<&str>, only: &[String]) -> Result<Base<'_>> {
         let address = Address::of(self.settings());
         // This comes before the fetch, which forgets the branches that are gone.
         let last_published = self.repository.last_published(&address.branch)?;
@@ -21,9 +22,12 @@ impl TargetRepository<'_> {
         let remembered = self.copy_at(&address.branch, last_published)?;
 
         let mut base = match (tip, &elsewhere) {
-            (None, Some(live)) => return self.new_branch_base(live, review),
+            (None, Some(live)) if only.is_empty() => return self.new_branch_base(live, review),
             _ => self.base_at(tip)?,
         };
+        if !only.is_empty() {
+            base = self.narrow(base, only)?;
+        }
 
         if let Some(live) = elsewhere {
             self.compare_with_live(&mut base, &live, watched.as_ref())?;

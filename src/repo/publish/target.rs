@@ -14,7 +14,11 @@ pub enum Destination<'a> {
     /// The user's own clone.
     Clone(&'a Path),
     /// The remote's watched branch, or a branch for review. `out/<zone>` holds the git objects.
-    Remote { review: Option<&'a str> },
+    Remote {
+        review: Option<&'a str>,
+        /// The names of the parts to publish. With none, it is the whole zone.
+        only: &'a [String],
+    },
 }
 
 /// A destination's repository, locked, with the build that is to go into it.

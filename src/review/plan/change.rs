@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Group;
 use super::objects::{ComparedDocument, ObjectComparison, ObjectSet};
-use crate::compile::layout::{File, Folder, Part, platform_folder};
+use crate::compile::layout::{File, Folder, Part};
 use crate::compile::parameters::{AddonParameters, EnvironmentParameters, Marker};
 use crate::kube::app_project;
 use crate::text::yaml::{self, Node};
@@ -133,14 +133,25 @@ impl Parameters {
             .is_some_and(|environment| environment.protected)
     }
 
+    pub fn is_observed(&self) -> bool {
+        self.environment
+            .as_ref()
+            .is_some_and(|environment| environment.is_observed)
+    }
+
+    pub fn paused(&self) -> Option<&str> {
+        self.environment.as_ref()?.paused.as_deref()
+    }
+
     /// The sources of the add-on's Application.
     pub fn addon_sources(&self) -> &[Value] {
         self.addon.as_ref().map_or(&[], |addon| &addon.sources)
     }
 
     fn read(part: Part, objects: &ObjectSet) -> Self {
-        let file = parameters_file(part)
-            .and_then(|name| objects.data_file(&name))
+        let file = part
+            .parameters()
+            .and_then(|path| objects.data_file(path.strip_prefix(&part.folder())?))
             .filter(|file| file.is_object());
 
         match (part, file) {
@@ -186,18 +197,5 @@ impl Parameters {
             addon: Some(addon),
             ..Self::default()
         }
-    }
-}
-
-/// The name of a part's own file, from the part's folder.
-fn parameters_file(part: Part) -> Option<String> {
-    match part {
-        Part::Marker => Some(File::Marker.path().into_owned()),
-        Part::Environment { .. } => Some(File::EnvironmentParameters.path().into_owned()),
-        Part::Addon { cluster, name } => {
-            let path = platform_folder(cluster) + &File::AddonParameters { addon: name }.path();
-            path.strip_prefix(&part.folder()).map(str::to_owned)
-        }
-        Part::Bootstrap | Part::Zone(_) | Part::ConsoleBaseline { .. } => None,
     }
 }

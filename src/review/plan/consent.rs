@@ -1,9 +1,11 @@
-//! The deletion guard: no deletion without `--allow-delete`, and none of a protected environment.
+//! The deletion guard: no deletion without `--allow-delete` or `retired`, and none of a protected
+//! environment.
 
 use std::collections::HashSet;
 
-use super::Deletion;
-use crate::text::{Finding, code, is_within, on_one_line};
+use super::{Deletion, DeletionKind};
+use crate::text::{Finding, code, is_within, on_one_line, redact};
+use crate::zone::model::Zone;
 
 code! {
     DELETION_WITHOUT_CONSENT {
@@ -18,8 +20,8 @@ code! {
             # zone.yaml
             projects: { shop: { environments: { dev: null } } }
         ",
-        fix: "Put it back, or run the command again with the `--allow-delete` that the message \
-           gives.",
+        fix: "Put it back, list it under `retired`, or run the command again with the \
+           `--allow-delete` that the message gives.",
     }
 }
 
@@ -54,10 +56,25 @@ impl Consent<'_> {
         let Self::Named(names) = self else {
             return true;
         };
-        names
+        let is_named = names
             .iter()
-            .any(|name| name == "all" || is_within(&deletion.name, name.trim_end_matches('/')))
+            .any(|name| name == "all" || is_within(&deletion.name, name.trim_end_matches('/')));
+        is_named || deletion.retired.is_some()
     }
+}
+
+/// The reason of the entry of `retired` that consents to the deletion. Where one says to keep the
+/// workloads, none consents to more than that.
+pub(super) fn retirement_of(deletion: &Deletion, zone: &Zone) -> Option<String> {
+    let entry = match zone.letting_go(&deletion.name) {
+        Some(entry) if deletion.kind == DeletionKind::LetGo => entry,
+        Some(_) => return None,
+        None => {
+            let mut entries = zone.retired.iter();
+            entries.find(|entry| is_within(&deletion.name, &entry.name))?
+        }
+    };
+    Some(redact(&on_one_line(&entry.reason)))
 }
 
 /// Why a build with these deletions and this consent must stop.

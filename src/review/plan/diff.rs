@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::objects::{ComparedDocument, ObjectComparison, Written};
 use super::risks::Risk;
 use super::workloads::WorkloadDiff;
-use super::{Action, Deletion, Group, Plan};
+use super::{Action, Deletion, Group, Parting, Plan};
 use crate::kube::{self, Lenient, Manifest, kinds};
 use crate::sops::ENCRYPTED_KEYS;
 use crate::text::credentials::{hide_both, redact};
@@ -130,7 +130,11 @@ impl GroupDiff {
             cluster: group.part.cluster().map(str::to_owned),
             action: group.action,
             risks,
-            objects: object_diffs(group, &change.objects),
+            objects: match group.parting {
+                // They leave git, and would read as deleted.
+                Some(Parting::Now) => Vec::new(),
+                _ => object_diffs(group, &change.objects),
+            },
         }
     }
 }

@@ -5,6 +5,7 @@
 //! differ. From that:
 //!
 //! - `deletions`, `consent` and `secrets` find what must stop a build;
+//! - `partial` finds what must go with a part that is published by itself;
 //! - `risks` finds what a reviewer must not miss;
 //! - `workloads` renders the sources that change, if it is asked to;
 //! - `diff` gathers it all as data, which `render` turns into text or Markdown.
@@ -15,6 +16,7 @@ mod deletions;
 mod diff;
 mod managed;
 mod objects;
+mod partial;
 mod render;
 mod risks;
 mod secrets;
@@ -27,20 +29,24 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use consent::{Consent, deletion_refusals};
-pub use deletions::Deletion;
+pub use deletions::{Deletion, DeletionKind};
 pub use diff::{Diff, ZoneDiff};
-pub use managed::Revisions;
+pub use managed::{Revisions, read_documents};
+pub use partial::Share;
 pub use workloads::Comparer;
 
-use self::managed::{Fate, Loss, LossKind, Trunk};
+use self::managed::{Fate, Loss, LossKind, Side, Trunk};
 use crate::compile::Files;
 use crate::compile::layout::Part;
+use crate::compile::parameters::EnvironmentParameters;
 use crate::text::on_one_line;
+use crate::zone::model::Zone;
 
 pub struct Plan<'a> {
     pub groups: Vec<Group<'a>>,
     /// Files that were edited by hand, and that a build overwrites.
     pub drift: Vec<String>,
+    zone: &'a Zone,
     files: &'a Files,
     trunk: Trunk<'a>,
 }
@@ -49,6 +55,8 @@ pub struct Plan<'a> {
 pub struct Group<'a> {
     pub part: Part<'a>,
     pub action: Action,
+    /// `None` unless it is an environment that is let go on just one side.
+    parting: Option<Parting>,
     /// Empty if the group changes only through an ApplicationSet.
     changed_files: &'a [FileChange],
     losses: Vec<Loss>,
@@ -56,6 +64,15 @@ pub struct Group<'a> {
     unreadable: Vec<&'a str>,
     /// Every file of the new build, and not just this group's.
     files: &'a Files,
+}
+
+/// The two builds that concern an environment which is retired with `keep: workloads`.
+#[derive(Clone, Copy, PartialEq)]
+enum Parting {
+    /// This one lets go of it.
+    Now,
+    /// An earlier one did, and this one removes its empty Applications, or declares it again.
+    Earlier,
 }
 
 /// A file that differs. Its new text, if it still exists, is in the build's files.
@@ -95,6 +112,11 @@ impl<'a> Plan<'a> {
         }
 
         groups.par_iter_mut().for_each(|group| {
+            group.parting = group.find_parting(&trunk);
+            // Such Applications delete nothing, which their files alone do not show.
+            if group.parting.is_some() {
+                return;
+            }
             if trunk.changes_every_branch() || !group.changed_files.is_empty() {
                 group.losses = trunk.branch_losses(group.part, group.changed_files);
             }
@@ -116,6 +138,7 @@ impl<'a> Plan<'a> {
         Self {
             groups,
             drift,
+            zone: revisions.zone,
             files: revisions.files,
             trunk,
         }
@@ -172,6 +195,7 @@ impl<'a> Group<'a> {
         Self {
             part,
             action: Action::Update,
+            parting: None,
             changed_files: &[],
             losses: Vec::new(),
             unreadable: Vec::new(),
@@ -198,6 +222,20 @@ impl<'a> Group<'a> {
             changed_files,
             ..Self::unchanged(files, part)
         })
+    }
+
+    fn find_parting(&self, trunk: &Trunk) -> Option<Parting> {
+        let path = self.part.parameters()?;
+        if self.changed_files.iter().all(|file| file.path != path) {
+            return None;
+        }
+        let is_let_go =
+            |side: &Side| EnvironmentParameters::read(&side.parameters(self.part)).is_let_go;
+        match (is_let_go(trunk.before()), is_let_go(trunk.after())) {
+            (false, true) => Some(Parting::Now),
+            (true, false) => Some(Parting::Earlier),
+            _ => None,
+        }
     }
 
     /// Whether the group changes Argo CD's own installation, which Argo CD does not sync:

@@ -12,7 +12,7 @@ pub use flows::{RuleCauses, flows, policies};
 
 use crate::compile::Compiler;
 use crate::compile::object::Object;
-use crate::compile::unit::Unit;
+use crate::compile::unit::{Scope, Unit};
 use crate::kube::traffic::{self, Direction, Side, Verdict};
 use crate::kube::{Manifest, Port};
 use crate::text::{Result, error};
@@ -124,6 +124,10 @@ impl Trial<'_> {
             let reason = "not checked, since this side is outside the zone's namespaces";
             return Judgement::new(Outcome::Allowed, reason);
         };
+        if matches!(unit.scope, Scope::Environment(environment) if environment.is_observed) {
+            let reason = "not checked, since this side is only observed";
+            return Judgement::new(Outcome::Allowed, reason);
+        }
         let mut policies: Vec<&Object> = objects_in_force(unit, *moment)
             .filter(|object| traffic::is_any_policy(&object.body))
             .collect();

@@ -25,8 +25,8 @@ pub struct Application<'a> {
     pub schemas: Schemas,
     /// Why a source gave no objects.
     pub failures: Vec<Finding>,
-    /// What rendering showed to be likely slips.
-    pub warnings: Vec<Finding>,
+    /// What else showed while its objects were gathered, such as likely slips.
+    pub findings: Vec<Finding>,
 }
 
 /// An Application, and all that its rendering depends on.
@@ -55,7 +55,7 @@ impl<'a> Order<'a, '_> {
             objects: Vec::new(),
             schemas: self.schemas.clone(),
             failures: Vec::new(),
-            warnings: Vec::new(),
+            findings: Vec::new(),
         };
 
         let in_spec = in_spec.iter().chain(in_spec.last().into_iter().cycle());
@@ -94,7 +94,7 @@ impl<'a> Order<'a, '_> {
         match renderer.render(&request) {
             Ok(rendering) => {
                 let undefined = rendering.undefined_values.iter();
-                made.warnings
+                made.findings
                     .extend(undefined.filter_map(|value| unknown_value(value, in_spec)));
                 let objects = rendering.objects.into_iter();
                 made.objects
@@ -229,7 +229,7 @@ impl Application<'_> {
             let winner = *later.entry(object.body().id()).or_insert(kept.len());
             match kept.get(winner) {
                 Some(winner) if !object.body().name().is_empty() => {
-                    self.warnings.extend(repeated(&object, winner));
+                    self.findings.extend(repeated(&object, winner));
                 }
                 _ => kept.push(object),
             }

@@ -6,6 +6,7 @@
 mod application;
 mod applied;
 mod hide;
+mod live;
 mod print;
 mod selection;
 mod stage;
@@ -23,6 +24,7 @@ pub use print::print;
 pub use selection::Selection;
 pub use stage::Stage;
 
+use super::live::Estate;
 use crate::kube::schema::Schemas;
 use crate::kube::{Manifest, slot};
 use crate::text::{Result, code};
@@ -65,6 +67,11 @@ pub trait Renderer: Sync {
 
     /// Whether it reads this source of an Application from a checkout, in place of its repository.
     fn is_local(&self, source: &Value) -> bool;
+
+    /// The cluster whose objects are judged in place of the apps' sources, if there is one.
+    fn estate(&self) -> Option<&dyn Estate> {
+        None
+    }
 }
 
 /// One source of an Application.
@@ -97,7 +104,7 @@ pub struct Rendering {
     pub chart_version: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RenderedObject {
     pub body: Value,
     /// The template or the file that it came from.

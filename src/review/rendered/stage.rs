@@ -51,10 +51,13 @@ impl<'a> Stage<'a> {
     /// `unit` is the environment's. `None` if an overlay has deleted the app's Application.
     pub fn app<'u>(
         &'u self,
-        environment: &Environment,
+        environment: &'u Environment,
         unit: &'u Unit<'u>,
         app: &'u App,
     ) -> Option<Application<'u>> {
+        if let Some(estate) = self.renderer.estate() {
+            return Some(self.running(estate, environment, unit, Some(app)));
+        }
         let zone = &self.compiler.zone;
         let application =
             unit.find(kinds::APPLICATION, &environment.application_name(&app.name))?;
@@ -76,6 +79,11 @@ impl<'a> Stage<'a> {
             capabilities: &apis.capabilities,
         };
         Some(order.render(self.renderer))
+    }
+
+    /// What runs in a live namespace, and belongs to no app.
+    pub fn strays<'u>(&self, environment: &'u Environment, unit: &Unit) -> Option<Application<'u>> {
+        Some(self.running(self.renderer.estate()?, environment, unit, None))
     }
 
     /// `None` if overlays have deleted all that it has.

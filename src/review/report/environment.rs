@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Serialize, Serializer};
 
 use super::graph::Edge;
+use super::zone::HoldFacts;
 use crate::compile::layout::Folder;
 use crate::compile::object::Object;
 use crate::compile::unit::Unit;
@@ -24,6 +25,10 @@ pub struct EnvironmentFacts<'a> {
     level: String,
     /// Why the level is below `restricted`.
     reason: Option<&'a str>,
+    /// Of `paused`, `observed` and `freezes`, as words that a search finds.
+    states: Vec<&'static str>,
+    #[serde(flatten)]
+    holds: HoldFacts,
     /// The settings that are switched on.
     marks: Vec<&'static str>,
     /// As `memory 4Gi`.
@@ -85,8 +90,14 @@ impl<'a> EnvironmentFacts<'a> {
             description: environment.description.as_deref(),
             cluster: &zone.cluster_of(environment).name,
             namespace: &environment.namespace,
-            level: environment.pod_security.to_string(),
+            level: if environment.is_observed {
+                "not enforced".to_owned()
+            } else {
+                environment.pod_security.to_string()
+            },
             reason: reason.map(|reason| reason.as_str()),
+            states: states(environment),
+            holds: HoldFacts::new(&environment.holds),
             marks: marks(environment),
             quota: quota(unit),
             roles: roles(environment, unit),
@@ -94,7 +105,7 @@ impl<'a> EnvironmentFacts<'a> {
             apps: environment
                 .apps
                 .iter()
-                .map(|app| AppFacts::new(app, &hooks))
+                .map(|app| AppFacts::new(environment, app, &hooks))
                 .collect(),
             flows,
         }
@@ -103,16 +114,32 @@ impl<'a> EnvironmentFacts<'a> {
 
 impl<'a> AppFacts<'a> {
     /// `hooks` are the environment's, by their folder.
-    fn new(app: &'a App, hooks: &HashMap<&str, Vec<&Object>>) -> Self {
+    fn new(environment: &Environment, app: &'a App, hooks: &HashMap<&str, Vec<&Object>>) -> Self {
         let own_hooks = hooks.get(&*Folder::Hooks { app: &app.name }.path());
         let source = &app.source;
         Self {
             name: &app.name,
             source: format!("{} {} at {}", source.repo, source.location, source.revision),
-            autosync: app.autosync,
+            autosync: app.autosync
+                && !environment.is_observed
+                && environment.holds.paused.is_none(),
             waves: waves(own_hooks.into_iter().flatten().copied()),
         }
     }
+}
+
+fn states(environment: &Environment) -> Vec<&'static str> {
+    let mut states = Vec::new();
+    if environment.holds.paused.is_some() {
+        states.push("paused");
+    }
+    if environment.is_observed {
+        states.push("observed");
+    }
+    if !environment.holds.freezes.is_empty() {
+        states.push("freezes");
+    }
+    states
 }
 
 fn marks(environment: &Environment) -> Vec<&'static str> {

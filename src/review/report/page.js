@@ -27,6 +27,8 @@
  * @property {string} distribution
  * @property {string} server
  * @property {Addon[]} addons
+ * @property {string | null} paused
+ * @property {string[]} freezes
  *
  * @typedef {[name: string, version: string, namespace: string, level: string, why: string]} Addon
  *   `level` is the Pod Security level of its namespace, and is empty for Argo CD.
@@ -38,6 +40,9 @@
  * @property {string} namespace
  * @property {string} level
  * @property {string | null} reason
+ * @property {string[]} states
+ * @property {string | null} paused
+ * @property {string[]} freezes
  * @property {string[]} marks
  * @property {string[]} quota
  * @property {Role[]} roles
@@ -134,8 +139,10 @@ function address(data, environmentName = "") {
  */
 function zoneLinks(data, current) {
   const found = matchingSearch(data.environments);
-  const links = found.slice(0, MOST_SHOWN).map(({ name, level, cluster }) => {
-    const remark = level === "restricted" ? faint(cluster) : levelTag(level);
+  const links = found.slice(0, MOST_SHOWN).map((environment) => {
+    const { name, level, cluster } = environment;
+    const usual = level === "restricted" ? faint(cluster) : levelTag(level);
+    const remark = stateTags(environment)[0] ?? usual;
     return sidebarLink(address(data, name), current, name, remark);
   });
 
@@ -194,14 +201,20 @@ function clusterSection(cluster) {
     level ? levelTag(level) : "",
     why,
   ]);
-  return [html("h3", {}, `${cluster.name} `, faint(details)), addons];
+  return [html("h3", {}, `${cluster.name} `, faint(details)), ...holdLines(cluster), addons];
 }
 
 /** @param {ZoneData} data */
 function environmentTable(data) {
   const headings = ["Environment", "Cluster", "Namespace", "Pod Security", "Quota", "Apps"];
   return table(headings, matchingSearch(data.environments), (environment) => [
-    html("a", { href: address(data, environment.name) }, environment.name),
+    html(
+      "span",
+      {},
+      html("a", { href: address(data, environment.name) }, environment.name),
+      " ",
+      ...stateTags(environment),
+    ),
     environment.cluster,
     environment.namespace,
     levelTag(environment.level),
@@ -227,6 +240,7 @@ function secretTable(secrets) {
 function environmentPage(data, environment) {
   const { name, description, namespace, cluster, reason } = environment;
   const tags = [
+    ...stateTags(environment),
     levelTag(environment.level),
     ...environment.marks.map((mark) => tag(mark)),
     ...environment.quota.map((amount) => tag(amount)),
@@ -238,8 +252,8 @@ function environmentPage(data, environment) {
     subtitle(description, `Namespace ${namespace} on ${cluster}`),
     html("p", {}, ...tags),
     reason ? html("p", { class: "bad" }, `Why not restricted: ${reason}`) : "",
-    html("h2", {}, "Who may talk to whom; all else is denied"),
-    graph(data, environment),
+    ...holdLines(environment),
+    ...networkSection(data, environment),
     html("h2", {}, "Sync order"),
     html("h3", {}, "First the namespace"),
     waveRow(environment.waves),
@@ -247,6 +261,31 @@ function environmentPage(data, environment) {
     html("h2", {}, "Secrets"),
     secretTable(data.secrets.filter((secret) => secret.name.startsWith(`${name}/`))),
   ];
+}
+
+/** @param {Environment} environment */
+function stateTags(environment) {
+  return environment.states.map((state) => tag(state, state === "freezes" ? "" : "bad"));
+}
+
+/** @param {Environment | Cluster} held */
+function holdLines({ paused, freezes }) {
+  return [
+    paused ? html("p", { class: "bad" }, `Paused: ${paused}`) : "",
+    ...freezes.map((window) => html("p", { class: "faint" }, `Frozen ${window}`)),
+  ];
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {Environment} environment
+ */
+function networkSection(data, environment) {
+  if (environment.states.includes("observed")) {
+    const open = "Only observed: zonegen denies no connection, and sets no quota.";
+    return [html("h2", {}, "Who may talk to whom"), html("p", { class: "bad" }, open)];
+  }
+  return [html("h2", {}, "Who may talk to whom; all else is denied"), graph(data, environment)];
 }
 
 /** @param {App} app */

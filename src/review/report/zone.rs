@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use crate::text::redact;
-use crate::zone::model::{Addon, ArgoCd, Cluster, Zone};
+use crate::zone::model::{Addon, ArgoCd, Cluster, Holds, Zone};
 
 #[derive(Serialize)]
 pub struct ZoneFacts<'a> {
@@ -22,6 +22,24 @@ struct ClusterFacts<'a> {
     server: &'a str,
     /// Argo CD comes first, on the cluster that runs it.
     addons: Vec<AddonFacts<'a>>,
+    #[serde(flatten)]
+    holds: HoldFacts,
+}
+
+#[derive(Serialize)]
+pub struct HoldFacts {
+    /// The reason for a pause.
+    paused: Option<String>,
+    freezes: Vec<String>,
+}
+
+impl HoldFacts {
+    pub fn new(holds: &Holds) -> Self {
+        Self {
+            paused: holds.paused.as_ref().map(|reason| redact(reason)),
+            freezes: holds.freezes.iter().map(ToString::to_string).collect(),
+        }
+    }
 }
 
 struct AddonFacts<'a> {
@@ -72,6 +90,7 @@ impl<'a> ClusterFacts<'a> {
             distribution: cluster.distribution.to_string(),
             server: &cluster.server,
             addons,
+            holds: HoldFacts::new(&cluster.holds),
         }
     }
 }

@@ -4,10 +4,12 @@
 //!
 //! | File       | Asks |
 //! |------------|------|
+//! | `pods`     | Which findings concern each pod of a live namespace? |
 //! | `served`   | Does the cluster have each kind, and would it take each object? |
 //! | `settling` | Does each object have one owner, and is it the same at each render? |
 //! | `verdict`  | Which findings are the same, and which waivers silence nothing? |
 
+mod pods;
 mod served;
 mod settling;
 mod verdict;
@@ -17,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+pub use pods::PodVerdict;
 pub use verdict::Verdict;
 
 use super::plan::Plan;
@@ -36,7 +39,9 @@ pub fn due_before_push(zone: &Zone, plan: &Plan) -> BTreeSet<String> {
     let environments = zone
         .environments
         .iter()
-        .filter(|environment| environment.verifies_before_push);
+        .filter(|environment| environment.verifies_before_push)
+        // A broken chart must not keep a pause from landing. The push that lifts it verifies.
+        .filter(|environment| environment.holds.paused.is_none());
     let clusters = zone
         .clusters
         .iter()
@@ -139,8 +144,8 @@ struct OnCluster<'a> {
 impl<'a> Verifier<'a> {
     fn environment(&self, environment: &Environment) -> Verdict {
         let cluster = self.stage.compiler.zone.cluster_of(environment);
-        let unit = self.stage.compiler.unchecked_environment(environment);
-        let apps: Vec<Application> = environment
+        let unit = self.stage.compiler.enforced_environment(environment);
+        let mut apps: Vec<Application> = environment
             .apps
             .par_iter()
             .filter_map(|app| {
@@ -149,6 +154,11 @@ impl<'a> Verifier<'a> {
                 application
             })
             .collect();
+        let chosen_apps = apps
+            .iter()
+            .filter(|app| self.selection.includes(&app.part))
+            .count();
+        apps.extend(self.stage.strays(environment, &unit));
 
         let neighbours = OnCluster {
             verifier: self,
@@ -159,20 +169,31 @@ impl<'a> Verifier<'a> {
             ..self.surroundings(environment, &unit, &apps)
         };
         let mut findings = self.judge(&apps, cluster, &surroundings);
-        served::check_own(&unit, cluster, self.stage, &mut findings);
-        settling::check_owners(&apps, &surroundings.present, &mut findings);
+        if !self.is_live() {
+            served::check_own(&unit, cluster, self.stage, &mut findings);
+            settling::check_owners(&apps, &surroundings.present, &mut findings);
+        }
         findings.waive(&environment.waivers);
 
         let part = environment.reference();
         let mut verdict = Verdict::of(findings, &part, &apps);
         verdict.keep(|other| other == part || self.selection.includes(other));
         verdict.environments = 1;
-        verdict.apps = apps
-            .iter()
-            .filter(|app| self.selection.includes(&app.part))
-            .count();
+        verdict.apps = chosen_apps;
+        if let Some(estate) = self.stage.renderer.estate() {
+            verdict.pods = pods::judge(estate, environment, &verdict.findings);
+            return verdict;
+        }
+        if environment.is_observed {
+            verdict.soften();
+        }
         verdict.absorb(self.unread_addons(cluster));
         verdict
+    }
+
+    /// What the API server holds needs no check that it would take it.
+    fn is_live(&self) -> bool {
+        self.stage.renderer.estate().is_some()
     }
 
     fn surroundings<'u>(
@@ -182,11 +203,18 @@ impl<'a> Verifier<'a> {
         apps: &[Application],
     ) -> Surroundings<'u> {
         let cluster_policies = self.stage.platform[environment.cluster].cluster_policies();
-        Surroundings {
+        let mut surroundings = Surroundings {
             extent: extent_of(apps),
             cluster_policies: cluster_policies.map(Located::body).collect(),
             ..check::surroundings(&self.stage.compiler.zone, environment, unit)
+        };
+        if let Some(estate) = self.stage.renderer.estate() {
+            surroundings.live_cluster = Some(estate.overview());
+            // Not all of it is for an app to apply, and its pods have their sidecars already.
+            surroundings.project = None;
+            surroundings.sidecar = None;
         }
+        surroundings
     }
 
     /// Warns of the add-ons whose CRDs an environment was judged without. One that is itself
@@ -262,9 +290,11 @@ impl<'a> Verifier<'a> {
         let mut findings = Findings::default();
         for application in applications {
             findings.extend(application.failures.iter().cloned());
-            findings.extend(application.warnings.iter().cloned());
-            served::check(application, cluster, self.stage, &mut findings);
-            settling::check_stability(application, &mut findings);
+            findings.extend(application.findings.iter().cloned());
+            if !self.is_live() {
+                served::check(application, cluster, self.stage, &mut findings);
+                settling::check_stability(application, &mut findings);
+            }
         }
         let objects = applications
             .iter()
@@ -275,10 +305,11 @@ impl<'a> Verifier<'a> {
 
     /// Other threads may wait for this, so it starts no parallel work, which could wait for them.
     fn network_of(&self, environment: &Environment) -> Arc<Network> {
-        let unit = self.stage.compiler.unchecked_environment(environment);
+        let unit = self.stage.compiler.enforced_environment(environment);
         let apps = environment.apps.iter();
         let apps: Vec<Application> = apps
             .filter_map(|app| self.stage.app(environment, &unit, app))
+            .chain(self.stage.strays(environment, &unit))
             .collect();
         let surroundings = self.surroundings(environment, &unit, &apps);
         let objects = apps.iter().flat_map(|application| &application.objects);

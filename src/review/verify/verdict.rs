@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::PodVerdict;
 use crate::review::rendered::{Application, Selection};
 use crate::rules::OVER_QUOTA;
 use crate::text::finding::{NotChecked, Waiver};
@@ -17,6 +18,8 @@ pub struct Verdict {
     pub addons: usize,
     /// The apps and add-ons of which a source gave nothing, be its finding waived or not.
     pub not_rendered: Vec<String>,
+    /// Those of the live namespaces that were judged.
+    pub pods: Vec<PodVerdict>,
 }
 
 impl Verdict {
@@ -51,6 +54,22 @@ impl Verdict {
         self.apps += other.apps;
         self.addons += other.addons;
         self.not_rendered.extend(other.not_rendered);
+        self.pods.extend(other.pods);
+    }
+
+    /// For an observed environment, where nothing is enforced or synced yet.
+    pub(super) fn soften(&mut self) {
+        for finding in &mut self.findings {
+            if finding.severity == Severity::Error {
+                finding.severity = Severity::Warning;
+                let next_step = finding
+                    .hint
+                    .take()
+                    .map(|hint| hint + "; ")
+                    .unwrap_or_default();
+                finding.hint = Some(next_step + "this is an error with `stage: enforce`");
+            }
+        }
     }
 
     pub(super) fn merge_findings(&mut self) {

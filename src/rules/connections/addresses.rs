@@ -332,7 +332,7 @@ fn blocked(call: &Call, block: &Block, there: &Network, scene: &Scene) -> Findin
 }
 
 /// The ports of the pods that the address may stand for.
-fn pod_ports(service: &Value, address: &Address) -> Vec<Port> {
+pub(super) fn pod_ports(service: &Value, address: &Address) -> Vec<Port> {
     // A headless Service's name gives the pods' own addresses, so no port is changed on the way.
     if let (Some(port), "None") = (address.port, service["spec"]["clusterIP"].text()) {
         let listed = service["spec"]["ports"].items().iter();

@@ -6,11 +6,13 @@
 //! | `routes`     | Does each Ingress, route and monitor lead to an open port? |
 //! | `addresses`  | May each pod call the Services that its settings name? |
 //! | `api_server` | May each pod that has a role reach the API server? |
+//! | `live`       | Would closing a live namespace cut it off from callers and hosts elsewhere? |
 //!
 //! They work on a [`Network`], `settings` finds the addresses of Services, and `outside` any others.
 
 mod addresses;
 mod api_server;
+mod live;
 mod network;
 mod outside;
 mod routes;
@@ -63,6 +65,9 @@ pub fn check(install: &Install, report: &mut LintReport) {
     if surroundings.is_whole_namespace() {
         selectors::check(&scene, report);
         addresses::check(&scene, report);
+    }
+    if let Some(cluster) = surroundings.live_cluster {
+        live::check(&scene, cluster, report);
     }
 }
 

@@ -72,7 +72,7 @@ pub fn of<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Setting<'a>
     settings
 }
 
-fn of_container<'a>(container: &Field<'a>) -> Vec<Setting<'a>> {
+pub fn of_container<'a>(container: &Field<'a>) -> Vec<Setting<'a>> {
     let variables = container.get("/env").items();
     let pair = |variable: &Field<'a>| (variable.get("/name").text(), variable.get("/value").text());
     let siblings = Siblings(variables.iter().map(pair).collect());

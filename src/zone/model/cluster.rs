@@ -1,6 +1,6 @@
 //! Clusters.
 
-use super::{Addon, Guards, Mesh, Profile, Vars};
+use super::{Addon, Guards, Holds, Mesh, Profile, Vars};
 use crate::kube::Version;
 use crate::sops::Recipient;
 use crate::text::finding::Waiver;
@@ -26,6 +26,8 @@ pub struct Cluster {
     /// Whether the spec seals Argo CD's connection to it.
     pub has_credentials: bool,
     pub addons: Vec<Addon>,
+    /// Those on its add-ons.
+    pub holds: Holds,
     /// Whether a push that changes an add-on verifies it first.
     pub verifies_before_push: bool,
     /// The zone's, then its own.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{GivenValue, Location, Policy, Secret, Vars};
+use super::{GivenValue, Holds, Location, Policy, Secret, Vars};
 use crate::kube::{Labels, Level, ObjectId, Quantity};
 use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
@@ -33,6 +33,9 @@ pub struct Environment {
     pub read_write: Vec<Text>,
     /// The groups that may only see them.
     pub read_only: Vec<Text>,
+    /// Whether it is only tracked. The other fields are those that `stage: enforce` would bring.
+    pub is_observed: bool,
+    pub holds: Holds,
     /// Whether the apps are forbidden to ship NetworkPolicies.
     pub strict: bool,
     /// Whether a build that removes the environment is refused.

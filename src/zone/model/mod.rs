@@ -4,6 +4,7 @@
 mod addon;
 mod cluster;
 mod environment;
+mod holds;
 mod location;
 mod network;
 mod secret;
@@ -14,6 +15,7 @@ pub use cluster::{Cluster, IN_CLUSTER};
 pub use environment::{
     Amount, App, AppSource, AwaitedClaim, Environment, Migration, MirroredImage, Resource, Size,
 };
+pub use holds::{Freeze, Holds};
 pub use location::Location;
 pub use network::{Peer, Policy, Profile, Rule};
 pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
@@ -22,7 +24,7 @@ pub use vars::Vars;
 use crate::kube::Level;
 use crate::kube::sidecar::Sidecar;
 use crate::text::finding::Waiver;
-use crate::text::{Result, Text, error};
+use crate::text::{Result, Text, error, is_within};
 
 /// The label by which Argo CD finds its repositories' and clusters' Secrets.
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
@@ -42,6 +44,16 @@ pub struct Zone {
     pub overlays: Vec<Text>,
     /// The waivers at the top of zone.yaml, which hold everywhere.
     pub waivers: Vec<Waiver>,
+    pub retired: Vec<Retired>,
+}
+
+/// Consent to the deletion of something that is no longer declared, and of all below it.
+pub struct Retired {
+    /// As `--allow-delete` takes it, with no final `/`.
+    pub name: Text,
+    pub reason: Text,
+    /// Whether what runs there must run on.
+    pub keeps_workloads: bool,
 }
 
 /// Where zonegen commits, and Argo CD reads.
@@ -113,6 +125,12 @@ impl Zone {
     /// The name of the Application that deploys all the others.
     pub fn root_application_name(&self) -> String {
         format!("zone-{}", self.name)
+    }
+
+    /// The entry of `retired` that lets go of `name`, such as `shop/dev`, and keeps it running.
+    pub fn letting_go(&self, name: &str) -> Option<&Retired> {
+        let mut entries = self.retired.iter();
+        entries.find(|entry| entry.keeps_workloads && is_within(name, &entry.name))
     }
 
     /// Every declared secret, cluster by cluster.

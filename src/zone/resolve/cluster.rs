@@ -4,7 +4,7 @@ use super::layers::Layers;
 use super::names::{self, Part};
 use super::network::profile;
 use super::values::INVALID_SETTING;
-use super::{Context, addon, collisions, secret, waivers};
+use super::{Context, addon, collisions, holds, secret, waivers};
 use crate::kube::{NEWEST_MINOR, OLDEST_MINOR, Version};
 use crate::text::{Finding, Findings, Spanned, Text, code};
 use crate::zone::model::{Cluster, IN_CLUSTER};
@@ -152,6 +152,7 @@ fn resolve(context: &Context, declared: Declared, findings: &mut Findings) -> Cl
         own_recipients,
         has_credentials: spec.credentials.is_some(),
         addons: Vec::new(),
+        holds: holds::resolve(&settings, findings),
         verifies_before_push: settings.is_on(|level| &level.verify),
         overlays: settings.overlays(),
         vars: settings.vars(),

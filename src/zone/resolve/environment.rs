@@ -6,13 +6,13 @@ use super::network::links::{ENVIRONMENT_POLICY, PendingRule};
 use super::network::{WrittenRule, cilium, webhooks};
 use super::project::Project;
 use super::secret::{self, Destination, Secrets};
-use super::{Context, app, cluster, mesh, project_file, resources, waivers};
+use super::{Context, app, cluster, holds, mesh, project_file, resources, waivers};
 use crate::kube::Labels;
 use crate::kube::traffic::Direction;
 use crate::text::finding::Waiver;
 use crate::text::{Findings, Span, Spanned, Text, code};
 use crate::zone::model::{Cluster, Environment, Owner, Peer, Policy, Rule};
-use crate::zone::spec::{self, Settings};
+use crate::zone::spec::{self, Settings, Stage};
 
 code! {
     NO_QUOTA {
@@ -177,6 +177,8 @@ impl<'a> Scope<'a> {
             container_defaults,
             read_write: read_write.to_vec(),
             read_only: read_only.to_vec(),
+            is_observed: self.is_observed(),
+            holds: holds::resolve(settings, findings),
             strict: settings.is_on(|level| &level.strict),
             protected: settings.is_on(|level| &level.protected),
             allow_sops_secrets: settings.is_on(|level| &level.allow_sops_secrets),
@@ -192,6 +194,11 @@ impl<'a> Scope<'a> {
             vars: settings.vars(),
             waivers: self.waivers(findings),
         }
+    }
+
+    pub fn is_observed(&self) -> bool {
+        let stage = self.settings.nearest(|level| &level.stage);
+        stage.is_some_and(|stage| stage.value == Stage::Observe)
     }
 
     pub fn namespace(&self) -> Text {

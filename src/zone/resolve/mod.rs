@@ -14,6 +14,7 @@ mod cluster;
 mod collisions;
 mod console;
 mod environment;
+mod holds;
 mod layers;
 mod mesh;
 mod mirrors;
@@ -22,6 +23,7 @@ mod network;
 mod project;
 mod project_file;
 mod resources;
+mod retired;
 mod secret;
 mod settings;
 mod target;
@@ -75,7 +77,7 @@ pub fn resolve(
     }
     let environments = project::resolve_all(&context, &clusters, findings);
 
-    let zone = Zone {
+    let mut zone = Zone {
         name: spec.name.clone(),
         description: spec.description.clone(),
         target,
@@ -85,7 +87,9 @@ pub fn resolve(
         environments,
         overlays: spec.settings.overlays.clone(),
         waivers: context.waivers.clone(),
+        retired: Vec::new(),
     };
+    zone.retired = retired::resolve(spec, &zone, findings);
     secret::check_clusters_can_decrypt(&context, &zone, findings);
     collisions::check(&zone, findings);
     argocd::trust::warn_of_unknown_hosts(&zone, findings);

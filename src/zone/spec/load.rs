@@ -137,7 +137,11 @@ fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings
             }
             entries.extend(new_entries);
         }
-        (Kind::List(items), Kind::List(added)) if is_list_of_waivers(path) => items.extend(added),
+        (Kind::List(items), Kind::List(added)) if setting_at(path).is_some_and(adds_up) => {
+            items.extend(added);
+        }
+        // A team's own pause must not keep the platform team from publishing theirs.
+        _ if setting_at(path) == Some("paused") => {}
         _ => findings.push(
             SET_IN_BOTH_FILES
                 .finding("this is set both in the project's file and in zone.yaml")
@@ -148,11 +152,16 @@ fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings
     }
 }
 
-/// Whether `path` leads to a `waive`, the one list that both files may add to: a project waives
-/// warnings in its own file, while zone.yaml waives errors for it.
-fn is_list_of_waivers(path: &[&str]) -> bool {
-    matches!(
-        path,
-        ["projects", _, "waive"] | ["projects", _, "environments", _, "waive"]
-    )
+/// The field of a project or an environment that `path` leads to.
+fn setting_at<'a>(path: &[&'a str]) -> Option<&'a str> {
+    match path {
+        ["projects", _, setting] | ["projects", _, "environments", _, setting] => Some(setting),
+        _ => None,
+    }
+}
+
+/// Whether both files may add to a list. A project waives warnings and sets freezes in its own file,
+/// while zone.yaml does so for it too.
+fn adds_up(setting: &str) -> bool {
+    matches!(setting, "freeze" | "waive")
 }

@@ -21,7 +21,7 @@ pub use load::{ProjectFile, decode};
 pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, Ports};
 pub use project::{App, Environment, Location, Migration, Project, SecretKey, Source, SourceType};
 pub use secret::{INVALID_SECRET_ORIGIN, Origin, Secret};
-pub use settings::{Resources, Settings, Waiver};
+pub use settings::{Freeze, Resources, Settings, Stage, Waiver};
 pub use zone::{ArgoCd, Credential, CredentialType, Zone};
 
 use crate::text::yaml::{Decode, Definitions};

@@ -6,11 +6,19 @@ use serde_json::Value;
 
 use super::{Egress, Ingress};
 use crate::kube::Level;
-use crate::text::yaml::{Either, Map, record};
+use crate::text::yaml::{Either, Map, choice, record};
 use crate::text::{Spanned, Text};
 
+choice! {
+    /// How far an environment has been taken over.
+    pub enum Stage {
+        Enforce = "enforce",
+        Observe = "observe",
+    }
+}
+
 record! {
-    /// Maps merge, the nearest value wins, and network rules, overlays and waivers add up.
+    /// Maps merge, the nearest value wins, and network rules, freezes, overlays and waivers add up.
     pub struct Settings {
         /// Who may see and sync the apps.
         groups: Groups,
@@ -26,6 +34,15 @@ record! {
         network: Network,
         /// Whether Argo CD syncs the apps by itself. Default: `true`.
         autosync: Option<Spanned<bool>>,
+        /// With `observe`, a namespace that exists already gets no policy, quota or enforced Pod
+        /// Security level, and its apps are not synced by themselves. Default: `enforce`.
+        #[only_in = "zone.yaml"]
+        stage: Option<Spanned<Stage>>,
+        /// Why Argo CD must neither sync nor heal, until this line is removed. No nearer level can
+        /// lift it.
+        paused: Option<Text>,
+        /// Windows in which Argo CD syncs nothing by itself.
+        freeze: Vec<Freeze>,
         /// Joins the service mesh of the cluster's `istio` add-on. Default: `false`.
         mesh: Option<Spanned<bool>>,
         /// Forbids apps to ship NetworkPolicies. This also turns off the PreSync copies of their
@@ -54,6 +71,16 @@ record! {
         vars: Arc<Map<Value>>,
         /// Findings to silence. A project's own file may waive only warnings.
         waive: Vec<Waiver>,
+    }
+
+    /// A window in which Argo CD syncs only when someone asks.
+    pub struct Freeze {
+        /// When it starts, in cron's five fields: `0 18 * * fri`.
+        schedule: Text,
+        /// How long it lasts, as `90m`, `62h` or `14d`.
+        duration: Text,
+        /// The schedule's time zone, as `Europe/Paris`. Default: `UTC`.
+        time_zone: Option<Text>,
     }
 
     /// Silences findings that someone has judged and accepted.

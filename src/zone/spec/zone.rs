@@ -16,6 +16,13 @@ choice! {
     }
 }
 
+choice! {
+    /// What stays of something that is retired.
+    pub enum Keep {
+        Workloads = "workloads",
+    }
+}
+
 record! {
     /// One Argo CD, with its clusters and the projects on them.
     pub struct Zone {
@@ -45,7 +52,18 @@ record! {
         clusters: Spanned<Map<Cluster>>,
         /// The projects, by name. A project may also have a file of its own in `projects/`.
         projects: Map<Project>,
+        /// Consent to deletions, each by the name that `--allow-delete` takes, such as `shop/dev`.
+        retired: Map<Retired>,
         ..settings: Settings,
+    }
+
+    /// Something that is no longer declared, and that a build may remove from the target.
+    pub struct Retired {
+        /// Why it goes, for the reviewer.
+        reason: Text,
+        /// With `workloads`, zonegen lets go of a project or an environment, and nothing in its
+        /// namespace is deleted.
+        keep: Option<Spanned<Keep>>,
     }
 
     /// Where zonegen commits.

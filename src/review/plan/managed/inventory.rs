@@ -15,6 +15,7 @@ use crate::kube::{Lenient, Manifest, ObjectId, kinds};
 use crate::review::plan::FileChange;
 use crate::text::digest;
 use crate::text::yaml::SKIP_MARKER;
+use crate::zone::names::UNKNOWN_REPO;
 
 /// The endings of the files that Argo CD reads in a plain folder.
 const MANIFEST_EXTENSIONS: [&str; 3] = [".yaml", ".yml", ".json"];
@@ -130,6 +131,8 @@ impl<'a> Inventory<'a> {
     pub fn installations(&self, application: &Value) -> Vec<Installation> {
         application::rendered_sources(application)
             .filter(|source| plain_folder(source, &self.side).is_none())
+            // Nothing was ever installed from there.
+            .filter(|source| source["repoURL"] != UNKNOWN_REPO)
             .map(|source| Installation::new(source, &self.side))
             .collect()
     }

@@ -25,7 +25,7 @@ mod unreadable;
 mod updates;
 
 pub use loss::{Fate, Loss, LossKind};
-pub use side::{Revisions, Side};
+pub use side::{Revisions, Side, read_documents};
 pub use unreadable::is_unreadable;
 pub use updates::{discarded, remake_reason};
 

@@ -5,19 +5,19 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::compile::Files;
-use crate::compile::layout::File;
+use crate::compile::layout::{File, Part};
 use crate::kube::application::Destination;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::review::plan::FileChange;
 use crate::text::yaml::{self, Node};
 use crate::text::{Source, is_within};
-use crate::zone::model::Target;
+use crate::zone::model::Zone;
 use crate::zone::names::ENVIRONMENT_SET;
 
 /// A build, and the commit that it goes on top of.
 #[derive(Clone, Copy)]
 pub struct Revisions<'a> {
-    pub target: &'a Target,
+    pub zone: &'a Zone,
     /// Every file of the build.
     pub files: &'a Files,
     /// Sorted by path.
@@ -41,12 +41,13 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     pub fn after(revisions: Revisions<'a>) -> Self {
+        let target = &revisions.zone.target;
         let mut side = Self {
             revisions,
             old_files: &[],
-            repo: revisions.target.repo.to_string(),
-            branch: revisions.target.branch.clone(),
-            folder: revisions.target.path.clone(),
+            repo: target.repo.to_string(),
+            branch: target.branch.clone(),
+            folder: target.path.clone(),
             root: Value::Null,
         };
         side.root = find_root(side.documents(&File::Root.path())).unwrap_or_default();
@@ -79,6 +80,11 @@ impl<'a> Side<'a> {
             side.folder = folder.to_owned();
         }
         side
+    }
+
+    /// Whether both sides' Applications read the same folder of the same branch.
+    pub fn has_address_of(&self, other: &Self) -> bool {
+        self.repo == other.repo && self.branch == other.branch && self.folder == other.folder
     }
 
     pub fn root(&self) -> &Value {
@@ -148,6 +154,12 @@ impl<'a> Side<'a> {
         read_documents(path, text)
             .or_else(|| read_documents(path, self.as_built(path)?))
             .unwrap_or_default()
+    }
+
+    /// What zonegen's own file in the part says. Null if it has none.
+    pub fn parameters(&self, part: Part) -> Value {
+        let documents = self.documents(&part.parameters().unwrap_or_default());
+        documents.into_iter().next().unwrap_or_default()
     }
 
     /// A file's documents, less any hand edit.

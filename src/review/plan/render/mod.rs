@@ -299,6 +299,8 @@ fn deletion_line(deletion: &Deletion) -> String {
     let description = &deletion.description;
     if deletion.is_protected {
         format!("{description} (protected)")
+    } else if let Some(reason) = &deletion.retired {
+        format!("{description} (retired: {reason})")
     } else {
         // Only a name with a NUL cannot be quoted, and no shell could pass that on.
         let name = shlex::try_quote(&deletion.name).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 mod access;
 mod gains;
+mod holds;
 mod network;
 mod release;
 mod removals;
@@ -15,7 +16,7 @@ use serde::Serialize;
 pub use release::of_release;
 
 use super::change::{Change, Transition};
-use super::{Action, Group};
+use super::{Action, Group, Parting};
 use crate::kube::Lenient;
 
 #[derive(Clone, Serialize)]
@@ -36,6 +37,8 @@ pub enum RiskKind {
     NotRendered,
     /// zonegen cannot tell what the change does, so it is shown whole.
     Unjudged,
+    /// An environment is only observed, so nothing is enforced in it.
+    Observed,
     NetworkOpened,
     /// An app gets a new way in from outside the cluster.
     Exposure,
@@ -53,6 +56,8 @@ pub enum RiskKind {
     Immutable,
     /// Argo CD starts to sync or to prune an app by itself.
     Autosync,
+    /// Argo CD stops syncing and healing something.
+    Paused,
     /// A quota is at least doubled, or lifted.
     Quota,
     /// An environment loses `protected`, or an object the option that spares it.
@@ -76,8 +81,17 @@ impl Group<'_> {
     /// The risks of the group's change, the gravest first.
     pub(super) fn risks(&self, change: &Change) -> Vec<Risk> {
         let mut risks = Risks::default();
+        if self.parting == Some(Parting::Now) {
+            let message = "it is let go: all in its namespace runs on, with its policies, \
+                           secrets and volumes, and nothing heals it";
+            risks.add(RiskKind::Kept, message);
+            return risks.gravest_first();
+        }
+
         removals::find(self, &mut risks);
-        if self.action != Action::Delete {
+        holds::find(change, &mut risks);
+        // What an observed namespace lacks is said once, and not rule by rule.
+        if self.action != Action::Delete && !change.after.is_observed() {
             network::find(self, &change.objects, &mut risks);
         }
         access::find(&change.objects, &mut risks);

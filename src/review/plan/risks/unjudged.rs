@@ -8,10 +8,13 @@ use serde_json::Value;
 use super::access::RBAC_KINDS;
 use super::{RiskKind, Risks, network};
 use crate::compile::layout::{Part, holds_users_manifests};
+use crate::kube::annotations::SYNC_WAVE;
+use crate::kube::application::{FAIL_ON_SHARED, automation, has_sync_option};
 use crate::kube::{self, Kind, Lenient, Manifest, kinds};
 use crate::review::plan::Group;
 use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::text::{is_within, pointer};
+use crate::zone::names::PAUSED;
 
 /// The fields of an Application that are judged, or that cannot do harm.
 const APPLICATION_FIELDS: [&str; 8] = [
@@ -25,13 +28,14 @@ const APPLICATION_FIELDS: [&str; 8] = [
     "/metadata/labels",
 ];
 
-const APP_PROJECT_FIELDS: [&str; 7] = [
+const APP_PROJECT_FIELDS: [&str; 8] = [
     "/spec/clusterResourceWhitelist",
     "/spec/description",
     "/spec/destinations",
     "/spec/namespaceResourceBlacklist",
     "/spec/roles",
     "/spec/sourceRepos",
+    "/spec/syncWindows",
     "/metadata/labels",
 ];
 
@@ -52,6 +56,10 @@ pub fn find(group: &Group, objects: &ObjectComparison, risks: &mut Risks) {
 impl Group<'_> {
     /// What of a new or changed document cannot be judged, if anything.
     pub(in crate::review::plan) fn unjudged(&self, written: &Written) -> Option<String> {
+        // Its empty Applications are as good as none.
+        if self.parting.is_some() && !holds_users_manifests(&written.new.file) {
+            return None;
+        }
         let new = &written.new.body;
         let title = written.new.title();
         let Some(old) = written.old.map(|old| &old.body) else {
@@ -82,7 +90,7 @@ impl Group<'_> {
             let is_judged = judged_fields
                 .iter()
                 .any(|field| is_within(&change.pointer, field));
-            !is_judged && !is_managers_note(new, change)
+            !is_judged && !is_managers_note(new, change) && !follows_from_a_hold(old, new, change)
         })?;
         Some(format!("{} of {title}", pointer::dotted(&change.pointer)))
     }
@@ -110,6 +118,28 @@ impl Group<'_> {
             || RBAC_KINDS.contains(&kind)
             || network::is_readable(object)
     }
+}
+
+/// Whether the change is one of those to an Application that come and go with a pause or with
+/// `observe`. Neither makes it do more by itself.
+fn follows_from_a_hold(old: &Value, new: &Value, change: &kube::Change) -> bool {
+    let is_paused = |side: &Value| !side.annotation(PAUSED).is_empty();
+    let is_wave = change.pointer == pointer::child("/metadata/annotations", SYNC_WAVE);
+
+    let other_options = |side: &Value| {
+        let mut options = side["spec"]["syncPolicy"]["syncOptions"].items().to_vec();
+        options.retain(|option| option != FAIL_ON_SHARED);
+        options
+    };
+    let takes_over_by_itself = automation(new).is_some()
+        && has_sync_option(old, FAIL_ON_SHARED)
+        && !has_sync_option(new, FAIL_ON_SHARED)
+        && new["spec"]["project"] != new.name();
+    let is_sharing = is_within(&change.pointer, "/spec/syncPolicy/syncOptions")
+        && other_options(old) == other_options(new)
+        && !takes_over_by_itself;
+
+    new.is(kinds::APPLICATION) && (is_sharing || (is_wave && is_paused(old) != is_paused(new)))
 }
 
 /// Whether the change is to an annotation of one of Argo CD's objects that Argo CD does not obey

@@ -10,8 +10,8 @@ use crate::compile::layout::{File, Part, platform_folder};
 use crate::compile::parameters::AddonParameters;
 use crate::kube::application::{self, rendered_sources};
 use crate::kube::{Lenient, Manifest, app_project, kinds};
-use crate::review::plan::Plan;
 use crate::review::plan::managed::Side;
+use crate::review::plan::{Parting, Plan};
 use crate::review::rendered::{Capabilities, Renderer, Request};
 
 pub struct Change {
@@ -39,6 +39,11 @@ pub fn changes(plan: &Plan, renderer: &dyn Renderer) -> Vec<Change> {
     }
     parts.sort_by_cached_key(|part| part.prefix());
     parts.dedup();
+    for group in &plan.groups {
+        if group.parting == Some(Parting::Now) {
+            parts.retain(|part| *part != group.part);
+        }
+    }
 
     let mut changes = Vec::new();
     for part in parts {

@@ -12,8 +12,9 @@ use super::network::WrittenRule;
 use super::network::links::PendingRule;
 use super::{names, values};
 use crate::kube::Labels;
-use crate::text::{Findings, Text, code, nearest};
+use crate::text::{Finding, Findings, Severity, Text, code, nearest};
 use crate::zone::model::{App, Policy, Secret};
+use crate::zone::names::UNKNOWN_REPO;
 use crate::zone::spec;
 
 code! {
@@ -34,6 +35,22 @@ code! {
         ",
         fix: "Add `selector` with the labels of the app's pods, or `selector: {}` for every pod \
               of the namespace.",
+    }
+}
+
+code! {
+    UNKNOWN_SOURCE {
+        name: "unknown-source",
+        severity: Error,
+        waivable: false,
+        finds: "An app's `repo` is still the stand-in that `zonegen adopt` writes, since Helm does not \
+                record where a chart came from. While the environment is observed, this is a warning.",
+        why: "Argo CD cannot render the app.",
+        example: "
+            # zone.yaml
+            projects: { shop: { apps: { api: { source: { repo: 'https://unknown.invalid' } } } } }
+        ",
+        fix: "Write the chart's Helm repository, or its git repository with `path` for `chart`.",
     }
 }
 
@@ -102,9 +119,13 @@ fn resolve(scope: &Scope, app: &Declared, secrets: &[Secret], findings: &mut Fin
     let inherited_autosync = scope.settings.nearest(|level| &level.autosync);
     let own_autosync = app.layers.nearest(|level| &level.autosync);
     let autosync = own_autosync.or(inherited_autosync);
+    let source = source::resolve(scope.context, app, findings);
+    if source.upstream == UNKNOWN_REPO {
+        findings.push(unknown_source(scope, app.name, &source.repo));
+    }
     App {
         name: app.name.clone(),
-        source: source::resolve(scope.context, app, findings),
+        source,
         autosync: autosync.is_none_or(|switch| switch.value),
         autosync_span: autosync.map(|switch| switch.span.clone()),
         has_selector: app.layers.nearest(|level| &level.selector).is_some(),
@@ -112,6 +133,17 @@ fn resolve(scope: &Scope, app: &Declared, secrets: &[Secret], findings: &mut Fin
         claims: claims.to_vec(),
         migration,
     }
+}
+
+fn unknown_source(scope: &Scope, app: &str, repo: &Text) -> Finding {
+    let finding = UNKNOWN_SOURCE
+        .finding(format!("the repository of app `{app}` is not known yet"))
+        .at(&repo.span)
+        .hint("write the one that it was installed from");
+    if scope.is_observed() {
+        return finding.with_severity(Severity::Warning);
+    }
+    finding
 }
 
 /// The policy for the app's pods. It gets its rules once every environment is known.

@@ -3,18 +3,17 @@
 //! A loss needs consent unless it is known to be harmless. Where an environment or an add-on goes
 //! as a whole, one name stands for all that goes with it.
 
+mod zone;
+
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
 
-use super::change::Change;
 use super::managed::{Fate, Loss, LossKind, Side};
-use super::{Action, Group, Plan};
+use super::{Action, Group, Parting, Plan, consent};
 use crate::compile::Files;
-use crate::compile::layout::{File, Folder, Part, platform_folder};
-use crate::compile::parameters::Marker;
+use crate::compile::layout::{File, Folder, Part};
 use crate::kube::{Lenient, kinds};
 use crate::text::on_one_line;
 use crate::zone::model::Cluster;
@@ -30,8 +29,22 @@ pub struct Deletion {
     pub description: String,
     #[serde(rename = "protected")]
     pub is_protected: bool,
+    /// The reason that `retired` gives, if an entry there consents to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<String>,
+    #[serde(skip)]
+    pub kind: DeletionKind,
     #[serde(skip)]
     pub abandoned_addon: Option<AbandonedAddon>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DeletionKind {
+    /// An environment leaves git, and all of it runs on.
+    LetGo,
+    /// An app's Application is deleted.
+    App,
+    Other,
 }
 
 /// An add-on that Argo CD stops managing. It keeps running until someone uninstalls it.
@@ -63,6 +76,10 @@ impl Plan<'_> {
             .par_iter()
             .flat_map_iter(|group| group.deletions(self.trunk.before(), &placements))
             .collect();
+
+        for deletion in &mut deletions {
+            deletion.retired = consent::retirement_of(deletion, self.zone);
+        }
 
         // The marker comes last, and what it says of the console stands for all its objects.
         if let Some(last) = deletions
@@ -99,6 +116,8 @@ impl Deletion {
             name: on_one_line(&name),
             description,
             is_protected: false,
+            retired: None,
+            kind: DeletionKind::Other,
             abandoned_addon: None,
         }
     }
@@ -132,9 +151,12 @@ impl Group<'_> {
     }
 
     fn deletions(&self, before: &Side, placements: &Placements) -> Vec<Deletion> {
+        if let Some(parting) = self.parting {
+            return Vec::from_iter(self.parting_deletion(parting, before));
+        }
         if self.goes_as_a_whole() {
             return vec![match self.part {
-                Part::Addon { cluster, name } => self.addon_deletion(cluster, name, before),
+                Part::Addon { name, .. } => self.addon_deletion(name, before),
                 _ => Deletion {
                     is_protected: self.is_protected(before),
                     ..Deletion::new(self.part.name(), self.describe_environment(placements))
@@ -144,7 +166,7 @@ impl Group<'_> {
 
         let mut deletions = Vec::new();
         if self.part == Part::Marker && self.action != Action::Create {
-            deletions = zone_deletions(&self.change());
+            deletions = zone::find(&self.change());
         }
         deletions.extend(self.losses.iter().filter_map(|loss| self.deletion_of(loss)));
         deletions.extend(
@@ -156,6 +178,31 @@ impl Group<'_> {
         let mut described = HashSet::new();
         deletions.retain(|deletion| described.insert(deletion.description.clone()));
         deletions
+    }
+
+    /// git cannot tell whether Argo CD has applied the build that let go of an environment. So its
+    /// empty Applications need consent too.
+    fn parting_deletion(&self, parting: Parting, before: &Side) -> Option<Deletion> {
+        let name = self.part.name();
+        match (parting, self.action) {
+            (Parting::Now, _) => {
+                let description =
+                    format!("environment {name}, from git alone: all of it runs on, unmanaged");
+                Some(Deletion {
+                    kind: DeletionKind::LetGo,
+                    is_protected: self.is_protected(before),
+                    ..Deletion::new(name, description)
+                })
+            }
+            (Parting::Earlier, Action::Delete) => {
+                let description = format!(
+                    "the empty Applications of {name}, and unless `zonegen status` has converged \
+                     since it was let go, its apps"
+                );
+                Some(Deletion::new(name, description))
+            }
+            (Parting::Earlier, _) => None,
+        }
     }
 
     /// Whether the target marks the environment as protected. Anything but `false` does, and so
@@ -209,7 +256,7 @@ impl Group<'_> {
         }
     }
 
-    fn addon_deletion(&self, cluster: &str, addon: &str, before: &Side) -> Deletion {
+    fn addon_deletion(&self, addon: &str, before: &Side) -> Deletion {
         let name = self.part.name();
         let core = self.lost_core();
         let is_left_running = match core.map(|loss| &loss.kind) {
@@ -245,8 +292,7 @@ impl Group<'_> {
             _ => format!("add-on {name}, with what it installed"),
         };
 
-        let parameters = platform_folder(cluster) + &File::AddonParameters { addon }.path();
-        let parameters = before.documents(&parameters).pop().unwrap_or_default();
+        let parameters = before.parameters(self.part);
         Deletion {
             abandoned_addon: is_left_running.then(|| AbandonedAddon {
                 name: addon.to_owned(),
@@ -268,7 +314,11 @@ impl Group<'_> {
         }
         if let Some(app) = self.app_of(loss) {
             let app = format!("{owner}/{app}");
-            return Some(Deletion::new(app.clone(), describe_app(&app, loss)));
+            let mut deletion = Deletion::new(app.clone(), describe_app(&app, loss));
+            if matches!(loss.kind, LossKind::Leaves { .. }) {
+                deletion.kind = DeletionKind::App;
+            }
+            return Some(deletion);
         }
 
         let name = if self.is_of_console(loss) {
@@ -375,41 +425,4 @@ fn cause(loss: &Loss) -> String {
             format!("zonegen cannot tell what the change to {field} does")
         }
     }
-}
-
-/// The clusters, the Argo CD and the console that the marker records, and that go or move.
-fn zone_deletions(change: &Change) -> Vec<Deletion> {
-    // A marker that is absent or cannot be read counts as an empty one, so that Argo CD seems to
-    // move and the guard asks for consent.
-    let unreadable = Marker::read(&Value::Null);
-    let before = change.before.marker.as_ref().unwrap_or(&unreadable);
-    let after = change.after.marker.as_ref().unwrap_or(&unreadable);
-
-    let mut deletions = Vec::new();
-    for (cluster, server) in &before.clusters {
-        let description = match after.clusters.get(cluster) {
-            Some(new_server) if new_server == server => continue,
-            Some(new_server) => format!("cluster {cluster} at {server}: it moves to {new_server}"),
-            None => format!("cluster {cluster}"),
-        };
-        deletions.push(Deletion::new(format!("platform/{cluster}"), description));
-    }
-
-    if before.argocd != after.argocd {
-        let (from, to) = (&before.argocd, &after.argocd);
-        let description = format!(
-            "every Application in {} on {}: Argo CD moves to {} on {}",
-            from.namespace, from.cluster, to.namespace, to.cluster
-        );
-        deletions.push(Deletion::new("argocd".to_owned(), description));
-    }
-
-    if let Some(repo) = &before.console
-        && before.console != after.console
-    {
-        let description =
-            format!("the console's generator on {repo}, with every environment that it made");
-        deletions.push(Deletion::new(CONSOLE.to_owned(), description));
-    }
-    deletions
 }

@@ -1,0 +1,50 @@
+//! What `build --push` and `check --remote` share, so that both come to the same verdict.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use super::output;
+use super::rendering::{self, SourceArgs};
+use crate::repo::publish::Build;
+use crate::review::plan::Plan;
+use crate::review::rendered::Selection;
+use crate::review::verify;
+use crate::text::{Error, Result, Severity, error, quoted};
+
+/// Verifies what a push changes, where the setting `verify` asks for that.
+#[derive(Default)]
+pub struct Verifier {
+    /// Each zone and part that has passed already.
+    verified: RefCell<HashSet<(String, String)>>,
+}
+
+impl Verifier {
+    pub fn verify_changes(&self, build: &Build, plan: &Plan) -> Result<()> {
+        let zone = &build.compiler.zone;
+        let mut verified = self.verified.borrow_mut();
+        let mut parts = verify::due_before_push(zone, plan);
+        parts.retain(|part| verified.insert((zone.name.to_string(), part.clone())));
+        if parts.is_empty() {
+            return Ok(());
+        }
+
+        let sources = SourceArgs::default().open(&[zone])?;
+        let verdict = rendering::verify(&build.compiler, &sources, &Selection::Only(parts))?;
+        let has_errors = verdict.count(Severity::Error) > 0;
+        let found = Error::from(verdict.findings);
+        if has_errors {
+            return Err(found.noting("nothing was pushed, since the spec sets `verify: true`"));
+        }
+        output::report(&found);
+        Ok(())
+    }
+}
+
+/// The names that `--only` takes say nothing of their zone.
+pub fn require_one_zone(zones: &[String], only: &[String]) -> Result<()> {
+    if only.is_empty() || zones.len() == 1 {
+        return Ok(());
+    }
+    let hint = format!("name one of {} before --only", quoted(zones));
+    Err(error("--only is for one zone").hint(hint).into())
+}
