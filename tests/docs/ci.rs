@@ -148,7 +148,11 @@ fn so_do_githubs_steps() {
 
     let steps = lines(&file["jobs"]["zonegen"]["steps"]).iter();
     let script = Vec::from_iter(steps.map(|step| step["run"].clone()));
-    let variables = "GITHUB_STEP_SUMMARY=summary.md ALLOW_DELETE='--allow-delete shop/dev'";
+    let variables = "GITHUB_STEP_SUMMARY=summary.md";
+    shell(&sandbox, variables, &script).fails(&["::error", "shop/dev"]);
+
+    sandbox.edit("projects:", "retired: { shop/dev: { reason: Unused } }\nprojects:");
+    commit(&sandbox, ".");
     shell(&sandbox, variables, &script)
         .ok()
         .says(&["acme: pushed"]);

@@ -72,6 +72,11 @@ fn deletions() {
 }
 
 #[test]
+fn on_call() {
+    follow("docs/on-call.md", Sandbox::demo());
+}
+
+#[test]
 fn secrets() {
     follow("docs/secrets.md", Sandbox::demo());
 }

@@ -4,11 +4,14 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod running;
 mod zone;
 
+mod adopt;
 mod bootstrap;
 mod cluster;
 mod handoff;
 mod import;
 mod init;
+mod live;
 mod status;

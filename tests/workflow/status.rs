@@ -239,3 +239,38 @@ fn policies_in_our_namespaces_that_no_application_manages_are_named() {
         .never_says("tracked")
         .never_says("theirs");
 }
+
+/// With an Application of shop/dev that has this annotation, and that Argo CD has left out of sync.
+fn with_held_application(key: &str, value: &str) -> Cluster {
+    let mut cluster = Cluster::converged();
+    let mut application = two_source_application(&cluster.sandbox, "shop-main-dev-api");
+    application["metadata"]["labels"]["zonegen/project"] = "shop".into();
+    application["metadata"]["labels"]["zonegen/environment"] = "dev".into();
+    application["metadata"]["annotations"] = json!({key: value});
+    application["spec"]["syncPolicy"] = json!({});
+    application["status"]["sync"]["status"] = "OutOfSync".into();
+
+    let applications = cluster.objects["applications"].as_array_mut().unwrap();
+    applications.push(application);
+    cluster
+}
+
+#[test]
+fn what_is_held_back_on_purpose_is_named_and_not_waited_for() {
+    for (key, value, remark) in [
+        ("zonegen/paused", "An audit", "shop/dev is paused: An audit"),
+        ("zonegen/observed", "true", "shop/dev is only observed"),
+        ("zonegen/retired", "Sold", "shop/dev is let go: Sold"),
+    ] {
+        with_held_application(key, value)
+            .status(&["--wait"])
+            .ok()
+            .says(&[remark]);
+    }
+}
+
+#[test]
+fn a_pause_by_hand_comes_with_the_command_that_ends_it() {
+    with_held_application("argocd.argoproj.io/skip-reconcile", "true")
+        .assert_not_converged("argocd.argoproj.io/skip-reconcile-");
+}

@@ -1,0 +1,188 @@
+//! Many teams on one target: `check --remote` foretells a push, and `--only` publishes one part.
+
+use std::fs;
+
+use crate::deletions::ZONE;
+use crate::repositories::{PUSH, REMOTE, SPEC};
+use crate::support::{Run, Sandbox};
+
+const SITE: &str = "site: { source:";
+
+fn published() -> Sandbox {
+    Sandbox::with(ZONE).published()
+}
+
+fn release(sandbox: &Sandbox, app: &str) {
+    let source = format!("{app}.git, revision: ");
+    sandbox.edit(&format!("{source}main"), &format!("{source}v2"));
+}
+
+/// Commits the spec and pushes these parts. `check --remote` must have come to the same verdict.
+#[track_caller]
+fn push_only(sandbox: &Sandbox, parts: &[&str]) -> Run {
+    sandbox.commit_spec();
+    let only = Vec::from_iter(parts.iter().flat_map(|part| ["--only", part]));
+    let before = sandbox.tip(REMOTE);
+
+    let foretold = sandbox.run(&[&["check", "--remote"], &only[..]].concat());
+    assert_eq!(sandbox.tip(REMOTE), before);
+    let pushed = sandbox.run(&[PUSH, &only].concat());
+
+    assert_eq!(foretold.code, pushed.code, "{}", pushed.stderr);
+    if pushed.code != Some(0) {
+        assert_eq!(foretold.stderr, pushed.stderr);
+        assert_eq!(sandbox.tip(REMOTE), before);
+    }
+    pushed
+}
+
+/// The files that the remote's newest commit changed, from the zone's folder.
+fn last_changed(sandbox: &Sandbox) -> Vec<String> {
+    let arguments = ["diff", "--name-only", "--relative=zone-acme", "main~", "main"];
+    let listed = sandbox.git_in(REMOTE, &arguments);
+    listed.lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_new_checkout_learns_of_a_deletion_only_from_the_remote() {
+    let sandbox = published();
+    fs::remove_dir_all(sandbox.path("out")).unwrap();
+    sandbox.remove_setting("dev2:");
+
+    sandbox.run(&["check"]).ok();
+    push_only(&sandbox, &[]).fails(&["--allow-delete shop/dev2"]);
+
+    sandbox.retire("shop/dev2: { reason: Unused }");
+    push_only(&sandbox, &[]).ok();
+}
+
+#[test]
+fn one_part_is_published_while_another_is_blocked_and_the_rest_later() {
+    let sandbox = published();
+    sandbox.remove_setting("dev2:");
+    release(&sandbox, "api");
+    release(&sandbox, "site");
+
+    push_only(&sandbox, &["shop"]).fails(&["--allow-delete shop/dev2"]);
+    push_only(&sandbox, &["blog"])
+        .ok()
+        .says(&["Held back", "shop/dev2", "shop/prod"]);
+    assert_eq!(
+        last_changed(&sandbox),
+        ["environments/blog/main/live/argocd/applications.yaml"]
+    );
+    push_only(&sandbox, &["blog"]).ok().says(&["no change"]);
+
+    sandbox.retire("shop/dev2: { reason: Unused }");
+    push_only(&sandbox, &[]).ok().never_says("hand edits");
+    let diff = sandbox.run(&["diff", "--remote", "--format=json"]).ok().json();
+    assert_eq!(diff["zones"][0]["changed"], false);
+}
+
+#[test]
+fn the_rollback_guard_holds_after_a_part() {
+    let sandbox = published();
+    let older = sandbox.tip(SPEC);
+    release(&sandbox, "site");
+    push_only(&sandbox, &["blog"]).ok();
+
+    sandbox.git(&["reset", "--quiet", "--hard", &older]);
+    push_only(&sandbox, &[]).fails(&["--allow-rollback"]);
+    push_only(&sandbox, &["blog"]).fails(&["--allow-rollback"]);
+}
+
+fn let_the_blog_call_the_shop(sandbox: &Sandbox) {
+    let to_shop = "to: { project: shop, environment: prod, app: api }, ports: [8000]";
+    let from_blog = "from: { project: blog, environment: live, app: site }, ports: [8000]";
+    sandbox.edit(
+        SITE,
+        &format!("site: {{ selector: {{ app: site }}, egress: [{{ {to_shop} }}], source:"),
+    );
+    sandbox.edit(
+        "protected: false",
+        &format!("apps: {{ api: {{ selector: {{ app: api }}, ingress: [{{ {from_blog} }}] }} }}"),
+    );
+}
+
+#[test]
+fn the_other_end_of_a_rule_goes_along() {
+    let sandbox = published();
+    let_the_blog_call_the_shop(&sandbox);
+
+    push_only(&sandbox, &["blog"])
+        .ok()
+        .says(&["shop/prod, which has the other end"]);
+    let policies = "environments/shop/main/prod/namespace/network.yaml";
+    assert!(last_changed(&sandbox).contains(&policies.to_owned()));
+}
+
+#[test]
+fn but_not_with_a_release_that_nobody_asked_for() {
+    let sandbox = published();
+    let_the_blog_call_the_shop(&sandbox);
+    release(&sandbox, "api");
+
+    push_only(&sandbox, &["blog"]).fails(&["[inseparable-part]", "add --only shop/prod"]);
+    push_only(&sandbox, &["blog", "shop/prod"])
+        .ok()
+        .says(&["Held back", "shop/dev"]);
+}
+
+#[test]
+fn an_environment_on_a_new_cluster_needs_the_platform() {
+    let sandbox = published();
+    sandbox.add_beside("edge:", "far: { kubernetes: '1.34', server: https://far.example.com }");
+    sandbox.add_beside("dev2:", "test: { cluster: far }");
+
+    push_only(&sandbox, &["shop/test"]).fails(&["add --only platform"]);
+    push_only(&sandbox, &["shop/test", "platform"]).ok();
+}
+
+#[test]
+fn a_new_add_on_takes_the_app_project_that_permits_it() {
+    let sandbox = published();
+    sandbox.add_beside("cnpg:", "cert-manager: {}");
+    release(&sandbox, "site");
+    sandbox.run(&["build"]).ok();
+
+    push_only(&sandbox, &["platform/main/cert-manager"])
+        .ok()
+        .says(&["the add-ons' AppProject"]);
+    let changed = last_changed(&sandbox);
+    assert!(changed.contains(&"argocd/projects.yaml".to_owned()));
+    assert!(!changed.iter().any(|path| path.starts_with("environments")));
+}
+
+#[test]
+fn a_name_that_is_no_part_is_refused() {
+    let sandbox = published();
+    for (name, hint) in [
+        ("shop/prd", "did you mean `shop/prod`?"),
+        ("shop/prod/api", "the least that can be published is shop/prod"),
+        ("", "write PROJECT"),
+    ] {
+        push_only(&sandbox, &[name]).fails(&[hint]);
+    }
+}
+
+#[test]
+fn the_first_push_is_of_the_whole_zone() {
+    let sandbox = Sandbox::with(ZONE).sealed();
+    push_only(&sandbox, &["blog"]).fails(&["does not have the zone yet"]);
+}
+
+#[test]
+fn a_review_branch_gets_only_the_part_too() {
+    let sandbox = published();
+    release(&sandbox, "api");
+    release(&sandbox, "site");
+    sandbox.commit_spec();
+
+    sandbox
+        .run(&[PUSH, &["--only", "blog", "--branch", "review"]].concat())
+        .ok();
+    assert_eq!(
+        sandbox.git_in(REMOTE, &["diff", "--name-only", "main", "review"]),
+        "zone-acme/environments/blog/main/live/argocd/applications.yaml"
+    );
+}
