@@ -1,5 +1,7 @@
 //! `zonegen adopt`.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::{ZoneChoice, output};
@@ -10,7 +12,7 @@ use crate::repo::edit::ProjectFiles;
 use crate::repo::inputs;
 use crate::repo::workspace::Workspace;
 use crate::review::adopt::{Subject, may_have_applications};
-use crate::text::{Findings, Result, count, error, quoted, redact, yaml};
+use crate::text::{Findings, Result, Severity, count, error, quoted, redact, yaml};
 use crate::zone::model::{Cluster, Zone};
 
 /// Draft an observed environment from a live namespace; the cluster is only read
@@ -72,7 +74,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         applications: &applications,
     };
     let mut adoption = adopt::adopt(&ProjectFiles::new(workspace, zone), &subject, &live_cluster)
-        .map_err(|fault| {
+        .map_err(|mut fault| {
+        // The draft may have been incomplete, and its warnings would mislead.
+        fault
+            .findings
+            .retain(|finding| finding.severity == Severity::Error);
         fault.noting("that is with the draft in the spec; no file was changed")
     })?;
     adoption
@@ -87,8 +93,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     }
     adoption.files.write()?.keep();
     output::note(&format!(
-        "Declared {project}/{name} as observed. Read it, push it, and run `zonegen verify --live` \
-         before you remove its `stage`."
+        "Declared {project}/{name} as observed. Read it, push it, and run `zonegen verify`, \
+         and then with --live, before you remove its `stage`."
     ));
     Ok(())
 }
@@ -96,17 +102,16 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 impl Args {
     /// Those of the project, the environment and the namespace.
     fn names(&self, zone: &Zone) -> Result<(&str, &str, String)> {
-        let (project, name) = self
-            .what
-            .trim_end_matches('/')
-            .split_once('/')
-            .unwrap_or_default();
+        let Some((project, name)) = self.what.trim_end_matches('/').split_once('/') else {
+            let half = error("this names no environment");
+            return Err(half.hint("write PROJECT/ENV, such as shop/prod").into());
+        };
         let namespace = self
             .namespace
             .clone()
             .unwrap_or(format!("{project}-{name}"));
         if ![project, name, &namespace].into_iter().all(is_dns_label) {
-            let hint = "write PROJECT/ENV, such as shop/prod; each name, and the namespace, has only a-z, 0-9 and `-`";
+            let hint = "the project, the environment and the namespace have only a-z, 0-9 and `-`";
             return Err(error("invalid name").hint(hint).into());
         }
         if let Ok(declared) = zone.environment_named(&format!("{project}/{name}")) {
@@ -141,19 +146,22 @@ fn describe(adoption: &Adoption, project: &str, name: &str) -> String {
         &json!({"projects": {project: {"environments": {name: draft.fields}}}}),
     );
 
-    let findings = adoption.findings.iter();
-    let findings =
-        Vec::from_iter(findings.map(|finding| {
-            finding.redact(&format!("{} [{}]", finding.message, finding.code.name))
-        }));
-    let found = format!(
-        "`zonegen verify --live` has {}:",
-        count(findings.len(), "finding")
+    let mut tally: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+    for finding in &adoption.findings {
+        let weight = match finding.severity {
+            Severity::Error => "error",
+            _ => "warning",
+        };
+        *tally.entry((weight, finding.code.name)).or_default() += 1;
+    }
+    let findings = Vec::from_iter(
+        (tally.into_iter())
+            .map(|((weight, code), times)| format!("{code}: {}", count(times, weight))),
     );
     for (heading, items) in [
         ("Not worked out:", &draft.gaps),
         ("To take it over:", &draft.handovers),
-        (&found, &findings),
+        ("`zonegen verify --live` still finds:", &findings),
     ] {
         if !items.is_empty() {
             text += &format!("\n# {heading}\n");

@@ -180,18 +180,21 @@ fn on_one_cluster<'a>(
 fn pod_table(pods: &[PodVerdict]) -> String {
     let mut rows = vec![["ENVIRONMENT", "POD", "WORKLOAD", "ONCE ENFORCED"].map(str::to_owned)];
     for pod in pods {
-        let outcome = match (pod.errors.is_empty(), pod.warnings.is_empty()) {
-            (true, true) => "no finding",
-            (true, false) => "may break:",
-            (false, _) => "breaks:",
-        };
-        let codes = Vec::from_iter(pod.errors.union(&pod.warnings).copied()).join(", ");
-        let outcome = format!("{outcome} {codes}");
+        let mut outcomes = Vec::new();
+        for (verb, codes) in [("breaks", &pod.errors), ("may break", &pod.warnings)] {
+            if !codes.is_empty() {
+                let codes = Vec::from_iter(codes.iter().copied()).join(", ");
+                outcomes.push(format!("{verb}: {codes}"));
+            }
+        }
+        if outcomes.is_empty() {
+            outcomes.push("no finding".to_owned());
+        }
         rows.push([
             pod.environment.clone(),
             pod.pod.clone(),
             pod.workload.clone(),
-            outcome,
+            outcomes.join("; "),
         ]);
     }
     table(&rows) + "\n"

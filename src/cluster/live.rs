@@ -44,9 +44,9 @@ const OF_OPERATORS: [&str; 6] = [
     "ciliumnetworkpolicies.cilium.io",
 ];
 
-/// Where callers from other namespaces are looked for.
+/// Where the other ends of connections are looked for.
 const OVERVIEW: &str =
-    "namespaces,deployments.apps,statefulsets.apps,daemonsets.apps,cronjobs.batch";
+    "namespaces,services,deployments.apps,statefulsets.apps,daemonsets.apps,cronjobs.batch";
 
 /// Each namespace is read once, when it is first asked for.
 pub struct LiveCluster<'a> {

@@ -19,8 +19,8 @@ pub struct Surroundings<'a> {
     /// The network policies for the whole cluster.
     pub cluster_policies: Vec<&'a Value>,
     pub neighbours: Option<&'a dyn Neighbours>,
-    /// Where the manifests are those of a live cluster: its Namespaces, and the workloads in all of
-    /// them.
+    /// Where the manifests are those of a live cluster: its Namespaces, and the Services and
+    /// workloads in all of them.
     pub live_cluster: Option<&'a [Value]>,
     /// The AppProject that the manifests are synced under.
     pub project: Option<&'a Value>,

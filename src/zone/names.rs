@@ -48,3 +48,5 @@ pub const UNKNOWN_REPO: &str = "https://unknown.invalid";
 
 /// The NetworkPolicy that closes a namespace.
 pub const DEFAULT_DENY: &str = "default-deny";
+/// Before an add-on's name, that of the policies that each environment has for it.
+pub const ADDON_POLICY_PREFIX: &str = "allow-addon-";

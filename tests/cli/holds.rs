@@ -43,7 +43,7 @@ fn a_pause_holds_its_own_level_and_no_other() {
 
         assert!(is_paused(&sandbox, DEV));
         assert_eq!(is_paused(&sandbox, PROD), prod_is_paused);
-        let of_addons = windows(&sandbox, "argocd", "cpin-platform");
+        let of_addons = windows(&sandbox, "argocd", "cpin-project");
         assert_eq!(of_addons.is_array(), addons_are_paused);
     }
 }
@@ -81,7 +81,10 @@ fn a_projects_file_lifts_nothing_that_the_zones_file_sets() {
     assert_eq!(list(&windows(&sandbox, qa, "blog-main-qa")).len(), 2);
 
     for lifting in ["null", "false"] {
-        sandbox.write(PROJECT_FILE, format!("environments: {{ qa: {{ paused: {lifting} }} }}"));
+        sandbox.write(
+            PROJECT_FILE,
+            format!("environments: {{ qa: {{ paused: {lifting} }} }}"),
+        );
         sandbox.is_refused_in(PROJECT_FILE, "paused", &[]);
     }
 }
@@ -125,13 +128,12 @@ fn a_bad_freeze_is_an_error_at_its_line() {
         ("0 18 * * fri", "0 25 * * *", "invalid schedule"),
         ("0 18 * * fri", "0 18 * * 7", "Sunday is 0"),
         ("0 18 * * fri", "'@weekly'", "invalid schedule"),
-        ("62h", "62", "invalid duration"),
+        ("62h", "62 moons", "invalid duration"),
         ("62h", "30M", "invalid duration"),
         ("UTC", "Europe/Pariss", "did you mean `Europe/Paris`?"),
         ("UTC", "CEST", "unknown time zone"),
     ] {
-        zone_with(At::Dev, &sound.replace(old, new))
-            .is_refused_at(new, &[message]);
+        zone_with(At::Dev, &sound.replace(old, new)).is_refused_at(new, &[message]);
     }
 }
 

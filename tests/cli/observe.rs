@@ -9,7 +9,11 @@ const OBSERVE: &str = "stage: observe";
 
 fn enforcing_objects(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let mut names = sandbox.object_names(folder);
-    names.retain(|name| ["Policy/", "Quota/", "Range/"].iter().any(|kind| name.contains(kind)));
+    names.retain(|name| {
+        ["Policy/", "Quota/", "Range/"]
+            .iter()
+            .any(|kind| name.contains(kind))
+    });
     names
 }
 

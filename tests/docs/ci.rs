@@ -151,7 +151,10 @@ fn so_do_githubs_steps() {
     let variables = "GITHUB_STEP_SUMMARY=summary.md";
     shell(&sandbox, variables, &script).fails(&["::error", "shop/dev"]);
 
-    sandbox.edit("projects:", "retired: { shop/dev: { reason: Unused } }\nprojects:");
+    sandbox.edit(
+        "projects:",
+        "retired: { shop/dev: { reason: Unused } }\nprojects:",
+    );
     commit(&sandbox, ".");
     shell(&sandbox, variables, &script)
         .ok()

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::deletions::ZONE;
-use crate::repositories::{PUSH, REMOTE, SPEC};
+use crate::repositories::{PREVIEW, PUSH, REMOTE, SPEC};
 use crate::support::{Run, Sandbox};
 
 const SITE: &str = "site: { source:";
@@ -38,7 +38,13 @@ fn push_only(sandbox: &Sandbox, parts: &[&str]) -> Run {
 
 /// The files that the remote's newest commit changed, from the zone's folder.
 fn last_changed(sandbox: &Sandbox) -> Vec<String> {
-    let arguments = ["diff", "--name-only", "--relative=zone-acme", "main~", "main"];
+    let arguments = [
+        "diff",
+        "--name-only",
+        "--relative=zone-acme",
+        "main~",
+        "main",
+    ];
     let listed = sandbox.git_in(REMOTE, &arguments);
     listed.lines().map(str::to_owned).collect()
 }
@@ -75,7 +81,10 @@ fn one_part_is_published_while_another_is_blocked_and_the_rest_later() {
 
     sandbox.retire("shop/dev2: { reason: Unused }");
     push_only(&sandbox, &[]).ok().never_says("hand edits");
-    let diff = sandbox.run(&["diff", "--remote", "--format=json"]).ok().json();
+    let diff = sandbox
+        .run(&["diff", "--remote", "--format=json"])
+        .ok()
+        .json();
     assert_eq!(diff["zones"][0]["changed"], false);
 }
 
@@ -122,7 +131,7 @@ fn but_not_with_a_release_that_nobody_asked_for() {
     let_the_blog_call_the_shop(&sandbox);
     release(&sandbox, "api");
 
-    push_only(&sandbox, &["blog"]).fails(&["[inseparable-part]", "add --only shop/prod"]);
+    push_only(&sandbox, &["blog"]).fails(&["add --only shop/prod"]);
     push_only(&sandbox, &["blog", "shop/prod"])
         .ok()
         .says(&["Held back", "shop/dev"]);
@@ -131,7 +140,10 @@ fn but_not_with_a_release_that_nobody_asked_for() {
 #[test]
 fn an_environment_on_a_new_cluster_needs_the_platform() {
     let sandbox = published();
-    sandbox.add_beside("edge:", "far: { kubernetes: '1.34', server: https://far.example.com }");
+    sandbox.add_beside(
+        "edge:",
+        "far: { kubernetes: '1.34', server: https://far.example.com }",
+    );
     sandbox.add_beside("dev2:", "test: { cluster: far }");
 
     push_only(&sandbox, &["shop/test"]).fails(&["add --only platform"]);
@@ -147,7 +159,7 @@ fn a_new_add_on_takes_the_app_project_that_permits_it() {
 
     push_only(&sandbox, &["platform/main/cert-manager"])
         .ok()
-        .says(&["the add-ons' AppProject"]);
+        .says(&["the AppProject of the add-ons"]);
     let changed = last_changed(&sandbox);
     assert!(changed.contains(&"argocd/projects.yaml".to_owned()));
     assert!(!changed.iter().any(|path| path.starts_with("environments")));
@@ -158,7 +170,10 @@ fn a_name_that_is_no_part_is_refused() {
     let sandbox = published();
     for (name, hint) in [
         ("shop/prd", "did you mean `shop/prod`?"),
-        ("shop/prod/api", "the least that can be published is shop/prod"),
+        (
+            "shop/prod/api",
+            "the least that can be published is shop/prod",
+        ),
         ("", "write PROJECT"),
     ] {
         push_only(&sandbox, &[name]).fails(&[hint]);
@@ -185,4 +200,79 @@ fn a_review_branch_gets_only_the_part_too() {
         sandbox.git_in(REMOTE, &["diff", "--name-only", "main", "review"]),
         "zone-acme/environments/blog/main/live/argocd/applications.yaml"
     );
+}
+
+#[test]
+fn nor_does_another_teams_own_network_change_go_along() {
+    let sandbox = published();
+    let_the_blog_call_the_shop(&sandbox);
+    sandbox.edit("prod: {", "prod: { network: { sameNamespace: false },");
+
+    push_only(&sandbox, &["blog"]).fails(&["add --only shop/prod"]);
+}
+
+#[test]
+fn an_add_on_takes_the_rules_that_environments_have_for_it() {
+    let sandbox = Sandbox::with(&ZONE.replace("      cnpg: {}\n", "")).published();
+    sandbox.add_beside("sops:", "cnpg: {}");
+    sandbox.run(&["build"]).ok();
+
+    push_only(&sandbox, &["platform/main/cnpg"])
+        .ok()
+        .says(&["shop/dev, which has the other end"]);
+}
+
+#[test]
+fn an_add_on_lifts_no_pause_of_another_cluster() {
+    let paused = "    paused: An upgrade\n    server:";
+    let sandbox = Sandbox::with(&ZONE.replace("    server:", paused)).published();
+    sandbox.remove_setting("paused:");
+    sandbox.edit("cnpg: {}", "cnpg: { values: { replicaCount: 2 } }");
+
+    push_only(&sandbox, &["platform/main/cnpg"]).ok();
+    assert!(!last_changed(&sandbox).contains(&"argocd/projects.yaml".to_owned()));
+
+    sandbox.add_beside("cnpg:", "cert-manager: {}");
+    sandbox.run(&["build"]).ok();
+    push_only(&sandbox, &["platform/main/cert-manager"]).fails(&["add --only platform/edge"]);
+    push_only(&sandbox, &["platform/main/cert-manager", "platform/edge"]).ok();
+}
+
+#[test]
+fn an_environment_joins_no_mesh_that_is_held_back() {
+    let sandbox = published();
+    sandbox.add_beside("cnpg:", "istio: {}");
+    sandbox.edit("protected: false", "mesh: true");
+    sandbox.run(&["build"]).ok();
+
+    push_only(&sandbox, &["shop/prod"]).fails(&["add --only platform/main/istio"]);
+}
+
+#[test]
+fn after_a_part_from_another_branch_only_their_merge_may_publish() {
+    let sandbox = published();
+    sandbox.git(&["branch", "mend"]);
+    release(&sandbox, "site");
+    push_only(&sandbox, &[]).ok();
+
+    sandbox.git(&["switch", "--quiet", "mend"]);
+    sandbox.edit("protected: false", "paused: Orders fail");
+    sandbox.commit_spec();
+    let rollback = ["--only", "shop/prod", "--allow-rollback"];
+    sandbox.run(&[PUSH, &rollback].concat()).ok();
+
+    push_only(&sandbox, &[]).fails(&["--allow-rollback"]);
+    sandbox.git(&["switch", "--quiet", "main"]);
+    push_only(&sandbox, &[]).fails(&["--allow-rollback"]);
+
+    sandbox.git(&["merge", "--quiet", "--no-edit", "mend"]);
+    release(&sandbox, "api");
+    push_only(&sandbox, &[]).ok();
+}
+
+#[test]
+fn a_commit_that_the_push_would_drop_is_foretold_too() {
+    let sandbox = published();
+    sandbox.commit_file(PREVIEW, "notes.txt", "Mine");
+    push_only(&sandbox, &[]).fails(&["a push replaces out/acme"]);
 }

@@ -28,16 +28,23 @@ fn each_pod_is_told_what_would_break_it() {
 
     let run = verify(&[tier("api", &json!([])), db].concat()).exits(1);
     assert_eq!(outcome(&run, "api-0"), "no finding");
-    assert_eq!(outcome(&run, "db-0"), "breaks: pod-security");
+    assert_eq!(
+        outcome(&run, "db-0"),
+        "breaks: pod-security-host-namespaces"
+    );
 }
 
 #[test]
 fn a_sidecar_that_admission_added_counts() {
     let mut api = tier("api", &json!([]));
     let containers = api[1]["spec"]["containers"].as_array_mut().unwrap();
-    containers.push(json!({"name": "agent", "image": "agent:1", "securityContext": {"privileged": true}}));
+    containers.push(
+        json!({"name": "agent", "image": "agent:1", "securityContext": {"privileged": true}}),
+    );
 
-    verify(&api).fails(&["[pod-security]", "agent"]);
+    let outcome = outcome(&verify(&api).exits(1), "api-0");
+    assert!(outcome.contains("pod-security-privileged"));
+    assert!(outcome.ends_with("; may break: new-limit"));
 }
 
 #[test]

@@ -13,13 +13,17 @@ use crate::support::{Run, Sandbox};
 
 pub const NAMESPACE: &str = "webshop";
 
+/// What the chart of every release says it has.
+const SECRET_TEMPLATE: &str =
+    "kind: Secret\nstringData: {hash: {{ sha256sum .Values.door.code }} }";
+
 /// Runs zonegen beside a cluster that has these objects.
 pub fn run_beside(sandbox: &Sandbox, objects: &[Value], command_line: &str) -> Run {
     serve_cluster(sandbox, objects);
     run_with_fakes(sandbox, &Vec::from_iter(command_line.split(' ')))
 }
 
-fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Value {
+pub fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Value {
     fields["apiVersion"] = api_version.into();
     fields["kind"] = kind.into();
     fields["metadata"] = json!({"name": name, "namespace": NAMESPACE});
@@ -43,7 +47,8 @@ pub fn tier(name: &str, env: &Value) -> [Value; 3] {
         },
     }]});
     let template = json!({"metadata": {"labels": labels}, "spec": spec});
-    let set = json!({"serviceName": name, "selector": {"matchLabels": labels}, "template": template});
+    let set =
+        json!({"serviceName": name, "selector": {"matchLabels": labels}, "template": template});
     let service = json!({"selector": labels, "ports": [{"port": 80, "targetPort": 8000}]});
 
     let mut pod = object("v1", "Pod", &format!("{name}-0"), json!({"spec": spec}));
@@ -59,17 +64,29 @@ pub fn tier(name: &str, env: &Value) -> [Value; 3] {
 
 pub fn secret(name: &str, key: &str, value: &str) -> Value {
     let data = json!({key: BASE64_STANDARD.encode(value)});
-    object("v1", "Secret", name, json!({"type": "Opaque", "data": data}))
+    object(
+        "v1",
+        "Secret",
+        name,
+        json!({"type": "Opaque", "data": data}),
+    )
 }
 
 /// The objects as a release of the chart `NAME` 1.4.0 has them, with Helm's record of it.
 pub fn installed_by_helm(name: &str, values: &Value, objects: &[Value]) -> Vec<Value> {
-    let chart = json!({"metadata": {"name": name, "version": "1.4.0"}});
+    let chart = json!({
+        "metadata": {"name": name, "version": "1.4.0"},
+        "templates": [{"data": BASE64_STANDARD.encode(SECRET_TEMPLATE)}],
+    });
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     write!(packed, "{}", json!({"chart": chart, "config": values})).unwrap();
     let release = BASE64_STANDARD.encode(packed.finish().unwrap());
 
-    let mut record = secret(&format!("sh.helm.release.v1.{name}.v1"), "release", &release);
+    let mut record = secret(
+        &format!("sh.helm.release.v1.{name}.v1"),
+        "release",
+        &release,
+    );
     record["type"] = "helm.sh/release.v1".into();
     record["metadata"]["labels"] = json!({"name": name, "version": "1", "status": "deployed"});
 

@@ -14,6 +14,7 @@
 //! | `lifetime`         | Does Argo CD apply the object, keep it, and remove it in the end? |
 //! | `app_projects`     | Does each AppProject permit its Applications, and what they apply? |
 //! | `duplicates`       | Is any object defined twice? |
+//! | `retired`          | Does `retired` consent to the deletion of an object that stays? |
 //! | `lint`             | What do the rules of `zonegen lint` find? |
 
 mod app_projects;
@@ -23,6 +24,7 @@ mod duplicates;
 mod exposure;
 mod lifetime;
 mod lint;
+mod retired;
 mod safeguards;
 mod validity;
 
@@ -48,6 +50,7 @@ pub fn check_unit(zone: &Zone, unit: &Unit, schemas: &Schemas, findings: &mut Fi
         if object.is_users_work() {
             lifetime::check(zone, unit, object, findings);
             exposure::check(object, findings);
+            retired::check(zone, unit, object, findings);
         }
     }
     credentials::check(zone, unit, findings);

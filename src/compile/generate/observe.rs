@@ -58,12 +58,18 @@ pub fn observe(zone: &Zone, environment: &Environment, unit: &mut Unit) {
     }
 }
 
-/// Policies are known by their kind's name, which covers those of every network plugin and mesh.
+/// Every network plugin ends its kinds' names as Kubernetes does.
 fn enforces(object: &Value) -> bool {
-    const OF_ISTIO: [&str; 3] = ["PeerAuthentication", "RequestAuthentication", "Sidecar"];
+    const GROUPS_OF_POLICIES: [&str; 4] = [
+        "kyverno.io",
+        "policies.kyverno.io",
+        "policy.linkerd.io",
+        "security.istio.io",
+    ];
 
-    object.kind().ends_with("Policy")
-        || OF_ISTIO.contains(&object.kind())
+    object.kind().ends_with("NetworkPolicy")
+        || GROUPS_OF_POLICIES.contains(&object.group())
+        || (object.group(), object.kind()) == ("networking.istio.io", "Sidecar")
         || object.is(kinds::RESOURCE_QUOTA)
         || object.is(kinds::LIMIT_RANGE)
 }

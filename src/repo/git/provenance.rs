@@ -8,6 +8,9 @@
 //! Zonegen-Path: zone-acme
 //! Zonegen-Spec: 0123456789abcdef0123456789abcdef01234567-dirty
 //! ```
+//!
+//! After a rollback of one part, the others are still from a newer spec. The commit then has a
+//! `Zonegen-Spec` for each.
 
 use std::collections::{BinaryHeap, HashSet};
 use std::fmt;
@@ -26,8 +29,8 @@ pub struct Provenance {
     pub zone: String,
     /// The zone's folder in the target.
     pub path: String,
-    /// Absent if the spec was in no git repository.
-    pub spec: Option<SpecState>,
+    /// Empty if the spec was in no git repository.
+    pub specs: Vec<SpecState>,
 }
 
 /// A commit that is yet to be looked at. These order by time, so a heap gives the newest first.
@@ -87,7 +90,7 @@ impl Provenance {
         Some(Self {
             zone: zone.to_owned(),
             path: path.to_owned(),
-            spec: following.next().and_then(parse_spec_trailer),
+            specs: following.map_while(parse_spec_trailer).collect(),
         })
     }
 }
@@ -118,7 +121,7 @@ impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{ZONE_TRAILER}{}", self.zone)?;
         writeln!(f, "{PATH_TRAILER}{}", self.path)?;
-        if let Some(spec) = &self.spec {
+        for spec in &self.specs {
             let suffix = if spec.is_dirty { DIRTY_SUFFIX } else { "" };
             writeln!(f, "{SPEC_TRAILER}{}{suffix}", spec.commit)?;
         }

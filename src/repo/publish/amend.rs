@@ -2,6 +2,7 @@
 //! knows the apps of an environment that it lets go of, nor what `--only` holds back.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use git2::Oid;
 
@@ -17,6 +18,7 @@ use crate::review::plan::{FileChange, read_documents};
 use crate::text::{Finding, Result, error};
 use crate::zone::model::Environment;
 use crate::zone::names::DEFAULT_DENY;
+use crate::zone::resolve::NAME_COLLISION;
 
 impl TargetRepository<'_> {
     /// `changes` are those from the commit `tip` to the compiled files.
@@ -105,16 +107,58 @@ impl TargetRepository<'_> {
     }
 }
 
+impl Base<'_> {
+    /// Refuses an Application or an AppProject with the name of one that only the target still has.
+    /// Among those that the spec declares, the compiler has done so.
+    pub fn name_collisions(&self) -> Vec<Finding> {
+        let mut kept = HashMap::new();
+        for path in self.amendments.keys() {
+            kept.extend(self.children_in(path).map(|title| (title, Part::of(path))));
+        }
+        if kept.is_empty() {
+            return Vec::new();
+        }
+
+        let mut collisions = Vec::new();
+        for FileChange { path, .. } in &self.changes {
+            for title in self.children_in(path) {
+                if let Some(holder) = kept.get(&title).filter(|holder| **holder != Part::of(path)) {
+                    let (new, old) = (Part::of(path).name(), holder.name());
+                    let message = format!("{new} would get {title}, which {old} has in the target");
+                    let hint =
+                        format!("choose another name, or first publish the deletion of {old}");
+                    collisions.push(NAME_COLLISION.finding(message).hint(hint));
+                }
+            }
+        }
+        collisions
+    }
+
+    /// `Kind/name` of what an environment's parent applies from a file of the new commit.
+    fn children_in(&self, path: &str) -> impl Iterator<Item = String> + use<> {
+        let documents = match self.files.get(path) {
+            Some(text) if is_for_parent(path) => read_documents(path, text),
+            _ => None,
+        };
+        documents.into_iter().flatten().map(|child| child.title())
+    }
+}
+
+fn is_for_parent(path: &str) -> bool {
+    let part = Part::of(path);
+    matches!(part, Part::Environment { .. })
+        && Folder::ArgoCd.holds(path.trim_start_matches(&part.folder()))
+}
+
 /// `None` if the target has only leftovers of the environment, such as hooks.
 fn published<'a>(part: Part<'a>, files: &[FileChange]) -> Result<Option<Published<'a>>, Finding> {
-    let (folder, parameters_path) = (part.folder(), part.parameters());
+    let parameters_path = part.parameters();
     let mut parameters = None;
     let mut children = Vec::new();
 
     for FileChange { path, old } in files {
         let is_parameters = Some(path) == parameters_path.as_ref();
-        let is_for_parent = Folder::ArgoCd.holds(path.trim_start_matches(&folder));
-        let (Some(text), true) = (old, is_parameters || is_for_parent) else {
+        let (Some(text), true) = (old, is_parameters || is_for_parent(path)) else {
             continue;
         };
         let Some(documents) = read_documents(path, text) else {

@@ -8,11 +8,12 @@ use git2::Oid;
 
 use super::address::Address;
 use super::live::ZoneCopy;
+use super::returning::Return;
 use super::target::TargetRepository;
 use super::{Build, Destination, amend, kept_hooks, ownership};
 use crate::compile::Files;
 use crate::repo::git::{Amendments, LastBuild, Provenance, Snapshot, Survey};
-use crate::review::plan::{Deletion, FileChange, Plan, Revisions, Share};
+use crate::review::plan::{FileChange, Plan, Revisions, Share};
 use crate::text::{Finding, Result, warning};
 
 pub struct Base<'a> {
@@ -23,7 +24,7 @@ pub struct Base<'a> {
     /// The zone's folder in that commit.
     pub folder: Option<Oid>,
     /// What the plan is to see of the new commit.
-    files: Cow<'a, Files>,
+    pub files: Cow<'a, Files>,
     /// The files in which those differ from the base, sorted by path.
     pub changes: Vec<FileChange>,
     /// How the new commit differs from the compiled files.
@@ -46,8 +47,8 @@ pub struct Base<'a> {
     /// The messages of the builds that will be pushed along with this one. What they had consent to
     /// delete needs none again.
     pub later_builds: Vec<String>,
-    /// What add-ons that come back would delete, though this commit does not have it.
-    pub leftovers: Vec<Deletion>,
+    /// The parts that come back. They are guarded against what they left running.
+    pub returns: Vec<Return>,
     /// What the user should know of the base, though it stops nothing.
     pub warnings: Vec<Finding>,
 }
@@ -71,7 +72,7 @@ impl TargetRepository<'_> {
         if !matches!(self.destination, Destination::Preview) {
             base.warnings.extend(self.renamed_zone_warnings(base.tip)?);
         }
-        base.leftovers = self.leftover_deletions(&base)?;
+        base.returns = self.returns(&base)?;
         Ok(base)
     }
 
@@ -141,7 +142,7 @@ impl TargetRepository<'_> {
             as_built,
             live: None,
             later_builds: Vec::new(),
-            leftovers: Vec::new(),
+            returns: Vec::new(),
             warnings: Vec::new(),
         })
     }
@@ -238,7 +239,7 @@ impl<'a> Base<'a> {
             as_built: HashMap::new(),
             live: None,
             later_builds: Vec::new(),
-            leftovers: Vec::new(),
+            returns: Vec::new(),
             warnings: Vec::new(),
         })
     }

@@ -7,7 +7,7 @@ use super::guard::Guarded;
 use super::merge_request::Opened;
 use super::target::TargetRepository;
 use super::{Destination, message};
-use crate::repo::git::{Provenance, ReferenceUpdate};
+use crate::repo::git::{Provenance, ReferenceUpdate, SpecState};
 use crate::review::plan::{Deletion, Share};
 use crate::text::{Finding, Result};
 
@@ -87,7 +87,9 @@ impl TargetRepository<'_> {
             return Ok(outcome);
         }
 
-        let provenance = self.provenance(base);
+        let own_spec = self.build.spec_state();
+        outcome.is_spec_dirty = own_spec.as_ref().is_some_and(|spec| spec.is_dirty);
+        let provenance = self.provenance(base, own_spec);
         let message = format!(
             "Zone {}: {}\n\n{}\n{provenance}",
             provenance.zone,
@@ -100,21 +102,20 @@ impl TargetRepository<'_> {
         let commit = repository.commit(base.tip, &self.folder(&snapshot), &changed, &message)?;
 
         outcome.commit = Some(commit);
-        outcome.is_spec_dirty = provenance.spec.is_some_and(|spec| spec.is_dirty);
         Ok(outcome)
     }
 
-    fn provenance(&self, base: &Base) -> Provenance {
+    fn provenance(&self, base: &Base, own_spec: Option<SpecState>) -> Provenance {
+        let mut specs = Vec::new();
         // What a partial rollback holds back is still from the newer spec, and stays guarded as such.
-        let is_partial = matches!(self.destination, Destination::Remote { only: [_, ..], .. });
-        let spec = match &base.last_build {
-            Some(newer) if is_partial && base.rollback_refusal().is_some() => newer.spec.clone(),
-            _ => self.build.spec_state(),
-        };
+        if let Destination::Remote { only: [_, ..], .. } = self.destination {
+            specs.extend(base.specs_ahead().map(|(spec, _)| spec.clone()));
+        }
+        specs.extend(own_spec);
         Provenance {
             zone: self.build.name().to_owned(),
             path: self.settings().path.clone(),
-            spec,
+            specs,
         }
     }
 }

@@ -77,7 +77,7 @@ impl Base<'_> {
         if objections.is_empty() {
             objections.extend(self.doubt(&plan, &Permissions::NONE));
         }
-        objections.extend(deletion_refusals(&self.leftovers, Consent::Named(&[])));
+        objections.extend(deletion_refusals(&self.leftovers(), Consent::Named(&[])));
         if let Some(live) = &self.live {
             objections.extend(live.further_refusals(&plan));
         }
@@ -114,9 +114,17 @@ impl Base<'_> {
             builds.any(|build| message::lists(build, deletion))
         };
         let mut deletions = plan.deletions();
-        deletions.extend_from_slice(&self.leftovers);
+        deletions.extend(self.leftovers());
         deletions.retain(|deletion| deletion.is_protected || !has_consent(deletion));
         deletions
+    }
+
+    /// What parts that come back would delete, though the base does not have it.
+    fn leftovers(&self) -> Vec<Deletion> {
+        let returns = self.returns.iter();
+        returns
+            .flat_map(|part| part.deletions(self.build))
+            .collect()
     }
 
     /// What stops a build, beside its deletions.
@@ -124,6 +132,10 @@ impl Base<'_> {
         let may_roll_back = self.may_roll_back(plan, permissions);
         let zone = &self.build.compiler.zone;
         let mut objections = plan.secret_refusals(zone, &self.build.secrets, may_roll_back);
+        for part in &self.returns {
+            objections.extend(part.secret_refusals(self.build, may_roll_back));
+        }
+        objections.extend(self.name_collisions());
         if !may_roll_back && let Some(rollback) = self.rollback_refusal() {
             objections.push(rollback);
         }

@@ -102,9 +102,8 @@ impl TargetRepository<'_> {
     /// lacks. Another spec, or another branch of this one, may publish to the same repository.
     pub fn may_be_from_this_spec(&self, commit: Oid, zone: &str) -> bool {
         let last_build = self.repository.last_build(Some(commit), zone);
-        let Some(spec) = last_build.and_then(|build| build.provenance.spec) else {
-            return true;
-        };
-        SpecRepository::of(self.build.workspace).includes(&spec.commit)
+        let specs = last_build.map_or(Vec::new(), |build| build.provenance.specs);
+        let checkout = SpecRepository::of(self.build.workspace);
+        specs.is_empty() || specs.iter().any(|spec| checkout.includes(&spec.commit))
     }
 }

@@ -1,7 +1,7 @@
 //! The words of a build's commit message.
 
 use crate::compile::layout::Part;
-use crate::review::plan::{Action, Deletion, Plan};
+use crate::review::plan::{Action, Deletion, Group, Plan};
 use crate::text::{count, on_one_line};
 
 const MOST_LINES_LISTED: usize = 50;
@@ -9,7 +9,7 @@ const MOST_LINES_LISTED: usize = 50;
 /// `update shop/dev`, or `create 3 environments, update 1 add-on`.
 pub fn summary(plan: &Plan) -> String {
     if let [only] = plan.groups.as_slice() {
-        return on_one_line(&format!("{} {}", only.action, only.part.name()));
+        return on_one_line(&only.headline());
     }
 
     let phrases: Vec<String> = [Action::Create, Action::Update, Action::Delete]
@@ -50,10 +50,7 @@ fn tally(plan: &Plan, action: Action) -> Option<String> {
 /// A line for each deletion, then for each group.
 pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
     let deleted = deletions.iter().map(consent_line);
-    let changed = plan
-        .groups
-        .iter()
-        .map(|group| format!("{} {}", group.action, group.part.name()));
+    let changed = plan.groups.iter().map(Group::headline);
     let mut body: String = deleted
         .chain(changed)
         .take(MOST_LINES_LISTED)

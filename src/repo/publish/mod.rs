@@ -206,13 +206,17 @@ impl<'a> Build<'a> {
         permissions: &Permissions,
         gate: Gate,
     ) -> Result<Vec<Finding>> {
-        self.with_base(destination, |base| {
-            let guarded = base.guard(permissions)?;
-            if let Destination::Remote { .. } = destination {
-                gate(self, &guarded.plan)?;
-            }
-            Ok(guarded.warnings)
-        })?
+        let Destination::Remote { review, .. } = destination else {
+            return self.with_base(destination, |base| Ok(base.guard(permissions)?.warnings))?;
+        };
+        let target = TargetRepository::open(self, destination)?;
+        let base = target.base()?;
+        let guarded = base.guard(permissions)?;
+        gate(self, &guarded.plan)?;
+        if review.is_none() {
+            target.check_preview_is_disposable()?;
+        }
+        Ok(guarded.warnings)
     }
 
     pub fn forecast(

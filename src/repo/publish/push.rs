@@ -124,7 +124,7 @@ impl TargetRepository<'_> {
 
     /// Refuses to go on if `out/<zone>` has someone's own commit, which [`Self::replace_preview`]
     /// would drop from its branch.
-    fn check_preview_is_disposable(&self) -> Result<()> {
+    pub fn check_preview_is_disposable(&self) -> Result<()> {
         if let Some(preview) = self.repository.tip(&self.working_reference()?)?
             && let Some(commit) = self.repository.unpushed_work(preview)?
         {

@@ -8,16 +8,60 @@ use std::collections::HashMap;
 
 use git2::Oid;
 
+use super::Build;
 use super::base::Base;
 use super::target::TargetRepository;
 use crate::compile::layout::{File, Part};
 use crate::compile::parameters::EnvironmentParameters;
-use crate::review::plan::{Deletion, DeletionKind, Plan, Revisions, read_documents};
-use crate::text::{Result, is_within};
+use crate::review::plan::{Deletion, FileChange, Plan, Revisions, read_documents};
+use crate::text::{Finding, Result, is_within};
+
+/// A part that is new to the base, and that left something running when it went.
+pub struct Return {
+    name: String,
+    is_environment: bool,
+    /// From the last commit that had it, to the build.
+    changes: Vec<FileChange>,
+}
+
+impl Return {
+    /// What it would prune of what it left.
+    pub fn deletions(&self, build: &Build) -> Vec<Deletion> {
+        let name = &self.name;
+        let mut deletions = self.with_plan(build, |plan| plan.deletions());
+        deletions.retain(|deletion| is_within(&deletion.name, name));
+        for deletion in &mut deletions {
+            deletion.description += &format!(", if it still runs since {name} was removed");
+            deletion.abandoned_addon = None;
+        }
+        deletions
+    }
+
+    /// Refuses new values for the Secrets that an environment left. An add-on is most often
+    /// uninstalled before it returns.
+    pub fn secret_refusals(&self, build: &Build, may_roll_back: bool) -> Vec<Finding> {
+        if !self.is_environment {
+            return Vec::new();
+        }
+        let zone = &build.compiler.zone;
+        self.with_plan(build, |plan| {
+            plan.secret_refusals(zone, &build.secrets, may_roll_back)
+        })
+    }
+
+    fn with_plan<T>(&self, build: &Build, read: impl FnOnce(&Plan) -> T) -> T {
+        let revisions = Revisions {
+            zone: &build.compiler.zone,
+            files: &build.files,
+            changed_files: &self.changes,
+            as_built: &HashMap::new(),
+        };
+        read(&Plan::new(revisions, Vec::new()))
+    }
+}
 
 impl TargetRepository<'_> {
-    /// What the parts that are new to `base` would prune of what they once left running.
-    pub fn leftover_deletions(&self, base: &Base) -> Result<Vec<Deletion>> {
+    pub fn returns(&self, base: &Base) -> Result<Vec<Return>> {
         let Some(tip) = base.tip else {
             return Ok(Vec::new());
         };
@@ -32,13 +76,13 @@ impl TargetRepository<'_> {
         }
         parts.dedup();
 
-        let mut deletions = Vec::new();
+        let mut returns = Vec::new();
         for part in parts {
             if let Some(last) = self.last_running(tip, part)?.filter(|last| *last != tip) {
-                deletions.extend(self.deletions_since(last, part)?);
+                returns.push(self.return_since(last, part)?);
             }
         }
-        Ok(deletions)
+        Ok(returns)
     }
 
     /// The last commit that managed the part, if what it deployed may run on.
@@ -61,29 +105,20 @@ impl TargetRepository<'_> {
         Ok(None)
     }
 
-    fn deletions_since(&self, commit: Oid, part: Part) -> Result<Vec<Deletion>> {
+    fn return_since(&self, commit: Oid, part: Part) -> Result<Return> {
         let folder = self
             .repository
             .folder(Some(commit), &self.settings().path)?;
-        let comparison = self.repository.compare(&self.snapshot, folder)?;
-        let revisions = Revisions {
-            zone: &self.build.compiler.zone,
-            files: &self.build.files,
-            changed_files: &comparison.changes,
-            as_built: &HashMap::new(),
-        };
-
-        let name = part.name();
-        let mut deletions = Plan::new(revisions, Vec::new()).deletions();
-        // An app that does not come back has no Application to prune anything.
-        deletions.retain(|deletion| {
-            is_within(&deletion.name, &name) && deletion.kind != DeletionKind::App
-        });
-        for deletion in &mut deletions {
-            deletion.description += &format!(", if it still runs since {name} was removed");
-            deletion.abandoned_addon = None;
+        let mut changes = self.repository.compare(&self.snapshot, folder)?.changes;
+        let is_environment = matches!(part, Part::Environment { .. });
+        if is_environment {
+            changes.retain(|file| Part::of(&file.path) == part);
         }
-        Ok(deletions)
+        Ok(Return {
+            name: part.name(),
+            is_environment,
+            changes,
+        })
     }
 }
 

@@ -10,7 +10,16 @@ const TRUST_HINT: &str = "make `git status` work in the spec repository";
 impl Base<'_> {
     /// The refusal, if the target was last built from a spec that is ahead of this checkout.
     pub fn rollback_refusal(&self) -> Option<Finding> {
-        let published = self.last_build.as_ref()?.spec.as_ref()?;
+        self.specs_ahead().map(|(_, refusal)| refusal).next()
+    }
+
+    /// Each spec that the target was built from and that this checkout would undo, with the refusal.
+    pub fn specs_ahead(&self) -> impl Iterator<Item = (&SpecState, Finding)> {
+        let published = self.last_build.iter().flat_map(|build| &build.specs);
+        published.filter_map(|spec| Some((spec, self.refusal_to_undo(spec)?)))
+    }
+
+    fn refusal_to_undo(&self, published: &SpecState) -> Option<Finding> {
         let spec = SpecRepository::of(self.build.workspace);
 
         if !spec.includes(&published.commit) {

@@ -40,6 +40,10 @@ pub(super) fn read(application: &Value) -> Found {
         found.source["recurse"] = true.into();
     }
 
+    if address_holds_credential(source["repoURL"].text()) {
+        let advice = "its URL had a credential, which belongs under `argocd.credentials`";
+        found.gaps.push(advice.to_owned());
+    }
     let lost = lost_fields(application, source);
     if !lost.is_empty() {
         found.gaps.push(format!(
@@ -57,13 +61,23 @@ pub(super) fn read(application: &Value) -> Found {
     found
 }
 
+fn without_credential(url: &str) -> String {
+    if !address_holds_credential(url) {
+        return url.to_owned();
+    }
+    match (url.split_once("://"), url.rsplit_once('@')) {
+        (Some((scheme, _)), Some((_, rest)))
+            if !address_holds_credential(&format!("{scheme}://{rest}")) =>
+        {
+            format!("{scheme}://{rest}")
+        }
+        _ => UNKNOWN_REPO.to_owned(),
+    }
+}
+
 fn location(source: &Value) -> Value {
     let url = source["repoURL"].text();
-    let repo = if address_holds_credential(url) {
-        UNKNOWN_REPO
-    } else {
-        url
-    };
+    let repo = &without_credential(url);
     let (field, name) = match (source["chart"].as_str(), source["path"].as_str()) {
         (Some(chart), _) if !chart.is_empty() => ("chart", chart),
         _ if repo.starts_with("oci://") => (

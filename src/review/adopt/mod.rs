@@ -20,11 +20,14 @@ use serde_json::{Map, Value, json};
 
 use self::values::KnownSecrets;
 use super::live::{Listing, LiveNamespace, Owner, RELEASE_RECORD, short_name};
+use crate::kube::names::MAX_LABEL;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::quoted;
 use crate::zone::model::{Cluster, Zone};
 use crate::zone::names::UNKNOWN_REPO;
 use crate::zone::spec;
+
+const USE_A_SECRET: &str = "have the chart read it from a Secret, often through `existingSecret`";
 
 /// An environment to draft, and all that is known of it.
 pub struct Subject<'a> {
@@ -66,6 +69,8 @@ struct Found {
     name: String,
     source: Value,
     values: Value,
+    /// The text of the chart's templates that make a Secret.
+    secret_templates: String,
     /// Why the source may give something else than what runs.
     gaps: Vec<String>,
     is_synced_by_hand: bool,
@@ -166,11 +171,10 @@ impl<'a> Subject<'a> {
                 Origin::Unknown(_) => {}
             }
 
-            let removed = secrets.remove_from(&mut found.values);
+            let removed = secrets.remove_from(&mut found.values, &found.secret_templates);
             if !removed.is_empty() {
                 found.gaps.push(format!(
-                    "{} may be secret, and was left out; have the chart read it from a Secret, often \
-                     through `existingSecret`",
+                    "what may be secret is left out, and a list as a whole: {}; {USE_A_SECRET}",
                     quoted(removed)
                 ));
             }
@@ -199,10 +203,22 @@ impl<'a> Subject<'a> {
             .inherited
             .is_some_and(|project| project.apps.get(plain).is_some());
         let short = short_name(plain, [self.project, self.name, self.namespace()]);
-        if is_inherited || taken.contains_key(&short) {
-            return plain.to_owned();
+        let name = if is_inherited || taken.contains_key(&short) {
+            plain.replace('.', "-")
+        } else {
+            short
+        };
+
+        // The name of its Application must fit. Its release keeps its own.
+        let room = MAX_LABEL.saturating_sub(self.application_name("").len());
+        let cut = |room| {
+            let start: String = name.chars().take(room).collect();
+            start.trim_end_matches('-').to_owned()
+        };
+        match cut(room) {
+            fitting if !taken.contains_key(&fitting) => fitting,
+            _ => format!("{}-{}", cut(room.saturating_sub(3)), taken.len() + 1),
         }
-        short
     }
 
     fn write_app(&self, name: &str, mut found: Found, draft: &mut Draft) -> Value {
@@ -287,7 +303,7 @@ impl<'a> Subject<'a> {
         }
         if !workloads.is_empty() {
             draft.gaps.push(format!(
-                "no release or Application has {}: it keeps running, under the rules in `network`",
+                "what no release or Application has keeps running, under the rules in `network`: {}",
                 workloads.join(", ")
             ));
         }
@@ -343,6 +359,7 @@ impl Found {
             name: name.to_owned(),
             source,
             values: Value::Null,
+            secret_templates: String::new(),
             gaps: Vec::new(),
             is_synced_by_hand: false,
         }

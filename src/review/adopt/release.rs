@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
-use super::{Found, Subject};
+use super::{Found, Subject, USE_A_SECRET, values};
 use crate::kube::Lenient;
 use crate::review::live::RELEASE_RECORD;
 use crate::zone::names::UNKNOWN_REPO;
@@ -44,6 +44,12 @@ pub(super) fn read(name: &str, subject: &Subject) -> Found {
     });
     let mut found = Found::new(name, source);
     found.values = release["config"].clone();
+    found.secret_templates = secret_templates(&release);
+    for place in values::made_up(&release, name, subject.listing) {
+        found.gaps.push(format!(
+            "the chart made up {place}, and under Argo CD would make up another; {USE_A_SECRET}"
+        ));
+    }
 
     if known_repo.is_some() {
         let guess = "its repository is a guess: another app has a chart of that name from there";
@@ -54,9 +60,9 @@ pub(super) fn read(name: &str, subject: &Subject) -> Found {
         .filter(|newest| label(newest, "status") != "deployed")
     {
         let status = label(newest, "status");
-        found
-            .gaps
-            .push(format!("the release's newest revision is {status}"));
+        found.gaps.push(format!(
+            "the release's newest revision is {status}, and the draft is of the last good one"
+        ));
     }
     if let Some(hook) = install_hook(&release) {
         found.gaps.push(format!(
@@ -69,7 +75,7 @@ pub(super) fn read(name: &str, subject: &Subject) -> Found {
 pub fn handover(release: &str, namespace: &str) -> String {
     format!(
         "Never run `helm uninstall {release}`. Once Argo CD has synced it, have Helm forget it:\n\
-         kubectl -n {namespace} delete secret -l owner=helm,name={release}"
+         kubectl -n {namespace} delete secret,configmap -l owner=helm,name={release}"
     )
 }
 
@@ -89,6 +95,21 @@ fn decode(record: &Value) -> Option<Value> {
         .read_to_end(&mut json)
         .ok()?;
     serde_json::from_slice(&json).ok()
+}
+
+/// The record has the templates of the chart, and not those of its dependencies.
+fn secret_templates(release: &Value) -> String {
+    let mut found = String::new();
+    for template in release["chart"]["templates"].items() {
+        let bytes = BASE64_STANDARD
+            .decode(template["data"].text())
+            .unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        if text.lines().any(|line| line.trim() == "kind: Secret") {
+            found += &text;
+        }
+    }
+    found
 }
 
 fn repository_of<'a>(chart: &str, subject: &Subject<'a>) -> Option<&'a str> {

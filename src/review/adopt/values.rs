@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
 use crate::kube::{Lenient, Manifest, kinds};
-use crate::review::live::{Listing, RELEASE_RECORD};
+use crate::review::live::{Listing, Owner, RELEASE_RECORD};
 use crate::text::credentials::{hide, is_credential_name, looks_generated};
 use crate::text::pointer;
 
@@ -40,37 +40,29 @@ impl KnownSecrets {
         Self { values, public }
     }
 
-    /// Returns the names of the values that it has removed.
-    pub fn remove_from(&self, values: &mut Value) -> Vec<String> {
-        let mut removed = Vec::new();
+    /// Returns the names of the values that it has removed. `templates` are those of the chart's
+    /// Secrets, which may hash a value beyond recognition.
+    pub fn remove_from(&self, values: &mut Value, templates: &str) -> Vec<String> {
+        let mut removal = Removal {
+            secrets: self,
+            templates,
+            removed: Vec::new(),
+        };
         let shown = hide(values);
-        if !self.keep(values, &shown, "", &mut removed) {
+        if !removal.keep(values, &shown, "") {
             *values = Value::Null;
         }
-        removed
+        removal.removed
     }
 
-    /// Whether anything of `value` is left. `shown` is the same as a diff would print it. A list
-    /// goes whole, since Helm merges none.
-    fn keep(
-        &self,
-        value: &mut Value,
-        shown: &Value,
-        place: &str,
-        removed: &mut Vec<String>,
-    ) -> bool {
-        if let Value::Object(fields) = value {
-            let was_empty = fields.is_empty();
-            fields.retain(|key, field| {
-                self.keep(field, &shown[key], &pointer::child(place, key), removed)
-            });
-            return was_empty || !fields.is_empty();
+    /// Whether the value is no more than a switch, or stands in an object that is no Secret.
+    fn is_public(&self, value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().all(|item| self.is_public(item)),
+            Value::Object(fields) => fields.values().all(|field| self.is_public(field)),
+            Value::String(_) | Value::Number(_) => self.public.contains(&value.to_string()),
+            Value::Bool(_) | Value::Null => true,
         }
-        let is_secret = value != shown || self.is_in(value);
-        if is_secret {
-            removed.push(pointer::dotted(place));
-        }
-        !is_secret
     }
 
     fn is_in(&self, value: &Value) -> bool {
@@ -99,6 +91,70 @@ impl KnownSecrets {
             || (self.values.iter().any(is_part_of)
                 && !self.public.contains(&Value::from(text).to_string()))
     }
+}
+
+struct Removal<'a> {
+    secrets: &'a KnownSecrets,
+    templates: &'a str,
+    removed: Vec<String>,
+}
+
+impl Removal<'_> {
+    /// Whether anything of `value` is left. `shown` is the same as a diff would print it. A list
+    /// goes whole, since Helm merges none.
+    fn keep(&mut self, value: &mut Value, shown: &Value, place: &str) -> bool {
+        if let Value::Object(fields) = value {
+            let was_empty = fields.is_empty();
+            fields.retain(|key, field| self.keep(field, &shown[key], &pointer::child(place, key)));
+            return was_empty || !fields.is_empty();
+        }
+        let is_secret = value != shown
+            || self.secrets.is_in(value)
+            || (self.is_read_by_a_secret(place) && !self.secrets.is_public(value));
+        if is_secret {
+            self.removed.push(pointer::dotted(place));
+        }
+        !is_secret
+    }
+
+    /// Whether a template names the value, or a map that has it.
+    fn is_read_by_a_secret(&self, place: &str) -> bool {
+        let goes_on = |next: char| next.is_alphanumeric() || "._".contains(next);
+        let mut expression = ".Values".to_owned();
+        pointer::keys(place).into_iter().any(|key| {
+            expression += &format!(".{key}");
+            let mut after_each = self.templates.split(&expression).skip(1);
+            after_each.any(|rest| !rest.starts_with(goes_on))
+        })
+    }
+}
+
+/// Each credential in a release's own Secrets that is among neither its values nor its chart's, as
+/// `` `KEY` of Secret/NAME ``.
+pub fn made_up(release: &Value, name: &str, listing: &Listing) -> Vec<String> {
+    let given = format!("{}{}", release["config"], release["chart"]["values"]);
+    let is_given = |text: &str| given.contains(Value::from(text).to_string().trim_matches('"'));
+
+    let mut places = Vec::new();
+    for secret in listing
+        .objects
+        .iter()
+        .filter(|object| object.is(kinds::SECRET))
+    {
+        if Owner::of(secret).release.as_deref() != Some(name) {
+            continue;
+        }
+        for entry @ (key, _) in secret["data"].entries() {
+            if let Some(value) = SecretValue::decode(entry)
+                && value.is_credential
+                && !is_given(&value.clear)
+                && !is_given(&value.encoded)
+            {
+                places.push(format!("`{key}` of {}", secret.title()));
+            }
+        }
+    }
+    places
 }
 
 impl SecretValue {

@@ -25,7 +25,7 @@ pub const RELEASE_RECORD: &str = "helm.sh/release.v1";
 pub trait Estate: Sync {
     fn namespace(&self, name: &str) -> Result<Arc<LiveNamespace>>;
 
-    /// Its Namespaces, and the workloads in all of them. Empty if those cannot be read.
+    /// Its Namespaces, and the Services and workloads in all of them. Empty if those cannot be read.
     fn overview(&self) -> &[Value];
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::{Deletion, DeletionKind};
+use super::Deletion;
 use crate::text::{Finding, code, is_within, on_one_line, redact};
 use crate::zone::model::Zone;
 
@@ -67,7 +67,7 @@ impl Consent<'_> {
 /// workloads, none consents to more than that.
 pub(super) fn retirement_of(deletion: &Deletion, zone: &Zone) -> Option<String> {
     let entry = match zone.letting_go(&deletion.name) {
-        Some(entry) if deletion.kind == DeletionKind::LetGo => entry,
+        Some(entry) if deletion.is_let_go => entry,
         Some(_) => return None,
         None => {
             let mut entries = zone.retired.iter();

@@ -29,7 +29,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use consent::{Consent, deletion_refusals};
-pub use deletions::{Deletion, DeletionKind};
+pub use deletions::Deletion;
 pub use diff::{Diff, ZoneDiff};
 pub use managed::{Revisions, read_documents};
 pub use partial::Share;
@@ -222,6 +222,14 @@ impl<'a> Group<'a> {
             changed_files,
             ..Self::unchanged(files, part)
         })
+    }
+
+    /// `update shop/dev`.
+    pub fn headline(&self) -> String {
+        match self.parting {
+            Some(Parting::Now) => format!("let go of {}", self.part.name()),
+            _ => format!("{} {}", self.action, self.part.name()),
+        }
     }
 
     fn find_parting(&self, trunk: &Trunk) -> Option<Parting> {

@@ -38,6 +38,44 @@ code! {
     }
 }
 
+code! {
+    REPLACED_OBJECT {
+        name: "replaced-object",
+        severity: Warning,
+        waivable: true,
+        finds: "With `verify --live`: the namespace has a policy, a quota or another object with the \
+                name of one that zonegen generates.",
+        why: "zonegen's takes its place, and what only the old one allowed is closed.",
+        example: "
+            # cluster.yaml
+            apiVersion: networking.k8s.io/v1
+            kind: NetworkPolicy
+            metadata: { name: allow-dns, namespace: shop-dev }
+            spec: { podSelector: {}, egress: [to: [ipBlock: { cidr: 169.254.20.10/32 }]] }
+            $ zonegen verify --live --only shop/dev
+        ",
+        fix: "Say in the spec what the old one says, or copy it under another name.",
+    }
+}
+
+code! {
+    NOTHING_RUNS {
+        name: "nothing-runs",
+        severity: Warning,
+        waivable: true,
+        finds: "With `verify --live`: the environment's namespace has no pod.",
+        why: "The context may lead to another cluster, and then the verdict says nothing.",
+        example: "
+            # cluster.yaml
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: { name: settings, namespace: shop-dev }
+            $ zonegen verify --live --only shop/dev
+        ",
+        fix: "Check `--context`. For an app that is not deployed yet, leave out `--live`.",
+    }
+}
+
 impl Stage<'_> {
     /// The objects of one app. With no app, those of none, and what concerns the whole namespace.
     pub(super) fn running<'u>(
@@ -80,16 +118,29 @@ impl Stage<'_> {
             .below(Folder::Namespace)
             .map(|own| own.body.id())
             .collect();
+        let mut found = other_applications(&live, environment, app);
         for object in live.objects_of(environment, app) {
-            if !replaced.contains(&object.rendered.body.id()) {
+            let body = &object.rendered.body;
+            if replaced.contains(&body.id()) {
+                let message = format!(
+                    "zonegen's {} would replace the one that is there",
+                    body.title()
+                );
+                let hint = "say in the spec what it says, or copy it under another name";
+                found.push(REPLACED_OBJECT.finding(message).hint(hint));
+            } else {
                 made.objects.push(Applied {
                     content: Content::Rendered(object.rendered.clone()),
                     source: Arc::clone(&source),
                 });
             }
         }
-        let found = other_applications(&live, environment, app).into_iter();
+        if app.is_none() && live.pods.is_empty() {
+            let empty = NOTHING_RUNS.finding(format!("no pod runs in {}", environment.namespace));
+            found.push(empty.hint("check that the context leads to the right cluster"));
+        }
         made.findings = found
+            .into_iter()
             .map(|finding| finding.at(source.span).in_part(&source.part))
             .collect();
         made

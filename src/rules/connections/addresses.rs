@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::live::Callee;
 use super::routes::NO_SUCH_SERVICE;
 use super::selectors::write_one_of;
 use super::settings::{self, Address, Setting};
@@ -120,9 +121,13 @@ fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
         return judge_api_server(call, scene);
     }
 
-    let neighbours = scene.install.surroundings.neighbours?;
-    match neighbours.network(namespace) {
-        Some(network) => judge_known(call, &network, scene),
+    let surroundings = scene.install.surroundings;
+    if let Some(network) = surroundings.neighbours?.network(namespace) {
+        return judge_known(call, &network, scene);
+    }
+    let cluster = surroundings.live_cluster.unwrap_or_default();
+    match Callee::find(address.service, namespace, cluster) {
+        Some(callee) => judge_running(call, &callee, scene),
         None if address.is_qualified => judge_foreign(call, namespace, scene),
         None => None,
     }
@@ -178,6 +183,32 @@ fn judge_api_server(call: &Call, scene: &Scene) -> Option<Finding> {
         ))
         .with_severity(Severity::Warning);
     Some(api_server::with_egress(finding, &call.pods, scene))
+}
+
+/// A live cluster shows the pods and their port, in any namespace.
+fn judge_running(call: &Call, callee: &Callee, scene: &Scene) -> Option<Finding> {
+    let ports = pod_ports(callee.service, &call.setting.address);
+    let aliases = Vec::from_iter(ports.iter().map(|port| callee.pods.aliases(port)));
+    let network = &scene.network;
+    let is_blocked =
+        |port: &Vec<Port>| network.blocks(&call.pods, Direction::Egress, &callee.endpoint, port);
+    if callee.pods.is_on_host_network || !aliases.iter().all(is_blocked) {
+        return None;
+    }
+
+    let port = aliases.first()?.first()?;
+    let message = format!(
+        "{}, and may not reach port {} there",
+        call.describe(),
+        port.short()
+    );
+    let wanted = WantedRule {
+        direction: Direction::Egress,
+        peer: json!({"namespace": callee.service.namespace(), "pods": callee.pods.identifying_labels()}),
+        port: Some(port),
+    };
+    let finding = scene.with_rule(BLOCKED_ADDRESS.finding(message), &call.pods, &wanted);
+    Some(finding.mended_by(wanted.remedy(&call.pods, network)))
 }
 
 /// Of a namespace that is no environment's, neither the pods nor their ports are known.

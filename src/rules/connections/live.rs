@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 
 use super::addresses::pod_ports;
 use super::{Scene, WantedRule, outside_addresses, settings};
-use crate::kube::pods::{Pods, target_of};
+use crate::kube::pods::{Pods, selector_of_service, target_of};
 use crate::kube::traffic::{Direction, Endpoint, Flow, Peer, Pod};
-use crate::kube::{Lenient, Manifest, Port, kinds};
+use crate::kube::{Labels, Lenient, Manifest, Port, kinds, selector};
 use crate::rules::field::Field;
 use crate::rules::install::InstallResource;
 use crate::rules::report::LintReport;
 use crate::text::{Finding, Severity, code};
+use crate::zone::model;
 
-/// `cluster` has the Namespaces, and the workloads in all of them.
+/// `cluster` has the Namespaces, and the Services and workloads in all of them.
 pub fn check(scene: &Scene, cluster: &[Value], report: &mut LintReport) {
     for resource in scene.install.installed() {
         if resource.body.is(kinds::SERVICE) {
@@ -115,12 +116,7 @@ impl Caller<'_> {
         cluster: &[Value],
     ) -> Option<Finding> {
         let network = &scene.network;
-        let mut namespaces = cluster.iter().filter(|object| object.is(kinds::NAMESPACE));
-        let namespace = namespaces.find(|namespace| namespace.name() == self.namespace)?;
-        let endpoint = Endpoint::Pod(Pod {
-            namespace_labels: namespace["metadata"]["labels"].to_labels(),
-            labels: self.pods.labels.clone(),
-        });
+        let endpoint = Endpoint::Pod(pod_in(self.namespace, self.pods, cluster)?);
 
         let listener = *network.backends(service)?.first()?;
         let aliases = Vec::from_iter(ports.iter().map(|port| listener.aliases(port)));
@@ -156,6 +152,102 @@ impl Caller<'_> {
             None => json!({"namespace": self.namespace, "pods": self.pods.identifying_labels()}),
         }
     }
+}
+
+fn pod_in(namespace: &str, pods: &Pods, cluster: &[Value]) -> Option<Pod> {
+    let mut namespaces = cluster.iter().filter(|object| object.is(kinds::NAMESPACE));
+    let namespace = namespaces.find(|known| known.name() == namespace)?;
+    Some(Pod {
+        namespace_labels: namespace["metadata"]["labels"].to_labels(),
+        labels: pods.labels.clone(),
+    })
+}
+
+/// A Service of a namespace that is no environment's, and a workload behind it.
+pub struct Callee<'a> {
+    pub service: &'a Value,
+    pub pods: Pods,
+    pub endpoint: Endpoint,
+}
+
+impl<'a> Callee<'a> {
+    pub fn find(name: &str, namespace: &str, cluster: &'a [Value]) -> Option<Self> {
+        let there = || {
+            cluster
+                .iter()
+                .filter(|object| object.namespace() == namespace)
+        };
+        let service = there().find(|object| object.is(kinds::SERVICE) && object.name() == name)?;
+        let selector = selector_of_service(service)?;
+        let pods = there()
+            .filter_map(Pods::of)
+            .find(|pods| pods.may_match(&selector))?;
+        Some(Self {
+            service,
+            endpoint: Endpoint::Pod(pod_in(namespace, &pods, cluster)?),
+            pods,
+        })
+    }
+}
+
+code! {
+    CONTROLLER_NOT_FOUND {
+        name: "controller-not-found",
+        severity: Warning,
+        waivable: true,
+        finds: "With `verify --live`: an Ingress or a route relies on a rule for `ingress-controller`, \
+                and no workload of the cluster is what that peer stands for.",
+        why: "The controller that serves it now would be shut out.",
+        example: "
+            # cluster.yaml
+            apiVersion: networking.k8s.io/v1
+            kind: Ingress
+            metadata: { name: api, namespace: shop-dev }
+            spec: { defaultBackend: { service: { name: api, port: { number: 8000 } } } }
+            ---
+            apiVersion: v1
+            kind: Service
+            metadata: { name: api, namespace: shop-dev }
+            spec: { selector: { app: api }, ports: [port: 8000] }
+            ---
+            apiVersion: v1
+            kind: Pod
+            metadata: { name: api, namespace: shop-dev, labels: { app: api } }
+            $ zonegen verify --live --only shop/dev
+        ",
+        fix: "Set the cluster's `ingressController` to the controller's namespace and pods.",
+    }
+}
+
+/// For a route that the policies let `ingress-controller` follow to `listener`.
+pub fn missing_controller(route: &Value, listener: &Pods, scene: &Scene) -> Option<Finding> {
+    let cluster = scene.install.surroundings.live_cluster?;
+    let pod_of = |workload: &Value| pod_in(workload.namespace(), &Pods::of(workload)?, cluster);
+    let has_all = |held: &Labels, wanted: &Labels| selector::matches(&selector::of(wanted), held);
+    let runs = |peer: &model::Peer| {
+        let Endpoint::Pod(wanted) = peer.endpoint() else {
+            return true;
+        };
+        cluster.iter().filter_map(pod_of).any(|pod| {
+            has_all(&pod.namespace_labels, &wanted.namespace_labels)
+                && has_all(&pod.labels, &wanted.labels)
+        })
+    };
+    if cluster.is_empty() || scene.cluster.profile.ingress_controller.iter().any(runs) {
+        return None;
+    }
+
+    let message = format!(
+        "{} leads to {}, and nothing in the cluster is what `ingress-controller` stands for",
+        route.title(),
+        listener.title
+    );
+    let finding = CONTROLLER_NOT_FOUND.finding(message);
+    Some(
+        finding
+            .also(&scene.cluster.name.span, "this cluster")
+            .hint("set its `ingressController` to the controller's namespace and pods"),
+    )
 }
 
 fn check_published_service(service: &InstallResource, scene: &Scene, report: &mut LintReport) {

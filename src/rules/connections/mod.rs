@@ -90,7 +90,8 @@ impl WantedRule<'_> {
     }
 
     /// Adds it to the rules for `pods`, which are in `network`. Where no app's selector matches them,
-    /// the rule is for every pod, and that is taken on only within the namespace.
+    /// the rule is for every pod, and that is taken on only within the namespace, or for pods that
+    /// run already, which may well be no app's.
     fn remedy(&self, pods: &Pods, network: &Network) -> Option<Remedy> {
         let (project, environment) = &network.environment;
         let list = self.direction.rules_field();
@@ -110,7 +111,7 @@ impl WantedRule<'_> {
                 remedy(&["apps", app, list]).guessing("these two environments are meant to talk"),
             ),
             Some(app) => Some(remedy(&["apps", app, list])),
-            None if names_pods && !is_elsewhere => {
+            None if (names_pods || network.is_live) && !is_elsewhere => {
                 let guess = format!(
                     "every pod may have this, since no app's selector matches {}",
                     pods.title
@@ -130,6 +131,11 @@ impl Scene<'_> {
 
         let app = self.network.app_selecting(pods);
         let Some(app) = app.and_then(|name| self.environment.app(name)) else {
+            if self.network.is_live {
+                return finding.hint(format!(
+                    "add `{rule}` under `network.{list}`, or to an app whose `selector` matches these pods"
+                ));
+            }
             let labels = pods.identifying_labels();
             return finding.hint(format!(
                 "no app's `selector` matches these pods, which have {}; give one that does, with \

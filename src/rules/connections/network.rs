@@ -25,6 +25,8 @@ pub struct Network {
     pub(super) pods: Vec<Pods>,
     /// Why it may have more Services than these.
     pub(super) doubt_of_services: Option<String>,
+    /// Whether its pods were read from a cluster.
+    pub(super) is_live: bool,
     blocks_may_match_pods: bool,
 }
 
@@ -60,6 +62,7 @@ impl Network {
             services: Vec::new(),
             pods: install.pods().to_vec(),
             doubt_of_services: install.doubt_of(Made::Services).map(str::to_owned),
+            is_live: surroundings.live_cluster.is_some(),
             blocks_may_match_pods: surroundings
                 .cluster
                 .is_none_or(|cluster| !cluster.profile.is_cilium()),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::selectors::{MATCHES_NO_POD, lacks_named_port, unless_others_make_pods, write_one_of};
-use super::{Scene, WantedRule};
+use super::{Scene, WantedRule, live};
 use crate::kube::pods::{Pods, ports_of_service, target_of};
 use crate::kube::traffic::{Direction, Endpoint, Flow, Peer};
 use crate::kube::{Lenient, Manifest, Port, kinds, selector};
@@ -249,7 +249,11 @@ fn follow(lead: &Lead, scene: &Scene) -> Option<Finding> {
     if listeners.iter().all(|pods| pods.aliases(&port).is_empty()) {
         return must_arrive.then(|| lacks_named_port(name, &port, first));
     }
-    check_open(lead, &listeners, &port, scene)
+    let closed = check_open(lead, &listeners, &port, scene);
+    if closed.is_none() && must_arrive {
+        return live::missing_controller(lead.route, first, scene);
+    }
+    closed
 }
 
 fn no_such_port(title: &str, service: &Value, given: &Value) -> Finding {

@@ -17,7 +17,7 @@ use crate::zone::names::{
 };
 
 code! {
-    NAME_COLLISION {
+    pub NAME_COLLISION {
         name: "name-collision",
         severity: Error,
         waivable: false,

@@ -30,6 +30,8 @@ mod target;
 mod values;
 mod waivers;
 
+pub use collisions::NAME_COLLISION;
+pub use retired::RETIRED_BUT_DECLARED;
 pub use target::{DEFAULT_BRANCH, INVALID_TARGET};
 pub use values::{SECRET_IN_SPEC, is_group};
 

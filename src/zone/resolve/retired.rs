@@ -6,7 +6,7 @@ use crate::zone::model::{Retired, Zone};
 use crate::zone::spec;
 
 code! {
-    RETIRED_BUT_DECLARED {
+    pub RETIRED_BUT_DECLARED {
         name: "retired-but-declared",
         severity: Error,
         waivable: false,
@@ -48,7 +48,33 @@ pub fn resolve(spec: &spec::Zone, zone: &Zone, findings: &mut Findings) -> Vec<R
             keeps_workloads: entry.keep.is_some(),
         });
     }
+    findings.extend(
+        entries
+            .iter()
+            .filter_map(|entry| contradiction(entry, &entries)),
+    );
     entries
+}
+
+/// The error for an entry that deletes a part of what another keeps.
+fn contradiction(entry: &Retired, entries: &[Retired]) -> Option<Finding> {
+    if entry.keeps_workloads {
+        return None;
+    }
+    let mut keeping = entries.iter().filter(|other| other.keeps_workloads);
+    let whole = &keeping
+        .find(|other| is_within(&entry.name, &other.name))?
+        .name;
+    let message = format!(
+        "{} would be deleted, and all of {whole} is kept",
+        entry.name
+    );
+    let finding = INVALID_SETTING.finding(message).at(&entry.name.span);
+    Some(
+        finding
+            .also(&whole.span, "kept here")
+            .hint("give each environment an entry of its own"),
+    )
 }
 
 /// The name that would consent to the deletion of each thing in the spec, and where that stands.

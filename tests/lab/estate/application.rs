@@ -7,7 +7,7 @@ use crate::lab::Lab;
 use crate::node::SERVER_CHART;
 use crate::support::ZONE_FILE;
 
-pub const APPLICATION: &str = "blog-main-live-site";
+pub const APPLICATION: &str = "blog-main-live-old-site";
 /// Of the only environment with this name.
 pub const DECLARATION: &str = "      live:\n";
 
@@ -16,13 +16,14 @@ pub fn hands_its_objects_over(lab: &Lab) {
     let pod = lab.running_pod("blog", "app=site");
 
     let steps = lab.run_zonegen("adopt blog/live -n blog").ok().stdout;
-    eprint!("{steps}");
     lab.publish();
     until_converged(lab);
     let verify = || lab.run_zonegen("verify --live --only blog");
     verify().fails(&["[other-application]", "old-site"]);
 
-    let commands = steps.lines().map(|line| line.trim_start_matches(['#', ' ']));
+    let commands = steps
+        .lines()
+        .map(|line| line.trim_start_matches(['#', ' ']));
     for arguments in commands.filter_map(|command| command.strip_prefix("kubectl ")) {
         lab.kubectl(arguments).ok();
     }
@@ -78,7 +79,12 @@ fn deploy_with_an_application_of_its_own(lab: &Lab) {
 
 pub fn goes_back_to_being_observed(lab: &Lab) {
     let stranger = lab.running_pod("stranger", "app=stranger");
-    let call = || lab.shell_in(&stranger, "timeout 3 wget -q -O- http://site.blog 2>&1 || true");
+    let call = || {
+        lab.shell_in(
+            &stranger,
+            "timeout 3 wget -q -O- http://site.blog 2>&1 || true",
+        )
+    };
     assert!(!call().contains("post-"));
 
     let zone = lab.read(ZONE_FILE);

@@ -43,7 +43,10 @@ pub fn a_release_waits_out_a_freeze(lab: &Lab) {
 
     // The parent must take the lifting commit, though its namespace's Application is behind.
     lab.edit("post-2", "post-3");
-    lab.edit(&frozen, &format!("{frozen}        network: {{ egress: [to: internet] }}\n"));
+    lab.edit(
+        &frozen,
+        &format!("{frozen}        network: {{ egress: [to: internet] }}\n"),
+    );
     lab.publish();
     until_it_is_left_out_of_sync(lab, NAMESPACE_APPLICATION);
     until_converged(lab);
@@ -75,8 +78,10 @@ pub fn kubectl_alone_keeps_argo_cd_off(lab: &Lab) {
 
 fn edit_by_hand(lab: &Lab) {
     let patch = r#"[{"op": "replace", "path": "/spec/ports/0/targetPort", "value": "admin"}]"#;
-    lab.kubectl(&format!("-n blog patch service/site --type json -p '{patch}'"))
-        .ok();
+    lab.kubectl(&format!(
+        "-n blog patch service/site --type json -p '{patch}'"
+    ))
+    .ok();
 }
 
 fn is_edited(lab: &Lab) -> bool {

@@ -44,7 +44,10 @@ fn a_running_estate_is_taken_over_held_and_let_go_with_no_outage() {
 
 /// What `argocd app sync` asks of the controller.
 fn sync_by_hand(lab: &Lab, application: &str) {
-    let operation = json!({"operation": {"initiatedBy": {"username": "on-call"}, "sync": {}}});
+    let operation = json!({
+        "operation": {"initiatedBy": {"username": "on-call"}, "sync": {}},
+        "status": {"operationState": null},
+    });
     lab.kubectl(&format!(
         "patch application {application} --type merge -p '{operation}'"
     ))

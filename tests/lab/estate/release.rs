@@ -30,7 +30,6 @@ pub fn is_not_read_without_the_rights(lab: &Lab) {
 
 pub fn is_adopted_and_observed(lab: &Lab, shop: &Shop) {
     let adoption = lab.run_zonegen(&format!("{ADOPT} --context lab")).ok();
-    eprint!("{}", adoption.stdout);
     adoption
         .says(&["replace https://unknown.invalid", "helm uninstall store"])
         .never_says(PASSWORD);
@@ -54,7 +53,7 @@ pub fn is_enforced_once_it_verifies(lab: &Lab, shop: &Shop) {
     lab.edit("namespace: customer", "namespace: someone-else");
     verify().fails(&["[caller-shut-out]", "Deployment/customer"]);
     lab.edit("namespace: someone-else", "namespace: customer");
-    eprint!("{}", verify().ok().says(&["Deployment/store", "Deployment/web"]).stdout);
+    verify().ok().says(&["Deployment/store", "Deployment/web"]);
 
     lab.edit("stage: observe", "stage: enforce");
     lab.publish();

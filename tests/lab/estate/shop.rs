@@ -97,7 +97,8 @@ impl Shop {
             answer if answer == ANSWER => Ok(()),
             answer => Err(answer),
         });
-        let keep_calling = "while :; do timeout 10 wget -q -O- $SHOP_URL || echo failed; sleep 0.3; done";
+        let keep_calling =
+            "while :; do timeout 10 wget -q -O- $SHOP_URL || echo failed; sleep 0.3; done";
         start_caller(lab, "customer", URL, keep_calling);
         Self {
             repo,
@@ -112,14 +113,19 @@ impl Shop {
 
     /// No request has failed, no pod has restarted, and the claim and the Secret are the same ones.
     pub fn assert_undisturbed(&self, lab: &Lab) {
-        let calls = || lab.kubectl("logs -n customer deployment/customer").ok().stdout;
+        let calls = || {
+            lab.kubectl("logs -n customer deployment/customer")
+                .ok()
+                .stdout
+        };
         let so_far = calls().len();
         let log = lab.until("the customer has called again", || match calls() {
             log if log.len() > so_far => Ok(log),
             log => Err(log),
         });
 
-        let (served, failed): (Vec<&str>, Vec<&str>) = log.lines().partition(|line| *line == ANSWER);
+        let (served, failed): (Vec<&str>, Vec<&str>) =
+            log.lines().partition(|line| *line == ANSWER);
         assert_eq!(failed, [""; 0], "{} were served", served.len());
         eprintln!("{} requests were served", served.len());
         assert_eq!(identities(lab), self.at_first);
@@ -158,7 +164,12 @@ fn identities(lab: &Lab) -> Value {
     let secret = lab.get(&format!("-n {NAMESPACE} secret/login"));
     let identity = |object: &Value| {
         let restarts = &object["status"]["containerStatuses"][0]["restartCount"];
-        json!([object["kind"], name(object), object["metadata"]["uid"], restarts])
+        json!([
+            object["kind"],
+            name(object),
+            object["metadata"]["uid"],
+            restarts
+        ])
     };
     objects.iter().chain([&secret]).map(identity).collect()
 }

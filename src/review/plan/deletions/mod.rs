@@ -32,19 +32,11 @@ pub struct Deletion {
     /// The reason that `retired` gives, if an entry there consents to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retired: Option<String>,
+    /// Whether it is of an environment that leaves git, while all of it runs on.
     #[serde(skip)]
-    pub kind: DeletionKind,
+    pub is_let_go: bool,
     #[serde(skip)]
     pub abandoned_addon: Option<AbandonedAddon>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum DeletionKind {
-    /// An environment leaves git, and all of it runs on.
-    LetGo,
-    /// An app's Application is deleted.
-    App,
-    Other,
 }
 
 /// An add-on that Argo CD stops managing. It keeps running until someone uninstalls it.
@@ -117,7 +109,7 @@ impl Deletion {
             description,
             is_protected: false,
             retired: None,
-            kind: DeletionKind::Other,
+            is_let_go: false,
             abandoned_addon: None,
         }
     }
@@ -189,7 +181,7 @@ impl Group<'_> {
                 let description =
                     format!("environment {name}, from git alone: all of it runs on, unmanaged");
                 Some(Deletion {
-                    kind: DeletionKind::LetGo,
+                    is_let_go: true,
                     is_protected: self.is_protected(before),
                     ..Deletion::new(name, description)
                 })
@@ -314,11 +306,7 @@ impl Group<'_> {
         }
         if let Some(app) = self.app_of(loss) {
             let app = format!("{owner}/{app}");
-            let mut deletion = Deletion::new(app.clone(), describe_app(&app, loss));
-            if matches!(loss.kind, LossKind::Leaves { .. }) {
-                deletion.kind = DeletionKind::App;
-            }
-            return Some(deletion);
+            return Some(Deletion::new(app.clone(), describe_app(&app, loss)));
         }
 
         let name = if self.is_of_console(loss) {

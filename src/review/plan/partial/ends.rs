@@ -9,7 +9,8 @@ use crate::compile::parameters::{AddonParameters, EnvironmentParameters};
 use crate::kube::traffic::{Direction, pod_selector};
 use crate::kube::{Lenient, Manifest, NAMESPACE_NAME, kinds};
 use crate::review::plan::managed::Side;
-use crate::review::plan::{Action, Group, Plan};
+use crate::review::plan::{Action, Group, Parting, Plan};
+use crate::zone::names::ADDON_POLICY_PREFIX;
 
 /// What a build changes of one part, as far as another part can depend on it.
 pub struct End<'a> {
@@ -17,8 +18,8 @@ pub struct End<'a> {
     /// Empty on the side that lacks the part.
     old_namespace: String,
     new_namespace: String,
-    /// The other namespaces for which its rules change.
-    peers: BTreeSet<String>,
+    /// The rules that only one side has.
+    changed_rules: Vec<Rule>,
     /// Whether a rule that selects its pods on one side may miss them on the other.
     is_reshaped: bool,
 }
@@ -29,8 +30,17 @@ struct Rules {
     namespace: String,
     /// Each policy's pods, by its name.
     selectors: BTreeMap<String, Value>,
-    /// Each rule that names a namespace: that namespace, and all that the rule says of it.
-    by_peer: BTreeSet<(String, String)>,
+    all: BTreeSet<Rule>,
+}
+
+/// What a policy allows to one peer.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Rule {
+    policy: String,
+    /// The peer's, if the rule names it.
+    namespace: Option<String>,
+    /// All that it says, to compare it by.
+    text: String,
 }
 
 impl<'a> End<'a> {
@@ -38,7 +48,6 @@ impl<'a> End<'a> {
         let old = Rules::read(group.part, plan.trunk.before());
         let new = Rules::read(group.part, plan.trunk.after());
 
-        let changed_rules = old.by_peer.symmetric_difference(&new.by_peer);
         let has_other_pods = old
             .selectors
             .iter()
@@ -47,7 +56,7 @@ impl<'a> End<'a> {
         let is_new_addon = matches!(group.part, Part::Addon { .. }) && old.namespace.is_empty();
         Self {
             group,
-            peers: changed_rules.map(|(peer, _)| peer.clone()).collect(),
+            changed_rules: old.all.symmetric_difference(&new.all).cloned().collect(),
             is_reshaped: has_other_pods || (old.namespace != new.namespace && !is_new_addon),
             old_namespace: old.namespace,
             new_namespace: new.namespace,
@@ -56,7 +65,8 @@ impl<'a> End<'a> {
 
     /// Why this part cannot be published while `other` stays as it is, if it cannot.
     pub fn reason_to_need(&self, other: &Self) -> Option<String> {
-        if self.group.part.cluster() != other.group.part.cluster() {
+        let runs_on_as_it_is = self.group.parting == Some(Parting::Now);
+        if runs_on_as_it_is || self.group.part.cluster() != other.group.part.cluster() {
             return None;
         }
         if !self.new_namespace.is_empty() && self.new_namespace == other.old_namespace {
@@ -72,16 +82,31 @@ impl<'a> End<'a> {
         shares_a_rule.then(|| "which has the other end of a network rule".to_owned())
     }
 
-    pub fn changes_only_policies(&self) -> bool {
-        let files = self.group.changed_files;
+    /// Whether nothing changes but its ends of the rules with these parts.
+    pub fn changes_only_for(&self, others: &[Self]) -> bool {
+        let mut files = self.group.changed_files.iter();
+        let is_for_one = |rule| others.iter().any(|other| other.is_subject_of(rule));
         self.group.action == Action::Update
-            && files
-                .iter()
-                .all(|file| file.path.ends_with("/network.yaml"))
+            && files.all(|file| file.path.ends_with("/network.yaml"))
+            && self.changed_rules.iter().all(is_for_one)
     }
 
     fn names(&self, other: &Self) -> bool {
-        self.peers.contains(&other.old_namespace) || self.peers.contains(&other.new_namespace)
+        self.changed_rules
+            .iter()
+            .any(|rule| other.is_subject_of(rule))
+    }
+
+    /// Whether another part has the rule for this one's sake.
+    fn is_subject_of(&self, rule: &Rule) -> bool {
+        if let Part::Addon { name, .. } = self.group.part
+            && let Some(addon) = rule.policy.strip_prefix(ADDON_POLICY_PREFIX)
+            && addon.starts_with(name)
+        {
+            return true;
+        }
+        let namespace = rule.namespace.as_ref();
+        namespace == Some(&self.old_namespace) || namespace == Some(&self.new_namespace)
     }
 }
 
@@ -102,13 +127,15 @@ impl Rules {
             .flat_map(documents)
         {
             if object.is(kinds::NETWORK_POLICY) {
-                rules.add(&object);
+                rules.add_policy(&object);
+            } else if kinds::is_network_policy(&object) {
+                rules.add(&object, None, object["spec"].to_string());
             }
         }
         rules
     }
 
-    fn add(&mut self, policy: &Value) {
+    fn add_policy(&mut self, policy: &Value) {
         let pods = pod_selector(policy);
         self.selectors
             .insert(policy.name().to_owned(), pods.clone());
@@ -116,14 +143,24 @@ impl Rules {
         for direction in Direction::BOTH {
             let field = direction.rules_field();
             for rule in policy["spec"][field].items() {
-                for peer in rule[direction.peers_field()].items() {
-                    let labels = &peer["namespaceSelector"]["matchLabels"];
-                    if let Some(namespace) = labels[NAMESPACE_NAME].as_str() {
-                        let allowed = format!("{pods} {field} {peer} {}", rule["ports"]);
-                        self.by_peer.insert((namespace.to_owned(), allowed));
-                    }
+                let peers = rule[direction.peers_field()].items();
+                if peers.is_empty() {
+                    self.add(policy, None, format!("{pods} {field} {rule}"));
+                }
+                for peer in peers {
+                    let namespace = &peer["namespaceSelector"]["matchLabels"][NAMESPACE_NAME];
+                    let text = format!("{pods} {field} {peer} {}", rule["ports"]);
+                    self.add(policy, namespace.as_str(), text);
                 }
             }
         }
+    }
+
+    fn add(&mut self, policy: &Value, namespace: Option<&str>, text: String) {
+        self.all.insert(Rule {
+            policy: policy.name().to_owned(),
+            namespace: namespace.map(str::to_owned),
+            text,
+        });
     }
 }

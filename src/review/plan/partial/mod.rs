@@ -5,10 +5,9 @@
 //! part to add.
 
 mod ends;
+mod platform_project;
 
 use std::collections::{BTreeSet, HashSet};
-
-use serde_json::Value;
 
 use self::ends::End;
 use super::managed::Side;
@@ -18,7 +17,6 @@ use crate::compile::parameters::Marker;
 use crate::kube::schema::Schemas;
 use crate::kube::{Lenient, Manifest, app_project};
 use crate::text::{Finding, Result, code, error, is_within, nearest};
-use crate::zone::names::PLATFORM_PROJECT;
 
 code! {
     INSEPARABLE_PART {
@@ -60,12 +58,14 @@ impl Share {
     fn includes_part(&self, part: Part) -> bool {
         match part {
             Part::Environment { .. } | Part::Addon { .. } => {
-                let own = part.name();
-                self.names.iter().any(|name| is_within(&own, name))
-                    || self.folders.contains(&part.folder())
+                self.covers(&part.name()) || self.folders.contains(&part.folder())
             }
             _ => self.has_zone_files(),
         }
+    }
+
+    fn covers(&self, part: &str) -> bool {
+        self.names.iter().any(|name| is_within(part, name))
     }
 
     fn has_zone_files(&self) -> bool {
@@ -95,6 +95,7 @@ impl Plan<'_> {
             check_cluster(group, &share, &markers)?;
             if share.includes_part(group.part) {
                 self.check_addons_of(group, &share)?;
+                self.check_mesh_of(group, &share)?;
                 self.take_credentials(group, &mut share);
             }
         }
@@ -165,24 +166,44 @@ impl Plan<'_> {
             .groups
             .iter()
             .filter(|group| group.part.cluster().is_some());
-        let (mut chosen, mut held): (Vec<End>, Vec<End>) = deployed
+        let (chosen, held): (Vec<End>, Vec<End>) = deployed
             .map(|group| End::of(group, self))
             .partition(|end| share.includes_part(end.group.part));
 
-        while let Some(end) = chosen.pop() {
-            let name = end.group.part.name();
-            for other in std::mem::take(&mut held) {
-                let Some(reason) = end.reason_to_need(&other) else {
-                    held.push(other);
-                    continue;
-                };
-                let other_name = other.group.part.name();
-                if !other.changes_only_policies() {
-                    return Err(inseparable(&name, &other_name, &reason));
-                }
-                share.folders.insert(other.group.part.folder());
-                share.along.push(format!("{other_name}, {reason}"));
-                chosen.push(other);
+        for other in &held {
+            let mut needs = chosen.iter().map(|end| (end, end.reason_to_need(other)));
+            let Some((end, Some(reason))) = needs.find(|(_, reason)| reason.is_some()) else {
+                continue;
+            };
+            let other_name = other.group.part.name();
+            if !other.changes_only_for(&chosen) {
+                return Err(inseparable(&end.group.part.name(), &other_name, &reason));
+            }
+            share.folders.insert(other.group.part.folder());
+            share.along.push(format!("{other_name}, {reason}"));
+        }
+        Ok(())
+    }
+
+    /// Refuses an environment in a mesh that is yet to be installed, whose pods would lack sidecars.
+    fn check_mesh_of(&self, group: &Group, share: &Share) -> Result<(), Finding> {
+        let name = group.part.name();
+        let mut meshed = self
+            .zone
+            .environments
+            .iter()
+            .filter(|known| known.is_meshed);
+        let Some(environment) = meshed.find(|known| known.reference() == name) else {
+            return Ok(());
+        };
+        let cluster = self.zone.cluster_of(environment);
+        for addon in cluster.addons.iter().filter(|addon| addon.mesh.is_some()) {
+            let mesh = Part::Addon {
+                cluster: &cluster.name,
+                name: &addon.name,
+            };
+            if self.trunk.before().parameters(mesh).is_null() && !share.includes_part(mesh) {
+                return Err(inseparable(&name, &mesh.name(), "whose mesh it joins"));
             }
         }
         Ok(())
@@ -231,40 +252,6 @@ impl Plan<'_> {
             }
         }
     }
-
-    /// All add-ons share one AppProject, which lists their repositories and namespaces, and has
-    /// their pauses. It must not lose what one that is held back still uses.
-    fn take_platform_project(&self, share: &mut Share) -> Result<(), Finding> {
-        let path = File::Projects.path();
-        let project = |side: &Side| {
-            let mut projects = side.documents(&path).into_iter();
-            projects
-                .find(|project| project.name() == PLATFORM_PROJECT)
-                .unwrap_or_default()
-        };
-        let (old, new) = (project(self.trunk.before()), project(self.trunk.after()));
-        let chosen = share.names.iter().find(|name| is_within(name, PLATFORM));
-        let (Some(chosen), true) = (chosen.cloned(), old != new) else {
-            return Ok(());
-        };
-
-        let still_uses_old = self.groups.iter().find(|group| {
-            matches!(group.part, Part::Addon { .. })
-                && group.action != Action::Create
-                && !share.includes_part(group.part)
-                && permits_more(&old, &new)
-        });
-        let has_other_holds = old["spec"]["syncWindows"] != new["spec"]["syncWindows"];
-        match still_uses_old {
-            None => share.take_file(&path, "which has the add-ons' AppProject"),
-            Some(held) if permits_more(&new, &old) || has_other_holds => {
-                let reason = format!("with which it shares {PLATFORM_PROJECT}");
-                return Err(inseparable(&chosen, &held.part.name(), &reason));
-            }
-            Some(_) => {}
-        }
-        Ok(())
-    }
 }
 
 /// Argo CD learns of a cluster from the zone's own files, so those and the parts on a cluster that
@@ -293,17 +280,6 @@ fn check_cluster(group: &Group, share: &Share, [old, new]: &[Marker; 2]) -> Resu
         }
         _ => Ok(()),
     }
-}
-
-/// Whether one AppProject lists a repository or a destination that the other lacks.
-fn permits_more(one: &Value, other: &Value) -> bool {
-    ["sourceRepos", "destinations"].iter().any(|list| {
-        let known = other["spec"][list].items();
-        one["spec"][list]
-            .items()
-            .iter()
-            .any(|item| !known.contains(item))
-    })
 }
 
 fn inseparable(chosen: &str, needed: &str, reason: &str) -> Finding {

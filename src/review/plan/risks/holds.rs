@@ -49,11 +49,11 @@ fn flag_windows(old: &Value, new: &Value, change: &Change, risks: &mut Risks) {
         old["spec"]["syncWindows"].items(),
         new["spec"]["syncWindows"].items(),
     );
-    let is_for_environment = change.after.environment.is_some();
+    let is_said_already = change.before.paused().is_some() != change.after.paused().is_some();
     let title = new.title();
 
     for window in before.iter().filter(|window| !after.contains(window)) {
-        if !(is_pause(window) && is_for_environment) {
+        if !(is_pause(window) && is_said_already) {
             let message = format!("{title} no longer holds back {}", describe(window));
             risks.add(RiskKind::Autosync, message);
         }
@@ -64,7 +64,7 @@ fn flag_windows(old: &Value, new: &Value, change: &Change, risks: &mut Risks) {
                 RiskKind::Unjudged,
                 format!("zonegen cannot judge a sync window of {title}"),
             );
-        } else if is_pause(window) && !is_for_environment {
+        } else if is_pause(window) && !is_said_already {
             risks.add(
                 RiskKind::Paused,
                 format!("{title} holds back {}", describe(window)),

@@ -25,6 +25,7 @@ use crate::text::yaml::{Decode, Node};
 use crate::text::{Findings, Text, code};
 use crate::zone::catalog::{self, Entry, Lock, Rendered};
 use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Mesh, Owner, Release};
+use crate::zone::names::ADDON_POLICY_PREFIX;
 use crate::zone::spec;
 
 code! {
@@ -368,7 +369,9 @@ impl Draft<'_> {
             chart::dependency_repos(&context.spec.argocd, &spec.dependencies, findings);
         addon.other_namespaces = rendered.other_namespaces;
 
-        let policy_name = addon.name.derive(format!("allow-addon-{}", addon.name));
+        let policy_name = addon
+            .name
+            .derive(format!("{ADDON_POLICY_PREFIX}{}", addon.name));
         addon.tenant_policies =
             policies::resolve(cluster, &policy_name, &rendered.tenants, findings);
         if let Some(mesh) = &rendered.mesh {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Declared;
 use super::source_levels::{Levels, nearest_location, refuse_inherited_repo};
+use crate::kube::names::is_dns_subdomain;
 use crate::text::yaml;
 use crate::text::{Findings, Span, Spanned, Text, code, quoted};
 use crate::zone::model::{AppSource, Location};
@@ -204,8 +205,10 @@ impl<'a> Fields<'a> {
         }
 
         let release = self.release_name.unwrap_or(app);
-        let is_label = names::check_dns_label("release", release, findings);
-        if is_label && release.len() > MAX_RELEASE_LENGTH {
+        // Helm allows dots too.
+        let is_valid =
+            is_dns_subdomain(release) || names::check_dns_label("release", release, findings);
+        if is_valid && release.len() > MAX_RELEASE_LENGTH {
             let message =
                 format!("a Helm release's name has at most {MAX_RELEASE_LENGTH} characters");
             let too_long = names::INVALID_NAME.finding(message).at(&release.span);
