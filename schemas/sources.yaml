@@ -67,3 +67,29 @@ addons:
     kinds: [CiliumClusterwideNetworkPolicy, CiliumNetworkPolicy]
     versions:
       unknown: [cd2d4bc29051158012affe9df6be3c647c646284, crd-catalog/cilium/cilium/cilium.io/v2/*networkpolicies.yaml]
+  kube-prometheus-stack:
+    repo: https://github.com/prometheus-community/helm-charts
+    kinds: [AlertmanagerConfig, PodMonitor, Probe, PrometheusRule, ScrapeConfig, ServiceMonitor]
+    versions:
+      88.5.3: [kube-prometheus-stack-88.5.3, charts/kube-prometheus-stack/charts/crds/crds/*.yaml]
+  external-secrets:
+    repo: https://github.com/external-secrets/external-secrets
+    kinds: [ClusterExternalSecret, ClusterSecretStore, ExternalSecret, PushSecret, SecretStore]
+    versions:
+      2.9.0: [helm-chart-2.9.0, deploy/crds/bundle.yaml]
+  velero:
+    repo: https://github.com/vmware-tanzu/helm-charts
+    kinds: [Backup, BackupStorageLocation, Restore, Schedule, VolumeSnapshotLocation]
+    versions:
+      12.1.0: [velero-12.1.0, charts/velero/crds/*.yaml]
+  traefik:
+    repo: https://github.com/traefik/traefik-helm-chart
+    kinds: [IngressRoute, Middleware]
+    versions:
+      41.3.0: [v41.3.0, traefik/crds/traefik.io_*.yaml]
+  # The Gateway API is no add-on, so it goes by its own version. The add-on traefik installs it.
+  gateway-api:
+    repo: https://github.com/kubernetes-sigs/gateway-api
+    kinds: [Gateway, GatewayClass, GRPCRoute, HTTPRoute, ReferenceGrant]
+    versions:
+      v1.6.1: [v1.6.1, "config/crd/standard/*.io_[ghr]*.yaml"]
