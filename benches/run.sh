@@ -24,7 +24,7 @@ other=$(age-keygen -y "$work/other")
 # shellcheck source=benches/measure.sh
 source "$root/benches/measure.sh"
 
-# Two environments to a project, each with one app and one secret of three keys.
+# Two environments to a project, each with one app, one secret of three keys and one shared secret.
 write_zone() {
   cat <<YAML
 apiVersion: zonegen/v1
@@ -38,23 +38,30 @@ clusters:
     kubernetes: "1.34"
     recipients: [$cluster]
     apiServer: { addresses: [192.0.2.10] }
-    addons: { sops: {} }
+addons: { sops: {} }
+secrets:
+  registry: { keys: { token: { generate: 32 } } }
+sharedSecrets: [registry]
+presets:
+  web:
+    source: { revision: main, path: chart }
+    selector: { app: api }
+    ingress: [{ from: ingress-controller, ports: [8000] }]
+    egress: [{ to: api-server }]
+  team:
+    secrets:
+      db: { keys: { user: { generate: 16 }, password: { generate: 32 }, token: { generate: 32 } } }
+    environments: { dev: {} }
 projects:
 YAML
   for project in $(seq $((size / 2))); do
     cat <<YAML
   p$project:
     groups: { readWrite: [/p$project/devops], readOnly: [/p$project/developers] }
+    use: [team]
     apps:
-      api:
-        source: { repo: https://git.example.com/p$project/api.git, revision: main, path: chart }
-        selector: { app: api }
-        ingress: [{ from: ingress-controller, ports: [8000] }]
-        egress: [{ to: api-server }]
-    secrets:
-      db: { keys: { user: { generate: 16 }, password: { generate: 32 }, token: { generate: 32 } } }
+      api: { use: [web], source: { repo: https://git.example.com/p$project/api.git } }
     environments:
-      dev: {}
       prod: { quota: { cpu: 4 } }
 YAML
   done
@@ -67,7 +74,7 @@ write_chart() {
   printf 'apiVersion: v2\nname: zone\nversion: 1.0.0\n' >chart/Chart.yaml
   {
     echo '{{- range .Values.environments }}'
-    find "$model" -mindepth 2 -name '*.yaml' ! -name '*.sops.yaml' -exec sed -s '1s/.*/---/' {} + |
+    find "$model" -mindepth 2 -name '*.yaml' ! -name 'secret-db.sops.yaml' -exec sed -s '1s/.*/---/' {} + |
       sed -e 's/\bp1\b/{{ .project }}/g' -e 's/\bdev\b/{{ .name }}/g' -e 's/\(\.cpu: \)"2"/\1{{ quote .cpu }}/'
     echo '{{- end }}'
   } >chart/templates/environments.yaml

@@ -231,6 +231,7 @@ pub enum File<'a> {
     Applications,
     Namespace,
     Quota,
+    Access,
     Policies,
     Claims,
     /// What overlays add.
@@ -288,6 +289,7 @@ impl File<'_> {
             Self::Applications => "argocd/applications.yaml".into(),
             Self::Namespace => "namespace/namespace.yaml".into(),
             Self::Quota => "namespace/quota.yaml".into(),
+            Self::Access => "namespace/access.yaml".into(),
             Self::Policies => "namespace/network.yaml".into(),
             Self::Claims => "namespace/claims.yaml".into(),
             Self::Resources => "namespace/resources.yaml".into(),

@@ -274,7 +274,10 @@ impl From<&Span> for Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Line(span) | Self::Overlay(span) => span.fmt(f),
+            Self::Line(span) | Self::Overlay(span) => match span.inclusion() {
+                Some(by) => write!(f, "{span}, in {}, used at {}", by.what, span.asked_at()),
+                None => span.fmt(f),
+            },
             Self::Default(what) => write!(f, "default: {what}"),
             Self::Catalog(entry) => write!(f, "catalogue: {entry}"),
             Self::CatalogInput(entry, span) => write!(f, "catalogue: {entry}, from {span}"),

@@ -108,7 +108,7 @@ fn write_implied_cluster(files: &mut ProjectFiles, spec: &spec::Zone, first: &st
             if environment.cluster.is_some() {
                 continue;
             }
-            let path = name.span.file();
+            let path = name.span.asked_at().file();
             let field = ["projects", project_name, "environments", name, "cluster"];
             let field = if path == spec.file() {
                 &field[..]

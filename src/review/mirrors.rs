@@ -33,6 +33,15 @@ pub fn artifacts(zone: &Zone) -> BTreeSet<Artifact> {
         }
     }
 
+    let addons = zone.clusters.iter().flat_map(|cluster| &cluster.addons);
+    for folder in addons.flat_map(|addon| &addon.folders) {
+        artifacts.insert(Artifact {
+            kind: ArtifactKind::Git,
+            upstream: format!("{} {} {}", folder.upstream, folder.path, folder.revision),
+            taken_from: folder.repo.clone(),
+        });
+    }
+
     if let Some(console) = &zone.console {
         artifacts.insert(Artifact {
             kind: ArtifactKind::Git,
@@ -44,10 +53,17 @@ pub fn artifacts(zone: &Zone) -> BTreeSet<Artifact> {
     for environment in &zone.environments {
         for app in &environment.apps {
             artifacts.insert(Artifact::app_source(&app.source));
-            if let Some(migration) = &app.migration {
-                for image in &migration.images {
-                    artifacts.insert(Artifact::image(&image.upstream, &image.pulled));
-                }
+            if let Some(values) = &app.source.values_from {
+                artifacts.insert(Artifact {
+                    kind: ArtifactKind::Git,
+                    upstream: values.upstream.clone(),
+                    taken_from: values.repo.to_string(),
+                });
+            }
+            let of_migration = app.migration.iter().flat_map(|migration| &migration.images);
+            let of_source = app.source.images.iter().map(|set| &set.image);
+            for image in of_migration.chain(of_source) {
+                artifacts.insert(Artifact::image(&image.upstream, &image.pulled));
             }
         }
     }

@@ -210,7 +210,7 @@ fn is_everyone(peer: &Peer) -> bool {
             let is_empty = |selector| selector::describe(selector).is_empty();
             namespaces.is_some_and(is_empty) && is_empty(pods)
         }
-        Peer::CiliumApiServer => false,
+        Peer::CiliumApiServer | Peer::CiliumHosts(_) | Peer::CiliumDns(_) => false,
     }
 }
 

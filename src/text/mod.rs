@@ -16,5 +16,5 @@ pub(crate) use finding::code;
 pub use finding::{Code, Context, Error, Finding, Findings, Result, Severity, error, warning};
 pub use git::{GitServer, RepositoryId, is_branch_name, meant_lines};
 pub use pointer::is_within;
-pub use source::{Source, Span, Spanned, Text};
+pub use source::{Inclusion, Source, Span, Spanned, Text};
 pub use words::{count, nearest, on_one_line, quoted, table};

@@ -220,3 +220,31 @@ fn a_flood_of_errors_on_one_line_is_cut_short() {
 
     assert_refused(&sandbox, CHECK, &["4900 more errors not shown"]);
 }
+
+#[test]
+fn presets_that_multiply_are_refused() {
+    let mut presets = "presets:\n  p0: {labels: {a: b}}\n".to_owned();
+    for level in 1..30 {
+        let below = level - 1;
+        presets +=
+            &format!("  p{level}: {{apps: {{a: {{use: [p{below}]}}, b: {{use: [p{below}]}}}}}}\n");
+    }
+    assert_refused(
+        &zone_with(At::Zone, &presets),
+        CHECK,
+        &["presets expand to more than"],
+    );
+}
+
+#[test]
+fn a_long_chain_of_presets_is_refused() {
+    let mut presets = "presets:\n  p0: {}\n".to_owned();
+    for level in (1..5000).rev() {
+        presets += &format!("  p{level}: {{use: [p{}]}}\n", level - 1);
+    }
+    assert_refused(
+        &zone_with(At::Zone, &presets),
+        CHECK,
+        &["more than 32 deep"],
+    );
+}

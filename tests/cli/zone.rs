@@ -74,9 +74,7 @@ pub fn zone_with(place: At, lines: &str) -> Sandbox {
 /// The zone with the first `old` replaced by `new`.
 #[track_caller]
 pub fn zone_replacing(old: &str, new: &str) -> Sandbox {
-    let sandbox = Sandbox::acme();
-    sandbox.edit(old, new);
-    sandbox
+    Sandbox::acme().replacing(old, new)
 }
 
 /// The zone with one overlay, `tweak`, attached at `place`.
@@ -102,6 +100,13 @@ impl Sandbox {
             heading_and_lines += &format!("{indent}{line}\n");
         }
         self.edit(&heading, &heading_and_lines);
+        self
+    }
+
+    /// Replaces the first `old` in zone.yaml by `new`.
+    #[track_caller]
+    pub fn replacing(self, old: &str, new: &str) -> Self {
+        self.edit(old, new);
         self
     }
 

@@ -81,6 +81,17 @@ fn secrets() {
     follow("docs/secrets.md", Sandbox::demo());
 }
 
+#[test]
+fn many_teams() {
+    let page = manual::read("docs/teams.md");
+    let (_, team) = page
+        .split_once("# zones/acme/projects/shop.yaml\n")
+        .unwrap();
+    assert!(team.lines().take_while(|line| *line != FENCE).count() <= 25);
+
+    follow("docs/teams.md", Sandbox::empty());
+}
+
 /// Takes every step of the page, and asserts that the page shows what the commands printed.
 fn follow(page: &str, sandbox: Sandbox) {
     let text = manual::read(page);

@@ -37,6 +37,7 @@ mod private_sources;
 mod removal;
 mod rendering;
 mod suggested;
+mod teams;
 mod upgrade;
 mod verified;
 mod workflow;

@@ -35,8 +35,10 @@ pub fn open_as_the_operator(lab: &Lab, namespace: &str, name: &str) {
 fn decrypt_with_the_clusters_key(lab: &Lab, sealed: &Value) -> Value {
     let key_secret = lab.get("-n sops-cpin secret/sops-age-key");
     let key = BASE64_STANDARD.decode(text(&key_secret["data"]["keys.txt"]));
-    let key = String::from_utf8(key.unwrap()).unwrap();
+    opened_by_sops(lab, &String::from_utf8(key.unwrap()).unwrap(), sealed)
+}
 
+pub fn opened_by_sops(lab: &Lab, key: &str, sealed: &Value) -> Value {
     // The API server reorders and adds fields, so the operator cannot check the MAC either.
     let decrypt = "decrypt --ignore-mac --input-type=json --output-type=json";
     let mut sops = lab.client("sops", decrypt);

@@ -246,7 +246,7 @@ fn declare_the_zone(lab: &Lab) {
 /// Waits until Pod Security and the quota have admitted the Job's pod, and returns it. With no
 /// kubelet, it stays pending until the test ends it.
 #[track_caller]
-fn until_migration_starts(lab: &Lab, image: &str) -> Value {
+pub fn until_migration_starts(lab: &Lab, image: &str) -> Value {
     lab.until(&format!("a pod of {image} is admitted"), || {
         let mut pods = lab.list("-n shop-dev pods").into_iter();
         pods.find(|pod| is_waiting_to_run(pod, image))
@@ -261,7 +261,7 @@ fn is_waiting_to_run(pod: &Value, image: &str) -> bool {
 }
 
 /// Reports what a kubelet would, once the pod had ended well.
-fn let_succeed(lab: &Lab, pod: &Value) {
+pub fn let_succeed(lab: &Lab, pod: &Value) {
     let pod = name(pod);
     let succeeded = json!({"status": {"phase": "Succeeded"}});
     lab.kubectl(&format!(
@@ -270,7 +270,7 @@ fn let_succeed(lab: &Lab, pod: &Value) {
     .ok();
 }
 
-fn make_the_migration_fail(lab: &Lab) {
+pub fn make_the_migration_fail(lab: &Lab) {
     let time_out = json!({"spec": {"activeDeadlineSeconds": 1}});
     lab.kubectl(&format!(
         "patch -n shop-dev job/api-migrate -p '{time_out}'"

@@ -40,6 +40,7 @@ mod secret_identities;
 mod secret_import;
 mod secret_rekey;
 mod secret_set;
+mod secret_shared;
 mod secret_types;
 mod transport;
 mod waiting;

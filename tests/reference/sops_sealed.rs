@@ -350,3 +350,21 @@ fn another_time_or_another_namespace_is_refused_by_both() {
     assert_both_refuse(|sealed| sealed.replace(value_of(sealed, "lastmodified"), long_ago));
     assert_both_refuse(|sealed| sealed.replace("shop-dev", "shop-prod"));
 }
+
+#[test]
+#[ignore = "needs sops"]
+fn sops_opens_every_copy_of_a_shared_secret() {
+    let sandbox = Sandbox::acme();
+    let shared = "secrets: {pull: {keys: {password: manual}}}\nsharedSecrets: [pull]\nclusters:";
+    sandbox.edit("clusters:", shared);
+    let mut set = sandbox.zonegen(&["secret", "set", "all/pull", "password"]);
+    run(&mut set, b"hunter2").ok();
+    sandbox.run(&["build"]).ok();
+
+    for environment in ["dev", "prod"] {
+        let copy =
+            built_path("secret-pull.sops.yaml").replace("/dev/", &format!("/{environment}/"));
+        let opened = sandbox.opened_by_sops(&sandbox.cluster.private, &copy);
+        assert_eq!(opened, only_password("hunter2"));
+    }
+}

@@ -31,6 +31,8 @@ pub struct ZoneHolds<'a> {
     zone: &'a Zone,
     /// What the spec holds back just now, by `shop/prod` or `platform/main`.
     in_spec: BTreeMap<String, Hold>,
+    /// The Applications of namespaces whose apps alone are frozen.
+    spared: BTreeSet<String>,
 }
 
 impl<'a> ZoneHolds<'a> {
@@ -40,8 +42,12 @@ impl<'a> ZoneHolds<'a> {
             Some(Hold::Frozen { window })
         };
         let mut in_spec = BTreeMap::new();
+        let mut spared = BTreeSet::new();
         for environment in &zone.environments {
             if let Some(hold) = frozen(&environment.holds) {
+                if frozen(&environment.namespace_holds).is_none() {
+                    spared.insert(environment.namespace_application_name());
+                }
                 in_spec.insert(environment.reference(), hold);
             }
         }
@@ -53,7 +59,11 @@ impl<'a> ZoneHolds<'a> {
                 in_spec.insert(format!("platform/{}", cluster.name), hold);
             }
         }
-        Self { zone, in_spec }
+        Self {
+            zone,
+            in_spec,
+            spared,
+        }
     }
 
     /// The holds on one of the zone's Applications, the strongest first.
@@ -62,10 +72,11 @@ impl<'a> ZoneHolds<'a> {
             |key| Some(application.annotation(key).to_owned()).filter(|text| !text.is_empty());
         let mut holds = Vec::new();
         holds.extend(reason(PAUSED).map(|reason| Hold::Paused { reason }));
-        holds.extend(
-            self.part_of(application)
-                .and_then(|part| self.in_spec.get(&part).cloned()),
-        );
+        if let Some(part) = self.part_of(application)
+            && !self.spared.contains(application.name())
+        {
+            holds.extend(self.in_spec.get(&part).cloned());
+        }
         holds.extend(reason(OBSERVED).map(|_| Hold::Observed));
         holds.extend(reason(RETIRED).map(|reason| Hold::LetGo { reason }));
         holds

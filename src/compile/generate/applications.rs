@@ -8,12 +8,15 @@ use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object};
 use crate::kube::application::FAIL_ON_SHARED;
 use crate::kube::kinds;
-use crate::text::yaml;
+use crate::text::{Text, yaml};
 use crate::zone::model::{App, AppSource, Environment, Zone};
 use crate::zone::spec::SourceType;
 
 const NAMESPACE_WAVE: i32 = 1;
 pub const APP_WAVE: i32 = 2;
+
+/// The name by which a chart's value files refer to the repository of `valuesFrom`.
+const VALUES_REF: &str = "values";
 
 /// How often a failed sync of an app is retried. Few times, since each runs its hooks again.
 const APP_RETRIES: u32 = 3;
@@ -46,6 +49,13 @@ fn namespace_application(zone: &Zone, environment: &Environment) -> Object {
 
 fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object {
     let mut sources = vec![tenant_source(&app.source)];
+    if let Some(values) = &app.source.values_from {
+        sources.push(json!({
+            "repoURL": values.repo.value,
+            "targetRevision": values.revision.value,
+            "ref": VALUES_REF,
+        }));
+    }
     if has_hooks(environment, app) {
         sources.push(target_source(
             zone,
@@ -64,6 +74,11 @@ fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object 
         "syncPolicy": app_sync_policy(app),
     });
 
+    if !app.ignored_differences.is_empty() {
+        let entries = app.ignored_differences.iter();
+        body["spec"]["ignoreDifferences"] = entries.map(|entry| entry.value.clone()).collect();
+    }
+
     let mut application = Object::new(File::Applications.path(), body, &app.name.span);
     record_source_causes(&mut application, &app.source);
     application.record_cause("/spec/destination/namespace", &environment.namespace.span);
@@ -75,6 +90,15 @@ fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object 
         "/spec/syncPolicy/automated",
         Cause::line_or(app.autosync_span.as_ref(), "autosync is on"),
     );
+    for (index, option) in app.sync_options.iter().enumerate() {
+        application.record_cause(
+            format!("/spec/syncPolicy/syncOptions/{index}"),
+            &option.span,
+        );
+    }
+    for (index, entry) in app.ignored_differences.iter().enumerate() {
+        application.record_cause(format!("/spec/ignoreDifferences/{index}"), &entry.span);
+    }
     application
 }
 
@@ -98,7 +122,8 @@ fn app_sync_policy(app: &App) -> Value {
     }
     // Fails the sync if a chart reuses the name of another Application's object, such as one of
     // zonegen's NetworkPolicies, which it would otherwise take over.
-    sync_policy["syncOptions"] = json!([FAIL_ON_SHARED]);
+    let options = app.sync_options.iter().map(|option| option.as_str());
+    sync_policy["syncOptions"] = options.chain([FAIL_ON_SHARED]).collect();
     sync_policy["retry"] = json!({"limit": APP_RETRIES});
     sync_policy
 }
@@ -111,12 +136,9 @@ fn tenant_source(source: &AppSource) -> Value {
     if let Some(release) = &source.release {
         body["helm"]["releaseName"] = release.as_str().into();
     }
-    if !source.value_files.is_empty() {
-        body["helm"]["valueFiles"] = source
-            .value_files
-            .iter()
-            .map(|file| file.as_str())
-            .collect();
+    let files = value_files(source);
+    if !files.is_empty() {
+        body["helm"]["valueFiles"] = files.into_iter().map(|file| file.value).collect();
     }
     if let Some(values) = &source.values {
         // As text: applying `valuesObject` would lose its nulls.
@@ -126,12 +148,26 @@ fn tenant_source(source: &AppSource) -> Value {
     }
     match source.r#type {
         SourceType::Helm => {}
-        SourceType::Kustomize => body["kustomize"] = json!({}),
+        SourceType::Kustomize if source.images.is_empty() => body["kustomize"] = json!({}),
+        SourceType::Kustomize => {
+            let images = source.images.iter().map(|image| image.argument.as_str());
+            body["kustomize"]["images"] = images.collect();
+        }
         SourceType::Directory if source.recurse => body["directory"] = json!({"recurse": true}),
         // Argo CD drops `recurse: false` when it syncs, and the parent is then out of sync for good.
         SourceType::Directory => body["directory"] = json!({}),
     }
     body
+}
+
+/// The chart's own, then those of `valuesFrom`.
+fn value_files(source: &AppSource) -> Vec<Text> {
+    let mut files = source.value_files.clone();
+    for file in source.values_from.iter().flat_map(|values| &values.files) {
+        let path = file.trim_start_matches('/');
+        files.push(file.derive(format!("${VALUES_REF}/{path}")));
+    }
+    files
 }
 
 fn record_source_causes(application: &mut Object, source: &AppSource) {
@@ -146,6 +182,18 @@ fn record_source_causes(application: &mut Object, source: &AppSource) {
     }
     if let Some(file) = source.value_files.first() {
         application.record_cause("/spec/sources/0/helm/valueFiles", &file.span);
+    }
+    if let Some(values) = &source.values_from {
+        for (index, file) in value_files(source).iter().enumerate() {
+            let pointer = format!("/spec/sources/0/helm/valueFiles/{index}");
+            application.record_cause(pointer, &file.span);
+        }
+        application.record_cause("/spec/sources/1", &values.repo.span);
+        application.record_cause("/spec/sources/1/targetRevision", &values.revision.span);
+    }
+    for (index, image) in source.images.iter().enumerate() {
+        let pointer = format!("/spec/sources/0/kustomize/images/{index}");
+        application.record_cause(pointer, &image.argument.span);
     }
     if let Some(values) = &source.values {
         application.record_cause("/spec/sources/0/helm/values", &values.span);

@@ -11,7 +11,7 @@ use crate::kube::annotations::{
 };
 use crate::kube::application::FINALIZER;
 use crate::kube::{Kind, Labels, Manifest, app_project, kinds};
-use crate::zone::model::{Environment, Zone};
+use crate::zone::model::{App, Environment, Zone};
 
 const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const HELM_PRE_SYNC: &str = "pre-install,pre-upgrade";
@@ -167,11 +167,19 @@ pub fn make_hook(body: &mut Value, wave: i32) {
 /// written, Argo CD would obey it too and rerun the failed Job. The `manifest-generate-paths`
 /// annotation cannot prevent the retries: with it, Argo CD 3.4 takes new commits for drift and
 /// skips their hooks.
-pub fn make_job_hook(body: &mut Value) {
+pub fn make_job_hook(body: &mut Value, app: &App) {
     annotate(body, HELM_HOOK, HELM_PRE_SYNC);
     annotate(body, HELM_WEIGHT, "0");
     annotate(body, ARGO_HOOK, "PreSync");
     annotate(body, SYNC_WAVE, "0");
     annotate(body, ARGO_DELETE_POLICY, "HookSucceeded");
-    annotate(body, SYNC_OPTIONS, "Force=true");
+
+    // A server-side apply cannot be forced in this way.
+    let mut of_app = app.sync_options.iter();
+    let options = if of_app.any(|option| option.value == SERVER_SIDE_APPLY) {
+        "Force=true,ServerSideApply=false"
+    } else {
+        "Force=true"
+    };
+    annotate(body, SYNC_OPTIONS, options);
 }

@@ -24,6 +24,7 @@ pub fn hold_environment(environment: &Environment, unit: &mut Unit) {
 
     for object in &mut unit.objects {
         if object.body.is(kinds::APP_PROJECT) {
+            let holds = environment.holds_on(object.body.name());
             add_windows(object, holds, ("applications", "*"));
         } else if object.body.is(kinds::APPLICATION) {
             hold_application(object, environment);
@@ -45,12 +46,13 @@ pub fn hold_addons(zone: &Zone, unit: &mut Unit) {
 /// A paused Application also loses its automatic sync, so that the waves bring each back in turn.
 fn hold_application(application: &mut Object, environment: &Environment) {
     let is_for_namespace = application.body.name() == environment.namespace_application_name();
-    if is_for_namespace && !environment.holds.freezes.is_empty() {
+    let holds = environment.holds_on(application.body.name());
+    if is_for_namespace && !holds.freezes.is_empty() {
         // Argo CD's health check reads this, and does not have the parent wait out a freeze.
         annotate(&mut application.body, FREEZES, "true");
     }
 
-    let Some(reason) = &environment.holds.paused else {
+    let Some(reason) = &holds.paused else {
         return;
     };
     annotate(&mut application.body, PAUSED, reason);

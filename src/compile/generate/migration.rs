@@ -24,6 +24,7 @@ const RETRIES: u32 = 2;
 
 /// Makes the objects of one migration. All but the ConfigMap share one name.
 struct Builder<'a> {
+    app: &'a App,
     migration: &'a Migration,
     name: String,
     namespace: &'a str,
@@ -38,6 +39,7 @@ pub fn add(zone: &Zone, environment: &Environment, app: &App, objects: &mut Vec<
         return;
     };
     let builder = Builder {
+        app,
         migration,
         name: job_name(app),
         namespace: &environment.namespace,
@@ -99,7 +101,7 @@ impl Builder<'_> {
     fn job(&self) -> Object {
         let migration = self.migration;
         let mut body = manifest::new(kinds::JOB, &self.name, self.namespace);
-        argo::make_job_hook(&mut body);
+        argo::make_job_hook(&mut body, self.app);
         body["spec"] = json!({
             "activeDeadlineSeconds": migration.deadline_seconds,
             "backoffLimit": RETRIES,

@@ -5,10 +5,11 @@
 //!
 //! - The zone's own unit is made in `root` and `console`.
 //! - A cluster's is made in `platform` and `guardrails`.
-//! - An environment's is made in `projects`, `applications`, `namespace`, `policies`, `migration`,
+//! - An environment's is made in `projects`, `applications`, `namespace`, `access`, `policies`, `migration`,
 //!   `claim_wait` and `hook_copies`. `holds` and `observe` then change it, and `let_go` takes its
 //!   place once it is retired.
 
+mod access;
 mod applications;
 mod argo;
 mod claim_wait;

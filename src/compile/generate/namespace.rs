@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::manifest::{self, annotate};
-use super::{argo, guardrails, policies};
+use super::{access, argo, guardrails, policies};
 use crate::compile::layout::{File, Folder};
 use crate::compile::object::{Cause, Object, Role};
 use crate::kube::traffic::Direction;
@@ -27,6 +27,7 @@ pub fn add(zone: &Zone, environment: &Environment, objects: &mut Vec<Object>) {
         objects.push(quota);
     }
     objects.push(limit_range(environment));
+    access::add(environment, objects);
 
     for policy in all_policies(environment) {
         objects.extend(policies::allow(File::Policies, namespace, policy));

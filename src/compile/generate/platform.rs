@@ -10,7 +10,7 @@ use crate::compile::layout::{self, File, Folder};
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::parameters::{AddonParameters, Destination};
 use crate::compile::unit::{Content, Scope, Unit};
-use crate::zone::model::{Addon, AddonResource, Chart, Cluster, GivenValue, Zone};
+use crate::zone::model::{Addon, AddonResource, Chart, Cluster, GitFolder, GivenValue, Zone};
 use crate::zone::names::ADDON_LABEL;
 
 /// The name by which an add-on's charts refer to the target, to read their values from it.
@@ -116,9 +116,20 @@ fn addon_parameters(zone: &Zone, cluster: &Cluster, addon: &Addon) -> AddonParam
         .iter()
         .map(|chart| chart_source(zone, cluster, addon, chart))
         .collect();
+    for GitFolder {
+        repo,
+        revision,
+        path,
+        ..
+    } in &addon.folders
+    {
+        sources.push(
+            json!({"repoURL": repo, "targetRevision": revision, "path": path, "directory": {}}),
+        );
+    }
     let mut manifests = manifests_source(zone, cluster, &addon.name);
     // Argo CD 3.4's controller panics on an Application whose only source has a `ref`.
-    if !sources.is_empty() {
+    if !addon.charts.is_empty() {
         manifests["ref"] = TARGET_REF.into();
     }
     sources.push(manifests);

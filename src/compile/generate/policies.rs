@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{argo, manifest};
 use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object};
-use crate::kube::traffic::Direction;
+use crate::kube::traffic::{Direction, cilium};
 use crate::kube::{Kind, NAMESPACE_NAME, Port, kinds, selector};
 use crate::zone::model::{Peer, Policy, Rule};
 use crate::zone::names::DEFAULT_DENY;
@@ -14,8 +14,8 @@ use crate::zone::names::DEFAULT_DENY;
 const ALLOW_WAVE: i32 = -2;
 const DENY_WAVE: i32 = -1;
 
-/// The kinds of policy that zonegen writes. Cilium's is for the API server alone, which Cilium
-/// knows by identity and not by address.
+/// The kinds of policy that zonegen writes. Cilium's is for what a NetworkPolicy cannot name there:
+/// the API server, which Cilium knows by identity, and hosts.
 pub const KINDS: [Kind; 2] = [kinds::NETWORK_POLICY, kinds::CILIUM_NETWORK_POLICY];
 
 pub fn default_deny(file: File, namespace: &str, closed: &[Direction]) -> Object {
@@ -69,10 +69,11 @@ pub fn allow(file: File, namespace: &str, policy: &Policy) -> Vec<Object> {
 }
 
 fn kind_for(rule: &Rule) -> Kind {
-    if rule.peers == [Peer::CiliumApiServer] {
-        kinds::CILIUM_NETWORK_POLICY
-    } else {
-        kinds::NETWORK_POLICY
+    match rule.peers[..] {
+        [Peer::CiliumApiServer | Peer::CiliumHosts(_) | Peer::CiliumDns(_)] => {
+            kinds::CILIUM_NETWORK_POLICY
+        }
+        _ => kinds::NETWORK_POLICY,
     }
 }
 
@@ -124,7 +125,7 @@ fn standard_rule(rule: &Rule) -> Value {
     body
 }
 
-/// `None` for the peer that only Cilium's policy can name.
+/// `None` for the peers that only Cilium's policy can name.
 fn standard_peer(peer: &Peer) -> Option<Value> {
     let mut body = json!({});
     match peer {
@@ -150,19 +151,40 @@ fn standard_peer(peer: &Peer) -> Option<Value> {
                 body["ipBlock"]["except"] = except.iter().map(ToString::to_string).collect();
             }
         }
-        Peer::CiliumApiServer => return None,
+        Peer::CiliumApiServer | Peer::CiliumHosts(_) | Peer::CiliumDns(_) => return None,
     }
     Some(body)
 }
 
 fn cilium_rule(rule: &Rule) -> Value {
     let mut body = json!({});
-    body[format!("{}Entities", rule.direction.peers_field())] = json!(["kube-apiserver"]);
+    for peer in &rule.peers {
+        let (field, listed) = cilium_peer(peer);
+        body[format!("{}{field}", rule.direction.peers_field())] = json!([listed]);
+    }
     if !rule.ports.is_empty() {
         let ports: Value = rule.ports.iter().map(cilium_port).collect();
         body["toPorts"] = json!([{"ports": ports}]);
+        if matches!(rule.peers[..], [Peer::CiliumDns(_)]) {
+            body["toPorts"][0]["rules"] = cilium::any_lookup();
+        }
     }
     body
+}
+
+/// The field of a Cilium rule that lists the peer, without its `to` or `from`, and the item.
+fn cilium_peer(peer: &Peer) -> (&'static str, Value) {
+    match peer {
+        Peer::CiliumApiServer => ("Entities", cilium::API_SERVER.into()),
+        Peer::CiliumHosts(name) if name.contains('*') => ("FQDNs", json!({"matchPattern": name})),
+        Peer::CiliumHosts(name) => ("FQDNs", json!({"matchName": name})),
+        Peer::CiliumDns(server) => cilium_peer(server),
+        Peer::Block { cidr, .. } => ("CIDR", cidr.to_string().into()),
+        Peer::Pods { namespaces, pods } => {
+            let labels = cilium::endpoint_labels(namespaces.as_ref(), pods);
+            ("Endpoints", selector::of(&labels))
+        }
+    }
 }
 
 /// Cilium takes a port's number as text.

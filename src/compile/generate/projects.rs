@@ -64,7 +64,8 @@ fn source_repos<'a>(zone: &'a Zone, environment: &'a Environment) -> BTreeMap<St
     for source in environment.apps.iter().map(|app| &app.source) {
         let own = source.locate().repo_url();
         repos.entry(own).or_insert(&source.repo.span);
-        for repo in &source.dependency_repos {
+        let of_values = source.values_from.iter().map(|values| &values.repo);
+        for repo in source.dependency_repos.iter().chain(of_values) {
             repos.entry(repo.to_string()).or_insert(&repo.span);
         }
     }

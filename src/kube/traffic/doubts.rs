@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 use serde_json::Value;
 
-use super::{Direction, Endpoint, Flow, Peer, Pod, Verdict};
+use super::{Direction, Endpoint, Flow, INTERNET, Peer, Pod, Verdict, cilium};
 use crate::kube::{Lenient, Manifest, Port, kinds, selector};
 
 /// Where clusters take their pods' addresses from.
@@ -40,14 +40,18 @@ pub fn is_cluster_policy(object: &Value) -> bool {
     is_any_policy(object) && object.id().namespace.is_empty()
 }
 
-/// Whether it is a policy with anything but NetworkPolicy's rules and Cilium's for the API server.
+/// Whether it is a policy with anything but NetworkPolicy's rules and those that zonegen writes for
+/// Cilium.
 pub fn is_partly_unread(object: &Value) -> bool {
     if !object.is(kinds::CILIUM_NETWORK_POLICY) {
         return is_any_policy(object) && !object.is(kinds::NETWORK_POLICY);
     }
     let is_read = |(field, value): (&String, &Value)| match field.as_str() {
         "endpointSelector" | "description" => true,
-        "ingress" | "egress" => value.items().iter().all(is_for_api_server_alone),
+        "ingress" | "egress" => value
+            .items()
+            .iter()
+            .all(|rule| cilium::is_read(rule, object)),
         _ => false,
     };
     !object["specs"].is_null() || !object["spec"].entries().all(is_read)
@@ -134,7 +138,7 @@ impl Side<'_> {
 
     fn doubt_of_peer(&self, peer: &Peer) -> Option<String> {
         let Endpoint::Pod(remote) = self.peer else {
-            return None;
+            return doubt_of_host(peer, self.peer);
         };
         let unknown = match peer {
             Peer::Block { .. } if self.blocks_may_match_pods && peer.may_hold_pods() => "address",
@@ -156,23 +160,26 @@ impl Side<'_> {
     }
 }
 
+/// A rule for addresses may allow a name, and a rule for names an address.
+fn doubt_of_host(peer: &Peer, host: &Endpoint) -> Option<String> {
+    let allowed = peer.describe();
+    match (peer, host) {
+        (Peer::Block { .. }, Endpoint::NamedHost(name)) => Some(format!(
+            "allows {allowed}, and zonegen does not look up {name}; ask for its address"
+        )),
+        (Peer::CiliumHosts(_), Endpoint::Host(address)) if !INTERNET.contains(address) => Some(
+            format!("allows {allowed}, and zonegen does not know whether that is {address}"),
+        ),
+        _ => None,
+    }
+}
+
 /// Cilium's selectors may have keys of its own, such as `k8s:app` or one for the namespace.
 fn may_select(endpoints: &Value, pod: &Pod) -> bool {
     let text = endpoints.to_string();
     let has_own_keys = ["k8s:", "any:", "io.kubernetes.", "io.cilium."];
     has_own_keys.iter().any(|start| text.contains(start))
         || selector::matches(endpoints, &pod.labels)
-}
-
-/// Whether it is a rule such as zonegen writes for Cilium.
-fn is_for_api_server_alone(rule: &Value) -> bool {
-    let entities = [&rule["toEntities"], &rule["fromEntities"]];
-    let mut entities = entities.iter().flat_map(|listed| listed.items()).peekable();
-    let mut fields = rule.entries().map(|(field, _)| field.as_str());
-
-    entities.peek().is_some()
-        && entities.all(|entity| entity == "kube-apiserver")
-        && fields.all(|field| ["toEntities", "fromEntities", "toPorts"].contains(&field))
 }
 
 impl Peer<'_> {

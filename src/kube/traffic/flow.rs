@@ -1,8 +1,8 @@
 //! A policy taken apart into flows, which can be compared and described one at a time.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Direction, Peer, describe_pods, governs, pod_selector};
+use super::{Direction, Peer, cilium, describe_pods, governs, pod_selector};
 use crate::kube::{Lenient, Manifest, Port, kinds};
 
 /// One allowed flow: these pods, with that peer, on those ports.
@@ -17,7 +17,7 @@ pub struct Flow<'a> {
     pub rule: usize,
 }
 
-/// Everything that a policy allows. Of Cilium's rules, only the API server entity is understood.
+/// Everything that a policy allows. Of Cilium's rules, only those that zonegen writes are understood.
 pub fn flows(policy: &Value) -> Vec<Flow<'_>> {
     let is_cilium = policy.is(kinds::CILIUM_NETWORK_POLICY);
     let pods = pod_selector(policy);
@@ -30,7 +30,7 @@ pub fn flows(policy: &Value) -> Vec<Flow<'_>> {
         let rules = policy["spec"][direction.rules_field()].items();
         for (position, rule) in rules.iter().enumerate() {
             let (peers, ports) = if is_cilium {
-                (cilium_peers(rule), cilium_ports(rule))
+                (cilium::peers(rule, policy), cilium::ports(rule))
             } else {
                 (Peer::of_rule(rule, direction), Port::of_rule(rule))
             };
@@ -46,37 +46,6 @@ pub fn flows(policy: &Value) -> Vec<Flow<'_>> {
         }
     }
     flows
-}
-
-fn cilium_peers(rule: &Value) -> Vec<Peer<'_>> {
-    let (to, from) = (rule["toEntities"].items(), rule["fromEntities"].items());
-    to.iter()
-        .chain(from)
-        .filter(|entity| *entity == "kube-apiserver")
-        .map(|_| Peer::CiliumApiServer)
-        .collect()
-}
-
-/// The ports of a Cilium rule. They are rewritten as a NetworkPolicy's and read as such, since
-/// Cilium differs only in grouping its ports and in writing their numbers as strings.
-fn cilium_ports(rule: &Value) -> Vec<Port> {
-    let mut ports = Vec::new();
-    for group in rule["toPorts"].items() {
-        for listed in group["ports"].items() {
-            let port = match listed["port"].text().parse::<u16>() {
-                Ok(number) => number.into(),
-                // Not a number, so a port's name.
-                Err(_) => listed["port"].clone(),
-            };
-            ports.push(json!({
-                "protocol": listed["protocol"],
-                "port": port,
-                "endPort": listed["endPort"],
-            }));
-        }
-    }
-    // An empty list reads as every port, which is what a Cilium rule with no `toPorts` allows.
-    Port::of_rule(&json!({"ports": ports}))
 }
 
 impl Flow<'_> {

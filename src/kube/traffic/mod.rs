@@ -7,13 +7,14 @@
 //! [`flows`] takes a policy apart into single flows, and [`judge`] tries a connection on them.
 //! A [`Side`] adds what cannot be told from the policies.
 
+pub mod cilium;
 mod doubts;
 mod flow;
 mod peer;
 #[cfg(test)]
 mod tests;
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use serde_json::Value;
 
@@ -21,7 +22,7 @@ pub use doubts::{Side, is_any_policy, is_cluster_policy, is_partly_unread};
 pub use flow::{Flow, flows};
 pub use peer::{Peer, describe_pods};
 
-use super::{Labels, Lenient, Manifest, Port, kinds, selector};
+use super::{Labels, Lenient, Manifest, NAMESPACE_NAME, Port, kinds, selector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
@@ -66,7 +67,7 @@ impl Direction {
 
 #[derive(Clone, Debug)]
 pub struct Pod {
-    /// Always with [`NAMESPACE_NAME`](super::NAMESPACE_NAME).
+    /// Always with [`NAMESPACE_NAME`].
     pub namespace_labels: Labels,
     pub labels: Labels,
 }
@@ -76,9 +77,25 @@ pub struct Pod {
 pub enum Endpoint {
     Pod(Pod),
     Host(IpAddr),
+    /// A host whose addresses are unknown.
+    NamedHost(String),
     /// The API server under Cilium, which knows it by identity and not by address.
     CiliumApiServer,
 }
+
+impl Pod {
+    fn namespace(&self) -> Option<&String> {
+        self.namespace_labels.get(NAMESPACE_NAME)
+    }
+}
+
+/// Addresses from three unrelated blocks stand for the internet, so that one `cidr` rule does not
+/// open them all. No host name stands for them.
+pub const INTERNET: [IpAddr; 3] = [
+    IpAddr::V4(Ipv4Addr::new(192, 0, 2, 251)),
+    IpAddr::V4(Ipv4Addr::new(198, 51, 100, 251)),
+    IpAddr::V4(Ipv4Addr::new(203, 0, 113, 251)),
+];
 
 /// What [`judge`] decides. `policy` is a position among the policies that it was given.
 #[derive(Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 use serde_json::Value;
 
-use super::{Direction, Endpoint, Pod};
+use super::{Direction, Endpoint, Pod, cilium};
 use crate::kube::{Lenient, NAMESPACE_NAME, selector};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,10 @@ pub enum Peer<'a> {
         except: Vec<IpNet>,
     },
     CiliumApiServer,
+    /// A host's name, or a pattern.
+    CiliumHosts(&'a str),
+    /// DNS servers behind Cilium's proxy, by one of Cilium's selectors.
+    CiliumDns(&'a Value),
 }
 
 impl<'a> Peer<'a> {
@@ -57,10 +61,16 @@ impl<'a> Peer<'a> {
             (Self::Block { cidr, except }, Endpoint::Host(address)) => {
                 cidr.contains(address) && !except.iter().any(|hole| hole.contains(address))
             }
+            (Self::CiliumHosts(pattern), Endpoint::NamedHost(name)) => {
+                cilium::covers_host(pattern, name)
+            }
+            (Self::CiliumDns(servers), Endpoint::Pod(remote)) => {
+                cilium::selects(servers, remote, local)
+            }
             (Self::Pods { namespaces, pods }, Endpoint::Pod(remote)) => {
                 let is_in_namespace = match namespaces {
                     Some(namespaces) => selector::matches(namespaces, &remote.namespace_labels),
-                    None => namespace_of(remote) == namespace_of(local),
+                    None => remote.namespace() == local.namespace(),
                 };
                 is_in_namespace && selector::matches(pods, &remote.labels)
             }
@@ -69,7 +79,7 @@ impl<'a> Peer<'a> {
     }
 
     /// Whether every endpoint of `narrow` is surely one of this peer's too.
-    pub(super) fn covers(&self, narrow: &Self) -> bool {
+    pub fn covers(&self, narrow: &Self) -> bool {
         match (self, narrow) {
             (Self::Anyone, _) | (Self::CiliumApiServer, Self::CiliumApiServer) => true,
             (
@@ -82,6 +92,10 @@ impl<'a> Peer<'a> {
                 covers_namespaces(*namespaces, *narrow_namespaces)
                     && selector::covers(pods, narrow_pods)
             }
+            (Self::CiliumHosts(pattern), Self::CiliumHosts(name)) => {
+                cilium::covers_host(pattern, name)
+            }
+            (Self::CiliumDns(servers), Self::CiliumDns(same)) => servers == same,
             (Self::Block { cidr, except }, Self::Block { cidr: inner, .. }) => {
                 cidr.contains(inner) && except.iter().all(|hole| narrow.avoids(hole))
             }
@@ -111,6 +125,11 @@ impl<'a> Peer<'a> {
         match self {
             Self::Anyone => "anyone".to_owned(),
             Self::CiliumApiServer => "the API server".to_owned(),
+            Self::CiliumHosts(pattern) => format!("host {pattern}"),
+            Self::CiliumDns(servers) => format!(
+                "DNS through Cilium's proxy ({})",
+                selector::describe(servers)
+            ),
             Self::Block { cidr, except } if except.is_empty() => cidr.to_string(),
             Self::Block { cidr, except } => {
                 let holes: Vec<String> = except.iter().map(IpNet::to_string).collect();
@@ -159,8 +178,4 @@ fn covers_namespaces(wide: Option<&Value>, narrow: Option<&Value>) -> bool {
 
 fn named_namespace(namespaces: &Value) -> Option<&str> {
     namespaces["matchLabels"][NAMESPACE_NAME].as_str()
-}
-
-fn namespace_of(pod: &Pod) -> Option<&String> {
-    pod.namespace_labels.get(NAMESPACE_NAME)
 }

@@ -153,7 +153,7 @@ fn read_file(workspace: &Workspace, path: &str, origin: &Span) -> Result<Bytes> 
 
 /// Whether `span` is anywhere but in `zones/<zone>/zone.yaml`, which errs on the safe side.
 fn is_in_project_file(span: &Span) -> bool {
-    let steps: Vec<&str> = span.file().split('/').collect();
+    let steps: Vec<&str> = span.asked_at().file().split('/').collect();
     !matches!(steps[..], ["zones", _, "zone.yaml" | "zone.yml"])
 }
 

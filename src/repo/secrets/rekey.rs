@@ -10,7 +10,7 @@ use crate::repo::keyring;
 use crate::repo::progress::Progress;
 use crate::repo::workspace::FileEdit;
 use crate::text::{Finding, Findings, Result, quoted, warning};
-use crate::zone::model::{Secret, SecretRef};
+use crate::zone::model::{Owner, Secret, SecretRef};
 use crate::zone::sealed::{SealedFile, State};
 
 /// Which secrets to rekey.
@@ -171,6 +171,10 @@ fn may_be_copy(secret: &Secret, file: &SealedFile) -> Option<Finding> {
         return None;
     }
     let reference = &secret.reference;
-    let message = format!("{reference} gets the values that were sealed for {namespace}/{name}");
+    let origin = match namespace {
+        "" => SecretRef::new(Owner::Zone, name).to_string(),
+        namespace => format!("{namespace}/{name}"),
+    };
+    let message = format!("{reference} gets the values that were sealed for {origin}");
     Some(warning(message).hint("if the file was copied over its own, restore that from git"))
 }

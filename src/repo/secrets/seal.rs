@@ -128,12 +128,12 @@ fn sops_secret(secret: &Secret, values: &Values) -> Value {
     let mut document = json!({
         "apiVersion": SOPS_SECRET.api_version(),
         "kind": SOPS_SECRET.name,
-        "metadata": {
-            "name": secret.name.value,
-            "namespace": secret.namespace,
-            "annotations": sealed::annotations_for(secret),
-        },
+        "metadata": {"name": secret.name.value},
     });
+    if let Some(namespace) = secret.sealed_namespace() {
+        document["metadata"]["namespace"] = namespace.into();
+    }
+    document["metadata"]["annotations"] = json!(sealed::annotations_for(secret));
     // The template is moved in afterwards: `json!` would copy the plaintext, and only one copy is
     // wiped.
     document["spec"]["secretTemplates"] = Value::Array(vec![template(secret, values)]);

@@ -1,7 +1,7 @@
 //! The deletion guard: no deletion without `--allow-delete` or `retired`, and none of a protected
 //! environment.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Deletion;
 use crate::text::{Finding, code, is_within, on_one_line, redact};
@@ -51,6 +51,13 @@ pub enum Consent<'a> {
     Everything,
 }
 
+impl Deletion {
+    fn is_within(&self, name: &str) -> bool {
+        let mut own_names = std::iter::once(&self.name).chain(&self.shared_name);
+        own_names.any(|own| is_within(own, name))
+    }
+}
+
 impl Consent<'_> {
     fn covers(self, deletion: &Deletion) -> bool {
         let Self::Named(names) = self else {
@@ -58,7 +65,7 @@ impl Consent<'_> {
         };
         let is_named = names
             .iter()
-            .any(|name| name == "all" || is_within(&deletion.name, name.trim_end_matches('/')));
+            .any(|name| name == "all" || deletion.is_within(name.trim_end_matches('/')));
         is_named || deletion.retired.is_some()
     }
 }
@@ -71,7 +78,7 @@ pub(super) fn retirement_of(deletion: &Deletion, zone: &Zone) -> Option<String> 
         Some(_) => return None,
         None => {
             let mut entries = zone.retired.iter();
-            entries.find(|entry| is_within(&deletion.name, &entry.name))?
+            entries.find(|entry| deletion.is_within(&entry.name))?
         }
     };
     Some(redact(&on_one_line(&entry.reason)))
@@ -110,12 +117,19 @@ fn protected_error(deletions: &[&Deletion]) -> Finding {
 
 fn missing_consent_error(deletions: &[&Deletion]) -> Finding {
     let mut hint = "if that is meant, run it again with".to_owned();
+    let mut copies = HashMap::new();
+    for shared in deletions.iter().flat_map(|deletion| &deletion.shared_name) {
+        *copies.entry(shared).or_insert(0) += 1;
+    }
     let mut named = HashSet::new();
     for deletion in deletions {
-        if named.insert(&deletion.name) {
+        let is_one_of_many = |shared: &&String| copies.get(shared) > Some(&1);
+        let shared = deletion.shared_name.as_ref().filter(is_one_of_many);
+        let name = shared.unwrap_or(&deletion.name);
+        if named.insert(name) {
             hint += " --allow-delete ";
             // Only a NUL byte cannot be quoted, and nobody could type one as an argument.
-            hint += &shlex::try_quote(&deletion.name).unwrap_or_default();
+            hint += &shlex::try_quote(name).unwrap_or_default();
         }
     }
 

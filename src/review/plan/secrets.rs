@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{FileChange, Group, Plan};
 use crate::compile::layout::{Part, is_sealed_file};
 use crate::text::{Finding, Source, code, error};
-use crate::zone::model::{Secret, Zone};
+use crate::zone::model::{Owner, Secret, SecretRef, Zone};
 use crate::zone::sealed::{self, Gathered, SealedFile};
 
 code! {
@@ -65,6 +65,10 @@ impl Plan<'_> {
                 }
 
                 let (namespace, name) = old.name();
+                let namespace = match namespace {
+                    "" => namespace_of(group.part, zone),
+                    named => named,
+                };
                 let generation = file.old.as_deref().and_then(sealed::generation_id);
                 replaced.insert(Address::new(cluster, namespace, name), generation);
             }
@@ -78,8 +82,24 @@ impl Plan<'_> {
                 may_roll_back,
             ));
         }
+
+        // Each copy of a shared secret has the same fault.
+        let mut said = HashSet::new();
+        refusals.retain(|refusal| said.insert(refusal.message.clone()));
         refusals
     }
+}
+
+/// Where Argo CD puts a file that names no namespace. Empty if the part is no longer declared.
+fn namespace_of<'a>(part: Part, zone: &'a Zone) -> &'a str {
+    let Part::Environment { project, name, .. } = part else {
+        return "";
+    };
+    let environments = &zone.environments;
+    let position = environments.binary_search_by_key(&(project, name), |environment| {
+        (environment.project.as_str(), environment.name.as_str())
+    });
+    position.map_or("", |position| &environments[position].namespace)
 }
 
 impl<'a> Address<'a> {
@@ -111,8 +131,10 @@ fn check_data_key(group: &Group, file: &FileChange, old: &SealedFile) -> Result<
         return Ok(());
     }
 
-    let (_namespace, name) = new.name();
-    let reference = format!("{}/{name}", group.part.name());
+    let reference = match new.name() {
+        ("", name) => SecretRef::new(Owner::Zone, name).to_string(),
+        (_, name) => format!("{}/{name}", group.part.name()),
+    };
     Err(DATA_KEY_NOT_ROTATED
         .finding(format!(
             "secret {reference} lost a recipient, who still knows its data key"

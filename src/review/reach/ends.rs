@@ -8,18 +8,15 @@ use super::Moment;
 use crate::compile::Compiler;
 use crate::compile::layout::Folder;
 use crate::compile::unit::Unit;
+use crate::kube::names::is_dns_subdomain;
 use crate::kube::pods::Pods;
-use crate::kube::traffic::{Endpoint, Pod};
+use crate::kube::traffic::{Endpoint, INTERNET, Pod};
 use crate::kube::{Labels, Lenient, NAMESPACE_NAME, Port, kinds, selector};
 use crate::text::{Result, error};
 use crate::zone::model::{Cluster, Environment, Peer, Zone};
 use crate::zone::spec::NamedPeer;
 
-/// Addresses from three unrelated blocks stand for the internet, so that one `cidr` rule does not
-/// open them all.
-const PUBLIC_ADDRESSES: [[u8; 4]; 3] = [[192, 0, 2, 251], [198, 51, 100, 251], [203, 0, 113, 251]];
-
-/// FROM or TO: `PROJECT/ENV[/APP][:LABELS]`, `ns/NAME[:LABELS]`, a named peer or an address.
+/// FROM or TO: `PROJECT/ENV[/APP][:LABELS]`, `ns/NAME[:LABELS]`, a named peer, an address or a host.
 pub struct Argument<'a> {
     text: &'a str,
     /// Absent for an end outside the zone's namespaces.
@@ -193,14 +190,23 @@ fn address_or_peer(cluster: &Cluster, text: &str) -> Result<Vec<Endpoint>> {
             .hint("leave them out, or name its pods as ns/NAME:LABELS")
             .into());
     }
+    let name = text.strip_suffix('.').unwrap_or(text).to_lowercase();
+    let ends_in_a_word = name
+        .rsplit_once('.')
+        .is_some_and(|(_, last)| last.starts_with(char::is_alphabetic));
+    if ends_in_a_word && is_dns_subdomain(&name) {
+        return Ok(vec![Endpoint::NamedHost(name)]);
+    }
     let Some(named) = NamedPeer::parse(text) else {
-        let unknown = error(format!("`{text}` is not a peer, an address or PROJECT/ENV"));
+        let unknown = error(format!(
+            "`{text}` is not a peer, an address, a host name or PROJECT/ENV"
+        ));
         return Err(unknown.suggest(text, NamedPeer::WORDS).into());
     };
 
     let profile = &cluster.profile;
     let peers: &[Peer] = match named {
-        NamedPeer::Internet => return Ok(public_hosts()),
+        NamedPeer::Internet => return Ok(INTERNET.map(Endpoint::Host).into()),
         NamedPeer::IngressController => &profile.ingress_controller,
         NamedPeer::Monitoring => &profile.monitoring,
         NamedPeer::ApiServer => &profile.api_server,
@@ -228,11 +234,4 @@ fn host(cluster: &Cluster, address: IpAddr) -> Endpoint {
         return Endpoint::CiliumApiServer;
     }
     Endpoint::Host(address)
-}
-
-fn public_hosts() -> Vec<Endpoint> {
-    PUBLIC_ADDRESSES
-        .into_iter()
-        .map(|address| Endpoint::Host(IpAddr::from(address)))
-        .collect()
 }

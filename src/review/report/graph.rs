@@ -150,7 +150,7 @@ impl<'a> Place<'a> {
 fn well_known_name(profile: &Profile, peer: &Peer) -> Option<&'static str> {
     let is_among = |known: &[model::Peer]| known.iter().any(|known| is_same_peer(known, peer));
 
-    if profile.dns.iter().any(|rule| is_among(&rule.peers)) {
+    if matches!(peer, Peer::CiliumDns(_)) || profile.dns.iter().any(|rule| is_among(&rule.peers)) {
         Some("DNS")
     } else if is_among(&profile.ingress_controller) {
         Some("ingress controller")

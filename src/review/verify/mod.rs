@@ -41,7 +41,7 @@ pub fn due_before_push(zone: &Zone, plan: &Plan) -> BTreeSet<String> {
         .iter()
         .filter(|environment| environment.verifies_before_push)
         // A broken chart must not keep a pause from landing. The push that lifts it verifies.
-        .filter(|environment| environment.holds.paused.is_none());
+        .filter(|environment| environment.namespace_holds.paused.is_none());
     let clusters = zone
         .clusters
         .iter()

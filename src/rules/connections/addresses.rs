@@ -219,7 +219,7 @@ fn judge_foreign(call: &Call, namespace: &str, scene: &Scene) -> Option<Finding>
         }
         Peer::Block { .. } => flow.peer.may_hold_pods() && !scene.cluster.profile.is_cilium(),
         Peer::Anyone => flow.ports.iter().any(|port| !is_dns(port)),
-        Peer::CiliumApiServer => false,
+        Peer::CiliumApiServer | Peer::CiliumHosts(_) | Peer::CiliumDns(_) => false,
     };
     let flows = scene.network.flows(&call.pods, Direction::Egress)?;
     if flows.iter().any(may_lead_there) {

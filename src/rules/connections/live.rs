@@ -4,6 +4,8 @@
 
 use std::collections::BTreeSet;
 
+use std::net::IpAddr;
+
 use serde_json::{Value, json};
 
 use super::addresses::pod_ports;
@@ -330,16 +332,27 @@ fn check_outside_addresses(
 
     for address in outside_addresses(workload.body, is_known) {
         let port = Port::tcp(address.port);
-        if may_cross_the_edge(&pods, Direction::Egress, std::slice::from_ref(&port), scene) {
+        let names_it =
+            |flow: &Flow| flow.peer.covers(&Peer::CiliumHosts(&address.host)) && flow.opens(&port);
+        let flows = scene.network.flows(&pods, Direction::Egress);
+        if flows.iter().flatten().any(names_it)
+            || may_cross_the_edge(&pods, Direction::Egress, std::slice::from_ref(&port), scene)
+        {
             continue;
         }
         let message = format!(
             "{} is given {}:{} in `{}`, and may reach no host on that port",
             pods.title, address.host, address.port, address.variable
         );
+        let is_name = address.host.parse::<IpAddr>().is_err();
+        let peer = if is_name && scene.cluster.profile.is_cilium() {
+            json!({"host": address.host})
+        } else {
+            json!({"cidr": "ADDRESS"})
+        };
         let wanted = WantedRule {
             direction: Direction::Egress,
-            peer: json!({"cidr": "ADDRESS"}),
+            peer,
             port: Some(&port),
         };
         let finding = OUTSIDE_HOST_CUT_OFF.finding(message);

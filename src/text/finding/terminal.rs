@@ -26,6 +26,12 @@ impl fmt::Display for Finding {
             };
             group = group.element(quote(place, kind));
         }
+        if let Some(span) = self.span()
+            && let Some(inclusion) = span.inclusion()
+        {
+            let note = format!("in {}, used at {}", inclusion.what, span.asked_at());
+            group = group.element(Level::NOTE.message(redact(&note)));
+        }
         if let Some(origin) = &self.origin {
             group = group.element(Level::NOTE.message(origin.to_string()));
         }

@@ -7,7 +7,7 @@ mod spanned;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub use span::Span;
+pub use span::{Inclusion, Span};
 pub use spanned::{Spanned, Text};
 
 use super::Result;

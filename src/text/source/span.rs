@@ -20,6 +20,14 @@ pub struct Span {
     source: Arc<Source>,
     start: u32,
     end: u32,
+    inclusion: Option<Arc<Inclusion>>,
+}
+
+/// A line that brings in text from elsewhere, as `use` brings in a preset.
+pub struct Inclusion {
+    /// What it brings in, as a message would name it.
+    pub what: String,
+    pub at: Span,
 }
 
 impl Span {
@@ -31,7 +39,22 @@ impl Span {
             source: Arc::clone(source),
             start: fit(range.start),
             end: fit(range.end.max(range.start)),
+            inclusion: None,
         }
+    }
+
+    /// What brought this text in, if it counts somewhere else than where it is written.
+    pub fn inclusion(&self) -> Option<&Inclusion> {
+        self.inclusion.as_deref()
+    }
+
+    pub fn include_by(&mut self, inclusion: &Arc<Inclusion>) {
+        self.inclusion = Some(Arc::clone(inclusion));
+    }
+
+    /// The line whose author answers for this text: the span itself, or the one that brought it in.
+    pub fn asked_at(&self) -> &Self {
+        self.inclusion().map_or(self, |by| by.at.asked_at())
     }
 
     pub fn source(&self) -> &Arc<Source> {

@@ -4,6 +4,7 @@
 //! its own JSON Schema, so that editors and zonegen cannot disagree.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -177,6 +178,22 @@ impl<T: Decode> Decode for Arc<T> {
 
     fn decode(node: &Node, findings: &mut Findings) -> Self {
         Arc::new(T::decode(node, findings))
+    }
+
+    fn schema(definitions: &mut Definitions) -> Value {
+        T::schema(definitions)
+    }
+}
+
+/// A field that has done its work on the tree before that is decoded. It is checked, and not kept.
+pub type Applied<T> = PhantomData<T>;
+
+impl<T: Decode> Decode for Applied<T> {
+    const REQUIRED: bool = T::REQUIRED;
+
+    fn decode(node: &Node, findings: &mut Findings) -> Self {
+        T::decode(node, findings);
+        Self
     }
 
     fn schema(definitions: &mut Definitions) -> Value {

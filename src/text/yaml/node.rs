@@ -3,8 +3,10 @@
 //! The accessors never fail: `items` of what is not a list, and `entries` of what is not a map,
 //! are empty.
 
+use std::sync::Arc;
+
 use super::scalar;
-use crate::text::{Span, Text, pointer};
+use crate::text::{Inclusion, Span, Text, pointer};
 
 /// So many bytes of text weigh as much as one node.
 const BYTES_PER_NODE: usize = 64;
@@ -83,6 +85,19 @@ impl Node {
         Some(value)
     }
 
+    pub fn entries_mut(&mut self) -> &mut [(Text, Node)] {
+        match &mut self.kind {
+            Kind::Map(entries) => entries,
+            _ => &mut [],
+        }
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let mut entries = self.entries_mut().iter_mut();
+        let (_, value) = entries.find(|(name, _)| name.value == key)?;
+        Some(value)
+    }
+
     pub fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.text()
     }
@@ -129,6 +144,25 @@ impl Node {
             Kind::Map(entries) => entries.iter().map(|(_, value)| value.weight()).sum(),
         };
         1 + below
+    }
+
+    /// Marks every place in and below this node as brought in by another line.
+    pub fn include_by(&mut self, inclusion: &Arc<Inclusion>) {
+        self.span.include_by(inclusion);
+        match &mut self.kind {
+            Kind::Scalar { .. } => {}
+            Kind::List(items) => {
+                for item in items {
+                    item.include_by(inclusion);
+                }
+            }
+            Kind::Map(entries) => {
+                for (key, value) in entries {
+                    key.span.include_by(inclusion);
+                    value.include_by(inclusion);
+                }
+            }
+        }
     }
 
     /// Masks every value in and below this node, in any finding that quotes its line.

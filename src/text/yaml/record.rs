@@ -132,6 +132,10 @@ pub trait Record: Sized {
 
     fn read(reader: &mut Reader) -> Self;
 
+    fn has_field(key: &str) -> bool {
+        Self::fields().any(|field| field.has_key(key))
+    }
+
     /// Each value that is given to a field marked `#[only_in]`.
     fn restricted_values(&self) -> impl Iterator<Item = RestrictedValue<'_>>;
 }

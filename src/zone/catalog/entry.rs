@@ -49,6 +49,8 @@ record! {
     pub struct Rendered {
         /// The charts by release name, the main one first.
         charts: Option<Node>,
+        /// Folders of plain manifests that it takes from git, such as CRDs that no chart has.
+        folders: Vec<Folder>,
         /// Further manifests.
         resources: Vec<Value>,
         /// Secrets to seal.
@@ -67,6 +69,8 @@ record! {
         guards: Option<Guards>,
         /// What the peer `ingress-controller` means once it is installed.
         ingress_controller: Option<Peers>,
+        /// What the peer `monitoring` does.
+        monitoring: Option<Peers>,
         /// Argo CD's, for fields that controllers rewrite.
         ignore_differences: Vec<Value>,
         /// What may go wrong with these options on this cluster, each with its remedy after a `; `.
@@ -83,6 +87,16 @@ record! {
         version: Option<String>,
         /// Its values.
         values: Option<Value>,
+    }
+
+    /// One folder of manifests, without those below it.
+    pub struct Folder {
+        /// Its upstream repository.
+        repo: String,
+        /// A tag or a commit.
+        revision: String,
+        /// The folder.
+        path: String,
     }
 
     /// The container that a service mesh adds to each pod.

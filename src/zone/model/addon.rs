@@ -19,6 +19,7 @@ pub struct Addon {
     pub release: Release,
     /// The main chart first.
     pub charts: Vec<Chart>,
+    pub folders: Vec<GitFolder>,
     pub resources: Vec<AddonResource>,
     pub secrets: Vec<Secret>,
     /// The names of the Secrets that something else makes.
@@ -33,6 +34,15 @@ pub struct Addon {
     pub tenant_policies: Vec<Policy>,
     pub mesh: Option<Mesh>,
     pub guards: Option<Guards>,
+}
+
+/// Plain manifests that an add-on takes from a git repository.
+pub struct GitFolder {
+    pub repo: String,
+    /// The repository before mirrors.
+    pub upstream: String,
+    pub revision: String,
+    pub path: String,
 }
 
 /// A manifest that an add-on ships beside its charts.

@@ -9,7 +9,7 @@ use crate::kube::{Labels, Level, ObjectId, Quantity};
 use crate::text::finding::Waiver;
 use crate::text::yaml::choice;
 use crate::text::{Span, Spanned, Text};
-use crate::zone::spec::SourceType;
+use crate::zone::spec::{Kubectl, SourceType};
 
 /// One namespace on one cluster.
 pub struct Environment {
@@ -33,9 +33,13 @@ pub struct Environment {
     pub read_write: Vec<Text>,
     /// The groups that may only see them.
     pub read_only: Vec<Text>,
+    /// What those groups may do with kubectl. It is never `Kubectl::None`.
+    pub kubectl: Option<Spanned<Kubectl>>,
     /// Whether it is only tracked. The other fields are those that `stage: enforce` would bring.
     pub is_observed: bool,
     pub holds: Holds,
+    /// Those of `holds` that hold the namespace too, and not just the apps.
+    pub namespace_holds: Holds,
     /// Whether the apps are forbidden to ship NetworkPolicies.
     pub strict: bool,
     /// Whether a build that removes the environment is refused.
@@ -104,6 +108,10 @@ pub struct App {
     /// Manifests that ask an add-on for something, such as a database.
     pub claims: Vec<Spanned<Value>>,
     pub migration: Option<Migration>,
+    /// Each as an Application lists it.
+    pub ignored_differences: Vec<Spanned<Value>>,
+    /// Besides zonegen's own.
+    pub sync_options: Vec<Text>,
 }
 
 /// Where an app's manifests come from.
@@ -119,12 +127,31 @@ pub struct AppSource {
     /// The release, for a Helm source.
     pub release: Option<Text>,
     pub value_files: Vec<Text>,
+    pub values_from: Option<ValuesSource>,
     pub values: Option<Spanned<Value>>,
     /// Where the spec sets values. If two have the same pointer, the later one counts.
     pub given_values: Vec<GivenValue>,
     pub recurse: bool,
     /// What the AppProject must allow, so that Argo CD fetches the chart's dependencies.
     pub dependency_repos: Vec<Text>,
+    pub images: Vec<KustomizeImage>,
+}
+
+/// Value files in a git repository of their own.
+pub struct ValuesSource {
+    pub repo: Text,
+    /// The repository before mirrors.
+    pub upstream: String,
+    pub revision: Text,
+    /// From the repository's root.
+    pub files: Vec<Text>,
+}
+
+/// An image that replaces another in a kustomization.
+pub struct KustomizeImage {
+    /// As `kustomize edit set image` takes it, after mirrors.
+    pub argument: Text,
+    pub image: MirroredImage,
 }
 
 /// A Job that runs before each sync of an app.
@@ -183,6 +210,14 @@ impl Environment {
     /// The Application that makes the environment's other Applications.
     pub fn parent_application_name(&self) -> String {
         self.application_name("parent")
+    }
+
+    /// The holds on the Application or the AppProject of this name.
+    pub fn holds_on(&self, name: &str) -> &Holds {
+        if name == self.namespace_application_name() {
+            return &self.namespace_holds;
+        }
+        &self.holds
     }
 
     pub fn app(&self, name: &str) -> Option<&App> {

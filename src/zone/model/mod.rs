@@ -10,15 +10,16 @@ mod network;
 mod secret;
 mod vars;
 
-pub use addon::{Addon, AddonResource, Chart, GivenValue, Guards, Mesh, Release};
+pub use addon::{Addon, AddonResource, Chart, GitFolder, GivenValue, Guards, Mesh, Release};
 pub use cluster::{Cluster, IN_CLUSTER};
 pub use environment::{
-    Amount, App, AppSource, AwaitedClaim, Environment, Migration, MirroredImage, Resource, Size,
+    Amount, App, AppSource, AwaitedClaim, Environment, KustomizeImage, Migration, MirroredImage,
+    Resource, Size, ValuesSource,
 };
 pub use holds::{Freeze, Holds};
 pub use location::Location;
 pub use network::{Peer, Policy, Profile, Rule};
-pub use secret::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
+pub use secret::{Consumer, DOCKER_CONFIG, Origin, Owner, Secret, SecretRef};
 pub use vars::Vars;
 
 use crate::kube::Level;
@@ -40,6 +41,8 @@ pub struct Zone {
     pub clusters: Vec<Cluster>,
     /// Sorted by project, then by name.
     pub environments: Vec<Environment>,
+    /// The originals of the secrets that environments get copies of.
+    pub shared_secrets: Vec<Secret>,
     /// The overlays that are named at the top of zone.yaml.
     pub overlays: Vec<Text>,
     /// The waivers at the top of zone.yaml, which hold everywhere.
@@ -133,14 +136,18 @@ impl Zone {
         entries.find(|entry| entry.keeps_workloads && is_within(name, &entry.name))
     }
 
-    /// Every declared secret, cluster by cluster.
+    /// Every secret that has a sealed file of its own: the shared ones, then cluster by cluster.
     pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
-        self.clusters
+        let in_namespaces = self
+            .clusters
             .iter()
-            .flat_map(|cluster| self.secrets_on(cluster))
+            .flat_map(|cluster| self.secrets_on(cluster));
+        let shared = self.shared_secrets.iter();
+        shared.chain(in_namespaces.filter(|secret| !secret.is_shared()))
     }
 
-    /// Argo CD's secrets if it runs on `cluster`, then the add-ons', then the environments'.
+    /// Argo CD's secrets if it runs on `cluster`, then the add-ons', then the environments', with
+    /// each copy of a shared one.
     pub fn secrets_on<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Secret> {
         let of_argocd = if self.runs_argocd(cluster) {
             self.argocd.secrets.as_slice()
@@ -163,9 +170,13 @@ impl Zone {
             .iter()
             .flat_map(|environment| &environment.apps);
         let addons = self.clusters.iter().flat_map(|cluster| &cluster.addons);
-        let charts = addons.flat_map(|addon| &addon.charts);
+        let charts = addons.clone().flat_map(|addon| &addon.charts);
+        let folders = addons.flat_map(|addon| &addon.folders);
+        let values = apps.clone().flat_map(|app| &app.source.values_from);
         apps.map(|app| (app.source.upstream.as_str(), app.source.repo.as_str()))
+            .chain(values.map(|values| (values.upstream.as_str(), values.repo.as_str())))
             .chain(charts.map(|chart| (chart.upstream.as_str(), chart.repo.as_str())))
+            .chain(folders.map(|folder| (folder.upstream.as_str(), folder.repo.as_str())))
             .filter(|(upstream, mirror)| upstream != mirror)
     }
 

@@ -41,6 +41,10 @@ pub enum Peer {
     },
     /// The API server as Cilium knows it, which only a CiliumNetworkPolicy can name.
     CiliumApiServer,
+    /// Hosts by name, in which `*` is any text without a dot. Only Cilium can name them.
+    CiliumHosts(String),
+    /// A DNS server, asked through Cilium's proxy, which learns the hosts' addresses from its answers.
+    CiliumDns(Box<Peer>),
 }
 
 impl Policy {
@@ -80,6 +84,8 @@ impl Peer {
             }),
             Self::Block { cidr, .. } => Endpoint::Host(cidr.addr()),
             Self::CiliumApiServer => Endpoint::CiliumApiServer,
+            Self::CiliumHosts(name) => Endpoint::NamedHost(name.clone()),
+            Self::CiliumDns(server) => server.endpoint(),
         }
     }
 }

@@ -8,7 +8,10 @@ use serde::Serialize;
 
 use crate::kube::{Image, Labels};
 use crate::sops::Recipient;
-use crate::text::{Spanned, Text};
+use crate::text::{Spanned, Text, is_within};
+
+/// What the references of the zone's own secrets start with.
+const SHARED: &str = "all";
 
 /// The one key of a registry's Secret.
 pub const DOCKER_CONFIG: &str = ".dockerconfigjson";
@@ -18,8 +21,11 @@ pub const DOCKER_CONFIG: &str = ".dockerconfigjson";
 pub struct Secret {
     pub reference: SecretRef,
     pub name: Text,
+    /// For a shared secret, that of one copy, and empty for the zone's original.
     pub namespace: String,
     pub recipients: Vec<Recipient>,
+    /// For the original of a shared secret, one environment of each cluster that gets a copy.
+    pub consumers: Vec<Consumer>,
     pub r#type: String,
     pub labels: Labels,
     pub annotations: Labels,
@@ -29,6 +35,16 @@ pub struct Secret {
     /// The image registry that this secret signs in to. With one, `keys` are `username` and
     /// `password`, and the Secret holds both inside its one key, [`DOCKER_CONFIG`].
     pub registry: Option<String>,
+}
+
+/// An environment that gets a copy of a shared secret.
+#[derive(Clone)]
+pub struct Consumer {
+    /// As `shop/prod`.
+    pub environment: String,
+    pub cluster: String,
+    /// The keys of that cluster's operator.
+    pub recipients: Vec<Recipient>,
 }
 
 /// Where a value comes from when it is first sealed.
@@ -47,6 +63,16 @@ pub enum Origin {
 }
 
 impl Secret {
+    pub fn is_shared(&self) -> bool {
+        is_within(&self.reference, SHARED)
+    }
+
+    /// The namespace that its sealed file names. A shared secret's names none, so that every copy
+    /// can be the same bytes.
+    pub fn sealed_namespace(&self) -> Option<&str> {
+        (!self.is_shared()).then_some(&self.namespace)
+    }
+
     /// The keys of the Kubernetes Secret.
     pub fn sealed_keys(&self) -> Vec<&str> {
         if self.registry.is_some() {
@@ -78,6 +104,8 @@ impl Secret {
 /// What a secret belongs to.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
+    /// Shared by environments.
+    Zone,
     ArgoCd,
     Addon {
         cluster: &'a str,
@@ -90,13 +118,14 @@ pub enum Owner<'a> {
 }
 
 /// How commands and messages name a secret, and where its sealed file lies below
-/// `secrets/<zone>/`: `shop/prod/db`, `argocd/oidc` or `platform/main/grafana/admin`.
+/// `secrets/<zone>/`: `shop/prod/db`, `all/registry`, `argocd/oidc` or `platform/main/grafana/admin`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct SecretRef(String);
 
 impl SecretRef {
     pub fn new(owner: Owner, name: &str) -> Self {
         Self(match owner {
+            Owner::Zone => format!("{SHARED}/{name}"),
             Owner::ArgoCd => format!("argocd/{name}"),
             Owner::Addon { cluster, addon } => format!("platform/{cluster}/{addon}/{name}"),
             Owner::Environment {

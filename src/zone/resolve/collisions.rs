@@ -160,7 +160,18 @@ impl<'a> Register<'a> {
                 &addon.name,
                 &[&cluster.name],
             );
-            self.take_namespace(cluster, &addon.namespace, &[]);
+            // No system has the default of an add-on such as `kube-state-metrics`.
+            if addon.namespace.ends_with("-cpin") {
+                let namespace = &addon.namespace;
+                self.take(
+                    Among::namespaces_of(cluster),
+                    namespace.to_string(),
+                    namespace,
+                    &[],
+                );
+            } else {
+                self.take_namespace(cluster, &addon.namespace, &[]);
+            }
         }
 
         // Network rules trust the namespaces of DNS, ingress and monitoring by name. They are

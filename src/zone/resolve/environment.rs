@@ -11,7 +11,7 @@ use crate::kube::Labels;
 use crate::kube::traffic::Direction;
 use crate::text::finding::Waiver;
 use crate::text::{Findings, Span, Spanned, Text, code};
-use crate::zone::model::{Cluster, Environment, Owner, Peer, Policy, Rule};
+use crate::zone::model::{Cluster, Environment, Holds, Owner, Peer, Policy, Rule};
 use crate::zone::spec::{self, Settings, Stage};
 
 code! {
@@ -177,7 +177,9 @@ impl<'a> Scope<'a> {
             container_defaults,
             read_write: read_write.to_vec(),
             read_only: read_only.to_vec(),
+            kubectl: settings.kubectl(findings),
             is_observed: self.is_observed(),
+            namespace_holds: self.namespace_holds(),
             holds: holds::resolve(settings, findings),
             strict: settings.is_on(|level| &level.strict),
             protected: settings.is_on(|level| &level.protected),
@@ -194,6 +196,15 @@ impl<'a> Scope<'a> {
             vars: settings.vars(),
             waivers: self.waivers(findings),
         }
+    }
+
+    /// Under `limits`, a project cannot keep the platform team's changes from its namespace.
+    fn namespace_holds(&self) -> Holds {
+        let zone = self.context.spec;
+        let is_limited = zone.limits.is_some() || self.declared.project.spec.limits.is_some();
+        let counts = |span: &Span| !is_limited || !zone.is_asked_by_project(span);
+        // The faults are reported with the holds on the apps, which include these.
+        holds::resolve_some(&self.settings, counts, &mut Findings::default())
     }
 
     pub fn is_observed(&self) -> bool {
@@ -238,7 +249,7 @@ impl<'a> Scope<'a> {
         } = self.declared;
         let destination = Destination {
             context: self.context,
-            cluster: self.cluster,
+            recipients: &self.cluster.recipients,
             namespace,
             owner: Owner::Environment {
                 project: project.name,
@@ -254,6 +265,7 @@ impl<'a> Scope<'a> {
                 secret::require_keys(name, &layers, project.spec.secrets.names(), findings);
             }
         }
+        secret::shared::add_copies(self, namespace, &mut secrets, findings);
         secrets
     }
 

@@ -7,7 +7,7 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 use super::layers::Layers;
 use super::values::INVALID_SETTING;
 use crate::kube::Schedule;
-use crate::text::{Finding, Findings, Text, code, nearest};
+use crate::text::{Finding, Findings, Span, Text, code, nearest};
 use crate::zone::model::{Freeze, Holds};
 use crate::zone::spec::{self, Settings};
 
@@ -49,13 +49,28 @@ const AREAS: [&str; 11] = [
 
 /// Of several reasons for a pause, the farthest level's is given.
 pub fn resolve(settings: &Layers<Settings>, findings: &mut Findings) -> Holds {
+    resolve_some(settings, |_| true, findings)
+}
+
+/// Only the holds that are written at a place that `counts`.
+pub fn resolve_some(
+    settings: &Layers<Settings>,
+    counts: impl Fn(&Span) -> bool,
+    findings: &mut Findings,
+) -> Holds {
     let mut holds = Holds::default();
     for level in settings.iter() {
-        if let Some(reason) = &level.paused {
+        if let Some(reason) = &level.paused
+            && counts(&reason.span)
+        {
             findings.ok_or_report(check_reason(reason));
             holds.paused.get_or_insert_with(|| reason.clone());
         }
-        for window in &level.freeze {
+        for window in level
+            .freeze
+            .iter()
+            .filter(|window| counts(&window.schedule.span))
+        {
             holds.freezes.extend(freeze(window, findings));
         }
     }

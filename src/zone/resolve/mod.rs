@@ -16,6 +16,7 @@ mod console;
 mod environment;
 mod holds;
 mod layers;
+mod limits;
 mod mesh;
 mod mirrors;
 mod names;
@@ -37,6 +38,7 @@ pub use values::{SECRET_IN_SPEC, is_group};
 
 use self::mirrors::Mirrors;
 use self::names::Part;
+use self::secret::Secrets;
 use crate::sops::Recipient;
 use crate::text::finding::Waiver;
 use crate::text::{Findings, Result, Text};
@@ -52,7 +54,7 @@ pub fn resolve(
     lock: &Lock,
     findings: &mut Findings,
 ) -> Result<Zone> {
-    let context = Context {
+    let mut context = Context {
         spec,
         catalog,
         lock,
@@ -60,7 +62,9 @@ pub fn resolve(
         admins: secret::recipients(&spec.admins, findings),
         argocd_namespace: argocd::namespace(spec),
         waivers: waivers::resolve(spec, &spec.settings, findings),
+        shared_secrets: Secrets::default(),
     };
+    context.shared_secrets = secret::shared::declare(&context, findings);
     names::check_part(spec, Part::Zone, &spec.name, findings);
     let target = target::resolve(spec, findings);
 
@@ -73,9 +77,9 @@ pub fn resolve(
     let argocd = argocd::resolve(&context, &clusters, &clusters[argocd_index], findings);
     let console = console::resolve(&context, &target, findings);
 
-    settings::check(&spec.settings, findings);
+    settings::check(spec, &spec.settings, findings);
     for (_, cluster) in spec.clusters.iter() {
-        settings::check(&cluster.settings, findings);
+        settings::check(spec, &cluster.settings, findings);
     }
     let environments = project::resolve_all(&context, &clusters, findings);
 
@@ -87,10 +91,13 @@ pub fn resolve(
         console,
         clusters,
         environments,
+        shared_secrets: Vec::new(),
         overlays: spec.settings.overlays.clone(),
         waivers: context.waivers.clone(),
         retired: Vec::new(),
     };
+    secret::shared::distribute(context.shared_secrets.sealed.clone(), &mut zone);
+    limits::check(spec, &zone, findings);
     zone.retired = retired::resolve(spec, &zone, findings);
     secret::check_clusters_can_decrypt(&context, &zone, findings);
     collisions::check(&zone, findings);
@@ -109,6 +116,7 @@ struct Context<'a> {
     argocd_namespace: Text,
     /// The waivers at the top of zone.yaml.
     waivers: Vec<Waiver>,
+    shared_secrets: Secrets,
 }
 
 impl<'a> Context<'a> {

@@ -98,9 +98,9 @@ fn resolve_one<'a>(
         findings.push(empty.hint("add one under `environments`"));
     }
 
-    settings::check(&spec.settings, findings);
+    settings::check(zone, &spec.settings, findings);
     for (_, environment) in spec.environments.iter() {
-        settings::check(&environment.settings, findings);
+        settings::check(zone, &environment.settings, findings);
     }
     project_file::check_fields(zone, name, spec, findings);
 

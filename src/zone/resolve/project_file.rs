@@ -3,7 +3,7 @@
 
 use super::layers::Layers;
 use crate::text::yaml::{Map, Record};
-use crate::text::{Findings, Text, code};
+use crate::text::{Finding, Findings, Span, Text, code};
 use crate::zone::spec::{self, Settings};
 
 code! {
@@ -47,16 +47,22 @@ pub fn check_fields(
         .flat_map(|(_, environment)| environment.restricted_values());
 
     for value in project.restricted_values().chain(of_environments) {
-        if value.only_in == "zone.yaml" && value.span.file() == zone_file {
+        if value.only_in == "zone.yaml" && !zone.is_asked_by_project(value.span) {
             continue;
         }
         let hint = format!("set it in {zone_file}, under `projects.{name}`; the two are merged");
-        findings.push(
-            ZONE_FILE_ONLY
-                .finding(format!("a project's own file cannot set `{}`", value.key()))
-                .at(value.span)
-                .hint(hint),
-        );
+        let message = format!("a project's own file cannot set `{}`", value.key());
+        findings.push(at_request(ZONE_FILE_ONLY.finding(message), value.span).hint(hint));
+    }
+}
+
+/// Points at what a project's file asks for: at the value, or at the `use` and then at the preset.
+pub fn at_request(finding: Finding, span: &Span) -> Finding {
+    match span.inclusion() {
+        Some(inclusion) => finding
+            .at(span.asked_at())
+            .also(span, format!("in {}", inclusion.what)),
+        None => finding.at(span),
     }
 }
 
@@ -73,21 +79,18 @@ fn check_map<V>(zone: &spec::Zone, maps: &Layers<Map<V>>, findings: &mut Finding
     let (zone_keys, project_keys): (Vec<&Text>, Vec<&Text>) = maps
         .iter()
         .flat_map(Map::names)
-        .partition(|key| key.span.file() == zone_file);
+        .partition(|key| !zone.is_asked_by_project(&key.span));
 
     for key in project_keys {
         let overridden = zone_keys.iter().find(|other| other.value == key.value);
         let refused = if let Some(overridden) = overridden {
-            ZONE_FILE_ONLY
-                .finding(format!("a project's own file cannot override `{key}`"))
-                .at(&key.span)
+            let message = format!("a project's own file cannot override `{key}`");
+            at_request(ZONE_FILE_ONLY.finding(message), &key.span)
                 .also(&overridden.span, "set here")
         } else if is_platform_key(key) {
-            ZONE_FILE_ONLY
-                .finding(format!(
-                    "a project's own file cannot set `{key}`, which the platform reads"
-                ))
-                .at(&key.span)
+            let message =
+                format!("a project's own file cannot set `{key}`, which the platform reads");
+            at_request(ZONE_FILE_ONLY.finding(message), &key.span)
         } else {
             continue;
         };

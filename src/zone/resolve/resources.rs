@@ -6,7 +6,7 @@ use super::layers::Layers;
 use crate::kube::Quantity;
 use crate::text::{Finding, Findings, Spanned, Text, code};
 use crate::zone::model::{Amount, Resource, Size};
-use crate::zone::spec::{Resources, Settings};
+use crate::zone::spec::{self, Resources, Settings};
 
 code! {
     INVALID_AMOUNT {
@@ -64,17 +64,15 @@ const BUILT_IN_DEFAULTS: [BuiltInDefault; 2] = [
 ];
 
 pub fn quota(settings: &Layers<Settings>, findings: &mut Findings) -> Quota {
+    amounts(&settings.of(|level| &level.quota), findings)
+}
+
+pub fn amounts(levels: &Layers<spec::Quota>, findings: &mut Findings) -> Quota {
     let given = [
-        (Resource::Cpu, settings.nearest(|level| &level.quota.cpu)),
-        (
-            Resource::Memory,
-            settings.nearest(|level| &level.quota.memory),
-        ),
-        (Resource::Gpu, settings.nearest(|level| &level.quota.gpu)),
-        (
-            Resource::Storage,
-            settings.nearest(|level| &level.quota.storage),
-        ),
+        (Resource::Cpu, levels.nearest(|quota| &quota.cpu)),
+        (Resource::Memory, levels.nearest(|quota| &quota.memory)),
+        (Resource::Gpu, levels.nearest(|quota| &quota.gpu)),
+        (Resource::Storage, levels.nearest(|quota| &quota.storage)),
     ];
 
     let mut quota = Quota::new();

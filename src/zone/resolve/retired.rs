@@ -83,6 +83,13 @@ fn declared_names<'a>(spec: &'a spec::Zone, zone: &'a Zone) -> Vec<(String, &'a 
     for environment in &zone.environments {
         let reference = environment.reference();
         names.push((reference.clone(), &environment.name.span));
+        for copy in environment
+            .secrets
+            .iter()
+            .filter(|secret| secret.is_shared())
+        {
+            names.push((format!("{reference}/{}", copy.name), &copy.name.span));
+        }
         for app in &environment.apps {
             names.push((environment.app_reference(app), &app.name.span));
         }
@@ -127,7 +134,7 @@ fn check_can_be_kept(name: &str, keep: &Span) -> Result<(), Finding> {
     let steps = Vec::from_iter(name.split('/'));
     let hint = match steps[..] {
         ["platform", ..] => "remove `keep`: a removed add-on keeps running anyway",
-        ["argocd" | "console", ..] => "remove `keep`",
+        ["all" | "argocd" | "console", ..] => "remove `keep`",
         [_] | [_, _] => return Ok(()),
         _ => "let go of the whole environment, since its network and its secrets are shared",
     };

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::layers::Layers;
-use super::{names, resources, values};
+use super::{names, resources, secret, values};
 use crate::kube::Level;
 use crate::text::yaml::{Either, Map};
-use crate::text::{Findings, Text, code};
+use crate::text::{Findings, Spanned, Text, code};
 use crate::zone::model::Vars;
-use crate::zone::spec::Settings;
+use crate::zone::spec::{self, Kubectl, Settings};
 
 code! {
     RESERVED_NAMESPACE_KEY {
@@ -78,6 +78,29 @@ impl<'a> Layers<'a, Settings> {
             .collect()
     }
 
+    /// What the groups may do with kubectl, if anything.
+    pub fn kubectl(&self, findings: &mut Findings) -> Option<Spanned<Kubectl>> {
+        let access = self.nearest(|level| &level.groups.kubectl)?;
+        if access.value == Kubectl::None {
+            return None;
+        }
+
+        let read_write = self.nearest_list(|level| &level.groups.read_write);
+        let read_only = self.nearest_list(|level| &level.groups.read_only);
+        for group in read_write.iter().chain(read_only) {
+            if group.starts_with("system:") {
+                findings.push(
+                    values::INVALID_SETTING
+                        .finding(format!("`{group}` is one of Kubernetes' own groups"))
+                        .at(&group.span)
+                        .also(&access.span, "this would open the namespace to it")
+                        .hint("name a group of your identity provider"),
+                );
+            }
+        }
+        Some(access.clone())
+    }
+
     /// The Pod Security level, with its reason if it is below `restricted`.
     pub fn pod_security(&self) -> (Level, Option<Text>) {
         // Only the map form can lower the level. A bare `baseline` has no reason, and `check`
@@ -95,7 +118,7 @@ impl<'a> Layers<'a, Settings> {
 
 /// Checks one level by itself, so that a fault shows even where a nearer level overrides it.
 /// The quota, labels and annotations are resolved here only for their findings.
-pub fn check(settings: &Settings, findings: &mut Findings) {
+pub fn check(zone: &spec::Zone, settings: &Settings, findings: &mut Findings) {
     resources::quota(&Layers::new([settings]), findings);
 
     let groups = &settings.groups;
@@ -112,6 +135,7 @@ pub fn check(settings: &Settings, findings: &mut Findings) {
     for overlay in &settings.overlays {
         names::check_dns_label("overlay", overlay, findings);
     }
+    secret::shared::check_names(zone, &settings.shared_secrets, findings);
     require_pod_security_reason(settings, findings);
 }
 

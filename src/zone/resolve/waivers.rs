@@ -3,7 +3,7 @@
 //! Waivers add up from the zone to the environment. A cluster, a project and an environment each
 //! collect their own findings and drop the waived ones, so a waiver never reaches a neighbour.
 
-use super::project_file::ZONE_FILE_ONLY;
+use super::project_file::{ZONE_FILE_ONLY, at_request};
 use super::values::SECRET_IN_SPEC;
 use crate::text::finding::Waiver;
 use crate::text::{Code, Finding, Findings, Severity, Text, code, nearest};
@@ -54,7 +54,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
     let code = code?;
     findings.ok_or_report(check_field(code, spec))?;
 
-    let is_in_zone_file = spec.code.span.file() == zone.file();
+    let is_in_zone_file = !zone.is_asked_by_project(&spec.code.span);
     if code.severity == Severity::Error && !is_in_zone_file {
         let message = format!(
             "a project's own file cannot waive the error `{}`",
@@ -64,12 +64,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
             "fix the error, or move this waiver to {}, under the project",
             zone.file()
         );
-        findings.push(
-            ZONE_FILE_ONLY
-                .finding(message)
-                .at(&spec.code.span)
-                .hint(hint),
-        );
+        findings.push(at_request(ZONE_FILE_ONLY.finding(message), &spec.code.span).hint(hint));
         return None;
     }
 

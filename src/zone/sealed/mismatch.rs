@@ -48,8 +48,11 @@ impl Comparison<'_> {
             let why = format!("it is sealed under the name `{name}`");
             self.report("/metadata/name", why);
         }
-        if namespace != self.secret.namespace {
-            let why = format!("it is sealed for the namespace `{namespace}`");
+        if namespace != self.secret.sealed_namespace().unwrap_or_default() {
+            let why = match namespace {
+                "" => "it is sealed for no namespace".to_owned(),
+                other => format!("it is sealed for the namespace `{other}`"),
+            };
             self.report("/metadata/namespace", why);
         }
     }
@@ -70,6 +73,16 @@ impl Comparison<'_> {
         if !declared.is_subset(&sealed) {
             let added = quoted(declared.difference(&sealed).copied().map(abbreviate));
             self.report(RECIPIENTS, format!("it is not encrypted for {added}"));
+        }
+        for consumer in &self.secret.consumers {
+            let mut keys = consumer.recipients.iter();
+            if !keys.any(|key| sealed.contains(key.as_str())) {
+                let (environment, cluster) = (&consumer.environment, &consumer.cluster);
+                let why = format!(
+                    "{environment} needs it on cluster `{cluster}`, which cannot decrypt it yet"
+                );
+                self.report(RECIPIENTS, why);
+            }
         }
         if self.file.has_lost_recipient() {
             let why = "it lost a recipient, who still knows its data key";

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Origin, Peers, Ports, Resources, Secret, Settings};
 use crate::kube::Level;
-use crate::text::yaml::{Map, Node, choice, record};
+use crate::text::yaml::{Applied, Either, Map, Node, choice, record};
 use crate::text::{Spanned, Text};
 
 choice! {
@@ -43,6 +43,14 @@ choice! {
     }
 }
 
+choice! {
+    /// A named peer that an add-on can be.
+    pub enum Provided {
+        IngressController = "ingress-controller",
+        Monitoring = "monitoring",
+    }
+}
+
 record! {
     /// One Kubernetes cluster.
     pub struct Cluster {
@@ -51,7 +59,8 @@ record! {
         kubernetes: Text,
         /// Says where DNS, the ingress controller and monitoring run. Default: `vanilla`.
         distribution: Option<Distribution>,
-        /// With `cilium`, the API server is allowed by a CiliumNetworkPolicy. Default: `standard`.
+        /// With `cilium`, the API server and host names are allowed by a CiliumNetworkPolicy.
+        /// Default: `standard`.
         cni: Option<Cni>,
         /// The URL at which Argo CD reaches it. Default for Argo CD's own cluster:
         /// `https://kubernetes.default.svc`.
@@ -123,6 +132,8 @@ record! {
 
     /// An add-on. For a chart outside the catalogue, give `repo`, `version`, and `chart` or `path`.
     pub struct Addon {
+        /// With `false`, a cluster does without one of the zone's add-ons. Default: `true`.
+        enabled: Applied<Option<bool>>,
         /// Pins the chart's version, or with `path` the git revision.
         version: Option<Text>,
         /// Its namespace. Default: `<addon>-cpin`, unless the add-on needs another.
@@ -147,5 +158,18 @@ record! {
         path: Option<Text>,
         /// The private repositories that its Chart.yaml lists under `dependencies`.
         dependencies: Vec<Text>,
+        /// The named peers that its pods are, in place of the distribution's. A name alone stands
+        /// for every pod of its namespace.
+        provides: Vec<Either<Provided, Provision>>,
+        /// Namespaces beside its own that it writes to, such as `kube-system`.
+        other_namespaces: Vec<Text>,
+    }
+
+    /// Some of an add-on's pods, as a named peer.
+    pub struct Provision {
+        /// The peer.
+        peer: Provided,
+        /// The pods' labels.
+        pods: Map<Text>,
     }
 }

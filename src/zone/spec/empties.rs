@@ -1,7 +1,8 @@
 //! Empty values that look as if they took away what is inherited. Maps merge and rules add up, so
 //! `ingress: []` closes no port, and `db: null` removes no secret.
 
-use crate::text::yaml::Node;
+use super::Settings;
+use crate::text::yaml::{Kind, Node, Record};
 use crate::text::{Findings, Text, code};
 
 code! {
@@ -23,13 +24,15 @@ code! {
 }
 
 /// Fields whose nearest value replaces the others whole, so that an empty one does take them away.
-const REPLACED: [&str; 8] = [
+const REPLACED: [&str; 10] = [
     "claims",
     "command",
     "envFrom",
+    "files",
     "readOnly",
     "readWrite",
     "selector",
+    "syncOptions",
     "valueFiles",
     "waitForSecrets",
 ];
@@ -40,14 +43,25 @@ const FREE_FORM: [&str; 6] = ["annotations", "env", "keys", "labels", "values", 
 /// Maps of things that have `enabled`.
 const SWITCHABLE: [&str; 2] = ["apps", "secrets"];
 
-/// `zone` is zone.yaml with the projects' files merged in.
-pub fn warn(zone: &Node, findings: &mut Findings) {
-    let clusters = zone.entries_at("clusters");
+pub const LISTS_ADD_UP: &str =
+    "these lists only add up: write the inherited items only where they are needed";
+
+/// `root` is zone.yaml with the projects' files merged in.
+pub fn warn(root: &Node, findings: &mut Findings) {
+    // The zone's `secrets` and `limits` are not inherited, though a project has fields of those names.
+    let settings = root.entries().iter();
+    let settings = settings.filter(|(key, _)| Settings::has_field(key));
+    let zone = &Node {
+        span: root.span.clone(),
+        kind: Kind::Map(settings.cloned().collect()),
+    };
+
+    let clusters = root.entries_at("clusters");
     for (_, cluster) in clusters {
         compare(cluster, &[zone], findings);
     }
 
-    for (_, project) in zone.entries_at("projects") {
+    for (_, project) in root.entries_at("projects") {
         for (_, environment) in project.entries_at("environments") {
             let name = environment.text_at("cluster");
             let cluster = clusters
@@ -76,7 +90,7 @@ fn compare(nearer: &Node, farther: &[&Node], findings: &mut Findings) {
 
         if is_empty(value) {
             let hint = if nearest.is_list() {
-                "these lists only add up: write the inherited items only where they are needed"
+                LISTS_ADD_UP
             } else {
                 "maps merge: write the inherited entries only where they are needed"
             };
@@ -115,7 +129,7 @@ fn is_empty(node: &Node) -> bool {
     node.text().is_none() && node.items().is_empty() && node.entries().is_empty()
 }
 
-fn report(key: &Text, inherited: &Node, hint: &str, findings: &mut Findings) {
+pub fn report(key: &Text, inherited: &Node, hint: &str, findings: &mut Findings) {
     findings.push(
         NOTHING_REMOVED
             .finding(format!(

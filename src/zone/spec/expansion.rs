@@ -9,13 +9,14 @@ use crate::text::yaml::Node;
 use crate::text::{Finding, Text, code};
 
 code! {
-    ZONE_TOO_LARGE {
+    pub ZONE_TOO_LARGE {
         name: "zone-too-large",
         severity: Error,
         waivable: false,
         finds: "With inheritance applied, a zone has more than 250,000 environments, apps and \
                 secrets, or more than 25 million YAML values. What an environment inherits counts \
-                once for each environment.",
+                once for each environment. Or its presets, counted once for each `use`, have more \
+                than 2 million values.",
         why: "The build would use up the machine's memory, and one Argo CD could not run the result.",
         example: r"
             $ (echo apps:; seq -f ' a%g: {}' 600; echo environments:; seq -f ' e%g: {}' 600) > blog
@@ -32,12 +33,13 @@ const MAX_VALUES: usize = 25_000_000;
 
 /// The settings of the zone and of a cluster that can be of any length, and that each environment
 /// gets a copy of. `vars` are shared, and not copied.
-const COPIED_SETTINGS: [&str; 6] = [
+const COPIED_SETTINGS: [&str; 7] = [
     "annotations",
     "groups",
     "labels",
     "network",
     "overlays",
+    "sharedSecrets",
     "waive",
 ];
 

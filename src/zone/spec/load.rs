@@ -1,6 +1,6 @@
 //! Reads zone.yaml and the projects' files as one spec.
 
-use super::{Zone, expansion};
+use super::{Zone, expansion, presets, zone_addons};
 use crate::text::yaml::{Decode, Kind, Node};
 use crate::text::{Findings, Result, Span, Text, code};
 
@@ -21,7 +21,7 @@ code! {
 }
 
 code! {
-    SET_IN_BOTH_FILES {
+    pub SET_IN_BOTH_FILES {
         name: "set-in-both-files",
         severity: Error,
         waivable: false,
@@ -53,6 +53,8 @@ pub fn decode(
     if let Some(projects) = as_zone_file(projects) {
         merge(&mut root, projects, &[], findings);
     }
+    presets::apply(&mut root, findings)?;
+    zone_addons::apply(&mut root, findings);
     expansion::check(&root)?;
     let zone = Zone::decode(&root, findings);
 
@@ -125,7 +127,8 @@ fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings
     }
 
     match (&mut base.kind, addition.kind) {
-        (Kind::Map(entries), Kind::Map(added)) => {
+        // No project adds to its own limits.
+        (Kind::Map(entries), Kind::Map(added)) if setting_at(path) != Some("limits") => {
             let mut new_entries = Vec::new();
             for (key, value) in added {
                 match entries.iter_mut().find(|(name, _)| name.value == key.value) {
@@ -139,6 +142,10 @@ fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings
         }
         (Kind::List(items), Kind::List(added)) if setting_at(path).is_some_and(adds_up) => {
             items.extend(added);
+        }
+        // The last preset wins, and that must be the platform team's.
+        (Kind::List(names), Kind::List(added)) if path.last() == Some(&"use") => {
+            names.splice(..0, added);
         }
         // A team's own pause must not keep the platform team from publishing theirs.
         _ if setting_at(path) == Some("paused") => {}

@@ -7,21 +7,29 @@
 mod cluster;
 mod empties;
 mod expansion;
+mod fragment;
+mod limits;
 mod load;
 mod network;
+mod presets;
 mod project;
 mod secret;
 mod settings;
 mod zone;
+mod zone_addons;
 
 use serde_json::{Value, json};
 
-pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Scheduling, Toleration};
+pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Provided, Scheduling, Toleration};
+pub use limits::Limits;
 pub use load::{ProjectFile, decode};
 pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, Ports};
-pub use project::{App, Environment, Location, Migration, Project, SecretKey, Source, SourceType};
+pub use project::{
+    App, Environment, IgnoredDifference, Location, Migration, Project, SecretKey, Source,
+    SourceType,
+};
 pub use secret::{INVALID_SECRET_ORIGIN, Origin, Secret};
-pub use settings::{Freeze, Resources, Settings, Stage, Waiver};
+pub use settings::{Freeze, Kubectl, Quota, Resources, Settings, Stage, Waiver};
 pub use zone::{ArgoCd, Credential, CredentialType, Zone};
 
 use crate::text::yaml::{Decode, Definitions};

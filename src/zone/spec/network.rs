@@ -28,7 +28,8 @@ record! {
         ports: Option<Ports>,
     }
 
-    /// One of three things: an app or environment of the zone, pods by their labels, or addresses.
+    /// One of four things: an app or environment of the zone, pods by their labels, addresses, or a
+    /// host name.
     pub struct PeerSpec {
         /// A project of the zone. Default: this one.
         project: Option<Text>,
@@ -47,6 +48,8 @@ record! {
         cidr: Option<Text>,
         /// Parts of `cidr` to leave out.
         except: Vec<Text>,
+        /// A host name, for egress on Cilium. `*` stands for any text within one part of it.
+        host: Option<Text>,
     }
 }
 
@@ -88,6 +91,7 @@ pub enum PeerForm {
     Pods,
     /// `cidr` and `except`.
     Addresses,
+    Host,
     Empty,
     Mixed,
 }
@@ -99,11 +103,12 @@ impl PeerSpec {
             self.namespace.is_some() || self.namespace_labels.is_some() || self.pods.is_some();
         let by_address = self.cidr.is_some() || !self.except.is_empty();
 
-        match (in_zone, by_label, by_address) {
-            (true, false, false) => PeerForm::PartOfZone,
-            (false, true, false) => PeerForm::Pods,
-            (false, false, true) => PeerForm::Addresses,
-            (false, false, false) => PeerForm::Empty,
+        match (in_zone, by_label, by_address, self.host.is_some()) {
+            (true, false, false, false) => PeerForm::PartOfZone,
+            (false, true, false, false) => PeerForm::Pods,
+            (false, false, true, false) => PeerForm::Addresses,
+            (false, false, false, true) => PeerForm::Host,
+            (false, false, false, false) => PeerForm::Empty,
             _ => PeerForm::Mixed,
         }
     }

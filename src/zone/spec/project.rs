@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Egress, Ingress, Resources, Secret, Settings};
-use crate::text::yaml::{Decode, Definitions, Either, Map, Node, choice, record};
+use super::{Egress, Ingress, Limits, Resources, Secret, Settings};
+use crate::text::yaml::{Applied, Decode, Definitions, Either, Map, Node, choice, record};
 use crate::text::{Findings, Spanned, Text};
 
 choice! {
@@ -18,6 +18,8 @@ choice! {
 record! {
     /// A tenant: apps and secrets, and the environments that they are deployed to.
     pub struct Project {
+        /// Presets to merge under its own fields. Of two, the later wins.
+        r#use: Applied<Vec<Text>>,
         /// What the project is.
         description: Option<String>,
         /// The apps of every environment, by name.
@@ -26,11 +28,16 @@ record! {
         secrets: Map<Secret>,
         /// The environments, by name.
         environments: Map<Environment>,
+        /// Ceilings for its own file. Each replaces the zone's.
+        #[only_in = "zone.yaml"]
+        limits: Option<Spanned<Limits>>,
         ..settings: Settings,
     }
 
     /// One namespace on one cluster.
     pub struct Environment {
+        /// Presets to merge under its own fields. Of two, the later wins.
+        r#use: Applied<Vec<Text>>,
         /// Its cluster; needed where there are several.
         cluster: Option<Text>,
         /// Its namespace. Default: `<project>-<environment>`.
@@ -45,6 +52,8 @@ record! {
 
     /// One Argo CD Application.
     pub struct App {
+        /// Presets to merge under its own fields. Of two, the later wins.
+        r#use: Applied<Vec<Text>>,
         /// Whether the app is deployed. Default: `true`.
         enabled: Option<bool>,
         /// Where its manifests come from.
@@ -60,6 +69,30 @@ record! {
         egress: Vec<Spanned<Egress>>,
         /// What must happen before its manifests are applied.
         pre_sync: PreSync,
+        /// Fields that something in the cluster changes, and that Argo CD must not count as drift.
+        /// The project's and the environment's add up.
+        ignore_differences: Vec<Spanned<IgnoredDifference>>,
+        /// Argo CD's sync options, such as `ServerSideApply=true`. Those that lower a guard are
+        /// refused.
+        sync_options: Option<Vec<Text>>,
+    }
+
+    /// An entry of an Application's `ignoreDifferences`.
+    pub struct IgnoredDifference {
+        /// The objects' API group. Default: the core group.
+        group: Option<Text>,
+        /// Their kind, or `*`.
+        kind: Text,
+        /// Only the object of this name.
+        name: Option<Text>,
+        /// Only objects in this namespace.
+        namespace: Option<Text>,
+        /// The fields, as `/spec/replicas`.
+        json_pointers: Vec<Text>,
+        /// The fields, as jq paths.
+        jq_path_expressions: Vec<Text>,
+        /// Every field that one of these managers owns.
+        managed_fields_managers: Vec<Text>,
     }
 
     /// A folder of a git repository, or a chart of a Helm repository.
@@ -78,12 +111,27 @@ record! {
         release_name: Option<Text>,
         /// Helm value files, relative to `path`.
         value_files: Option<Spanned<Vec<Text>>>,
+        /// Helm value files in another repository. They come after `valueFiles`.
+        values_from: Option<Spanned<ValuesFrom>>,
         /// The private repositories that the chart's Chart.yaml lists under `dependencies`.
         dependencies: Option<Spanned<Vec<Text>>>,
         /// Helm values. Never a secret.
         values: Option<Node>,
         /// Whether a `directory` source includes its subfolders. Default: `false`.
         recurse: Option<Spanned<bool>>,
+        /// Images for a `kustomize` source, as `name:tag`, `name@digest` or `old=new:tag`. An
+        /// environment's replaces the project's of the same name.
+        images: Option<Spanned<Vec<Text>>>,
+    }
+
+    /// Value files in a git repository.
+    pub struct ValuesFrom {
+        /// The repository's URL.
+        repo: Option<Text>,
+        /// A branch, tag or commit.
+        revision: Option<Text>,
+        /// The files, from the repository's root. The last wins.
+        files: Option<Vec<Text>>,
     }
 
     /// What is applied before an app's manifests, in order: claims, network policies, RBAC, a

@@ -17,8 +17,18 @@ choice! {
     }
 }
 
+choice! {
+    /// What a project's groups may do with kubectl.
+    pub enum Kubectl {
+        None = "none",
+        View = "view",
+        Debug = "debug",
+    }
+}
+
 record! {
-    /// Maps merge, the nearest value wins, and network rules, freezes, overlays and waivers add up.
+    /// Maps merge, and the nearest value wins. Network rules, freezes, shared secrets, overlays and
+    /// waivers add up.
     pub struct Settings {
         /// Who may see and sync the apps.
         groups: Groups,
@@ -56,6 +66,9 @@ record! {
         /// Default: `false`.
         #[only_in = "zone.yaml"]
         allow_sops_secrets: Option<Spanned<bool>>,
+        /// The zone's `secrets` that the namespace gets.
+        #[only_in = "zone.yaml"]
+        shared_secrets: Vec<Text>,
         /// Has `build --push` first verify the environments and add-ons that it changes. Default:
         /// `false`.
         #[only_in = "zone.yaml"]
@@ -103,6 +116,9 @@ record! {
         read_write: Option<Vec<Text>>,
         /// May get apps and read logs.
         read_only: Option<Vec<Text>>,
+        /// With `view`, both may read the namespace with kubectl, Secrets excepted. `debug` adds exec
+        /// and port-forward for `readWrite`. Default: `none`.
+        kubectl: Option<Spanned<Kubectl>>,
     }
 
     /// A ResourceQuota. CPU and memory bound requests and limits alike.

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{Cluster, Origin, Project, Secret, Settings};
+use super::presets::Preset;
+use super::{Addon, Cluster, Limits, Origin, Project, Secret, Settings};
 use crate::kube::Level;
-use crate::text::yaml::{Map, Node, choice, record};
-use crate::text::{Spanned, Text};
+use crate::text::yaml::{Applied, Map, Node, choice, record};
+use crate::text::{Span, Spanned, Text};
 
 choice! {
     /// What a credential signs in to, in Argo CD's words.
@@ -50,6 +51,15 @@ record! {
         catalog: Option<Text>,
         /// The clusters, by name.
         clusters: Spanned<Map<Cluster>>,
+        /// The add-ons of every cluster. What a cluster says of one is merged over it.
+        addons: Applied<Map<Addon>>,
+        /// Secrets for many namespaces, each sealed once as `all/<name>`. The setting
+        /// `sharedSecrets` says where each goes.
+        secrets: Map<Secret>,
+        /// Named parts of a project, an environment or an app, which those take with `use`.
+        presets: Applied<Map<Preset>>,
+        /// Ceilings for every project's own file.
+        limits: Option<Spanned<Limits>>,
         /// The projects, by name. A project may also have a file of its own in `projects/`.
         projects: Map<Project>,
         /// Consent to deletions, each by the name that `--allow-delete` takes, such as `shop/dev`.
@@ -160,9 +170,14 @@ record! {
 }
 
 impl Zone {
-    /// The path of zone.yaml. A value from any other file is a project's own.
+    /// The path of zone.yaml.
     pub fn file(&self) -> &str {
         self.name.span.file()
+    }
+
+    /// Whether a project's own file asks for a value, by writing it or by using its preset.
+    pub fn is_asked_by_project(&self, span: &Span) -> bool {
+        span.asked_at().file() != self.file()
     }
 
     /// The overlays that apply somewhere, each as it is first named.

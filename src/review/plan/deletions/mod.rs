@@ -13,10 +13,10 @@ use serde::Serialize;
 use super::managed::{Fate, Loss, LossKind, Side};
 use super::{Action, Group, Parting, Plan, consent};
 use crate::compile::Files;
-use crate::compile::layout::{File, Folder, Part};
-use crate::kube::{Lenient, kinds};
+use crate::compile::layout::{File, Folder, Part, is_sealed_file};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::on_one_line;
-use crate::zone::model::Cluster;
+use crate::zone::model::{Cluster, Owner, SecretRef};
 use crate::zone::names::{CONSOLE_GUARDRAILS, CONSOLE_VAULT};
 
 /// The name of consent for all that belongs to the console.
@@ -26,6 +26,9 @@ const CONSOLE: &str = "console";
 pub struct Deletion {
     /// The name that `--allow-delete` takes. Consent to a name also covers every name below it.
     pub name: String,
+    /// For a copy of a shared secret: `all/<name>`, which consents to the loss of every copy.
+    #[serde(skip)]
+    pub shared_name: Option<String>,
     pub description: String,
     #[serde(rename = "protected")]
     pub is_protected: bool,
@@ -106,6 +109,7 @@ impl Deletion {
         Self {
             // As it is printed, so that it can be typed.
             name: on_one_line(&name),
+            shared_name: None,
             description,
             is_protected: false,
             retired: None,
@@ -160,7 +164,12 @@ impl Group<'_> {
         if self.part == Part::Marker && self.action != Action::Create {
             deletions = zone::find(&self.change());
         }
-        deletions.extend(self.losses.iter().filter_map(|loss| self.deletion_of(loss)));
+        for loss in &self.losses {
+            deletions.extend(self.deletion_of(loss).map(|deletion| Deletion {
+                shared_name: shared_name(loss, before),
+                ..deletion
+            }));
+        }
         deletions.extend(
             self.unreadable
                 .iter()
@@ -383,6 +392,13 @@ impl Group<'_> {
             || [CONSOLE_GUARDRAILS, CONSOLE_VAULT].contains(&loss.object.name.as_str());
         is_consoles && self.part == Part::Zone(&Folder::ArgoCd.path())
     }
+}
+
+/// A shared secret is known by its file, which names no namespace.
+fn shared_name(loss: &Loss, before: &Side) -> Option<String> {
+    let is_copy = is_sealed_file(&loss.file)
+        && (before.documents(&loss.file).iter()).any(|file| file.namespace().is_empty());
+    is_copy.then(|| on_one_line(&SecretRef::new(Owner::Zone, &loss.object.name)))
 }
 
 fn describe_app(app: &str, loss: &Loss) -> String {

@@ -167,32 +167,3 @@ fn isolates_every_pod(policies: &[&Value], direction: Direction) -> bool {
         .iter()
         .any(|policy| traffic::isolates(policy, &Labels::new(), direction))
 }
-
-/// Whether the object is a policy of which [`traffic::flows`] tells everything.
-pub fn is_readable(policy: &Value) -> bool {
-    if !policy.is(kinds::CILIUM_NETWORK_POLICY) {
-        return policy.is(kinds::NETWORK_POLICY);
-    }
-    let is_readable_field = |(key, rules): (&String, &Value)| match key.as_str() {
-        "description" | "endpointSelector" => true,
-        "ingress" | "egress" => rules.items().iter().all(is_api_server_rule),
-        _ => false,
-    };
-    policy.get("specs").is_none() && policy["spec"].entries().all(is_readable_field)
-}
-
-/// Whether a Cilium rule names the API server and nothing else, on plain ports.
-fn is_api_server_rule(rule: &Value) -> bool {
-    let is_readable_field = |(key, items): (&String, &Value)| match key.as_str() {
-        "toEntities" | "fromEntities" => items.items().iter().all(|name| name == "kube-apiserver"),
-        "toPorts" => {
-            let mut fields = items.items().iter().flat_map(Lenient::entries);
-            fields.all(|(key, _)| key == "ports")
-        }
-        _ => false,
-    };
-    let names_a_peer = ["toEntities", "fromEntities"]
-        .iter()
-        .any(|field| !rule[field].items().is_empty());
-    names_a_peer && rule.entries().all(is_readable_field)
-}

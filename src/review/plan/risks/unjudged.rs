@@ -6,11 +6,11 @@
 use serde_json::Value;
 
 use super::access::RBAC_KINDS;
-use super::{RiskKind, Risks, network};
+use super::{RiskKind, Risks};
 use crate::compile::layout::{Part, holds_users_manifests};
 use crate::kube::annotations::SYNC_WAVE;
 use crate::kube::application::{FAIL_ON_SHARED, automation, has_sync_option};
-use crate::kube::{self, Kind, Lenient, Manifest, kinds};
+use crate::kube::{self, Kind, Lenient, Manifest, kinds, traffic};
 use crate::review::plan::Group;
 use crate::review::plan::objects::{ObjectComparison, Written};
 use crate::text::{is_within, pointer};
@@ -116,7 +116,7 @@ impl Group<'_> {
             || kinds::is_inert(object)
             || JUDGED.contains(&kind)
             || RBAC_KINDS.contains(&kind)
-            || network::is_readable(object)
+            || (kinds::is_network_policy(object) && !traffic::is_partly_unread(object))
     }
 }
 

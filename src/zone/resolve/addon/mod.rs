@@ -8,6 +8,7 @@ mod guards;
 pub mod helm_values;
 pub mod inputs;
 mod policies;
+mod provided;
 pub mod render;
 mod scheduling;
 mod sidecar;
@@ -17,7 +18,6 @@ use serde_json::json;
 use self::inputs::Inputs;
 use self::render::Request;
 use super::layers::Layers;
-use super::network::peers;
 use super::secret::{self, Destination, Secrets};
 use super::{Context, chart, names, values};
 use crate::kube::Level;
@@ -122,16 +122,7 @@ pub fn add_all(context: &Context, cluster: &mut Cluster, findings: &mut Findings
         }
     }
 
-    // An ingress controller among the add-ons takes the place of the distribution's.
-    let mut controllers = Vec::new();
-    for draft in &drafts {
-        if let Some(controller) = &draft.rendered.ingress_controller {
-            controllers.extend(peers::resolve_all(controller, findings));
-        }
-    }
-    if cluster_spec.ingress_controller.is_none() && !controllers.is_empty() {
-        cluster.profile.ingress_controller = controllers;
-    }
+    provided::apply(&drafts, cluster_spec, &mut cluster.profile, findings);
 
     for draft in drafts {
         let addon = draft.finish(context, cluster, findings);
@@ -244,6 +235,7 @@ impl<'a> Declared<'a> {
         addon.pod_security = entry.pod_security;
         addon.release = installation.release;
         addon.charts = installation.charts;
+        addon.folders = installation.folders;
         Some(Draft {
             addon,
             spec,
@@ -302,6 +294,7 @@ impl<'a> Declared<'a> {
             pod_security: Level::Restricted,
             release: Release::default(),
             charts: Vec::new(),
+            folders: Vec::new(),
             resources: Vec::new(),
             secrets: Vec::new(),
             external_secrets: Vec::new(),
@@ -368,6 +361,10 @@ impl Draft<'_> {
         addon.dependency_repos =
             chart::dependency_repos(&context.spec.argocd, &spec.dependencies, findings);
         addon.other_namespaces = rendered.other_namespaces;
+        for namespace in &spec.other_namespaces {
+            names::check_dns_label("namespace", namespace, findings);
+            addon.other_namespaces.push(namespace.value.clone());
+        }
 
         let policy_name = addon
             .name
@@ -400,7 +397,7 @@ impl Draft<'_> {
     fn secrets(&self, context: &Context, cluster: &Cluster, findings: &mut Findings) -> Secrets {
         let destination = Destination {
             context,
-            cluster,
+            recipients: &cluster.recipients,
             namespace: &self.addon.namespace,
             owner: Owner::Addon {
                 cluster: &cluster.name,

@@ -7,7 +7,7 @@ use crate::kube::Image;
 use crate::text::yaml::{Map, Node};
 use crate::text::{Findings, Result, Text};
 use crate::zone::catalog::{self, Entry, Rendered};
-use crate::zone::model::{Chart, Cluster, Release};
+use crate::zone::model::{Chart, Cluster, GitFolder, Release};
 use crate::zone::resolve::mirrors::Mirrors;
 use crate::zone::resolve::{Context, values};
 use crate::zone::spec::{self, Cni};
@@ -35,6 +35,7 @@ pub struct Request<'a> {
 pub struct Installation {
     pub release: Release,
     pub charts: Vec<Chart>,
+    pub folders: Vec<GitFolder>,
     /// The template's whole output.
     pub rendered: Rendered,
 }
@@ -89,8 +90,15 @@ impl Request<'_> {
             .iter()
             .map(|(_, upstream)| (upstream.clone(), mirrors.image(upstream)))
             .collect();
+        let folders = rendered.folders.iter().map(|folder| GitFolder {
+            repo: mirrors.url(&folder.repo),
+            upstream: folder.repo.clone(),
+            revision: folder.revision.clone(),
+            path: folder.path.clone(),
+        });
         Ok(Installation {
             charts,
+            folders: folders.collect(),
             release: Release {
                 version: choice.version,
                 reason: choice.reason,

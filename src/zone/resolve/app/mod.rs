@@ -4,7 +4,9 @@ mod claims;
 mod migration;
 mod readiness;
 mod source;
+mod source_extras;
 mod source_levels;
+mod sync;
 
 use super::environment::Scope;
 use super::layers::Layers;
@@ -132,6 +134,8 @@ fn resolve(scope: &Scope, app: &Declared, secrets: &[Secret], findings: &mut Fin
         policy,
         claims: claims.to_vec(),
         migration,
+        ignored_differences: sync::ignored_differences(&app.layers, findings),
+        sync_options: sync::options(&app.layers, findings),
     }
 }
 

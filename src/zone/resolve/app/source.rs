@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::Declared;
 use super::source_levels::{Levels, nearest_location, refuse_inherited_repo};
+use super::{Declared, source_extras};
 use crate::kube::names::is_dns_subdomain;
 use crate::text::yaml;
 use crate::text::{Findings, Span, Spanned, Text, code, quoted};
@@ -33,7 +33,7 @@ code! {
 const MAX_RELEASE_LENGTH: usize = 53;
 
 /// The top folder of a repository, as [`check_inside_repo`] takes it.
-const REPO_ROOT: &str = "";
+pub const REPO_ROOT: &str = "";
 
 /// Each field of the source, from the nearest level that sets it.
 struct Fields<'a> {
@@ -47,7 +47,9 @@ struct Fields<'a> {
     dependencies: Option<&'a Spanned<Vec<Text>>>,
     /// Only the place of the nearest `values`. Their content comes from [`merged_values`].
     values: Option<&'a Span>,
+    values_from: Option<&'a Span>,
     recurse: Option<&'a Spanned<bool>>,
+    images: Option<&'a Span>,
 }
 
 pub(super) fn resolve(context: &Context, app: &Declared, findings: &mut Findings) -> AppSource {
@@ -89,7 +91,8 @@ pub(super) fn resolve(context: &Context, app: &Declared, findings: &mut Findings
     }
     let dependencies = fields.dependencies.map_or(&[][..], |repos| &repos.value);
 
-    AppSource {
+    let kustomize_layers = levels.for_fields_of(SourceType::Kustomize);
+    let mut source = AppSource {
         r#type: fields.r#type,
         repo: mirrored,
         upstream: repo.value.clone(),
@@ -98,6 +101,7 @@ pub(super) fn resolve(context: &Context, app: &Declared, findings: &mut Findings
         is_chart: fields.chart.is_some(),
         release,
         value_files: value_files.to_vec(),
+        values_from: None,
         values,
         given_values: helm_layers
             .iter()
@@ -106,7 +110,11 @@ pub(super) fn resolve(context: &Context, app: &Declared, findings: &mut Findings
             .collect(),
         recurse: fields.recurse.is_some_and(|switch| switch.value),
         dependency_repos: chart::dependency_repos(&context.spec.argocd, dependencies, findings),
-    }
+        images: source_extras::images(kustomize_layers, &context.mirrors, findings),
+    };
+    source.values_from =
+        source_extras::values_from(helm_layers, &source, &context.mirrors, findings);
+    source
 }
 
 impl<'a> Fields<'a> {
@@ -114,6 +122,7 @@ impl<'a> Fields<'a> {
         let (path, chart) = nearest_location(&levels.all);
         let helm = levels.for_fields_of(SourceType::Helm);
         let directory = levels.for_fields_of(SourceType::Directory);
+        let kustomize = levels.for_fields_of(SourceType::Kustomize);
         let values = helm.nearest(|source| &source.values);
         Self {
             r#type: levels.r#type,
@@ -125,7 +134,9 @@ impl<'a> Fields<'a> {
             value_files: helm.nearest(|source| &source.value_files),
             dependencies: helm.nearest(|source| &source.dependencies),
             values: values.map(|values| &values.span),
+            values_from: span_of(helm.nearest(|source| &source.values_from)),
             recurse: directory.nearest(|source| &source.recurse),
+            images: span_of(kustomize.nearest(|source| &source.images)),
         }
     }
 
@@ -171,7 +182,7 @@ impl<'a> Fields<'a> {
 
     /// Refuses the fields that belong to another type of source.
     fn refuse_fields_of_other_types(&self, findings: &mut Findings) {
-        use SourceType::{Directory, Helm};
+        use SourceType::{Directory, Helm, Kustomize};
 
         let fields = [
             ("chart", Helm, span_of(self.chart)),
@@ -179,6 +190,8 @@ impl<'a> Fields<'a> {
             ("valueFiles", Helm, span_of(self.value_files)),
             ("dependencies", Helm, span_of(self.dependencies)),
             ("values", Helm, self.values),
+            ("valuesFrom", Helm, self.values_from),
+            ("images", Kustomize, self.images),
             ("recurse", Directory, span_of(self.recurse)),
         ];
         for (field, needed_type, span) in fields {
@@ -234,7 +247,7 @@ fn merged_values(layers: &Layers<spec::Source>, findings: &mut Findings) -> Opti
 
 /// Refuses a `path` whose `..` lead out of the repository. The path is relative to `folder`, or to
 /// the repository's root if it starts with `/`.
-fn check_inside_repo(folder: &str, path: &Text, findings: &mut Findings) {
+pub fn check_inside_repo(folder: &str, path: &Text, findings: &mut Findings) {
     let folder = if path.starts_with('/') {
         REPO_ROOT
     } else {

@@ -46,7 +46,7 @@ pub fn resolve_all(
     let spec = &context.spec.argocd;
     let destination = Destination {
         context,
-        cluster: host,
+        recipients: &host.recipients,
         namespace: &context.argocd_namespace,
         owner: Owner::ArgoCd,
     };

@@ -146,6 +146,8 @@ fn git_repos(zone: &Zone) -> Vec<(&str, &Span)> {
     for addon in zone.clusters.iter().flat_map(|cluster| &cluster.addons) {
         let in_git = addon.charts.iter().filter(|chart| chart.in_git);
         repos.extend(in_git.map(|chart| (chart.repo.as_str(), &addon.name.span)));
+        let folders = addon.folders.iter();
+        repos.extend(folders.map(|folder| (folder.repo.as_str(), &addon.name.span)));
     }
     for app in zone
         .environments
@@ -155,6 +157,9 @@ fn git_repos(zone: &Zone) -> Vec<(&str, &Span)> {
         let source = &app.source;
         if !source.is_chart {
             repos.push((&source.repo, &source.repo.span));
+        }
+        if let Some(values) = &source.values_from {
+            repos.push((&values.repo, &values.repo.span));
         }
     }
     repos

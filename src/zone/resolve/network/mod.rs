@@ -8,6 +8,7 @@
 //! `ports` out allows every port.
 
 pub mod cilium;
+pub mod hosts;
 pub mod links;
 pub mod peers;
 pub mod ports;
@@ -19,7 +20,7 @@ use crate::kube::traffic::Direction;
 use crate::text::yaml::Either;
 use crate::text::{Findings, Span, Spanned, code};
 use crate::zone::model::{Cluster, Peer, Rule};
-use crate::zone::spec::{self, NamedPeer};
+use crate::zone::spec::{self, NamedPeer, PeerForm};
 
 code! {
     UNDEFINED_PEER {
@@ -93,6 +94,9 @@ impl<'a> WrittenRule<'a> {
                 self.peers_or_report(&profile.monitoring, "monitoring", cluster, findings)
             }
             Either::Word(NamedPeer::Internet) => peers::internet(),
+            Either::Map(spec) if spec.form() == PeerForm::Host => {
+                return hosts::rules(self, spec, ports, cluster, findings);
+            }
             Either::Map(spec) => match peers::resolve(spec, &self.peer.span, findings) {
                 Some(peer) => vec![peer],
                 None => Vec::new(),
@@ -103,7 +107,7 @@ impl<'a> WrittenRule<'a> {
             return Vec::new();
         }
 
-        self.refuse_named_ports_of_ip_blocks(&peers, &ports, findings);
+        self.refuse_named_ports_outside_pods(&peers, &ports, findings);
         vec![self.to_rule(peers, ports)]
     }
 
@@ -166,17 +170,19 @@ impl<'a> WrittenRule<'a> {
         peers.to_vec()
     }
 
-    /// Refuses a named port in an egress rule to an IP block. A port's name is looked up in the pod
+    /// Refuses a named port in an egress rule to addresses or hosts. A port's name is looked up in the pod
     /// that receives the connection, and an address has no pod.
-    fn refuse_named_ports_of_ip_blocks(
+    fn refuse_named_ports_outside_pods(
         self,
         peers: &[Peer],
         ports: &[Port],
         findings: &mut Findings,
     ) {
-        let goes_to_ip_block = self.direction == Direction::Egress
-            && peers.iter().any(|peer| matches!(peer, Peer::Block { .. }));
-        if goes_to_ip_block
+        let goes_outside = self.direction == Direction::Egress
+            && peers
+                .iter()
+                .any(|peer| matches!(peer, Peer::Block { .. } | Peer::CiliumHosts(_)));
+        if goes_outside
             && ports.iter().any(Port::is_named)
             && let Some(written) = self.ports
         {

@@ -11,19 +11,19 @@ use crate::zone::resolve::{names, values};
 use crate::zone::spec::{self, PeerForm, PeerSpec};
 
 code! {
-    INVALID_PEER {
+    pub INVALID_PEER {
         name: "invalid-peer",
         severity: Error,
         waivable: false,
         finds: "A peer is empty, mixes the fields of different kinds of peer, or has a malformed \
-                address.",
+                address or host name.",
         why: "The policy could allow more than was meant, or the cluster would refuse it.",
         example: "
             # zone.yaml
             network: { egress: [{ to: { cidr: db.example.com } }] }
         ",
         fix: "Give `app`, `environment` and `project`; or `pods` with `namespace` or \
-              `namespaceLabels`; or `cidr`, as an address or a network.",
+              `namespaceLabels`; or `cidr`, as an address or a network; or `host`.",
     }
 }
 
@@ -74,6 +74,7 @@ pub fn resolve(spec: &PeerSpec, span: &Span, findings: &mut Findings) -> Option<
             None => MIXED,
         },
         PeerForm::PartOfZone => "an app or environment cannot be named here",
+        PeerForm::Host => "a host cannot be named here",
         PeerForm::Empty => EMPTY,
         PeerForm::Mixed => MIXED,
     };
@@ -111,7 +112,7 @@ pub fn internet() -> Vec<Peer> {
     peers
 }
 
-fn ip_block(cidr: &Text, exceptions: &[Text], findings: &mut Findings) -> Option<Peer> {
+pub fn ip_block(cidr: &Text, exceptions: &[Text], findings: &mut Findings) -> Option<Peer> {
     let cidr = network(cidr, findings)?;
 
     let mut except = Vec::new();
@@ -145,8 +146,8 @@ fn network(text: &Text, findings: &mut Findings) -> Option<IpNet> {
             with_host_bits.addr()
         ),
         Err(_) => {
-            "write it as 192.0.2.10, 192.0.2.0/24 or 2001:db8::/32; a NetworkPolicy cannot match \
-             host names"
+            "write it as 192.0.2.10, 192.0.2.0/24 or 2001:db8::/32; on Cilium, a name can be \
+             the `host` of an egress rule"
                 .to_owned()
         }
     };

@@ -1,6 +1,7 @@
 //! Declared secrets: their types, their keys, and who can decrypt them.
 
 pub mod origin;
+pub mod shared;
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,7 @@ use crate::kube::Labels;
 use crate::kube::names::{is_data_key, is_label_key};
 use crate::sops::{ENCRYPTED_KEYS, Recipient};
 use crate::text::{Findings, Text, code, quoted};
-use crate::zone::model::{Cluster, DOCKER_CONFIG, Origin, Owner, Secret, SecretRef, Zone};
+use crate::zone::model::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef, Zone};
 use crate::zone::spec;
 
 code! {
@@ -108,7 +109,8 @@ impl Secrets {
 /// Where secrets go, and whose they are.
 pub struct Destination<'a> {
     pub context: &'a Context<'a>,
-    pub cluster: &'a Cluster,
+    /// Who can decrypt them.
+    pub recipients: &'a [Recipient],
     pub namespace: &'a str,
     pub owner: Owner<'a>,
 }
@@ -169,7 +171,8 @@ impl Destination<'_> {
             reference: SecretRef::new(self.owner, name),
             name: name.clone(),
             namespace: self.namespace.to_owned(),
-            recipients: self.cluster.recipients.clone(),
+            recipients: self.recipients.to_vec(),
+            consumers: Vec::new(),
             r#type: "Opaque".to_owned(),
             labels: Labels::new(),
             annotations: Labels::new(),

@@ -8,7 +8,7 @@ use std::path::{Component, Path};
 
 use crate::text::{Findings, Spanned, Text};
 use crate::zone::model::Origin;
-use crate::zone::resolve::project_file::ZONE_FILE_ONLY;
+use crate::zone::resolve::project_file::{ZONE_FILE_ONLY, at_request};
 use crate::zone::spec::{self, INVALID_SECRET_ORIGIN};
 
 const GENERATED_LENGTHS: RangeInclusive<u32> = 8..=4096;
@@ -72,13 +72,11 @@ fn from_file(zone: &spec::Zone, path: &Text, findings: &mut Findings) -> Origin 
     let is_inside_repository = Path::new(path.as_str())
         .components()
         .all(|part| matches!(part, Component::Normal(_)));
-    if !is_inside_repository && path.span.file() != zone.file() {
-        findings.push(
-            ZONE_FILE_ONLY
-                .finding("only zone.yaml may seal a file from outside the repository")
-                .at(&path.span)
-                .hint("use `manual` and `zonegen secret set --from-file`"),
-        );
+    if !is_inside_repository && zone.is_asked_by_project(&path.span) {
+        let outside =
+            ZONE_FILE_ONLY.finding("only zone.yaml may seal a file from outside the repository");
+        let hint = "use `manual` and `zonegen secret set --from-file`";
+        findings.push(at_request(outside, &path.span).hint(hint));
     }
     Origin::File(path.value.clone())
 }
