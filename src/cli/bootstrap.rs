@@ -58,11 +58,21 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         let anonymous = warning("Argo CD gets no credential for the target repository");
         output::warn(anonymous.hint("if it is private, add one to `argocd.credentials`"));
     }
-    if bootstrap.is_empty() {
+    if cluster.addon("sops").is_some() && cluster.own_recipients.is_empty() {
+        let keyless = warning(
+            "this cluster has no `recipients`, so its SOPS operator gets no key, and will not start",
+        );
+        output::warn(
+            keyless
+                .hint("make one with `age-keygen`, list its public key there, and run this again"),
+        );
+    } else if bootstrap.is_empty() {
         output::note(
             "This cluster has no SOPS operator, \
              so it needs nothing but Argo CD's connection to it.",
         );
+    }
+    if bootstrap.is_empty() {
         return Ok(());
     }
 

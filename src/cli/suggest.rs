@@ -1,5 +1,7 @@
 //! `zonegen suggest`.
 
+use std::collections::HashSet;
+
 use super::rendering::SourceArgs;
 use super::{ZoneChoice, output};
 use crate::repo::edit::ProjectFiles;
@@ -103,6 +105,8 @@ fn not_written(advice: &Advice) -> String {
         .iter()
         .partition(|finding| rules::is_for_the_spec(finding.code));
     let mut notes = advice.guesses.clone();
+    let mut seen = HashSet::new();
+    notes.retain(|note| seen.insert(note.clone()));
     for finding in for_spec {
         let (code, hint) = (
             finding.code.name,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::kube::schema::{Crds, Schemas};
+use crate::kube::schema::{Crds, GATEWAY_API, Schemas};
+use crate::text::RepositoryId;
 use crate::zone::model::{Cluster, Zone};
 
 /// The catalogue's name for Argo CD.
@@ -26,6 +27,14 @@ pub fn of_clusters(zone: &Zone, own: &[Value], saved: Crds) -> Vec<Schemas> {
         for addon in &cluster.addons {
             if !addon.has_own_chart {
                 schemas.install(&addon.name, &addon.release.version);
+            }
+            for folder in &addon.folders {
+                if RepositoryId::of(&folder.upstream)
+                    .path
+                    .ends_with(GATEWAY_API)
+                {
+                    schemas.install(GATEWAY_API, &folder.revision);
+                }
             }
         }
         schemas.apply(Arc::clone(&own));

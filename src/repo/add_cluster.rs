@@ -1,5 +1,7 @@
 //! Adds a cluster to a zone's spec and seals Argo CD's connection to it, for `cluster add`.
 
+use std::net::SocketAddr;
+
 use serde_json::json;
 
 use super::edit::{ProjectFiles, SpecFile};
@@ -8,9 +10,10 @@ use super::new_zone::Platform;
 use super::own_keys::Key;
 use super::secrets::{Bytes, Store, Update, Values};
 use super::workspace::{FileEdit, Workspace};
-use crate::text::{Findings, Result, yaml};
+use crate::text::{Error, Findings, Result, yaml};
 use crate::zone::catalog::Lock;
 use crate::zone::model::{Cluster, Owner, SecretRef, Zone};
+use crate::zone::resolve::UNDEFINED_PEER;
 use crate::zone::spec;
 
 /// A cluster to add, or one that the zone has and whose connection is to be renewed.
@@ -22,6 +25,8 @@ pub struct Request<'a> {
     pub config: Bytes,
     /// The `kubernetes` and `distribution` that a new cluster gets in zone.yaml.
     pub platform: Platform,
+    /// The endpoints of a new cluster's API server, if they are known.
+    pub api_server: &'a [SocketAddr],
 }
 
 pub struct Outcome {
@@ -49,7 +54,7 @@ pub fn add_cluster(workspace: &Workspace, zone: &Zone, request: Request) -> Resu
     let spec_written = files.write()?;
 
     let zone = inputs::load(workspace, &zone.name, &mut Findings::default())
-        .map_err(|fault| fault.noting("nothing was changed"))?
+        .map_err(note_that_nothing_changed)?
         .zone;
     let lock = Lock::of(&zone).text();
     let lock_written = workspace.write(&[FileEdit::write(Lock::path(&zone.name), lock)])?;
@@ -67,6 +72,15 @@ pub fn add_cluster(workspace: &Workspace, zone: &Zone, request: Request) -> Resu
         connection,
         key_location,
     })
+}
+
+fn note_that_nothing_changed(fault: Error) -> Error {
+    let mut findings = fault.findings.iter();
+    if findings.any(|finding| *finding.code == UNDEFINED_PEER) {
+        return fault
+            .noting("nothing was changed; give a new cluster's `apiServer` with --api-server");
+    }
+    fault.noting("nothing was changed")
 }
 
 fn seal_connection(store: &Store, request: Request) -> Result<Update> {
@@ -93,6 +107,10 @@ fn declare_cluster(zone_file: &mut SpecFile, request: &Request, key: &Key) -> Re
         "addons": {"sops": {}},
     });
     yaml::merge(&mut cluster, &connection_and_key);
+    if let Some(first) = request.api_server.first() {
+        let addresses = Vec::from_iter(request.api_server.iter().map(SocketAddr::ip));
+        cluster["apiServer"] = json!({"addresses": addresses, "port": first.port()});
+    }
     zone_file.set(&["clusters", request.name], cluster)
 }
 

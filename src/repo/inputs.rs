@@ -93,6 +93,11 @@ pub fn read_lock(workspace: &Workspace, zone: &str) -> Result<Lock> {
 
 /// `zone.yaml` and `projects/*.yaml`, as one spec.
 pub fn read_spec(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Result<spec::Zone> {
+    spec::decode(zone, &read_combined(workspace, zone, findings)?, findings)
+}
+
+/// The same as one tree, with its presets written out.
+pub fn read_combined(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Result<Node> {
     let zone_file = workspace.yaml_file(&format!("zones/{zone}/zone"));
     let root = findings.ok_or_report(zone_file.and_then(|path| read_yaml(workspace, &path)));
 
@@ -109,7 +114,7 @@ pub fn read_spec(workspace: &Workspace, zone: &str, findings: &mut Findings) -> 
     }
 
     match root {
-        Some(root) if !findings.has_errors() => spec::decode(zone, root, projects, findings),
+        Some(root) if !findings.has_errors() => spec::combine(root, projects, findings),
         _ => Err(findings.take()),
     }
 }

@@ -8,8 +8,11 @@ use crate::review::suggest::{self, Suggestion};
 use crate::review::verify;
 use crate::rules;
 use crate::text::finding::Edit;
+use crate::text::yaml::{self, Node};
 use crate::text::{Error, Finding, Findings, Result};
 use crate::zone::model::Zone;
+use crate::zone::resolve::OVER_LIMIT;
+use crate::zone::spec::SET_IN_BOTH_FILES;
 
 /// One line can bring on another: a rule makes the other end's show, and a quota bounds the defaults.
 const MOST_ROUNDS: usize = 6;
@@ -51,11 +54,7 @@ impl<'a> Adviser<'a> {
         let (mut suggestions, mut guesses) = self.first_look()?;
         let mut left = Vec::new();
         for _round in 0..MOST_ROUNDS {
-            let compiler = self
-                .draft(&suggestions)?
-                .files
-                .load()
-                .map_err(does_not_load)?;
+            let compiler = self.load_within_limits(&mut suggestions, &mut guesses)?;
             let verdict = verify::verify(
                 &Stage::new(&compiler, self.renderer)?,
                 self.selection,
@@ -72,6 +71,7 @@ impl<'a> Adviser<'a> {
             }
         }
 
+        self.load_within_limits(&mut suggestions, &mut guesses)?;
         let all = suggestions.clone();
         suggestions.retain(|suggestion| self.is_called_for(suggestion, &all));
         let Draft {
@@ -91,6 +91,33 @@ impl<'a> Adviser<'a> {
             left,
             files,
         })
+    }
+
+    /// The zone with the suggestions in it. Those that a project's limits refuse become guesses.
+    fn load_within_limits(
+        &self,
+        suggestions: &mut Vec<Suggestion>,
+        guesses: &mut Vec<String>,
+    ) -> Result<Compiler> {
+        match self.draft(suggestions)?.files.load() {
+            Err(fault) if passed_limit(&fault).is_some() => {}
+            other => return other.map_err(does_not_load),
+        }
+
+        for suggestion in std::mem::take(suggestions) {
+            let remedy = &suggestion.remedy;
+            let (Edit::Set(value) | Edit::Append(value)) = &remedy.edit;
+            let (field, value) = (remedy.keys.join("."), yaml::emit_flow(value));
+            let line = format!("{} needs {value} under `{field}`", remedy.environment);
+
+            suggestions.push(suggestion);
+            let fault = self.draft(suggestions)?.files.load().err();
+            if let Some(refusal) = fault.as_ref().and_then(passed_limit) {
+                guesses.push(format!("{line}, but {}", refusal.message));
+                suggestions.pop();
+            }
+        }
+        self.draft(suggestions)?.files.load().map_err(does_not_load)
     }
 
     /// The selectors and the quotas to start from, and the guesses. It is an error if an app cannot be
@@ -113,7 +140,7 @@ impl<'a> Adviser<'a> {
             for (_, application) in &rendered {
                 failures.extend(application.failures.iter().cloned());
                 if self.selection.includes(&application.part) {
-                    guesses.extend(suggest::guesses(zone, application));
+                    guesses.extend(suggest::guesses(zone, environment, application));
                 }
             }
             failures.waive(&environment.waivers);
@@ -137,9 +164,10 @@ impl<'a> Adviser<'a> {
         let zone = &self.compiler.zone;
         let mut files = self.files.clone();
         // Each place is chosen by the files as the user left them.
+        let spec = files.combined()?;
         let mut lines: Vec<Line> = Vec::new();
         for suggestion in suggestions {
-            let spot = spot_for(suggestion, suggestions, zone, &mut files)?;
+            let spot = spot_for(suggestion, suggestions, zone, &spec, &mut files)?;
             let is_there = |line: &Line| {
                 line.spot == spot && line.suggestion.remedy.edit == suggestion.remedy.edit
             };
@@ -171,6 +199,7 @@ fn spot_for(
     suggestion: &Suggestion,
     all: &[Suggestion],
     zone: &Zone,
+    spec: &Node,
     files: &mut ProjectFiles,
 ) -> Result<Spot> {
     let remedy = &suggestion.remedy;
@@ -178,8 +207,10 @@ fn spot_for(
     let keys = Vec::from_iter(remedy.keys.iter().map(String::as_str));
     let on_environment = |name| [&["environments", name], &keys[..]].concat();
 
+    let has = |keys: &[&str]| spec.has(&[&["projects", &own.project], keys].concat());
+
     let mut is_shared = match suggestion.app() {
-        Some(app) => files.has(&own.project, &["apps", app])?,
+        Some(app) => has(&["apps", app]),
         None => true,
     };
     for heir in zone
@@ -196,8 +227,7 @@ fn spot_for(
                 && other.keys == remedy.keys
                 && other.edit == remedy.edit
         };
-        let overrides_it = matches!(remedy.edit, Edit::Set(_))
-            && files.has(&own.project, &on_environment(&heir.name))?;
+        let overrides_it = matches!(remedy.edit, Edit::Set(_)) && has(&on_environment(&heir.name));
         is_shared &= all.iter().any(wants_it) && !overrides_it;
     }
     if is_shared {
@@ -219,6 +249,12 @@ fn secrets_with_unknown_keys(before: &[Finding], after: &[Finding]) -> Vec<Strin
         }
     }
     notes
+}
+
+fn passed_limit(fault: &Error) -> Option<&Finding> {
+    let is_of_a_limit =
+        |finding: &&Finding| [&OVER_LIMIT, &SET_IN_BOTH_FILES].contains(&finding.code);
+    fault.findings.iter().find(is_of_a_limit)
 }
 
 fn does_not_load(fault: Error) -> Error {

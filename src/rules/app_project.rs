@@ -42,6 +42,10 @@ fn refuse_forbidden_object(resource: &InstallResource, install: &Install, report
     let (title, namespace) = (resource.body.title(), install.surroundings.namespace());
     let is_elsewhere = refusal.field == "/spec/destinations";
     let hint = match (install.surroundings.holder, install.surroundings.extent) {
+        (Holder::Addon(_), _) if is_elsewhere => format!(
+            "add `{}` to the add-on's `otherNamespaces`, or turn {title} off in its values",
+            resource.body.namespace()
+        ),
         (Holder::Addon(_), _) => format!(
             "turn {title} off in the add-on's values, or have an overlay allow it in \
              AppProject/{PLATFORM_PROJECT}"

@@ -23,6 +23,10 @@ pub const EVERY_ADDON: &str = indoc! {"
     kyverno: {}
     minio: {}
     vso: {}
+    external-secrets: {}
+    kube-prometheus-stack: {}
+    traefik: {}
+    velero: {options: {bucket: backups, credentials: false}}
 "};
 
 /// Where a built add-on's chart comes from: the first source in its addon.yaml.

@@ -10,6 +10,7 @@ pub mod support;
 mod built;
 mod zone;
 
+mod addon_peers;
 mod addon_versions;
 mod addons;
 mod app_settings;

@@ -101,7 +101,7 @@ fn a_port_must_be_valid_and_suit_its_peer() {
 fn a_wrong_address_is_refused() {
     assert_rule_refused("{ to: 10.0.0.0/8 }", "{cidr: 10.0.0.0/8}");
     assert_rule_refused("{ to: {cidr: 10.0.0.1/8} }", "`10.0.0.0/8` for the network");
-    assert_rule_refused("{ to: {cidr: example.com} }", "cannot match host names");
+    assert_rule_refused("{ to: {cidr: example.com} }", "a name can be the `host`");
     assert_rule_refused(
         "{ to: {cidr: 10.0.0.0/8, except: [192.168.0.0/16]} }",
         "not a part of",

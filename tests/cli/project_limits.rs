@@ -196,6 +196,7 @@ fn with_no_peers_listed_the_platform_is_out_of_reach() {
         "{namespace: argo-cpin}",
         "{cidr: 169.254.169.254}",
         "{cidr: 0.0.0.0/0}",
+        "dns, ports: [1-65535]",
     ] {
         asking("", &egress_to(peer)).is_over_limit("network:", "no namespace or private address");
     }
@@ -274,6 +275,12 @@ fn a_claim_neither_brings_a_sealed_secret_nor_holds_up_the_namespace() {
             "name: a, annotations: {argocd.argoproj.io/sync-wave: '1'}",
         );
     asking("", &in_a_wave).is_over_limit("claims:", "a wave or a hook");
+
+    let binding = app.replace(
+        "isindir.github.com/v1alpha3, kind: SopsSecret",
+        "rbac.authorization.k8s.io/v1, kind: RoleBinding",
+    );
+    asking("", &binding).is_over_limit("claims:", "cannot claim a RoleBinding");
 }
 
 #[test]
@@ -301,5 +308,97 @@ fn a_teams_pause_or_freeze_holds_its_apps_and_not_its_namespace() {
             )
             .build();
         assert!(is_held(&by_platform, "blog-main-dev-namespace"));
+    }
+}
+
+#[test]
+fn a_team_cannot_lift_a_hold_by_using_a_preset() {
+    let presets = "presets: {idle: {paused: Idle}, weekend: {freeze: [{schedule: 0 18 * * fri, duration: 62h}]}}";
+    for (of_platform, of_team) in [("paused: Incident", "idle"), ("use: [weekend]", "weekend")] {
+        let sandbox = asking("", &format!("use: [{of_team}]"))
+            .and(At::Zone, presets)
+            .and(At::Projects, &format!("blog: {{{of_platform}}}"))
+            .build();
+
+        let project = sandbox.object("environments/blog", "AppProject/blog-main-dev-namespace");
+        assert!(project["spec"]["syncWindows"].is_array(), "{of_platform}");
+    }
+}
+
+#[test]
+fn a_preset_that_zone_yaml_uses_is_firm_under_limits_and_a_default_without() {
+    let presets = "presets: {locked: {groups: {readOnly: [/audit]}, environments: {dev: {quota: {cpu: 1}}}}, \
+                   large: {quota: {cpu: 8}}}";
+    for project in [
+        "groups: {readOnly: []}",
+        "environments: {dev: {use: [large]}}",
+    ] {
+        let sandbox = limited("", project)
+            .and(At::Zone, presets)
+            .and(At::Projects, "blog: {use: [locked]}");
+        sandbox.is_refused_in(PROJECT_FILE, project, &["a preset that zone.yaml uses"]);
+        sandbox.replacing("limits: {}", "").check().ok();
+    }
+}
+
+#[test]
+fn choosing_a_cluster_is_asking_for_its_quota() {
+    limited("quota: {cpu: 4}", "environments: {dev: {cluster: main}}")
+        .and(At::Cluster, "quota: {cpu: 64}")
+        .and(
+            At::Projects,
+            "blog: {environments: {dev: {protected: true}}}",
+        )
+        .is_over_limit("cluster", "this counts too");
+}
+
+#[test]
+fn the_target_is_known_by_any_spelling_and_through_a_mirror() {
+    for (repo, message) in [
+        (
+            "https://GIT.example.com./infra/acme.GIT",
+            "every project's manifests",
+        ),
+        (
+            "https://forge.example.com/infra/acme",
+            "every project's manifests",
+        ),
+        (
+            "https://git.example.com/infra/./acme.git",
+            "cannot name a repository with",
+        ),
+        (
+            "https://git.example.com/infra//acme.git",
+            "cannot name a repository with",
+        ),
+        ("file://git.example.com/etc", "files of the build"),
+    ] {
+        let sandbox = asking("", &app_from(&format!("repo: {repo}"))).and(
+            At::Zone,
+            "mirrors: {'https://forge.example.com': 'https://git.example.com'}",
+        );
+        let remote = sandbox.remote();
+        sandbox
+            .replacing(&remote, "https://git.example.com/infra/acme.git")
+            .is_over_limit("apps:", message);
+    }
+}
+
+#[test]
+fn in_a_repository_that_zone_yaml_grants_a_team_picks_the_release_and_not_the_folder() {
+    let granted = format!(
+        "blog: {{{}}}",
+        app_from("repo: https://git.example.com/infra/all.git")
+    );
+    let overriding = |source: &str| {
+        let project = format!("environments:\n  dev: {{apps: {{site: {{source: {{{source}}}}}}}}}");
+        limited("repos: []", &project).and(At::Projects, &granted)
+    };
+
+    overriding("revision: v2, valueFiles: [dev.yaml]")
+        .check()
+        .ok();
+    for source in ["path: shop", "valueFiles: [../shop/values.yaml]"] {
+        overriding(source).is_over_limit("dev:", "may not deploy from");
     }
 }

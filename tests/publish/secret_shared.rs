@@ -168,3 +168,28 @@ fn a_project_neither_takes_nor_shadows_one() {
         sandbox.run(&["check"]).fails(&[message]);
     }
 }
+
+#[test]
+fn a_copy_among_a_teams_files_is_resealed_only_by_name() {
+    let (sandbox, _) = built();
+    sandbox.edit("clusters:", "limits: {}\nclusters:");
+    let declared = "secrets: { registry: { keys: { token: manual, other: { generate: 16 } } } }";
+    sandbox.write("zones/acme/projects/blog.yaml", declared);
+    sandbox.write(
+        "secrets/acme/blog/live/registry.sops.yaml",
+        sandbox.read(SEALED),
+    );
+
+    for command in [
+        &["secret", "rekey"][..],
+        &["secret", "edit", "blog/live/registry"],
+        &["secret", "set", "blog/live/registry", "other"],
+    ] {
+        sandbox
+            .run_as_admin(command, b"value")
+            .fails(&["sealed as all/registry, which may be another team's"]);
+    }
+    sandbox
+        .run_as_admin(&["secret", "rekey", "blog/live/registry"], b"")
+        .ok();
+}

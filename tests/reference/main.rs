@@ -25,6 +25,7 @@ mod text;
 mod zone;
 
 // The tests.
+mod catalog;
 mod confinement;
 mod emitter;
 mod gitea;

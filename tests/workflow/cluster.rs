@@ -310,3 +310,28 @@ fn a_zone_in_flow_style_over_several_lines_keeps_its_comments_and_line_endings()
         # four
     "});
 }
+
+#[test]
+fn a_new_cluster_gets_the_api_server_that_the_zones_addons_need() {
+    let sandbox = Sandbox::acme();
+    sandbox.edit(
+        "clusters:",
+        "addons: { cnpg: {} }\npresets: { far: { environments: { qa: {} } } }\nclusters:",
+    );
+    sandbox.write("zones/acme/projects/blog.yaml", "use: [far]\n");
+
+    add_edge(&sandbox, &Kubeconfig::with_token(), &[]).fails(&["with --api-server"]);
+    add_edge(
+        &sandbox,
+        &Kubeconfig::with_token(),
+        &["--api-server", "192.0.2.20:443"],
+    )
+    .ok();
+
+    assert!(
+        sandbox
+            .read("zones/acme/projects/blog.yaml")
+            .contains("cluster: main")
+    );
+    sandbox.run(&["build"]).ok();
+}

@@ -1,5 +1,6 @@
 //! `zonegen cluster add`.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use indoc::formatdoc;
@@ -35,6 +36,9 @@ pub struct Args {
     /// Keep an `exec` user, whose command Argo CD then runs
     #[arg(long)]
     allow_exec: bool,
+    /// A new cluster's `apiServer`, which some add-ons need; repeatable
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    api_server: Vec<SocketAddr>,
     #[command(flatten)]
     platform: PlatformFlags,
 }
@@ -55,6 +59,7 @@ pub fn run(workspace: &Workspace, zone: &ZoneChoice, add: &Args) -> Result<()> {
         name: &add.name,
         server,
         config: connection.config,
+        api_server: &add.api_server,
         platform: add.platform.resolve()?,
     };
     let outcome = add_cluster(workspace, &zone, request)?;

@@ -16,7 +16,7 @@ use crate::text::Result;
 /// Set, read, import, move and rotate sealed secrets
 #[derive(clap::Args)]
 #[command(after_help = "\
-A REF is PROJECT/ENV/NAME, argocd/NAME or platform/CLUSTER/ADDON/NAME.
+A REF is PROJECT/ENV/NAME, all/NAME, argocd/NAME or platform/CLUSTER/ADDON/NAME.
 Private keys (age identities) are found as sops finds them:
 SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD, the default keys.txt.
 

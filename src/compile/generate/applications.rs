@@ -96,6 +96,9 @@ fn app_application(zone: &Zone, environment: &Environment, app: &App) -> Object 
             &option.span,
         );
     }
+    if let Some(first) = app.ignored_differences.first() {
+        application.record_cause("/spec/ignoreDifferences", &first.span);
+    }
     for (index, entry) in app.ignored_differences.iter().enumerate() {
         application.record_cause(format!("/spec/ignoreDifferences/{index}"), &entry.span);
     }
@@ -190,6 +193,9 @@ fn record_source_causes(application: &mut Object, source: &AppSource) {
         }
         application.record_cause("/spec/sources/1", &values.repo.span);
         application.record_cause("/spec/sources/1/targetRevision", &values.revision.span);
+    }
+    if let Some(first) = source.images.first() {
+        application.record_cause("/spec/sources/0/kustomize/images", &first.argument.span);
     }
     for (index, image) in source.images.iter().enumerate() {
         let pointer = format!("/spec/sources/0/kustomize/images/{index}");

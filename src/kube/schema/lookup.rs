@@ -10,6 +10,9 @@ use super::node::Schema;
 use super::table::{self, KUBERNETES, Set};
 use crate::kube::{Lenient, Manifest, Version, kinds};
 
+/// The schemas of the Gateway API, which has versions of its own and is no add-on.
+pub const GATEWAY_API: &str = "gateway-api";
+
 /// Every schema that is known for one cluster, the most trusted first.
 #[derive(Clone)]
 pub struct Schemas {
@@ -162,7 +165,10 @@ impl Schemas {
     /// The add-on that brings the object's kind, installed or not.
     pub fn addon_for(object: &Value) -> Option<&'static str> {
         let mut addons = table::sets().iter().filter(|set| set.name != KUBERNETES);
-        Some(addons.find(|set| may_bring(set, object))?.name)
+        match addons.find(|set| may_bring(set, object))?.name {
+            GATEWAY_API => Some("traefik"),
+            addon => Some(addon),
+        }
     }
 
     pub fn is_cluster_scoped(&self, object: &Value) -> bool {

@@ -19,5 +19,5 @@ mod text;
 mod validate;
 
 pub use crd::Crds;
-pub use lookup::{Found, Schemas};
+pub use lookup::{Found, GATEWAY_API, Schemas};
 pub use validate::{Fault, Problem, validate};

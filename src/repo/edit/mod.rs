@@ -97,11 +97,7 @@ impl SpecFile {
 
     /// Whether the file gives the field a value.
     fn has(&self, keys: &[&str]) -> bool {
-        let Ok(root) = self.parse(&self.text) else {
-            return false;
-        };
-        let field = keys.iter().try_fold(&root, |node, key| node.get(key));
-        field.is_some_and(|field| !field.is_null())
+        self.parse(&self.text).is_ok_and(|root| root.has(keys))
     }
 
     /// Reads the new text back, and refuses it unless just one field has changed. An edit inside a

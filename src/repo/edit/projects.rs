@@ -8,6 +8,7 @@ use crate::compile::Compiler;
 use crate::repo::inputs;
 use crate::repo::workspace::{Undo, Workspace};
 use crate::text::finding::Edit;
+use crate::text::yaml::Node;
 use crate::text::{Findings, Result};
 use crate::zone::model::Zone;
 
@@ -61,10 +62,9 @@ impl<'a> ProjectFiles<'a> {
         }
     }
 
-    /// Whether either file gives the project this field.
-    pub fn has(&mut self, project: &str, keys: &[&str]) -> Result<bool> {
-        let spot = self.spot(project, keys)?;
-        Ok(self.file(&spot.path)?.has(&spot.keys()))
+    /// The spec as it is on the disk, as one tree with its presets written out.
+    pub fn combined(&self) -> Result<Node> {
+        inputs::read_combined(self.workspace, &self.zone.name, &mut Findings::default())
     }
 
     pub fn apply(&mut self, spot: &Spot, edit: &Edit) -> Result<()> {

@@ -26,7 +26,8 @@ pub struct EditSession<'a> {
 impl<'a> EditSession<'a> {
     pub fn start(store: &Store, secret: &'a Secret) -> Result<Self> {
         let mut values = Values::new();
-        if store.workspace.exists(&store.path(&secret.reference)) {
+        if let Some(file) = store.read(&secret.reference)? {
+            store.refuse_copy(secret, &file)?;
             values = registry::unpack(secret, store.values(&secret.reference)?);
             keep_settable(secret, &mut values);
         }

@@ -10,7 +10,7 @@ use crate::repo::keyring;
 use crate::repo::progress::Progress;
 use crate::repo::workspace::FileEdit;
 use crate::text::{Finding, Findings, Result, quoted, warning};
-use crate::zone::model::{Owner, Secret, SecretRef};
+use crate::zone::model::{Secret, SecretRef};
 use crate::zone::sealed::{SealedFile, State};
 
 /// Which secrets to rekey.
@@ -98,6 +98,9 @@ impl<'a> Store<'a> {
             match state {
                 State::Sealed(_) if selection == Selection::Stale && !is_left_over => {}
                 State::Sealed(old_file) | State::Stale(old_file, _) => {
+                    if !is_named {
+                        findings.ok_or_report(self.refuse_copy(secret, &old_file));
+                    }
                     selected.push(Selected { secret, old_file });
                 }
                 State::Missing if is_named => findings.push(not_sealed(&secret.reference)),
@@ -166,15 +169,12 @@ impl<'a> Store<'a> {
 
 /// A file of another namespace was renamed with it, or else copied, perhaps over the secret's own.
 fn may_be_copy(secret: &Secret, file: &SealedFile) -> Option<Finding> {
-    let (namespace, name) = file.name();
+    let (namespace, _) = file.name();
     if namespace == secret.namespace {
         return None;
     }
     let reference = &secret.reference;
-    let origin = match namespace {
-        "" => SecretRef::new(Owner::Zone, name).to_string(),
-        namespace => format!("{namespace}/{name}"),
-    };
+    let origin = file.sealed_as();
     let message = format!("{reference} gets the values that were sealed for {origin}");
     Some(warning(message).hint("if the file was copied over its own, restore that from git"))
 }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::{Bytes, Values, open, registry};
 use crate::repo::keyring;
 use crate::repo::workspace::Workspace;
-use crate::text::{Finding, Result, error};
-use crate::zone::model::{Secret, Zone};
+use crate::text::{Finding, Result, error, is_within};
+use crate::zone::model::{Environment, Secret, Zone};
 use crate::zone::sealed::{self, SealedFile, State};
 
 /// One zone's sealed files. To change them, hold the zone's [`Workspace::lock`].
@@ -32,8 +32,15 @@ impl<'a> Store<'a> {
             return Ok(secret);
         }
 
-        let known = self.zone.secrets().map(|secret| secret.reference.as_str());
         let unknown = error(format!("the spec declares no secret `{reference}`"));
+        let name = reference.rsplit('/').next().unwrap_or(reference);
+        if let Some(shared) =
+            (self.zone.shared_secrets.iter()).find(|secret| secret.name.value == name)
+        {
+            let hint = format!("did you mean the shared `{}`?", shared.reference);
+            return Err(unknown.hint(hint).into());
+        }
+        let known = self.zone.secrets().map(|secret| secret.reference.as_str());
         Err(unknown.suggest(reference, known).into())
     }
 
@@ -100,6 +107,26 @@ impl<'a> Store<'a> {
         } else {
             State::Stale(file, mismatches)
         }
+    }
+
+    /// A team that owns its files could copy another's among them, and wait for an admin to seal it
+    /// for the team's namespace.
+    pub(super) fn refuse_copy(&self, secret: &Secret, file: &SealedFile) -> Result<(), Finding> {
+        let reference = &secret.reference;
+        let is_teams = |environment: &Environment| {
+            environment.is_limited && is_within(reference, &environment.reference())
+        };
+        if file.name().0 == secret.namespace || !self.zone.environments.iter().any(is_teams) {
+            return Ok(());
+        }
+        let message = format!(
+            "the file of {reference} was sealed as {}, which may be another team's",
+            file.sealed_as()
+        );
+        let hint = format!(
+            "delete it; or, if this team may know those values, run `zonegen secret rekey {reference}`"
+        );
+        Err(error(message).at(&secret.name.span).hint(hint))
     }
 
     pub(super) fn path(&self, reference: &str) -> String {

@@ -92,6 +92,7 @@ impl Store<'_> {
             return Ok(None);
         };
 
+        self.refuse_copy(secret, &file)?;
         let identities = keyring::find(file.recipients())?;
         if !identities.has_any(file.recipients()) {
             let message = format!(

@@ -1,7 +1,7 @@
 //! The deletion guard: no deletion without `--allow-delete` or `retired`, and none of a protected
 //! environment.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::Deletion;
 use crate::text::{Finding, code, is_within, on_one_line, redact};
@@ -117,15 +117,9 @@ fn protected_error(deletions: &[&Deletion]) -> Finding {
 
 fn missing_consent_error(deletions: &[&Deletion]) -> Finding {
     let mut hint = "if that is meant, run it again with".to_owned();
-    let mut copies = HashMap::new();
-    for shared in deletions.iter().flat_map(|deletion| &deletion.shared_name) {
-        *copies.entry(shared).or_insert(0) += 1;
-    }
     let mut named = HashSet::new();
     for deletion in deletions {
-        let is_one_of_many = |shared: &&String| copies.get(shared) > Some(&1);
-        let shared = deletion.shared_name.as_ref().filter(is_one_of_many);
-        let name = shared.unwrap_or(&deletion.name);
+        let name = deletion.name_to_suggest();
         if named.insert(name) {
             hint += " --allow-delete ";
             // Only a NUL byte cannot be quoted, and nobody could type one as an argument.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{FileChange, Group, Plan};
 use crate::compile::layout::{Part, is_sealed_file};
 use crate::text::{Finding, Source, code, error};
-use crate::zone::model::{Owner, Secret, SecretRef, Zone};
+use crate::zone::model::{Secret, Zone};
 use crate::zone::sealed::{self, Gathered, SealedFile};
 
 code! {
@@ -132,7 +132,7 @@ fn check_data_key(group: &Group, file: &FileChange, old: &SealedFile) -> Result<
     }
 
     let reference = match new.name() {
-        ("", name) => SecretRef::new(Owner::Zone, name).to_string(),
+        ("", _) => new.sealed_as(),
         (_, name) => format!("{}/{name}", group.part.name()),
     };
     Err(DATA_KEY_NOT_ROTATED

@@ -138,7 +138,10 @@ impl<'a> Order<'a, '_> {
         let mut findings = Vec::new();
         for mut finding in fault.findings {
             if *finding.code == RENDER_FAILED {
-                finding = finding.at(in_spec.span);
+                let values = in_spec.app.iter().flat_map(|app| &app.source.values_from);
+                let mut files = values.flat_map(|values| &values.files);
+                let named = files.find(|file| finding.message.contains(&format!("/{file}`")));
+                finding = finding.at(named.map_or(in_spec.span, |file| &file.span));
             } else if *finding.code == SOURCE_UNAVAILABLE {
                 let mut lines = self.address.clone();
                 lines.dedup_by_key(|span| (span.file(), span.line()));

@@ -1,12 +1,14 @@
 //! What an app may need, and only a person can tell. None of it is written.
 
 use crate::kube::annotations::is_never_applied;
-use crate::kube::{Lenient, Manifest, kinds};
+use crate::kube::traffic::cilium::covers_host;
+use crate::kube::{Lenient, Manifest, Port, kinds};
 use crate::review::rendered::Application;
 use crate::rules::{self, Located};
-use crate::zone::model::Zone;
+use crate::text::yaml;
+use crate::zone::model::{App, Environment, Peer, Zone};
 
-pub fn guesses(zone: &Zone, application: &Application) -> Vec<String> {
+pub fn guesses(zone: &Zone, environment: &Environment, application: &Application) -> Vec<String> {
     let is_known = |name: &str| {
         let mut objects = application.objects.iter().map(Located::body);
         zone.environments
@@ -24,9 +26,13 @@ pub fn guesses(zone: &Zone, application: &Application) -> Vec<String> {
         }
         for address in rules::outside_addresses(body, is_known) {
             let (host, port, variable) = (address.host, address.port, address.variable);
+            if object.app().is_some_and(|app| names_host(app, host, port)) {
+                continue;
+            }
+            let peer = yaml::emit_flow(&zone.cluster_of(environment).profile.peer_for_host(host));
             guesses.push(format!(
                 "{part}: {title} is given {host}:{port} in `{variable}`; if it calls that, its \
-                 `egress` needs `{{ to: {{ cidr: ADDRESS }}, ports: [{port}] }}`"
+                 `egress` needs `{{ to: {peer}, ports: [{port}] }}`"
             ));
         }
         let r#type = body["spec"]["type"].text();
@@ -38,4 +44,14 @@ pub fn guesses(zone: &Zone, application: &Application) -> Vec<String> {
         }
     }
     guesses
+}
+
+fn names_host(app: &App, host: &str, port: u16) -> bool {
+    let is_it =
+        |peer: &Peer| matches!(peer, Peer::CiliumHosts(pattern) if covers_host(pattern, host));
+    app.policy.rules.iter().any(|rule| {
+        let is_open =
+            rule.ports.is_empty() || rule.ports.iter().any(|open| open.covers(&Port::tcp(port)));
+        is_open && rule.peers.iter().any(is_it)
+    })
 }

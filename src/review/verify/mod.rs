@@ -7,11 +7,13 @@
 //! | `pods`     | Which findings concern each pod of a live namespace? |
 //! | `served`   | Does the cluster have each kind, and would it take each object? |
 //! | `settling` | Does each object have one owner, and is it the same at each render? |
+//! | `unmatched` | Does each of an app's `images` and `ignoreDifferences` match something? |
 //! | `verdict`  | Which findings are the same, and which waivers silence nothing? |
 
 mod pods;
 mod served;
 mod settling;
+mod unmatched;
 mod verdict;
 
 use std::collections::{BTreeSet, HashMap};
@@ -294,6 +296,7 @@ impl<'a> Verifier<'a> {
             if !self.is_live() {
                 served::check(application, cluster, self.stage, &mut findings);
                 settling::check_stability(application, &mut findings);
+                unmatched::check(application, &mut findings);
             }
         }
         let objects = applications

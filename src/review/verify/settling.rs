@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::unmatched;
 use crate::kube::annotations::{is_hook, is_never_applied};
 use crate::kube::{Lenient, Manifest, ObjectId, WHOLE_OBJECT, kinds};
 use crate::review::rendered::{Application, Applied};
@@ -193,11 +194,8 @@ fn unstable(object: &Value, fields: &[&str]) -> Finding {
 fn is_ignored(field: &str, object: &Value, application: &Value) -> bool {
     let mut entries = application["spec"]["ignoreDifferences"].items().iter();
     entries.any(|entry| {
-        let matches = |key: &str, own: &str| ["*", own].contains(&entry[key].text());
         let mut pointers = entry["jsonPointers"].items().iter();
-        matches("group", object.group())
-            && matches("kind", object.kind())
-            && (entry["name"].is_null() || matches("name", object.name()))
+        unmatched::is_about(entry, object)
             && (pointers.any(|ignored| is_within(field, ignored.text()))
                 || !entry["jqPathExpressions"].items().is_empty())
     })

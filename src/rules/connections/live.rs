@@ -4,8 +4,6 @@
 
 use std::collections::BTreeSet;
 
-use std::net::IpAddr;
-
 use serde_json::{Value, json};
 
 use super::addresses::pod_ports;
@@ -333,7 +331,7 @@ fn check_outside_addresses(
     for address in outside_addresses(workload.body, is_known) {
         let port = Port::tcp(address.port);
         let names_it =
-            |flow: &Flow| flow.peer.covers(&Peer::CiliumHosts(&address.host)) && flow.opens(&port);
+            |flow: &Flow| flow.peer.covers(&Peer::CiliumHosts(address.host)) && flow.opens(&port);
         let flows = scene.network.flows(&pods, Direction::Egress);
         if flows.iter().flatten().any(names_it)
             || may_cross_the_edge(&pods, Direction::Egress, std::slice::from_ref(&port), scene)
@@ -344,15 +342,9 @@ fn check_outside_addresses(
             "{} is given {}:{} in `{}`, and may reach no host on that port",
             pods.title, address.host, address.port, address.variable
         );
-        let is_name = address.host.parse::<IpAddr>().is_err();
-        let peer = if is_name && scene.cluster.profile.is_cilium() {
-            json!({"host": address.host})
-        } else {
-            json!({"cidr": "ADDRESS"})
-        };
         let wanted = WantedRule {
             direction: Direction::Egress,
-            peer,
+            peer: scene.cluster.profile.peer_for_host(address.host),
             port: Some(&port),
         };
         let finding = OUTSIDE_HOST_CUT_OFF.finding(message);

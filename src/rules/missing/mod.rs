@@ -127,6 +127,10 @@ fn report_missing(needs: &[Need], workload: &Workload, install: &Install, report
     }
 
     if workload.is_idle() || !same.iter().any(|need| holds_up(need, workload)) {
+        // Nobody who installs a chart of the catalogue could mend it.
+        if matches!(install.surroundings.holder, Holder::Addon(addon) if !addon.has_own_chart) {
+            return;
+        }
         finding = finding.in_doubt("though no pod waits for it");
     } else if let Some(doubt) = install.doubt_of(made_as(need)) {
         finding = finding.in_doubt(doubt);

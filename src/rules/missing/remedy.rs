@@ -49,6 +49,10 @@ pub fn declare_key(secret: &str, key: &str, install: &Install) -> Option<Remedy>
     let Holder::Environment(environment) = install.surroundings.holder else {
         return None;
     };
+    let mut own = environment.secrets.iter();
+    if own.any(|known| known.name.value == secret && known.is_shared()) {
+        return None;
+    }
     let lowered = key.to_ascii_lowercase();
     let (origin, guess) = if lowered.contains("password") || lowered.contains("cookie") {
         (

@@ -57,6 +57,10 @@ impl Span {
         self.inclusion().map_or(self, |by| by.at.asked_at())
     }
 
+    pub fn is_asked_in(&self, file: &str) -> bool {
+        self.asked_at().file() == file
+    }
+
     pub fn source(&self) -> &Arc<Source> {
         &self.source
     }

@@ -98,6 +98,12 @@ impl Node {
         Some(value)
     }
 
+    /// Whether the keys lead to a value that is not null.
+    pub fn has(&self, keys: &[&str]) -> bool {
+        let field = keys.iter().try_fold(self, |node, key| node.get(key));
+        field.is_some_and(|field| !field.is_null())
+    }
+
     pub fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.text()
     }

@@ -40,6 +40,8 @@ pub struct Environment {
     pub holds: Holds,
     /// Those of `holds` that hold the namespace too, and not just the apps.
     pub namespace_holds: Holds,
+    /// Whether its project has `limits`, so that its team may change its files with no review.
+    pub is_limited: bool,
     /// Whether the apps are forbidden to ship NetworkPolicies.
     pub strict: bool,
     /// Whether a build that removes the environment is refused.

@@ -1,8 +1,10 @@
 //! Network policies, with every named peer replaced by what it means on the cluster.
 
 use std::collections::HashSet;
+use std::net::IpAddr;
 
 use ipnet::IpNet;
+use serde_json::{Value, json};
 
 use crate::kube::traffic::{Direction, Endpoint, Pod};
 use crate::kube::{Labels, NAMESPACE_NAME, Port};
@@ -109,6 +111,14 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// The peer that a rule needs for a host outside the cluster, as the spec writes it.
+    pub fn peer_for_host(&self, host: &str) -> Value {
+        if self.is_cilium() && host.parse::<IpAddr>().is_err() {
+            return json!({"host": host});
+        }
+        json!({"cidr": "ADDRESS"})
+    }
+
     pub fn is_cilium(&self) -> bool {
         self.api_server == [Peer::CiliumApiServer]
     }

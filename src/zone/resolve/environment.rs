@@ -181,6 +181,7 @@ impl<'a> Scope<'a> {
             is_observed: self.is_observed(),
             namespace_holds: self.namespace_holds(),
             holds: holds::resolve(settings, findings),
+            is_limited: self.is_limited(),
             strict: settings.is_on(|level| &level.strict),
             protected: settings.is_on(|level| &level.protected),
             allow_sops_secrets: settings.is_on(|level| &level.allow_sops_secrets),
@@ -198,11 +199,14 @@ impl<'a> Scope<'a> {
         }
     }
 
+    fn is_limited(&self) -> bool {
+        self.context.spec.limits.is_some() || self.declared.project.spec.limits.is_some()
+    }
+
     /// Under `limits`, a project cannot keep the platform team's changes from its namespace.
     fn namespace_holds(&self) -> Holds {
         let zone = self.context.spec;
-        let is_limited = zone.limits.is_some() || self.declared.project.spec.limits.is_some();
-        let counts = |span: &Span| !is_limited || !zone.is_asked_by_project(span);
+        let counts = |span: &Span| !self.is_limited() || !zone.is_asked_by_project(span);
         // The faults are reported with the holds on the apps, which include these.
         holds::resolve_some(&self.settings, counts, &mut Findings::default())
     }

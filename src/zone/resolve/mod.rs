@@ -32,6 +32,8 @@ mod values;
 mod waivers;
 
 pub use collisions::NAME_COLLISION;
+pub use limits::OVER_LIMIT;
+pub use network::UNDEFINED_PEER;
 pub use retired::RETIRED_BUT_DECLARED;
 pub use target::{DEFAULT_BRANCH, INVALID_TARGET};
 pub use values::{SECRET_IN_SPEC, is_group};

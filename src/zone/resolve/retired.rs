@@ -125,7 +125,14 @@ fn check_name(name: &Text, declared: &[(String, &Span)]) -> Result<(), Finding> 
             .finding(format!("{name} is retired, and {known} is still declared"))
             .at(&name.span)
             .also(span, "declared here")
-            .hint("remove one of the two")),
+            .hint(match span.inclusion() {
+                Some(by) => format!(
+                    "it comes from {}: at {}, use one without it",
+                    by.what,
+                    span.asked_at()
+                ),
+                None => "remove one of the two".to_owned(),
+            })),
         None => Ok(()),
     }
 }

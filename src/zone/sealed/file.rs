@@ -7,7 +7,7 @@ use super::{Mismatch, mismatch, shape};
 use crate::sops::{ENCRYPTED_KEYS, Metadata, WrappedKey};
 use crate::text::yaml::{self, Node};
 use crate::text::{Result, Source, digest};
-use crate::zone::model::Secret;
+use crate::zone::model::{Owner, Secret, SecretRef};
 
 /// The pointer to the file's one template, from which the operator makes the Secret.
 pub(super) const TEMPLATE: &str = "/spec/secretTemplates/0";
@@ -37,6 +37,14 @@ impl SealedFile {
     pub fn name(&self) -> (&str, &str) {
         let text = |key| self.metadata(key).and_then(Node::text).unwrap_or_default();
         (text("namespace"), text("name"))
+    }
+
+    /// `<namespace>/<name>`, or the reference of a shared secret.
+    pub fn sealed_as(&self) -> String {
+        match self.name() {
+            ("", name) => SecretRef::new(Owner::Zone, name).to_string(),
+            (namespace, name) => format!("{namespace}/{name}"),
+        }
     }
 
     /// The keys of the Secret.

@@ -3,10 +3,9 @@
 //! This is done on the YAML tree, so all that follows sees the fields as if they had been written
 //! out. The rules are those of inheritance: maps merge, rules add up, and the user's value wins.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::empties;
-use super::load::SET_IN_BOTH_FILES;
 use crate::text::yaml::{Kind, Node};
 use crate::text::{Findings, Span, Text};
 
@@ -23,8 +22,8 @@ pub enum Shape {
     Data,
     /// A list that both add to.
     Sum,
-    /// The fragment's stands: no one can lift a pause.
-    First,
+    /// zone.yaml's stands, so that no project lifts it.
+    Pause,
     /// The user's value replaces the fragment's.
     Last,
 }
@@ -37,7 +36,7 @@ impl Shape {
             "chartValues" | "options" | "values" | "vars" => Self::Data,
             "claims" | "egress" | "freeze" | "ignoreDifferences" | "images" | "ingress"
             | "overlays" | "sharedSecrets" | "waive" => Self::Sum,
-            "paused" => Self::First,
+            "paused" => Self::Pause,
             "chart" | "path" | "podSecurity" | "selector" => Self::Last,
             _ => Self::Fields,
         }
@@ -48,7 +47,7 @@ impl Shape {
             Self::Fields => Self::of_field(key),
             Self::ByName => Self::Fields,
             Self::Data => Self::Data,
-            Self::Entries | Self::Sum | Self::First | Self::Last => Self::Last,
+            Self::Entries | Self::Sum | Self::Pause | Self::Last => Self::Last,
         }
     }
 }
@@ -56,19 +55,38 @@ impl Shape {
 /// Maps whose keys a project's own file cannot take over from zone.yaml.
 const GUARDED_MAPS: [&str; 3] = ["annotations", "labels", "vars"];
 
-pub struct Layering<'a> {
-    pub zone_file: &'a str,
-    pub findings: &'a mut Findings,
+/// A value of a project's file, which takes the place of one that zone.yaml asks for.
+pub struct Override {
+    pub own: Span,
+    pub imposed: Span,
+    /// Whether it is below one of [`GUARDED_MAPS`].
+    pub is_guarded: bool,
 }
 
-impl Layering<'_> {
+pub struct Layering<'a> {
+    zone_file: String,
+    pub findings: &'a mut Findings,
+    pub overrides: Vec<Override>,
+}
+
+impl<'a> Layering<'a> {
+    /// `root` is the top of zone.yaml.
+    pub fn new(root: &Node, findings: &'a mut Findings) -> Self {
+        Self {
+            zone_file: root.span.file().to_owned(),
+            findings,
+            overrides: Vec::new(),
+        }
+    }
+
     pub fn lay(&mut self, mut fragment: Node, own: Node, shape: Shape) -> Node {
         let takes_nothing_away = own.is_null() && !matches!(shape, Shape::Data | Shape::Last);
-        if takes_nothing_away || shape == Shape::First {
+        let is_outranked = shape == Shape::Pause && self.is_override(&fragment, &own);
+        if takes_nothing_away || is_outranked {
             return fragment;
         }
         // Whatever a project's file has a part in counts as that file's.
-        let span = if self.is_projects(&fragment.span) && !self.is_projects(&own.span) {
+        let span = if self.is_override(&own, &fragment) {
             fragment.span.clone()
         } else {
             own.span.clone()
@@ -79,11 +97,13 @@ impl Layering<'_> {
                 Kind::Map(self.lay_entries(std::mem::take(entries), own, shape))
             }
             (Kind::List(items), Kind::List(own)) if shape == Shape::Sum => {
-                Kind::List(add_up(std::mem::take(items), own))
+                Kind::List(self.add_up(std::mem::take(items), own))
             }
             (_, kind) => {
                 let span = own.span;
-                return Node { span, kind };
+                let own = Node { span, kind };
+                self.note_replacement(&fragment, &own);
+                return own;
             }
         };
         Node { span, kind }
@@ -96,12 +116,12 @@ impl Layering<'_> {
         own: Vec<(Text, Node)>,
         shape: Shape,
     ) -> Vec<(Text, Node)> {
-        let is_location = |(key, _): &(Text, Node)| matches!(key.as_str(), "chart" | "path");
-        let has_own_location = own
-            .iter()
-            .any(|field| is_location(field) && !field.1.is_null());
-        if shape == Shape::Fields && has_own_location {
-            entries.retain(|field| !is_location(field));
+        if shape == Shape::Fields
+            && let Some((_, location)) = own.iter().find(|field| is_location(field))
+        {
+            for (_, replaced) in entries.extract_if(.., |field| is_location(field)) {
+                self.note_replacement(&replaced, location);
+            }
         }
 
         let positions: HashMap<String, usize> = (entries.iter().enumerate())
@@ -114,49 +134,64 @@ impl Layering<'_> {
             };
             let under = std::mem::replace(&mut entries[position].1, Node::null(&key.span));
             if shape == Shape::Fields {
-                self.check_field(&key, &under, &value);
+                self.warn_if_emptied(&key, &under, &value);
             }
+
+            let earlier = self.overrides.len();
             let laid = self.lay(under, value, shape.of_entry(&key));
+            if shape == Shape::Fields && GUARDED_MAPS.contains(&key.as_str()) {
+                for found in &mut self.overrides[earlier..] {
+                    found.is_guarded = true;
+                }
+            }
             entries[position] = (key, laid);
         }
         entries
     }
 
-    fn check_field(&mut self, key: &Text, fragment: &Node, own: &Node) {
+    /// An item counts once, even if two presets have it from a third. If zone.yaml is among those who
+    /// ask for it, it counts as zone.yaml's.
+    fn add_up(&self, mut items: Vec<Node>, own: Vec<Node>) -> Vec<Node> {
+        let positions: HashMap<Span, usize> = (items.iter().enumerate())
+            .map(|(position, item)| (item.span.clone(), position))
+            .collect();
+        for item in own {
+            match positions.get(&item.span) {
+                Some(_) if self.is_projects(&item) => {}
+                Some(&position) => items[position] = item,
+                None => items.push(item),
+            }
+        }
+        items
+    }
+
+    fn warn_if_emptied(&mut self, key: &Text, fragment: &Node, own: &Node) {
         let is_emptied = own.is_list() && own.items().is_empty() && !fragment.items().is_empty();
         if is_emptied && Shape::of_field(key) == Shape::Sum {
             empties::report(key, fragment, empties::LISTS_ADD_UP, self.findings);
         }
-        if !GUARDED_MAPS.contains(&key.as_str()) {
-            return;
-        }
+    }
 
-        for (name, imposed) in fragment.entries() {
-            let overriding = if own.is_map() {
-                own.get(name)
-            } else {
-                Some(own)
-            };
-            if let Some(overriding) = overriding
-                && self.is_projects(&overriding.span)
-                && !self.is_projects(&imposed.span)
-            {
-                let message = format!("`{name}` is set by a preset that zone.yaml uses here");
-                let finding = SET_IN_BOTH_FILES.finding(message).at(&overriding.span);
-                self.findings
-                    .push(finding.also(&name.span, "set here").hint("keep one"));
-            }
+    fn note_replacement(&mut self, replaced: &Node, own: &Node) {
+        let is_same = own.text().is_some() && own.text() == replaced.text();
+        if self.is_override(replaced, own) && !replaced.is_null() && !is_same {
+            self.overrides.push(Override {
+                own: own.span.clone(),
+                imposed: replaced.span.clone(),
+                is_guarded: false,
+            });
         }
     }
 
-    fn is_projects(&self, span: &Span) -> bool {
-        span.asked_at().file() != self.zone_file
+    fn is_override(&self, of_zone: &Node, of_project: &Node) -> bool {
+        !self.is_projects(of_zone) && self.is_projects(of_project)
+    }
+
+    fn is_projects(&self, node: &Node) -> bool {
+        !node.span.is_asked_in(&self.zone_file)
     }
 }
 
-/// An item counts once, even if two presets have it from a third.
-fn add_up(mut items: Vec<Node>, own: Vec<Node>) -> Vec<Node> {
-    let known: HashSet<Span> = items.iter().map(|item| item.span.clone()).collect();
-    items.extend(own.into_iter().filter(|item| !known.contains(&item.span)));
-    items
+fn is_location((key, value): &(Text, Node)) -> bool {
+    matches!(key.as_str(), "chart" | "path") && !value.is_null()
 }

@@ -43,20 +43,24 @@ pub struct ProjectFile {
     pub body: Node,
 }
 
-/// The zone in `zones/<folder>`, from its zone.yaml and its projects' files.
-pub fn decode(
-    folder: &str,
+/// zone.yaml as it would be with the projects' files, the presets and the zone's add-ons written out.
+pub fn combine(
     mut root: Node,
     projects: Vec<ProjectFile>,
     findings: &mut Findings,
-) -> Result<Zone> {
+) -> Result<Node> {
     if let Some(projects) = as_zone_file(projects) {
         merge(&mut root, projects, &[], findings);
     }
     presets::apply(&mut root, findings)?;
     zone_addons::apply(&mut root, findings);
-    expansion::check(&root)?;
-    let zone = Zone::decode(&root, findings);
+    Ok(root)
+}
+
+/// The zone in `zones/<folder>`, from what [`combine`] gives.
+pub fn decode(folder: &str, root: &Node, findings: &mut Findings) -> Result<Zone> {
+    expansion::check(root)?;
+    let zone = Zone::decode(root, findings);
 
     let version = root.text_at("apiVersion");
     if version.is_some_and(|version| version != API_VERSION) {
@@ -72,7 +76,7 @@ pub fn decode(
     }
 
     check_kind_and_name(&zone, folder, findings);
-    super::empties::warn(&root, findings);
+    super::empties::warn(root, findings);
     Ok(zone)
 }
 

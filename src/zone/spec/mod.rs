@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 
 pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Provided, Scheduling, Toleration};
 pub use limits::Limits;
-pub use load::{ProjectFile, decode};
+pub use load::{ProjectFile, SET_IN_BOTH_FILES, combine, decode};
 pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, Ports};
 pub use project::{
     App, Environment, IgnoredDifference, Location, Migration, Project, SecretKey, Source,

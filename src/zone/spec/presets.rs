@@ -3,13 +3,14 @@
 //! Each copy of a preset remembers the `use` that brought it in. So messages can name the preset,
 //! and what a project's own file takes from one counts as written in that file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::expansion::ZONE_TOO_LARGE;
 use super::fragment::{Layering, Shape};
+use super::load::SET_IN_BOTH_FILES;
 use super::{App, Environment, Project};
 use crate::text::yaml::{Decode, Definitions, Kind, Node, Record};
 use crate::text::{Finding, Findings, Inclusion, Result, Span, code};
@@ -56,15 +57,12 @@ const USERS: [&str; 2] = ["apps", "environments"];
 /// Writes out each `use` in the projects of `root`, which has the projects' files merged in.
 pub fn apply(root: &mut Node, findings: &mut Findings) -> Result<()> {
     let definitions = root.entries_at("presets").to_vec();
-    let zone_file = root.span.file().to_owned();
+    let is_zone_limited = root.get("limits").is_some();
     let mut expansion = Expansion {
         presets: (definitions.iter())
             .map(|(name, body)| (name.as_str(), body))
             .collect(),
-        layering: Layering {
-            zone_file: &zone_file,
-            findings,
-        },
+        layering: Layering::new(root, findings),
         open: Vec::new(),
         copied_values: 0,
         has_unknown_names: false,
@@ -77,6 +75,7 @@ pub fn apply(root: &mut Node, findings: &mut Findings) -> Result<()> {
     if let Some(projects) = root.get_mut("projects") {
         for (_, project) in projects.entries_mut() {
             expansion.expand(project)?;
+            expansion.refuse_overrides(is_zone_limited || project.get("limits").is_some());
         }
     }
 
@@ -113,7 +112,8 @@ impl Expansion<'_> {
             .unwrap_or_default()
             .to_vec();
         // A later preset wins, so each goes under all that follow it.
-        for name in names.iter().rev() {
+        let mut seen = HashSet::new();
+        for name in names.iter().rev().filter(|name| seen.insert(name.text())) {
             if let Some(preset) = self.copy_of(name)? {
                 let own = std::mem::replace(user, Node::null(&name.span));
                 *user = self.layering.lay(preset, own, Shape::Fields);
@@ -151,6 +151,21 @@ impl Expansion<'_> {
             fields.retain(|(key, _)| key.as_str() != "use");
         }
         Ok(body)
+    }
+
+    /// Under limits, what zone.yaml gives a project by a preset is as firm as what it writes out.
+    fn refuse_overrides(&mut self, is_limited: bool) {
+        for found in self.layering.overrides.drain(..) {
+            if is_limited || found.is_guarded {
+                self.layering.findings.push(
+                    SET_IN_BOTH_FILES
+                        .finding("this is set by a preset that zone.yaml uses here")
+                        .at(found.own.asked_at())
+                        .also(&found.imposed, "also set here")
+                        .hint("remove it; a preset that gives mere defaults belongs in the `use` of the project's file"),
+                );
+            }
+        }
     }
 
     fn report_unknown(&mut self, name: &str, span: &Span) {

@@ -177,7 +177,7 @@ impl Zone {
 
     /// Whether a project's own file asks for a value, by writing it or by using its preset.
     pub fn is_asked_by_project(&self, span: &Span) -> bool {
-        span.asked_at().file() != self.file()
+        !span.is_asked_in(self.file())
     }
 
     /// The overlays that apply somewhere, each as it is first named.

@@ -7,17 +7,13 @@ use crate::text::{Findings, Text, nearest};
 /// Writes the zone's add-ons into each cluster, under what the cluster says of them.
 pub fn apply(root: &mut Node, findings: &mut Findings) {
     let of_zone = root.get("addons").filter(|addons| addons.is_map()).cloned();
-    let zone_file = root.span.file().to_owned();
+    let mut layering = Layering::new(root, findings);
     let Some(clusters) = root.get_mut("clusters") else {
         return;
     };
 
     for (_, cluster) in clusters.entries_mut() {
         if let Some(of_zone) = &of_zone {
-            let mut layering = Layering {
-                zone_file: &zone_file,
-                findings,
-            };
             inherit(cluster, of_zone, &mut layering);
         }
         if let Some(Node {

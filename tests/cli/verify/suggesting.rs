@@ -280,3 +280,32 @@ fn a_file_that_is_a_link_stays_one() {
     shop.mends("blog");
     assert!(shop.path(OWN_FILE).is_symlink());
 }
+
+/// `blog` needs two cores in each environment, and its preset gives one.
+fn blog_with_a_small_preset() -> Shop {
+    let presets = "presets: {small: {quota: {cpu: 1, memory: 8Gi}}}";
+    let shop = Shop::new()
+        .and(At::Zone, presets)
+        .and_blog(&BLOG.replace(": {}", ": { use: [small] }"));
+    let store = with(deployment("store"), "/spec", "{replicas: 3}");
+    shop.write_objects("store/app", &[store, service("store")]);
+    shop
+}
+
+#[test]
+fn a_quota_goes_where_it_overrides_a_presets() {
+    blog_with_a_small_preset()
+        .mends("blog")
+        .says(&["environments:", "cpu: "]);
+}
+
+#[test]
+fn a_line_that_the_limits_refuse_is_listed_and_the_rest_is_written() {
+    let shop = blog_with_a_small_preset().and(At::Zone, "limits: {quota: {cpu: 2}}");
+
+    shop.suggest("blog", &["--write"])
+        .ok()
+        .says(&["under `quota.cpu`, but", "Wrote"]);
+    assert!(shop.read(OWN_FILE).contains("selector"));
+    shop.run(&["check"]).ok();
+}

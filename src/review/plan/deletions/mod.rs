@@ -29,6 +29,9 @@ pub struct Deletion {
     /// For a copy of a shared secret: `all/<name>`, which consents to the loss of every copy.
     #[serde(skip)]
     pub shared_name: Option<String>,
+    /// Whether other copies of that secret go too.
+    #[serde(skip)]
+    is_one_of_many: bool,
     pub description: String,
     #[serde(rename = "protected")]
     pub is_protected: bool,
@@ -72,7 +75,16 @@ impl Plan<'_> {
             .flat_map_iter(|group| group.deletions(self.trunk.before(), &placements))
             .collect();
 
+        let mut copies = HashMap::new();
+        for shared in deletions
+            .iter()
+            .filter_map(|deletion| deletion.shared_name.clone())
+        {
+            *copies.entry(shared).or_insert(0) += 1;
+        }
         for deletion in &mut deletions {
+            deletion.is_one_of_many =
+                (deletion.shared_name.as_ref()).is_some_and(|name| copies.get(name) > Some(&1));
             deletion.retired = consent::retirement_of(deletion, self.zone);
         }
 
@@ -105,11 +117,17 @@ fn placements(files: &Files) -> Placements<'_> {
 }
 
 impl Deletion {
+    pub fn name_to_suggest(&self) -> &str {
+        let shared = self.shared_name.as_ref().filter(|_| self.is_one_of_many);
+        shared.unwrap_or(&self.name)
+    }
+
     fn new(name: String, description: String) -> Self {
         Self {
             // As it is printed, so that it can be typed.
             name: on_one_line(&name),
             shared_name: None,
+            is_one_of_many: false,
             description,
             is_protected: false,
             retired: None,

@@ -303,7 +303,7 @@ fn deletion_line(deletion: &Deletion) -> String {
         format!("{description} (retired: {reason})")
     } else {
         // Only a name with a NUL cannot be quoted, and no shell could pass that on.
-        let name = shlex::try_quote(&deletion.name).unwrap_or_default();
+        let name = shlex::try_quote(deletion.name_to_suggest()).unwrap_or_default();
         format!("{description} (--allow-delete {name})")
     }
 }

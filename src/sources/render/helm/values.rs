@@ -131,9 +131,12 @@ fn value_files(job: &Job, place: &Place, settings: &Value) -> Result<Vec<File>> 
         };
         if found.is_empty() && settings["ignoreMissingValueFiles"] != true {
             let missing = error(format!("the source has no value file `{written}`"));
-            return Err(missing
-                .hint("correct `valueFiles`, whose paths start from the chart's folder")
-                .into());
+            let hint = if written.starts_with('$') {
+                "correct `valuesFrom`, whose files start from the top of its repository"
+            } else {
+                "correct `valueFiles`, whose paths start from the chart's folder"
+            };
+            return Err(missing.hint(hint).into());
         }
         for candidate in found {
             if !files.contains(&candidate) && (candidate == *file || !named.contains(&candidate)) {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Limited;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, HELM_WEIGHT, SYNC_WAVE};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Labels, Manifest, NAMESPACE_NAME, kinds};
 use crate::text::{Finding, Findings, Span, Text, code};
 use crate::zone::model::{Environment, Origin, Peer, Zone};
 use crate::zone::resolve::project_file::at_request;
@@ -18,7 +18,7 @@ code! {
         waivable: false,
         finds: "Under `limits`, a project's own file names another's group or namespace, sets a label \
                 that a network rule trusts, seals a variable or a file of the build, claims a \
-                SopsSecret, gives a claim a wave, or deploys from the target.",
+                SopsSecret or a RoleBinding, gives a claim a wave, or deploys from the target.",
         why: "A team that owns its file must not reach other teams, the build or the platform with it.",
         example: "
             # zone.yaml
@@ -54,11 +54,18 @@ impl Limited<'_> {
 /// What belongs to the other projects, and to the platform.
 pub struct Neighbours<'a> {
     zone: &'a spec::Zone,
-    /// Each group that zone.yaml gives to projects, with those projects.
+    /// Each group that zone.yaml names, with the projects that it is for. One that the zone or a
+    /// cluster has is for none in particular.
     groups: HashMap<&'a str, HashSet<&'a str>>,
-    /// Each label by which a rule selects namespaces, with the projects whose files have such a rule.
-    /// The platform's rules stand under the empty name.
-    trusted_labels: HashMap<(&'a str, &'a str), HashSet<&'a str>>,
+    /// The rules that select namespaces by their labels, under each of those labels.
+    trust: HashMap<(&'a str, &'a str), Vec<Trust<'a>>>,
+}
+
+struct Trust<'a> {
+    labels: &'a Labels,
+    /// The project whose own file has the rule. `None` for the platform.
+    project: Option<&'a str>,
+    span: Option<&'a Span>,
 }
 
 impl<'a> Neighbours<'a> {
@@ -66,14 +73,12 @@ impl<'a> Neighbours<'a> {
         let mut neighbours = Self {
             zone: spec,
             groups: HashMap::new(),
-            trusted_labels: HashMap::new(),
+            trust: HashMap::new(),
         };
         for cluster in &zone.clusters {
             let profile = &cluster.profile;
-            neighbours.trust(
-                profile.ingress_controller.iter().chain(&profile.monitoring),
-                "",
-            );
+            let peers = profile.ingress_controller.iter().chain(&profile.monitoring);
+            neighbours.add_trust(peers, None, None);
         }
         for environment in &zone.environments {
             neighbours.add_rules(environment);
@@ -90,6 +95,10 @@ impl<'a> Neighbours<'a> {
                 }
             }
         }
+        let of_clusters = spec.clusters.iter().map(|(_, cluster)| &cluster.settings);
+        for group in of_clusters.chain([&spec.settings]).flat_map(groups_of) {
+            neighbours.groups.insert(group, HashSet::new());
+        }
         neighbours
     }
 
@@ -105,22 +114,32 @@ impl<'a> Neighbours<'a> {
                 .span
                 .as_ref()
                 .is_some_and(|span| self.zone.is_asked_by_project(span));
-            self.trust(&rule.peers, if is_own { &environment.project } else { "" });
+            let project = is_own.then_some(environment.project.as_str());
+            self.add_trust(&rule.peers, project, rule.span.as_ref());
         }
     }
 
-    fn trust(&mut self, peers: impl IntoIterator<Item = &'a Peer>, by: &'a str) {
+    fn add_trust(
+        &mut self,
+        peers: impl IntoIterator<Item = &'a Peer>,
+        project: Option<&'a str>,
+        span: Option<&'a Span>,
+    ) {
         for peer in peers {
+            // No project can give its namespace another's name.
             if let Peer::Pods {
                 namespaces: Some(labels),
                 ..
             } = peer
+                && !labels.contains_key(NAMESPACE_NAME)
             {
                 for (key, value) in labels {
-                    self.trusted_labels
-                        .entry((key, value))
-                        .or_default()
-                        .insert(by);
+                    let trust = Trust {
+                        labels,
+                        project,
+                        span,
+                    };
+                    self.trust.entry((key, value)).or_default().push(trust);
                 }
             }
         }
@@ -212,12 +231,26 @@ impl<'a> Neighbours<'a> {
     }
 
     fn check_labels(&self, project: &Limited, environment: &Environment, findings: &mut Findings) {
+        // A key with a domain may be one that zonegen or the cluster adds.
+        let may_have = |(key, wanted): (&String, &String)| match environment.labels.get(key) {
+            Some(value) => value.value == *wanted,
+            None => key.contains('/'),
+        };
+        let lets_it_in = |trust: &&Trust| {
+            trust.project != Some(project.name) && trust.labels.iter().all(may_have)
+        };
+
         for (key, value) in &environment.labels {
-            let trusting = self.trusted_labels.get(&(key.as_str(), value.as_str()));
-            let mut trusting = trusting.into_iter().flatten();
-            if project.asks(&value.span) && trusting.any(|name| *name != project.name.value) {
+            let rules = self.trust.get(&(key.as_str(), value.as_str()));
+            if project.asks(&value.span)
+                && let Some(trust) = rules.into_iter().flatten().find(lets_it_in)
+            {
                 let what = format!("set `{key}: {value}`, which another's network rule trusts");
-                findings.push(project.beyond(&what, &value.span));
+                let finding = project.beyond(&what, &value.span);
+                findings.push(match trust.span {
+                    Some(rule) => finding.also(rule, "this rule"),
+                    None => finding,
+                });
             }
         }
     }
@@ -253,7 +286,12 @@ fn check_claims(project: &Limited, environment: &Environment, findings: &mut Fin
         if claim.is_in_any_group(kinds::SOPS_SECRET) && !environment.allow_sops_secrets {
             let what = "claim a SopsSecret, which could be a copy of any team's";
             findings.push(project.beyond(what, &claim.span));
-        } else if is_awaited && claim.span.inclusion().is_none() {
+        } else if claim.span.inclusion().is_some() {
+            // The platform team wrote it.
+        } else if claim.is_in_any_group(kinds::ROLE_BINDING) {
+            let what = "claim a RoleBinding, which could give anyone any right in its namespace";
+            findings.push(project.beyond(what, &claim.span));
+        } else if is_awaited {
             let what =
                 "give a claim a wave or a hook, which could hold up its namespace's policies";
             findings.push(project.beyond(what, &claim.span));

@@ -1,7 +1,7 @@
 //! `limits`: what a project's own file may ask, so that its team can own that file.
 //!
-//! Only what the file asks for is judged, by writing it or by using a preset. zone.yaml may give a
-//! project more than its limits.
+//! Only what the file asks for is judged, by writing it or by using a preset. The limits on sums
+//! count all that the project has, once that file has a part in it.
 
 mod isolation;
 mod peers;
@@ -16,7 +16,7 @@ use crate::zone::model::{Environment, Resource, Zone};
 use crate::zone::spec::{self, Limits};
 
 code! {
-    OVER_LIMIT {
+    pub OVER_LIMIT {
         name: "over-limit",
         severity: Error,
         waivable: false,
@@ -29,8 +29,8 @@ code! {
             # zones/acme/projects/blog.yaml
             environments: { dev: {} }
         ",
-        fix: "Ask for less, or have the platform team raise the limit. They can also write the field \
-              in zone.yaml, under `projects.<name>`, where no limit holds.",
+        fix: "Ask for less, or have the platform team raise the limit under \
+              `projects.<name>.limits` in zone.yaml.",
     }
 }
 
@@ -140,18 +140,25 @@ impl<'a> Limited<'a> {
         finding.also(ceiling, "the limit").hint(hint)
     }
 
-    /// Of the places that the project's file asks for, the lowest in that file.
-    fn last_request<'s>(&self, spans: impl Iterator<Item = &'s Span>) -> Option<&'s Span> {
-        let requests = spans.filter(|span| self.asks(span));
-        requests.max_by_key(|span| span.asked_at().range().start)
+    /// Each environment, with the place at which the project's file declares it or chooses its cluster,
+    /// if it does either. It then answers for what the environment inherits.
+    fn placements(&self) -> impl Iterator<Item = (&'a Environment, Option<&'a Span>)> {
+        let written = self.spec.environments.iter();
+        written
+            .zip(self.environments)
+            .map(|((name, spec), environment)| {
+                let mut places = [name]
+                    .into_iter()
+                    .chain(&spec.cluster)
+                    .map(|text| &text.span);
+                (environment, places.find(|span| self.asks(span)))
+            })
     }
 
+    /// Of the environments that the project's file asks for, the lowest in that file.
     fn last_environment(&self) -> Option<&'a Span> {
-        self.last_request(
-            self.environments
-                .iter()
-                .map(|environment| &environment.name.span),
-        )
+        let requests = self.placements().filter_map(|(_, request)| request);
+        requests.max_by_key(|span| span.asked_at().range().start)
     }
 
     fn check_environments(&self, findings: &mut Findings) {
@@ -196,14 +203,14 @@ impl<'a> Limited<'a> {
 
     /// The error for an environment that has no quota for the resource, and so could take any amount.
     fn unbounded(&self, resource: Resource, ceiling: &Spanned<Quantity>) -> Option<Finding> {
-        let environment = self.environments.iter().find(|environment| {
-            !environment.quota.contains_key(&resource) && self.asks(&environment.name.span)
+        let (environment, request) = self.placements().find(|(environment, request)| {
+            request.is_some() && !environment.quota.contains_key(&resource)
         })?;
         let message = format!(
             "{} has no quota for {resource}, so it could pass the limit of {ceiling}",
             environment.reference()
         );
-        let finding = self.over_limit(message, &environment.name.span, &ceiling.span);
+        let finding = self.over_limit(message, request?, &ceiling.span);
         Some(finding.hint(format!(
             "set `quota.{resource}` on it, or on its project, cluster or zone"
         )))
@@ -218,8 +225,10 @@ impl<'a> Limited<'a> {
             return None;
         }
 
-        let asked = amounts.filter(|quantity| self.asks(&quantity.span));
-        let largest = asked.max_by(|a, b| a.amount.total_cmp(&b.amount));
+        let by_amount =
+            |a: &&Spanned<Quantity>, b: &&Spanned<Quantity>| a.amount.total_cmp(&b.amount);
+        let asked = amounts.clone().filter(|quantity| self.asks(&quantity.span));
+        let largest = asked.max_by(by_amount);
         // An inherited quota is asked for by each environment that the file declares.
         let request = largest
             .map(|quantity| &quantity.span)
@@ -228,6 +237,10 @@ impl<'a> Limited<'a> {
             "the {resource} quotas of project `{}` add up to {total}, and its limit is {ceiling}",
             self.name
         );
-        Some(self.over_limit(message, request, &ceiling.span))
+        let finding = self.over_limit(message, request, &ceiling.span);
+        Some(match amounts.max_by(by_amount) {
+            Some(given) if !self.asks(&given.span) => finding.also(&given.span, "this counts too"),
+            _ => finding,
+        })
     }
 }

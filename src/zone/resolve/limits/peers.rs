@@ -139,13 +139,15 @@ fn refusal(project: &Limited, rule: WrittenRule) -> Option<Finding> {
     // A faulty peer is reported with its rule or its limits.
     let meaning_of = |peer| Meaning::of(peer, &mut Findings::default());
     let asked = meaning_of(rule.peer)?;
-    if asked.is_always_allowed(project.name) {
+    // With other ports, `dns` is a way to the DNS pods, and to the node of a local cache.
+    let has_own_ports = matches!(asked, Meaning::Named(NamedPeer::Dns)) && rule.ports.is_some();
+    if asked.is_always_allowed(project.name) && !has_own_ports {
         return None;
     }
 
     let (name, request) = (project.name, &rule.peer.span);
     let Some(listed) = project.limits.nearest(|limits| &limits.peers) else {
-        if rule.direction == Direction::Ingress || !asked.may_be_inside() {
+        if rule.direction == Direction::Ingress || !(asked.may_be_inside() || has_own_ports) {
             return None;
         }
         let message = format!(

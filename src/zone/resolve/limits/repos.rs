@@ -13,9 +13,11 @@ const PLACEHOLDER: &str = "{project}";
 struct Request<'a> {
     /// Before mirrors.
     address: &'a str,
-    span: &'a Span,
-    /// The fields that say what is read from it.
-    selection: Vec<&'a Span>,
+    /// After them.
+    repo: &'a Text,
+    /// The fields that lead to a folder of it.
+    places: Vec<&'a Text>,
+    revision: Option<&'a Text>,
 }
 
 pub fn check_prefix(prefix: &Text) -> Result<(), Finding> {
@@ -47,37 +49,36 @@ pub fn check(project: &Limited, zone: &Zone, findings: &mut Findings) {
         .iter()
         .flat_map(|environment| &environment.apps);
     for request in apps.flat_map(|app| requests(&app.source)) {
-        let address = Address::of(request.address);
-        let mut places = [request.span].into_iter().chain(request.selection);
-        let Some(asked) = places.find(|span| project.asks(span)) else {
-            continue;
-        };
+        let asked = |field: &&Text| project.asks(&field.span);
+        let choice = [request.repo].into_iter().chain(request.places).find(asked);
+        let addresses = [request.address, request.repo].map(Address::of);
 
-        if of_platform.contains(&address.name) {
+        if addresses
+            .iter()
+            .any(|address| of_platform.contains(&address.name))
+        {
             let what = "read the repository that holds every project's manifests";
-            findings.push(project.beyond(what, asked));
-        } else if project.asks(request.span) {
-            findings.ok_or_report(check_address(
-                project,
-                request.address,
-                &address,
-                request.span,
-            ));
+            let choice = choice.or(request.revision.filter(asked));
+            findings.extend(choice.map(|field| project.beyond(what, &field.span)));
+        } else if let Some(field) = choice {
+            findings.ok_or_report(check_address(project, request.address, &field.span));
         }
     }
 }
 
-fn check_address(
-    project: &Limited,
-    written: &str,
-    address: &Address,
-    span: &Span,
-) -> Result<(), Finding> {
+fn check_address(project: &Limited, written: &str, span: &Span) -> Result<(), Finding> {
     // Git and servers resolve these, so the text would not tell where the address leads.
-    if written.split(['/', ':']).any(|step| step == "..") || written.contains(['%', '\\', '?', '#'])
+    let (_, without_scheme) = written.split_once("://").unwrap_or(("", written));
+    let mut steps = without_scheme.trim_matches('/').split(['/', ':']).skip(1);
+    if steps.any(|step| matches!(step, "" | "." | "..")) || written.contains(['%', '\\', '?', '#'])
     {
-        return Err(project.beyond("name a repository with `..`, `%`, `?` or `#`", span));
+        return Err(project.beyond(
+            "name a repository with `.`, `..`, `//`, `%`, `?` or `#`",
+            span,
+        ));
     }
+
+    let address = Address::of(written);
     match project.limits.nearest(|limits| &limits.repos) {
         None if address.is_local() => {
             Err(project.beyond("read the files of the build or of Argo CD", span))
@@ -96,17 +97,21 @@ fn check_address(
 
 fn requests(source: &AppSource) -> Vec<Request<'_>> {
     let files = source.value_files.iter();
-    let selection = files.clone().chain([&source.location]);
+    let elsewhere = files
+        .clone()
+        .filter(|file| file.starts_with('/') || file.contains(".."));
     let mut requests = vec![Request {
         address: &source.upstream,
-        span: &source.repo.span,
-        selection: selection.map(|field| &field.span).collect(),
+        repo: &source.repo,
+        places: elsewhere.chain([&source.location]).collect(),
+        revision: Some(&source.revision),
     }];
 
     requests.extend(source.values_from.iter().map(|values| Request {
         address: &values.upstream,
-        span: &values.repo.span,
-        selection: values.files.iter().map(|file| &file.span).collect(),
+        repo: &values.repo,
+        places: values.files.iter().collect(),
+        revision: Some(&values.revision),
     }));
     let urls = files.filter(|file| file.contains("://"));
     requests.extend(
@@ -116,8 +121,9 @@ fn requests(source: &AppSource) -> Vec<Request<'_>> {
             .chain(urls)
             .map(|url| Request {
                 address: url,
-                span: &url.span,
-                selection: Vec::new(),
+                repo: url,
+                places: Vec::new(),
+                revision: None,
             }),
     );
     requests
@@ -138,9 +144,16 @@ impl Address {
             host.contains('.') && is_dns_subdomain(host) && port.parse::<u16>().is_ok();
 
         let scheme = if is_registry { "oci://" } else { "" };
-        let RepositoryId { host, path } = RepositoryId::of(&format!("{scheme}{url}"));
+        let url = format!("{scheme}{}", url.to_lowercase());
+        let RepositoryId { host, path } = RepositoryId::of(&url);
+        // git reads `file://host/path` from this machine, whatever the host.
+        let host = if url.starts_with("file:") {
+            ""
+        } else {
+            host.trim_end_matches('.')
+        };
         Self {
-            name: host + path.trim_end_matches('/'),
+            name: format!("{host}{}", path.trim_end_matches('/')),
         }
     }
 

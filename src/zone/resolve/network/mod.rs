@@ -23,7 +23,7 @@ use crate::zone::model::{Cluster, Peer, Rule};
 use crate::zone::spec::{self, NamedPeer, PeerForm};
 
 code! {
-    UNDEFINED_PEER {
+    pub UNDEFINED_PEER {
         name: "undefined-peer",
         severity: Error,
         waivable: false,

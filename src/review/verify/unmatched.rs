@@ -1,0 +1,84 @@
+//! Settings of an app that match nothing in what it renders to.
+
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+use crate::kube::{Lenient, Manifest};
+use crate::review::rendered::Application;
+use crate::rules::Located;
+use crate::text::{Findings, Span, code};
+use crate::zone::model::App;
+
+code! {
+    MATCHES_NOTHING {
+        name: "matches-nothing",
+        severity: Warning,
+        waivable: true,
+        finds: "An entry of an app's `images` or `ignoreDifferences` matches none of its objects.",
+        why: "Nothing says so in Argo CD: the old image runs on, or the app stays out of sync.",
+        example: "
+            # zone.yaml
+            projects:
+              shop:
+                apps:
+                  api:
+                    source: { type: directory }
+                    ignoreDifferences: [{ kind: Configmap, jsonPointers: [/data] }]
+            # api/chart/settings.yaml
+            { apiVersion: v1, kind: ConfigMap, metadata: { name: settings } }
+            $ zonegen verify --only shop --source https://git.example.com/shop/api.git=api
+        ",
+        fix: "Name the image as the manifests do. Give the object's kind, and its `group` unless that \
+              is the core one.",
+    }
+}
+
+pub fn check(application: &Application, findings: &mut Findings) {
+    let app = application.objects.iter().find_map(Located::app);
+    let Some(app) = app.filter(|_| application.failures.is_empty()) else {
+        return;
+    };
+    let bodies = Vec::from_iter(application.objects.iter().map(Located::body));
+    for (span, message, hint) in unmatched(app, &bodies) {
+        // A preset serves apps of many kinds.
+        if span.inclusion().is_none() {
+            let finding = MATCHES_NOTHING.finding(message).at(span).hint(hint);
+            findings.push(finding.in_part(&application.part));
+        }
+    }
+}
+
+/// Each place, with what to say of it and what to do.
+fn unmatched<'a>(app: &'a App, bodies: &[&Value]) -> Vec<(&'a Span, String, &'static str)> {
+    let mut found = Vec::new();
+    for set in &app.source.images {
+        let image = &set.image.pulled;
+        if !bodies.iter().any(|body| body.to_string().contains(image)) {
+            let hint = "write `old=new:tag`, with the name that the manifests have as `old`";
+            found.push((
+                &set.argument.span,
+                format!("nothing gets the image {image}"),
+                hint,
+            ));
+        }
+    }
+    for entry in &app.ignored_differences {
+        if !bodies.iter().any(|body| is_about(entry, body)) {
+            let message = format!("this matches no {} of app `{}`", entry.kind(), app.name);
+            found.push((
+                &entry.span,
+                message,
+                "correct its `group`, `kind` or `name`",
+            ));
+        }
+    }
+    found
+}
+
+/// Whether an entry of `ignoreDifferences` is about the object.
+pub fn is_about(entry: &Value, object: &Value) -> bool {
+    let matches = |key: &str, own: &str| WildMatch::new(entry[key].text()).matches(own);
+    matches("group", object.group())
+        && matches("kind", object.kind())
+        && (entry["name"].is_null() || matches("name", object.name()))
+}
