@@ -15,6 +15,7 @@ mod diff;
 mod explain;
 mod format;
 mod handoff;
+mod help;
 mod import;
 mod init;
 mod input;
@@ -36,7 +37,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::compile::Compiler;
 use crate::repo::inputs;
@@ -113,7 +114,8 @@ enum Answer {
 
 /// Runs zonegen with a command line, the program's name first.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let outcome = match Cli::try_parse_from(arguments) {
+    let matches = help::with_jobs(Cli::command()).try_get_matches_from(arguments);
+    let outcome = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => dispatch(cli),
         Err(usage) if usage.use_stderr() => {
             // The message is redacted, since clap repeats the wrong argument, which may be a

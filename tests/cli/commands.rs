@@ -2,19 +2,8 @@
 
 use std::process::Stdio;
 
-use crate::support::{Run, Sandbox, run};
+use crate::support::{Run, Sandbox, run, subcommands};
 use crate::zone::{At, zone_with};
-
-/// The names that a help page lists under `Commands:`, but for `help` itself.
-fn subcommands(help: &str) -> Vec<&str> {
-    help.lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty())
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect()
-}
 
 /// Checks the help of a command, such as `["secret", "set"]`, and of every command below it.
 fn assert_help_has_examples(sandbox: &Sandbox, command: &[&str]) {

@@ -1,7 +1,7 @@
 //! Generates `docs/commands.md` from the help of every command.
 
 use crate::manual;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, subcommands};
 
 const INTRODUCTION: &str = "\
 # Commands
@@ -55,16 +55,4 @@ fn without_shared_options<'a>(lines: &[&'a str]) -> Vec<&'a str> {
 fn is_shared_option(line: &str) -> bool {
     let line = line.trim_start();
     SHARED_OPTIONS.iter().any(|option| line.starts_with(option))
-}
-
-/// The names that a help text lists under `Commands:`, apart from `help`.
-fn subcommands(help: &str) -> Vec<&str> {
-    let Some((_, list)) = help.split_once("\nCommands:\n") else {
-        return Vec::new();
-    };
-    list.lines()
-        .take_while(|line| !line.is_empty())
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect()
 }

@@ -10,5 +10,5 @@ mod sandbox;
 
 pub use key::Key;
 pub use manifests::{documents, find};
-pub use program::{Run, run};
+pub use program::{Run, run, subcommands};
 pub use sandbox::{Sandbox, ZONE, ZONE_FILE};

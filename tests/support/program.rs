@@ -103,3 +103,17 @@ impl Run {
         format!("stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr)
     }
 }
+
+/// The names that a help text lists under any heading before its options, apart from `help`.
+pub fn subcommands(help: &str) -> Vec<&str> {
+    let (before_options, _) = help.split_once("\nOptions:").unwrap();
+    let lists = before_options
+        .split("\n\n")
+        .filter_map(|part| part.split_once(":\n"));
+    lists
+        .filter(|(heading, _)| *heading != "Arguments")
+        .flat_map(|(_, list)| list.lines())
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect()
+}

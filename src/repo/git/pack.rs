@@ -21,6 +21,9 @@ const FEWEST_OBJECTS_IN_PACK: usize = 100;
 /// How many objects a thread compresses at a time.
 const OBJECTS_IN_BATCH: usize = 512;
 
+/// How many are compressed before they are written. A large pack is never held whole.
+const OBJECTS_IN_MEMORY: usize = 16 * OBJECTS_IN_BATCH;
+
 const FORMAT_VERSION: u32 = 2;
 const TREE_TYPE: u8 = 2;
 const BLOB_TYPE: u8 = 3;
@@ -50,17 +53,21 @@ fn write_pack(database: &Odb, objects: &[Object]) -> Result<()> {
 
     let count = u32::try_from(distinct.len()).context(cannot_write)?;
     let header = [*b"PACK", FORMAT_VERSION.to_be_bytes(), count.to_be_bytes()].concat();
-    let batches: Vec<Vec<u8>> = distinct
-        .par_chunks(OBJECTS_IN_BATCH)
-        .map(encode)
-        .collect::<io::Result<_>>()
-        .context(cannot_write)?;
 
     let mut writer = database.packwriter()?;
     let mut checksum = Sha1::new();
-    for bytes in [header].into_iter().chain(batches) {
-        checksum.update(&bytes);
-        writer.write_all(&bytes).context(cannot_write)?;
+    let mut append = |bytes: &[u8]| {
+        checksum.update(bytes);
+        writer.write_all(bytes)
+    };
+    append(&header).context(cannot_write)?;
+    for window in distinct.chunks(OBJECTS_IN_MEMORY) {
+        let batches: Vec<_> = window.par_chunks(OBJECTS_IN_BATCH).map(encode).collect();
+        for batch in batches {
+            batch
+                .and_then(|bytes| append(&bytes))
+                .context(cannot_write)?;
+        }
     }
     writer
         .write_all(&checksum.finalize())

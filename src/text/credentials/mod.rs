@@ -17,6 +17,7 @@ mod broken_line;
 mod formats;
 mod hide;
 mod names;
+mod repeated;
 mod search;
 mod settings;
 #[cfg(test)]

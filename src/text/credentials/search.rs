@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::names::{Meaning, is_credential_name};
 use super::values::{decoded, is_no_credential, is_odd_word, judge, looks_generated, looks_random};
-use super::{Certainty, Evidence, Sighting, formats, settings};
+use super::{Certainty, Evidence, Sighting, formats, repeated, settings};
 use crate::text::{Source, pointer, yaml};
 
 /// Shorter text holds neither a setting nor a token.
@@ -235,9 +235,15 @@ impl<'a> Search<'a> {
     fn visit_text(&mut self, text: &str, field: Field) {
         let mut sightings = Vec::new();
         if text.len() >= SHORTEST_TEXT {
-            sightings = formats::find(text);
+            let is_ordinary = field.meaning == Meaning::Ordinary && !field.is_secret_data;
+            let (by_form, by_name) = if is_ordinary {
+                repeated::search(text)
+            } else {
+                (formats::find(text), settings::find(text))
+            };
+            sightings = by_form;
             let is_yaml = self.visit_as_yaml(text, field);
-            for mut sighting in settings::find(text) {
+            for mut sighting in by_name {
                 // The structure has said more than the lines can. They still hold the comments.
                 if is_yaml {
                     sighting.certainty = Certainty::Possible;

@@ -72,8 +72,9 @@ pub fn resolve_all<'a>(
 ) -> Vec<App> {
     let project = scope.declared.project.spec;
 
-    let mut apps = Vec::new();
-    for (name, layers) in Layers::by_name(&project.apps, &scope.declared.spec.apps) {
+    let declared = Layers::by_name(&project.apps, &scope.declared.spec.apps);
+    let mut apps = Vec::with_capacity(declared.len());
+    for (name, layers) in declared {
         let app = Declared { name, layers };
         names::check_dns_label("app", name, findings);
         require_source(&app, project, findings);
