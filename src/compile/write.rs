@@ -71,10 +71,10 @@ pub fn files(
     }
 
     let mut files = Vec::with_capacity(texts.len());
-    for (path, mut text) in texts {
-        // Spare capacity adds up, since the text of the whole target is held at once.
-        text.shrink_to_fit();
-        files.push((format!("{}{path}", unit.folder), text));
+    for (path, text) in &texts {
+        // Spare capacity adds up, since the text of the whole target is held at once. A copy has none,
+        // while the allocator keeps a block that is asked to shrink by less than half.
+        files.push(([&unit.folder, *path].concat(), text.clone()));
     }
     files
 }

@@ -111,8 +111,9 @@ impl<'a> Tree<'a> {
             below.split_once('/').map_or(below, |(name, _)| name)
         };
 
-        let mut entries = Vec::new();
-        for group in files.chunk_by(|a, b| entry_name(a) == entry_name(b)) {
+        let groups = files.chunk_by(|a, b| entry_name(a) == entry_name(b));
+        let mut entries = Vec::with_capacity(groups.clone().count());
+        for group in groups {
             let name = entry_name(&group[0]);
             let name_end = prefix_length + name.len();
             let entry = match group {

@@ -270,7 +270,6 @@ impl<'a> Scope<'a> {
             }
         }
         secret::shared::add_copies(self, namespace, &mut secrets, findings);
-        secrets.sealed.shrink_to_fit();
         secrets
     }
 
