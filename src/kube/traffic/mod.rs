@@ -157,7 +157,7 @@ pub fn pod_selector(policy: &Value) -> &Value {
 }
 
 /// Whether the object is a policy that has a say in this direction.
-fn governs(policy: &Value, direction: Direction) -> bool {
+pub fn governs(policy: &Value, direction: Direction) -> bool {
     if !kinds::is_network_policy(policy) {
         return false;
     }

@@ -37,7 +37,7 @@ pub fn flows(unit: &Unit, moment: Moment) -> Vec<AllowedFlow> {
 }
 
 /// The policies that are in force at a moment, of the kinds that zonegen can read.
-pub fn policies<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a Object> {
+fn policies<'a>(unit: &'a Unit, moment: Moment) -> impl Iterator<Item = &'a Object> {
     objects_in_force(unit, moment).filter(|object| kinds::is_network_policy(&object.body))
 }
 

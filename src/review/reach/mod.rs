@@ -8,7 +8,7 @@ mod flows;
 
 use serde_json::Value;
 
-pub use flows::{RuleCauses, flows, policies};
+pub use flows::{RuleCauses, flows};
 
 use crate::compile::Compiler;
 use crate::compile::object::Object;

@@ -19,6 +19,8 @@ pub struct Waiver {
     pub object: Option<String>,
     /// A JSON pointer. Without it, the waiver is for every field.
     pub field: Option<String>,
+    /// Why the finding is accepted; empty on the command line.
+    pub reason: String,
     /// False for a waiver from a project's own file, which silences only warnings.
     pub covers_errors: bool,
     /// Where its code is written; none on the command line.
@@ -34,6 +36,7 @@ impl Waiver {
             code,
             object: None,
             field: None,
+            reason: String::new(),
             covers_errors: true,
             span: None,
             is_used: Arc::default(),

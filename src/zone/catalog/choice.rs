@@ -105,6 +105,13 @@ impl Entry {
         })
     }
 
+    /// The image that is written first for this version.
+    pub fn main_image(&self, version: &str) -> Option<&str> {
+        let images = self.versions.get(version)?.images.iter();
+        let (_, image) = images.min_by_key(|(name, _)| name.span.range().start)?;
+        Some(image)
+    }
+
     /// The version for clusters that `select` does not single out.
     pub fn default_version(&self) -> Option<&str> {
         Some(self.select.get(DEFAULT)?.as_str())

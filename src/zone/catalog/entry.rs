@@ -37,7 +37,7 @@ record! {
         kubernetes: Bounds,
         /// The zonegen versions that can use it.
         zonegen: Bounds,
-        /// Every image that it can run.
+        /// Every image that it can run, the main one first.
         images: Map<String>,
         /// Defaults that differ for this version.
         options: Map<Value>,

@@ -88,6 +88,8 @@ pub struct Release {
     pub reason: String,
     /// Whether the catalogue chose the version, which `addons.lock` then records.
     pub from_catalog: bool,
+    /// The image of the program itself, if the catalogue lists this version.
+    pub main_image: Option<String>,
     /// Each image's upstream name, and the one to pull.
     pub images: BTreeMap<String, String>,
 }

@@ -34,6 +34,7 @@ mod waivers;
 pub use collisions::NAME_COLLISION;
 pub use limits::OVER_LIMIT;
 pub use network::UNDEFINED_PEER;
+pub use network::peers::internet;
 pub use retired::RETIRED_BUT_DECLARED;
 pub use target::{DEFAULT_BRANCH, INVALID_TARGET};
 pub use values::{SECRET_IN_SPEC, is_group};

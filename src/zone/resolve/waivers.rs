@@ -71,6 +71,7 @@ fn resolve_one(zone: &spec::Zone, spec: &spec::Waiver, findings: &mut Findings) 
     Some(Waiver {
         object: object.map(|object| object.value.clone()),
         field: spec.field.as_ref().map(|field| field.value.clone()),
+        reason: spec.reason.value.clone(),
         covers_errors: is_in_zone_file,
         span: Some(spec.code.span.clone()),
         ..Waiver::of(code)

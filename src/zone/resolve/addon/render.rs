@@ -100,6 +100,7 @@ impl Request<'_> {
             charts,
             folders: folders.collect(),
             release: Release {
+                main_image: self.entry.main_image(&choice.version).map(str::to_owned),
                 version: choice.version,
                 reason: choice.reason,
                 from_catalog: pinned.is_none(),

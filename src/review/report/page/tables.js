@@ -1,0 +1,171 @@
+// The tables that several pages have.
+
+/** A longer table shows the rest at a click, so that no page is slow to open. */
+const FIRST_ROWS = 200;
+
+/**
+ * @template T
+ * @param {string[]} headings
+ * @param {T[]} records
+ * @param {(record: T) => Child[]} cellsOf
+ */
+function table(headings, records, cellsOf) {
+  if (records.length === 0) {
+    return remark("None");
+  }
+
+  const body = html("tbody", {});
+  /** @param {T[]} added */
+  function addRows(added) {
+    for (const record of added) {
+      // A narrow window has no room for columns, and shows each cell under its own heading.
+      const cells = cellsOf(record).map((cell, column) =>
+        html("td", { "data-heading": headings[column] }, cell),
+      );
+      body.append(html("tr", {}, ...cells));
+    }
+  }
+  addRows(records.slice(0, FIRST_ROWS));
+
+  const head = html("tr", {}, ...headings.map((text) => html("th", { scope: "col" }, text)));
+  const whole = html("div", {}, html("table", {}, html("thead", {}, head), body));
+  if (records.length > FIRST_ROWS) {
+    const button = html("button", { class: "more" }, `Show all ${records.length}`);
+    button.addEventListener("click", () => {
+      addRows(records.slice(FIRST_ROWS));
+      button.remove();
+      body.children[FIRST_ROWS].querySelector("a")?.focus({ preventScroll: true });
+    });
+    whole.append(button);
+  }
+  return whole;
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {Environment} environment
+ */
+function environmentCell(data, environment) {
+  return html("span", {}, partLink(data, environment.name), " ", ...stateTags(environment));
+}
+
+/** @param {ZoneData} data */
+function environmentTable(data) {
+  const headings = [
+    "Environment",
+    "Cluster",
+    "Namespace",
+    "Pod Security",
+    "Internet",
+    "Quota",
+    "Apps",
+  ];
+  return table(headings, data.environments, (environment) => [
+    environmentCell(data, environment),
+    environment.cluster,
+    environment.namespace,
+    levelTag(environment.level),
+    internetTag(environment),
+    environment.quota.length > 0 ? environment.quota.join(", ") : tag("no quota", "bad"),
+    appsOf(environment)
+      .map((app) => app.name)
+      .join(", "),
+  ]);
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {Secret[]} secrets
+ */
+function secretTable(data, secrets) {
+  return table(
+    ["Secret", "State", "Keys", "Environments", "Who can open it"],
+    secrets,
+    (secret) => [
+      secret.name,
+      tag(secret.state, secret.state === "sealed" ? "good" : "bad"),
+      secret.keys.join(", "),
+      partLinks(data, holdersOfSecrets(data).get(secret.name) ?? []),
+      lines(secret.recipients.map(faint)),
+    ],
+  );
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {Waiver[]} waivers
+ */
+function waiverTable(data, waivers) {
+  return table(["Waived", "Of", "Reason", "Where", "Line"], waivers, (waiver) => [
+    waiver.code,
+    [waiver.object ?? "any object", waiver.field ?? ""].join(" "),
+    waiver.reason,
+    waiver.parts.length > 0 ? partLinks(data, waiver.parts) : "the whole zone",
+    faint(waiver.line ?? ""),
+  ]);
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {Finding[]} findings
+ */
+function findingTable(data, findings) {
+  return table(["Finding", "In", "What is wrong", "Line"], findings, (finding) => [
+    lines([tag(finding.severity, finding.severity === "error" ? "bad" : ""), finding.code]),
+    partLinks(data, finding.parts),
+    lines([finding.message, faint(finding.hint ?? "")]),
+    lines([faint(finding.line ?? ""), faint(finding.template ?? "")]),
+  ]);
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {ImageUse[]} uses
+ */
+function imageTable(data, uses) {
+  return table(["Image", "Run by", "Workload"], uses, (use) => [
+    use.image,
+    partLink(data, use.part),
+    use.workload,
+  ]);
+}
+
+/**
+ * Says whose images are not known, so that no match is not taken for no use.
+ * @param {ZoneData} data
+ */
+function imageCaveat(data) {
+  if (data.findings === null) {
+    return remark(
+      `The charts' images are not in this report of ${data.zone.name}: make it with --rendered.`,
+    );
+  }
+  const unseen = partsOf(data).filter(({ contents }) => !contents.complete);
+  const parts = unseen.map(({ part }) => part);
+  return html(
+    "div",
+    { class: "faint" },
+    "Pods that an operator makes are not listed. These were not rendered, so their images are not known:",
+    partLinks(data, parts),
+  );
+}
+
+/** @param {Addon[]} addons */
+function addonTable(addons) {
+  const headings = [
+    "Add-on",
+    "Chart version",
+    "Program version",
+    "Namespace",
+    "Pod Security",
+    "Why this chart",
+  ];
+  return table(headings, addons, (addon) => [
+    addon.name,
+    addon.chart,
+    addon.program ?? faint("not in the catalogue"),
+    addon.namespace,
+    addon.level === null ? faint("not set") : levelTag(addon.level),
+    addon.reason,
+  ]);
+}
