@@ -9,6 +9,7 @@ use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use secrecy::zeroize::Zeroizing;
 
 use super::disk;
+use super::platform::processes::CONFIG_VARIABLE;
 use super::wait::{Finished, Program};
 use crate::sops::Identities;
 use crate::text::{Result, error};
@@ -36,15 +37,15 @@ pub fn find<'a>(wanted: impl IntoIterator<Item = &'a str>) -> Result<Identities>
 
 /// The key file that sops reads without being told to.
 pub fn default_file() -> Option<PathBuf> {
-    Some(config_folder()?.join("sops/age/keys.txt"))
+    Some(config_folder()?.join("sops").join("age").join("keys.txt"))
 }
 
 /// The folder of the user's settings, in which sops has its own: `XDG_CONFIG_HOME`, or else
-/// `~/.config` on Linux and `~/Library/Application Support` on macOS.
+/// `~/.config` on Linux and `~/Library/Application Support` on macOS. Windows has `APPDATA`.
 pub fn config_folder() -> Option<PathBuf> {
     // The variable is read here, since sops honours it on macOS too, and the etcetera crate does
     // not.
-    if let Some(folder) = env::var_os("XDG_CONFIG_HOME")
+    if let Some(folder) = env::var_os(CONFIG_VARIABLE)
         && !folder.is_empty()
     {
         return Some(folder.into());

@@ -13,6 +13,7 @@ pub mod inputs;
 pub mod keyring;
 pub mod new_zone;
 pub mod own_keys;
+pub mod platform;
 pub mod progress;
 pub mod promote;
 pub mod publish;

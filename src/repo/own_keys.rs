@@ -1,14 +1,15 @@
 //! The age keys that zonegen makes or reuses for the user: an admin's, and one for each cluster.
 //! Their private halves are kept outside the spec repository, and are never overwritten.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use secrecy::ExposeSecret;
 
 use super::keyring;
+use super::platform::private;
+use super::platform::processes::CONFIG_VARIABLE;
 use super::workspace::{Workspace, sync};
 use crate::kube::names;
 use crate::sops::{Identities, Identity};
@@ -71,7 +72,10 @@ impl Key {
     /// Where the user's copy of a cluster's key is kept.
     pub fn cluster_file(zone: &str, cluster: &str) -> Result<PathBuf> {
         let folder = keyring::config_folder().ok_or_else(no_home_folder)?;
-        Ok(folder.join(format!("zonegen/{zone}/{cluster}.agekey")))
+        Ok(folder
+            .join("zonegen")
+            .join(zone)
+            .join(format!("{cluster}.agekey")))
     }
 
     /// Writes the key to its file if it is new, and says where the user will find it.
@@ -103,7 +107,8 @@ impl Key {
 }
 
 fn no_home_folder() -> Finding {
-    error("there is no home folder to keep private keys in").hint("set HOME or XDG_CONFIG_HOME")
+    error("there is no home folder to keep private keys in")
+        .hint(format!("set HOME or {CONFIG_VARIABLE}"))
 }
 
 /// Refuses a name that is no DNS label. The name becomes part of the key file's path before the
@@ -119,11 +124,13 @@ fn check_name(name: &str) -> Result<(), Finding> {
 /// Refuses a key file inside the spec repository, where it would sooner or later be committed.
 fn check_outside(workspace: &Workspace, file: &Path) -> Result<(), Finding> {
     // The file may not exist yet, so links are resolved in the nearest folder that does.
-    let existing = file.ancestors().find_map(|path| path.canonicalize().ok());
+    let existing = file
+        .ancestors()
+        .find_map(|path| dunce::canonicalize(path).ok());
     if existing.is_some_and(|path| path.starts_with(workspace.root())) {
         let file = file.display();
         let message = format!("the private key {file} would be inside the spec repository");
-        let hint = "start the zone in a folder of its own, or set XDG_CONFIG_HOME";
+        let hint = format!("start the zone in a folder of its own, or set {CONFIG_VARIABLE}");
         return Err(error(message).hint(hint));
     }
     Ok(())
@@ -133,16 +140,9 @@ fn check_outside(workspace: &Workspace, file: &Path) -> Result<(), Finding> {
 /// creates.
 fn append(path: &Path, identity: &Identity) -> io::Result<()> {
     if let Some(folder) = path.parent() {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(folder)?;
+        private::create_folder(folder)?;
     }
-    let mut file = OpenOptions::new()
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(path)?;
+    let mut file = private::open_to_append(path)?;
 
     let old_length = file.metadata()?.len();
     if let Err(cause) = write_key(&mut file, identity, old_length == 0) {

@@ -4,19 +4,20 @@
 //! so a reader sees all of it or nothing, whenever a run is killed. Each run holds a shared lock.
 //! Only one that can get the lock for itself, as it ends, removes anything.
 
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::SystemTime;
 use std::{env, io};
 
 use bytesize::ByteSize;
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+use filetime::FileTime;
+use path_slash::PathExt;
 use serde_json::Value;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use crate::repo::platform::private;
 use crate::repo::wait;
 use crate::text::{Context, Result, digest, error};
 
@@ -89,11 +90,9 @@ impl Cache {
         let shelves = Shelf::ALL.into_iter().map(Shelf::folder);
         for name in shelves.chain([SCRATCH]) {
             // Private repositories are kept there.
-            let mut builder = DirBuilder::new();
-            builder.recursive(true).mode(0o700);
-            builder.create(root.join(name)).map_err(cannot_use)?;
+            private::create_folder(&root.join(name)).map_err(cannot_use)?;
         }
-        let root = root.canonicalize().map_err(cannot_use)?;
+        let root = dunce::canonicalize(root).map_err(cannot_use)?;
         let lock = wait::lock_shared(&root, "the cache")?;
         Ok(Self {
             scratch: tempfile::tempdir_in(root.join(SCRATCH)).map_err(cannot_use)?,
@@ -119,8 +118,8 @@ impl Cache {
     pub fn find(&self, shelf: Shelf, key: &str) -> Option<PathBuf> {
         let path = self.path(shelf, key);
         // If the time cannot be set, the entry is only removed sooner.
-        let _ = File::open(&path).ok()?.set_modified(SystemTime::now());
-        Some(path)
+        let _ = filetime::set_file_mtime(&path, FileTime::now());
+        path.exists().then_some(path)
     }
 
     pub fn read(&self, shelf: Shelf, key: &str) -> Option<Vec<u8>> {
@@ -167,12 +166,15 @@ impl Cache {
 
     /// The text, with each path in the scratch space given from the folder that it was unpacked to.
     pub fn without_scratch_paths(&self, text: &str) -> String {
-        let scratch = format!("{}/", self.scratch.path().display());
+        let scratch = format!("{}/", self.scratch.path().to_slash_lossy());
+        // On Windows, programs print paths with either separator.
+        let native = format!("{}{MAIN_SEPARATOR}", self.scratch.path().display());
+        let text = text.replace(&native, &scratch);
         let mut parts = text.split(&scratch);
         let mut plain = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let below = part.trim_start_matches(|letter: char| letter.is_ascii_digit());
-            plain += below.strip_prefix('/').unwrap_or(below);
+            plain += below.strip_prefix(is_separator).unwrap_or(below);
         }
         plain
     }

@@ -12,6 +12,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::kube::Image;
+use crate::repo::platform::processes::SYSTEM_VARIABLES;
 use crate::repo::wait::{Bounds, Program};
 use crate::text::credentials::HIDDEN;
 use crate::text::{Error, Finding, Result, code, error};
@@ -154,6 +155,7 @@ impl Programs {
             let is_set_here = command.get_envs().any(|(set, _)| set == name);
             let is_needed = FOR_DOWNLOADS
                 .iter()
+                .chain(SYSTEM_VARIABLES)
                 .any(|needed| name.eq_ignore_ascii_case(needed));
             if !is_set_here && !is_needed {
                 command.env_remove(name);

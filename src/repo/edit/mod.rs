@@ -6,6 +6,7 @@ mod projects;
 #[cfg(test)]
 mod tests;
 
+use path_slash::PathExt;
 use serde_json::Value;
 
 pub use projects::{ProjectFiles, Spot};
@@ -53,7 +54,7 @@ impl SpecFile {
     pub fn to_edit(&self, workspace: &Workspace) -> Result<FileEdit> {
         let real = workspace.confine(&self.path)?;
         let path = real.strip_prefix(workspace.root()).unwrap_or(&real);
-        Ok(FileEdit::write(path.to_string_lossy(), self.bytes()))
+        Ok(FileEdit::write(path.to_slash_lossy(), self.bytes()))
     }
 
     /// The file as UTF-8, with the byte order mark and the line endings that it was saved with.

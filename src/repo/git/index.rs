@@ -2,10 +2,7 @@
 //! folder. Whatever the user has staged outside that folder stays staged.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use git2::{Index, IndexEntry, IndexTime, Oid};
@@ -14,6 +11,7 @@ use rayon::prelude::*;
 use super::checkout::Checkout;
 use super::object::FILE_MODE;
 use super::snapshot::Blob;
+use crate::repo::platform::files;
 use crate::text::{Context, Result};
 
 /// The index keeps modes unsigned.
@@ -80,7 +78,7 @@ fn differences<'a>(index: &Index, checkout: &Checkout<'a>) -> Differences<'a> {
 
     let to_remove = unmatched
         .keys()
-        .map(|path| Path::new(&prefix).join(OsStr::from_bytes(path)))
+        .map(|path| Path::new(&prefix).join(files::path_from_bytes(path)))
         .collect();
     Differences { to_add, to_remove }
 }
@@ -96,22 +94,24 @@ fn staged_below(index: &Index, prefix: &str) -> HashMap<Vec<u8>, Staged> {
     staged
 }
 
-/// The index's entry for a file that is on disk. The casts cut figures short on purpose: the index
-/// keeps the low 32 bits of each.
+/// The index's entry for a file that is on disk.
 fn index_entry(checkout: &Checkout, file: &Blob) -> io::Result<IndexEntry> {
     let on_disk = checkout.folder.join(file.path).symlink_metadata()?;
-    Ok(IndexEntry {
-        ctime: IndexTime::new(on_disk.ctime() as i32, on_disk.ctime_nsec() as u32),
-        mtime: IndexTime::new(on_disk.mtime() as i32, on_disk.mtime_nsec() as u32),
-        dev: on_disk.dev() as u32,
-        ino: on_disk.ino() as u32,
+    let mut entry = IndexEntry {
+        ctime: IndexTime::new(0, 0),
+        mtime: IndexTime::new(0, 0),
+        dev: 0,
+        ino: 0,
         mode: INDEX_FILE_MODE,
-        uid: on_disk.uid(),
-        gid: on_disk.gid(),
+        uid: 0,
+        gid: 0,
+        // The index keeps the low 32 bits.
         file_size: on_disk.len() as u32,
         id: file.id,
         flags: 0,
         flags_extended: 0,
         path: format!("{}/{}", checkout.path, file.path).into_bytes(),
-    })
+    };
+    files::stamp(&mut entry, &on_disk);
+    Ok(entry)
 }

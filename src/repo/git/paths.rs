@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use path_slash::PathExt;
+
 use super::program::Git;
 
 pub struct RepositoryPaths<'a> {
@@ -26,8 +28,8 @@ impl<'a> RepositoryPaths<'a> {
     }
 
     fn below_top(&self, file: &str) -> Option<String> {
-        let real = self.folder.join(file).canonicalize().ok()?;
+        let real = dunce::canonicalize(self.folder.join(file)).ok()?;
         let below = real.strip_prefix(self.top.as_ref()?).ok()?;
-        Some(below.display().to_string())
+        Some(below.to_slash_lossy().into_owned())
     }
 }

@@ -54,6 +54,7 @@ impl Git {
 
     /// For no repository, even if the current folder is in one.
     pub fn without_repository() -> Self {
+        // Windows has no such file, and that is no repository either.
         Self::at(Path::new("/dev/null"))
     }
 

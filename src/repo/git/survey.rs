@@ -2,10 +2,12 @@
 //! which files must be written or removed, and which someone has edited by hand. Nothing is changed
 //! here.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use path_slash::PathBufExt;
 use rayon::prelude::*;
 
 use super::read::TARGET_PATH_BLOCKED;
@@ -37,7 +39,7 @@ struct DiskEntry {
 /// The plain files below a folder. Only they are ever read, so that no link is followed.
 struct PlainFiles<'a> {
     folder: &'a Path,
-    paths: HashSet<&'a str>,
+    paths: HashSet<Cow<'a, str>>,
 }
 
 impl Repository {
@@ -127,7 +129,7 @@ impl Survey {
             .outdated
             .iter()
             .map(|position| snapshot.files[*position].path.into());
-        let strays = self.strays.iter().map(|path| path.to_string_lossy());
+        let strays = self.strays.iter().map(|path| path.to_slash_lossy());
 
         let mut edited = Vec::new();
         for path in outdated.chain(strays) {
@@ -155,7 +157,7 @@ fn outdated(snapshot: &Snapshot, on_disk: &PlainFiles) -> Vec<usize> {
 fn strays(snapshot: &Snapshot, on_disk: &[DiskEntry]) -> Vec<PathBuf> {
     on_disk
         .iter()
-        .filter(|found| !found.is_plain_file || !snapshot.has_file(&found.path.to_string_lossy()))
+        .filter(|found| !found.is_plain_file || !snapshot.has_file(&found.path.to_slash_lossy()))
         .map(|stray| stray.path.clone())
         .collect()
 }
@@ -165,7 +167,7 @@ impl<'a> PlainFiles<'a> {
         let paths = on_disk
             .iter()
             .filter(|found| found.is_plain_file)
-            .filter_map(|file| file.path.to_str())
+            .filter_map(|file| file.path.to_slash())
             .collect();
         Self { folder, paths }
     }

@@ -1,7 +1,6 @@
 //! Shows a secret's values in the user's editor and reads them back, for `secret edit`.
 
 use std::env;
-use std::process::Command;
 
 use secrecy::zeroize::Zeroizing;
 use serde_json::json;
@@ -11,6 +10,7 @@ use super::scratch::ScratchFile;
 use super::values::{from_text, keep_settable};
 use super::{Store, Values, registry, settable_keys, to_yaml};
 use crate::repo::disk;
+use crate::repo::platform::processes;
 use crate::text::yaml::{self, Kind};
 use crate::text::{Context, Error, Result, Span, error};
 use crate::zone::model::Secret;
@@ -48,10 +48,7 @@ impl<'a> EditSession<'a> {
     pub fn run_editor(&self) -> Result<()> {
         // The editor is run through a shell, because $EDITOR may hold arguments, as in `code
         // --wait`.
-        let script = format!("{} \"$1\"", editor());
-        let status = Command::new("sh")
-            .args(["-c", &script, "sh"])
-            .arg(self.file.path())
+        let status = processes::shell_command(&editor(), self.file.path())
             .status()
             .context(|| "cannot run the editor".to_owned())?;
 
@@ -103,7 +100,7 @@ fn editor() -> String {
             return editor;
         }
     }
-    "vi".to_owned()
+    processes::DEFAULT_EDITOR.to_owned()
 }
 
 fn invalid(message: &str, span: &Span) -> Error {

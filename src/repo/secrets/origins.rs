@@ -2,7 +2,6 @@
 //! `file`, `value` or `manual`.
 
 use std::env;
-use std::os::unix::ffi::OsStringExt;
 
 use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
@@ -136,7 +135,7 @@ fn read_variable(name: &str, secret: &Secret, key: &str) -> Result<Bytes> {
         let hint = format!("export it, or run `zonegen secret set {reference} {key}`");
         return Err(MISSING_SECRET_VALUE.finding(message).hint(hint).into());
     }
-    Ok(value.into_vec().into())
+    Ok(value.into_encoded_bytes().into())
 }
 
 /// `origin` is the place in the spec that names the file.

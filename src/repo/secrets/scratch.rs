@@ -2,21 +2,17 @@
 //! the system allows, and it is removed even if zonegen is killed.
 
 use std::env;
-use std::fs::{OpenOptions, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
-use tempfile::TempDir;
+use tempfile::{Builder, TempDir};
 
-/// Waits until its standard input is closed, and then removes the folder `$1`.
-const CLEANER_SCRIPT: &str = "trap '' HUP INT TERM; read -r _; rm -rf \"$1\"";
+use crate::repo::platform::{private, processes};
 
 pub struct ScratchFile {
     path: PathBuf,
-    /// Runs [`CLEANER_SCRIPT`]. The system closes its input however zonegen ends.
+    /// Removes the folder once its input is closed, which the system does however zonegen ends.
     cleaner: Child,
     /// The file has a folder of its own, so that the editor's swap files are removed with it.
     _folder: TempDir,
@@ -24,10 +20,8 @@ pub struct ScratchFile {
 
 impl ScratchFile {
     pub fn new(text: &str) -> io::Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("zonegen-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(parent_folder())?;
+        let folder =
+            private::create_temporary_folder(Builder::new().prefix("zonegen-"), &parent_folder())?;
 
         // The cleaner is running before any plaintext is written.
         let scratch = Self {
@@ -35,12 +29,7 @@ impl ScratchFile {
             cleaner: spawn_cleaner(folder.path())?,
             _folder: folder,
         };
-        let mut file = OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(&scratch.path)?;
-        file.write_all(text.as_bytes())?;
+        private::open_to_append(&scratch.path)?.write_all(text.as_bytes())?;
         Ok(scratch)
     }
 
@@ -61,7 +50,7 @@ fn parent_folder() -> PathBuf {
     let candidates = [
         env::var_os("TMPDIR"),
         env::var_os("XDG_RUNTIME_DIR"),
-        Some("/dev/shm".into()),
+        cfg!(unix).then(|| "/dev/shm".into()),
     ];
     candidates
         .into_iter()
@@ -72,12 +61,7 @@ fn parent_folder() -> PathBuf {
 }
 
 fn spawn_cleaner(folder: &Path) -> io::Result<Child> {
-    Command::new("sh")
-        .args(["-c", CLEANER_SCRIPT, "sh"])
-        .arg(folder)
-        // In a process group of its own, the cleaner outlives a Ctrl-C, which goes to zonegen's
-        // whole group.
-        .process_group(0)
+    processes::cleaner(folder)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())

@@ -9,15 +9,12 @@ use std::process::{self, Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{io, thread};
 
-use nix::unistd::{self, getpgid, getpgrp};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-use signal_hook::{flag, low_level};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System};
 
 use super::TICK;
+use crate::repo::platform::processes;
 
 /// How long programs get to clear up before they are killed. git removes its lock files, Helm marks
 /// its release as failed, and ssh restores the terminal.
@@ -27,7 +24,7 @@ const GRACE_PERIOD: Duration = Duration::from_secs(3);
 static IS_ENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     let is_ending = Arc::default();
     // If this fails, programs still have their time limit, which is better than running none.
-    let _ = stop_on_signals(&is_ending);
+    let _ = processes::before_ending(&is_ending, || stop(None));
     is_ending
 });
 
@@ -60,7 +57,10 @@ pub fn stop(child: Option<u32>) {
             if is_overdue {
                 process.kill();
             } else if asked.insert(process.pid()) {
-                process.kill_with(Signal::Term);
+                // Windows has no way to ask.
+                process
+                    .kill_with(Signal::Term)
+                    .unwrap_or_else(|| process.kill());
             }
         }
         if running.is_empty() || is_overdue {
@@ -83,7 +83,7 @@ fn running_descendants<'a>(
     // A child that has left the group is meant to outlive zonegen: a daemon such as gpg-agent, or
     // the cleaner of `secret edit`.
     let mut unvisited: Vec<&Process> = children(system, zonegen)
-        .filter(|child| is_in_our_group(child.pid()))
+        .filter(|child| processes::is_in_our_group(child.pid().as_u32()))
         .filter(|child| only.is_none_or(|only| child.pid().as_u32() == only))
         .chain(known.iter().filter_map(|pid| system.process(*pid)))
         .collect();
@@ -97,54 +97,9 @@ fn running_descendants<'a>(
 }
 
 fn children(system: &System, parent: Pid) -> impl Iterator<Item = &Process> {
+    // On Windows an orphan keeps its parent's id, which a later process may be given.
+    let born = system.process(parent).map_or(0, Process::start_time);
     let processes = system.processes().values();
-    processes.filter(move |process| process.parent() == Some(parent))
-}
-
-/// In a container whose group leader is outside it, the group is 0. nix can say so, and rustix cannot.
-fn is_in_our_group(pid: Pid) -> bool {
-    let pid = unistd::Pid::from_raw(pid.as_u32().cast_signed());
-    getpgid(Some(pid)) == Ok(getpgrp())
-}
-
-/// Has a signal that would end zonegen stop the descendants first.
-fn stop_on_signals(is_ending: &Arc<AtomicBool>) -> io::Result<()> {
-    // Ctrl-C reaches git at once, and its children would be lost to init before they are listed.
-    // This makes zonegen their parent instead.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-
-    let fatal = fatal_signals();
-    let mut signals = Signals::new(&fatal)?;
-    thread::spawn(move || {
-        for signal in &mut signals {
-            stop(None);
-            let _ = low_level::emulate_default_handler(signal);
-        }
-    });
-    for signal in fatal {
-        flag::register(signal, Arc::clone(is_ending))?;
-    }
-    Ok(())
-}
-
-/// The signals that tell zonegen to end, less those that it was started to ignore, as by `nohup`.
-/// Only Linux says which those are. Elsewhere a hang-up is left alone, to be safe.
-fn fatal_signals() -> Vec<i32> {
-    let Some(ignored) = ignored_signals() else {
-        return vec![SIGINT, SIGTERM];
-    };
-    [SIGHUP, SIGINT, SIGTERM]
-        .into_iter()
-        .filter(|signal| ignored & (1 << (signal - 1)) == 0)
-        .collect()
-}
-
-/// One bit for each signal, the lowest for signal 1.
-fn ignored_signals() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let mask = status
-        .lines()
-        .find_map(|line| line.strip_prefix("SigIgn:"))?;
-    u64::from_str_radix(mask.trim(), 16).ok()
+    processes
+        .filter(move |process| process.parent() == Some(parent) && process.start_time() >= born)
 }

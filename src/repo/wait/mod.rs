@@ -14,10 +14,11 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use humantime::format_duration;
-use rustix::termios::{self, LocalModes};
 
 pub use program::{Bounds, Finished, Program};
 
+use super::platform::files;
+use super::platform::processes::is_prompting;
 use crate::text::{Context, Finding, Result, error, redact};
 
 /// The environment variable that replaces every default limit.
@@ -87,7 +88,7 @@ fn lock_by(
     name: &str,
 ) -> Result<File> {
     let cannot_lock = || format!("cannot lock {name}");
-    let file = File::open(folder).context(cannot_lock)?;
+    let file = files::open_to_lock(folder).context(cannot_lock)?;
 
     let awaited = format!("another zonegen to finish with {name}");
     let mut wait = Wait::start(&awaited, DEFAULT_LIMIT)?;
@@ -118,10 +119,4 @@ pub fn users_limit() -> Result<Option<Duration>> {
         return Err(invalid.hint("set it to one such as 30s or 10m").into());
     }
     Ok(limit)
-}
-
-/// Whether a program is asking for a passphrase at the terminal, which a notice would garble.
-fn is_prompting() -> bool {
-    termios::tcgetattr(io::stderr())
-        .is_ok_and(|terminal| !terminal.local_modes.contains(LocalModes::ECHO))
 }

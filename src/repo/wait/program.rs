@@ -10,6 +10,7 @@ use bytesize::ByteSize;
 use secrecy::zeroize::Zeroizing;
 
 use super::{DEFAULT_LIMIT, TICK, Wait, descendants};
+use crate::repo::platform::processes;
 use crate::text::{Context, Result, error};
 
 /// How long the output of a program that has ended may stay open and silent. A daemon that the
@@ -100,9 +101,8 @@ impl Program {
             error(format!("cannot run {name}: {cause}")).hint("install it, and put it on PATH")
         })?;
 
-        #[cfg(target_os = "linux")]
         if let Some(bounds) = self.bounds {
-            limit_memory(&child, bounds.memory);
+            processes::limit_memory(&child, bounds.memory);
         }
 
         let id = child.id();
@@ -113,18 +113,6 @@ impl Program {
         }
         finished
     }
-}
-
-#[cfg(target_os = "linux")]
-fn limit_memory(child: &Child, memory: ByteSize) {
-    use rustix::process::{Pid, Resource, Rlimit, prlimit};
-
-    let limit = Rlimit {
-        current: Some(memory.as_u64()),
-        maximum: Some(memory.as_u64()),
-    };
-    // This fails where the limit is lower already, or the child has ended.
-    let _ = prlimit(Some(Pid::from_child(child)), Resource::Data, limit);
 }
 
 /// Gives each stream a thread, so that a full pipe stalls neither program. The threads are never

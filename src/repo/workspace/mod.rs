@@ -10,6 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io, mem};
 
+use path_slash::PathBufExt;
 use rayon::prelude::*;
 
 pub use sync::sync;
@@ -86,9 +87,8 @@ struct Child {
 
 impl Workspace {
     pub fn open(root: &Path) -> Result<Self> {
-        let root = root
-            .canonicalize()
-            .context(|| format!("cannot open {}", root.display()))?;
+        let root =
+            dunce::canonicalize(root).context(|| format!("cannot open {}", root.display()))?;
         Ok(Self {
             root,
             drafts: BTreeMap::new(),
@@ -187,7 +187,7 @@ impl Workspace {
 
     /// A file's real path, which neither `..` nor a link may take out of the repository.
     pub fn confine(&self, relative: &str) -> Result<PathBuf> {
-        let real = self.path(relative).canonicalize().map_err(|cause| {
+        let real = dunce::canonicalize(self.path(relative)).map_err(|cause| {
             let message = format!("cannot read {relative}: {cause}");
             match cause.kind() {
                 io::ErrorKind::NotFound => MISSING_FILE.finding(message),
@@ -229,7 +229,8 @@ impl Workspace {
         if plain.file_name().is_some()
             && !plain.components().any(|step| step == Component::ParentDir)
         {
-            self.paths_read().insert(plain.display().to_string());
+            self.paths_read()
+                .insert(plain.to_slash_lossy().into_owned());
         }
     }
 

@@ -1,10 +1,10 @@
 //! Waits until files and folders are on the disk itself, so that they outlast a loss of power.
 
-use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::{panic, thread};
 
+use crate::repo::platform::files;
 use crate::text::{Context, Result};
 
 /// Each sync mostly waits for the disk, which serves many at once in the time of one.
@@ -33,7 +33,7 @@ fn sync_each(paths: &[&Path]) -> Result<()> {
 }
 
 pub fn sync(path: &Path) -> io::Result<()> {
-    match File::open(path)?.sync_all() {
+    match files::sync(path) {
         // Some file systems, such as shared folders of virtual machines, cannot sync a folder.
         Err(cause)
             if matches!(

@@ -4,16 +4,16 @@
 //! run nor a loss of power leaves half of one.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::{Builder, NamedTempFile, TempPath};
 
 use super::Workspace;
 use super::sync::{sync, sync_all};
+use crate::repo::platform::files;
 use crate::repo::wait;
 use crate::text::{Context, Result};
 
@@ -191,12 +191,7 @@ fn write_beside(path: &Path, content: &[u8]) -> io::Result<TempPath> {
 }
 
 fn create_temporary(folder: &Path, name: &str) -> io::Result<NamedTempFile> {
-    // As for any new file, the umask decides who may read it.
-    tempfile::Builder::new()
-        .prefix(name)
-        .rand_bytes(0)
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
+    files::create_ordinary(Builder::new().prefix(name).rand_bytes(0), folder)
 }
 
 /// Removes the folders above `path`, below `root`, for as long as they are empty.

@@ -1,9 +1,7 @@
 //! Git repositories. Each is asked once for its references, and each commit is fetched alone.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +9,7 @@ use git2::{FileMode, ObjectType, Oid, Repository, RepositoryInitOptions};
 
 use super::{Content, Fetcher, Snapshot, Tree, versions};
 use crate::repo::git::{Git, ask_remote};
+use crate::repo::platform::files::path_from_bytes;
 use crate::sources::cache::{Cache, Shelf};
 use crate::text::{Context, Error, Result, error, nearest};
 
@@ -98,7 +97,7 @@ impl Fetcher {
         let mut folders = vec![(PathBuf::new(), top)];
         while let Some((folder, id)) = folders.pop() {
             for entry in &repository.find_tree(id).map_err(damaged)? {
-                let path = folder.join(OsStr::from_bytes(entry.name_bytes()));
+                let path = folder.join(path_from_bytes(entry.name_bytes()));
                 if entry.kind() != Some(ObjectType::Blob) {
                     tree.reserve(0)?;
                     let is_folder = entry.kind() == Some(ObjectType::Tree);
@@ -114,7 +113,7 @@ impl Fetcher {
                 tree.reserve(size as u64)?;
                 let blob = repository.find_blob(entry.id()).map_err(damaged)?;
                 if entry.filemode() == i32::from(FileMode::Link) {
-                    tree.add_link(&at.join(path), Path::new(OsStr::from_bytes(blob.content())))?;
+                    tree.add_link(&at.join(path), &path_from_bytes(blob.content()))?;
                 } else {
                     tree.add_file(&at.join(path), blob.content())?;
                 }

@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 
 use bytesize::ByteSize;
 use flate2::read::GzDecoder;
 
+use crate::repo::platform::files::{is_special_name, symlink};
 use crate::text::{Context, Error, Result, error};
 
 const MOST_FILES: usize = 200_000;
@@ -69,7 +69,7 @@ impl Tree {
         }
         // Links that each stay inside can together lead out.
         for (path, _) in &self.links {
-            let real = self.root.join(path).canonicalize();
+            let real = dunce::canonicalize(self.root.join(path));
             if real.is_ok_and(|real| !real.starts_with(&self.root)) {
                 return Err(leads_out(path));
             }
@@ -79,8 +79,6 @@ impl Tree {
 
     /// Makes the folders above `path`, and returns its place on disk.
     fn prepare(&self, path: &Path) -> Result<PathBuf> {
-        // git would obey a `.git` folder, should kustomize run it there.
-        let is_plain = |step: Component| matches!(step, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         if !path.components().all(is_plain) {
             return Err(error(format!(
                 "the source has a file at {path:?}, which is no safe path"
@@ -92,6 +90,14 @@ impl Tree {
         fs::create_dir_all(folder).context(|| cannot_unpack(path))?;
         Ok(on_disk)
     }
+}
+
+fn is_plain(step: Component) -> bool {
+    let Component::Normal(name) = step else {
+        return false;
+    };
+    // git would obey a `.git` folder, should kustomize run it there.
+    !name.eq_ignore_ascii_case(".git") && !is_special_name(name)
 }
 
 fn cannot_unpack(path: &Path) -> String {

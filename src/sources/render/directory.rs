@@ -5,6 +5,7 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use globset::{Glob, GlobMatcher};
+use path_slash::PathExt;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -52,7 +53,7 @@ pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
         }
 
         let name = place.folder.join(path);
-        let file = match disk::read_source(entry.path(), &name.to_string_lossy()) {
+        let file = match disk::read_source(entry.path(), &name.to_slash_lossy()) {
             Ok(file) => file,
             Err(fault) => {
                 let content =
@@ -78,7 +79,7 @@ pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
 
 /// A YAML file that cannot be read is passed over, unless it looks as if it were meant for a manifest.
 fn objects_in(file: Source, path: &Path) -> Result<Vec<RenderedObject>> {
-    let name = path.to_string_lossy();
+    let name = path.to_slash_lossy();
     if name.ends_with(".jsonnet") {
         return Err(only_argo_cd_renders(&format!("Jsonnet for {name}")));
     }

@@ -10,6 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use path_slash::PathExt;
 use serde_json::Value;
 
 pub use helm::Charts;
@@ -194,7 +195,7 @@ impl Place {
         if !on_disk.is_file() {
             return Ok(None);
         }
-        let source = disk::read_source(&on_disk, &path.to_string_lossy());
+        let source = disk::read_source(&on_disk, &path.to_slash_lossy());
         let documents = source.and_then(|source| yaml::parse_as_kubernetes(source.private()));
         let documents = documents.map_err(manifests::in_words)?;
         Ok(Some(

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
+use path_slash::PathExt;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -62,7 +63,7 @@ impl Values {
             let name = match file {
                 File::Remote(_) => continue,
                 File::Built(_) => None,
-                File::Kept(_, path) => Some(path.to_string_lossy().into_owned()),
+                File::Kept(_, path) => Some(path.to_slash_lossy().into_owned()),
             };
             documents.push((
                 name,
@@ -109,8 +110,8 @@ impl File {
     fn argument(&self) -> String {
         match self {
             Self::Remote(url) => url.clone(),
-            Self::Built(path) => path.to_string_lossy().into_owned(),
-            Self::Kept(root, path) => root.join(path).to_string_lossy().into_owned(),
+            Self::Built(path) => path.to_slash_lossy().into_owned(),
+            Self::Kept(root, path) => root.join(path).to_slash_lossy().into_owned(),
         }
     }
 }
@@ -161,7 +162,7 @@ fn matching(root: &Path, pattern: &Path) -> Result<Vec<File>> {
         ));
     }
 
-    let glob = GlobBuilder::new(&pattern.to_string_lossy())
+    let glob = GlobBuilder::new(&pattern.to_slash_lossy())
         .literal_separator(true)
         .build();
     let glob = glob

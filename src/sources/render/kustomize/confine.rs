@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use path_slash::PathExt;
 use serde_json::Value;
 
 use super::file_in;
@@ -49,7 +50,7 @@ pub(super) fn require_confined(job: &Job, place: &Place) -> Result<()> {
     let mut seen = HashSet::new();
     while let Some((path, gives)) = walk.ahead.pop() {
         // kustomize goes by a folder's real path, and so does a `..` from there.
-        let real = path.canonicalize().unwrap_or(path);
+        let real = dunce::canonicalize(&path).unwrap_or(path);
         let Ok(relative) = real.strip_prefix(&place.root) else {
             return Err(outside_repository("a folder of the kustomization"));
         };
@@ -60,7 +61,7 @@ pub(super) fn require_confined(job: &Job, place: &Place) -> Result<()> {
             let kustomization = place.read_yaml(&relative.join(file))?.unwrap_or_default();
             walk.follow(&kustomization, relative, gives)?;
         } else if gives == Gives::Plugins && real.is_file() {
-            let file = disk::read_source(&real, &relative.to_string_lossy());
+            let file = disk::read_source(&real, &relative.to_slash_lossy());
             walk.refuse_old_helm(file.map_err(manifests::in_words)?)?;
         }
     }
@@ -135,7 +136,7 @@ impl Walk<'_> {
     /// Where a path from the repository's root leads. Nothing need be there yet.
     fn within(&self, path: &Path) -> Result<PathBuf> {
         let root = &self.place.root;
-        let real = match root.join(path).canonicalize() {
+        let real = match dunce::canonicalize(root.join(path)) {
             Ok(real) => Some(real),
             Err(_) => inside(path).map(|path| root.join(path)),
         };

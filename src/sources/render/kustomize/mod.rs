@@ -12,6 +12,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use path_slash::PathExt;
 use serde_json::Value;
 
 use self::edits::Editor;
@@ -68,7 +69,7 @@ pub(super) fn render(job: &Job, shared: &Place, settings: &Value) -> Result<Rend
 fn build(job: &Job, place: &Place, file: &Path, settings: &Value) -> Result<Rendering> {
     confine::require_confined(job, place)?;
 
-    let template = file.to_string_lossy();
+    let template = file.to_slash_lossy();
     let output = render_with(
         Tool::Kustomize,
         command(job, place, settings),
