@@ -17,6 +17,9 @@ use crate::text::{Context, Result};
 /// The index keeps modes unsigned.
 const INDEX_FILE_MODE: u32 = FILE_MODE.unsigned_abs();
 
+/// How many entries are made before libgit2 is given them.
+const ENTRIES_IN_MEMORY: usize = 8192;
+
 /// What the index has for a file.
 struct Staged {
     id: Oid,
@@ -46,13 +49,15 @@ pub fn update(repository: &git2::Repository, checkout: &Checkout) -> Result<()> 
     for path in to_remove {
         index.remove_path(&path)?;
     }
-    let new_entries: Vec<IndexEntry> = to_add
-        .par_iter()
-        .map(|file| index_entry(checkout, file))
-        .collect::<io::Result<_>>()
-        .context(|| format!("cannot read {}", checkout.folder.display()))?;
-    for new_entry in new_entries {
-        index.add(&new_entry)?;
+    for files in to_add.chunks(ENTRIES_IN_MEMORY) {
+        let new_entries: Vec<IndexEntry> = files
+            .par_iter()
+            .map(|file| index_entry(checkout, file))
+            .collect::<io::Result<_>>()
+            .context(|| format!("cannot read {}", checkout.folder.display()))?;
+        for new_entry in new_entries {
+            index.add(&new_entry)?;
+        }
     }
 
     // Nothing reaches the disk until here, where the whole index is replaced in one step.
