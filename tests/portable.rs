@@ -200,8 +200,11 @@ fn assert_private(file: &Path) {
     let kind = SeObjectType::SE_FILE_OBJECT;
     let descriptor = GetNamedSecurityInfo(file, kind, SecurityInformation::Dacl).unwrap();
     let list = descriptor.dacl().unwrap();
-    let user = current_process_sid().unwrap();
+    let user = current_process_sid().unwrap().to_string();
+    let local_system = "S-1-5-18";
 
-    assert_eq!(list.len(), 1, "{:?}", descriptor.as_sddl());
-    assert_eq!(list.get_ace(0).unwrap().sid(), Some(&*user));
+    for index in 0..list.len() {
+        let named = list.get_ace(index).unwrap().sid().unwrap().to_string();
+        assert!(named == user || named == local_system, "{named}");
+    }
 }

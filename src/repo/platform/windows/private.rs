@@ -13,8 +13,12 @@ use winapi::um::winnt::{GENERIC_READ, GENERIC_WRITE, WRITE_DAC};
 use windows_permissions::constants::SeObjectType::SE_FILE_OBJECT;
 use windows_permissions::constants::SecurityInformation;
 use windows_permissions::utilities::current_process_sid;
-use windows_permissions::wrappers::{GetSecurityInfo, SetSecurityInfo};
+use windows_permissions::wrappers::{
+    ConvertSecurityDescriptorToStringSecurityDescriptor, GetSecurityInfo, SetSecurityInfo,
+};
 use windows_permissions::{Acl, LocalBox, SecurityDescriptor, Sid};
+
+const LOCAL_SYSTEM: &str = "S-1-5-18";
 
 /// Makes a folder and those above it. One that exists is left as it is.
 pub fn create_folder(path: &Path) -> io::Result<()> {
@@ -67,12 +71,20 @@ fn restrict(file: &mut File) -> io::Result<()> {
     SetSecurityInfo(file, SE_FILE_OBJECT, parts, None, None, wanted.dacl(), None)?;
 
     let kept = GetSecurityInfo(file, SE_FILE_OBJECT, SecurityInformation::Dacl)?;
-    if !kept.dacl().is_some_and(|list| names_only(list, &user)) {
+    // A drive such as FAT gives a null list, which `dacl` would panic at. As text, that has no `(`.
+    let text =
+        ConvertSecurityDescriptorToStringSecurityDescriptor(&kept, SecurityInformation::Dacl)?;
+    let has_entries = text.to_string_lossy().contains('(');
+    if !has_entries || !kept.dacl().is_some_and(|list| is_private(list, &user)) {
         return Err(io::Error::other("its drive cannot keep it private"));
     }
     Ok(())
 }
 
-fn names_only(list: &Acl, user: &Sid) -> bool {
-    (0..list.len()).all(|index| list.get_ace(index).and_then(|entry| entry.sid()) == Some(user))
+/// Whether the list names only the user and the system itself, which like root can read anything.
+fn is_private(list: &Acl, user: &Sid) -> bool {
+    (0..list.len()).all(|index| {
+        let named = list.get_ace(index).and_then(|entry| entry.sid());
+        named.is_some_and(|named| named == user || named.to_string() == LOCAL_SYSTEM)
+    })
 }
