@@ -58,7 +58,8 @@ controller() { process --app-resync; }
 repo_server() { process --revision-cache-expiration; }
 # With its children's, which for the repo server are git and Helm.
 cpu_ticks() { awk '{ print $14 + $15 + $16 + $17 }' "/proc/$1/stat"; }
-renders() { grep --count 'manifest cache miss' "$LAB/repo-server.log" || true; }
+# The repo server asks its cache twice before it renders a source: before and after it locks the repository.
+renders() { awk '/manifest cache miss/ { misses++ } END { print int(misses / 2) }' "$LAB/repo-server.log"; }
 
 # measure WHAT COMMAND...: runs the command, and prints a row once the zone has converged.
 measure() {
