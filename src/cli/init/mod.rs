@@ -22,7 +22,7 @@ use crate::zone::spec::Distribution;
 #[derive(clap::Args)]
 #[command(after_help = "\
 At a terminal and without --repo, it asks for each setting.
-Private keys go to ~/.config, never to the repository.
+Private keys go to your configuration folder, never to the repository.
 
 Examples:
   zonegen init acme
