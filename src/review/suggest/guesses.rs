@@ -47,11 +47,11 @@ pub fn guesses(zone: &Zone, environment: &Environment, application: &Application
 }
 
 fn names_host(app: &App, host: &str, port: u16) -> bool {
-    let is_it =
+    let covers_the_host =
         |peer: &Peer| matches!(peer, Peer::CiliumHosts(pattern) if covers_host(pattern, host));
     app.policy.rules.iter().any(|rule| {
         let is_open =
             rule.ports.is_empty() || rule.ports.iter().any(|open| open.covers(&Port::tcp(port)));
-        is_open && rule.peers.iter().any(is_it)
+        is_open && rule.peers.iter().any(covers_the_host)
     })
 }

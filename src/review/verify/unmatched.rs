@@ -34,8 +34,10 @@ code! {
 }
 
 pub fn check(application: &Application, findings: &mut Findings) {
-    let app = application.objects.iter().find_map(Located::app);
-    let Some(app) = app.filter(|_| application.failures.is_empty()) else {
+    if !application.failures.is_empty() {
+        return;
+    }
+    let Some(app) = application.objects.iter().find_map(Located::app) else {
         return;
     };
     let bodies = Vec::from_iter(application.objects.iter().map(Located::body));

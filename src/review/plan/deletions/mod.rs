@@ -118,8 +118,10 @@ fn placements(files: &Files) -> Placements<'_> {
 
 impl Deletion {
     pub fn name_to_suggest(&self) -> &str {
-        let shared = self.shared_name.as_ref().filter(|_| self.is_one_of_many);
-        shared.unwrap_or(&self.name)
+        match &self.shared_name {
+            Some(shared) if self.is_one_of_many => shared,
+            _ => &self.name,
+        }
     }
 
     fn new(name: String, description: String) -> Self {

@@ -7,6 +7,7 @@
 //! | File           | Job |
 //! |----------------|-----|
 //! | `side`         | The target's files, as they are or as they will be |
+//! | `reading`      | Which of those files a source or a generator reads |
 //! | `inventory`    | Follows Applications and sets to the objects |
 //! | `installation` | A source that is not in those files, such as an app's chart |
 //! | `loss`         | Compares two inventories |
@@ -20,6 +21,7 @@
 mod installation;
 mod inventory;
 mod loss;
+mod reading;
 mod side;
 mod unreadable;
 mod updates;

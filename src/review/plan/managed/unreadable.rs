@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::inventory::is_manifest_file;
+use super::reading::is_manifest_file;
 use super::side::{Side, read_documents};
 use crate::compile::layout::{Folder, Part};
 use crate::review::plan::FileChange;

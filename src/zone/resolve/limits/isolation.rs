@@ -3,10 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde_json::Value;
+
 use super::Limited;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, HELM_WEIGHT, SYNC_WAVE};
 use crate::kube::{Labels, Manifest, NAMESPACE_NAME, kinds};
-use crate::text::{Finding, Findings, Span, Text, code};
+use crate::text::{Finding, Findings, Span, Spanned, Text, code};
 use crate::zone::model::{Environment, Origin, Peer, Zone};
 use crate::zone::resolve::project_file::at_request;
 use crate::zone::spec::{self, Settings};
@@ -167,10 +169,10 @@ impl<'a> Neighbours<'a> {
     /// Whose group it is, unless it is the project's own or no one's in particular.
     fn other_owner(&self, group: &str, project: &str) -> Option<String> {
         if let Some(holders) = self.groups.get(group) {
-            let other = holders
-                .iter()
-                .min()
-                .filter(|_| !holders.contains(project))?;
+            if holders.contains(project) {
+                return None;
+            }
+            let other = holders.iter().min()?;
             return Some(format!("project `{other}`"));
         }
         if self
@@ -276,25 +278,32 @@ fn check_origins(project: &Limited, environment: &Environment, findings: &mut Fi
 }
 
 fn check_claims(project: &Limited, environment: &Environment, findings: &mut Findings) {
-    let claims = environment.apps.iter().flat_map(|app| &app.claims);
-    for claim in claims.filter(|claim| project.asks(&claim.span)) {
-        // Argo CD takes no new commit for the namespace while it waits for a wave or a hook.
-        let is_awaited = [SYNC_WAVE, HELM_WEIGHT, ARGO_HOOK, HELM_HOOK]
-            .iter()
-            .any(|key| !claim.annotation(key).is_empty());
-
-        if claim.is_in_any_group(kinds::SOPS_SECRET) && !environment.allow_sops_secrets {
-            let what = "claim a SopsSecret, which could be a copy of any team's";
-            findings.push(project.beyond(what, &claim.span));
-        } else if claim.span.inclusion().is_some() {
-            // The platform team wrote it.
-        } else if claim.is_in_any_group(kinds::ROLE_BINDING) {
-            let what = "claim a RoleBinding, which could give anyone any right in its namespace";
-            findings.push(project.beyond(what, &claim.span));
-        } else if is_awaited {
-            let what =
-                "give a claim a wave or a hook, which could hold up its namespace's policies";
+    for claim in environment.apps.iter().flat_map(|app| &app.claims) {
+        if project.asks(&claim.span)
+            && let Some(what) = overreach(claim, environment)
+        {
             findings.push(project.beyond(what, &claim.span));
         }
     }
+}
+
+/// What a claim does that a project's file cannot.
+fn overreach(claim: &Spanned<Value>, environment: &Environment) -> Option<&'static str> {
+    if claim.is_in_any_group(kinds::SOPS_SECRET) && !environment.allow_sops_secrets {
+        return Some("claim a SopsSecret, which could be a copy of any team's");
+    }
+    // The platform team wrote a preset's claims.
+    if claim.span.inclusion().is_some() {
+        return None;
+    }
+    if claim.is_in_any_group(kinds::ROLE_BINDING) {
+        return Some("claim a RoleBinding, which could give anyone any right in its namespace");
+    }
+
+    // Argo CD takes no new commit for the namespace while it waits for a wave or a hook.
+    let is_awaited = [SYNC_WAVE, HELM_WEIGHT, ARGO_HOOK, HELM_HOOK]
+        .iter()
+        .any(|key| !claim.annotation(key).is_empty());
+    is_awaited
+        .then_some("give a claim a wave or a hook, which could hold up its namespace's policies")
 }

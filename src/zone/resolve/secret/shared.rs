@@ -65,9 +65,9 @@ pub fn add_copies(scope: &Scope, namespace: &str, secrets: &mut Secrets, finding
     names.dedup_by_key(|name| name.value.clone());
 
     for name in names {
-        let is_it = |other: &&Text| other.value == name.value;
+        let has_this_name = |other: &&Text| other.value == name.value;
         let sealed = secrets.sealed.iter().map(|secret| &secret.name);
-        if let Some(own) = sealed.chain(&secrets.external).find(is_it) {
+        if let Some(own) = sealed.chain(&secrets.external).find(has_this_name) {
             findings.push(
                 NAME_COLLISION
                     .finding(format!("this namespace gets the zone's secret `{name}`"))
@@ -75,7 +75,11 @@ pub fn add_copies(scope: &Scope, namespace: &str, secrets: &mut Secrets, finding
                     .also(&name.span, "shared here")
                     .hint("give its own secret another name"),
             );
-        } else if let Some(original) = shared.sealed.iter().find(|secret| is_it(&&secret.name)) {
+        } else if let Some(original) = shared
+            .sealed
+            .iter()
+            .find(|secret| has_this_name(&&secret.name))
+        {
             secrets.sealed.push(Secret {
                 namespace: namespace.to_owned(),
                 ..original.clone()
@@ -83,7 +87,7 @@ pub fn add_copies(scope: &Scope, namespace: &str, secrets: &mut Secrets, finding
         } else {
             secrets
                 .external
-                .extend(shared.external.iter().find(is_it).cloned());
+                .extend(shared.external.iter().find(has_this_name).cloned());
         }
     }
 }
