@@ -155,11 +155,35 @@ impl Lab {
         self.kubectl(&arguments).ok();
     }
 
-    /// A line on each Application and ApplicationSet, for a failure's message.
+    /// Does what `zonegen status` advises when Argo CD's cache keeps a deleted Application, and
+    /// with it the AppProject (argoproj/argo-cd#29737). A busy machine brings that race about.
+    pub fn release_forgotten_projects(&self) {
+        for project in self.list("appprojects") {
+            if !is_being_deleted(&project) {
+                continue;
+            }
+            let is_user = |application: &Value| application["spec"]["project"] == name(&project);
+            if !self.list("applications").iter().any(is_user) {
+                let (project, patch) = (name(&project), json!({"metadata": {"finalizers": null}}));
+                eprintln!("Argo CD has not released AppProject/{project}");
+                self.kubectl(&format!(
+                    "patch appproject {project} --type merge -p '{patch}'"
+                ));
+            }
+        }
+    }
+
+    /// A line on each Application, ApplicationSet and AppProject in deletion, for a failure's message.
     pub fn describe_applications(&self) -> String {
         let mut lines = String::new();
         for application in self.list("applications") {
             lines += &format!("{}: {}\n", name(&application), summary(&application));
+        }
+        for project in self.list("appprojects") {
+            if is_being_deleted(&project) {
+                let finalizers = &project["metadata"]["finalizers"];
+                lines += &format!("AppProject/{} waits for {finalizers}\n", name(&project));
+            }
         }
         for set in self.list("applicationsets") {
             lines += &format!("{}: {}\n", name(&set), set["status"]["conditions"]);

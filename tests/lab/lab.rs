@@ -15,6 +15,8 @@ use crate::support::{Run, Sandbox, run};
 const INSIDE_LAB: &str = "ZONEGEN_LAB_TEST";
 /// How long [`Lab::until`] waits before it fails the test.
 const PATIENCE: Duration = Duration::from_secs(240);
+/// After how long [`Lab::until`] looks for an AppProject that Argo CD has forgotten.
+const SUSPICION: Duration = Duration::from_secs(45);
 
 pub struct Lab {
     sandbox: Sandbox,
@@ -146,8 +148,10 @@ impl Lab {
                 Err(state) if start.elapsed() > PATIENCE => {
                     panic!("not so: {what}\n{state}\n{}", self.describe_applications())
                 }
-                Err(_) => thread::sleep(Duration::from_secs(1)),
+                Err(_) if start.elapsed() > SUSPICION => self.release_forgotten_projects(),
+                Err(_) => {}
             }
+            thread::sleep(Duration::from_secs(1));
         }
     }
 

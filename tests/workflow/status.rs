@@ -198,6 +198,32 @@ fn an_application_set_that_has_halted_is_reported() {
 }
 
 #[test]
+fn an_unused_project_that_holds_up_a_deletion_comes_with_the_command_that_releases_it() {
+    let mut cluster = Cluster::converged();
+    let deleted = json!("2030-01-01T00:00:00Z");
+    cluster.sops_application()["metadata"]["deletionTimestamp"] = deleted.clone();
+    cluster.sops_application()["spec"]["project"] = json!("in-use");
+    let project = |name: &str, zone: &str, deleted: &Value| {
+        json!({"kind": "AppProject", "metadata": {
+            "name": name,
+            "namespace": "argo-cpin",
+            "labels": {"zonegen/zone": zone},
+            "deletionTimestamp": deleted,
+        }})
+    };
+    cluster.objects["appprojects"] = json!([
+        project("unused", "acme", &deleted),
+        project("in-use", "acme", &deleted),
+        project("not-deleted", "acme", &Value::Null),
+        project("not-ours", "other", &deleted),
+    ]);
+
+    let status = cluster.status(&[]);
+    assert_eq!(status.stdout.matches("patch appproject").count(), 1);
+    status.says(&["kubectl -n argo-cpin patch appproject unused --type merge"]);
+}
+
+#[test]
 fn a_secret_is_waited_for_once_the_operator_has_decrypted_another() {
     let mut cluster = Cluster::converged();
     let decrypted = json!({"status": {"message": "Healthy"}});

@@ -123,7 +123,7 @@ impl State {
         if live.annotation(SKIP_RECONCILE) == "true" {
             return Self::Ignored { id: live.id() };
         }
-        if live["metadata"]["deletionTimestamp"].is_string() {
+        if is_being_deleted(live) {
             return if is_syncing {
                 Self::DeletionAwaitsSync { id: live.id() }
             } else {
@@ -283,6 +283,10 @@ pub fn resources_of_kind(live: &Value, kind: Kind) -> impl Iterator<Item = &Valu
         .items()
         .iter()
         .filter(move |resource| resource.is_in_any_group(kind))
+}
+
+pub fn is_being_deleted(live: &Value) -> bool {
+    live["metadata"]["deletionTimestamp"].is_string()
 }
 
 fn sync_status(live: &Value) -> &str {

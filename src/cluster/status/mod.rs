@@ -29,6 +29,8 @@ pub struct Status {
 pub enum Remark {
     /// An ApplicationSet cannot make its Applications.
     ApplicationSetFailed { set: ObjectId, message: String },
+    /// An AppProject is being deleted, and keeps its finalizer though no Application uses it.
+    ProjectUnreleased { project: ObjectId },
     /// The SOPS operator could not make a Secret from a SopsSecret.
     SecretRefused { secret: ObjectId, message: String },
     /// The operator has yet to report on this many SopsSecrets.
@@ -82,6 +84,7 @@ impl Remark {
     fn is_fault(&self) -> bool {
         match self {
             Self::ApplicationSetFailed { .. }
+            | Self::ProjectUnreleased { .. }
             | Self::SecretRefused { .. }
             | Self::PausePending { .. } => true,
             Self::SecretsPending {
@@ -97,6 +100,17 @@ impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ApplicationSetFailed { set, message } => write!(f, "{set}: {message}"),
+            Self::ProjectUnreleased { project } => {
+                let ObjectId {
+                    namespace, name, ..
+                } = project;
+                let patch = r#"{"metadata":{"finalizers":null}}"#;
+                write!(
+                    f,
+                    "{project} is being deleted, and no Application uses it; if it stays: \
+                     kubectl -n {namespace} patch appproject {name} --type merge -p '{patch}'"
+                )
+            }
             Self::SecretRefused { secret, message } => {
                 let namespace = &secret.namespace;
                 write!(

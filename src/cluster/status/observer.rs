@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::application::resources_of_kind;
+use super::application::{is_being_deleted, resources_of_kind};
 use super::holds::ZoneHolds;
 use super::{Application, Remark, Status, namespaces};
 use crate::cluster::Kubectl;
@@ -80,6 +80,7 @@ impl<'a> Observer<'a> {
         let ours = Vec::from_iter(live_applications.iter().filter(|live| self.is_ours(live)));
 
         let mut remarks = self.failed_application_sets()?;
+        remarks.extend(self.unreleased_projects(&live_applications)?);
         remarks.extend(holds.remarks(&ours));
         for cluster in &self.zone.clusters {
             if let Some(kubectl) = self.kubectl_for(cluster) {
@@ -167,6 +168,29 @@ impl<'a> Observer<'a> {
             }
         }
         Ok(failures)
+    }
+
+    /// Argo CD 3.4 now and then keeps a deleted Application in its cache, and so never lets go of
+    /// its AppProject (argoproj/argo-cd#29737). The environment's parent then stays in deletion.
+    fn unreleased_projects(&self, applications: &[Value]) -> Result<Vec<Remark>> {
+        if !applications.iter().any(is_being_deleted) {
+            return Ok(Vec::new());
+        }
+        let in_use: HashSet<&str> = applications
+            .iter()
+            .map(|application| application["spec"]["project"].text())
+            .collect();
+
+        let projects = self.list_in_argocd("appprojects.argoproj.io")?;
+        let mut remarks = Vec::new();
+        for project in projects.unwrap_or_default() {
+            let is_unused = !in_use.contains(project.name());
+            if self.is_ours(&project) && is_being_deleted(&project) && is_unused {
+                let project = project.id();
+                remarks.push(Remark::ProjectUnreleased { project });
+            }
+        }
+        Ok(remarks)
     }
 
     fn list_in_argocd(&self, resource: &str) -> Result<Option<Vec<Value>>> {
