@@ -64,30 +64,45 @@ impl Lenient for Value {
 
 impl Manifest for Value {
     fn kind(&self) -> &str {
-        self["kind"].text()
+        field(self, "kind").text()
     }
 
     fn group(&self) -> &str {
-        match self["apiVersion"].text().rsplit_once('/') {
+        match field(self, "apiVersion").text().rsplit_once('/') {
             Some((group, _version)) => group,
             None => "",
         }
     }
 
     fn name(&self) -> &str {
-        self["metadata"]["name"].text()
+        field(field(self, "metadata"), "name").text()
     }
 
     fn namespace(&self) -> &str {
-        self["metadata"]["namespace"].text()
+        field(field(self, "metadata"), "namespace").text()
     }
 
     fn annotation(&self, key: &str) -> &str {
-        self["metadata"]["annotations"][key].text()
+        let annotations = field(field(self, "metadata"), "annotations");
+        field(annotations, key).text()
     }
 
     fn id(&self) -> ObjectId {
         ObjectId::of(self)
+    }
+}
+
+/// `value[key]`. Every check asks for these few fields, and their maps are so small that comparing
+/// each key is quicker than hashing one.
+fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
+    const SMALL: usize = 12;
+
+    match value {
+        Value::Object(map) if map.len() <= SMALL => {
+            let found = map.iter().find(|(name, _)| *name == key);
+            found.map_or(&Value::Null, |(_, value)| value)
+        }
+        _ => &value[key],
     }
 }
 

@@ -6,7 +6,7 @@ use jsonptr::{Pointer, Token};
 
 /// The pointer to the field `key` of the map at `parent`.
 pub fn child(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", Token::new(key).encoded())
+    [parent, "/", Token::new(key).encoded()].concat()
 }
 
 /// The pointer to the map or the list that holds a field. The whole object is its own parent.

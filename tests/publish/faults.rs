@@ -125,6 +125,28 @@ fn forty_kills_of_a_build_in_a_clone_do_no_harm() {
 }
 
 #[test]
+fn a_packs_index_is_the_one_that_git_makes() {
+    let sandbox = large_zone();
+    sandbox.run(&["build"]).ok();
+
+    let folder = sandbox.path(&format!("{PREVIEW}/.git/objects/pack"));
+    let mut files = Vec::from_iter(
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|file| file.unwrap().path()),
+    );
+    files.sort();
+    let [ours, pack] = &files[..] else {
+        panic!("{files:?}");
+    };
+    let gits = sandbox.outside("git.idx");
+    let (output, input) = (gits.to_str().unwrap(), pack.to_str().unwrap());
+    sandbox.git_in(PREVIEW, &["index-pack", "--strict", "-o", output, input]);
+
+    assert_eq!(fs::read(ours).unwrap(), fs::read(gits).unwrap());
+}
+
+#[test]
 fn twenty_kills_of_a_first_build_do_no_harm() {
     let sandbox = large_zone();
     let mut killer = Killer::after_a_timed_run(&sandbox, &["build"], 3);

@@ -3,8 +3,9 @@
 //! Units are compiled apart, and their objects dropped. So each leaves its [`shared_definitions`],
 //! those that another unit could hold too, and [`refuse_duplicates`] compares them at the end.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::compile::layout::Folder;
 use crate::compile::unit::{Scope, Unit};
@@ -92,7 +93,7 @@ pub fn shared_definitions(zone: &Zone, unit: &Unit, findings: &mut Findings) -> 
 }
 
 pub fn refuse_duplicates(definitions: Vec<Definition>, findings: &mut Findings) {
-    let mut seen = HashMap::new();
+    let mut seen = HashMap::with_capacity(definitions.len());
     for Definition { identity, made_by } in definitions {
         // `validity::require_manifest` reports an object with no name.
         if identity.object.name.is_empty() {

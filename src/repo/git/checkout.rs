@@ -170,14 +170,15 @@ impl Checkout<'_> {
 
     fn write_file(&self, file: &Blob) -> io::Result<()> {
         let path = self.folder.join(file.path);
-        if fs::write(&path, file.text).is_ok() {
-            return Ok(());
+        match fs::write(&path, file.text) {
+            Ok(()) => return Ok(()),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+            }
+            // A folder that holds no file is no stray, and may have the file's name.
+            Err(_) if path.is_dir() => fs::remove_dir_all(&path)?,
+            Err(cause) => return Err(cause),
         }
-
-        // The write fails if the file's folder does not exist yet, or if an empty folder has the
-        // file's name. Both are put right before a second try.
-        let _ = fs::remove_dir_all(&path);
-        fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
         fs::write(&path, file.text)
     }
 }

@@ -1,10 +1,10 @@
 //! Updates git's index after a checkout, so that `git status` shows no change in the target's
 //! folder. Whatever the user has staged outside that folder stays staged.
 
-use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use git2::{Index, IndexEntry, IndexTime, Oid};
 use rayon::prelude::*;
 
@@ -90,7 +90,7 @@ fn differences<'a>(index: &Index, checkout: &Checkout<'a>) -> Differences<'a> {
 
 /// The files in the index whose paths start with `prefix`, by the rest of their paths.
 fn staged_below(index: &Index, prefix: &str) -> HashMap<Vec<u8>, Staged> {
-    let mut staged = HashMap::new();
+    let mut staged = HashMap::with_capacity(index.len());
     for IndexEntry { path, id, mode, .. } in index.iter() {
         if let Some(rest) = path.strip_prefix(prefix.as_bytes()) {
             staged.insert(rest.to_vec(), Staged { id, mode });

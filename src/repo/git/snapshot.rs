@@ -10,6 +10,9 @@ use rayon::prelude::*;
 use super::object::{FILE_MODE, FOLDER_MODE, Object, hash};
 use crate::compile::Files;
 
+/// Fewer entries of one folder are not worth handing to another thread.
+const ENTRIES_FOR_A_THREAD: usize = 16;
+
 /// By path, the text that a file has in place of the build's. With none, it is left out.
 pub type Amendments = BTreeMap<String, Option<String>>;
 
@@ -111,17 +114,22 @@ impl<'a> Tree<'a> {
             below.split_once('/').map_or(below, |(name, _)| name)
         };
 
-        let groups = files.chunk_by(|a, b| entry_name(a) == entry_name(b));
-        let mut entries = Vec::with_capacity(groups.clone().count());
-        for group in groups {
+        let entry = |group: &[Blob<'a>]| {
             let name = entry_name(&group[0]);
             let name_end = prefix_length + name.len();
             let entry = match group {
                 [file] if file.path.len() == name_end => Entry::File(*file),
                 _ => Entry::Folder(Self::new(group, name_end + 1)),
             };
-            entries.push((name, entry));
-        }
+            (name, entry)
+        };
+
+        let groups = Vec::from_iter(files.chunk_by(|a, b| entry_name(a) == entry_name(b)));
+        let entries: Vec<_> = groups
+            .into_par_iter()
+            .with_min_len(ENTRIES_FOR_A_THREAD)
+            .map(entry)
+            .collect();
 
         let encoded = encode(&entries);
         Self {

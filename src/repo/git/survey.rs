@@ -3,10 +3,11 @@
 //! here.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use foldhash::{HashMap, HashSet};
 use path_slash::PathBufExt;
 use rayon::prelude::*;
 
@@ -58,13 +59,16 @@ impl Repository {
                 ..Survey::default()
             });
         };
-        self.check_index_is_readable()?;
 
-        let on_disk = if folder.exists() {
-            walk(&folder, Path::new("")).context(|| format!("cannot list {}", folder.display()))?
-        } else {
-            Vec::new()
-        };
+        // libgit2 reads the index on this thread, while the others list the files.
+        let mut on_disk = Ok(Vec::new());
+        rayon::in_place_scope(|scope| {
+            if folder.exists() {
+                scope.spawn(|_| on_disk = walk(&folder, Path::new("")));
+            }
+            self.check_index_is_readable()
+        })?;
+        let on_disk = on_disk.context(|| format!("cannot list {}", folder.display()))?;
         let plain_files = PlainFiles::new(&folder, &on_disk);
         let mut survey = Survey {
             outdated: outdated(snapshot, &plain_files),
@@ -156,7 +160,7 @@ fn outdated(snapshot: &Snapshot, on_disk: &PlainFiles) -> Vec<usize> {
 
 fn strays(snapshot: &Snapshot, on_disk: &[DiskEntry]) -> Vec<PathBuf> {
     on_disk
-        .iter()
+        .par_iter()
         .filter(|found| !found.is_plain_file || !snapshot.has_file(&found.path.to_slash_lossy()))
         .map(|stray| stray.path.clone())
         .collect()
@@ -187,9 +191,18 @@ impl<'a> PlainFiles<'a> {
     /// With `core.autocrlf`, git checks a file out with other line breaks than it has committed.
     fn has_text(&self, path: &str, text: &str) -> bool {
         self.has(path)
-            && fs::read_to_string(self.folder.join(path))
+            && read_up_to(&self.folder.join(path), 2 * text.len() + 1)
                 .is_ok_and(|on_disk| on_disk == text || on_disk.replace("\r\n", "\n") == text)
     }
+}
+
+/// With a limit, no call to the system is spent on the file's size.
+fn read_up_to(path: &Path, limit: usize) -> io::Result<String> {
+    let mut text = String::with_capacity(limit);
+    File::open(path)?
+        .take(limit as u64)
+        .read_to_string(&mut text)?;
+    Ok(text)
 }
 
 /// Everything below a folder, with `prefix` before each path. Links are not followed.

@@ -77,7 +77,7 @@ struct Sighting {
 /// Whether the text is a bare name, as most are. It then has no room for a setting or a login.
 fn is_one_name(text: &str) -> bool {
     text.bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+        .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/'))
 }
 
 /// A regular expression of this module. Its classes are ASCII's, which keeps it small and fast,

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::Pattern;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
@@ -24,9 +24,10 @@ pub(super) enum Meaning {
     Ordinary,
 }
 
-/// Matches every name that is not [`Meaning::Ordinary`], and so spares the others all further work.
-static CUE: LazyLock<Pattern> =
-    LazyLock::new(|| Pattern::new("(?i)pass|pw|ps[kw]|secret|token|key|cred|auth|salt|cookie|mdp"));
+/// Every name that is not [`Meaning::Ordinary`] has one of these, which spares the others all further work.
+const CUES: [&str; 12] = [
+    "auth", "cookie", "cred", "key", "mdp", "pass", "psk", "psw", "pw", "salt", "secret", "token",
+];
 
 /// How the name of a credential ends, without case or separators.
 const CREDENTIAL_ENDINGS: [&str; 24] = [
@@ -178,7 +179,7 @@ pub fn may_hold_credentials(name: &str) -> bool {
 
 impl Meaning {
     pub fn of(name: &str) -> Self {
-        if !CUE.is_match(name) {
+        if !has_cue(name) {
             return Self::Ordinary;
         }
         let name = Name::new(name);
@@ -208,23 +209,41 @@ impl Meaning {
             Self::Ordinary
         }
     }
+}
 
-    /// The meaning of `name` as a key of the map `parent`.
-    pub fn within(parent: &str, name: &str) -> Self {
-        let own = Self::of(name);
-        if !CUE.is_match(parent) {
+/// The name of a map, as far as it bears on what its keys mean.
+pub(super) struct MapName(Option<Name>);
+
+impl MapName {
+    pub fn new(name: &str) -> Self {
+        Self(has_cue(name).then(|| Name::new(name)))
+    }
+
+    pub fn meaning_of(&self, key: &str) -> Meaning {
+        let own = Meaning::of(key);
+        let Some(map) = &self.0 else {
             return own;
-        }
-
-        let parent = Name::new(parent);
+        };
         match own {
-            Self::Credential if parent.lists_references() => Self::CredentialOrKey,
-            Self::Ordinary if Name::new(name).is_reference() => own,
-            Self::Ordinary if parent.last_word() == "passwords" => Self::CredentialOrKey,
-            Self::Ordinary if parent.lists_credentials() => Self::AmongCredentials,
+            Meaning::Credential if map.lists_references() => Meaning::CredentialOrKey,
+            Meaning::Ordinary if Name::new(key).is_reference() => own,
+            Meaning::Ordinary if map.last_word() == "passwords" => Meaning::CredentialOrKey,
+            Meaning::Ordinary if map.lists_credentials() => Meaning::AmongCredentials,
             _ => own,
         }
     }
+}
+
+fn has_cue(name: &str) -> bool {
+    static SEARCHER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
+            .prefilter(false)
+            .build(CUES)
+            .ok()
+    });
+    SEARCHER.as_ref().is_none_or(|cues| cues.is_match(name))
 }
 
 struct Name {

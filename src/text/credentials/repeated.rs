@@ -2,7 +2,8 @@
 //! a text depends on nothing else, so skipping one that was clean changes no result.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use super::{Sighting, formats, settings};
 

@@ -1,10 +1,11 @@
 //! Searches data for credentials: an object, or a chart's values, with all the text in them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::names::{Meaning, is_credential_name};
+use super::names::{MapName, Meaning, is_credential_name};
 use super::values::{decoded, is_no_credential, is_odd_word, judge, looks_generated, looks_random};
 use super::{Certainty, Evidence, Sighting, formats, repeated, settings};
 use crate::text::{Source, pointer, yaml};
@@ -131,6 +132,7 @@ impl<'a> Search<'a> {
             (is_in_secret && SECRET_DATA.contains(&parent.name)) || parent.name == "secureJsonData";
         let secret_kind = secret_kind.or(is_secret_data.then_some("Secret"));
 
+        let map_name = MapName::new(parent.name);
         for (key, value) in map {
             // A CRD's schema has fields named `password`, and examples of connection strings.
             if key == "openAPIV3Schema" {
@@ -139,7 +141,12 @@ impl<'a> Search<'a> {
             if value.is_null() {
                 self.visit_bare_key(key);
             }
-            let (name, meaning) = name_of(key, map, parent);
+            let (name, meaning) = if key == "value" {
+                name_of_value(map, parent)
+            } else {
+                let meaning = map_name.meaning_of(key);
+                (key.as_str(), among_neighbours(key, meaning, map, parent))
+            };
             let field = Field {
                 name,
                 meaning,
@@ -201,7 +208,7 @@ impl<'a> Search<'a> {
 
     /// Reads a list as one command line, in which a flag and its value are two items.
     fn visit_command(&mut self, items: &[Value]) {
-        let words: Vec<String> = items.iter().map_while(scalar_text).collect();
+        let words: Vec<Cow<str>> = items.iter().map_while(scalar_text).collect();
         if !words.iter().any(|word| word.starts_with('-')) {
             return;
         }
@@ -381,35 +388,40 @@ fn name_from_previous<'a>(previous: &'a Value, item: &Value) -> Option<&'a str> 
     name.as_str().filter(|name| is_credential_name(name))
 }
 
-/// What names the value of `key` in `map`, and what that name means there.
-fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> (&'a str, Meaning) {
-    if key == "value" {
-        // A variable or a Helm parameter has its name beside it, a JSON patch its path, and
-        // Keycloak's credential its type.
-        let text_at = |label| map.get(label).and_then(Value::as_str);
-        let beside = ["name", "key", "path"].into_iter().find_map(text_at);
-        return match beside.or(text_at("type").filter(|name| is_credential_name(name))) {
-            Some(name) => (name, Meaning::of(name)),
-            None => (parent.name, parent.meaning),
-        };
+/// What names the field `value` of a map, and what that name means. A variable or a Helm parameter
+/// has its name beside it, a JSON patch its path, and Keycloak's credential its type.
+fn name_of_value<'a>(map: &'a Map<String, Value>, parent: Field<'a>) -> (&'a str, Meaning) {
+    let text_at = |label| map.get(label).and_then(Value::as_str);
+    let beside = ["name", "key", "path"].into_iter().find_map(text_at);
+    match beside.or(text_at("type").filter(|name| is_credential_name(name))) {
+        Some(name) => (name, Meaning::of(name)),
+        None => (parent.name, parent.meaning),
     }
+}
 
-    let meaning = Meaning::within(parent.name, key);
+/// What becomes of a key's `meaning` once the other keys of its map are considered.
+fn among_neighbours(
+    key: &str,
+    meaning: Meaning,
+    map: &Map<String, Value>,
+    parent: Field,
+) -> Meaning {
     // A variable whose `value` is misspelt.
-    let named_beside = map.get("name").or(map.get("key")).and_then(Value::as_str);
-    if map.len() == 2 && key.starts_with(['v', 'V']) && named_beside.is_some_and(is_credential_name)
-    {
-        return (key, Meaning::Related);
+    if map.len() == 2 && key.starts_with(['v', 'V']) {
+        let named_beside = map.get("name").or(map.get("key")).and_then(Value::as_str);
+        if named_beside.is_some_and(is_credential_name) {
+            return Meaning::Related;
+        }
     }
     // Strimzi's `passwordSecret: {secretName: db, password: password}` names a Secret's key.
     if meaning == Meaning::Credential
         && parent.name.ends_with("Secret")
         && map.contains_key("secretName")
     {
-        return (key, Meaning::CredentialOrKey);
+        return Meaning::CredentialOrKey;
     }
     if meaning != Meaning::CredentialOrKey {
-        return (key, meaning);
+        return meaning;
     }
     // A `secretKey` is a key where a Secret is named beside it, and S3's where an access key is.
     let is_set = |other: &&str| map.get(*other).is_some_and(|value| value != "");
@@ -418,18 +430,18 @@ fn name_of<'a>(key: &'a str, map: &'a Map<String, Value>, parent: Field<'a>) -> 
         .iter()
         .any(is_set)
     {
-        (key, Meaning::Related)
+        Meaning::Related
     } else if ["accessKey", "accessKeyId"].iter().any(is_set) && !lists_keys {
-        (key, Meaning::Credential)
+        Meaning::Credential
     } else {
-        (key, meaning)
+        meaning
     }
 }
 
-pub(super) fn scalar_text(value: &Value) -> Option<String> {
+pub(super) fn scalar_text(value: &Value) -> Option<Cow<'_, str>> {
     match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
+        Value::String(text) => Some(text.into()),
+        Value::Number(number) => Some(number.to_string().into()),
         _ => None,
     }
 }

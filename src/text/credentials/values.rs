@@ -231,7 +231,7 @@ fn is_unnamed_key(value: &str) -> bool {
 fn is_base64(value: &str) -> bool {
     value
         .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"+/=\n".contains(&byte))
+        .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=' | b'\n'))
 }
 
 /// The text that `value` is the base64 of, if it is.

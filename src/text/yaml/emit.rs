@@ -184,12 +184,19 @@ fn write_text(out: &mut String, text: &str) {
 }
 
 fn is_safe_unquoted(text: &str) -> bool {
-    let is_harmless = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./:@=, ".contains(&byte);
+    let is_in_word = |byte: u8| {
+        byte.is_ascii_alphanumeric()
+            || matches!(byte, b'-' | b'_' | b'.' | b'/' | b'@' | b'=' | b',')
+    };
+    let is_harmless_phrase = || {
+        text.bytes()
+            .all(|byte| is_in_word(byte) || matches!(byte, b':' | b' '))
+            && !text.ends_with([':', ' '])
+            && !text.contains(": ")
+    };
 
     text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
-        && text.bytes().all(is_harmless)
-        && !text.ends_with([':', ' '])
-        && !text.contains(": ")
+        && (text.bytes().all(is_in_word) || is_harmless_phrase())
         && Scalar::of(text) == Scalar::Text
 }
 
