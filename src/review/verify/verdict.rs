@@ -102,6 +102,8 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     for finding in findings {
         let key = (
             finding.code.name,
+            // A warning in one part must not stand in for an error in another.
+            finding.severity == Severity::Error,
             finding.span().cloned(),
             finding.message.clone(),
             finding.hint.clone(),

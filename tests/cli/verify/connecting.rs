@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{
-    DATABASE, Shop, container_with, deployment, hook_job, object, pod_with, rights, service, with,
+    DATABASE, SOURCE_FLAG, Shop, container_with, deployment, hook_job, object, pod_with, rights,
+    service, with,
 };
 use crate::zone::At;
 
@@ -31,6 +32,21 @@ fn a_selector_with_a_typo_gets_the_labels_to_write() {
         "selector: { app: apy }",
         "for Deployment/api, write `selector: { app: api }`",
     ]);
+}
+
+#[test]
+fn a_warning_in_one_environment_does_not_hide_an_error_in_another() {
+    let shop = Shop::new().and_app("web", "");
+    shop.edit("selector: {app: web}", "selector: {app: wep}");
+    shop.edit(
+        "prod: {}",
+        "prod: {apps: {web: {egress: [to: api-server]}}}",
+    );
+    shop.finds(&["warning selector-matches-no-pod"]);
+
+    shop.run(&["verify", "--only", "shop", SOURCE_FLAG])
+        .exits(1)
+        .says(&["warning: the selector", "error: the selector"]);
 }
 
 #[test]
