@@ -258,26 +258,29 @@ struct Measure<'a> {
 }
 
 impl Measure<'_> {
-    /// What one pod takes at its peak. Init containers run one at a time before the others, except
-    /// sidecars, which keep running. What the pod asks for as a whole stands in for all of them.
+    /// What one pod takes at its peak. Init containers run one at a time before the others, each
+    /// beside the sidecars that are listed before it. What the pod asks for as a whole stands in
+    /// for all of them.
     fn of_pod(&self, spec: &Value) -> f64 {
         if let Some(whole) = amount(&spec["resources"][self.bound][self.name]) {
             return whole;
         }
-        let containers = spec["containers"].items().iter();
-        let mut running: f64 = containers
-            .map(|container| self.of_container(container))
-            .sum();
 
-        let mut largest_init = 0.0;
+        let (mut sidecars, mut while_starting) = (0.0, 0.0);
         for container in spec["initContainers"].items() {
+            let own = self.of_container(container);
             if container["restartPolicy"] == "Always" {
-                running += self.of_container(container);
+                sidecars += own;
             } else {
-                largest_init = self.of_container(container).max(largest_init);
+                while_starting = f64::max(while_starting, sidecars + own);
             }
         }
-        running.max(largest_init)
+
+        let containers = spec["containers"].items().iter();
+        let running: f64 = containers
+            .map(|container| self.of_container(container))
+            .sum();
+        f64::max(while_starting, sidecars + running)
     }
 
     /// What one container takes. As in Kubernetes, a missing request falls back to the container's

@@ -57,6 +57,25 @@ fn an_environment_brings_its_quota_and_default_limits() {
 }
 
 #[test]
+fn an_init_container_is_counted_with_the_sidecars_that_start_before_it() {
+    let container = |name: &str, memory: &str| {
+        let mut container = job()["spec"]["template"]["spec"]["containers"][0].take();
+        container["name"] = name.into();
+        container["resources"]["limits"]["memory"] = memory.into();
+        container
+    };
+    let setup = container("setup", "3Gi");
+    let mut proxy = container("proxy", "2Gi");
+    proxy["restartPolicy"] = "Always".into();
+    let prod = linter_for("shop/prod");
+
+    let proxy_last = job_with("/initContainers", &format!("[{setup}, {proxy}]"));
+    prod.passes(&[proxy_last]);
+    let proxy_first = job_with("/initContainers", &format!("[{proxy}, {setup}]"));
+    prod.finds("over-quota", &[proxy_first]);
+}
+
+#[test]
 fn a_misspelt_environment_gets_a_suggestion() {
     linter_for("shop/prd")
         .run(&[job()])
