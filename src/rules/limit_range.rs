@@ -66,8 +66,11 @@ fn check_default_limits(workload: &Workload, default_limits: &Value, report: &mu
 
         for (name, default) in default_limits.entries() {
             let request = requests.entry(name);
-            if limits[name].is_null() && Quantity::exceeds(request.value, default) {
-                let (title, default) = (workload.body().title(), default.text());
+            if limits[name].is_null()
+                && Quantity::exceeds(request.value, default)
+                && let Some(default) = Quantity::of(default)
+            {
+                let title = workload.body().title();
                 let message =
                     format!("{title} requests more {name} than its default limit of {default}");
                 let hint = format!("set `limits.{name}`");
@@ -101,7 +104,7 @@ code! {
 }
 
 fn warn_of_new_limits(workload: &Workload, default_limits: &Value, report: &mut LintReport) {
-    let Some(default) = default_limits["memory"].as_str() else {
+    let Some(default) = Quantity::of(&default_limits["memory"]) else {
         return;
     };
     let mut containers = workload.containers.iter();

@@ -4,7 +4,7 @@ use indoc::indoc;
 
 use super::Linter;
 use super::chart::{database_policy, job, job_with, object};
-use crate::zone::{At, zone_with};
+use crate::zone::{At, zone_with, zone_with_overlay};
 
 /// Lints against a zone whose dev is `baseline` and strict, and whose prod has the defaults.
 fn linter_for(environment: &'static str) -> Linter {
@@ -54,6 +54,18 @@ fn an_environment_brings_its_quota_and_default_limits() {
     prod.passes(&[job_asking("{limits: {cpu: 2, memory: 4Gi}}")]);
     prod.finds("over-quota", &[job_asking("{limits: {memory: 5Gi}}")]);
     prod.finds("over-default-limit", &[job_asking("{requests: {cpu: 1}}")]);
+}
+
+#[test]
+fn a_default_limit_that_is_a_number_is_named_too() {
+    let overlay = indoc! {"
+        patches:
+        - target: {kind: LimitRange}
+          patch: '[{op: replace, path: /spec/limits/0/default/cpu, value: 1}]'
+    "};
+    Linter::for_environment(zone_with_overlay(At::Dev, overlay), "shop/dev")
+        .run(&[job_with("/containers/0/resources", "{requests: {cpu: 2}}")])
+        .fails(&["its default limit of 1"]);
 }
 
 #[test]
