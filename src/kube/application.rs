@@ -83,6 +83,15 @@ pub fn rendered_sources(application: &Value) -> impl Iterator<Item = &Value> {
         .filter(|source| !only_lends_files(source))
 }
 
+/// For a value file that is written `$ref/path`, the source with that `ref`, and the path in its
+/// repository.
+pub fn lent_file<'a>(application: &'a Value, file: &'a str) -> Option<(&'a Value, &'a str)> {
+    let (reference, path) = file.strip_prefix('$')?.split_once('/')?;
+    let mut sources = app_project::sources(&application["spec"]);
+    let lender = sources.find(|source| source["ref"] == reference)?;
+    Some((lender, path))
+}
+
 fn only_lends_files(source: &Value) -> bool {
     source["ref"].is_string() && source["path"].is_null() && source["chart"].is_null()
 }

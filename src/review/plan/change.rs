@@ -14,7 +14,7 @@ use crate::text::yaml::{self, Node};
 use crate::text::{Source, is_within};
 
 /// The files of an environment that may hold network policies for its running pods.
-const POLICY_FILES: [File; 2] = [File::Policies, File::Resources];
+pub const POLICY_FILES: [File; 2] = [File::Policies, File::Resources];
 
 /// One group, before and after the build.
 pub struct Change {

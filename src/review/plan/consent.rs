@@ -119,11 +119,9 @@ fn missing_consent_error(deletions: &[&Deletion]) -> Finding {
     let mut hint = "if that is meant, run it again with".to_owned();
     let mut named = HashSet::new();
     for deletion in deletions {
-        let name = deletion.name_to_suggest();
-        if named.insert(name) {
-            hint += " --allow-delete ";
-            // Only a NUL byte cannot be quoted, and nobody could type one as an argument.
-            hint += &shlex::try_quote(name).unwrap_or_default();
+        let flag = deletion.consenting_flag();
+        if named.insert(flag.clone()) {
+            hint += &format!(" {flag}");
         }
     }
 

@@ -5,12 +5,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::objects::{ComparedDocument, ObjectComparison, Written};
+use super::objects::{ComparedDocument, ObjectComparison, Written, lost_keys, secret_keys};
 use super::risks::Risk;
 use super::workloads::WorkloadDiff;
 use super::{Action, Deletion, Group, Parting, Plan};
 use crate::kube::{self, Lenient, Manifest, kinds};
-use crate::sops::ENCRYPTED_KEYS;
 use crate::text::credentials::{hide_both, redact};
 
 const JSON_VERSION: u32 = 1;
@@ -120,16 +119,11 @@ impl ZoneDiff {
 impl GroupDiff {
     fn new(group: &Group) -> Self {
         let change = group.change();
-        let mut risks = group.risks(&change);
-        for risk in &mut risks {
-            risk.message = redact(&risk.message);
-        }
-
         Self {
             name: group.part.name(),
             cluster: group.part.cluster().map(str::to_owned),
             action: group.action,
-            risks,
+            risks: group.risks(&change),
             objects: match group.parting {
                 // They leave git, and would read as deleted.
                 Some(Parting::Now) => Vec::new(),
@@ -195,17 +189,13 @@ impl ObjectDiff {
 
 impl Details {
     fn of_secret(secret: &Value, previous: Option<&ComparedDocument>) -> Self {
-        let keys = secret_keys(secret);
-        let mut removed_keys = previous.map_or(Vec::new(), |old| secret_keys(&old.body));
-        removed_keys.retain(|key| !keys.contains(key));
-
-        let fields = previous.map_or(Vec::new(), |old| {
-            field_diffs(&without_values(&old.body), &without_values(secret))
-        });
+        let previous = previous.map(|old| &old.body);
         Self::Secret {
-            keys,
-            removed_keys,
-            fields,
+            keys: secret_keys(secret),
+            removed_keys: previous.map_or(Vec::new(), |old| lost_keys(old, secret)),
+            fields: previous.map_or(Vec::new(), |old| {
+                field_diffs(&without_values(old), &without_values(secret))
+            }),
         }
     }
 
@@ -263,16 +253,4 @@ fn without_values(secret: &Value) -> Value {
         "type": secret["type"],
         "spec": {"secretTemplates": templates},
     })
-}
-
-/// The keys of a SopsSecret's templates, or of a Secret itself.
-pub(super) fn secret_keys(secret: &Value) -> Vec<String> {
-    let templates = secret["spec"]["secretTemplates"].items();
-    let mut keys = Vec::new();
-    for holder in templates.iter().chain([secret]) {
-        for field in ENCRYPTED_KEYS {
-            keys.extend(holder[field].entries().map(|(key, _)| key.clone()));
-        }
-    }
-    keys
 }

@@ -150,19 +150,18 @@ impl<'a> Plan<'a> {
         let mut left = Vec::new();
         for group in &self.groups {
             let moves = |loss: &Loss| matches!(loss.kind, LossKind::Moves { .. });
-            if group.goes_as_a_whole() || group.losses.iter().any(moves) {
+            if group.part == Part::Bootstrap
+                || group.goes_as_a_whole()
+                || group.losses.iter().any(moves)
+            {
                 continue;
             }
             for loss in &group.losses {
                 if let LossKind::Leaves { fate, .. } = loss.kind
                     && fate != Fate::Deleted
-                    && group.part != Part::Bootstrap
                 {
-                    left.push(on_one_line(&format!(
-                        "{} of {}",
-                        loss.object,
-                        group.part.name()
-                    )));
+                    let line = format!("{} of {}", loss.object, group.part.name());
+                    left.push(on_one_line(&line));
                 }
             }
         }
@@ -258,6 +257,19 @@ impl<'a> Group<'a> {
             _ => false,
         }
     }
+}
+
+/// `api` for the Application `shop-main-dev-api`, if `part` is that environment.
+fn app_of_application<'n>(part: Part, application: &'n str) -> Option<&'n str> {
+    let Part::Environment {
+        project,
+        cluster,
+        name,
+    } = part
+    else {
+        return None;
+    };
+    application.strip_prefix(&format!("{project}-{cluster}-{name}-"))
 }
 
 fn paths_starting_with<'a>(files: &'a Files, prefix: &str) -> impl Iterator<Item = &'a str> {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::kube::{Manifest, ObjectId};
+use crate::kube::{Lenient, Manifest, ObjectId};
+use crate::sops::ENCRYPTED_KEYS;
 
 /// Stands for the kind of a document that is no manifest, so that it sorts among the objects.
 const DATA_FILE_KIND: &str = "File";
@@ -119,6 +120,26 @@ fn data_file_id(file: &str) -> ObjectId {
         name: file.to_owned(),
         group: String::new(),
     }
+}
+
+/// The keys of a SopsSecret's templates, or of a Secret itself.
+pub fn secret_keys(secret: &Value) -> Vec<String> {
+    let templates = secret["spec"]["secretTemplates"].items();
+    let mut keys = Vec::new();
+    for holder in templates.iter().chain([secret]) {
+        for field in ENCRYPTED_KEYS {
+            keys.extend(holder[field].entries().map(|(key, _)| key.clone()));
+        }
+    }
+    keys
+}
+
+/// The keys that the old version of a secret has, and the new one lacks.
+pub fn lost_keys(old: &Value, new: &Value) -> Vec<String> {
+    let remaining = secret_keys(new);
+    let mut lost = secret_keys(old);
+    lost.retain(|key| !remaining.contains(key));
+    lost
 }
 
 #[cfg(test)]

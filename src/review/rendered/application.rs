@@ -10,7 +10,7 @@ use super::{Capabilities, RENDER_FAILED, Renderer, Request, SOURCE_UNAVAILABLE, 
 use crate::compile::unit::{self, Unit};
 use crate::kube::application::{self, Destination};
 use crate::kube::schema::{Crds, Schemas};
-use crate::kube::{Lenient, Manifest, ObjectId, WHOLE_OBJECT, app_project};
+use crate::kube::{Lenient, Manifest, ObjectId, WHOLE_OBJECT};
 use crate::rules::Located;
 use crate::text::{Error, Finding, Span, code, is_within, pointer, yaml};
 use crate::zone::model::Target;
@@ -46,17 +46,8 @@ pub(super) struct Order<'a, 'b> {
 impl<'a> Order<'a, '_> {
     pub fn render(mut self, renderer: &dyn Renderer) -> Application<'a> {
         let in_spec: Vec<Arc<SourceInSpec>> = self.in_spec.drain(..).map(Arc::new).collect();
-        let mut made = Application {
-            part: in_spec
-                .first()
-                .map(|source| source.part.clone())
-                .unwrap_or_default(),
-            body: Value::Null,
-            objects: Vec::new(),
-            schemas: self.schemas.clone(),
-            failures: Vec::new(),
-            findings: Vec::new(),
-        };
+        let part = in_spec.first().map_or("", |source| &source.part);
+        let mut made = Application::empty(part, self.schemas);
 
         let in_spec = in_spec.iter().chain(in_spec.last().into_iter().cycle());
         for (source, in_spec) in application::rendered_sources(&self.body).zip(in_spec) {
@@ -115,22 +106,23 @@ impl<'a> Order<'a, '_> {
 
     /// Those of the source's value files that are yet to be pushed, and so cannot be fetched.
     fn built_files<'s>(&self, source: &'s Value) -> BTreeMap<&'s str, String> {
-        let text_of = |name: &str| {
-            let (reference, path) = name.strip_prefix('$')?.split_once('/')?;
-            let mut sources = app_project::sources(&self.body["spec"]);
-            let path = self.in_unit(sources.find(|other| other["ref"] == reference)?, path)?;
-            let file = self.unit.data_files.iter().find(|file| file.path == path)?;
-            let unit::Content::HelmValues(values) = &file.content else {
-                return None;
-            };
-            let mut text = String::new();
-            yaml::emit(&mut text, values);
-            Some(text)
-        };
         let names = source["helm"]["valueFiles"].items().iter().map(Value::text);
         names
-            .filter_map(|name| Some((name, text_of(name)?)))
+            .filter_map(|name| Some((name, self.built_file(name)?)))
             .collect()
+    }
+
+    /// The text of a value file such as `$zone/path`, if the unit writes it.
+    fn built_file(&self, name: &str) -> Option<String> {
+        let (lender, path) = application::lent_file(&self.body, name)?;
+        let path = self.in_unit(lender, path)?;
+        let file = self.unit.data_files.iter().find(|file| file.path == path)?;
+        let unit::Content::HelmValues(values) = &file.content else {
+            return None;
+        };
+        let mut text = String::new();
+        yaml::emit(&mut text, values);
+        Some(text)
     }
 
     /// A fault of the machine, such as a missing program, is at no line of the spec.
@@ -212,6 +204,17 @@ code! {
 }
 
 impl Application<'_> {
+    pub(super) fn empty(part: &str, schemas: &Schemas) -> Self {
+        Self {
+            part: part.to_owned(),
+            body: Value::Null,
+            objects: Vec::new(),
+            schemas: schemas.clone(),
+            failures: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+
     fn put_in_namespace(&mut self) {
         let crds = Crds::among(self.objects.iter().map(Located::body));
         self.schemas.apply(Arc::new(crds));

@@ -149,18 +149,7 @@ fn decode(text: &str) -> Option<String> {
 /// `key` is the one that `value` stands under. A weak password may be a word that names things too,
 /// so names, labels and selectors are left as they are.
 fn hide_copies(value: &mut Value, key: &str, secrets: &[String]) {
-    let is_for_names = [
-        "apiVersion",
-        "image",
-        "key",
-        "kind",
-        "matchLabels",
-        "selector",
-    ]
-    .contains(&key)
-        || ["name", "Name", "namespace", "labels", "Port", "port"]
-            .iter()
-            .any(|end| key.ends_with(end));
+    let is_for_names = holds_names(key);
     match value {
         Value::String(text) => {
             for secret in secrets {
@@ -182,6 +171,19 @@ fn hide_copies(value: &mut Value, key: &str, secrets: &[String]) {
         }
         _ => {}
     }
+}
+
+fn holds_names(key: &str) -> bool {
+    const KEYS: [&str; 6] = [
+        "apiVersion",
+        "image",
+        "key",
+        "kind",
+        "matchLabels",
+        "selector",
+    ];
+    const ENDINGS: [&str; 6] = ["name", "Name", "namespace", "labels", "Port", "port"];
+    KEYS.contains(&key) || ENDINGS.iter().any(|ending| key.ends_with(ending))
 }
 
 /// A Secret's values are hidden already, each in a way that says whether it was valid.

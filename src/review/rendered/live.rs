@@ -9,6 +9,7 @@ use super::applied::{Applied, Content, SourceInSpec};
 use super::{Application, Stage};
 use crate::compile::layout::Folder;
 use crate::compile::unit::{Scope, Unit};
+use crate::kube::annotations::TRACKING_ID;
 use crate::kube::{Manifest, ObjectId};
 use crate::review::live::{Estate, LiveNamespace};
 use crate::text::{Finding, code};
@@ -94,17 +95,8 @@ impl Stage<'_> {
             values: &Value::Null,
             given_values: &[],
         });
-        let mut made = Application {
-            part: source.part.clone(),
-            body: Value::Null,
-            objects: Vec::new(),
-            schemas: self
-                .compiler
-                .schemas(Scope::Environment(environment))
-                .clone(),
-            failures: Vec::new(),
-            findings: Vec::new(),
-        };
+        let schemas = self.compiler.schemas(Scope::Environment(environment));
+        let mut made = Application::empty(&source.part, schemas);
         let live = match estate.namespace(&environment.namespace) {
             Ok(live) => live,
             Err(fault) => {
@@ -118,7 +110,10 @@ impl Stage<'_> {
             .below(Folder::Namespace)
             .map(|own| own.body.id())
             .collect();
-        let mut found = other_applications(&live, environment, app);
+        let mut found = match app {
+            Some(app) => other_owners_of_app(&live, environment, app),
+            None => Vec::from_iter(other_owner_of_namespace(&live, environment)),
+        };
         for object in live.objects_of(environment, app) {
             let body = &object.rendered.body;
             if replaced.contains(&body.id()) {
@@ -147,37 +142,35 @@ impl Stage<'_> {
     }
 }
 
-fn other_applications(
-    live: &LiveNamespace,
-    environment: &Environment,
-    app: Option<&App>,
-) -> Vec<Finding> {
+fn other_owner_of_namespace(live: &LiveNamespace, environment: &Environment) -> Option<Finding> {
+    let other = live.owner.application.as_ref()?;
+    if *other == environment.namespace_application_name() {
+        return None;
+    }
     let namespace = &environment.namespace;
-    let Some(app) = app else {
-        let own = environment.namespace_application_name();
-        let others = live.owner.application.iter().filter(|other| **other != own);
-        let finding = |other| {
-            OTHER_APPLICATION
-                .finding(format!("Namespace/{namespace} is tracked by the Application {other}"))
-                .hint(format!(
-                    "once that is gone, run `kubectl annotate namespace {namespace} argocd.argoproj.io/tracking-id-`"
-                ))
-        };
-        return others.map(finding).collect();
-    };
+    let message = format!("Namespace/{namespace} is tracked by the Application {other}");
+    let hint =
+        format!("once that is gone, run `kubectl annotate namespace {namespace} {TRACKING_ID}-`");
+    Some(OTHER_APPLICATION.finding(message).hint(hint))
+}
 
+fn other_owners_of_app(live: &LiveNamespace, environment: &Environment, app: &App) -> Vec<Finding> {
     let own = environment.application_name(&app.name);
     let objects = live.objects_of(environment, Some(app));
     let mut others: BTreeSet<&String> = objects
         .flat_map(|object| &object.owner.application)
         .collect();
     others.remove(&own);
-    let finding = |other| {
-        OTHER_APPLICATION
-            .finding(format!("objects of app `{}` are tracked by the Application {other}", app.name))
-            .hint(format!(
-                "delete that without its objects, then run `argocd app sync {own}` while the environment is observed"
-            ))
-    };
-    others.into_iter().map(finding).collect()
+
+    let mut findings = Vec::new();
+    for other in others {
+        let name = &app.name;
+        let message = format!("objects of app `{name}` are tracked by the Application {other}");
+        let hint = format!(
+            "delete that without its objects, then run `argocd app sync {own}` while the \
+             environment is observed"
+        );
+        findings.push(OTHER_APPLICATION.finding(message).hint(hint));
+    }
+    findings
 }

@@ -164,7 +164,8 @@ fn title(source: &Value) -> String {
 fn helm_values(helm: &Value, side: &Side) -> Vec<Value> {
     let mut layers = Vec::new();
     for file in helm["valueFiles"].items() {
-        // A file of another source is written `$ref/path`.
+        // `$ref/path` and `/path` both start at the top of a repository. Which one that is does not
+        // count, so that another spelling of the target's URL cannot hide a change of names.
         if let Some((_reference, path)) = file.text().split_once('/')
             && let Some(path) = side.in_folder(path)
         {

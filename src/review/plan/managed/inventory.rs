@@ -63,6 +63,13 @@ pub enum Origin {
     },
 }
 
+impl Managed {
+    /// Whether it applies other objects.
+    pub fn is_manager(&self) -> bool {
+        self.body.is(kinds::APPLICATION) || self.body.is(kinds::APPLICATION_SET)
+    }
+}
+
 impl<'a> Inventory<'a> {
     /// What the root reaches, and what else is in `changed_files`.
     pub fn of_trunk(side: Side<'a>, changed_files: &[&FileChange]) -> Self {
@@ -208,14 +215,13 @@ impl<'a> Walk<'a> {
         let key = self.key(&body, manager);
         // An Application may sync the folder that holds it.
         let is_followed_already = self.inventory.positions.contains_key(&key.object);
-        let is_manager = body.is(kinds::APPLICATION) || body.is(kinds::APPLICATION_SET);
         let object = Managed {
             key,
             body,
             file,
             origin,
         };
-        if is_followed_already || !is_manager {
+        if is_followed_already || !object.is_manager() {
             self.record(object);
             return;
         }

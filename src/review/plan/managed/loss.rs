@@ -72,6 +72,11 @@ pub enum Fate {
 }
 
 impl Loss {
+    /// Whether it is of the one Application that a set makes from a file of parameters.
+    pub fn is_made_from_file(&self) -> bool {
+        self.set.is_some() && !self.is_generator
+    }
+
     /// `Kind/name`, or what a generator makes.
     pub fn title(&self) -> String {
         match &self.set {
@@ -145,10 +150,10 @@ impl<'a> Search<'a> {
 
     /// Notes what becomes of the objects of an Application or a set that meets `fate`.
     fn lose_manager(&mut self, old: &'a Managed, fate: Fate) -> Option<Deployed> {
-        let is_application = old.body.is(kinds::APPLICATION);
-        if !is_application && !old.body.is(kinds::APPLICATION_SET) {
+        if !old.is_manager() {
             return None;
         }
+        let is_application = old.body.is(kinds::APPLICATION);
 
         // A set owns its Applications, so Kubernetes deletes them with it.
         let cascades = fate != Fate::Kept && (!is_application || self.may_cascade(old));
@@ -207,7 +212,7 @@ impl<'a> Search<'a> {
     }
 
     fn compare_versions(&mut self, old: &'a Managed, new: &Managed) {
-        if let Some(reason) = remake_reason(&old.body, &new.body).or(self.is_newly_forced(old, new))
+        if let Some(reason) = remake_reason(&old.body, &new.body).or(self.forcing_reason(old, new))
         {
             self.lose_manager(old, Fate::Deleted);
             self.add(old, LossKind::Remade { reason });
@@ -228,7 +233,8 @@ impl<'a> Search<'a> {
         (by_application || annotations::is_replaced_by_force(&new.body)) && !is_hook(&new.body)
     }
 
-    fn is_newly_forced(&self, old: &Managed, new: &Managed) -> Option<&'static str> {
+    /// Why the object is deleted in order to be applied, if that is its Application's doing.
+    fn forcing_reason(&self, old: &Managed, new: &Managed) -> Option<&'static str> {
         let is_forced = |application: Option<&Value>| {
             application.is_some_and(|application| application::has_sync_option(application, FORCE))
         };
@@ -293,12 +299,11 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, old: &Managed, kind: LossKind) {
         let body = &old.body;
-        let is_manager = body.is(kinds::APPLICATION) || body.is(kinds::APPLICATION_SET);
         let is_harmless = match kind {
             LossKind::RemadeAsEver | LossKind::BecomesPlain { .. } => true,
             LossKind::Leaves {
                 fate: Fate::Kept, ..
-            } if self.is_never_pruned(old) && !is_manager => true,
+            } if self.is_never_pruned(old) && !old.is_manager() => true,
             _ => !kinds::may_hold_data(body),
         };
 

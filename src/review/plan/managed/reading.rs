@@ -54,9 +54,7 @@ pub fn plain_folder<'s>(source: &'s Value, side: &Side) -> Option<&'s str> {
         && source["directory"].entries().all(is_simple_filter)
         && !path.contains("{{")
         && !path.split('/').any(|step| matches!(step, "." | ".."));
-    let is_watched =
-        side.is_target(&source["repoURL"]) && side.is_watched_branch(&source["targetRevision"]);
-    if !is_plain || !is_watched {
+    if !is_plain || !side.is_watched_by(source) {
         return None;
     }
     side.in_folder(path)

@@ -8,7 +8,7 @@ use crate::compile::Files;
 use crate::compile::layout::{File, Part};
 use crate::kube::application::Destination;
 use crate::kube::{Lenient, Manifest, kinds};
-use crate::review::plan::FileChange;
+use crate::review::plan::{FileChange, paths_starting_with};
 use crate::text::yaml::{self, Node};
 use crate::text::{Source, is_within};
 use crate::zone::model::Zone;
@@ -104,6 +104,11 @@ impl<'a> Side<'a> {
         *revision == self.branch
     }
 
+    /// Whether a source of an Application reads the target, at the branch that zonegen writes.
+    pub fn is_watched_by(&self, source: &Value) -> bool {
+        self.is_target(&source["repoURL"]) && self.is_watched_branch(&source["targetRevision"])
+    }
+
     /// A path in the target repository, as a path in zonegen's folder. `None` if it is outside.
     pub fn in_folder<'p>(&self, path: &'p str) -> Option<&'p str> {
         let folder = &self.folder;
@@ -118,12 +123,7 @@ impl<'a> Side<'a> {
     }
 
     pub fn paths_starting_with(&self, prefix: &str) -> Vec<&'a str> {
-        let unchanged = self
-            .revisions
-            .files
-            .range(prefix.to_owned()..)
-            .map(|(path, _)| path.as_str())
-            .take_while(|path| path.starts_with(prefix))
+        let unchanged = paths_starting_with(self.revisions.files, prefix)
             .filter(|path| self.old_file(path).is_none());
 
         let first = self.old_files.partition_point(|file| *file.path < *prefix);

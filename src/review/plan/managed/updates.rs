@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::kube::annotations::{has_sync_option, is_hook};
 use crate::kube::{Lenient, Manifest, kinds};
-use crate::review::plan::diff::secret_keys;
+use crate::review::plan::objects::lost_keys;
 use crate::text::quoted;
 
 /// The sync option with which Argo CD deletes an object in order to apply it.
@@ -34,9 +34,7 @@ pub fn remake_reason(old: &Value, new: &Value) -> Option<&'static str> {
 /// The part of the object that this update deletes, if that may hold data.
 pub fn discarded(old: &Value, new: &Value) -> Option<String> {
     if new.is(kinds::SOPS_SECRET) {
-        let remaining = secret_keys(new);
-        let mut lost = secret_keys(old);
-        lost.retain(|key| !remaining.contains(key));
+        let lost = lost_keys(old, new);
         return (!lost.is_empty()).then(|| format!("the value of {}", quoted(&lost)));
     }
 

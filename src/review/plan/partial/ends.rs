@@ -8,6 +8,7 @@ use crate::compile::layout::{File, Part};
 use crate::compile::parameters::{AddonParameters, EnvironmentParameters};
 use crate::kube::traffic::{Direction, pod_selector};
 use crate::kube::{Lenient, Manifest, NAMESPACE_NAME, kinds};
+use crate::review::plan::change::POLICY_FILES;
 use crate::review::plan::managed::Side;
 use crate::review::plan::{Action, Group, Parting, Plan};
 use crate::zone::names::ADDON_POLICY_PREFIX;
@@ -122,10 +123,7 @@ impl Rules {
         };
 
         let documents = |file: File| side.documents(&(part.folder() + &file.path()));
-        for object in [File::Policies, File::Resources]
-            .into_iter()
-            .flat_map(documents)
-        {
+        for object in POLICY_FILES.into_iter().flat_map(documents) {
             if object.is(kinds::NETWORK_POLICY) {
                 rules.add_policy(&object);
             } else if kinds::is_network_policy(&object) {

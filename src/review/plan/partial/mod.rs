@@ -84,8 +84,9 @@ impl Plan<'_> {
     /// `names` are those of `--only`.
     pub fn share_for(&self, names: &[String]) -> Result<Share> {
         let mut share = Share::default();
+        let known = self.known_names();
         for name in names.iter().map(|name| name.trim_end_matches('/')) {
-            self.check_name(name)?;
+            check_name(name, &known)?;
             share.names.push(name.to_owned());
         }
         let markers = self.markers()?;
@@ -110,7 +111,8 @@ impl Plan<'_> {
         Ok(share)
     }
 
-    fn check_name(&self, name: &str) -> Result<(), Finding> {
+    /// The names of the parts that the build has, removes or lists as retired.
+    fn known_names(&self) -> BTreeSet<String> {
         let built = self.files.keys().map(|path| Part::of(path));
         let parts: HashSet<Part> = built
             .chain(self.groups.iter().map(|group| group.part))
@@ -122,24 +124,7 @@ impl Plan<'_> {
             }
         }
         known.extend(self.zone.retired.iter().map(|entry| entry.name.to_string()));
-
-        let hint = match known
-            .iter()
-            .find(|part| is_within(name, part) && *part != PLATFORM)
-        {
-            Some(part) if part != name => format!("the least that can be published is {part}"),
-            _ if !name.is_empty() && known.iter().any(|part| is_within(part, name)) => {
-                return Ok(());
-            }
-            _ => match nearest(name, known.iter().map(String::as_str)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => "write PROJECT[/ENV] or platform[/CLUSTER[/ADDON]]".to_owned(),
-            },
-        };
-        Err(error(format!(
-            "there is no project, environment or add-on `{name}`"
-        ))
-        .hint(hint))
+        known
     }
 
     /// The target's marker and the build's. Every file names Argo CD's namespace and the target, so
@@ -171,8 +156,10 @@ impl Plan<'_> {
             .partition(|end| share.includes_part(end.group.part));
 
         for other in &held {
-            let mut needs = chosen.iter().map(|end| (end, end.reason_to_need(other)));
-            let Some((end, Some(reason))) = needs.find(|(_, reason)| reason.is_some()) else {
+            let need = chosen
+                .iter()
+                .find_map(|end| Some((end, end.reason_to_need(other)?)));
+            let Some((end, reason)) = need else {
                 continue;
             };
             let other_name = other.group.part.name();
@@ -252,6 +239,26 @@ impl Plan<'_> {
             }
         }
     }
+}
+
+/// Refuses a name that is neither one of the `known` parts, nor above one.
+fn check_name(name: &str, known: &BTreeSet<String>) -> Result<(), Finding> {
+    let message = format!("there is no project, environment or add-on `{name}`");
+    let mut parts = known.iter();
+    if let Some(outer) = parts.find(|part| is_within(name, part) && *part != PLATFORM)
+        && outer != name
+    {
+        return Err(error(message).hint(format!("the least that can be published is {outer}")));
+    }
+    if !name.is_empty() && known.iter().any(|part| is_within(part, name)) {
+        return Ok(());
+    }
+
+    let hint = match nearest(name, known.iter().map(String::as_str)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "write PROJECT[/ENV] or platform[/CLUSTER[/ADDON]]".to_owned(),
+    };
+    Err(error(message).hint(hint))
 }
 
 /// Argo CD learns of a cluster from the zone's own files, so those and the parts on a cluster that

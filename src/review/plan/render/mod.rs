@@ -302,9 +302,7 @@ fn deletion_line(deletion: &Deletion) -> String {
     } else if let Some(reason) = &deletion.retired {
         format!("{description} (retired: {reason})")
     } else {
-        // Only a name with a NUL cannot be quoted, and no shell could pass that on.
-        let name = shlex::try_quote(deletion.name_to_suggest()).unwrap_or_default();
-        format!("{description} (--allow-delete {name})")
+        format!("{description} ({})", deletion.consenting_flag())
     }
 }
 

@@ -18,6 +18,7 @@ pub use release::of_release;
 use super::change::{Change, Transition};
 use super::{Action, Group, Parting};
 use crate::kube::Lenient;
+use crate::text::redact;
 
 #[derive(Clone, Serialize)]
 pub struct Risk {
@@ -85,7 +86,7 @@ impl Group<'_> {
             let message = "it is let go: all in its namespace runs on, with its policies, \
                            secrets and volumes, and nothing heals it";
             risks.add(RiskKind::Kept, message);
-            return risks.gravest_first();
+            return risks.finish();
         }
 
         removals::find(self, &mut risks);
@@ -105,12 +106,16 @@ impl Group<'_> {
             risks.add(RiskKind::Bootstrap, message);
         }
 
-        risks.gravest_first()
+        risks.finish()
     }
 }
 
 impl Risks {
-    fn gravest_first(mut self) -> Vec<Risk> {
+    /// The gravest first, and safe to print.
+    fn finish(mut self) -> Vec<Risk> {
+        for risk in &mut self.found {
+            risk.message = redact(&risk.message);
+        }
         self.found.sort_by_key(|risk| risk.kind);
         self.found
     }

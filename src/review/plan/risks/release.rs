@@ -46,7 +46,7 @@ pub fn of_release(release: &Release) -> Vec<Risk> {
         );
         risks.add(RiskKind::IgnoredValue, message);
     }
-    risks.gravest_first()
+    risks.finish()
 }
 
 /// What a new object was before it was renamed, if just one of its kind has left.

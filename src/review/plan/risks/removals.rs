@@ -97,7 +97,7 @@ fn flag_leaving(loss: &Loss, fate: Fate, installed: Option<Fate>, risks: &mut Ri
         }
     }
     if fate != Fate::Kept && installed == Some(Fate::Kept) {
-        let message = if loss.set.is_some() && !loss.is_generator {
+        let message = if loss.is_made_from_file() {
             "what its charts installed stays, unmanaged".to_owned()
         } else {
             format!("what {title} installed stays, unmanaged")

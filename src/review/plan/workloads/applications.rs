@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::compile::layout::{File, Part, platform_folder};
+use crate::compile::layout::{File, Part};
 use crate::compile::parameters::AddonParameters;
 use crate::kube::application::{self, rendered_sources};
-use crate::kube::{Lenient, Manifest, app_project, kinds};
+use crate::kube::{Lenient, Manifest, kinds};
 use crate::review::plan::managed::Side;
-use crate::review::plan::{Parting, Plan};
+use crate::review::plan::{Parting, Plan, app_of_application};
 use crate::review::rendered::{Capabilities, Renderer, Request};
 
 pub struct Change {
@@ -69,24 +69,19 @@ pub fn changes(plan: &Plan, renderer: &dyn Renderer) -> Vec<Change> {
 fn applications_of(part: Part, side: &Side) -> BTreeMap<String, Published> {
     let mut applications = BTreeMap::new();
     match part {
-        Part::Environment {
-            project,
-            cluster,
-            name,
-        } => {
-            let start = format!("{project}-{cluster}-{name}-");
+        Part::Environment { .. } => {
             for body in side.documents(&(part.folder() + &File::Applications.path())) {
                 if body.is(kinds::APPLICATION) {
-                    let app = body.name().strip_prefix(&start).unwrap_or(body.name());
-                    applications
-                        .insert(format!("{}/{app}", part.name()), Published::new(body, side));
+                    let app = app_of_application(part, body.name()).unwrap_or(body.name());
+                    let name = format!("{}/{app}", part.name());
+                    applications.insert(name, Published::new(body, side));
                 }
             }
         }
-        Part::Addon { cluster, name } => {
-            let path = platform_folder(cluster) + &File::AddonParameters { addon: name }.path();
-            if let Some(file) = side.documents(&path).first() {
-                let body = AddonParameters::read(file).to_application();
+        Part::Addon { .. } => {
+            let parameters = side.parameters(part);
+            if !parameters.is_null() {
+                let body = AddonParameters::read(&parameters).to_application();
                 applications.insert(part.name(), Published::new(body, side));
             }
         }
@@ -97,6 +92,11 @@ fn applications_of(part: Part, side: &Side) -> BTreeMap<String, Published> {
 }
 
 impl Change {
+    /// The Application as it will be or, if it is removed, as it was.
+    pub fn newer(&self) -> Option<&Published> {
+        self.after.as_ref().or(self.before.as_ref())
+    }
+
     fn may_change_objects(&self, renderer: &dyn Renderer) -> bool {
         match (&self.before, &self.after) {
             (Some(before), Some(after)) => {
@@ -115,7 +115,7 @@ impl Change {
 impl Published {
     fn new(body: Value, side: &Side) -> Self {
         let is_own = |source: &Value| {
-            is_target(source, side) && side.in_folder(source["path"].text()).is_some()
+            side.is_watched_by(source) && side.in_folder(source["path"].text()).is_some()
         };
         let sources = Vec::from_iter(
             rendered_sources(&body)
@@ -161,14 +161,11 @@ impl Published {
     }
 }
 
-fn is_target(source: &Value, side: &Side) -> bool {
-    side.is_target(&source["repoURL"]) && side.is_watched_branch(&source["targetRevision"])
-}
-
 /// The text of a value file such as `$zone/path`, if the Application takes it from the target.
 fn built_file<'a>(name: &str, application: &Value, side: &Side<'a>) -> Option<&'a str> {
-    let (reference, path) = name.strip_prefix('$')?.split_once('/')?;
-    let mut sources = app_project::sources(&application["spec"]);
-    sources.find(|lender| lender["ref"] == reference && is_target(lender, side))?;
+    let (lender, path) = application::lent_file(application, name)?;
+    if !side.is_watched_by(lender) {
+        return None;
+    }
     side.text(side.in_folder(path)?)
 }

@@ -102,7 +102,7 @@ impl Comparer<'_> {
             (before, after) => {
                 let old = before.err().map(|fault| not_rendered("old", &fault));
                 let new = after.err().map(|fault| not_rendered("new", &fault));
-                Outcome::of_failures(change, new.into_iter().chain(old).collect())
+                Outcome::of_risks(change, new.into_iter().chain(old).collect())
             }
         };
         outcome.is_old_from_checkout = is_old_from_checkout;

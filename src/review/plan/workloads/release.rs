@@ -39,11 +39,7 @@ impl<'a> Release<'a> {
         mark_changed_secrets(&before, &mut after);
         let new_objects = after.iter().flat_map(|rendering| &rendering.objects);
         let mut release = Self {
-            application: change
-                .after
-                .as_ref()
-                .or(change.before.as_ref())
-                .map_or(&Value::Null, |side| &side.body),
+            application: change.newer().map_or(&Value::Null, |side| &side.body),
             objects: ObjectComparison::default(),
             images: Vec::new(),
             versions: versions(change, &before, &after),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::applications::Change;
+use super::applications::{Change, Published};
 use super::release::is_noise;
 use super::{ImageChange, Release, Section, Shared, WorkloadDiff};
 use crate::kube::Manifest;
@@ -13,7 +13,7 @@ use crate::review::plan::Action;
 use crate::review::plan::diff::{Details, FieldDiff, ObjectDiff, field_diffs};
 use crate::review::plan::objects::Written;
 use crate::review::plan::risks::{self, Risk};
-use crate::text::{is_within, redact};
+use crate::text::is_within;
 
 const OWN_NAMESPACE: &str = "<namespace>";
 
@@ -35,13 +35,11 @@ enum Line {
 }
 
 impl Outcome {
-    pub fn of_failures(change: &Change, risks: Vec<Risk>) -> Self {
-        let side = change.after.as_ref().or(change.before.as_ref());
+    /// With no changes but these risks.
+    pub fn of_risks(change: &Change, risks: Vec<Risk>) -> Self {
         Self {
             part: change.part.clone(),
-            namespace: side
-                .map(|side| side.namespace().to_owned())
-                .unwrap_or_default(),
+            namespace: change.newer().map_or("", Published::namespace).to_owned(),
             images: Vec::new(),
             lines: risks.into_iter().map(Line::Risk).collect(),
             folded: 0,
@@ -50,14 +48,10 @@ impl Outcome {
     }
 
     pub fn of(change: &Change, release: &Release) -> Self {
-        let mut risks = risks::of_release(release);
-        for risk in &mut risks {
-            risk.message = redact(&risk.message);
-        }
         let mut outcome = Self {
             images: release.images.clone(),
             folded: release.unstable_fields,
-            ..Self::of_failures(change, risks)
+            ..Self::of_risks(change, risks::of_release(release))
         };
         for old in release.objects.removed() {
             outcome
