@@ -20,6 +20,7 @@ use serde_json::{Map, Value, json};
 
 use self::values::KnownSecrets;
 use super::live::{Listing, LiveNamespace, Owner, RELEASE_RECORD, short_name};
+use crate::kube::annotations::TRACKING_ID;
 use crate::kube::names::MAX_LABEL;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::quoted;
@@ -146,30 +147,9 @@ impl<'a> Subject<'a> {
 
         let mut apps = BTreeMap::new();
         for origin in origins {
-            let mut found = match origin {
-                Origin::Application(position) => application::read(&self.applications[position]),
-                Origin::Release(name) => release::read(name, self),
-                Origin::Unknown(name) => Found::unknown(
-                    name,
-                    format!(
-                        "the cluster has no Application {name}; if another has it, give --argocd-context"
-                    ),
-                ),
-            };
+            let mut found = self.read_app(&origin);
             let name = self.app_name(&found.name, &apps);
-            let new_application = self.application_name(&name);
-            match origin {
-                Origin::Application(position) => {
-                    draft.handovers.push(application::handover(
-                        &self.applications[position],
-                        &new_application,
-                    ));
-                }
-                Origin::Release(release) => draft
-                    .handovers
-                    .push(release::handover(release, self.namespace())),
-                Origin::Unknown(_) => {}
-            }
+            draft.handovers.extend(self.handover(&origin, &name));
 
             let removed = secrets.remove_from(&mut found.values, &found.secret_templates);
             if !removed.is_empty() {
@@ -192,6 +172,31 @@ impl<'a> Subject<'a> {
         }
         if !apps.is_empty() {
             draft.set("apps", json!(apps));
+        }
+    }
+
+    fn read_app(&self, origin: &Origin) -> Found {
+        match *origin {
+            Origin::Application(position) => application::read(&self.applications[position]),
+            Origin::Release(name) => release::read(name, self),
+            Origin::Unknown(name) => {
+                let why = format!(
+                    "the cluster has no Application {name}; if another has it, give --argocd-context"
+                );
+                Found::unknown(name, why)
+            }
+        }
+    }
+
+    /// The steps that pass the objects from `origin` to the new app.
+    fn handover(&self, origin: &Origin, app: &str) -> Option<String> {
+        match *origin {
+            Origin::Application(position) => {
+                let old = &self.applications[position];
+                Some(application::handover(old, &self.application_name(app)))
+            }
+            Origin::Release(name) => Some(release::handover(name, self.namespace())),
+            Origin::Unknown(_) => None,
         }
     }
 
@@ -283,7 +288,7 @@ impl<'a> Subject<'a> {
             );
             draft.handovers.push(format!(
                 "Once {other} no longer applies the Namespace, run this and remove `paused`:\n\
-                 kubectl annotate namespace {namespace} argocd.argoproj.io/tracking-id-"
+                 kubectl annotate namespace {namespace} {TRACKING_ID}-"
             ));
         }
     }

@@ -14,6 +14,7 @@ pub use owner::{Owner, short_name};
 pub use workloads::LivePod;
 
 use super::rendered::{RenderedObject, hide_secrets};
+use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK};
 use crate::kube::{Manifest, kinds};
 use crate::text::Result;
 use crate::zone::model::{App, Environment};
@@ -100,8 +101,8 @@ impl LiveNamespace {
 /// Without what only records the past. What is there now is no hook, whatever brought it.
 fn as_manifest(mut object: Value) -> Value {
     const DROPPED: [&str; 3] = [
-        "argocd.argoproj.io/hook",
-        "helm.sh/hook",
+        ARGO_HOOK,
+        HELM_HOOK,
         "kubectl.kubernetes.io/last-applied-configuration",
     ];
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {

@@ -47,16 +47,7 @@ impl Owner {
             .into_iter()
             .flatten()
         {
-            let is_named = |app: &&App| {
-                app.name.value == *name
-                    || environment.application_name(&app.name) == *name
-                    || app
-                        .source
-                        .release
-                        .as_ref()
-                        .is_some_and(|release| release.value == *name)
-            };
-            let named = apps().find(is_named);
+            let named = apps().find(|app| goes_by(name, app, environment));
             if let Some(app) = named.or_else(|| environment.app(&short_name(name, context))) {
                 return Some(app);
             }
@@ -66,6 +57,14 @@ impl Owner {
         apps()
             .find(|app| !app.selector().is_empty() && pods.may_match(&selector::of(app.selector())))
     }
+}
+
+/// Whether `name` is that of the app, of its Application or of its Helm release.
+fn goes_by(name: &str, app: &App, environment: &Environment) -> bool {
+    let release = app.source.release.as_ref();
+    app.name.value == name
+        || environment.application_name(&app.name) == name
+        || release.is_some_and(|release| release.value == name)
 }
 
 /// Controllers copy the annotation to what they make, so it counts only where it names its object.

@@ -37,28 +37,23 @@ use crate::zone::names::PLATFORM_PROJECT;
 
 /// The environments and add-ons that the plan changes, and for which the spec sets `verify`.
 pub fn due_before_push(zone: &Zone, plan: &Plan) -> BTreeSet<String> {
-    let changed: BTreeSet<String> = plan.groups.iter().map(|group| group.part.name()).collect();
-    let environments = zone
-        .environments
-        .iter()
-        .filter(|environment| environment.verifies_before_push)
+    let mut due = BTreeSet::new();
+    for environment in &zone.environments {
         // A broken chart must not keep a pause from landing. The push that lifts it verifies.
-        .filter(|environment| environment.namespace_holds.paused.is_none());
-    let clusters = zone
-        .clusters
-        .iter()
-        .filter(|cluster| cluster.verifies_before_push);
-    let addons = clusters.flat_map(|cluster| {
-        cluster
-            .addons
-            .iter()
-            .map(|addon| cluster.addon_reference(addon))
-    });
-    environments
-        .map(Environment::reference)
-        .chain(addons)
-        .filter(|part| changed.contains(part))
-        .collect()
+        let is_paused = environment.namespace_holds.paused.is_some();
+        if environment.verifies_before_push && !is_paused {
+            due.insert(environment.reference());
+        }
+    }
+    for cluster in &zone.clusters {
+        if cluster.verifies_before_push {
+            let addons = cluster.addons.iter();
+            due.extend(addons.map(|addon| cluster.addon_reference(addon)));
+        }
+    }
+
+    let changed: BTreeSet<String> = plan.groups.iter().map(|group| group.part.name()).collect();
+    &due & &changed
 }
 
 /// How many apps and add-ons verifying the selection renders.
@@ -74,20 +69,23 @@ pub fn steps(zone: &Zone, selection: &Selection) -> usize {
 /// The zone is taken to have passed the checks of a build. `on_progress` is called for each of the [`steps`].
 pub fn verify(stage: &Stage, selection: &Selection, on_progress: &(dyn Fn() + Sync)) -> Verdict {
     let zone = &stage.compiler.zone;
+    let mut neighbours = HashMap::new();
+    for environment in &zone.environments {
+        let place = (environment.cluster, environment.namespace.as_str());
+        let network = OnceLock::new();
+        neighbours.insert(
+            place,
+            Neighbour {
+                environment,
+                network,
+            },
+        );
+    }
     let verifier = Verifier {
         stage,
         selection,
         on_progress,
-        networks: zone
-            .environments
-            .iter()
-            .map(|held| {
-                (
-                    (held.cluster, held.namespace.as_str()),
-                    (held, OnceLock::new()),
-                )
-            })
-            .collect(),
+        neighbours,
     };
 
     let chosen = Vec::from_iter(environments(zone, selection));
@@ -126,15 +124,19 @@ fn addons<'a>(cluster: &'a Cluster, selection: &Selection) -> impl Iterator<Item
     all.filter(|addon| selection.includes(&cluster.addon_reference(addon)))
 }
 
-/// An environment, and its network once a pod elsewhere is found to call it.
-type Callee<'a> = (&'a Environment, OnceLock<Arc<Network>>);
+/// An environment, as the pods of other namespaces meet it.
+struct Neighbour<'a> {
+    environment: &'a Environment,
+    /// Worked out once a pod elsewhere is found to call it.
+    network: OnceLock<Arc<Network>>,
+}
 
 struct Verifier<'a> {
     stage: &'a Stage<'a>,
     selection: &'a Selection,
     on_progress: &'a (dyn Fn() + Sync),
     /// By the index of the cluster, and the namespace.
-    networks: HashMap<(usize, &'a str), Callee<'a>>,
+    neighbours: HashMap<(usize, &'a str), Neighbour<'a>>,
 }
 
 /// The environments of one cluster.
@@ -330,9 +332,8 @@ fn extent_of(applications: &[Application]) -> Extent {
 
 impl Neighbours for OnCluster<'_> {
     fn network(&self, namespace: &str) -> Option<Arc<Network>> {
-        let (environment, network) = self.verifier.networks.get(&(self.cluster, namespace))?;
-        Some(Arc::clone(
-            network.get_or_init(|| self.verifier.network_of(environment)),
-        ))
+        let neighbour = self.verifier.neighbours.get(&(self.cluster, namespace))?;
+        let work_out = || self.verifier.network_of(neighbour.environment);
+        Some(Arc::clone(neighbour.network.get_or_init(work_out)))
     }
 }

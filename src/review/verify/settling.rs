@@ -163,17 +163,14 @@ fn unstable(object: &Value, fields: &[&str]) -> Finding {
     );
     let message = format!("{} has another {named} at each render", object.title());
 
-    let is_password = |field: &&&str| {
-        let is_certificate = [".crt", ".key", ".pem", "cert", "/key", "/ca"];
-        let is_secret = object
-            .pointer(field)
-            .is_some_and(|value| value.text().contains(HIDDEN));
-        is_secret && !is_certificate.iter().any(|end| field.ends_with(end))
-    };
-    let keys: Vec<String> = (fields.iter().filter(is_password))
-        .filter_map(|field| pointer::keys(field).pop())
-        .map(|key| format!("{key}: {{ generate: 32 }}"))
-        .collect();
+    let mut keys = Vec::new();
+    for field in fields {
+        if is_password(object, field)
+            && let Some(key) = pointer::keys(field).pop()
+        {
+            keys.push(format!("{key}: {{ generate: 32 }}"));
+        }
+    }
     if keys.is_empty() {
         let hint = "give the chart a fixed value for it, or a certificate from cert-manager";
         let finding = UNSTABLE_OUTPUT.finding(message).hint(hint);
@@ -188,6 +185,13 @@ fn unstable(object: &Value, fields: &[&str]) -> Finding {
         "add `NAME: {{ keys: {{ {keys} }} }}` under `secrets`, and have the chart use that secret, \
          often through `existingSecret`"
     ))
+}
+
+/// Whether the field holds a secret that is no certificate, nor the key of one.
+fn is_password(object: &Value, field: &str) -> bool {
+    const CERTIFICATE_ENDINGS: [&str; 6] = [".crt", ".key", ".pem", "cert", "/key", "/ca"];
+    let value = object.pointer(field).unwrap_or_default();
+    value.text().contains(HIDDEN) && !CERTIFICATE_ENDINGS.iter().any(|end| field.ends_with(end))
 }
 
 /// Whether the Application's `ignoreDifferences` may cover the field. An expression is not read.

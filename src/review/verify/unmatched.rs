@@ -7,7 +7,6 @@ use crate::kube::{Lenient, Manifest};
 use crate::review::rendered::Application;
 use crate::rules::Located;
 use crate::text::{Findings, Span, code};
-use crate::zone::model::App;
 
 code! {
     MATCHES_NOTHING {
@@ -41,40 +40,42 @@ pub fn check(application: &Application, findings: &mut Findings) {
         return;
     };
     let bodies = Vec::from_iter(application.objects.iter().map(Located::body));
-    for (span, message, hint) in unmatched(app, &bodies) {
+    let mut report = |span: &Span, message: String, hint: &str| {
         // A preset serves apps of many kinds.
         if span.inclusion().is_none() {
             let finding = MATCHES_NOTHING.finding(message).at(span).hint(hint);
             findings.push(finding.in_part(&application.part));
         }
-    }
-}
+    };
 
-/// Each place, with what to say of it and what to do.
-fn unmatched<'a>(app: &'a App, bodies: &[&Value]) -> Vec<(&'a Span, String, &'static str)> {
-    let mut found = Vec::new();
     for set in &app.source.images {
         let image = &set.image.pulled;
-        if !bodies.iter().any(|body| body.to_string().contains(image)) {
+        if !bodies.iter().any(|body| has_text(body, image)) {
+            let message = format!("nothing gets the image {image}");
             let hint = "write `old=new:tag`, with the name that the manifests have as `old`";
-            found.push((
-                &set.argument.span,
-                format!("nothing gets the image {image}"),
-                hint,
-            ));
+            report(&set.argument.span, message, hint);
         }
     }
     for entry in &app.ignored_differences {
         if !bodies.iter().any(|body| is_about(entry, body)) {
             let message = format!("this matches no {} of app `{}`", entry.kind(), app.name);
-            found.push((
+            report(
                 &entry.span,
                 message,
                 "correct its `group`, `kind` or `name`",
-            ));
+            );
         }
     }
-    found
+}
+
+/// A kustomization can be told to set an image in any field, and not only in a container's.
+fn has_text(value: &Value, wanted: &str) -> bool {
+    match value {
+        Value::String(text) => text.contains(wanted),
+        Value::Array(items) => items.iter().any(|item| has_text(item, wanted)),
+        Value::Object(fields) => fields.values().any(|field| has_text(field, wanted)),
+        _ => false,
+    }
 }
 
 /// Whether an entry of `ignoreDifferences` is about the object.
