@@ -1,7 +1,7 @@
 //! What an add-on's admission policies would refuse, such as Kyverno's guards in `enforce` mode.
 
 use super::Extent;
-use super::install::{Install, InstallResource, Workload};
+use super::install::{INJECTED_IMAGE, Install, InstallResource, Workload};
 use super::report::LintReport;
 use crate::kube::{Image, Lenient, Manifest, WHOLE_OBJECT};
 use crate::text::{code, quoted};
@@ -76,8 +76,10 @@ fn check_images(workload: &Workload, install: &Install, guards: &Guards, report:
     for container in own.chain(&sidecar) {
         let reference = container["image"].text();
         let name = Image::parse(reference).name();
-        // Istio's webhook replaces the image `auto`.
-        if reference != "auto" && !guards.allows_image(reference) && !refused.contains(&name) {
+        if reference != INJECTED_IMAGE
+            && !guards.allows_image(reference)
+            && !refused.contains(&name)
+        {
             refused.push(name);
         }
     }

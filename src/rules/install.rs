@@ -11,10 +11,13 @@ use super::order::{self, Timing};
 use super::{Extent, Located, Surroundings};
 use crate::kube::annotations::is_never_applied;
 use crate::kube::pods::Pods;
-use crate::kube::{Labels, Lenient, Manifest, kinds};
+use crate::kube::{Kind, Labels, Lenient, Manifest, kinds};
 
 /// The ServiceAccount that every namespace has.
 pub const DEFAULT_ACCOUNT: &str = "default";
+
+/// Istio's injector replaces this with a real image.
+pub const INJECTED_IMAGE: &str = "auto";
 
 /// The manifests of one sync or one Helm release, or of all the apps of a namespace.
 pub struct Install<'a> {
@@ -87,6 +90,17 @@ impl<'a> Install<'a> {
     pub fn installed(&self) -> impl Iterator<Item = &InstallResource<'a>> {
         let all = self.resources.iter().chain(&self.standing);
         all.filter(|resource| order::is_installed(resource.body))
+    }
+
+    /// The bodies of [`Self::installed`].
+    pub fn objects(&self) -> impl Iterator<Item = &'a Value> {
+        self.installed().map(|resource| resource.body)
+    }
+
+    /// The installed object of this kind and name.
+    pub fn find(&self, kind: Kind, name: &str) -> Option<&InstallResource<'a>> {
+        let mut installed = self.installed();
+        installed.find(|resource| resource.body.is(kind) && resource.body.name() == name)
     }
 
     /// Those of [`Self::installed`] that run pods.

@@ -4,8 +4,9 @@
 //!
 //! Each family of codes has a file, which holds its codes, their entries in the manual, and their
 //! checks. To add a rule, declare its code there, write its check below that, and call the check
-//! from the function at the top of the same file. `pod_security` and `connections` are folders,
-//! whose headers say where their checks go. So is `server`, which judges each object by itself and is called apart.
+//! from the function at the top of the same file. `pod_security`, `connections` and `server` are
+//! folders, whose headers say where their checks go. `server` judges each object by itself, and is
+//! called apart from [`lint`].
 
 // The families
 mod app_project;

@@ -113,13 +113,17 @@ pub fn for_rights<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Nee
     needs
 }
 
-pub const ROLES: [Kind; 2] = [kinds::ROLE, kinds::CLUSTER_ROLE];
+const ROLES: [Kind; 2] = [kinds::ROLE, kinds::CLUSTER_ROLE];
 pub const BINDINGS: [Kind; 4] = [
     kinds::ROLE_BINDING,
     kinds::CLUSTER_ROLE_BINDING,
     kinds::OPENSHIFT_ROLE_BINDING,
     kinds::OPENSHIFT_CLUSTER_ROLE_BINDING,
 ];
+
+pub fn is_role(manifest: &Value) -> bool {
+    ROLES.into_iter().any(|kind| is_stored_as(manifest, kind))
+}
 
 pub fn has_subject(binding: &Value, account: &str) -> bool {
     binding["subjects"]
@@ -170,7 +174,7 @@ impl<'a> Need<'a> {
 
 /// Whether the cluster stores `manifest` as a `kind`. OpenShift's own roles are stored as those of
 /// Kubernetes.
-pub fn is_stored_as(manifest: &Value, kind: Kind) -> bool {
+fn is_stored_as(manifest: &Value, kind: Kind) -> bool {
     manifest.is(kind)
         || (kind == kinds::ROLE && manifest.is(kinds::OPENSHIFT_ROLE))
         || (kind == kinds::CLUSTER_ROLE && manifest.is(kinds::OPENSHIFT_CLUSTER_ROLE))

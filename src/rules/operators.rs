@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Extent;
 use super::install::Install;
-use super::needs::{ROLES, is_stored_as};
+use super::needs::is_role;
 use crate::kube::pods::Pods;
 use crate::kube::{Kind, Lenient, Manifest, kinds};
 
@@ -79,7 +79,7 @@ pub fn doubt_of(made: Made, install: &Install) -> Option<String> {
     if install.surroundings.extent == (Extent::Namespace { has_gaps: true }) {
         return Some("unless a source that failed to render has it".to_owned());
     }
-    let mut objects = install.installed().map(|resource| resource.body);
+    let mut objects = install.objects();
     let maker = objects.find(|object| is_unknown(object) || grants_making(object, made))?;
     let title = maker.title();
     if is_unknown(maker) {
@@ -115,7 +115,7 @@ pub fn grants(role: &Value, made: Made, verbs: &[&str]) -> bool {
         let mut items = listed.items().iter().map(Value::text);
         items.any(|item| item == "*" || words.contains(&item))
     };
-    ROLES.into_iter().any(|kind| is_stored_as(role, kind))
+    is_role(role)
         && role["rules"]
             .items()
             .iter()

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::install::{InstallResource, Workload};
+use super::install::{INJECTED_IMAGE, InstallResource, Workload};
 use super::report::LintReport;
 use crate::kube::{Image, Manifest, kinds};
 use crate::text::credentials::find_credentials;
@@ -36,9 +36,6 @@ code! {
         fix: "Give the image a version or a digest.",
     }
 }
-
-/// Istio's injector replaces this with a real image.
-const INJECTED_IMAGE: &str = "auto";
 
 fn refuse_latest_tag(workload: &Workload, report: &mut LintReport) {
     for container in &workload.containers {

@@ -8,7 +8,7 @@ use crate::kube::pods::Pods;
 use crate::kube::traffic::{Direction, Flow, Peer};
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::rules::install::{Install, Workload};
-use crate::rules::needs::{BINDINGS, ROLES, has_subject, is_stored_as};
+use crate::rules::needs::{BINDINGS, has_subject, is_role};
 use crate::rules::report::LintReport;
 use crate::text::{Finding, code};
 
@@ -98,40 +98,36 @@ fn wanted_rule() -> WantedRule<'static> {
 
 /// A binding of the pod's account, unless its role is known to allow no request.
 fn useful_binding<'a>(workload: &Workload, install: &Install<'a>) -> Option<&'a Value> {
-    let objects = || install.installed().map(|resource| resource.body);
-    let allows_nothing = |reference: &Value| {
-        let mut roles =
-            objects().filter(|role| ROLES.into_iter().any(|kind| is_stored_as(role, kind)));
-        let name = reference["name"].text();
-        // `use` is for security policies, which the server asks about by itself.
-        name.starts_with("system:openshift:scc:")
-            || roles.any(|role| {
-                let mut verbs = role["rules"]
-                    .items()
-                    .iter()
-                    .flat_map(|rule| rule["verbs"].items());
-                role.name() == name
-                    && role["aggregationRule"].is_null()
-                    && verbs.all(|verb| verb == "use")
-            })
-    };
-    objects().find(|binding| {
+    install.objects().find(|binding| {
         BINDINGS.into_iter().any(|kind| binding.is(kind))
             && has_subject(binding, workload.account())
-            && !allows_nothing(&binding["roleRef"])
+            && !allows_no_request(binding["roleRef"]["name"].text(), install)
+    })
+}
+
+/// The verb `use` is for security policies, which the server asks about by itself.
+fn allows_no_request(role_name: &str, install: &Install) -> bool {
+    if role_name.starts_with("system:openshift:scc:") {
+        return true;
+    }
+    install.objects().any(|role| {
+        let rules = role["rules"].items().iter();
+        let mut verbs = rules.flat_map(|rule| rule["verbs"].items());
+        is_role(role)
+            && role.name() == role_name
+            && role["aggregationRule"].is_null()
+            && verbs.all(|verb| verb == "use")
     })
 }
 
 fn has_token(workload: &Workload, install: &Install) -> bool {
     const SETTING: &str = "automountServiceAccountToken";
-    let mut objects = install.installed().map(|resource| resource.body);
-    let account = objects
-        .find(|object| object.is(kinds::SERVICE_ACCOUNT) && object.name() == workload.account());
+    let account = install.find(kinds::SERVICE_ACCOUNT, workload.account());
 
     let spec = &workload.pod.value["spec"];
     let is_mounted = spec[SETTING]
         .as_bool()
-        .or_else(|| account?[SETTING].as_bool());
+        .or_else(|| account?.body[SETTING].as_bool());
     let volumes = spec["volumes"].items().iter();
     let mut sources = volumes.flat_map(|volume| volume["projected"]["sources"].items());
     is_mounted != Some(false) || sources.any(|source| source["serviceAccountToken"].is_object())

@@ -73,10 +73,7 @@ fn check_caller(workload: &Value, scene: &Scene, cluster: &[Value], report: &mut
             if address.namespace != Some(&scene.environment.namespace) {
                 continue;
             }
-            let mut services = scene.install.installed();
-            let Some(service) = services.find(|object| {
-                object.body.is(kinds::SERVICE) && object.body.name() == address.service
-            }) else {
+            let Some(service) = scene.install.find(kinds::SERVICE, address.service) else {
                 continue;
             };
 

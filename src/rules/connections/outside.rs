@@ -1,13 +1,13 @@
-//! The hosts outside the cluster that a pod's variables and flags name. No rule judges those: a policy knows
-//! only addresses, and many such URLs are for a browser.
+//! The hosts outside the cluster that a pod's variables and flags name.
+//!
+//! Only `live` warns of those, and `suggest` mentions them. A policy knows only addresses, and many
+//! such URLs are for a browser.
 
 use serde_json::Value;
 
-use super::settings::names_no_call;
+use super::settings::{Authority, names_no_call};
 use crate::kube::names::is_dns_label;
 use crate::kube::{Lenient, kinds};
-
-const DEFAULT_PORTS: [(&str, u16); 2] = [("http", 80), ("https", 443)];
 
 pub struct OutsideAddress<'a> {
     pub variable: &'a str,
@@ -36,7 +36,12 @@ pub fn outside_addresses(
 
     let mut found = Vec::new();
     for (name, value) in settings {
-        let Some((host, port)) = host_and_port(value) else {
+        let Some(Authority {
+            host,
+            port: Some(port),
+            ..
+        }) = Authority::of(value)
+        else {
             continue;
         };
         let labels: Vec<&str> = host.split('.').collect();
@@ -54,16 +59,4 @@ pub fn outside_addresses(
         }
     }
     found
-}
-
-fn host_and_port(address: &str) -> Option<(&str, u16)> {
-    let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
-    let authority = rest.split(['/', '?']).next()?.rsplit('@').next()?;
-    match authority.split_once(':') {
-        Some((host, port)) => Some((host, port.parse().ok()?)),
-        None => Some((
-            authority,
-            DEFAULT_PORTS.iter().find(|(known, _)| *known == scheme)?.1,
-        )),
-    }
 }

@@ -8,7 +8,6 @@ use crate::kube::pods::{Pods, ports_of_service, target_of};
 use crate::kube::traffic::{Direction, Endpoint, Flow, Peer};
 use crate::kube::{Lenient, Manifest, Port, kinds, selector};
 use crate::rules::field::Field;
-use crate::rules::install::InstallResource;
 use crate::rules::operators;
 use crate::rules::report::LintReport;
 use crate::text::{Finding, code};
@@ -35,9 +34,10 @@ enum Target<'a> {
 
 pub fn check(scene: &Scene, report: &mut LintReport) {
     let is_whole = scene.install.surroundings.is_whole_namespace();
-    let is_judged = |route: &&InstallResource| is_whole || !route.located.is_built();
-
-    for route in scene.install.installed().filter(is_judged) {
+    for route in scene.install.installed() {
+        if route.located.is_built() && !is_whole {
+            continue;
+        }
         let mut reported = Vec::new();
         for lead in leads_of(route.body, scene) {
             if let Some(finding) = follow(&lead, scene)
@@ -351,7 +351,7 @@ fn may_be_a_controller(flow: &Flow, pods: &Pods, scene: &Scene) -> bool {
     } = flow.peer
     {
         // An operator may run one beside the app, for a Gateway or a Prometheus of its own.
-        let mut objects = scene.install.installed().map(|resource| resource.body);
+        let mut objects = scene.install.objects();
         return objects.any(|object| {
             operators::is_unknown(object) && ["Gateway", "Prometheus"].contains(&object.kind())
         });

@@ -44,6 +44,15 @@ pub struct Address<'a> {
     pub is_qualified: bool,
 }
 
+/// The host and the port of a URL, or of `host:port`.
+pub struct Authority<'a> {
+    pub host: &'a str,
+    pub port: Option<u16>,
+    /// Whether the text has no port, so that `port` is at most that of `http` or `https`.
+    is_port_implied: bool,
+    has_scheme: bool,
+}
+
 /// One address that a pod is given.
 pub struct Setting<'a> {
     pub address: Address<'a>,
@@ -62,7 +71,7 @@ struct Siblings<'a>(Vec<(&'a str, &'a str)>);
 pub fn of<'a>(workload: &Workload<'a>, install: &Install<'a>) -> Vec<Setting<'a>> {
     let mut settings: Vec<Setting> = workload.containers.iter().flat_map(of_container).collect();
     for need in needs::named(workload) {
-        let mut objects = install.installed().map(|resource| resource.body);
+        let mut objects = install.objects();
         if need.kind == kinds::CONFIG_MAP
             && let Some(config_map) = objects.find(|object| need.is_met_by(object))
         {
@@ -211,27 +220,37 @@ pub fn names_no_call(name: &str) -> bool {
     NO_CALLS.iter().any(|word| letters.contains(word))
 }
 
+impl<'a> Authority<'a> {
+    /// `None` if what follows the host is no port.
+    pub fn of(text: &'a str) -> Option<Self> {
+        let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
+        let host_and_port = rest.split(['/', '?']).next()?.rsplit('@').next()?;
+        let (host, port) = match (host_and_port.split_once(':'), scheme) {
+            (Some((host, port)), _) => (host, Some(port.parse().ok()?)),
+            (None, "http") => (host_and_port, Some(80)),
+            (None, "https") => (host_and_port, Some(443)),
+            (None, _) => (host_and_port, None),
+        };
+        Some(Self {
+            host,
+            port,
+            is_port_implied: host == host_and_port,
+            has_scheme: !scheme.is_empty(),
+        })
+    }
+}
+
 impl<'a> Address<'a> {
     /// Reads a URL, `host:port`, or a host with `.svc` in it.
     fn in_word(word: &'a str) -> Option<Self> {
-        let (scheme, rest) = word.split_once("://").unwrap_or(("", word));
-        let authority = rest.split(['/', '?']).next()?;
-        let host_and_port = authority.rsplit('@').next()?;
-        let (host, port) = match host_and_port.split_once(':') {
-            Some((host, port)) => (host, Some(port.parse().ok()?)),
-            None => match scheme {
-                "http" => (host_and_port, Some(80)),
-                "https" => (host_and_port, Some(443)),
-                _ => (host_and_port, None),
-            },
-        };
-        if scheme.is_empty() && port.is_none() && !host.contains(".svc") {
+        let authority = Authority::of(word)?;
+        if !authority.has_scheme && authority.port.is_none() && !authority.host.contains(".svc") {
             return None;
         }
         Some(Self {
-            port,
-            is_port_implied: host == host_and_port,
-            ..Self::of_host(host)?
+            port: authority.port,
+            is_port_implied: authority.is_port_implied,
+            ..Self::of_host(authority.host)?
         })
     }
 

@@ -181,8 +181,9 @@ fn is_replaced_by_claim_template(need: &Need, workload: &Workload) -> bool {
 /// Whether something that could make the object is given its name: an unknown operator's object,
 /// or the command of a pod in a namespace where a role allows that.
 fn is_named_by_a_maker(need: &Need, install: &Install) -> bool {
-    let objects = || install.installed().map(|resource| resource.body);
-    let may_create = objects().any(|role| operators::grants(role, made_as(need), &["create"]));
+    let may_create = install
+        .objects()
+        .any(|role| operators::grants(role, made_as(need), &["create"]));
     let is_in_command = |container: &Value| {
         let variables = container["env"].items().iter();
         let mut values = variables.map(|variable| &variable["value"]);
@@ -198,7 +199,7 @@ fn is_named_by_a_maker(need: &Need, install: &Install) -> bool {
             && (object.name() == need.name || mentions(&object["spec"], need.name))
     };
 
-    objects().any(is_given_to_operator)
+    install.objects().any(is_given_to_operator)
         || (may_create && containers.any(|container| is_in_command(container.value)))
 }
 
@@ -226,7 +227,7 @@ fn holds_up(need: &Need, workload: &Workload) -> bool {
 /// `same` are all of the pod's needs for this one object.
 fn hint_for(need: &Need, same: &[&Need], install: &Install) -> String {
     let mut known = Vec::new();
-    for object in install.installed().map(|resource| resource.body) {
+    for object in install.objects() {
         if object.is(need.kind) {
             known.push(object.name().to_owned());
         } else if need.kind == SECRET {
@@ -391,7 +392,7 @@ code! {
 
 fn require_pull_secret(workload: &Workload, install: &Install, report: &mut LintReport) {
     let names_one = |holder: &Value| !holder["imagePullSecrets"].items().is_empty();
-    let mut accounts = install.installed().map(|resource| resource.body);
+    let mut accounts = install.objects();
     if names_one(&workload.pod.value["spec"])
         || accounts.any(|account| {
             account.is(SERVICE_ACCOUNT)
