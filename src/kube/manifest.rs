@@ -25,6 +25,8 @@ pub trait Manifest {
     fn namespace(&self) -> &str;
     fn annotation(&self, key: &str) -> &str;
     fn id(&self) -> ObjectId;
+    /// Whether a live object only waits for its finalizers.
+    fn is_being_deleted(&self) -> bool;
 
     fn is(&self, kind: Kind) -> bool {
         self.kind() == kind.name && self.group() == kind.group
@@ -89,6 +91,10 @@ impl Manifest for Value {
 
     fn id(&self) -> ObjectId {
         ObjectId::of(self)
+    }
+
+    fn is_being_deleted(&self) -> bool {
+        self["metadata"]["deletionTimestamp"].is_string()
     }
 }
 

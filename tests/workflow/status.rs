@@ -115,6 +115,45 @@ fn an_application_at_another_commit_is_waited_for() {
 }
 
 #[test]
+fn the_target_is_known_however_its_address_is_spelt() {
+    let mut cluster = Cluster::converged();
+    let address = format!("{}/", cluster.sandbox.remote());
+    cluster.sops_application()["spec"]["sources"][1]["repoURL"] = json!(address);
+    cluster.sops_application()["status"]["sync"]["revisions"][1] = json!("0000000");
+
+    cluster.assert_not_converged("has not seen the published commit");
+}
+
+#[test]
+fn an_application_that_is_pinned_to_a_tag_of_the_target_is_not_behind() {
+    let mut cluster = Cluster::converged();
+    cluster.sops_application()["spec"]["sources"][1]["targetRevision"] = json!("v1");
+    cluster.sops_application()["status"]["sync"]["revisions"][1] = json!("0000000");
+
+    cluster.status(&["--wait", "--timeout", "0"]).ok();
+}
+
+#[test]
+fn a_root_that_reads_another_repository_or_branch_has_not_converged() {
+    for field in ["repoURL", "targetRevision"] {
+        let mut cluster = Cluster::converged();
+        cluster.objects["applications"][0]["spec"]["sources"][1][field] = json!("other");
+
+        cluster.assert_not_converged("does not read the spec's `target`");
+    }
+}
+
+#[test]
+fn an_application_whose_automation_is_turned_off_is_not_waited_for() {
+    let mut cluster = Cluster::converged();
+    cluster.sops_application()["spec"]["syncPolicy"]["automated"]["enabled"] = json!(false);
+    cluster.sops_application()["status"]["sync"]["status"] = json!("OutOfSync");
+
+    let status = cluster.status(&["--wait", "--timeout", "0"]);
+    status.ok().says(&["waits for someone to sync it"]);
+}
+
+#[test]
 fn an_application_whose_status_is_of_an_older_spec_is_waited_for() {
     let mut cluster = Cluster::converged();
     cluster.sops_application()["status"]["sync"]["comparedTo"] =
@@ -209,9 +248,15 @@ fn an_unused_project_that_holds_up_a_deletion_comes_with_the_command_that_releas
             "namespace": "argo-cpin",
             "labels": {"zonegen/zone": zone},
             "deletionTimestamp": deleted,
+            "finalizers": ["resources-finalizer.argocd.argoproj.io"],
         }})
     };
+    cluster.status(&[]).says(&["being deleted"]);
+
+    let mut held_by_another = project("held-by-another", "acme", &deleted);
+    held_by_another["metadata"]["finalizers"] = json!(["example.com/backup"]);
     cluster.objects["appprojects"] = json!([
+        held_by_another,
         project("unused", "acme", &deleted),
         project("in-use", "acme", &deleted),
         project("not-deleted", "acme", &Value::Null),

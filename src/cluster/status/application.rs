@@ -8,6 +8,8 @@ use super::holds::Hold;
 use crate::kube::annotations::SKIP_RECONCILE;
 use crate::kube::application::automation;
 use crate::kube::{Kind, Lenient, Manifest, ObjectId, app_project, kinds};
+use crate::text::git::RepositoryId;
+use crate::zone::model::{Target, Zone};
 
 pub struct Application {
     pub name: String,
@@ -47,6 +49,8 @@ pub enum State {
     Error {
         message: String,
     },
+    /// It is the zone's root, and its source is not the target that the spec names.
+    ReadsAnotherTarget,
     /// Argo CD has not compared it with the published commit.
     Behind,
     /// A sync is running, or has failed. What is sick may be the reason.
@@ -73,21 +77,28 @@ pub struct SickResource {
 }
 
 impl Application {
-    /// `target_url` is the URL of the repository that has `published_commit`.
     pub(super) fn judge(
         live: &Value,
-        target_url: &str,
+        zone: &Zone,
         published_commit: &str,
         hold: Option<Hold>,
     ) -> Self {
-        let is_current =
-            describes_current_spec(live) && is_at_commit(live, target_url, published_commit);
+        let revision = revision_of_target(live, &zone.target);
+        let is_astray = revision.is_none() && live.name() == zone.root_application_name();
+        let is_current = describes_current_spec(live)
+            && !is_astray
+            && revision.is_none_or(|revision| revision == published_commit);
+        let state = if is_astray {
+            State::ReadsAnotherTarget
+        } else {
+            State::of(live, is_current, hold)
+        };
         Self {
             name: live.name().to_owned(),
             sync: sync_status(live).to_owned(),
             health: health_status(live).to_owned(),
             is_current,
-            state: State::of(live, is_current, hold),
+            state,
             warnings: conditions(live, "Warning")
                 .map(|warning| warning["message"].text().to_owned())
                 .collect(),
@@ -123,7 +134,7 @@ impl State {
         if live.annotation(SKIP_RECONCILE) == "true" {
             return Self::Ignored { id: live.id() };
         }
-        if is_being_deleted(live) {
+        if live.is_being_deleted() {
             return if is_syncing {
                 Self::DeletionAwaitsSync { id: live.id() }
             } else {
@@ -259,6 +270,9 @@ impl fmt::Display for State {
             Self::SyncUnfinished { message, sick } => {
                 write!(f, "{}; {message}", describe_sick(sick))
             }
+            Self::ReadsAnotherTarget => f.write_str(
+                "it does not read the spec's `target`; `zonegen bootstrap --force` moves it there",
+            ),
             Self::Behind => f.write_str("Argo CD has not seen the published commit yet"),
             Self::SyncOutdated { id } => {
                 let remedy = how_to_end_sync(id);
@@ -285,10 +299,6 @@ pub fn resources_of_kind(live: &Value, kind: Kind) -> impl Iterator<Item = &Valu
         .filter(move |resource| resource.is_in_any_group(kind))
 }
 
-pub fn is_being_deleted(live: &Value) -> bool {
-    live["metadata"]["deletionTimestamp"].is_string()
-}
-
 fn sync_status(live: &Value) -> &str {
     live["status"]["sync"]["status"].text()
 }
@@ -304,21 +314,25 @@ fn describes_current_spec(live: &Value) -> bool {
     compared.is_null() || *compared == live["spec"]["destination"]["namespace"]
 }
 
-/// Whether Argo CD last compared the Application with `commit` of `repository`. True as well for an
-/// Application that does not read that repository.
-fn is_at_commit(live: &Value, repository: &str, commit: &str) -> bool {
-    let last_source = app_project::sources(&live["spec"])
-        .enumerate()
-        .filter(|(_, source)| source["repoURL"] == repository)
-        .last();
-    let Some((position, _)) = last_source else {
-        return true;
+/// The commit of the target that Argo CD last compared the Application with, which is empty if there
+/// was none. `None` for an Application that does not follow the target's branch.
+fn revision_of_target<'a>(live: &'a Value, target: &Target) -> Option<&'a str> {
+    let repository = RepositoryId::of(&target.repo);
+    let follows_target = |source: &Value| {
+        RepositoryId::of(source["repoURL"].text()) == repository
+            && ["", &target.branch].contains(&source["targetRevision"].text())
     };
+    let sources = Vec::from_iter(app_project::sources(&live["spec"]));
+    let position = sources.into_iter().rposition(follows_target)?;
 
     // `revisions` is in the order of `sources`. With a single `source`, there is one `revision`.
     let sync = &live["status"]["sync"];
-    let revision = sync["revisions"].get(position).unwrap_or(&sync["revision"]);
-    revision == commit
+    Some(
+        sync["revisions"]
+            .get(position)
+            .unwrap_or(&sync["revision"])
+            .text(),
+    )
 }
 
 /// `severity` is how the type of each of Argo CD's conditions ends: `Error` or `Warning`.
@@ -363,6 +377,6 @@ fn is_held(live: &Value, hold: &Hold) -> bool {
 }
 
 fn awaits_manual_sync(live: &Value) -> bool {
-    let is_manual = live["spec"]["syncPolicy"]["automated"].is_null();
+    let is_manual = automation(live).is_none();
     is_manual && sync_status(live) == "OutOfSync" && health_status(live) != "Degraded"
 }

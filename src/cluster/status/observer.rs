@@ -5,14 +5,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::application::{is_being_deleted, resources_of_kind};
+use super::application::resources_of_kind;
 use super::holds::ZoneHolds;
 use super::{Application, Remark, Status, namespaces};
 use crate::cluster::Kubectl;
 use crate::compile::Compiler;
 use crate::compile::unit::Unit;
+use crate::kube::application::FINALIZER;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::repo::git;
 use crate::text::{Result, error};
@@ -80,7 +81,12 @@ impl<'a> Observer<'a> {
         let ours = Vec::from_iter(live_applications.iter().filter(|live| self.is_ours(live)));
 
         let mut remarks = self.failed_application_sets()?;
-        remarks.extend(self.unreleased_projects(&live_applications)?);
+        if ours
+            .iter()
+            .any(|application| application.is_being_deleted())
+        {
+            remarks.extend(self.unreleased_projects(&live_applications));
+        }
         remarks.extend(holds.remarks(&ours));
         for cluster in &self.zone.clusters {
             if let Some(kubectl) = self.kubectl_for(cluster) {
@@ -136,9 +142,8 @@ impl<'a> Observer<'a> {
         let mut by_name = BTreeMap::new();
         for application in live {
             if self.is_ours(application) || children.contains(application.name()) {
-                let target = &self.zone.target.repo;
                 let hold = holds.on(application).into_iter().next();
-                let judged = Application::judge(application, target, published_commit, hold);
+                let judged = Application::judge(application, self.zone, published_commit, hold);
                 by_name.insert(application.name(), judged);
             }
         }
@@ -172,25 +177,26 @@ impl<'a> Observer<'a> {
 
     /// Argo CD 3.4 now and then keeps a deleted Application in its cache, and so never lets go of
     /// its AppProject (argoproj/argo-cd#29737). The environment's parent then stays in deletion.
-    fn unreleased_projects(&self, applications: &[Value]) -> Result<Vec<Remark>> {
-        if !applications.iter().any(is_being_deleted) {
-            return Ok(Vec::new());
-        }
+    fn unreleased_projects(&self, applications: &[Value]) -> Vec<Remark> {
+        // This is only advice, so a role that may not list AppProjects goes without it.
+        let Ok(Some(projects)) = self.list_in_argocd("appprojects.argoproj.io") else {
+            return Vec::new();
+        };
         let in_use: HashSet<&str> = applications
             .iter()
             .map(|application| application["spec"]["project"].text())
             .collect();
 
-        let projects = self.list_in_argocd("appprojects.argoproj.io")?;
         let mut remarks = Vec::new();
-        for project in projects.unwrap_or_default() {
+        for project in projects.iter().filter(|project| self.is_ours(project)) {
+            let awaits_argocd_alone = project["metadata"]["finalizers"] == json!([FINALIZER]);
             let is_unused = !in_use.contains(project.name());
-            if self.is_ours(&project) && is_being_deleted(&project) && is_unused {
+            if project.is_being_deleted() && awaits_argocd_alone && is_unused {
                 let project = project.id();
                 remarks.push(Remark::ProjectUnreleased { project });
             }
         }
-        Ok(remarks)
+        remarks
     }
 
     fn list_in_argocd(&self, resource: &str) -> Result<Option<Vec<Value>>> {

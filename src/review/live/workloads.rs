@@ -65,7 +65,7 @@ fn has_ended(object: &Value) -> bool {
     let is_over = |condition: &Value| {
         matches!(condition["type"].text(), "Complete" | "Failed") && condition["status"] == "True"
     };
-    object["metadata"]["deletionTimestamp"].is_string()
+    object.is_being_deleted()
         || (object.is(kinds::POD) && matches!(status["phase"].text(), "Succeeded" | "Failed"))
         || (object.is(kinds::JOB) && status["conditions"].items().iter().any(is_over))
         || (object.is(kinds::REPLICA_SET) && object["spec"]["replicas"] == 0)
