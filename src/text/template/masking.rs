@@ -86,13 +86,24 @@ pub fn print(value: tera::Value, arguments: Kwargs, _: &State) -> TeraResult<ter
     Ok(printed.into())
 }
 
-/// A line of YAML with its text in double quotes, ready to print. It is safe anywhere but between
-/// single quotes.
+/// A line of YAML with its text in double quotes, ready to print. Those quotes count only at the start
+/// of a value, so what they hold is masked too.
 pub fn guard_line(line: &str) -> tera::Value {
     if MASKING.get() == Masking::Off {
         return tera::Value::safe_string(line);
     }
-    let guarded = line.replace('\'', &stand_in('\'').to_string());
+    let mut guarded = String::new();
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    for letter in line.chars() {
+        is_quoted ^= letter == '"' && !is_escaped;
+        is_escaped = letter == '\\' && !is_escaped;
+        let may_be_syntax = is_quoted && "'#,:[]{}".contains(letter);
+        guarded.push(if may_be_syntax {
+            stand_in(letter)
+        } else {
+            letter
+        });
+    }
     note_stand_ins(&guarded);
     tera::Value::safe_string(&guarded)
 }

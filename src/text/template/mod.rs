@@ -151,7 +151,9 @@ impl Template {
         let expression = span.text();
 
         let hint = if expression.ends_with("yaml") || expression.ends_with("quote") {
-            "remove the quotes around it: the filter adds its own".to_owned()
+            "remove the quotes around it: the filter adds its own\n\
+             to put other text before it, write `{{ (\"text \" ~ value) | yaml }}`"
+                .to_owned()
         } else if expression.contains(' ') {
             format!("write `{{{{ ({expression}) | yaml }}}}`, or `| safe` if that is meant")
         } else {

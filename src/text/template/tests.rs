@@ -106,6 +106,22 @@ fn text_in_a_printed_list_stays_text() {
 }
 
 #[test]
+fn quoted_text_that_follows_other_text_stays_text_or_is_refused() {
+    let in_block = "a: echo {{ vars.text | quote }}";
+    let in_braces = "{ a: echo {{ vars.text | yaml }} }";
+    assert_eq!(blamed(&refusal(in_block, "build #42")), "vars.text | quote");
+    assert_eq!(
+        blamed(&refusal(in_braces, "b\\\", c: d")),
+        "vars.text | yaml"
+    );
+
+    let harmless = render(in_block, "b, c#1").unwrap();
+    assert_eq!(harmless, json!([{"a": "echo \"b, c#1\""}]));
+    let joined = render(r#"a: {{ ("echo " ~ vars.text) | yaml }}"#, "build #42").unwrap();
+    assert_eq!(joined, json!([{"a": "echo build #42"}]));
+}
+
+#[test]
 fn a_negative_number_can_be_joined_to_text() {
     let joined = render("a: {{ vars.text ~ -1 }}", "b").unwrap();
     assert_eq!(joined, json!([{"a": "b-1"}]));
