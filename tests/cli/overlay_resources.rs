@@ -52,6 +52,26 @@ fn a_resource_that_is_cluster_wide_or_names_its_namespace_goes_once() {
 }
 
 #[test]
+fn a_cluster_wide_resource_that_only_one_environment_makes_goes_there() {
+    let template = indoc! {r#"
+        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 1}
+        {% if environment?.name == "prod" %}
+        ---
+        {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 9}
+        {% endif %}
+    "#};
+    let sandbox = zone_with_overlay(At::Cluster, "resources: [classes.yaml.tera]")
+        .and_file("overlays/tweak/classes.yaml.tera", template)
+        .build();
+
+    assert_eq!(
+        sandbox.object("platform/main", "PriorityClass/low")["value"],
+        1
+    );
+    assert_eq!(sandbox.object(PROD, "PriorityClass/high")["value"], 9);
+}
+
+#[test]
 fn labels_reach_added_and_generated_objects_alike() {
     let sandbox = built_with_three_resources();
 

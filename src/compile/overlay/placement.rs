@@ -3,9 +3,10 @@
 //! A manifest goes to every environment in scope, or only to the one whose namespace it names.
 //!
 //! One that is cluster-scoped, or names a namespace that is no environment's, is *cluster-wide*.
-//! It goes once to each cluster, if the overlay is the zone's or the cluster's and can be rendered
-//! with no environment. If not, it goes to each environment.
+//! It goes once to each cluster, if the overlay is the zone's or the cluster's and makes it with no
+//! environment. If not, it goes to each environment that makes it.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
@@ -16,7 +17,7 @@ use crate::compile::layout::File;
 use crate::compile::object::{Cause, Object, Role};
 use crate::compile::unit::{Scope, Unit};
 use crate::kube::kinds::KindScopes;
-use crate::kube::{Lenient, Manifest, kinds, slot};
+use crate::kube::{Lenient, Manifest, ObjectId, kinds, slot};
 use crate::text::{Findings, Result, Span, Spanned};
 use crate::zone::model::{Cluster, Environment, Zone};
 
@@ -108,12 +109,13 @@ impl Placement<'_> {
     ) -> Result<Vec<Spanned<Value>>> {
         let cluster = self.zone.cluster_of(environment);
         let namespace = environment.namespace.as_str();
+        let of_cluster = LazyCell::new(|| self.added_to_cluster(resource, cluster));
 
         let mut belonging = Vec::new();
         for manifest in resource.manifests(self.context)?.iter() {
             let body = self.scopes.in_namespace(manifest.value.clone(), namespace);
             let belongs_here = if self.is_cluster_wide(&body, cluster) {
-                !self.is_added_to_cluster(resource, cluster)
+                !of_cluster.contains(&manifest.value.id())
             } else {
                 body.namespace() == namespace
             };
@@ -132,14 +134,18 @@ impl Placement<'_> {
         !namespace.is_empty() && !self.tenant_namespaces.contains(cluster, namespace)
     }
 
-    /// Whether the cluster's own unit gets the resource's cluster-wide manifests.
-    fn is_added_to_cluster(&self, resource: &ResourceFile, cluster: &Cluster) -> bool {
+    /// What the resource makes for the cluster's own unit, which keeps those that are cluster-wide.
+    fn added_to_cluster(&self, resource: &ResourceFile, cluster: &Cluster) -> HashSet<ObjectId> {
         let overlay = self.attachment.name.as_str();
         if !cluster.overlays.iter().any(|name| name.value == overlay) {
-            return false;
+            return HashSet::new();
         }
         let context = template_context(self.zone, Scope::Cluster(cluster));
-        resource.manifests(&context).is_ok()
+        let manifests = resource.manifests(&context).unwrap_or_default();
+        manifests
+            .iter()
+            .map(|manifest| manifest.value.id())
+            .collect()
     }
 
     fn add_to_unit(&self, manifest: Spanned<Value>, unit: &mut Unit) {
