@@ -105,6 +105,17 @@ fn a_secret_that_a_patch_adds_is_refused_in_the_overlay() {
 }
 
 #[test]
+fn a_secret_that_a_patch_adds_to_a_generated_secrets_metadata_is_refused() {
+    let overlay = indoc! {"
+        patches:
+          - target: {kind: Secret, name: cluster-main}
+            patch: {metadata: {annotations: {password: hunter2}}}
+    "};
+    let sandbox = zone_with_overlay(At::Zone, overlay).and(At::Zone, "console: {}");
+    assert_refused(&sandbox, OVERLAY_FILE);
+}
+
+#[test]
 fn a_config_map_is_searched_in_any_namespace() {
     let settings = indoc! {"
         apiVersion: v1

@@ -22,8 +22,7 @@ pub fn check(zone: &Zone, unit: &Unit, findings: &mut Findings) {
     };
 
     for object in &unit.objects {
-        // A Secret with values is refused whole, as `secret-in-overlay`.
-        if !matches!(object.role, Role::Sealed(_)) && !holds_secret(&object.body) {
+        if !matches!(object.role, Role::Sealed(_)) {
             check.search(object, || object.body.title());
         }
     }
@@ -92,6 +91,10 @@ struct Check<'a> {
 impl Check<'_> {
     fn search(&mut self, object: &Object, title: impl Fn() -> String) {
         for credential in find_credentials(&object.body) {
+            // A user's values in a Secret are refused whatever they are, as `secret-in-overlay`.
+            if holds_secret(&object.body) && !is_within(&credential.pointer, "/metadata") {
+                continue;
+            }
             let finding = refusal(object, title(), &credential);
             // Findings at one line are merged. So a waived one must not be recorded at all, or it
             // could take the place of one that is not waived.

@@ -10,6 +10,7 @@
 //! | `formats`     | Credentials that show by their form: keys, tokens, passwords in URLs |
 //! | `settings`    | Named values in text: configuration files, scripts, connection strings |
 //! | `search`      | How all that applies to an object, or to a chart's values |
+//! | `repeated`    | Which short texts were clean before |
 //! | `hide`        | What is printed in a credential's place |
 //! | `broken_line` | What to hide where YAML cannot be read |
 

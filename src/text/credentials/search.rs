@@ -208,7 +208,8 @@ impl<'a> Search<'a> {
 
     /// Reads a list as one command line, in which a flag and its value are two items.
     fn visit_command(&mut self, items: &[Value]) {
-        let words: Vec<Cow<str>> = items.iter().map_while(scalar_text).collect();
+        let word = |item| scalar_text(item).unwrap_or(Cow::Borrowed("_"));
+        let words: Vec<Cow<str>> = items.iter().map(word).collect();
         if !words.iter().any(|word| word.starts_with('-')) {
             return;
         }

@@ -94,6 +94,7 @@ fn a_name_gives_a_credential_away() {
         "parameters: [{name: auth.token, value: hunter2}]",
         "patch: [{op: add, path: /auth/password, value: hunter2}]",
         "args: [--verbose, --password, hunter2]",
+        "args: [--tls, true, --password, hunter2]",
         "args: [--db-password=hunter2]",
         "command: [mysql, -uroot, -phunter2]",
     ] {
