@@ -204,6 +204,11 @@ fn the_folder_of_another_zone_is_refused() {
 }
 
 #[test]
+fn a_folder_whose_format_was_removed_is_refused() {
+    assert_file_stops_the_build("zone-acme/zonegen.yaml", "zone: acme\n", "with no `format`");
+}
+
+#[test]
 fn a_folder_in_a_later_format_is_refused() {
     let record = indoc! {"
         format: 99

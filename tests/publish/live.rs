@@ -268,6 +268,23 @@ fn consent_that_an_unpushed_build_had_is_not_asked_again() {
 }
 
 #[test]
+fn consent_to_very_many_deletions_is_not_asked_again() {
+    let sandbox = Sandbox::acme();
+    let without_previews = sandbox.read(ZONE_FILE);
+    for number in 0..55 {
+        sandbox.add_beside("dev:", &format!("preview{number}: {{}}"));
+    }
+    let sandbox = sandbox.published();
+    sandbox.clone_remote();
+    sandbox.write(ZONE_FILE, without_previews);
+    let consenting = [BUILD_IN_CLONE, &["--allow-delete", "all"]].concat();
+    sandbox.run(&consenting).ok();
+
+    sandbox.edit("cpu: 2", "cpu: 3");
+    sandbox.run(BUILD_IN_CLONE).ok();
+}
+
+#[test]
 fn a_new_path_is_refused_where_the_history_has_no_build() {
     let sandbox = Sandbox::acme().published();
     sandbox.push_file("README.md", "The zone\n");
@@ -338,6 +355,19 @@ fn a_file_whose_name_is_not_text_is_drift_like_any_other() {
 
     sandbox.run(BUILD_IN_CLONE).ok().says(&["hand edits"]);
     sandbox.assert_clean(CLONE);
+}
+
+#[test]
+fn an_interrupted_build_does_not_make_someone_elses_folder_ours() {
+    let sandbox = Sandbox::acme();
+    sandbox.clone_remote();
+    let notes = format!("{CLONE}/zone-acme/notes.txt");
+    sandbox.write(&notes, "Not committed\n");
+    sandbox.write(&format!("{CLONE}/.git/zonegen-journal"), "");
+
+    let build = sandbox.run(BUILD_IN_CLONE);
+    build.fails(&["was not written by zonegen"]);
+    assert_eq!(sandbox.read(&notes), "Not committed\n");
 }
 
 #[test]

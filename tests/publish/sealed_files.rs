@@ -321,6 +321,11 @@ fn setting_one_key_of_a_lost_file_does_not_generate_the_others_again() {
     watched
         .as_admin_with(&set_token, CANARY)
         .fails(&["but git has it"]);
+
+    watched.write(".git/config", "[broken");
+    watched
+        .as_admin_with(&set_token, CANARY)
+        .fails(&["is new or was lost"]);
 }
 
 #[test]

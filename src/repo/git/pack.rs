@@ -78,6 +78,10 @@ fn write_pack(folder: &Path, objects: &[Object]) -> io::Result<()> {
     index.write_all(&encode_index(entries, &checksum))?;
 
     let name = folder.join(format!("pack-{}", hex::encode(checksum)));
+    // A push that lost a race has written the same pack, and Windows replaces no file that is in use.
+    if name.with_extension("idx").exists() && name.with_extension("pack").exists() {
+        return Ok(());
+    }
     pack.persist(name.with_extension("pack"))?;
     index.persist(name.with_extension("idx"))?;
     Ok(())

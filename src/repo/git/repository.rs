@@ -15,7 +15,7 @@ use crate::text::{Context, Result, error};
 pub struct Repository {
     pub(super) git: git2::Repository,
     /// Whether the last run was killed, or failed, while it was changing the repository.
-    pub was_interrupted: bool,
+    pub(super) was_interrupted: bool,
     /// Keeps other zonegens out. The system releases the lock when the process ends, however it
     /// ends.
     _lock: File,

@@ -64,12 +64,9 @@ impl TargetRepository<'_> {
         let changes = repository.compare(&snapshot, base.folder)?.changes;
         base.survey = repository.survey(path, &snapshot, &changes)?;
 
-        // A folder that is on disk but was never committed must have our marker too, unless a
-        // killed run left its files there.
-        if !base.survey.has_no_files
-            && !repository.was_interrupted
-            && repository.folder(tip, path)?.is_none()
-        {
+        // A folder that is on disk but was never committed must have our marker too. A killed run
+        // leaves no such folder, since it commits before it writes a file.
+        if !base.survey.has_no_files && repository.folder(tip, path)?.is_none() {
             ownership::check_marker(&self.build.compiler.zone, self.checked_out_marker()?)?;
         }
         Ok(base)

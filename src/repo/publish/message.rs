@@ -47,19 +47,19 @@ fn tally(plan: &Plan, action: Action) -> Option<String> {
     Some(format!("{action} {}", counts.join(" and ")))
 }
 
-/// A line for each deletion, then for each group.
+/// A line for each deletion, then for each group. No deletion is left out, since [`lists`] reads
+/// them back.
 pub fn body(plan: &Plan, deletions: &[Deletion]) -> String {
+    let room = MOST_LINES_LISTED.saturating_sub(deletions.len());
     let deleted = deletions.iter().map(consent_line);
-    let changed = plan.groups.iter().map(Group::headline);
+    let changed = plan.groups.iter().take(room).map(Group::headline);
     let mut body: String = deleted
         .chain(changed)
-        .take(MOST_LINES_LISTED)
         .map(|line| list_item(&line))
         .collect();
 
-    let lines = deletions.len() + plan.groups.len();
-    if lines > MOST_LINES_LISTED {
-        body += &format!("- and {} more\n", lines - MOST_LINES_LISTED);
+    if plan.groups.len() > room {
+        body += &format!("- and {} more\n", plan.groups.len() - room);
     }
     body
 }

@@ -87,7 +87,12 @@ pub fn check_marker(zone: &Zone, marker_text: Option<String>) -> Result<(), Find
             .finding(format!("{folder} belongs to zone {}", marker.zone))
             .hint("set another `target.path`"));
     }
-    if marker.format != Marker::FORMAT {
+    if marker.format < Marker::FORMAT {
+        return Err(FOREIGN_TARGET_FOLDER
+            .finding(format!("{folder} has a zonegen.yaml with no `format`"))
+            .hint("undo the hand edit of that file"));
+    }
+    if marker.format > Marker::FORMAT {
         return Err(NEWER_TARGET_FORMAT
             .finding(format!("{folder} was written by a newer zonegen"))
             .hint("upgrade zonegen"));

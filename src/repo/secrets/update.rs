@@ -111,7 +111,17 @@ impl Store<'_> {
     /// Refuses to go on without a file that the last commit has, since it was probably deleted by
     /// mistake.
     fn refuse_if_lost(&self, secret: &Secret) -> Result<()> {
-        let committed = SpecRepository::of(self.workspace).sealed_files(&self.zone.name);
+        let spec = SpecRepository::of(self.workspace);
+        if let Some(cause) = spec.fault() {
+            let unknown = error(format!(
+                "cannot tell whether {} is new or was lost, \
+                 since git cannot read the spec repository:\n{cause}",
+                secret.reference
+            ));
+            let hint = "make `git status` work there, or give every key";
+            return Err(unknown.hint(hint).into());
+        }
+        let committed = spec.sealed_files(&self.zone.name);
         if committed.contains(&self.path(&secret.reference)) {
             let hint = "restore the file; to start again, give every key, \
                         or commit the file's removal first";

@@ -135,7 +135,10 @@ impl FileEdit {
 impl StagedChange {
     fn apply(self) -> Result<Backup> {
         let Self { path, replacement } = self;
-        let content = fs::read(&path).ok();
+        let content = match fs::read(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+            read => Some(read.context(|| format!("cannot read {}", path.display()))?),
+        };
 
         let applied = match replacement {
             Some(replacement) => replacement.persist(&path).map_err(io::Error::from),
