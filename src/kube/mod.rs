@@ -53,6 +53,9 @@ pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 /// The prefix of the labels that set a namespace's Pod Security level.
 pub const POD_SECURITY: &str = "pod-security.kubernetes.io";
 
+/// Of the values of a ConfigMap or a Secret, together.
+pub const MAX_DATA_BYTES: usize = 1 << 20;
+
 /// etcd's default limit on one object, less room for what the API server adds.
 pub const MAX_OBJECT_BYTES: usize = 1_500_000;
 

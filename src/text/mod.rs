@@ -17,4 +17,4 @@ pub use finding::{Code, Context, Error, Finding, Findings, Result, Severity, err
 pub use git::{GitServer, RepositoryId, is_branch_name, meant_lines};
 pub use pointer::is_within;
 pub use source::{Inclusion, Source, Span, Spanned, Text};
-pub use words::{count, nearest, on_one_line, quoted, table};
+pub use words::{count, nearest, on_one_line, quoted, quoted_choices, table};

@@ -30,8 +30,16 @@ fn without_case_or_separators(name: &str) -> String {
 
 /// Names as a message lists them: `` `a`, `b` ``.
 pub fn quoted<S: Display>(names: impl IntoIterator<Item = S>) -> String {
-    let names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    names.join(", ")
+    each_quoted(names).join(", ")
+}
+
+/// Names to choose from: `` `a` or `b` ``.
+pub fn quoted_choices<S: Display>(names: impl IntoIterator<Item = S>) -> String {
+    each_quoted(names).join(" or ")
+}
+
+fn each_quoted<S: Display>(names: impl IntoIterator<Item = S>) -> Vec<String> {
+    names.into_iter().map(|name| format!("`{name}`")).collect()
 }
 
 /// `1 secret`, `2 secrets`.

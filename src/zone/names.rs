@@ -22,6 +22,8 @@ pub const BOOTSTRAP_CHART_CREDENTIAL: &str = "zonegen-bootstrap-sops";
 
 // Labels of generated objects.
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+/// What that label says on a namespace of the console.
+pub const CONSOLE: &str = "dso-console";
 pub const ZONE_LABEL: &str = "zonegen/zone";
 pub const CLUSTER_LABEL: &str = "zonegen/cluster";
 pub const ADDON_LABEL: &str = "zonegen/addon";

@@ -12,7 +12,7 @@ use crate::cluster::Kubectl;
 use crate::kube::{Lenient, Manifest, kinds};
 use crate::text::{Result, is_within};
 use crate::zone::model::Zone;
-use crate::zone::names::{MANAGED_BY, ZONE_LABEL};
+use crate::zone::names::{CONSOLE, MANAGED_BY, ZONE_LABEL};
 
 /// The remarks on the cluster that `kubectl` points at. `applications` are all the live
 /// Applications, whether or not they are the zone's.
@@ -51,7 +51,7 @@ fn belongs_to_zone(namespace: &Value, zone: &Zone) -> bool {
     }
     let labels = &namespace["metadata"]["labels"];
     labels[ZONE_LABEL] == zone.name.value
-        || (zone.console.is_some() && labels[MANAGED_BY] == "dso-console")
+        || (zone.console.is_some() && labels[MANAGED_BY] == CONSOLE)
 }
 
 /// `secrets` are all the SopsSecrets of the cluster. The operator reports in the status of each.

@@ -17,7 +17,7 @@ use crate::kube::traffic::Direction;
 use crate::kube::{Labels, Level, kinds};
 use crate::zone::model::{Cluster, Console, IN_CLUSTER, Peer, Policy, Rule, SECRET_TYPE, Zone};
 use crate::zone::names::{
-    CONSOLE_GUARDRAILS, CONSOLE_VAULT, MANAGED_BY, PARENT_PROJECT, ZONE_LABEL,
+    CONSOLE, CONSOLE_GUARDRAILS, CONSOLE_VAULT, MANAGED_BY, PARENT_PROJECT, ZONE_LABEL,
 };
 
 /// Matches each environment's `values.yaml` in the console's repository.
@@ -85,7 +85,7 @@ pub fn generator(zone: &Zone, console: &Console) -> Value {
         "metadata": {
             "name": format!("{PROJECT}-{CLUSTER}-{ENVIRONMENT}-root"),
             "labels": {
-                MANAGED_BY: "dso-console",
+                MANAGED_BY: CONSOLE,
                 "dso/type": "root",
                 // The console's own spelling.
                 "dso/projet": PROJECT,

@@ -11,7 +11,7 @@ use crate::compile::object::{Cause, Object};
 use crate::kube::application::HOOK_FINALIZER;
 use crate::kube::{Kind, POD_SECURITY, kinds};
 use crate::zone::model::{Cluster, Zone};
-use crate::zone::names::{ADDON_LABEL, MANAGED_BY, PROJECT_LABEL, ZONE_LABEL};
+use crate::zone::names::{ADDON_LABEL, CONSOLE, MANAGED_BY, PROJECT_LABEL, ZONE_LABEL};
 
 /// On a tenant's Namespace: the project's other namespaces that are not named after it.
 pub const SIBLINGS: &str = "zonegen/sibling-namespaces";
@@ -223,7 +223,7 @@ fn console_namespaces() -> Guardrail {
 }
 
 fn console_selector() -> Value {
-    json!({"matchLabels": {MANAGED_BY: "dso-console"}})
+    json!({"matchLabels": {MANAGED_BY: CONSOLE}})
 }
 
 /// In CEL: the Namespace `namespace` enforces `restricted`.

@@ -158,7 +158,10 @@ fn published<'a>(part: Part<'a>, files: &[FileChange]) -> Result<Option<Publishe
 
     for FileChange { path, old } in files {
         let is_parameters = Some(path) == parameters_path.as_ref();
-        let (Some(text), true) = (old, is_parameters || is_for_parent(path)) else {
+        if !is_parameters && !is_for_parent(path) {
+            continue;
+        }
+        let Some(text) = old else {
             continue;
         };
         let Some(documents) = read_documents(path, text) else {

@@ -127,23 +127,16 @@ impl TargetRepository<'_> {
         let kept = kept_hooks::take_from(&mut changes, &files, SystemTime::now());
         amendments.extend(kept.into_iter().map(|(path, text)| (path, Some(text))));
         Ok(Base {
-            build: self.build,
-            destination: self.destination,
             tip,
             folder,
             files,
             changes,
             amendments,
-            share: None,
-            survey: Survey::default(),
             last_build,
             is_of_unknown_origin: folder.is_some() && folder != folder_as_built,
             committed_edits,
             as_built,
-            live: None,
-            later_builds: Vec::new(),
-            returns: Vec::new(),
-            warnings: Vec::new(),
+            ..Base::empty(self.build, self.destination)
         })
     }
 
@@ -224,12 +217,19 @@ impl<'a> Base<'a> {
     /// The base of a zone's first preview, to which every file is new.
     pub fn without_preview(build: &'a Build<'a>, snapshot: &Snapshot) -> Result<Self> {
         Ok(Self {
+            changes: snapshot.compare_with_nothing()?.changes,
+            ..Self::empty(build, Destination::Preview)
+        })
+    }
+
+    fn empty(build: &'a Build<'a>, destination: Destination<'a>) -> Self {
+        Self {
             build,
-            destination: Destination::Preview,
+            destination,
             tip: None,
             folder: None,
             files: Cow::Borrowed(&build.files),
-            changes: snapshot.compare_with_nothing()?.changes,
+            changes: Vec::new(),
             amendments: Amendments::new(),
             share: None,
             survey: Survey::default(),
@@ -241,7 +241,7 @@ impl<'a> Base<'a> {
             later_builds: Vec::new(),
             returns: Vec::new(),
             warnings: Vec::new(),
-        })
+        }
     }
 
     /// The amendments, less the hooks that are kept, of which each base has its own.

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::values::keep_settable;
 use super::{Bytes, Values, origins, registry};
+use crate::kube::MAX_DATA_BYTES;
 use crate::kube::MAX_OBJECT_BYTES;
 use crate::kube::kinds::SOPS_SECRET;
 use crate::repo::workspace::Workspace;
@@ -59,9 +60,6 @@ code! {
     }
 }
 
-/// Kubernetes' limit on the sum of a Secret's values.
-const MAX_SECRET_BYTES: usize = 1 << 20;
-
 /// The text of a sealed file for `secret` as the spec now has it, with a new data key. Values of
 /// undeclared keys are dropped, and missing ones are taken from their origins.
 pub fn reseal(workspace: &Workspace, secret: &Secret, mut values: Values) -> Result<String> {
@@ -104,7 +102,7 @@ fn kubernetes_values(secret: &Secret, mut values: Values) -> Result<Values, Find
         .values()
         .map(|value| value.expose_secret().len())
         .sum();
-    if size > MAX_SECRET_BYTES {
+    if size > MAX_DATA_BYTES {
         let message = format!("secret {reference} is larger than Kubernetes' limit of 1 MiB");
         return Err(SECRET_TOO_LARGE.finding(message).hint("split it"));
     }
@@ -163,14 +161,6 @@ fn template(secret: &Secret, values: &Values) -> Value {
 /// reads.
 fn survives_as_text(text: &str) -> bool {
     let is_indented_block = text.contains('\n') && text.starts_with(['\n', ' ']);
-    !is_indented_block && text.chars().all(is_safe_character)
-}
-
-fn is_safe_character(character: char) -> bool {
-    match character {
-        '\n' => true,
-        // Unicode's own line breaks, the byte order mark, and the marks for "no character".
-        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}' => false,
-        _ => !character.is_control(),
-    }
+    !is_indented_block
+        && !text.contains(|character| character != '\n' && yaml::needs_escape(character))
 }

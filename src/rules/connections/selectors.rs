@@ -9,7 +9,7 @@ use crate::kube::{Lenient, Manifest, Port, kinds, selector};
 use crate::rules::install::InstallResource;
 use crate::rules::operators::Made;
 use crate::rules::report::LintReport;
-use crate::text::{Finding, Severity, Span, code, quoted};
+use crate::text::{Finding, Severity, Span, code, quoted_choices};
 use crate::zone::model::App;
 use crate::zone::names::MIGRATION_LABEL;
 
@@ -300,7 +300,7 @@ pub(super) fn write_one_of<'a>(ports: impl Iterator<Item = &'a Port>, if_none: &
     if ports.is_empty() {
         return if_none.to_owned();
     }
-    format!("write {}", quoted(ports).replace(", ", " or "))
+    format!("write {}", quoted_choices(ports))
 }
 
 /// One port of a Service, and the number of the pod's port that it leads to.

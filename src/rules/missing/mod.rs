@@ -13,7 +13,7 @@ use super::operators::{self, Made};
 use super::report::LintReport;
 use crate::kube::kinds::{self, CONFIG_MAP, SECRET, SERVICE_ACCOUNT};
 use crate::kube::{Lenient, Manifest};
-use crate::text::{Finding, code, nearest, quoted};
+use crate::text::{Finding, code, nearest, quoted_choices};
 use crate::zone::model::Secret;
 
 /// The ConfigMaps that Kubernetes, Istio and OpenShift put in every namespace.
@@ -353,7 +353,7 @@ fn with_key_hint(finding: Finding, key: &str, known: &[&str], sealed: Option<&Se
     };
     let hint = format!(
         "add `{key}: manual` to its `keys`, or have the chart ask for {}",
-        quoted(known).replace(", ", " or ")
+        quoted_choices(known)
     );
     finding
         .also(&secret.name.span, "the secret is declared here")

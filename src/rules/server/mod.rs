@@ -112,7 +112,9 @@ impl<'a> Report<'a> {
         let body = self.object.body();
         let is_incomplete =
             self.lacks_a_main_field || (body.is(kinds::SERVICE) && body["spec"]["ports"].is_null());
-        let has_only_metadata = body.entries().count() == 3;
+        let has_only_metadata = body
+            .entries()
+            .all(|(key, _)| ["apiVersion", "kind", "metadata"].contains(&key.as_str()));
         let sets_metadata = ["labels", "annotations"]
             .iter()
             .any(|field| body["metadata"][field].entries().next().is_some());

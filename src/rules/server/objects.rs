@@ -1,11 +1,11 @@
 //! The server's commonest rules for kinds other than pods.
 
 use super::Report;
-use crate::kube::{Lenient, Manifest, Quantity};
+use crate::kube::{Lenient, MAX_DATA_BYTES, Manifest, Quantity};
 use crate::rules::field::Field;
 
-/// Of a ConfigMap's or a Secret's values together.
-const MAX_DATA_BYTES: usize = 1 << 20;
+/// The most bytes by which base64's padding makes data seem longer.
+const PADDING: usize = 2;
 
 /// Each type of Secret, with a key that it must have.
 const SECRET_KEYS: [(&str, &str); 4] = [
@@ -50,7 +50,7 @@ fn check_size(whole: &Field, report: &mut Report) {
         "Secret" => ("stringData", "data"),
         _ => ("data", "binaryData"),
     };
-    if bytes(plain) + bytes(encoded) / 4 * 3 > MAX_DATA_BYTES + 2 {
+    if bytes(plain) + bytes(encoded) / 4 * 3 > MAX_DATA_BYTES + PADDING {
         report.refuse(whole, "holds more than 1 MiB", "split it, or use a volume");
     }
 }

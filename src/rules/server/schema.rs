@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Report, metadata};
 use crate::kube::schema::{self, Fault, Found, Problem};
 use crate::kube::{self, Lenient, Manifest};
-use crate::text::{Finding, Severity, code, nearest, on_one_line, pointer, quoted};
+use crate::text::{Finding, Severity, code, nearest, on_one_line, pointer, quoted, quoted_choices};
 
 code! {
     UNSERVED_API {
@@ -129,10 +129,7 @@ pub fn check(report: &mut Report) -> bool {
             let finding = match &versions[..] {
                 [] if kinds.is_empty() => finding.hint("correct its `apiVersion`, or remove it"),
                 [] => finding.suggest(body.kind(), kinds),
-                _ => finding.hint(format!(
-                    "its `apiVersion` is {}",
-                    quoted(&versions).replace(", ", " or ")
-                )),
+                _ => finding.hint(format!("its `apiVersion` is {}", quoted_choices(&versions))),
             };
             report.add("/apiVersion", unless_in_doubt(finding, is_exact));
         }

@@ -217,7 +217,7 @@ fn write_quoted(out: &mut String, text: &str) {
 }
 
 /// Whether some parser folds, drops or refuses the character unless it is escaped.
-fn needs_escape(character: char) -> bool {
+pub fn needs_escape(character: char) -> bool {
     character.is_control()
         || matches!(
             character,

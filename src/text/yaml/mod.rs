@@ -20,7 +20,7 @@ mod value;
 pub(crate) use choice::choice;
 pub use choice::unknown_word;
 pub use decode::{Applied, Decode, Definitions, Either, Map};
-pub use emit::{SKIP_MARKER, comment, emit, emit_flow, emit_inline};
+pub use emit::{SKIP_MARKER, comment, emit, emit_flow, emit_inline, needs_escape};
 pub use merge::merge;
 pub use narrow::narrow;
 pub use node::{Kind, Node};
