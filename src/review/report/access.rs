@@ -1,11 +1,11 @@
-//! Who may do what in an environment: in Argo CD, and with kubectl.
+//! Who may do what in an environment, a cluster or the zone: in Argo CD, and with kubectl.
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::compile::layout::Folder;
-use crate::compile::unit::Unit;
+use super::deployed::Deployed;
 use crate::kube::{Lenient, Manifest, kinds};
+use crate::zone::model::Zone;
 
 const READING_VERBS: [&str; 3] = ["get", "list", "watch"];
 
@@ -25,12 +25,12 @@ pub struct Grant {
     who: Vec<String>,
     tool: &'static str,
     role: String,
-    /// What the role allows, where the environment defines it.
+    /// What the role allows, where that is known.
     allows: Vec<String>,
 }
 
 /// `project` is the AppProject of the environment's apps.
-pub fn grants(project: &Value, unit: &Unit) -> Vec<Grant> {
+pub fn of_environment(project: &Value, objects: &[Deployed]) -> Vec<Grant> {
     let mut grants = Vec::new();
     for role in project["spec"]["roles"].items() {
         grants.push(Grant {
@@ -40,12 +40,44 @@ pub fn grants(project: &Value, unit: &Unit) -> Vec<Grant> {
             allows: texts(&role["policies"]).map(describe_policy).collect(),
         });
     }
-    for object in unit.below(Folder::Namespace) {
-        if object.body.is(kinds::ROLE_BINDING) {
-            grants.push(of_binding(&object.body, unit));
+    grants.retain(|grant| !grant.who.is_empty());
+    for object in objects {
+        if object.body.is(kinds::ROLE_BINDING) || object.body.is(kinds::CLUSTER_ROLE_BINDING) {
+            grants.extend(of_binding(object.body, objects));
         }
     }
-    grants.retain(|grant| !grant.who.is_empty());
+    grants
+}
+
+/// The bindings that hold in every namespace.
+pub fn of_cluster(objects: &[Deployed]) -> Vec<Grant> {
+    let mut grants = Vec::new();
+    for object in objects {
+        if object.body.is(kinds::CLUSTER_ROLE_BINDING) {
+            grants.extend(of_binding(object.body, objects));
+        }
+    }
+    grants
+}
+
+/// Those who have one of Argo CD's own two roles, by a line such as `g, GROUP, role:admin`.
+pub fn of_zone(zone: &Zone) -> Vec<Grant> {
+    let policy = zone.argocd.chart.values["configs"]["rbac"]["policy.csv"].text();
+    let mut grants = Vec::new();
+    for line in policy.lines() {
+        let fields = Vec::from_iter(line.split(',').map(str::trim));
+        let (who, role, allows) = match fields[..] {
+            ["g", who, "role:admin"] => (who, "admin", "everything, in the whole zone"),
+            ["g", who, "role:readonly"] => (who, "readonly", "see the whole zone"),
+            _ => continue,
+        };
+        grants.push(Grant {
+            who: vec![who.to_owned()],
+            tool: "Argo CD",
+            role: role.to_owned(),
+            allows: vec![allows.to_owned()],
+        });
+    }
     grants
 }
 
@@ -60,7 +92,8 @@ fn describe_policy(policy: &str) -> String {
     }
 }
 
-fn of_binding(binding: &Value, unit: &Unit) -> Grant {
+/// `None` if it is only for service accounts. Its role is looked for among `objects`.
+fn of_binding(binding: &Value, objects: &[Deployed]) -> Option<Grant> {
     let mut who = Vec::new();
     for subject in binding["subjects"].items() {
         let name = subject["name"].text();
@@ -70,21 +103,27 @@ fn of_binding(binding: &Value, unit: &Unit) -> Grant {
             _ => {}
         }
     }
+    if who.is_empty() {
+        return None;
+    }
 
-    let (kind, name) = (
-        binding["roleRef"]["kind"].text(),
-        binding["roleRef"]["name"].text(),
-    );
-    let allows = match unit.find(kinds::ROLE, name) {
-        Some(role) if kind == kinds::ROLE.name => describe_rules(role.body["rules"].items()),
-        _ => Vec::new(),
+    let kind = binding["roleRef"]["kind"].text();
+    let name = binding["roleRef"]["name"].text();
+    let mut bodies = objects.iter().map(|object| object.body);
+    let allows = match bodies.find(|body| body.kind() == kind && body.name() == name) {
+        Some(role) => describe_rules(role["rules"].items()),
+        None => Vec::new(),
     };
-    Grant {
+    let mut role = format!("{kind}/{name}");
+    if binding.is(kinds::CLUSTER_ROLE_BINDING) {
+        role += ", in the whole cluster";
+    }
+    Some(Grant {
         who,
         tool: "kubectl",
-        role: format!("{kind}/{name}"),
+        role,
         allows,
-    }
+    })
 }
 
 /// The rules that only read are summed up, and each other one is spelt out.

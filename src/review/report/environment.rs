@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::access::{self, Grant};
+use super::deployed::{self, Deployed};
 use super::holds::HoldFacts;
 use super::network::Network;
 use super::pod_security::PodSecurity;
@@ -16,6 +17,17 @@ use crate::kube::{Kind, Lenient, Manifest, kinds};
 use crate::review::rendered::Application;
 use crate::text::redact;
 use crate::zone::model::{Environment, SecretRef, Zone};
+
+/// All that is deployed to an environment's namespace.
+pub struct FinalEnvironment<'a> {
+    pub environment: &'a Environment,
+    pub unit: &'a Unit<'a>,
+    /// Its apps, if their sources were read.
+    pub rendered: &'a [Application<'a>],
+    pub objects: Vec<Deployed<'a>>,
+    /// The AppProject of its apps.
+    project: &'a Value,
+}
 
 #[derive(Serialize)]
 pub struct EnvironmentFacts<'a> {
@@ -43,17 +55,42 @@ pub struct EnvironmentFacts<'a> {
     secrets: Vec<&'a SecretRef>,
 }
 
-impl<'a> EnvironmentFacts<'a> {
-    /// `rendered` are its apps, if their sources were read.
+impl<'a> FinalEnvironment<'a> {
     pub fn new(
-        zone: &'a Zone,
         environment: &'a Environment,
-        unit: &'a Unit,
-        rendered: &[Application],
-        network: Network,
+        unit: &'a Unit<'a>,
+        rendered: &'a [Application<'a>],
     ) -> Self {
         let project = unit.find(kinds::APP_PROJECT, &environment.id);
         let project = project.map_or(&Value::Null, |project| &project.body);
+        let built = unit
+            .below(Folder::Namespace)
+            .chain(unit.below(Folder::AllHooks));
+        Self {
+            environment,
+            unit,
+            rendered,
+            objects: deployed::gather(built, rendered, project),
+            project,
+        }
+    }
+
+    /// Whether its apps may not ship objects of this kind.
+    pub fn forbids(&self, kind: Kind) -> bool {
+        let forbidden = self.project["spec"]["namespaceResourceBlacklist"].items();
+        forbidden.contains(&json!({"group": kind.group, "kind": kind.name}))
+    }
+}
+
+impl<'a> EnvironmentFacts<'a> {
+    pub fn new(zone: &'a Zone, built: &FinalEnvironment<'a>, network: Network) -> Self {
+        let FinalEnvironment {
+            environment,
+            unit,
+            rendered,
+            project,
+            ..
+        } = *built;
         Self {
             name: environment.reference(),
             description: environment.description.as_deref().map(redact),
@@ -63,20 +100,15 @@ impl<'a> EnvironmentFacts<'a> {
             observed: environment.is_observed,
             holds: HoldFacts::of_environment(environment, project),
             protected: environment.protected,
-            strict: forbids(project, kinds::NETWORK_POLICY),
-            may_ship_sops_secrets: !forbids(project, kinds::SOPS_SECRET),
+            strict: built.forbids(kinds::NETWORK_POLICY),
+            may_ship_sops_secrets: !built.forbids(kinds::SOPS_SECRET),
             quota: quota(unit),
-            access: access::grants(project, unit),
+            access: access::of_environment(project, &built.objects),
             applications: sync::applications(zone, environment, unit, rendered),
             network,
             secrets: secrets(environment, unit),
         }
     }
-}
-
-fn forbids(project: &Value, kind: Kind) -> bool {
-    let forbidden = project["spec"]["namespaceResourceBlacklist"].items();
-    forbidden.contains(&json!({"group": kind.group, "kind": kind.name}))
 }
 
 /// Each amount of each quota, as `memory 4Gi`. A limit that only repeats its request is left out.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::text::Finding;
+use crate::text::{Finding, Severity};
 
 #[derive(Serialize)]
 pub struct FindingFacts {
@@ -18,8 +18,15 @@ pub struct FindingFacts {
     parts: Vec<String>,
 }
 
+/// The errors come first.
+pub fn all(findings: &[Finding]) -> Vec<FindingFacts> {
+    let mut sorted = Vec::from_iter(findings);
+    sorted.sort_by_key(|finding| finding.severity != Severity::Error);
+    sorted.into_iter().map(FindingFacts::new).collect()
+}
+
 impl FindingFacts {
-    pub fn new(finding: &Finding) -> Self {
+    fn new(finding: &Finding) -> Self {
         let origin = finding.origin.as_deref().cloned().unwrap_or_default();
         Self {
             severity: finding.severity.to_string(),

@@ -6,6 +6,8 @@
 //! text, and the page's own policy forbids it any network.
 
 mod access;
+mod cluster;
+mod deployed;
 mod environment;
 mod finding;
 mod holds;
@@ -21,14 +23,16 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::rendered::Stage;
+use super::rendered::{Application, Stage};
 use crate::compile::Compiler;
 use crate::text::{Context, Finding, Result};
-use crate::zone::model::Secret;
+use crate::zone::model::{Cluster, Secret};
 use crate::zone::sealed::State;
-use environment::EnvironmentFacts;
+use cluster::FinalCluster;
+use environment::{EnvironmentFacts, FinalEnvironment};
 use finding::FindingFacts;
 use network::Networks;
+use network::outside::{self, OutsideFacts};
 use secret::SecretFacts;
 use zone::ZoneFacts;
 
@@ -39,6 +43,7 @@ const SCRIPT: &str = concat!(
     include_str!("page/tables.js"),
     include_str!("page/lists.js"),
     include_str!("page/overview.js"),
+    include_str!("page/cluster.js"),
     include_str!("page/environment.js"),
     include_str!("page/network.js"),
     include_str!("page/search.js"),
@@ -67,6 +72,8 @@ struct ZoneData {
     environments: Vec<Json>,
     /// Each is a [`SecretFacts`].
     secrets: Vec<Json>,
+    #[serde(rename = "outsidePolicies")]
+    outside_policies: Vec<OutsideFacts>,
     waivers: Vec<waiver::WaiverFacts>,
     /// `None` unless the sources were rendered.
     findings: Option<Vec<FindingFacts>>,
@@ -84,31 +91,46 @@ impl HtmlReport {
         let zone = &compiler.zone;
         let stage = rendered.map(|rendered| &rendered.stage);
         let platform = compiler.platform()?;
-        let networks = Networks::new(zone, &platform);
+        let networks = Networks::new(zone);
+        let mut outside_policies = Vec::new();
 
-        let environments = compiler.map_environments(|environment, unit| {
+        let addons = zone
+            .clusters
+            .iter()
+            .map(|cluster| render_addons(stage, cluster));
+        let addons = Vec::from_iter(addons);
+        let mut clusters = Vec::new();
+        for (cluster, addons) in zone.clusters.iter().zip(&addons) {
+            let built = FinalCluster::new(cluster, &platform, addons);
+            outside_policies.extend(networks.of_cluster(&built));
+            clusters.push(built);
+        }
+
+        let described = compiler.map_environments(|environment, unit| {
             let apps = environment.apps.iter();
             let apps = Vec::from_iter(apps.filter_map(|app| stage?.app(environment, unit, app)));
-            let network = networks.of(environment, unit, &apps);
-            to_json(&EnvironmentFacts::new(
-                zone,
-                environment,
-                unit,
-                &apps,
-                network,
-            ))
+            let built = FinalEnvironment::new(environment, unit, &apps);
+            let (network, for_others) = networks.of_environment(&built);
+            let facts = EnvironmentFacts::new(zone, &built, network);
+            (to_json(&facts), for_others)
         })?;
+        let mut environments = Vec::new();
+        for (facts, for_others) in described {
+            environments.push(facts?);
+            outside_policies.extend(for_others);
+        }
+
         let secrets = secrets
             .into_par_iter()
             .map(|(secret, state)| to_json(&SecretFacts::new(zone, secret, &state)));
 
         self.zones.push(ZoneData {
-            zone: to_json(&ZoneFacts::new(zone, &platform, stage))?,
-            environments: environments.into_iter().collect::<Result<_>>()?,
+            zone: to_json(&ZoneFacts::new(zone, &clusters))?,
+            environments,
             secrets: secrets.collect::<Result<_>>()?,
+            outside_policies: outside::summarise(outside_policies),
             waivers: waiver::all(zone),
-            findings: rendered
-                .map(|rendered| rendered.findings.iter().map(FindingFacts::new).collect()),
+            findings: rendered.map(|rendered| finding::all(&rendered.findings)),
         });
         Ok(())
     }
@@ -126,6 +148,17 @@ impl HtmlReport {
             script = SCRIPT,
         ))
     }
+}
+
+/// Empty if the sources are not to be read.
+fn render_addons<'a>(stage: Option<&'a Stage<'a>>, cluster: &'a Cluster) -> Vec<Application<'a>> {
+    let Some(stage) = stage else {
+        return Vec::new();
+    };
+    let addons = cluster.addons.iter();
+    addons
+        .filter_map(|addon| stage.addon(cluster, addon))
+        .collect()
 }
 
 fn to_json(data: &impl Serialize) -> Result<Json> {

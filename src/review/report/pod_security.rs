@@ -42,6 +42,14 @@ pub fn enforced_level<'a>(unit: &'a Unit, namespace: &str) -> Option<&'a str> {
     namespace.body.pointer(&label())?.as_str()
 }
 
+/// Whether a pod of the namespace may be on the node's network.
+pub fn admits_host_network(unit: &Unit, namespace: &str) -> bool {
+    !matches!(
+        enforced_level(unit, namespace),
+        Some("restricted" | "baseline")
+    )
+}
+
 fn label() -> String {
     pointer::child("/metadata/labels", &format!("{POD_SECURITY}/enforce"))
 }

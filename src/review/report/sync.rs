@@ -32,11 +32,21 @@ pub struct ApplicationFacts<'a> {
 /// The objects that Argo CD applies together.
 #[derive(Serialize)]
 struct Step {
+    phase: Phase,
     /// When they run, if they are hooks.
     hook: Option<String>,
     wave: i64,
     /// As `Kind/name`.
     objects: Vec<String>,
+}
+
+/// In the order of a sync.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Phase {
+    Before,
+    During,
+    After,
 }
 
 /// In the order of their waves. `rendered` are the apps, if their sources were read.
@@ -76,7 +86,8 @@ pub fn applications<'a>(
             steps: steps(&objects),
             contents: match rendered.get(body.name()) {
                 Some(rendered) => Contents::of_rendered(rendered),
-                None => Contents::new(objects.into_iter(), sources.is_empty()),
+                None if sources.is_empty() => Contents::whole(objects.into_iter()),
+                None => Contents::partial(objects.into_iter()),
             },
             sources,
         });
@@ -100,12 +111,11 @@ fn by_folder<'a>(unit: &'a Unit) -> HashMap<&'a str, Vec<&'a Value>> {
 
 fn describe_source(source: &Value) -> String {
     let (repo, revision) = (source["repoURL"].text(), source["targetRevision"].text());
-    redact(
-        &match source["chart"].as_str().or(source["path"].as_str()) {
-            Some(location) => format!("{location} of {repo} at {revision}"),
-            None => format!("values from {repo} at {revision}"),
-        },
-    )
+    let description = match source["chart"].as_str().or(source["path"].as_str()) {
+        Some(location) => format!("{location} of {repo} at {revision}"),
+        None => format!("values from {repo} at {revision}"),
+    };
+    redact(&description)
 }
 
 /// PreSync hooks, then the sync itself, then the hooks that follow it.
@@ -114,11 +124,12 @@ fn steps(objects: &[&Value]) -> Vec<Step> {
     for object in objects {
         let (hook, wave) = (hook_of(object), wave(object));
         let phase = match hook {
-            Some(hook) if hook.contains("PreSync") || hook.contains("pre-") => 0,
-            None | Some("Sync") => 1,
-            Some(_) => 2,
+            Some(hook) if hook.contains("PreSync") || hook.contains("pre-") => Phase::Before,
+            None | Some("Sync") => Phase::During,
+            Some(_) => Phase::After,
         };
         let step = steps.entry((phase, wave, hook)).or_insert_with(|| Step {
+            phase,
             hook: hook.map(str::to_owned),
             wave,
             objects: Vec::new(),
@@ -129,8 +140,11 @@ fn steps(objects: &[&Value]) -> Vec<Step> {
 }
 
 fn hook_of(object: &Value) -> Option<&str> {
-    is_hook(object).then(|| match object.annotation(ARGO_HOOK) {
-        "" => object.annotation(HELM_HOOK),
-        hook => hook,
-    })
+    if !is_hook(object) {
+        return None;
+    }
+    match object.annotation(ARGO_HOOK) {
+        "" => Some(object.annotation(HELM_HOOK)),
+        hook => Some(hook),
+    }
 }

@@ -2,16 +2,8 @@
 
 use indoc::indoc;
 
-use super::{add_environments, append, open_report};
+use super::{add_environments, add_overlay, append, open_report};
 use crate::support::{Sandbox, ZONE_FILE};
-
-fn add_overlay(sandbox: &Sandbox, name: &str, resource: &str) {
-    sandbox.write(
-        &format!("overlays/{name}/overlay.yaml"),
-        "resources: [it.yaml]\n",
-    );
-    sandbox.write(&format!("overlays/{name}/it.yaml"), resource);
-}
 
 #[test]
 #[ignore = "needs chromium"]
@@ -144,7 +136,8 @@ fn holds_waivers_access_and_shared_secrets_are_shown_and_text_stays_text() {
             "lax: {waive: [{code: node-port, reason: The old balancer needs one}]}",
         ],
     );
-    append(&sandbox, &format!("description: '{MARKUP}'\n"));
+    append(&sandbox, &format!("description: \"{MARKUP} \\u202e\"\n"));
+    append(&sandbox, "argocd: {adminGroups: [/platform/admins]}\n");
     append(
         &sandbox,
         "secrets: {pull: {keys: {token: {generate: 32}}}}\nsharedSecrets: [pull]\n",
@@ -153,6 +146,8 @@ fn holds_waivers_access_and_shared_secrets_are_shown_and_text_stays_text() {
     let mut browser = open_report(&sandbox, &[]);
 
     browser.assert_shows(&[MARKUP, "sops-cpin", "memory 4Gi", &sandbox.admin.public]);
+    // This character would reverse the text after it.
+    browser.assert_shows(&[r"\u202e"]);
     assert_eq!(browser.text().matches("all/pull").count(), 1);
     browser.click("main a", "1 paused");
     browser.assert_shows(&["shop/held", MARKUP]);
@@ -164,6 +159,7 @@ fn holds_waivers_access_and_shared_secrets_are_shown_and_text_stays_text() {
         "The old balancer needs one",
         "values from https://git.example.com/shop/values.git at v2",
         "/shop/devops kubectl Role/zonegen-debug create, get on pods/exec, pods/portforward",
+        "/platform/admins Argo CD admin everything",
         "all/pull sealed",
         "shop/lax/db sealed",
     ]);

@@ -26,3 +26,11 @@ fn add_environments(sandbox: &Sandbox, environments: &[&str]) {
         append(sandbox, &format!("      {environment}\n"));
     }
 }
+
+fn add_overlay(sandbox: &Sandbox, name: &str, resources: &str) {
+    sandbox.write(
+        &format!("overlays/{name}/overlay.yaml"),
+        "resources: [it.yaml]\n",
+    );
+    sandbox.write(&format!("overlays/{name}/it.yaml"), resources);
+}

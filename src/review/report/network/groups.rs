@@ -5,11 +5,15 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Policy;
 use super::names::{Names, PeerName};
 use crate::kube::annotations::is_hook;
+use crate::kube::pods::Pods;
 use crate::kube::traffic::{self, Direction};
 use crate::kube::{Lenient, Manifest, Port, kinds, selector};
+use crate::review::reach::RuleCauses;
+use crate::review::rendered::Application;
+use crate::review::report::deployed::{Deployed, Origin};
+use crate::rules::Located;
 use crate::zone::model::Environment;
 
 /// The position of the group of every pod.
@@ -21,6 +25,8 @@ pub struct Group {
     name: String,
     /// The positions of the wider groups, whose rules hold for these pods too.
     within: Vec<usize>,
+    /// For an app, those of the other groups that some of its rendered pods are in as well.
+    overlaps: Vec<usize>,
     /// Whether no policy limits who may call these pods.
     #[serde(rename = "openIn")]
     is_open_in: bool,
@@ -89,7 +95,7 @@ impl<'a> Groups<'a> {
     }
 
     /// A hook adds only what no earlier policy allows.
-    pub fn add(&mut self, policy: &Policy) {
+    pub fn add(&mut self, policy: &Deployed) {
         if !kinds::is_network_policy(policy.body) {
             return;
         }
@@ -101,7 +107,10 @@ impl<'a> Groups<'a> {
             }
         }
 
-        let causes = policy.causes();
+        let causes = match policy.origin {
+            Origin::Built(object) => Some(RuleCauses::of(object)),
+            Origin::Shipped { .. } => None,
+        };
         for flow in traffic::flows(policy.body) {
             let direction = flow.direction;
             let peer = self.names.peer(self.environment, &flow.peer);
@@ -121,12 +130,8 @@ impl<'a> Groups<'a> {
                 None => policy.line(),
             };
             // A named peer may be several selectors, which all make the same rule.
-            if self
-                .allowed
-                .entry(allowance)
-                .or_default()
-                .insert(line.clone())
-            {
+            let lines = self.allowed.entry(allowance).or_default();
+            if lines.insert(line.clone()) {
                 self.groups[group].rules.push(Rule {
                     inbound: direction == Direction::Ingress,
                     peer,
@@ -135,6 +140,45 @@ impl<'a> Groups<'a> {
                     line,
                     policy: policy.body.title(),
                 });
+            }
+        }
+    }
+
+    /// An app's pods have more labels than its selector, and a policy may select them by those.
+    /// Call this once every policy is added.
+    pub fn find_overlaps(&mut self, rendered: &[Application]) {
+        let by_part: HashMap<&str, &Application> = rendered
+            .iter()
+            .map(|app| (app.part.as_str(), app))
+            .collect();
+        let environment = self.environment;
+        for app in &environment.apps {
+            let Some(rendered) = by_part.get(environment.app_reference(app).as_str()) else {
+                continue;
+            };
+            let own_selector = selector::of(app.selector());
+            let own = self.position_of(&own_selector);
+            if own == EVERY_POD {
+                continue;
+            }
+            for object in &rendered.objects {
+                if let Some(pods) = Pods::of(object.body())
+                    && !pods.is_hook
+                    && pods.may_match(&own_selector)
+                {
+                    self.add_overlaps(own, &pods);
+                }
+            }
+        }
+    }
+
+    fn add_overlaps(&mut self, own: usize, pods: &Pods) {
+        for other in 0..self.groups.len() {
+            if other != own
+                && pods.may_match(&self.groups[other].selector)
+                && !self.groups[own].overlaps.contains(&other)
+            {
+                self.groups[own].overlaps.push(other);
             }
         }
     }
@@ -150,6 +194,7 @@ impl<'a> Groups<'a> {
             let group = &mut self.groups[position];
             group.is_open_in = is_open_in;
             group.is_open_out = is_open_out;
+            group.overlaps.retain(|other| !within.contains(other));
             group.within = within;
         }
         self.groups
@@ -170,6 +215,7 @@ impl<'a> Groups<'a> {
             self.groups.push(Group {
                 name: self.names.pods(self.environment, pods),
                 within: Vec::new(),
+                overlaps: Vec::new(),
                 is_open_in: true,
                 is_open_out: true,
                 rules: Vec::new(),

@@ -1,35 +1,33 @@
 //! Who may talk to whom in an environment, from the final policies.
 //!
 //! The rules are gathered by the pods that they are for, in `groups`. `names` turns selectors back
-//! into the spec's names, and `internet` tells which peers are outside.
+//! into the spec's names, `internet` tells which peers are public, and `outside` has the policies
+//! that are not the environment's own.
 
 mod groups;
 mod internet;
 mod names;
-
-use std::collections::HashMap;
+pub mod outside;
 
 use serde::Serialize;
-use serde_json::Value;
 
-use super::workload::is_applied;
-use crate::compile::layout::Folder;
-use crate::compile::object::Object;
-use crate::compile::unit::Unit;
+use super::cluster::FinalCluster;
+use super::deployed::{self, Deployed};
+use super::environment::FinalEnvironment;
+use super::pod_security;
 use crate::kube::annotations::is_hook;
 use crate::kube::pods::Pods;
-use crate::kube::{Manifest, WHOLE_OBJECT, traffic};
-use crate::review::reach::RuleCauses;
-use crate::review::rendered::Application;
-use crate::rules::Located;
-use crate::zone::model::{Environment, Zone};
+use crate::kube::{Manifest, kinds, traffic};
+use crate::zone::catalog::Catalog;
+use crate::zone::model::Zone;
 use groups::{Group, Groups};
 use names::Names;
+use outside::OutsidePolicy;
 
 #[derive(Serialize)]
 pub struct Network {
     groups: Vec<Group>,
-    /// The policies that zonegen cannot read in full, and the apps that may ship unseen ones.
+    /// The policies that zonegen cannot read in full, and what an unrendered app may ship.
     unread: Vec<String>,
     /// The workloads on the node's network, to which no policy applies.
     unconfined: Vec<String>,
@@ -37,130 +35,99 @@ pub struct Network {
 
 /// What the networks of a zone's environments share.
 pub struct Networks<'a> {
+    zone: &'a Zone,
     names: Names<'a>,
-    /// The policies for a whole cluster, by its index.
-    cluster_policies: HashMap<usize, Vec<String>>,
-}
-
-/// A policy, and where it comes from.
-struct Policy<'a> {
-    body: &'a Value,
-    origin: Origin<'a>,
-}
-
-enum Origin<'a> {
-    Built(&'a Object),
-    /// An app ships it, in this template.
-    Shipped {
-        part: &'a str,
-        template: &'a str,
-    },
 }
 
 impl<'a> Networks<'a> {
-    /// `platform` starts with each cluster's unit.
-    pub fn new(zone: &'a Zone, platform: &[Unit]) -> Self {
-        let mut cluster_policies = HashMap::new();
-        for (cluster, unit) in zone.clusters.iter().zip(platform) {
-            let policies = unit
-                .cluster_policies()
-                .map(|object| Policy::built(object).describe());
-            cluster_policies.insert(cluster.index, policies.collect());
-        }
-        Self {
-            names: Names::new(zone),
-            cluster_policies,
-        }
+    pub fn new(zone: &'a Zone) -> Self {
+        let names = Names::new(zone);
+        Self { zone, names }
     }
 
-    /// `rendered` are the environment's apps, if their sources were read.
-    pub fn of(&self, environment: &Environment, unit: &Unit, rendered: &[Application]) -> Network {
-        let mut unread = Vec::new();
+    /// The environment's own network, and the policies that it sets for others.
+    pub fn of_environment(&self, built: &FinalEnvironment) -> (Network, Vec<OutsidePolicy>) {
+        let environment = built.environment;
         let mut groups = Groups::new(&self.names, environment);
-        for policy in policies(unit, rendered) {
-            if traffic::is_partly_unread(policy.body) {
-                unread.push(policy.describe());
-            }
-            groups.add(&policy);
-        }
-        let for_the_cluster = self.cluster_policies.get(&environment.cluster);
-        unread.extend(for_the_cluster.into_iter().flatten().cloned());
-        for app in rendered {
-            if !app.failures.is_empty() && !environment.strict {
-                unread.push(format!(
-                    "any policy of {}, which was not rendered",
-                    app.part
+        let mut unread = Vec::new();
+        let mut for_others = Vec::new();
+        for policy in policies(&built.objects) {
+            if outside::namespace_of(policy.body) != Some(environment.namespace.as_str()) {
+                for_others.push(OutsidePolicy::new(
+                    self.zone.cluster_of(environment),
+                    policy,
                 ));
+                continue;
             }
+            if traffic::is_partly_unread(policy.body) {
+                unread.push(format!("{} ({})", policy.body.title(), policy.line()));
+            }
+            groups.add(policy);
         }
+        unread.extend(unrendered(built));
+        groups.find_overlaps(built.rendered);
 
-        Network {
+        let network = Network {
             groups: groups.finish(),
             unread,
-            unconfined: unconfined(unit, rendered),
+            unconfined: unconfined(&built.objects),
+        };
+        (network, for_others)
+    }
+
+    /// The policies that a cluster's add-ons and overlays set for its environments.
+    pub fn of_cluster(&self, built: &FinalCluster) -> Vec<OutsidePolicy> {
+        let cluster = built.cluster;
+        let mut found = Vec::new();
+        for policy in policies(&built.objects) {
+            let namespace = outside::namespace_of(policy.body);
+            if namespace.is_none_or(|namespace| self.names.has_environment(cluster, namespace)) {
+                found.push(OutsidePolicy::new(cluster, policy));
+            }
         }
+        for addon in &cluster.addons {
+            // The catalogue's own charts ship no policy for the whole cluster.
+            let is_known = !addon.has_own_chart && Catalog::has_built_in(&addon.name);
+            if let Some(rendered) = built.rendering_of(addon)
+                && !rendered.failures.is_empty()
+                && !is_known
+            {
+                found.push(OutsidePolicy::of_unrendered(cluster, &rendered.part));
+            }
+        }
+        found
     }
 }
 
 /// Those that stay come before the hooks, which mostly repeat them.
-fn policies<'a>(unit: &'a Unit, rendered: &'a [Application]) -> Vec<Policy<'a>> {
-    let built = unit
-        .below(Folder::Namespace)
-        .chain(unit.below(Folder::AllHooks));
-    let mut policies = Vec::from_iter(built.map(Policy::built));
-    for object in rendered.iter().flat_map(|app| &app.objects) {
-        if let Some(template) = object.template() {
-            let part = object.part();
-            policies.push(Policy {
-                body: object.body(),
-                origin: Origin::Shipped { part, template },
-            });
-        }
-    }
-    policies.retain(|policy| traffic::is_any_policy(policy.body) && is_applied(policy.body));
+fn policies<'a, 'b>(objects: &'a [Deployed<'b>]) -> Vec<&'a Deployed<'b>> {
+    let mut policies = Vec::from_iter(objects);
+    policies.retain(|object| traffic::is_any_policy(object.body));
     policies.sort_by_key(|policy| is_hook(policy.body));
     policies
 }
 
-fn unconfined(unit: &Unit, rendered: &[Application]) -> Vec<String> {
-    let built = unit.objects.iter().map(|object| &object.body);
-    let shipped = rendered.iter().flat_map(|app| &app.objects);
-    let shipped = shipped
-        .filter(|object| !object.is_built())
-        .map(Located::body);
-    let applied = built.chain(shipped).filter(|object| is_applied(object));
-    applied
-        .filter_map(Pods::of)
-        .filter(|pods| pods.is_on_host_network)
-        .map(|pods| pods.title)
+/// What each app that failed to render could ship to get past the environment's policies.
+fn unrendered(built: &FinalEnvironment) -> Vec<String> {
+    let way_out = if !built.forbids(kinds::NETWORK_POLICY) {
+        "policy"
+    } else if pod_security::admits_host_network(built.unit, &built.environment.namespace) {
+        "pod"
+    } else {
+        return Vec::new();
+    };
+    let failed = built.rendered.iter().filter(|app| !app.failures.is_empty());
+    failed
+        .map(|app| format!("any {way_out} of {} (not rendered)", app.part))
         .collect()
 }
 
-impl<'a> Policy<'a> {
-    fn built(object: &'a Object) -> Self {
-        Self {
-            body: &object.body,
-            origin: Origin::Built(object),
+fn unconfined(objects: &[Deployed]) -> Vec<String> {
+    let mut workloads = Vec::new();
+    for object in objects {
+        if Pods::of(object.body).is_some_and(|pods| pods.is_on_host_network) {
+            workloads.push(deployed::title(object.body));
         }
     }
-
-    /// Its kind, its name, and where it is written.
-    fn describe(&self) -> String {
-        format!("{} ({})", self.body.title(), self.line())
-    }
-
-    fn line(&self) -> String {
-        match self.origin {
-            Origin::Built(object) => object.cause(WHOLE_OBJECT).to_string(),
-            Origin::Shipped { part, template } => format!("{template} of {part}"),
-        }
-    }
-
-    /// What decided each rule, if zonegen made the policy.
-    fn causes(&self) -> Option<RuleCauses<'a>> {
-        match self.origin {
-            Origin::Built(object) => Some(RuleCauses::of(object)),
-            Origin::Shipped { .. } => None,
-        }
-    }
+    workloads
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::internet;
 use crate::kube::traffic::{self, Peer};
 use crate::kube::{Labels, Lenient, selector};
-use crate::zone::model::{self, Environment, Profile, Zone};
+use crate::zone::model::{self, Cluster, Environment, Profile, Zone};
 
 #[derive(Serialize)]
 pub struct PeerName {
@@ -40,6 +40,10 @@ impl<'a> Names<'a> {
             environments.insert(address, Place::new(environment));
         }
         Self { zone, environments }
+    }
+
+    pub fn has_environment(&self, cluster: &Cluster, namespace: &str) -> bool {
+        self.environments.contains_key(&(cluster.index, namespace))
     }
 
     /// The apps or the migration whose selector is `pods`, or else the selector in words.

@@ -5,6 +5,7 @@
  * @property {Zone} zone
  * @property {Environment[]} environments
  * @property {Secret[]} secrets
+ * @property {OutsidePolicy[]} outsidePolicies
  * @property {Waiver[]} waivers
  * @property {Finding[] | null} findings Null unless the sources were rendered.
  *
@@ -13,12 +14,14 @@
  * @property {string | null} description
  * @property {string} repo
  * @property {string} branch
+ * @property {Grant[]} access
  * @property {Cluster[]} clusters
  *
  * @typedef {{paused: string | null, freezes: string[]}} Holds
  *
  * @typedef {Holds & {
  *   name: string, kubernetes: string, distribution: string, server: string, addons: Addon[],
+ *   extras: Contents, access: Grant[],
  * }} Cluster
  *
  * @typedef {Contents & {
@@ -39,7 +42,9 @@
  * @typedef {Contents & {
  *   name: string, wave: number, sources: string[], autosync: boolean, steps: Step[],
  * }} Application
- * @typedef {{hook: string | null, wave: number, objects: string[]}} Step
+ * @typedef {{
+ *   phase: "before" | "during" | "after", hook: string | null, wave: number, objects: string[],
+ * }} Step
  *
  * @typedef {{complete: boolean, workloads: Workload[], services: Service[]}} Contents
  * @typedef {{name: string, images: string[], ports: string[]}} Workload
@@ -47,11 +52,15 @@
  *
  * @typedef {{groups: Group[], unread: string[], unconfined: string[]}} Network
  *   The first group is that of every pod.
- * @typedef {{name: string, within: number[], openIn: boolean, openOut: boolean, rules: Rule[]}} Group
+ * @typedef {{
+ *   name: string, within: number[], overlaps: number[], openIn: boolean, openOut: boolean,
+ *   rules: Rule[],
+ * }} Group
  * @typedef {{
  *   inbound: boolean, peer: string, link: string | null, internet: boolean,
  *   ports: string, hook: boolean, line: string, policy: string,
  * }} Rule
+ * @typedef {{cluster: string, namespace: string | null, description: string}} OutsidePolicy
  *
  * @typedef {{name: string, state: string, keys: string[], recipients: string[]}} Secret
  *
@@ -73,6 +82,22 @@
 
 /** @type {ZoneData[]} */
 const zones = JSON.parse(document.getElementById("data")?.textContent ?? "[]");
+zones.forEach(addOutsidePolicies);
+
+/**
+ * The file has each such policy once. This names it in each environment that it may hold for.
+ * @param {ZoneData} data
+ */
+function addOutsidePolicies({ environments, outsidePolicies }) {
+  for (const policy of outsidePolicies) {
+    for (const { cluster, namespace, network } of environments) {
+      const isInScope = policy.namespace === null || policy.namespace === namespace;
+      if (policy.cluster === cluster && isInScope) {
+        network.unread.push(policy.description);
+      }
+    }
+  }
+}
 
 /**
  * `work`, done once for each argument, since the search asks again at every keystroke.
@@ -92,8 +117,20 @@ function remembered(work) {
 }
 
 const environmentsByName = remembered(
-  (/** @type {ZoneData} */ data) => new Map(data.environments.map((held) => [held.name, held])),
+  (/** @type {ZoneData} */ data) =>
+    new Map(data.environments.map((environment) => [environment.name, environment])),
 );
+
+/** By the part that a cluster's add-ons are in, such as `platform/main`. */
+const clustersByPart = remembered(
+  (/** @type {ZoneData} */ data) =>
+    new Map(data.zone.clusters.map((cluster) => [platformPart(cluster.name), cluster])),
+);
+
+/** @param {string} clusterName */
+function platformPart(clusterName) {
+  return `platform/${clusterName}`;
+}
 
 /** The names of the environments that get each secret. */
 const holdersOfSecrets = remembered((/** @type {ZoneData} */ data) => {
@@ -116,10 +153,11 @@ const partsOf = remembered((/** @type {ZoneData} */ data) => {
       parts.push({ part: `${name}/${contents.name}`, contents });
     }
   }
-  for (const { name, addons } of data.zone.clusters) {
+  for (const { name, addons, extras } of data.zone.clusters) {
     for (const contents of addons) {
-      parts.push({ part: `platform/${name}/${contents.name}`, contents });
+      parts.push({ part: `${platformPart(name)}/${contents.name}`, contents });
     }
+    parts.push({ part: `${platformPart(name)}/extras`, contents: extras });
   }
   return parts;
 });
@@ -159,6 +197,22 @@ const internetOf = remembered((/** @type {Environment} */ { network }) => {
   }
   return { answer, reasons: [...new Set(ways), ...unreadLines(network)] };
 });
+
+/**
+ * The zone's own waivers, and those of any of the parts.
+ * @param {ZoneData} data
+ * @param {string[]} wanted
+ */
+function waiversOf(data, wanted) {
+  return data.waivers.filter(
+    ({ parts }) => parts.length === 0 || parts.some((part) => wanted.includes(part)),
+  );
+}
+
+/** @param {Contents} contents */
+function isEmpty({ workloads, services }) {
+  return workloads.length === 0 && services.length === 0;
+}
 
 /** @param {Network} network */
 function unreadLines(network) {

@@ -18,36 +18,47 @@ function html(name, attributes, ...children) {
     element.setAttribute(attribute, value);
   }
   for (const child of children) {
-    element.append(...(typeof child === "string" ? breakable(child) : [child]));
+    element.append(...(typeof child === "string" ? breakable(withVisibleControls(child)) : [child]));
   }
   return element;
 }
 
 /**
+ * Spells out the characters that would reverse the text around them.
+ * @param {string} text
+ */
+function withVisibleControls(text) {
+  const controls = /[\u202a-\u202e\u2066-\u2069]/g;
+  return text.replace(controls, (control) => `\\u${control.charCodeAt(0).toString(16)}`);
+}
+
+/**
  * Lets a path, an image or a label wrap between its parts, before it has to in the middle of one.
+ * A port keeps its protocol, and a range of addresses its length.
  * @param {string} text
  */
 function breakable(text) {
-  const [first, ...others] = text.split(/(?<=\w[/=])/);
+  const [first, ...others] = text.split(/(?<=\w[/=])(?!(?:tcp|udp|sctp|\d+)\b)/);
   return [first, ...others.flatMap((part) => [document.createElement("wbr"), part])];
 }
 
 /**
- * The address of one of a zone's environments, or else of its overview.
+ * The address of an environment's or a cluster's page, or else of the zone's overview.
  * @param {ZoneData} data
  */
-function address(data, environmentName = "") {
-  return `#${data.zone.name}/${environmentName}`;
+function address(data, part = "") {
+  return `#${data.zone.name}/${part}`;
 }
 
 /**
- * A link to the environment that a part such as `shop/prod/api` is in, or else to the overview.
+ * A link to the page that a part such as `shop/prod/api` is on, or else to the overview.
  * @param {ZoneData} data
  * @param {string} part
  */
 function partLink(data, part, text = part) {
   const name = part.split("/", 2).join("/");
-  return html("a", { href: address(data, environmentsByName(data).has(name) ? name : "") }, text);
+  const hasPage = environmentsByName(data).has(name) || clustersByPart(data).has(name);
+  return html("a", { href: address(data, hasPage ? name : "") }, text);
 }
 
 /**
@@ -87,7 +98,7 @@ function section(title, ...children) {
  * @param {string} facts
  */
 function subtitle(description, facts) {
-  return remark(description ? `${description.replace(/\.?\s*$/, "")}. ${facts}` : facts);
+  return html("div", {}, description ? html("p", {}, description) : "", remark(facts));
 }
 
 /** @param {Holds} held */

@@ -7,8 +7,9 @@
  */
 function environmentPage(data, environment) {
   const { name, description, namespace, cluster, reason, quota } = environment;
-  const holds = (/** @type {string} */ part) => part === name || part === `platform/${cluster}`;
-  const waivers = data.waivers.filter(({ parts }) => parts.length === 0 || parts.some(holds));
+  const platform = platformPart(cluster);
+  const clusterAccess = clustersByPart(data).get(platform)?.access ?? [];
+  const access = [...environment.access, ...clusterAccess, ...data.zone.access];
   const secretNames = new Set(environment.secrets);
   const secrets = data.secrets.filter((secret) => secretNames.has(secret.name));
 
@@ -21,12 +22,12 @@ function environmentPage(data, environment) {
       quota.length > 0 ? html("p", {}, `Quota: ${quota.join(", ")}`) : warning("No quota"),
       reason === null ? "" : warning(`Why not restricted: ${reason}`),
       ...holdLines(environment),
-      findingSection(data, environment),
+      findingSection(data, name),
       section("Apps", ...environment.applications.flatMap((app) => appLines(data, app))),
       networkSection(data, environment),
       section("Sync order", ...syncOrder(environment.applications)),
-      section("Who has access", accessTable(environment.access)),
-      section("Waivers", waiverTable(data, waivers)),
+      section("Who has access", accessTable(access)),
+      section("Waivers", waiverTable(data, waiversOf(data, [name, platform]))),
       section("Secrets", secretTable(data, secrets)),
     ],
   };
@@ -46,48 +47,14 @@ function environmentTags(environment) {
 
 /**
  * @param {ZoneData} data
- * @param {Environment} environment
- */
-function findingSection(data, { name }) {
-  if (data.findings === null) {
-    return "";
-  }
-  const own = [];
-  for (const finding of data.findings) {
-    const parts = finding.parts.filter((part) => isWithin(part, name));
-    if (parts.length > 0) {
-      own.push({ ...finding, parts });
-    }
-  }
-  return section("Findings", findingTable(data, own));
-}
-
-/**
- * @param {ZoneData} data
  * @param {Application} application
  */
-function appLines(data, { name, sources, complete, workloads, services }) {
-  const rows = [
-    ...workloads.map((workload) => [
-      workload.name,
-      lines(workload.images),
-      workload.ports.join(", "),
-    ]),
-    ...services.map((service) => [
-      `${service.name} (${service.type})`,
-      "",
-      service.ports.join(", "),
-    ]),
-  ];
-  if (sources.length === 0 && rows.length === 0) {
+function appLines(data, application) {
+  const { name, sources } = application;
+  if (sources.length === 0 && isEmpty(application)) {
     return [];
   }
-  const hasFailed = data.findings !== null && !complete;
-  return [
-    html("h3", {}, `${name} `, faint(sources.join("; "))),
-    hasFailed ? warning("Not rendered, so its workloads are not known.") : "",
-    rows.length > 0 ? table(["Object", "Images", "Ports"], rows, (row) => row) : "",
-  ];
+  return [html("h3", {}, `${name} `, faint(sources.join("; "))), contentsTable(data, application)];
 }
 
 /**
@@ -99,7 +66,8 @@ function syncOrder(applications) {
   return waves.map((wave, position) => {
     const together = applications.filter((application) => application.wave === wave);
     const names = together.map((application) => application.name).join(", ");
-    const lead = `${position === 0 ? "First" : "Then"}${together.length > 1 ? ", at the same time" : ""}`;
+    const when = position === 0 ? "First" : "Then";
+    const lead = together.length > 1 ? `${when}, at the same time` : when;
     const title = html("h3", {}, `${lead}: ${names} `, faint(`wave ${wave}`));
     return html("div", {}, title, ...together.map(stepRow));
   });
@@ -111,7 +79,7 @@ function stepRow({ name, sources, autosync, steps }) {
     stepCard(hook === null ? `wave ${wave}` : `${hook} hook ${wave}`, objects, hook !== null),
   );
   if (sources.length > 0) {
-    const before = steps.filter(({ hook }) => /PreSync|pre-/.test(hook ?? ""));
+    const before = steps.filter(({ phase }) => phase === "before");
     cards.splice(before.length, 0, stepCard("sync", ["the app's own manifests"], false));
   }
   const label = html("div", {}, name, " ", autosync ? "" : tag("synced by hand"));
@@ -130,14 +98,4 @@ function stepCard(title, objects, isHook) {
     html("b", {}, title),
     lines(objects),
   );
-}
-
-/** @param {Grant[]} grants */
-function accessTable(grants) {
-  return table(["Who", "Through", "Role", "May"], grants, (grant) => [
-    lines(grant.who),
-    grant.tool,
-    grant.role,
-    grant.allows.join("; "),
-  ]);
 }

@@ -42,6 +42,7 @@ const FILTERS = [
     label: "below restricted",
     reasons: ({ level, reason }) =>
       level === "restricted" ? [] : [reason ?? "no reason is given"],
+    reasonsOfCluster: addonsBelowRestricted,
     answer: ({ level }) => levelTag(level),
   },
   {
@@ -64,6 +65,12 @@ const FILTERS = [
     isHarmless: true,
   },
 ];
+
+/** @param {Cluster} cluster */
+function addonsBelowRestricted({ addons }) {
+  const below = addons.filter(({ level }) => level !== null && level !== "restricted");
+  return below.map(({ name, level }) => `${name} is ${level}`);
+}
 
 /** @param {Holds} held */
 function pauseOf({ paused }) {
@@ -113,8 +120,12 @@ function countedList(noun, number, content) {
  * @returns {List}
  */
 function filteredList(data, filter) {
-  const environments = data.environments.filter((held) => filter.reasons(held).length > 0);
-  const clusters = data.zone.clusters.filter((held) => filter.reasonsOfCluster?.(held).length);
+  const environments = data.environments.filter(
+    (environment) => filter.reasons(environment).length > 0,
+  );
+  const clusters = data.zone.clusters.filter(
+    (cluster) => filter.reasonsOfCluster?.(cluster).length,
+  );
   const number = environments.length + clusters.length;
 
   function content() {
@@ -124,7 +135,7 @@ function filteredList(data, filter) {
       lines(filter.reasons(environment)),
     ]);
     const ofClusters = table(["Add-ons of", "Why"], clusters, (cluster) => [
-      cluster.name,
+      partLink(data, platformPart(cluster.name), cluster.name),
       lines(filter.reasonsOfCluster?.(cluster) ?? []),
     ]);
     return [

@@ -1,6 +1,7 @@
 // Shows the page that the address asks for, and follows links, the search box and Back.
 //
-// An address is `#zone/`, `#zone/project/environment`, `#zone/?list=internet` or `#?search=text`.
+// An address is `#zone/`, `#zone/project/environment`, `#zone/platform/cluster`,
+// `#zone/?list=internet` or `#?search=text`.
 
 const searchBox = /** @type {HTMLInputElement} */ (document.getElementById("search"));
 const sidebar = /** @type {HTMLElement} */ (document.getElementById("list"));
@@ -73,6 +74,10 @@ function requestedPage() {
     return notFoundPage(`This report has no zone “${zoneName}”.`);
   }
   const name = steps.filter(Boolean).join("/");
+  const cluster = clustersByPart(data).get(name);
+  if (cluster) {
+    return clusterPage(data, cluster);
+  }
   if (name !== "") {
     const environment = environmentsByName(data).get(name);
     return environment

@@ -30,21 +30,25 @@ function networkSection(data, environment) {
 }
 
 /**
- * Warns that charts were not read, if those of some of the environments may ship policies.
+ * Warns that charts were not read, if one could get past the policies of some of the environments.
  * @param {ZoneData} data
  * @param {Environment[]} environments
  */
 function unseenPolicies(data, environments) {
-  if (data.findings !== null || environments.every((environment) => environment.strict)) {
+  const isConfined = (/** @type {Environment} */ { strict, level }) =>
+    strict && (level === "restricted" || level === "baseline");
+  if (data.findings !== null || environments.every(isConfined)) {
     return "";
   }
   return remark(
-    "Unless its environment is strict, a chart may ship more policies. --rendered reads those too.",
+    "A chart may ship more policies, unless its environment is strict, and pods on the node's " +
+      "network, if it is privileged. --rendered reads those too.",
   );
 }
 
 /**
- * A group's own rules in one direction, then those of the wider groups.
+ * A group's own rules in one direction, then those of the wider groups, then those that some of its
+ * pods get by their other labels.
  * @param {Network} network
  * @param {Group} group
  * @param {boolean} inbound
@@ -60,8 +64,17 @@ function rulesFor(network, group, inbound) {
     };
     return [{ ...anyone, inbound, hook: false, line: "no policy limits this", policy: "" }];
   }
-  const holding = [group, ...group.within.map((position) => network.groups[position])];
-  return holding.flatMap(({ rules }) => rules.filter((rule) => rule.inbound === inbound));
+  const rules = [...group.rules];
+  for (const position of group.within) {
+    rules.push(...network.groups[position].rules);
+  }
+  for (const position of group.overlaps) {
+    const other = network.groups[position];
+    for (const rule of other.rules) {
+      rules.push({ ...rule, ports: `${rule.ports}, as ${other.name}` });
+    }
+  }
+  return rules.filter((rule) => rule.inbound === inbound);
 }
 
 /**

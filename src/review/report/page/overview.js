@@ -6,13 +6,14 @@
  */
 function overviewPage(data) {
   const { zone, waivers, secrets } = data;
+  const clusters = zone.clusters.flatMap((cluster) => clusterLines(data, cluster));
   return {
     title: `Zone ${zone.name}`,
     content: [
       html("h1", {}, `Zone ${zone.name}`),
       subtitle(zone.description, `Argo CD watches ${zone.branch} of ${zone.repo}`),
       countLinks(data),
-      section("Clusters and add-ons", ...zone.clusters.flatMap(clusterLines)),
+      section("Clusters and add-ons", ...clusters),
       section("Environments", environmentTable(data)),
       section("Waivers", waiverTable(data, waivers)),
       section("Secrets", secretTable(data, secrets)),
@@ -20,12 +21,15 @@ function overviewPage(data) {
   };
 }
 
-/** @param {Cluster} cluster */
-function clusterLines(cluster) {
-  const details = `Kubernetes ${cluster.kubernetes}, ${cluster.distribution}, ${cluster.server}`;
+/**
+ * @param {ZoneData} data
+ * @param {Cluster} cluster
+ */
+function clusterLines(data, cluster) {
+  const link = partLink(data, platformPart(cluster.name), cluster.name);
   return [
-    html("h3", {}, `${cluster.name} `, faint(details)),
+    html("h3", {}, link, " ", faint(describeCluster(cluster))),
     ...holdLines(cluster),
-    addonTable(cluster.addons),
+    addonTable(data, cluster),
   ];
 }

@@ -29,7 +29,7 @@ const factsOf = remembered((/** @type {Environment} */ environment) => {
   for (const { who, tool, role } of environment.access) {
     add("access", [`${who.join(", ")} through ${tool}, as ${role}`]);
   }
-  for (const { name, sources, workloads } of environment.applications) {
+  for (const { name, sources, workloads, services } of environment.applications) {
     add("app", [sources.length > 0 && `${name}, from ${sources.join("; ")}`]);
     add(
       "workload",
@@ -39,6 +39,7 @@ const factsOf = remembered((/** @type {Environment} */ environment) => {
       "image",
       workloads.flatMap((workload) => workload.images),
     );
+    add("service", services.map(describeService));
   }
   add(
     "peer",
@@ -49,9 +50,17 @@ const factsOf = remembered((/** @type {Environment} */ environment) => {
   return { facts, text: facts.map(([, text]) => text.toLowerCase()).join("\n") };
 });
 
-/** @param {string} query */
+/** @param {Service} service */
+function describeService({ name, type, ports }) {
+  return `${name} (${type}) on ${ports.join(", ")}`;
+}
+
+/**
+ * An image's digest is a word of its own, since `name@digest` must find `name:tag@digest`.
+ * @param {string} query
+ */
 function wordsOf(query) {
-  return query.toLowerCase().split(/\s+/).filter(Boolean);
+  return query.toLowerCase().split(/[\s@]+/).filter(Boolean);
 }
 
 /**
@@ -128,59 +137,75 @@ function resultsIn(data, words) {
     const text = texts.join("\n").toLowerCase();
     return words.every((word) => text.includes(word));
   }
-  /** @type {HTMLElement[]} */
-  const sections = [];
   /**
    * @template T
    * @param {string} title
    * @param {T[]} found
    * @param {(data: ZoneData, found: T[]) => Child} tableOf
    */
-  function add(title, found, tableOf) {
-    if (found.length > 0) {
-      sections.push(
-        section(`${title} in ${data.zone.name}: ${found.length}`, tableOf(data, found)),
-      );
+  function results(title, found, tableOf) {
+    if (found.length === 0) {
+      return [];
     }
+    return [section(`${title} in ${data.zone.name}: ${found.length}`, tableOf(data, found))];
+  }
+  /**
+   * @param {string} title
+   * @param {Grant[]} grants
+   */
+  function accessResults(title, grants) {
+    const found = grants.filter(({ who, role }) => haveWords(...who, role));
+    return results(title, found, () => accessTable(found));
   }
 
   const matches = matchingEnvironments(data, words);
-  const addEnvironments = () =>
-    add("Environments", matches, () =>
-      table(["Environment", "Cluster", "Matches"], matches, ({ environment }) => [
-        environmentCell(data, environment),
-        environment.cluster,
-        lines(matchingFacts(environment, words)),
-      ]),
-    );
-  const addImages = () =>
-    add(
-      "Images",
-      imageUses(data).filter(({ image }) => haveWords(image)),
-      imageTable,
-    );
+  const environments = results("Environments", matches, () => matchTable(data, matches, words));
+  const uses = imageUses(data).filter(({ image }) => haveWords(image));
+  const images = results("Images", uses, imageTable);
   const namesFit = matches.length > 0 && matches[0].rank > 0;
-  for (const addSection of namesFit ? [addEnvironments, addImages] : [addImages, addEnvironments]) {
-    addSection();
-  }
+  const sections = namesFit ? [environments, images] : [images, environments];
 
   for (const cluster of data.zone.clusters) {
-    const addons = cluster.addons.filter((addon) =>
-      haveWords(addon.name, addon.chart, addon.program),
+    const addons = cluster.addons.filter((addon) => haveWords(...textsOfAddon(addon)));
+    sections.push(
+      results(`Add-ons of ${cluster.name}`, addons, () => addonTable(data, cluster, addons)),
+      accessResults(`Access to all of ${cluster.name}`, cluster.access),
     );
-    add(`Add-ons of ${cluster.name}`, addons, () => addonTable(addons));
   }
+
   const findings = (data.findings ?? []).filter(({ code, message }) => haveWords(code, message));
-  add("Findings", findings, findingTable);
   const waivers = data.waivers.filter(({ code, object, reason }) =>
     haveWords(code, object, reason),
   );
-  add("Waivers", waivers, waiverTable);
   const secrets = data.secrets.filter(({ name, state, keys, recipients }) =>
     haveWords(name, state, ...keys, ...recipients),
   );
-  add("Secrets", secrets, secretTable);
-  return sections;
+  sections.push(
+    accessResults("Access to everything", data.zone.access),
+    results("Findings", findings, findingTable),
+    results("Waivers", waivers, waiverTable),
+    results("Secrets", secrets, secretTable),
+  );
+  return sections.flat();
+}
+
+/** @param {Addon} addon */
+function textsOfAddon({ name, chart, program, namespace, level, workloads, services }) {
+  const objects = [...workloads.map((workload) => workload.name), ...services.map(describeService)];
+  return [name, chart, program, namespace, level, ...objects];
+}
+
+/**
+ * @param {ZoneData} data
+ * @param {{environment: Environment}[]} matches
+ * @param {string[]} words
+ */
+function matchTable(data, matches, words) {
+  return table(["Environment", "Cluster", "Matches"], matches, ({ environment }) => [
+    environmentCell(data, environment),
+    environment.cluster,
+    lines(matchingFacts(environment, words)),
+  ]);
 }
 
 /**

@@ -9,7 +9,7 @@ const FIRST_ROWS = 200;
  * @param {T[]} records
  * @param {(record: T) => Child[]} cellsOf
  */
-function table(headings, records, cellsOf) {
+function table(headings, records, cellsOf, firstRows = FIRST_ROWS) {
   if (records.length === 0) {
     return remark("None");
   }
@@ -25,16 +25,16 @@ function table(headings, records, cellsOf) {
       body.append(html("tr", {}, ...cells));
     }
   }
-  addRows(records.slice(0, FIRST_ROWS));
+  addRows(records.slice(0, firstRows));
 
   const head = html("tr", {}, ...headings.map((text) => html("th", { scope: "col" }, text)));
   const whole = html("div", {}, html("table", {}, html("thead", {}, head), body));
-  if (records.length > FIRST_ROWS) {
+  if (records.length > firstRows) {
     const button = html("button", { class: "more" }, `Show all ${records.length}`);
     button.addEventListener("click", () => {
-      addRows(records.slice(FIRST_ROWS));
+      addRows(records.slice(firstRows));
       button.remove();
-      body.children[FIRST_ROWS].querySelector("a")?.focus({ preventScroll: true });
+      body.children[firstRows].querySelector("a")?.focus({ preventScroll: true });
     });
     whole.append(button);
   }
@@ -109,12 +109,66 @@ function waiverTable(data, waivers) {
  * @param {ZoneData} data
  * @param {Finding[]} findings
  */
-function findingTable(data, findings) {
-  return table(["Finding", "In", "What is wrong", "Line"], findings, (finding) => [
-    lines([tag(finding.severity, finding.severity === "error" ? "bad" : ""), finding.code]),
-    partLinks(data, finding.parts),
-    lines([finding.message, faint(finding.hint ?? "")]),
-    lines([faint(finding.line ?? ""), faint(finding.template ?? "")]),
+function findingTable(data, findings, firstRows = FIRST_ROWS) {
+  /** @param {Finding} finding */
+  function cells(finding) {
+    return [
+      lines([tag(finding.severity, finding.severity === "error" ? "bad" : ""), finding.code]),
+      partLinks(data, finding.parts),
+      lines([finding.message, faint(finding.hint ?? "")]),
+      lines([faint(finding.line ?? ""), faint(finding.template ?? "")]),
+    ];
+  }
+  return table(["Finding", "In", "What is wrong", "Line"], findings, cells, firstRows);
+}
+
+/**
+ * The findings in an environment or in a cluster's add-ons, if the sources were rendered.
+ * @param {ZoneData} data
+ * @param {string} whole
+ */
+function findingSection(data, whole) {
+  if (data.findings === null) {
+    return "";
+  }
+  const own = [];
+  for (const finding of data.findings) {
+    const parts = finding.parts.filter((part) => isWithin(part, whole));
+    if (parts.length > 0) {
+      own.push({ ...finding, parts });
+    }
+  }
+  // They lead the page, and must not push the rest of it out of sight.
+  const firstRows = 4;
+  return section("Findings", findingTable(data, own, firstRows));
+}
+
+/**
+ * The workloads and Services of an app or an add-on.
+ * @param {ZoneData} data
+ * @param {Contents} contents
+ */
+function contentsTable(data, { complete, workloads, services }) {
+  const rows = [
+    ...workloads.map(({ name, images, ports }) => [name, lines(images), ports.join(", ")]),
+    ...services.map(({ name, type, ports }) => [`${name} (${type})`, "", ports.join(", ")]),
+  ];
+  const isMissing = data.findings !== null && !complete;
+  return html(
+    "div",
+    { class: "contents" },
+    isMissing ? warning("Not rendered, so its workloads are not known.") : "",
+    rows.length > 0 ? table(["Object", "Images", "Ports"], rows, (row) => row) : "",
+  );
+}
+
+/** @param {Grant[]} grants */
+function accessTable(grants) {
+  return table(["Who", "Through", "Role", "May"], grants, (grant) => [
+    lines(grant.who),
+    grant.tool,
+    grant.role,
+    grant.allows.join("; "),
   ]);
 }
 
@@ -145,13 +199,17 @@ function imageCaveat(data) {
   return html(
     "div",
     { class: "faint" },
-    "Pods that an operator makes are not listed. These were not rendered, so their images are not known:",
+    "Injected sidecars are not listed, nor images that an operator chooses. ",
+    "These were not rendered, so their images are not known:",
     partLinks(data, parts),
   );
 }
 
-/** @param {Addon[]} addons */
-function addonTable(addons) {
+/**
+ * @param {ZoneData} data
+ * @param {Cluster} cluster
+ */
+function addonTable(data, cluster, addons = cluster.addons) {
   const headings = [
     "Add-on",
     "Chart version",
@@ -161,7 +219,7 @@ function addonTable(addons) {
     "Why this chart",
   ];
   return table(headings, addons, (addon) => [
-    addon.name,
+    partLink(data, platformPart(cluster.name), addon.name),
     addon.chart,
     addon.program ?? faint("not in the catalogue"),
     addon.namespace,
