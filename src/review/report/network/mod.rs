@@ -86,7 +86,7 @@ impl<'a> Networks<'a> {
             }
         }
         for addon in &cluster.addons {
-            // The catalogue's own charts ship no policy for the whole cluster.
+            // The catalogue's own charts are taken to ship no policy for the whole cluster.
             let is_known = !addon.has_own_chart && Catalog::has_built_in(&addon.name);
             if let Some(rendered) = built.rendering_of(addon)
                 && !rendered.failures.is_empty()

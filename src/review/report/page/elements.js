@@ -18,7 +18,11 @@ function html(name, attributes, ...children) {
     element.setAttribute(attribute, value);
   }
   for (const child of children) {
-    element.append(...(typeof child === "string" ? breakable(withVisibleControls(child)) : [child]));
+    if (typeof child === "string") {
+      element.append(...breakable(withVisibleControls(child)));
+    } else {
+      element.append(child);
+    }
   }
   return element;
 }

@@ -41,8 +41,8 @@ function unseenPolicies(data, environments) {
     return "";
   }
   return remark(
-    "A chart may ship more policies, unless its environment is strict, and pods on the node's " +
-      "network, if it is privileged. --rendered reads those too.",
+    "A chart may ship more policies, unless its environment is strict. In a privileged one, its " +
+      "pods may be on the node's network. --rendered reads the charts too.",
   );
 }
 

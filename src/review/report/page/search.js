@@ -60,7 +60,8 @@ function describeService({ name, type, ports }) {
  * @param {string} query
  */
 function wordsOf(query) {
-  return query.toLowerCase().split(/[\s@]+/).filter(Boolean);
+  const words = query.toLowerCase().split(/\s+|(?=@)/);
+  return words.filter(Boolean);
 }
 
 /**

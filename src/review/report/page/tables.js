@@ -168,7 +168,7 @@ function accessTable(grants) {
     lines(grant.who),
     grant.tool,
     grant.role,
-    grant.allows.join("; "),
+    grant.allows.length > 0 ? grant.allows.join("; ") : faint("the role is defined elsewhere"),
   ]);
 }
 
