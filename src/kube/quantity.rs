@@ -69,12 +69,23 @@ impl Quantity {
         }
     }
 
-    /// Whether both are quantities, and the first is larger by more than rounding could make it.
+    /// Whether it is larger by more than rounding could make it. In floating point, `700m` is more
+    /// than `0.7`.
+    pub fn is_above(self, bound: Self) -> bool {
+        self.amount > bound.amount * (1.0 + 1e-9)
+    }
+
+    /// Whether both are quantities, and the first is above the second.
     pub fn exceeds(value: &Value, bound: &Value) -> bool {
         match (Self::of(value), Self::of(bound)) {
-            (Some(value), Some(bound)) => value.amount > bound.amount * (1.0 + 1e-9),
+            (Some(value), Some(bound)) => value.is_above(bound),
             _ => false,
         }
+    }
+
+    /// Another amount, which prints in the same kind of units.
+    pub fn with_amount(self, amount: f64) -> Self {
+        Self { amount, ..self }
     }
 
     /// An amount that prints in the same kind of units as `model`, binary or decimal.

@@ -50,6 +50,12 @@ fn quotas_are_summed_over_the_environments() {
 }
 
 #[test]
+fn a_sum_too_large_for_a_quantity_is_over_the_limit() {
+    let project = "quota: {memory: 5Ei}\nenvironments: {dev: {}, qa: {}}\n";
+    limited("quota: {memory: 8Gi}", project).is_over_limit("5Ei", "add up to 10Ei");
+}
+
+#[test]
 fn an_inherited_or_missing_quota_does_not_escape_the_limit() {
     let project = "environments:\n  dev: {}\n  qa: {}\n";
 

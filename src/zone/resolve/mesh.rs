@@ -69,7 +69,8 @@ fn warn_of_no_room(environment: &Environment, sidecar: &Sidecar, findings: &mut 
     for (resource, default) in &environment.container_defaults.limits {
         if let Some(quota) = environment.quota.get(resource)
             && let Some(limit) = Quantity::of(&sidecar.resources["limits"][resource.to_string()])
-            && default.quantity.amount + limit.amount > quota.amount
+            && let together = limit.with_amount(default.quantity.amount + limit.amount)
+            && together.is_above(quota.value)
         {
             let message = format!(
                 "this leaves no room for a container of {} beside its sidecar of {limit}",

@@ -113,12 +113,12 @@ impl BuiltInDefault {
         };
 
         if let Some(quota) = quota
-            && quota.amount < limit.amount
+            && limit.is_above(quota.value)
         {
             limit = quota.value;
         }
         if let Some(given) = size.requests.get(&self.resource)
-            && given.quantity.amount > limit.amount
+            && given.quantity.is_above(limit)
         {
             limit = given.quantity;
         }
@@ -127,7 +127,7 @@ impl BuiltInDefault {
             span: None,
         });
 
-        if limit.quantity.amount < request.amount {
+        if request.is_above(limit.quantity) {
             request = limit.quantity;
         }
         size.requests.entry(self.resource).or_insert(Amount {
@@ -150,7 +150,7 @@ fn check_within_quota(
 
     // A default limit exceeds the quota only if it was raised to a stated request, so the finding
     // then points at that request.
-    if limit.quantity.amount > quota.amount
+    if limit.quantity.is_above(quota.value)
         && let Some(span) = limit.span.as_ref().or(request.span.as_ref())
     {
         let message = format!("one container's default {resource} is more than the whole quota");
@@ -184,7 +184,7 @@ pub fn size(layers: &Layers<Resources>, findings: &mut Findings) -> Size {
         let request = quantity(resource, request, findings);
         let limit = quantity(resource, limit, findings);
         if let (Some(request), Some(limit)) = (&request, &limit)
-            && request.amount > limit.amount
+            && request.is_above(limit.value)
         {
             findings.push(
                 INVALID_AMOUNT
@@ -311,6 +311,17 @@ mod tests {
                 "limits": {"cpu": "500m", "memory": "1Gi"},
             })
         );
+    }
+
+    #[test]
+    fn an_amount_is_not_above_itself_in_another_spelling() {
+        let levels = "- quota: {cpu: 0.7}\n\
+                      - containerDefaults: {requests: {cpu: 700m}, limits: {cpu: 0.7}}\n";
+        for levels in [levels, &levels.replace("{cpu: 0.7}}", "{cpu: 700m}}")] {
+            let mut findings = Findings::default();
+            defaults_of(levels, &mut findings);
+            assert!(!findings.has_errors(), "{levels}");
+        }
     }
 
     #[test]

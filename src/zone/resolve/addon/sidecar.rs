@@ -44,7 +44,7 @@ pub fn resolve(given: catalog::Sidecar, chart: &mut Chart, findings: &mut Findin
 fn fault_of_limit(request: &Value, limit: &Value) -> Option<String> {
     match (Quantity::of(request), Quantity::of(limit)) {
         (_, None) if !limit.is_null() => Some("is not an amount".to_owned()),
-        (Some(request), Some(limit)) if limit.amount < request.amount => {
+        (Some(request), Some(limit)) if request.is_above(limit) => {
             Some(format!("is below its request of {request}"))
         }
         _ => None,

@@ -220,8 +220,8 @@ impl<'a> Limited<'a> {
         let amounts =
             (self.environments.iter()).filter_map(|environment| environment.quota.get(&resource));
         let sum = amounts.clone().map(|quantity| quantity.amount).sum();
-        let total = Quantity::like(sum, &ceiling.to_value());
-        if !Quantity::exceeds(&total.to_value(), &ceiling.to_value()) {
+        let total = ceiling.with_amount(sum);
+        if !total.is_above(ceiling.value) {
             return None;
         }
 
