@@ -31,10 +31,7 @@ impl AdmissionCheck {
         // variables.
         let variables = Vec::from_iter(variables);
         for _round in 0..variables.len() {
-            for (name, meaning) in &variables {
-                expression =
-                    expression.replace(&format!("variables.{name}"), &format!("({meaning})"));
-            }
+            expression = with_variables(&expression, &variables);
         }
         Self {
             kinds,
@@ -67,18 +64,37 @@ impl AdmissionCheck {
     }
 }
 
+/// Writes out each `variables.NAME` once.
+fn with_variables(expression: &str, variables: &[(&str, &str)]) -> String {
+    let mut parts = expression.split("variables.");
+    let mut rewritten = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (name, rest) = split_identifier(part);
+        rewritten += &match variables.iter().find(|(known, _)| *known == name) {
+            Some((_, meaning)) => format!("({meaning}){rest}"),
+            None => format!("variables.{part}"),
+        };
+    }
+    rewritten
+}
+
 /// The library fails on `a.?b` where there is no `b`, and not on `a[?'b']`, which means the same.
 fn with_optional_indexes(expression: &str) -> String {
     let mut parts = expression.split(".?");
     let mut rewritten = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let end = part.find(|letter: char| !letter.is_ascii_alphanumeric());
-        rewritten += &match part.split_at(end.unwrap_or(part.len())) {
+        rewritten += &match split_identifier(part) {
             ("", rest) => format!(".?{rest}"),
             (field, rest) => format!("[?'{field}']{rest}"),
         };
     }
     rewritten
+}
+
+/// The name that the text starts with, and what follows it.
+fn split_identifier(text: &str) -> (&str, &str) {
+    let end = text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    text.split_at(end.unwrap_or(text.len()))
 }
 
 /// The API server drops null fields before it admits an object.
@@ -91,5 +107,35 @@ fn without_nulls(value: &Value) -> Value {
             .map(|(key, field)| (key.clone(), without_nulls(field)))
             .collect(),
         scalar => scalar.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refuses(expression: &str, variables: &[(&str, &str)]) -> bool {
+        let kinds = vec!["ConfigMap".to_owned()];
+        let variables = variables.iter().copied();
+        let check = AdmissionCheck::new(kinds, expression.to_owned(), variables, String::new());
+        check.refuses(
+            &json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"log_level": "debug"}}),
+        )
+    }
+
+    #[test]
+    fn a_variables_name_may_start_with_anothers() {
+        let variables = [("level", "object.data.log_level"), ("levels", "['info']")];
+        assert!(refuses("variables.level in variables.levels", &variables));
+    }
+
+    #[test]
+    fn an_optional_field_may_have_an_underscore() {
+        assert!(refuses(
+            "object.data.?log_level.orValue('') != 'debug'",
+            &[]
+        ));
     }
 }

@@ -21,7 +21,7 @@ enum Numbers {
     Named(String),
 }
 
-const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
+pub(super) const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
 const DEFAULT_PROTOCOL: &str = "TCP";
 const EVERY_NUMBER: Numbers = Numbers::Range(1, u16::MAX);
 /// Kubernetes' limit on the length of a port's name.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
 use super::{Peer, Pod};
+use crate::kube::port::PROTOCOLS;
 use crate::kube::{Labels, Lenient, NAMESPACE_NAME, Port};
 
 pub const API_SERVER: &str = "kube-apiserver";
@@ -124,22 +125,27 @@ pub(super) fn is_read(rule: &Value, policy: &Value) -> bool {
     has_plain_ports && listed_peers > 0 && listed_peers == peers(rule, policy).len()
 }
 
-/// The ports of a Cilium rule. They are rewritten as a NetworkPolicy's and read as such, since
-/// Cilium differs only in grouping its ports and in writing their numbers as strings.
+/// The ports of a Cilium rule. They are rewritten as a NetworkPolicy's and read as such. Cilium
+/// groups its ports, writes their numbers as strings, and has words for any port and any protocol.
 pub(super) fn ports(rule: &Value) -> Vec<Port> {
     let mut ports = Vec::new();
     for group in rule["toPorts"].items() {
         for listed in group["ports"].items() {
             let port = match listed["port"].text().parse::<u16>() {
+                Ok(0) => Value::Null,
                 Ok(number) => number.into(),
                 // Not a number, so a port's name.
                 Err(_) => listed["port"].clone(),
             };
-            ports.push(json!({
-                "protocol": listed["protocol"],
-                "port": port,
-                "endPort": listed["endPort"],
-            }));
+            let protocols = match listed["protocol"].text() {
+                "" | "ANY" => PROTOCOLS.to_vec(),
+                one => vec![one],
+            };
+            for protocol in protocols {
+                ports.push(
+                    json!({"protocol": protocol, "port": port, "endPort": listed["endPort"]}),
+                );
+            }
         }
     }
     // An empty list reads as every port, which is what a Cilium rule with no `toPorts` allows.

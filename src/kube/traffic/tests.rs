@@ -125,6 +125,19 @@ fn cilium_knows_the_api_server_by_its_entity() {
 }
 
 #[test]
+fn cilium_has_words_for_any_protocol_and_any_port() {
+    for listed in [
+        json!({"port": "53", "protocol": "ANY"}),
+        json!({"port": "53"}),
+        json!({"port": "0", "protocol": "UDP"}),
+    ] {
+        let open = cilium::ports(&json!({"toPorts": [{"ports": [listed]}]}));
+        let lookup = Port::parse("53/udp").unwrap();
+        assert!(open.iter().any(|port| port.covers(&lookup)), "{listed}");
+    }
+}
+
+#[test]
 fn adding_a_rule_never_denies_a_connection() {
     for mut rng in random::cases() {
         let mut rules = random::up_to(&mut rng, 2, any_rule);
