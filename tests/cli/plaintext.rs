@@ -354,3 +354,18 @@ fn diff_shows_where_two_long_values_differ() {
     assert_diff(&sandbox, &[" 10.0.0.0/8 ", " 0.0.0.0/0 "]);
     sandbox.run(&["diff"]).never_says(&ranges);
 }
+
+#[test]
+fn a_sealed_file_has_no_annotation_but_zonegens() {
+    let path = "secrets/acme/shop/dev/db.sops.yaml";
+    let sandbox = Sandbox::acme().build();
+    let own = "    zonegen/sealed-for:";
+    let edited = sandbox
+        .read(path)
+        .replace(own, &format!("    name: correct-horse\n{own}"));
+
+    sandbox
+        .and_file(path, edited)
+        .check()
+        .fails(&["may hold a value in clear"]);
+}

@@ -48,16 +48,10 @@ code! {
 /// The JSON pointer to the whole document.
 const ROOT: &str = "";
 
-/// The pointer to each map of a sealed file, and the fields that it may have.
-const KNOWN_FIELDS: [(&str, &[&str]); 5] = [
+/// The pointer to each map that a sealed file must have, and the fields that it may have.
+const KNOWN_FIELDS: [(&str, &[&str]); 4] = [
     (ROOT, &["apiVersion", "kind", "metadata", "spec", "sops"]),
     ("/metadata", &["name", "namespace", "annotations"]),
-    // `name` and `namespace` are listed for a file with no annotations, in which `Node::nearest`
-    // stops at `metadata` and the check meets those two fields again.
-    (
-        "/metadata/annotations",
-        &[SEALED_FOR, CLEAR_INPUTS, "name", "namespace"],
-    ),
     ("/spec", &["secretTemplates"]),
     (
         TEMPLATE,
@@ -78,7 +72,7 @@ pub fn check(file: &SealedFile) -> Result<(), Finding> {
     check_kind(&file.document)?;
     check_values_are_encrypted(file)?;
     check_comments(file)?;
-    check_fields_are_known(&file.document)?;
+    check_fields_are_known(file)?;
     check_maps_are_maps(file)?;
     check_sops_block(file, &sops)
 }
@@ -137,13 +131,21 @@ fn check_values_are_encrypted(file: &SealedFile) -> Result<(), Finding> {
     Ok(())
 }
 
-fn check_fields_are_known(document: &Node) -> Result<(), Finding> {
+fn check_fields_are_known(file: &SealedFile) -> Result<(), Finding> {
     for (pointer, known) in KNOWN_FIELDS {
-        for (key, _) in document.nearest(pointer).entries() {
-            if !known.contains(&key.as_str()) {
-                let message = "zonegen does not know this field, which may hold a value in clear";
-                return Err(PLAINTEXT_IN_SEALED_FILE.finding(message).at(&key.span));
-            }
+        refuse_other_fields(file.document.nearest(pointer), known)?;
+    }
+    match file.metadata("annotations") {
+        Some(annotations) => refuse_other_fields(annotations, &[SEALED_FOR, CLEAR_INPUTS]),
+        None => Ok(()),
+    }
+}
+
+fn refuse_other_fields(map: &Node, known: &[&str]) -> Result<(), Finding> {
+    for (key, _) in map.entries() {
+        if !known.contains(&key.as_str()) {
+            let message = "zonegen does not know this field, which may hold a value in clear";
+            return Err(PLAINTEXT_IN_SEALED_FILE.finding(message).at(&key.span));
         }
     }
     Ok(())
