@@ -50,3 +50,5 @@ pub const UNKNOWN_REPO: &str = "https://unknown.invalid";
 pub const DEFAULT_DENY: &str = "default-deny";
 /// Before an add-on's name, that of the policies that each environment has for it.
 pub const ADDON_POLICY_PREFIX: &str = "allow-addon-";
+/// After an add-on's name, that of its namespace, unless it is given another.
+pub const ADDON_NAMESPACE_SUFFIX: &str = "-cpin";

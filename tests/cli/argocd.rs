@@ -235,3 +235,16 @@ fn its_namespace_is_restricted_unless_the_spec_lowers_the_level() {
         "baseline"
     );
 }
+
+#[test]
+fn a_secret_of_argo_cd_that_is_turned_off_is_not_sealed() {
+    let argocd = "argocd: {secrets: {webhook: {enabled: false, keys: {token: {generate: 32}}}}}";
+    let sandbox = zone_with(At::Zone, argocd).build();
+
+    assert!(sandbox.path("secrets/acme/shop/dev/db.sops.yaml").exists());
+    assert!(
+        !sandbox
+            .path("secrets/acme/argocd/webhook.sops.yaml")
+            .exists()
+    );
+}

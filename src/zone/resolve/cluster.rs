@@ -130,11 +130,7 @@ fn resolve(context: &Context, declared: Declared, findings: &mut Findings) -> Cl
 
     let own_recipients = secret::recipients(&spec.recipients, findings);
     let mut recipients = context.admins.clone();
-    for recipient in &own_recipients {
-        if !recipients.contains(recipient) {
-            recipients.push(recipient.clone());
-        }
-    }
+    secret::add_recipients(&mut recipients, &own_recipients);
 
     let mut waivers = context.waivers.clone();
     waivers.extend(waivers::resolve(context.spec, &spec.settings, findings));

@@ -266,7 +266,7 @@ impl<'a> Scope<'a> {
             if layers.is_enabled() {
                 secrets.add(&destination, name, &layers, findings);
             } else if project.spec.secrets.get(name).is_none() {
-                secret::require_keys(name, &layers, project.spec.secrets.names(), findings);
+                secret::refuse_undeclared(name, &layers, project.spec.secrets.names(), findings);
             }
         }
         secret::shared::add_copies(self, namespace, &mut secrets, findings);

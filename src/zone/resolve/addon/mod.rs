@@ -25,7 +25,7 @@ use crate::text::yaml::{Decode, Node};
 use crate::text::{Findings, Text, code};
 use crate::zone::catalog::{self, Entry, Lock, Rendered};
 use crate::zone::model::{Addon, AddonResource, Chart, Cluster, Mesh, Owner, Release};
-use crate::zone::names::ADDON_POLICY_PREFIX;
+use crate::zone::names::{ADDON_NAMESPACE_SUFFIX, ADDON_POLICY_PREFIX};
 use crate::zone::spec;
 
 code! {
@@ -284,7 +284,7 @@ impl<'a> Declared<'a> {
         let namespace = match (&spec.namespace, catalog_namespace) {
             (Some(namespace), _) => namespace.clone(),
             (None, Some(namespace)) => name.derive(namespace.to_owned()),
-            (None, None) => name.derive(format!("{name}-cpin")),
+            (None, None) => name.derive(format!("{name}{ADDON_NAMESPACE_SUFFIX}")),
         };
 
         Addon {
@@ -409,7 +409,12 @@ impl Draft<'_> {
         for (name, layers) in Layers::by_name(&self.rendered.secrets, &self.spec.secrets) {
             if !layers.is_enabled() {
                 if self.rendered.secrets.get(name).is_none() {
-                    secret::require_keys(name, &layers, self.rendered.secrets.names(), findings);
+                    secret::refuse_undeclared(
+                        name,
+                        &layers,
+                        self.rendered.secrets.names(),
+                        findings,
+                    );
                 }
                 continue;
             }

@@ -3,7 +3,6 @@
 
 use crate::text::{Findings, Text, code};
 use crate::zone::model::{Cluster, Origin, Owner, SECRET_TYPE, Secret};
-use crate::zone::resolve::layers::Layers;
 use crate::zone::resolve::secret::{Destination, Secrets, origin};
 use crate::zone::resolve::{Context, values};
 use crate::zone::spec::{self, Credential, CredentialType};
@@ -51,11 +50,7 @@ pub fn resolve_all(
         owner: Owner::ArgoCd,
     };
 
-    let mut declared = Secrets::default();
-    for (name, secret) in spec.secrets.iter() {
-        declared.add(&destination, name, &Layers::new([secret]), findings);
-    }
-    let mut secrets = declared.sealed;
+    let mut secrets = Secrets::of_one_level(&destination, &spec.secrets, findings).sealed;
     if let Some(login) = Login::to_keycloak(spec) {
         secrets.push(login.into_secret(&destination, findings));
     }

@@ -10,6 +10,7 @@ use super::{Context, names, values};
 use crate::kube::Labels;
 use crate::kube::names::{is_data_key, is_label_key};
 use crate::sops::{ENCRYPTED_KEYS, Recipient};
+use crate::text::yaml::Map;
 use crate::text::{Findings, Text, code, quoted};
 use crate::zone::model::{DOCKER_CONFIG, Origin, Owner, Secret, SecretRef, Zone};
 use crate::zone::spec;
@@ -76,6 +77,22 @@ pub struct Secrets {
 }
 
 impl Secrets {
+    /// The enabled ones of a map that nothing inherits from or overrides.
+    pub fn of_one_level(
+        destination: &Destination,
+        declared: &Map<spec::Secret>,
+        findings: &mut Findings,
+    ) -> Self {
+        let mut secrets = Self::default();
+        for (name, spec) in declared.iter() {
+            let layers = Layers::new([spec]);
+            if layers.is_enabled() {
+                secrets.add(destination, name, &layers, findings);
+            }
+        }
+        secrets
+    }
+
     pub fn add(
         &mut self,
         destination: &Destination,
@@ -282,7 +299,7 @@ fn check_keys(secret: &Secret, required: &[&str], findings: &mut Findings) {
 }
 
 /// Refuses a secret that is only turned off. Its name is misspelt, and one of `inherited` was meant.
-pub fn require_keys<'a>(
+pub fn refuse_undeclared<'a>(
     name: &Text,
     layers: &Layers<spec::Secret>,
     inherited: impl Iterator<Item = &'a Text>,
@@ -308,6 +325,15 @@ pub fn recipients(texts: &[Text], findings: &mut Findings) -> Vec<Recipient> {
         }
     }
     recipients
+}
+
+/// Adds each of `more` that is not there yet.
+pub fn add_recipients(recipients: &mut Vec<Recipient>, more: &[Recipient]) {
+    for recipient in more {
+        if !recipients.contains(recipient) {
+            recipients.push(recipient.clone());
+        }
+    }
 }
 
 pub fn check_clusters_can_decrypt(context: &Context, zone: &Zone, findings: &mut Findings) {

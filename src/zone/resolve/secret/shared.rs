@@ -1,14 +1,12 @@
 //! The zone's `secrets`. Each is sealed once, for the clusters on which `sharedSecrets` names it, and
 //! each of those namespaces gets a copy of the file.
 
-use super::{Destination, Secrets};
-use crate::sops::Recipient;
+use super::{Destination, Secrets, add_recipients};
 use crate::text::{Findings, Text, code};
 use crate::zone::model::{Consumer, Owner, Secret, Zone};
 use crate::zone::resolve::Context;
 use crate::zone::resolve::collisions::NAME_COLLISION;
 use crate::zone::resolve::environment::Scope;
-use crate::zone::resolve::layers::Layers;
 use crate::zone::spec;
 
 code! {
@@ -34,14 +32,7 @@ pub fn declare(context: &Context, findings: &mut Findings) -> Secrets {
         namespace: "",
         owner: Owner::Zone,
     };
-    let mut secrets = Secrets::default();
-    for (name, spec) in context.spec.secrets.iter() {
-        let layers = Layers::new([spec]);
-        if layers.is_enabled() {
-            secrets.add(&destination, name, &layers, findings);
-        }
-    }
-    secrets
+    Secrets::of_one_level(&destination, &context.spec.secrets, findings)
 }
 
 pub fn check_names(zone: &spec::Zone, names: &[Text], findings: &mut Findings) {
@@ -65,9 +56,7 @@ pub fn add_copies(scope: &Scope, namespace: &str, secrets: &mut Secrets, finding
     names.dedup_by_key(|name| name.value.clone());
 
     for name in names {
-        let has_this_name = |other: &&Text| other.value == name.value;
-        let sealed = secrets.sealed.iter().map(|secret| &secret.name);
-        if let Some(own) = sealed.chain(&secrets.external).find(has_this_name) {
+        if let Some(own) = secrets.declaration_of(name) {
             findings.push(
                 NAME_COLLISION
                     .finding(format!("this namespace gets the zone's secret `{name}`"))
@@ -75,20 +64,30 @@ pub fn add_copies(scope: &Scope, namespace: &str, secrets: &mut Secrets, finding
                     .also(&name.span, "shared here")
                     .hint("give its own secret another name"),
             );
-        } else if let Some(original) = shared
-            .sealed
-            .iter()
-            .find(|secret| has_this_name(&&secret.name))
-        {
+        } else if let Some(original) = shared.sealed_named(name) {
             secrets.sealed.push(Secret {
                 namespace: namespace.to_owned(),
                 ..original.clone()
             });
-        } else {
-            secrets
-                .external
-                .extend(shared.external.iter().find(has_this_name).cloned());
+        } else if let Some(external) = shared.external_named(name) {
+            secrets.external.push(external.clone());
         }
+    }
+}
+
+impl Secrets {
+    fn sealed_named(&self, name: &str) -> Option<&Secret> {
+        self.sealed.iter().find(|secret| secret.name.value == name)
+    }
+
+    fn external_named(&self, name: &str) -> Option<&Text> {
+        self.external.iter().find(|secret| secret.value == name)
+    }
+
+    /// The name of a sealed or an external secret, as the spec declares it.
+    fn declaration_of(&self, name: &str) -> Option<&Text> {
+        let sealed = self.sealed_named(name).map(|secret| &secret.name);
+        sealed.or_else(|| self.external_named(name))
     }
 }
 
@@ -97,13 +96,8 @@ pub fn add_copies(scope: &Scope, namespace: &str, secrets: &mut Secrets, finding
 pub fn distribute(mut originals: Vec<Secret>, zone: &mut Zone) {
     for original in &mut originals {
         original.consumers = consumers(original, zone);
-        let keys: Vec<Recipient> = (original.consumers.iter())
-            .flat_map(|consumer| consumer.recipients.clone())
-            .collect();
-        for key in keys {
-            if !original.recipients.contains(&key) {
-                original.recipients.push(key);
-            }
+        for consumer in &original.consumers {
+            add_recipients(&mut original.recipients, &consumer.recipients);
         }
 
         let secrets = zone
