@@ -153,3 +153,32 @@ fn an_empty_value_that_replaces_or_inherits_nothing_is_not() {
         zone_with(At::Dev, line).check().ok().never_says("warning");
     }
 }
+
+#[test]
+fn an_empty_list_takes_dependencies_and_pull_secrets_away_with_no_warning() {
+    let migration = "preSync: {migration: {image: api:1, imagePullSecrets: [registry]}}";
+    let emptied = "source: {dependencies: []}, preSync: {migration: {imagePullSecrets: []}}";
+
+    zone_replacing(
+        "path: chart",
+        "path: chart, dependencies: [https://charts.example.com]",
+    )
+    .and(At::App, migration)
+    .and(At::Dev, &format!("apps: {{api: {{{emptied}}}}}"))
+    .check()
+    .ok()
+    .never_says("takes nothing away");
+}
+
+#[test]
+fn a_secret_that_an_environment_makes_external_may_have_other_keys() {
+    let migration = "{image: api:1, env: {URL: {secret: db, key: uri}}}";
+    let apps = format!("apps: {{api: {{preSync: {{migration: {migration}}}}}}}");
+    let sandbox = zone_with(At::Dev, &apps);
+    sandbox.is_refused_at("key: uri", &["has no key `uri`"]);
+
+    sandbox
+        .and(At::Dev, "secrets: {db: {external: true}}")
+        .check()
+        .ok();
+}

@@ -5,7 +5,7 @@ use indoc::{formatdoc, indoc};
 use crate::built::{DEV, PROD};
 use crate::project_files::PROJECT_FILE;
 use crate::support::{Sandbox, ZONE_FILE};
-use crate::zone::{At, zone_with};
+use crate::zone::{At, SOURCE, zone_with};
 
 const PRESETS: &str = indoc! {"
     presets:
@@ -193,6 +193,25 @@ fn an_empty_list_over_a_presets_rules_gets_a_warning() {
         .check()
         .ok()
         .says(&["an empty `ingress` takes nothing away"]);
+}
+
+#[test]
+fn a_path_does_not_take_the_repository_of_a_presets_chart() {
+    blog("use: [standard]\napps:\n  site: {use: [web], source: {path: deploy}}\n").is_refused_in(
+        PROJECT_FILE,
+        "deploy",
+        &["cannot share a `repo`"],
+    );
+}
+
+#[test]
+fn a_chart_does_not_take_the_repository_of_a_presets_path() {
+    zone_with(At::Zone, &format!("presets: {{in-git: {{{SOURCE}}}}}"))
+        .and(
+            At::Apps,
+            "web: {use: [in-git], source: {chart: web, revision: 1.0.0}}",
+        )
+        .is_refused_at("chart: web", &["cannot share a `repo`"]);
 }
 
 fn two_clusters(of_edge: &str) -> Sandbox {

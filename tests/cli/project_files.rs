@@ -57,6 +57,13 @@ fn a_projects_file_cannot_override_what_the_zones_file_says_of_it() {
 }
 
 #[test]
+fn a_variable_named_use_is_no_list_of_presets() {
+    zone_with(At::Projects, "blog: {vars: {use: [a]}}")
+        .and_file(PROJECT_FILE, "vars: {use: [b]}")
+        .is_refused_in(PROJECT_FILE, "vars", &["set both"]);
+}
+
+#[test]
 fn a_stray_file_among_the_projects_is_not_ignored() {
     for name in ["blog.yaml.txt", "blog", "blog.json"] {
         let sandbox = Sandbox::acme().and_file(&format!("zones/acme/projects/{name}"), "{}");

@@ -2,6 +2,7 @@
 //! `ingress: []` closes no port, and `db: null` removes no secret.
 
 use super::Settings;
+use super::shape::{self, Shape};
 use crate::text::yaml::{Kind, Node, Record};
 use crate::text::{Findings, Text, code};
 
@@ -22,26 +23,6 @@ code! {
               or turn an app or a secret off with `enabled: false`.",
     }
 }
-
-/// Fields whose nearest value replaces the others whole, so that an empty one does take them away.
-const REPLACED: [&str; 10] = [
-    "claims",
-    "command",
-    "envFrom",
-    "files",
-    "readOnly",
-    "readWrite",
-    "selector",
-    "syncOptions",
-    "valueFiles",
-    "waitForSecrets",
-];
-
-/// Fields that hold users' own names or data. Below them, a null is a value.
-const FREE_FORM: [&str; 6] = ["annotations", "env", "keys", "labels", "values", "vars"];
-
-/// Maps of things that have `enabled`.
-const SWITCHABLE: [&str; 2] = ["apps", "secrets"];
 
 pub const LISTS_ADD_UP: &str =
     "these lists only add up: write the inherited items only where they are needed";
@@ -80,13 +61,13 @@ pub fn warn(root: &Node, findings: &mut Findings) {
 /// Compares each field of `nearer` with the same field of the `farther` levels.
 fn compare(nearer: &Node, farther: &[&Node], findings: &mut Findings) {
     for (key, value) in nearer.entries() {
-        if key.starts_with("x-") || REPLACED.contains(&key.as_str()) {
-            continue;
-        }
         let inherited = inherited_at(key, farther);
         let Some(nearest) = inherited.last() else {
             continue;
         };
+        if key.starts_with("x-") || is_replaced_whole(key, nearest) {
+            continue;
+        }
 
         if is_empty(value) {
             let hint = if nearest.is_list() {
@@ -95,12 +76,20 @@ fn compare(nearer: &Node, farther: &[&Node], findings: &mut Findings) {
                 "maps merge: write the inherited entries only where they are needed"
             };
             report(key, nearest, hint, findings);
-        } else if SWITCHABLE.contains(&key.as_str()) {
-            compare_switchable(value, &inherited, findings);
-        } else if !FREE_FORM.contains(&key.as_str()) {
-            compare(value, &inherited, findings);
+            continue;
+        }
+        match Shape::of_field(key) {
+            Shape::ByName => compare_switchable(value, &inherited, findings),
+            // Among users' own names or data, a null is a value.
+            Shape::Entries | Shape::Data => {}
+            _ => compare(value, &inherited, findings),
         }
     }
+}
+
+/// Whether a nearer value takes the place of `inherited`, so that an empty one does take it away.
+fn is_replaced_whole(key: &str, inherited: &Node) -> bool {
+    key == "selector" || (inherited.is_list() && !shape::inherited_list_adds_up(key))
 }
 
 /// `api: {}` reads as "as it is", while `api: null` reads as "not here".

@@ -5,52 +5,10 @@
 
 use std::collections::HashMap;
 
-use super::empties;
+use super::shape::Shape;
+use super::{empties, location};
 use crate::text::yaml::{Kind, Node};
 use crate::text::{Findings, Span, Text};
-
-/// How two values of one field combine.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    /// A map of zonegen's fields, each with a shape of its own.
-    Fields,
-    /// Such maps, by names that users choose.
-    ByName,
-    /// A map whose values replace each other whole.
-    Entries,
-    /// Data of any depth, in which a null is a value.
-    Data,
-    /// A list that both add to.
-    Sum,
-    /// zone.yaml's stands, so that no project lifts it.
-    Pause,
-    /// The user's value replaces the fragment's.
-    Last,
-}
-
-impl Shape {
-    fn of_field(key: &str) -> Self {
-        match key {
-            "apps" | "environments" | "secrets" => Self::ByName,
-            "annotations" | "env" | "keys" | "labels" => Self::Entries,
-            "chartValues" | "options" | "values" | "vars" => Self::Data,
-            "claims" | "egress" | "freeze" | "ignoreDifferences" | "images" | "ingress"
-            | "overlays" | "sharedSecrets" | "waive" => Self::Sum,
-            "paused" => Self::Pause,
-            "chart" | "path" | "podSecurity" | "selector" => Self::Last,
-            _ => Self::Fields,
-        }
-    }
-
-    fn of_entry(self, key: &str) -> Self {
-        match self {
-            Self::Fields => Self::of_field(key),
-            Self::ByName => Self::Fields,
-            Self::Data => Self::Data,
-            Self::Entries | Self::Sum | Self::Pause | Self::Last => Self::Last,
-        }
-    }
-}
 
 /// Maps whose keys a project's own file cannot take over from zone.yaml.
 const GUARDED_MAPS: [&str; 3] = ["annotations", "labels", "vars"];
@@ -135,6 +93,9 @@ impl<'a> Layering<'a> {
             let under = std::mem::replace(&mut entries[position].1, Node::null(&key.span));
             if shape == Shape::Fields {
                 self.warn_if_emptied(&key, &under, &value);
+                if key.as_str() == "source" {
+                    location::refuse_repo_of_preset(&under, &value, self.findings);
+                }
             }
 
             let earlier = self.overrides.len();

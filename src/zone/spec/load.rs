@@ -148,7 +148,7 @@ fn merge(base: &mut Node, addition: Node, path: &[&str], findings: &mut Findings
             items.extend(added);
         }
         // The last preset wins, and that must be the platform team's.
-        (Kind::List(names), Kind::List(added)) if path.last() == Some(&"use") => {
+        (Kind::List(names), Kind::List(added)) if is_list_of_presets(path) => {
             names.splice(..0, added);
         }
         // A team's own pause must not keep the platform team from publishing theirs.
@@ -169,6 +169,15 @@ fn setting_at<'a>(path: &[&'a str]) -> Option<&'a str> {
         ["projects", _, setting] | ["projects", _, "environments", _, setting] => Some(setting),
         _ => None,
     }
+}
+
+/// Whether `path` leads to a `use`, and not to a variable or a Helm value of that name.
+fn is_list_of_presets(path: &[&str]) -> bool {
+    let is_of_app = matches!(
+        path,
+        ["projects", _, "apps", _, "use"] | ["projects", _, "environments", _, "apps", _, "use"]
+    );
+    is_of_app || setting_at(path) == Some("use")
 }
 
 /// Whether both files may add to a list. A project waives warnings and sets freezes in its own file,

@@ -10,11 +10,13 @@ mod expansion;
 mod fragment;
 mod limits;
 mod load;
+mod location;
 mod network;
 mod presets;
 mod project;
 mod secret;
 mod settings;
+mod shape;
 mod zone;
 mod zone_addons;
 
@@ -23,10 +25,10 @@ use serde_json::{Value, json};
 pub use cluster::{Addon, Cluster, Cni, Distribution, Dns, Provided, Scheduling, Toleration};
 pub use limits::Limits;
 pub use load::{ProjectFile, SET_IN_BOTH_FILES, combine, decode};
+pub use location::{INVALID_SOURCE, Location, inherited_repo_error};
 pub use network::{Egress, Ingress, NamedPeer, Peer, PeerForm, PeerSpec, Peers, Ports};
 pub use project::{
-    App, Environment, IgnoredDifference, Location, Migration, Project, SecretKey, Source,
-    SourceType,
+    App, Environment, IgnoredDifference, Migration, Project, SecretKey, Source, SourceType,
 };
 pub use secret::{INVALID_SECRET_ORIGIN, Origin, Secret};
 pub use settings::{Freeze, Kubectl, Quota, Resources, Settings, Stage, Waiver};

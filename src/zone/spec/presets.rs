@@ -9,8 +9,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::expansion::ZONE_TOO_LARGE;
-use super::fragment::{Layering, Shape};
+use super::fragment::Layering;
 use super::load::SET_IN_BOTH_FILES;
+use super::shape::Shape;
 use super::{App, Environment, Project};
 use crate::text::yaml::{Decode, Definitions, Kind, Node, Record};
 use crate::text::{Finding, Findings, Inclusion, Result, Span, code};
@@ -113,7 +114,10 @@ impl Expansion<'_> {
             .to_vec();
         // A later preset wins, so each goes under all that follow it.
         let mut seen = HashSet::new();
-        for name in names.iter().rev().filter(|name| seen.insert(name.text())) {
+        for name in names.iter().rev() {
+            if !seen.insert(name.text()) {
+                continue;
+            }
             if let Some(preset) = self.copy_of(name)? {
                 let own = std::mem::replace(user, Node::null(&name.span));
                 *user = self.layering.lay(preset, own, Shape::Fields);

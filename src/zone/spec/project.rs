@@ -1,10 +1,10 @@
 //! Projects, their environments and their apps.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Egress, Ingress, Limits, Resources, Secret, Settings};
-use crate::text::yaml::{Applied, Decode, Definitions, Either, Map, Node, choice, record};
-use crate::text::{Findings, Spanned, Text};
+use super::{Egress, Ingress, Limits, Location, Resources, Secret, Settings};
+use crate::text::yaml::{Applied, Either, Map, Node, choice, record};
+use crate::text::{Spanned, Text};
 
 choice! {
     /// How Argo CD renders a source.
@@ -172,19 +172,5 @@ record! {
         secret: Text,
         /// The key.
         key: Text,
-    }
-}
-
-/// A source's `path` or `chart`. Null says that the source has none, whatever it inherits.
-#[derive(Clone, Debug)]
-pub struct Location(pub Option<Text>);
-
-impl Decode for Location {
-    fn decode(node: &Node, findings: &mut Findings) -> Self {
-        Self((!node.is_null()).then(|| Text::decode(node, findings)))
-    }
-
-    fn schema(_: &mut Definitions) -> Value {
-        json!({"type": ["string", "number", "boolean", "null"]})
     }
 }

@@ -1,6 +1,7 @@
 //! The zone's `addons`, which every cluster has unless it turns one off.
 
-use super::fragment::{Layering, Shape};
+use super::fragment::Layering;
+use super::shape::Shape;
 use crate::text::yaml::{Decode, Kind, Node};
 use crate::text::{Findings, Text, nearest};
 

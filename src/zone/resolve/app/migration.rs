@@ -176,7 +176,8 @@ fn check_key_is_declared(scope: &Scope, reference: &SecretKey, findings: &mut Fi
     let layers = Layers::new(in_project.into_iter().chain(in_environment));
 
     // A registry's keys are sealed together under another name.
-    if !layers.is_enabled() || layers.nearest(|level| &level.registry).is_some() {
+    let is_for_registry = layers.nearest(|level| &level.registry).is_some();
+    if !layers.is_enabled() || layers.is_on(|level| &level.external) || is_for_registry {
         return;
     }
     let keys = layers.merged(|level| &level.keys);

@@ -105,7 +105,7 @@ fn require_source(app: &Declared, project: &spec::Project, findings: &mut Findin
         Some(meant) => format!("did you mean to override `{meant}`?"),
         None => "give it `source: {repo, revision, path}`".to_owned(),
     };
-    let missing = source::INVALID_SOURCE.finding(format!("app `{name}` has no source"));
+    let missing = spec::INVALID_SOURCE.finding(format!("app `{name}` has no source"));
     findings.push_root_cause(missing.at(&name.span).hint(hint));
 }
 

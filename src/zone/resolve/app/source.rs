@@ -6,28 +6,11 @@ use super::source_levels::{Levels, nearest_location, refuse_inherited_repo};
 use super::{Declared, source_extras};
 use crate::kube::names::is_dns_subdomain;
 use crate::text::yaml;
-use crate::text::{Findings, Span, Spanned, Text, code, quoted};
+use crate::text::{Findings, Span, Spanned, Text, quoted};
 use crate::zone::model::{AppSource, Location};
 use crate::zone::resolve::layers::Layers;
 use crate::zone::resolve::{Context, chart, names, values};
-use crate::zone::spec::{self, SourceType};
-
-code! {
-    pub INVALID_SOURCE {
-        name: "invalid-source",
-        severity: Error,
-        waivable: false,
-        finds: "An app's `source` is missing or incomplete, has a field that its type does not \
-                use, or has a path that leaves the repository.",
-        why: "Argo CD could not render the app, or would ignore a part of what the spec says.",
-        example: "
-            # zone.yaml
-            projects: { shop: { apps: { web: { source: { repo: https://git.example.com/web } } } } }
-        ",
-        fix: "Give `repo` and `revision`, with `path` for git or `chart` for a Helm repository. \
-              An environment's override must have the name of the project's app.",
-    }
-}
+use crate::zone::spec::{self, INVALID_SOURCE, SourceType};
 
 /// Helm's own limit.
 const MAX_RELEASE_LENGTH: usize = 53;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::source::{INVALID_SOURCE, REPO_ROOT, check_inside_repo};
+use super::source::{REPO_ROOT, check_inside_repo};
 use crate::kube::Image;
 use crate::text::{Findings, RepositoryId, Text};
 use crate::zone::model::{AppSource, KustomizeImage, ValuesSource};
 use crate::zone::resolve::layers::Layers;
 use crate::zone::resolve::mirrors::Mirrors;
 use crate::zone::resolve::values;
-use crate::zone::spec;
+use crate::zone::spec::{self, INVALID_SOURCE};
 
 /// `valuesFrom`, each field from the nearest level that sets it.
 pub fn values_from(

@@ -1,7 +1,6 @@
 //! How an environment's `source` is laid over its project's, when it is of another type or has a
 //! chart in place of a path.
 
-use super::source::INVALID_SOURCE;
 use crate::text::{Findings, Text};
 use crate::zone::resolve::layers::Layers;
 use crate::zone::spec::{self, Location, SourceType};
@@ -78,16 +77,11 @@ pub fn refuse_inherited_repo(layers: &Layers<spec::Source>, findings: &mut Findi
     for (farther, nearer) in layers.iter().zip(layers.iter().skip(1)) {
         let to_chart = text_of(&farther.path).and(text_of(&nearer.chart));
         let to_path = text_of(&farther.chart).and(text_of(&nearer.path));
-        if let (Some(location), Some(repo), None) =
-            (to_chart.or(to_path), &farther.repo, &nearer.repo)
+        if let Some(location) = to_chart.or(to_path)
+            && let Some(repo) = &farther.repo
+            && nearer.repo.is_none()
         {
-            findings.push(
-                INVALID_SOURCE
-                    .finding("a `path` and a `chart` cannot share a `repo`")
-                    .at(&location.span)
-                    .also(&repo.span, "this one is inherited")
-                    .hint("give this source its own `repo` and `revision`"),
-            );
+            findings.push(spec::inherited_repo_error(&location.span, &repo.span));
         }
     }
 }
