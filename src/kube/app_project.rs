@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::application::Destination;
 use super::{Lenient, Manifest, kinds};
 
 /// Why an AppProject refuses something.
@@ -26,11 +27,8 @@ pub fn refuses_application(project: &Value, spec: &Value) -> Option<Refusal> {
         }
     }
 
-    let destination = &spec["destination"];
-    let server = destination["server"].as_str();
-    let cluster = server.unwrap_or(destination["name"].text());
-    let namespace = destination["namespace"].text();
-    if !permits_destination(project, cluster, namespace) {
+    let Destination { cluster, namespace } = Destination::in_spec(spec);
+    if !permits_destination(project, &cluster, &namespace) {
         return Some(Refusal {
             what: format!("the destination {namespace} on {cluster}"),
             field: "/spec/destinations",

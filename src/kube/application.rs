@@ -64,7 +64,11 @@ pub struct Destination {
 
 impl Destination {
     pub fn of(application: &Value) -> Self {
-        let destination = &application["spec"]["destination"];
+        Self::in_spec(&application["spec"])
+    }
+
+    pub(super) fn in_spec(spec: &Value) -> Self {
+        let destination = &spec["destination"];
         let server = destination["server"].as_str();
         Self {
             cluster: server.unwrap_or(destination["name"].text()).to_owned(),

@@ -113,15 +113,15 @@ impl Schemas {
             };
         }
 
-        let addons = || table::sets().iter().filter(|set| set.name != KUBERNETES);
-        (self.applied.iter().find_map(|crds| in_crds(crds, object)))
-            .or_else(|| {
-                self.installed
-                    .iter()
-                    .find_map(|set| in_addon(set, object, &key, true))
-            })
+        let in_installed = || {
+            let mut installed = self.installed.iter();
+            installed.find_map(|set| in_addon(set, object, &key, true))
+        };
+        let in_applied = self.applied.iter().find_map(|crds| in_crds(crds, object));
+        in_applied
+            .or_else(in_installed)
             .or_else(|| in_crds(&self.saved, object))
-            .or_else(|| addons().find_map(|set| in_addon(set, object, &key, false)))
+            .or_else(|| every_addon().find_map(|set| in_addon(set, object, &key, false)))
             .unwrap_or_else(|| self.without_schema(object, &key))
     }
 
@@ -164,8 +164,7 @@ impl Schemas {
 
     /// The add-on that brings the object's kind, installed or not.
     pub fn addon_for(object: &Value) -> Option<&'static str> {
-        let mut addons = table::sets().iter().filter(|set| set.name != KUBERNETES);
-        match addons.find(|set| may_bring(set, object))?.name {
+        match every_addon().find(|set| may_bring(set, object))?.name {
             GATEWAY_API => Some("traefik"),
             addon => Some(addon),
         }
@@ -219,6 +218,11 @@ impl Schemas {
             is_exact: self.is_minor_exact,
         }
     }
+}
+
+/// Each version of each add-on in the table, installed or not.
+fn every_addon() -> impl Iterator<Item = &'static Set> {
+    table::sets().iter().filter(|set| set.name != KUBERNETES)
 }
 
 fn group_of(api_version: &str) -> &str {

@@ -113,13 +113,13 @@ impl<'a, 'v> Walk<'a, 'v> {
         self.check_alternatives(value, schema);
 
         // Like the server, this evaluates rules only on what has the right shape.
-        let is_sound = |fault: &Fault| {
+        let is_of_a_rule = |fault: &Fault| {
             matches!(
                 fault.problem,
                 Problem::BreaksRule(_) | Problem::RuleNotChecked
             )
         };
-        if !schema.rules.is_empty() && self.faults[earlier_faults..].iter().all(is_sound) {
+        if !schema.rules.is_empty() && self.faults[earlier_faults..].iter().all(is_of_a_rule) {
             for problem in cel::evaluate(schema, value) {
                 self.report(problem);
             }
@@ -380,9 +380,8 @@ fn identity(item: &Value, list: &Schema, item_schema: &Schema) -> Option<String>
         "set" => Some(item.to_string()),
         "map" if item.is_object() => {
             let part = |key: &String| {
-                item.get(key)
-                    .or(item_schema.properties.get(key)?.default.as_ref())
-                    .cloned()
+                let default = || item_schema.properties.get(key)?.default.as_ref();
+                item.get(key).or_else(default).cloned()
             };
             Some(Value::from_iter(list.list_keys.iter().map(part)).to_string())
         }

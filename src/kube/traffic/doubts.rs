@@ -127,10 +127,11 @@ impl Side<'_> {
         };
         let is_to_host =
             self.direction == Direction::Egress && !matches!(self.peer, Endpoint::Pod(_));
-        let open = flow
-            .ports
-            .iter()
-            .find(|open| open.may_be(port) && !is_to_host)?;
+        // A host has no named ports.
+        if is_to_host {
+            return None;
+        }
+        let open = flow.ports.iter().find(|open| open.may_be(port))?;
         Some(format!(
             "opens {open}, and only the pod knows whether that is {port}; ask for NAME=NUMBER"
         ))
@@ -177,9 +178,8 @@ fn doubt_of_host(peer: &Peer, host: &Endpoint) -> Option<String> {
 /// Cilium's selectors may have keys of its own, such as `k8s:app` or one for the namespace.
 fn may_select(endpoints: &Value, pod: &Pod) -> bool {
     let text = endpoints.to_string();
-    let has_own_keys = ["k8s:", "any:", "io.kubernetes.", "io.cilium."];
-    has_own_keys.iter().any(|start| text.contains(start))
-        || selector::matches(endpoints, &pod.labels)
+    let own_keys = ["k8s:", "any:", "io.kubernetes.", "io.cilium."];
+    own_keys.iter().any(|start| text.contains(start)) || selector::matches(endpoints, &pod.labels)
 }
 
 impl Peer<'_> {

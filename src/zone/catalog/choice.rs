@@ -300,7 +300,7 @@ mod tests {
     }
 
     #[test]
-    fn an_manifests_version_borrows_the_metadata_of_the_catalogues_choice() {
+    fn an_unlisted_version_borrows_the_metadata_of_the_catalogues_choice() {
         let widget = widget();
         let mut request = on("1.40");
         request.pinned = Some("v2.1");

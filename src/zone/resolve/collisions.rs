@@ -12,8 +12,8 @@ use crate::kube::names::MAX_LABEL;
 use crate::text::{Findings, Span, Text, code};
 use crate::zone::model::{Cluster, Environment, Peer, Zone};
 use crate::zone::names::{
-    BOOTSTRAP_CHART_CREDENTIAL, BOOTSTRAP_CREDENTIAL, CONSOLE_GUARDRAILS, CONSOLE_VAULT,
-    PARENT_PROJECT, PLATFORM_PROJECT,
+    ADDON_NAMESPACE_SUFFIX, BOOTSTRAP_CHART_CREDENTIAL, BOOTSTRAP_CREDENTIAL, CONSOLE_GUARDRAILS,
+    CONSOLE_VAULT, PARENT_PROJECT, PLATFORM_PROJECT,
 };
 
 code! {
@@ -160,8 +160,8 @@ impl<'a> Register<'a> {
                 &addon.name,
                 &[&cluster.name],
             );
-            // No system has the default of an add-on such as `kube-state-metrics`.
-            if addon.namespace.ends_with("-cpin") {
+            // `kube-state-metrics-cpin` starts like a system's namespace, and is none.
+            if addon.namespace.ends_with(ADDON_NAMESPACE_SUFFIX) {
                 let namespace = &addon.namespace;
                 self.take(
                     Among::namespaces_of(cluster),

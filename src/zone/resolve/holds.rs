@@ -66,12 +66,10 @@ pub fn resolve_some(
             findings.ok_or_report(check_reason(reason));
             holds.paused.get_or_insert_with(|| reason.clone());
         }
-        for window in level
-            .freeze
-            .iter()
-            .filter(|window| counts(&window.schedule.span))
-        {
-            holds.freezes.extend(freeze(window, findings));
+        for window in &level.freeze {
+            if counts(&window.schedule.span) {
+                holds.freezes.extend(freeze(window, findings));
+            }
         }
     }
     holds

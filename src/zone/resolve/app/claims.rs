@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::readiness;
 use crate::kube::annotations::{HELM_WEIGHT, SYNC_OPTIONS, SYNC_WAVE};
-use crate::kube::{Manifest, kinds};
+use crate::kube::{Manifest, kinds, traffic};
 use crate::text::{Finding, Findings, Spanned, code};
 use crate::zone::model::Cluster;
 
@@ -89,9 +89,8 @@ fn check_kind(claim: &Value) -> Result<(), Finding> {
             .hint("add it with an overlay"));
     }
 
-    // The API group is ignored, so that no `apiVersion` gets past this. The suffix also covers
-    // other plugins' policies, such as CiliumNetworkPolicy.
-    let is_guard = kind.ends_with(kinds::NETWORK_POLICY.name)
+    // The API group is ignored, so that no `apiVersion` gets past this.
+    let is_guard = traffic::is_any_policy(claim)
         || claim.is_in_any_group(kinds::RESOURCE_QUOTA)
         || claim.is_in_any_group(kinds::LIMIT_RANGE);
     if is_guard {

@@ -76,39 +76,45 @@ pub fn awaited_claims(
 ) -> Vec<AwaitedClaim> {
     let mut awaited = Vec::new();
     for claim in claims {
-        let obstacle = match condition(claim) {
-            Some(NOTHING) => continue,
-            Some(condition) => {
-                let Some(obstacle) = obstacle_in_cluster(scope, image) else {
-                    awaited.push(AwaitedClaim {
-                        id: claim.id(),
-                        condition: condition.to_owned(),
-                    });
-                    continue;
-                };
-                obstacle
+        match how_to_await(scope, claim, image) {
+            Ok(Some(claim)) => awaited.push(claim),
+            Ok(None) => {}
+            Err(Obstacle { reason, hint }) => {
+                let message = format!("the migration cannot wait for {}: {reason}", claim.title());
+                findings.push(
+                    CLAIM_NOT_AWAITED
+                        .finding(message)
+                        .at(&claim.span)
+                        .hint(hint),
+                );
             }
-            None => Obstacle {
-                reason: "zonegen does not know when it is ready".to_owned(),
-                hint: format!(
-                    "annotate it with `{WAIT_FOR}: condition=Ready`, or with `{NOTHING}`"
-                ),
-            },
-        };
-
-        let message = format!(
-            "the migration cannot wait for {}: {}",
-            claim.title(),
-            obstacle.reason
-        );
-        findings.push(
-            CLAIM_NOT_AWAITED
-                .finding(message)
-                .at(&claim.span)
-                .hint(obstacle.hint),
-        );
+        }
     }
     awaited
+}
+
+/// `None` for a claim that needs no waiting for.
+fn how_to_await(
+    scope: &Scope,
+    claim: &Value,
+    image: &str,
+) -> Result<Option<AwaitedClaim>, Obstacle> {
+    let Some(condition) = condition(claim) else {
+        return Err(Obstacle {
+            reason: "zonegen does not know when it is ready".to_owned(),
+            hint: format!("annotate it with `{WAIT_FOR}: condition=Ready`, or with `{NOTHING}`"),
+        });
+    };
+    if condition == NOTHING {
+        return Ok(None);
+    }
+    if let Some(obstacle) = obstacle_in_cluster(scope, image) {
+        return Err(obstacle);
+    }
+    Ok(Some(AwaitedClaim {
+        id: claim.id(),
+        condition: condition.to_owned(),
+    }))
 }
 
 fn obstacle_in_cluster(scope: &Scope, image: &str) -> Option<Obstacle> {

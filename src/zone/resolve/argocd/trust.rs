@@ -115,25 +115,24 @@ fn hosts_of(line: &str) -> Option<&str> {
 
 /// Warns once of each host. The chart's final values count, so `argocd.values` may give a key too.
 pub fn warn_of_unknown_hosts(zone: &Zone, findings: &mut Findings) {
-    let mut seen = HashSet::new();
+    let ssh_values = &zone.argocd.chart.values["configs"]["ssh"];
+    let (mut seen_repos, mut seen_hosts) = (HashSet::new(), HashSet::new());
     for (repo, span) in git_repos(zone) {
-        if seen.insert(repo.to_owned())
-            && let Some(server) = GitServer::of(repo)
-            && server.uses_ssh
-            && let host = as_in_known_hosts(&server.host)
-            && !is_known(&host, &zone.argocd.chart.values["configs"]["ssh"])
-            && seen.insert(host.clone())
-        {
-            findings.push(
-                UNKNOWN_SSH_HOST
-                    .finding(format!("Argo CD has no host key for {host}"))
-                    .at(span)
-                    .hint(format!(
-                        "add what `ssh-keyscan {}` prints to `argocd.knownHosts`",
-                        scan_arguments(&server.host)
-                    )),
-            );
+        if !seen_repos.insert(repo) {
+            continue;
         }
+        let Some(server) = GitServer::of(repo).filter(|server| server.uses_ssh) else {
+            continue;
+        };
+        let host = as_in_known_hosts(&server.host);
+        if !seen_hosts.insert(host.clone()) || is_known(&host, ssh_values) {
+            continue;
+        }
+
+        let arguments = scan_arguments(&server.host);
+        let hint = format!("add what `ssh-keyscan {arguments}` prints to `argocd.knownHosts`");
+        let unknown = UNKNOWN_SSH_HOST.finding(format!("Argo CD has no host key for {host}"));
+        findings.push(unknown.at(span).hint(hint));
     }
 }
 

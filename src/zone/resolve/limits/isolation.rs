@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use super::Limited;
 use crate::kube::annotations::{ARGO_HOOK, HELM_HOOK, HELM_WEIGHT, SYNC_WAVE};
+use crate::kube::names::MAX_LABEL;
 use crate::kube::{Labels, Manifest, NAMESPACE_NAME, kinds};
 use crate::text::{Finding, Findings, Span, Spanned, Text, code};
 use crate::zone::model::{Environment, Origin, Peer, Zone};
+use crate::zone::names::ADDON_NAMESPACE_SUFFIX;
 use crate::zone::resolve::project_file::at_request;
 use crate::zone::spec::{self, Settings};
 
@@ -32,12 +34,6 @@ code! {
               a secret's value to `zonegen secret set`.",
     }
 }
-
-/// How the namespaces of add-ons end.
-const PLATFORM_SUFFIX: &str = "-cpin";
-
-/// No project has a longer name, since it is a DNS label.
-const MAX_NAME_LENGTH: usize = 63;
 
 impl Limited<'_> {
     /// `what` completes "the file cannot ...".
@@ -204,11 +200,12 @@ impl<'a> Neighbours<'a> {
         }
         ends.push(text.len());
 
+        // A project's name is a DNS label, so no longer run of words can be one.
         let mut named = Vec::new();
         for (word, &start) in starts.iter().enumerate() {
             let ends = ends[word..]
                 .iter()
-                .take_while(|&&end| end - start <= MAX_NAME_LENGTH);
+                .take_while(|&&end| end - start <= MAX_LABEL);
             let names = ends.map(|&end| &text[start..end]);
             named.extend(names.filter(|name| self.zone.projects.get(name).is_some()));
         }
@@ -225,7 +222,7 @@ impl<'a> Neighbours<'a> {
         let mut longer = starts.filter(|start| start.len() > project.name.len());
         let owner = match longer.find(|start| self.zone.projects.get(start).is_some()) {
             Some(other) => format!("project `{other}`'s"),
-            None if namespace.ends_with(PLATFORM_SUFFIX) => "the platform's".to_owned(),
+            None if namespace.ends_with(ADDON_NAMESPACE_SUFFIX) => "the platform's".to_owned(),
             None => return None,
         };
         let what = format!("take the namespace {namespace}, which is named like {owner}");

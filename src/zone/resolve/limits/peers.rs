@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 
 use super::Limited;
+use crate::kube::Labels;
 use crate::kube::traffic::{self, Direction, cilium};
 use crate::text::yaml::Either;
 use crate::text::{Finding, Findings, Text};
@@ -104,14 +105,14 @@ fn covers_peer(wide: &Peer, narrow: &Peer) -> bool {
                 namespaces: Some(inner),
                 pods: inner_pods,
             },
-        ) => [(namespaces, inner), (pods, inner_pods)]
-            .iter()
-            .all(|(wide, narrow)| {
-                wide.iter()
-                    .all(|(key, value)| narrow.get(key) == Some(value))
-            }),
+        ) => covers_labels(namespaces, inner) && covers_labels(pods, inner_pods),
         _ => false,
     }
+}
+
+fn covers_labels(wide: &Labels, narrow: &Labels) -> bool {
+    wide.iter()
+        .all(|(key, value)| narrow.get(key) == Some(value))
 }
 
 fn block(cidr: IpNet, except: &[IpNet]) -> traffic::Peer<'static> {
@@ -129,8 +130,10 @@ pub fn check(project: &Limited, findings: &mut Findings) {
         .map(|level| (&level.network.ingress, &level.network.egress));
     let of_apps = project.apps().map(|app| (&app.ingress, &app.egress));
     for (ingress, egress) in of_namespaces.chain(of_apps) {
-        for rule in WrittenRule::all(ingress, egress).filter(|rule| project.asks(rule.span)) {
-            findings.extend(refusal(project, rule));
+        for rule in WrittenRule::all(ingress, egress) {
+            if project.asks(rule.span) {
+                findings.extend(refusal(project, rule));
+            }
         }
     }
 }

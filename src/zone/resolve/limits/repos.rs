@@ -79,20 +79,20 @@ fn check_address(project: &Limited, written: &str, span: &Span) -> Result<(), Fi
     }
 
     let address = Address::of(written);
-    match project.limits.nearest(|limits| &limits.repos) {
-        None if address.is_local() => {
-            Err(project.beyond("read the files of the build or of Argo CD", span))
+    let Some(prefixes) = project.limits.nearest(|limits| &limits.repos) else {
+        if address.is_local() {
+            return Err(project.beyond("read the files of the build or of Argo CD", span));
         }
-        Some(prefixes)
-            if !prefixes
-                .iter()
-                .any(|prefix| address.is_below(prefix, project.name)) =>
-        {
-            let message = format!("project `{}` may not deploy from {written}", project.name);
-            Err(project.over_limit(message, span, &prefixes.span))
-        }
-        _ => Ok(()),
+        return Ok(());
+    };
+    let is_listed = prefixes
+        .iter()
+        .any(|prefix| address.is_below(prefix, project.name));
+    if !is_listed {
+        let message = format!("project `{}` may not deploy from {written}", project.name);
+        return Err(project.over_limit(message, span, &prefixes.span));
     }
+    Ok(())
 }
 
 fn requests(source: &AppSource) -> Vec<Request<'_>> {
@@ -107,25 +107,23 @@ fn requests(source: &AppSource) -> Vec<Request<'_>> {
         revision: Some(&source.revision),
     }];
 
-    requests.extend(source.values_from.iter().map(|values| Request {
-        address: &values.upstream,
-        repo: &values.repo,
-        places: values.files.iter().collect(),
-        revision: Some(&values.revision),
-    }));
+    if let Some(values) = &source.values_from {
+        requests.push(Request {
+            address: &values.upstream,
+            repo: &values.repo,
+            places: values.files.iter().collect(),
+            revision: Some(&values.revision),
+        });
+    }
     let urls = files.filter(|file| file.contains("://"));
-    requests.extend(
-        source
-            .dependency_repos
-            .iter()
-            .chain(urls)
-            .map(|url| Request {
-                address: url,
-                repo: url,
-                places: Vec::new(),
-                revision: None,
-            }),
-    );
+    for url in source.dependency_repos.iter().chain(urls) {
+        requests.push(Request {
+            address: url,
+            repo: url,
+            places: Vec::new(),
+            revision: None,
+        });
+    }
     requests
 }
 
