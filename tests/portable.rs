@@ -137,6 +137,28 @@ fn only_the_user_can_open_a_private_key() {
 }
 
 #[test]
+fn a_key_file_that_was_there_is_made_private_before_it_gets_a_key() {
+    let desk = Desk::new();
+    let file = "home/zonegen/beta/main.agekey";
+    desk.write(file, "");
+
+    desk.run(&["init", "beta", "--repo", TARGET]).ok();
+
+    assert_private(&desk.path(file));
+}
+
+#[cfg(windows)]
+#[test]
+fn the_editor_is_not_looked_for_in_the_spec_repository() {
+    let desk = Desk::new();
+    desk.run(&["build"]).ok();
+    desk.write("spec/our-editor.cmd", "@exit 0\r\n");
+
+    let mut edit = desk.zonegen(&["secret", "edit", "shop/dev/db"]);
+    run(edit.env("EDITOR", "our-editor"), b"").fails(&["the editor failed"]);
+}
+
+#[test]
 fn an_editor_may_have_arguments_and_leaves_no_file_behind() {
     let desk = Desk::new();
     desk.run(&["build"]).ok();

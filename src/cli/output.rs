@@ -19,11 +19,11 @@ pub enum Format {
 
 /// Writes a result exactly as it is.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(bytes.as_ref())
-        .and_then(|()| stdout.flush())
-    {
+    write_result(io::stdout().lock(), bytes.as_ref())
+}
+
+fn write_result(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         // A closed pipe is no error: a reader such as `head` has had all that it wanted.
         Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context(|| "cannot write the output".to_owned()),
@@ -42,7 +42,8 @@ pub fn print_coloured(text: &str) -> Result<()> {
     if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
         return print(anstream::adapter::strip_str(text).to_string());
     }
-    print(text)
+    // A Windows console shows the codes of colours as text, until anstream has set it up.
+    write_result(anstream::stdout().lock(), text.as_bytes())
 }
 
 /// Writes a line to stderr. If that fails, there is nowhere left to say so.

@@ -136,7 +136,7 @@ fn check_outside(workspace: &Workspace, file: &Path) -> Result<(), Finding> {
     Ok(())
 }
 
-/// Adds a key to the end of a key file. Only the user can read a file or a folder that this
+/// Adds a key to the end of a key file. Only the user can read that file, or a folder that this
 /// creates.
 fn append(path: &Path, identity: &Identity) -> io::Result<()> {
     if let Some(folder) = path.parent() {

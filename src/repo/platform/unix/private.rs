@@ -18,11 +18,17 @@ pub fn create_temporary_folder(builder: &mut Builder, parent: &Path) -> io::Resu
         .tempdir_in(parent)
 }
 
-/// Opens a file for writing at its end, and makes it if need be.
+/// Opens a file for writing at its end, and makes it if need be. One that exists is closed to others.
 pub fn open_to_append(path: &Path) -> io::Result<File> {
-    OpenOptions::new()
+    let file = OpenOptions::new()
         .append(true)
         .create(true)
         .mode(0o600)
-        .open(path)
+        .open(path)?;
+
+    let on_disk = file.metadata()?;
+    if on_disk.is_file() && on_disk.permissions().mode() & 0o077 != 0 {
+        file.set_permissions(Permissions::from_mode(0o600))?;
+    }
+    Ok(file)
 }

@@ -34,6 +34,8 @@ pub fn shell_command(line: &str, file: &Path) -> Command {
     shell
         .raw_arg(format!(r#"/d /s /c "{line} "%ZONEGEN_FILE%"""#))
         .env("ZONEGEN_FILE", file);
+    // Otherwise a `notepad.cmd` in the spec repository would be run in place of the editor.
+    shell.env("NoDefaultCurrentDirectoryInExePath", "1");
     shell
 }
 
