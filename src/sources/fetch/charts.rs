@@ -19,6 +19,7 @@ use crate::sources::programs::{Tool, output_of};
 use crate::text::{Context, Result, digest, error};
 
 const OCI: &str = "oci://";
+const DIGEST: &str = "sha256:";
 
 #[derive(Clone)]
 pub struct ChartName {
@@ -68,6 +69,11 @@ impl ChartName {
     pub(super) fn url(&self) -> String {
         format!("{}/{}", self.repository, self.name)
     }
+
+    /// What the cache keeps one version of it under.
+    fn key(&self, version: &str) -> String {
+        Cache::key(&[&self.url(), version])
+    }
 }
 
 impl Fetcher {
@@ -78,13 +84,28 @@ impl Fetcher {
             self.resolve(&chart.url(), wanted, || self.look_up(chart, wanted))?
         };
         Ok(Snapshot {
-            id: Cache::key(&[&chart.url(), &version]),
+            id: chart.key(&version),
             revision: version,
             content: Content::Chart(chart.clone()),
         })
     }
 
+    /// What stands for `wanted` now, and that Argo CD can fetch for ever: a version or a digest.
+    pub(super) fn exact_chart_version(&self, chart: &ChartName, wanted: &str) -> Result<String> {
+        if wanted.starts_with(DIGEST) {
+            return Ok(wanted.to_owned());
+        }
+        let version = self.chart_version(chart, wanted)?.revision;
+        if !versions::is_exact(&version) {
+            let message = format!("`{wanted}` of {} names no exact version", chart.url());
+            let hint = "give it a version such as 1.2.3, a range such as 1.x, or a digest";
+            return Err(error(message).hint(hint).into());
+        }
+        Ok(version)
+    }
+
     /// Downloads what a range or a tag stands for, and returns the version that it is kept under.
+    /// Where Helm names none, as for `latest`, that is the archive's digest, which no registry knows.
     fn look_up(&self, chart: &ChartName, wanted: &str) -> Result<String> {
         let archive = self.pull(chart, wanted)?;
         let file = archive.file_name().unwrap_or_default().to_string_lossy();
@@ -96,11 +117,8 @@ impl Fetcher {
             Some(version) if versions::is_exact(version) => version.to_owned(),
             _ => digest::whole(fs::read(&archive).context(|| format!("cannot read {file}"))?),
         };
-        self.cache.keep(
-            &archive,
-            Shelf::Charts,
-            &Cache::key(&[&chart.url(), &version]),
-        )?;
+        self.cache
+            .keep(&archive, Shelf::Charts, &chart.key(&version))?;
         Ok(version)
     }
 
@@ -111,7 +129,7 @@ impl Fetcher {
         at: &Path,
         tree: &mut Tree,
     ) -> Result<()> {
-        let key = Cache::key(&[&chart.url(), version]);
+        let key = chart.key(version);
         let what = format!("version {version} of {}", chart.url());
         let path = self.packed(Shelf::Charts, &key, &what, || self.pull(chart, version))?;
 
@@ -136,7 +154,7 @@ impl Fetcher {
             arguments.extend(repository.flags);
         }
 
-        if version.starts_with("sha256:") {
+        if version.starts_with(DIGEST) {
             reference += &format!("@{version}");
         } else if reference.starts_with(OCI) && versions::is_only_a_tag(version) {
             reference += &format!(":{version}");

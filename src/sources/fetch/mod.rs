@@ -121,7 +121,7 @@ impl Fetcher {
     pub fn exact_revision(&self, source: &Value) -> Result<String> {
         let (url, revision) = (source["repoURL"].text(), source["targetRevision"].text());
         if let Some(chart) = ChartName::of_source(source) {
-            return Ok(self.chart_version(&chart, revision)?.revision);
+            return self.exact_chart_version(&chart, revision);
         }
         match self.local.iter().find(|local| local.stands_for(url)) {
             Some(local) => local.commit(revision),

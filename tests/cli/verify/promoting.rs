@@ -1,7 +1,8 @@
 //! `zonegen promote`.
 
 use super::Shop;
-use crate::support::{Run, ZONE_FILE};
+use crate::support::fake_programs::{install_fake, run_with_fakes};
+use crate::support::{Run, Sandbox, ZONE_FILE};
 use crate::zone::At;
 
 fn promote(shop: &Shop) -> Run {
@@ -120,4 +121,30 @@ fn a_checkout_gives_what_was_pushed() {
         .says(&[&pushed]);
     shop.run(&["promote", "shop/dev", "shop/dev"])
         .fails(&["to itself"]);
+}
+
+/// Promotes a chart of a registry, whose archive a fake Helm saves as `file`.
+fn promote_chart(revision: &str, file: &str) -> Run {
+    let sandbox = Sandbox::acme();
+    sandbox.edit(
+        "https://git.example.com/shop/api.git, revision: main, path: chart",
+        &format!("oci://registry.example.com/charts, revision: '{revision}', chart: api"),
+    );
+    let helm = format!(r#"[ "$1" != pull ] || touch "$3/{file}""#);
+    install_fake(&sandbox, "helm", &helm);
+    run_with_fakes(&sandbox, &["promote", "shop/dev", "shop/prod"])
+}
+
+#[test]
+fn a_chart_is_pinned_only_to_what_its_registry_knows() {
+    promote_chart("1.x", "api-1.5.2.tgz")
+        .ok()
+        .says(&["1.x -> 1.5.2"]);
+
+    let hex = "ab".repeat(32);
+    promote_chart(&format!("sha256:{hex}"), &format!("api@sha256-{hex}.tgz"))
+        .ok()
+        .says(&[&format!("stays at sha256:{hex}")]);
+
+    promote_chart("latest", "api-latest.tgz").fails(&["`latest`", "names no exact version"]);
 }
