@@ -7,8 +7,9 @@ use super::{Answer, ZoneChoice, output};
 use crate::cluster::Kubectl;
 use crate::cluster::status::{Application, Observer, Status};
 use crate::repo::progress::Progress;
+use crate::repo::wait;
 use crate::repo::workspace::Workspace;
-use crate::text::{Result, count, error, redact, table};
+use crate::text::{Result, count, error, on_one_line, redact, table};
 use crate::zone::model::Zone;
 
 const HEADINGS: [&str; 5] = ["APPLICATION", "SYNC", "HEALTH", "COMMIT", ""];
@@ -24,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     wait: bool,
     /// Give up after this long, as 90s or 10m
-    #[arg(long, default_value = "10m", value_parser = parse_duration, requires = "wait")]
+    #[arg(long, default_value = "10m", value_parser = wait::parse_duration, requires = "wait")]
     timeout: Duration,
     /// The kubeconfig context of Argo CD's cluster [default: the current one]
     #[arg(long)]
@@ -66,14 +67,6 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     }
 }
 
-/// A bare number is in seconds.
-fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    match text.parse::<u64>() {
-        Ok(seconds) => Ok(Duration::from_secs(seconds)),
-        Err(_) => humantime::parse_duration(text),
-    }
-}
-
 /// Waits for the zone to converge. A terminal gets a progress bar, and a log gets a line each time
 /// that the count of converged Applications changes.
 fn wait_with_progress(observer: &Observer, timeout: Duration) -> Result<Status> {
@@ -98,11 +91,11 @@ fn describe(zone: &Zone, status: &Status) -> String {
 
     let mut text = table(&rows) + "\n";
     for remark in status.faults().chain(status.notes()) {
-        text += &format!("{remark}\n");
+        text += &format!("{}\n", as_plain_line(&remark.to_string()));
     }
     for Application { name, warnings, .. } in &status.applications {
         for warning in warnings {
-            text += &format!("Argo CD warns of {name}: {}\n", on_one_line(warning));
+            text += &format!("Argo CD warns of {name}: {}\n", as_plain_line(warning));
         }
     }
     text + &format!("Zone {} {}.\n", zone.name, verdict(status))
@@ -119,12 +112,13 @@ fn application_row(application: &Application) -> [String; 5] {
         application.sync.clone(),
         application.health.clone(),
         commit.to_owned(),
-        on_one_line(&application.state.to_string()),
+        as_plain_line(&application.state.to_string()),
     ]
 }
 
-fn on_one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+/// A message from the cluster, which may run over several lines, or hold codes that steer a terminal.
+fn as_plain_line(message: &str) -> String {
+    Vec::from_iter(on_one_line(message).split_whitespace()).join(" ")
 }
 
 fn verdict(status: &Status) -> String {

@@ -99,6 +99,15 @@ fn what_argo_cd_warns_of_is_shown_though_the_zone_has_converged() {
 }
 
 #[test]
+fn a_message_from_the_cluster_cannot_steer_the_terminal() {
+    let mut cluster = Cluster::converged();
+    cluster.sops_application()["status"]["conditions"] =
+        json!([{"type": "ComparisonError", "message": "no\u{1b}[2J\n  chart"}]);
+
+    cluster.status(&[]).fails(&["no [2J chart"]);
+}
+
+#[test]
 fn an_application_that_is_missing_is_waited_for() {
     let mut cluster = Cluster::converged();
     *cluster.sops_application() = json!({});

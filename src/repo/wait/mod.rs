@@ -13,7 +13,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use humantime::format_duration;
+use humantime::{DurationError, format_duration};
 
 pub use program::{Bounds, Finished, Program};
 
@@ -110,13 +110,19 @@ pub fn users_limit() -> Result<Option<Duration>> {
         return Ok(None);
     }
 
-    let limit = match text.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => humantime::parse_duration(&text).ok(),
-    };
-    if limit.is_none_or(|limit| limit.is_zero()) {
-        let invalid = error(format!("{LIMIT_VARIABLE} is not a length of time"));
-        return Err(invalid.hint("set it to one such as 30s or 10m").into());
+    match parse_duration(&text) {
+        Ok(limit) if !limit.is_zero() => Ok(Some(limit)),
+        _ => {
+            let invalid = error(format!("{LIMIT_VARIABLE} is not a length of time"));
+            Err(invalid.hint("set it to one such as 30s or 10m").into())
+        }
     }
-    Ok(limit)
+}
+
+/// Reads `90s` or `10m`. A bare number is in seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, DurationError> {
+    match text.parse() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(text),
+    }
 }
