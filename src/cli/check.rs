@@ -1,7 +1,7 @@
 //! `zonegen check`.
 
 use super::Answer;
-use super::format::{FindingFormat, Found};
+use super::format::{FindingFormat, Reporter};
 use super::pushing::{self, Verifier};
 use crate::kube::{NEWEST_MINOR, OLDEST_MINOR, Version};
 use crate::repo::publish::{Build, Destination, Options, Permissions};
@@ -54,32 +54,28 @@ fn supported_version(text: &str) -> std::result::Result<Version, String> {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
-    let mut found = Found::default();
-    let outcome = check(workspace, args, &mut found);
-    args.format
-        .conclude(found, outcome, args.deny_warnings, workspace.root())
+    let mut reporter = Reporter::new(args.format);
+    let outcome = check(workspace, args, &mut reporter);
+    reporter.conclude(outcome, args.deny_warnings, workspace.root())
 }
 
-/// Compiles the named zone, or every one. The warnings are printed, and also left in `found`.
+/// Compiles every one of the zones and reports their warnings, or stops with the errors of all.
 pub fn compile<'a>(
     workspace: &'a Workspace,
-    zone: Option<&str>,
+    zones: &[String],
     options: Options,
-    format: FindingFormat,
-    found: &mut Found,
+    reporter: &mut Reporter,
 ) -> Result<Vec<Build<'a>>> {
     let mut findings = Findings::default();
-    let builds = Build::compile_all(workspace, &workspace.zones(zone)?, options, &mut findings)?;
-    found.not_checked = findings.not_checked().clone();
-    let warnings = findings.take();
-    format.show(&warnings);
-    found.findings = warnings.findings;
+    let builds = Build::compile_all(workspace, zones, options, &mut findings)?;
+    reporter.found.not_checked = findings.not_checked().clone();
+    reporter.report(findings.take());
     Ok(builds)
 }
 
 /// Compiles the zones and runs the guards of a build on each. Prints a line for each zone that
 /// passes.
-fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
+fn check(workspace: &Workspace, args: &Args, reporter: &mut Reporter) -> Result<()> {
     let sealing = if args.locked || args.remote {
         Sealing::Locked
     } else {
@@ -100,8 +96,8 @@ fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
         .remote
         .then(|| workspace.lock_all(&zones))
         .transpose()?;
-    let builds = compile(workspace, args.zone.as_deref(), options, args.format, found)?;
-    found.note_not_checked();
+    let builds = compile(workspace, &zones, options, reporter)?;
+    reporter.found.note_not_checked();
 
     let destination = if args.remote {
         Destination::Remote {
@@ -114,10 +110,8 @@ fn check(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     let verifier = Verifier::default();
     let gate = |build: &Build, plan: &Plan| verifier.verify_changes(build, plan).map(|()| None);
     for build in builds {
-        let warnings = build.rehearse(destination, &permissions, &gate)?;
-        args.format.show(&warnings.clone().into());
-        found.findings.extend(warnings);
-        args.format.print_summary(&verdict(&build))?;
+        reporter.report(build.rehearse(destination, &permissions, &gate)?);
+        reporter.print_summary(&verdict(&build))?;
     }
     Ok(())
 }

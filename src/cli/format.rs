@@ -25,6 +25,12 @@ pub struct Found {
     pub not_checked: NotChecked,
 }
 
+/// Shows findings as a command comes upon them, and keeps them for its end.
+pub struct Reporter {
+    format: FindingFormat,
+    pub found: Found,
+}
+
 impl Found {
     pub fn note_not_checked(&self) {
         if self.not_checked.is_empty() {
@@ -40,47 +46,12 @@ impl Found {
 
 impl FindingFormat {
     /// Prints the findings to stderr, so that a CI job's log is readable whatever the format.
-    pub fn show(self, found: &Error) {
+    fn show(self, found: &Error) {
         // GitHub is skipped: its log shows the annotations already, and would take a line of users'
         // text for a workflow command.
         if self != Self::Github {
             output::report(found);
         }
-    }
-
-    /// In any format but text, standard output is kept for the findings alone.
-    pub fn print_summary(self, line: &str) -> Result<()> {
-        if self == Self::Text {
-            return output::print(format!("{line}\n"));
-        }
-        output::note(line);
-        Ok(())
-    }
-
-    /// Ends a command that has shown what it `found`, and then come to `outcome`. The paths in the
-    /// findings start from `folder`.
-    pub fn conclude(
-        self,
-        mut found: Found,
-        outcome: Result<()>,
-        deny_warnings: bool,
-        folder: &Path,
-    ) -> Result<Answer> {
-        let is_error = |finding: &Finding| finding.severity == Severity::Error;
-        let mut answer = Answer::Findings;
-        if let Err(fault) = outcome {
-            self.show(&fault);
-            found.findings.extend(fault.findings);
-        } else if !found.findings.iter().any(is_error) {
-            if deny_warnings && !found.findings.is_empty() {
-                let warnings = count(found.findings.len(), "warning");
-                output::note(&format!("Failed: {warnings}, with --deny-warnings."));
-            } else {
-                answer = Answer::Yes;
-            }
-        }
-        self.export(&found, folder)?;
-        Ok(answer)
     }
 
     /// Prints the findings to stdout, for a program to read. For `Text` it prints nothing, since
@@ -99,5 +70,61 @@ impl FindingFormat {
                 output::print_json(&export::gitlab_issues(findings, &|file| paths.of(file)))
             }
         }
+    }
+}
+
+impl Reporter {
+    pub fn new(format: FindingFormat) -> Self {
+        Self {
+            format,
+            found: Found::default(),
+        }
+    }
+
+    pub fn report(&mut self, findings: impl Into<Error>) {
+        let findings = findings.into();
+        self.format.show(&findings);
+        self.found.findings.extend(findings.findings);
+    }
+
+    /// In any format but text, standard output is kept for the findings alone.
+    pub fn print_summary(&self, line: &str) -> Result<()> {
+        if self.format == FindingFormat::Text {
+            return output::print(format!("{line}\n"));
+        }
+        output::note(line);
+        Ok(())
+    }
+
+    /// Ends a command that has come to `outcome`. The paths in the findings start from `folder`.
+    pub fn conclude(
+        mut self,
+        outcome: Result<()>,
+        deny_warnings: bool,
+        folder: &Path,
+    ) -> Result<Answer> {
+        let answer = match outcome {
+            Ok(()) => self.answer(deny_warnings),
+            Err(fault) => {
+                self.report(fault);
+                Answer::Findings
+            }
+        };
+        self.format.export(&self.found, folder)?;
+        Ok(answer)
+    }
+
+    fn answer(&self, deny_warnings: bool) -> Answer {
+        let findings = &self.found.findings;
+        let is_error = |finding: &Finding| finding.severity == Severity::Error;
+        if findings.iter().any(is_error) {
+            return Answer::Findings;
+        }
+        if deny_warnings && !findings.is_empty() {
+            let warnings = count(findings.len(), "warning");
+            output::note(&format!("Failed: {warnings}, with --deny-warnings."));
+            return Answer::Findings;
+        }
+        Answer::Yes
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::format::{FindingFormat, Found};
+use super::format::{FindingFormat, Found, Reporter};
 use super::{Answer, ZoneChoice, input, output};
 use crate::compile::check;
 use crate::kube::Version;
@@ -51,12 +51,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
     let outcome = match lint(workspace, args) {
         Ok(outcome) => outcome,
         Err(fault) => {
-            args.format.show(&fault);
-            let found = Found {
-                findings: fault.findings,
-                ..Found::default()
-            };
-            args.format.export(&found, Path::new("."))?;
+            let mut reporter = Reporter::new(args.format);
+            reporter.report(fault);
+            args.format.export(&reporter.found, Path::new("."))?;
             return Ok(Answer::Findings);
         }
     };

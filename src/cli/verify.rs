@@ -1,6 +1,6 @@
 //! `zonegen verify`.
 
-use super::format::{FindingFormat, Found};
+use super::format::{FindingFormat, Reporter};
 use super::rendering::{self, SourceArgs};
 use super::{Answer, check, output};
 use crate::cluster::{Kubectl, LiveCluster};
@@ -55,14 +55,12 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
-    let mut found = Found::default();
-    let outcome = verify(workspace, args, &mut found);
-    args.format
-        .conclude(found, outcome, args.deny_warnings, workspace.root())
+    let mut reporter = Reporter::new(args.format);
+    let outcome = verify(workspace, args, &mut reporter);
+    reporter.conclude(outcome, args.deny_warnings, workspace.root())
 }
 
-/// The findings are printed zone by zone, and also left in `found`.
-fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
+fn verify(workspace: &Workspace, args: &Args, reporter: &mut Reporter) -> Result<()> {
     let options = Options {
         sealing: if args.locked {
             Sealing::Locked
@@ -75,7 +73,8 @@ fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
         allow_delete: &args.allow_delete,
         allow_rollback: false,
     };
-    let builds = check::compile(workspace, args.zone.as_deref(), options, args.format, found)?;
+    let names = workspace.zones(args.zone.as_deref())?;
+    let builds = check::compile(workspace, &names, options, reporter)?;
     // A deletion that needs consent is no reason to leave the charts unjudged.
     let mut refusals = Findings::default();
     for build in &builds {
@@ -85,7 +84,7 @@ fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     let zones = Vec::from_iter(builds.iter().map(|build| &build.compiler.zone));
     let selection = Selection::parse(&args.only, &zones)?;
     if args.live {
-        verify_live(&builds, &selection, args, found)?;
+        verify_live(&builds, &selection, args, reporter)?;
         return refusals.checkpoint();
     }
     let sources = args.sources.open(&zones)?;
@@ -93,30 +92,29 @@ fn verify(workspace: &Workspace, args: &Args, found: &mut Found) -> Result<()> {
     for build in &builds {
         let verdict = rendering::verify(&build.compiler, &sources, &selection)?;
         if verdict.environments + verdict.addons > 0 || args.only.is_empty() {
-            summaries.push(summary(build.name(), &verdict));
+            summaries.push(summary(build, &verdict));
         }
-        args.format.show(&verdict.findings.clone().into());
+        reporter.report(verdict.findings);
         if !verdict.not_rendered.is_empty() {
             let parts = output::first_few(&verdict.not_rendered);
             output::note(&format!("Not rendered, and so not judged:{parts}"));
         }
-        found.findings.extend(verdict.findings);
-        found.not_checked.extend(verdict.not_checked);
+        reporter.found.not_checked.extend(verdict.not_checked);
     }
     refusals.ok_or_report(sources.require_local_sources_used());
     refusals.checkpoint()?;
 
-    found.note_not_checked();
+    reporter.found.note_not_checked();
     summaries
         .iter()
-        .try_for_each(|line| args.format.print_summary(line))
+        .try_for_each(|line| reporter.print_summary(line))
 }
 
 fn verify_live(
     builds: &[Build],
     selection: &Selection,
     args: &Args,
-    found: &mut Found,
+    reporter: &mut Reporter,
 ) -> Result<()> {
     let (build, environments) = on_one_cluster(builds, selection, args.cluster.as_deref())?;
     let cluster = LiveCluster::connect(Kubectl {
@@ -138,10 +136,9 @@ fn verify_live(
     let mut verdict = verify::verify(&Stage::new(&build.compiler, &cluster)?, &selection, &|| ());
     verdict.findings.extend(cluster.doubt());
 
-    args.format.show(&verdict.findings.clone().into());
-    let summary = pod_table(&verdict.pods) + &summary(build.name(), &verdict);
-    found.findings.extend(verdict.findings);
-    args.format.print_summary(&summary)
+    let summary = pod_table(&verdict.pods) + &summary(build, &verdict);
+    reporter.report(verdict.findings);
+    reporter.print_summary(&summary)
 }
 
 /// The chosen environments, with their zone. One context leads to one cluster.
@@ -154,27 +151,28 @@ fn on_one_cluster<'a>(
     for build in builds {
         let zone = &build.compiler.zone;
         for cluster in &zone.clusters {
+            if wanted.is_some_and(|name| name != cluster.name.value) {
+                continue;
+            }
             let mut chosen = Vec::from_iter(&zone.environments);
-            chosen.retain(|held| {
-                held.cluster == cluster.index && selection.touches(&held.reference())
+            chosen.retain(|environment| {
+                environment.cluster == cluster.index && selection.touches(&environment.reference())
             });
-            if !chosen.is_empty() && wanted.is_none_or(|name| name == cluster.name.value) {
+            if !chosen.is_empty() {
                 by_cluster.push((build, chosen));
             }
         }
     }
 
-    match (by_cluster.pop(), by_cluster.is_empty()) {
-        (Some(only), true) => Ok(only),
-        (Some(_), false) => Err(error(
-            "the environments are on several clusters, and a context leads to one",
-        )
-        .hint("narrow them with --only, --cluster or the zone's name")
-        .into()),
-        (None, _) => Err(error("--live judges environments, and none is chosen")
-            .hint("check --only and --cluster")
-            .into()),
+    if by_cluster.len() > 1 {
+        let several = error("the environments are on several clusters, and a context leads to one");
+        let hint = "narrow them with --only, --cluster or the zone's name";
+        return Err(several.hint(hint).into());
     }
+    by_cluster.pop().ok_or_else(|| {
+        let none = error("--live judges environments, and none is chosen");
+        none.hint("check --only and --cluster").into()
+    })
 }
 
 fn pod_table(pods: &[PodVerdict]) -> String {
@@ -201,11 +199,10 @@ fn pod_table(pods: &[PodVerdict]) -> String {
 }
 
 /// `acme: verified (2 environments, 3 apps, 1 add-on)`, or how many errors there are.
-fn summary(zone: &str, verdict: &Verdict) -> String {
-    let (errors, warnings) = (
-        verdict.count(Severity::Error),
-        verdict.count(Severity::Warning),
-    );
+fn summary(build: &Build, verdict: &Verdict) -> String {
+    let zone = build.name();
+    let errors = verdict.count(Severity::Error);
+    let warnings = build.warning_count + verdict.count(Severity::Warning);
     let outcome = match (errors, warnings) {
         (0, 0) => "verified".to_owned(),
         (0, _) => format!("verified with {}", count(warnings, "warning")),

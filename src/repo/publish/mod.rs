@@ -49,6 +49,8 @@ pub struct Build<'a> {
     workspace: &'a Workspace,
     pub compiler: Compiler,
     pub secrets: Gathered,
+    /// How many warnings compiling it gave.
+    pub warning_count: usize,
     /// `addons.lock`, if it must change.
     new_lock: Option<Lock>,
     files: Files,
@@ -112,6 +114,7 @@ impl<'a> Build<'a> {
             workspace,
             compiler,
             secrets,
+            warning_count: findings.count(),
             new_lock,
             files,
             inputs,

@@ -101,6 +101,10 @@ impl Findings {
         self.found.retain(keep);
     }
 
+    pub fn count(&self) -> usize {
+        self.found.len()
+    }
+
     pub fn has_errors(&self) -> bool {
         self.found
             .iter()

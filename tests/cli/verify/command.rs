@@ -105,6 +105,19 @@ fn warnings_fail_only_on_request_and_errors_are_waived_in_zone_yaml() {
 }
 
 #[test]
+fn the_summary_counts_the_warnings_of_the_build_too() {
+    let shop = Shop::new().and(At::Cluster, "cni: cilium");
+    let shop = shop.and(At::Dev, "network: {egress: [to: {cidr: 192.0.2.10}]}");
+
+    shop.verify(&[])
+        .ok()
+        .says(&["[cidr-matches-no-node]", "verified with 1 warning"]);
+    shop.with_container("{image: api}")
+        .verify(&[])
+        .says(&["verified with 2 warnings"]);
+}
+
+#[test]
 fn a_waiver_that_silences_nothing_is_a_warning_of_a_full_run() {
     let shop = Shop::new().and(
         At::Project,
