@@ -12,7 +12,7 @@ use crate::repo::edit::ProjectFiles;
 use crate::repo::inputs;
 use crate::repo::workspace::Workspace;
 use crate::review::adopt::{Subject, may_have_applications};
-use crate::text::{Findings, Result, Severity, count, error, quoted, redact, yaml};
+use crate::text::{Error, Findings, Result, Severity, count, error, quoted, redact, yaml};
 use crate::zone::model::{Cluster, Zone};
 
 /// Draft an observed environment from a live namespace; the cluster is only read
@@ -45,11 +45,10 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let zone_name = workspace.zone(args.zone.zone.as_deref())?;
-    let _lock = workspace.lock(&zone_name)?;
+    let _lock = args.zone.lock(workspace)?;
     let compiler = args.zone.load(workspace)?;
-    let spec = inputs::read_spec(workspace, &zone_name, &mut Findings::default())?;
     let zone = &compiler.zone;
+    let spec = inputs::read_spec(workspace, &zone.name, &mut Findings::default())?;
 
     let (project, name, namespace) = args.names(zone)?;
     let cluster = args.cluster(zone)?;
@@ -73,14 +72,8 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
         live: &live,
         applications: &applications,
     };
-    let mut adoption = adopt::adopt(&ProjectFiles::new(workspace, zone), &subject, &live_cluster)
-        .map_err(|mut fault| {
-        // The draft may have been incomplete, and its warnings would mislead.
-        fault
-            .findings
-            .retain(|finding| finding.severity == Severity::Error);
-        fault.noting("that is with the draft in the spec; no file was changed")
-    })?;
+    let files = ProjectFiles::new(workspace, zone);
+    let mut adoption = adopt::adopt(&files, &subject, &live_cluster).map_err(blame_on_draft)?;
     adoption
         .draft
         .gaps
@@ -97,6 +90,14 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
          and then with --live, before you remove its `stage`."
     ));
     Ok(())
+}
+
+fn blame_on_draft(mut fault: Error) -> Error {
+    // The draft may have been incomplete, and its warnings would mislead.
+    fault
+        .findings
+        .retain(|finding| finding.severity == Severity::Error);
+    fault.noting("that is with the draft in the spec; no file was changed")
 }
 
 impl Args {

@@ -89,7 +89,7 @@ fn describe(workspace: &Workspace, choice: &ZoneChoice, addon: &str) -> Result<(
 }
 
 fn update(workspace: &Workspace, choice: &ZoneChoice, addons: &[String]) -> Result<()> {
-    let zone = workspace.zone(choice.zone.as_deref())?;
+    let zone = choice.name(workspace)?;
     let Outcome::Written(changes) = catalog_update::update(workspace, &zone, addons)? else {
         let up_to_date = format!("{zone}: every version already matches the catalogue\n");
         return output::print(up_to_date);

@@ -34,6 +34,7 @@ mod suggest;
 mod verify;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -45,8 +46,7 @@ use crate::repo::publish::{Build, Options};
 use crate::repo::secrets::Sealing;
 use crate::repo::wait;
 use crate::repo::workspace::Workspace;
-use crate::text::redact;
-use crate::text::{Findings, Result};
+use crate::text::{Findings, Result, redact};
 
 /// Compiles a zone into Kubernetes manifests, and commits them to the repository that Argo CD
 /// watches.
@@ -185,10 +185,19 @@ struct ZoneChoice {
 }
 
 impl ZoneChoice {
+    fn name(&self, workspace: &Workspace) -> Result<String> {
+        workspace.zone(self.zone.as_deref())
+    }
+
+    /// Keeps other runs off the chosen zone. Call it before [`Self::load`], since the run that is
+    /// waited for may change the spec.
+    fn lock(&self, workspace: &Workspace) -> Result<File> {
+        workspace.lock(&self.name(workspace)?)
+    }
+
     /// Loads the chosen zone. Its warnings are dropped: `check` and `build` print those.
     fn load(&self, workspace: &Workspace) -> Result<Compiler> {
-        let zone = workspace.zone(self.zone.as_deref())?;
-        inputs::load(workspace, &zone, &mut Findings::default())
+        inputs::load(workspace, &self.name(workspace)?, &mut Findings::default())
     }
 }
 

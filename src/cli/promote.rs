@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let _lock = workspace.lock(&workspace.zone(args.zone.zone.as_deref())?)?;
+    let _lock = args.zone.lock(workspace)?;
     let compiler = args.zone.load(workspace)?;
     let zone = &compiler.zone;
     let promotion = Promotion {

@@ -32,8 +32,7 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let zone = workspace.zone(args.zone.zone.as_deref())?;
-    let _lock = args.write.then(|| workspace.lock(&zone)).transpose()?;
+    let _lock = args.write.then(|| args.zone.lock(workspace)).transpose()?;
     let compiler = args.zone.load(workspace)?;
     let zones = [&compiler.zone];
     let selection = Selection::parse(std::slice::from_ref(&args.what), &zones)?;

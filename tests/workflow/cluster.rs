@@ -1,6 +1,10 @@
 //! `zonegen cluster add`: a kubeconfig becomes a cluster in zone.yaml and a sealed secret for
 //! Argo CD.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indoc::{formatdoc, indoc};
 use serde_json::{Value, json};
@@ -334,4 +338,78 @@ fn a_new_cluster_gets_the_api_server_that_the_zones_addons_need() {
             .contains("cluster: main")
     );
     sandbox.run(&["build"]).ok();
+}
+
+#[test]
+fn a_cluster_that_exists_keeps_its_settings_and_says_so() {
+    let (sandbox, kubeconfig) = (Sandbox::acme(), Kubeconfig::with_token());
+    let first_flags = ["--kubernetes=1.33", "--distribution=k3s"];
+    add_edge(&sandbox, &kubeconfig, &first_flags).ok();
+    let before = sandbox.read(ZONE_FILE);
+
+    for flags in [&first_flags[..], &[]] {
+        let renewal = add_edge(&sandbox, &kubeconfig, flags).ok();
+        assert_eq!(renewal.stderr, "");
+    }
+    let other_flags = [
+        "--kubernetes=1.34",
+        "--distribution=vanilla",
+        "--api-server=192.0.2.20:443",
+    ];
+    add_edge(&sandbox, &kubeconfig, &other_flags)
+        .ok()
+        .says(&["ignores --kubernetes and --distribution and --api-server"]);
+    assert_eq!(sandbox.read(ZONE_FILE), before);
+}
+
+/// Declares the cluster `edge` by hand, with no key.
+fn declare_edge(sandbox: &Sandbox) {
+    let edge = "edge: {kubernetes: '1.34', server: 'https://edge.example.com:6443'}";
+    sandbox.edit(
+        "clusters:",
+        &format!("argocd: {{cluster: main}}\nclusters:\n  {edge}"),
+    );
+    sandbox.edit("dev: {}", "dev: {cluster: main}");
+    sandbox.edit("prod: {}", "prod: {cluster: main}");
+}
+
+#[test]
+fn a_cluster_that_exists_gets_no_key_and_says_so() {
+    let sandbox = Sandbox::acme();
+    declare_edge(&sandbox);
+
+    add_edge(&sandbox, &Kubeconfig::with_token(), &[])
+        .ok()
+        .says(&["Cluster edge has no age key"]);
+}
+
+#[test]
+fn a_run_that_had_to_wait_sees_what_the_other_did_to_the_spec() {
+    let sandbox = Sandbox::acme();
+    sandbox.write("../config", Kubeconfig::with_token().to_yaml());
+    let other_run = File::open(sandbox.path("zones/acme")).unwrap();
+    other_run.lock().unwrap();
+
+    let mut add = sandbox.zonegen(&["cluster", "add", "edge", "-k", "../config"]);
+    add.stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut waiting = add.spawn().unwrap();
+    let mut said = BufReader::new(waiting.stderr.take().unwrap()).lines();
+    assert!(said.next().unwrap().unwrap().starts_with("Waiting for"));
+    declare_edge(&sandbox);
+    other_run.unlock().unwrap();
+
+    assert!(waiting.wait().unwrap().success());
+    let zone = &documents(&sandbox.read(ZONE_FILE))[0];
+    assert_eq!(zone["clusters"]["edge"]["recipients"], Value::Null);
+}
+
+#[test]
+fn api_servers_on_different_ports_get_a_warning() {
+    let flags = [
+        "--api-server=192.0.2.20:443",
+        "--api-server=192.0.2.21:6443",
+    ];
+    add_edge(&Sandbox::acme(), &Kubeconfig::with_token(), &flags)
+        .ok()
+        .says(&["each address gets 443"]);
 }

@@ -9,6 +9,7 @@ use crate::cli::init::PlatformFlags;
 use crate::cli::secret::print_update;
 use crate::cli::{ZoneChoice, input, output};
 use crate::cluster::{Connection, is_this_machine};
+use crate::kube::Version;
 use crate::repo::add_cluster::{Request, add_cluster};
 use crate::repo::workspace::Workspace;
 use crate::text::{Result, warning};
@@ -44,8 +45,8 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, zone: &ZoneChoice, add: &Args) -> Result<()> {
+    let _lock = zone.lock(workspace)?;
     let zone = zone.load(workspace)?.zone;
-    let _lock = workspace.lock(&zone.name)?;
 
     let connection = read_connection(add)?;
     let server = add.server.as_deref().unwrap_or(&connection.server);
@@ -53,6 +54,10 @@ pub fn run(workspace: &Workspace, zone: &ZoneChoice, add: &Args) -> Result<()> {
     warn_of_address(server, &connection);
     if let Ok(cluster) = zone.cluster_named(&add.name) {
         warn_of_move(cluster, server);
+        warn_of_unused_flags(cluster, add);
+        note_missing_key(cluster);
+    } else {
+        warn_of_several_ports(&add.api_server);
     }
 
     let request = Request {
@@ -109,6 +114,65 @@ fn warn_of_move(cluster: &Cluster, server: &str) {
         "a build will need --allow-delete; to keep the address, run this again with -i {old}"
     );
     output::warn(warning(message).hint(hint));
+}
+
+/// A cluster that the zone has keeps its settings: a script that renews its credential may well
+/// repeat a version that the cluster has left behind.
+fn warn_of_unused_flags(cluster: &Cluster, add: &Args) {
+    let is_its_version = |text: &str| {
+        Version::parse(text).is_some_and(|given| given.release() == cluster.kubernetes.release())
+    };
+    let mut unused = Vec::new();
+    if let Some(version) = &add.platform.kubernetes
+        && !is_its_version(version)
+    {
+        unused.push("--kubernetes");
+    }
+    if let Some(distribution) = add.platform.distribution
+        && distribution != cluster.distribution
+    {
+        unused.push("--distribution");
+    }
+    if !add.api_server.is_empty() {
+        unused.push("--api-server");
+    }
+    if unused.is_empty() {
+        return;
+    }
+
+    let name = &cluster.name;
+    let message = format!(
+        "cluster {name} exists already, so this ignores {}",
+        unused.join(" and ")
+    );
+    let hint = format!(
+        "only its connection is renewed; change the rest under `clusters.{name}` in {}",
+        name.span.file()
+    );
+    output::warn(warning(message).hint(hint));
+}
+
+fn note_missing_key(cluster: &Cluster) {
+    if !cluster.own_recipients.is_empty() {
+        return;
+    }
+    output::note(&format!(
+        "Cluster {} has no age key, and only a new cluster is given one. If it is to have secrets, \
+         make one with `age-keygen`, list its public key in the cluster's `recipients`, and add \
+         the add-on `sops`.",
+        cluster.name
+    ));
+}
+
+fn warn_of_several_ports(api_server: &[SocketAddr]) {
+    let [first, others @ ..] = api_server else {
+        return;
+    };
+    let port = first.port();
+    if others.iter().any(|other| other.port() != port) {
+        let message = format!("`apiServer` has one port, so each address gets {port}");
+        output::warn(warning(message).hint("check the ports of --api-server"));
+    }
 }
 
 fn print_next_steps(name: &str, zone_file: &str, key_location: &str) -> Result<()> {

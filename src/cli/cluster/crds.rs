@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use crate::cli::{ZoneChoice, output};
 use crate::cluster::Kubectl;
 use crate::kube::Lenient;
@@ -26,29 +28,14 @@ pub struct Args {
 
 pub fn run(workspace: &Workspace, zone: &ZoneChoice, args: &Args) -> Result<()> {
     // The zone is not loaded, since a broken file in its crds/ is a reason to run this.
-    let zone = workspace.zone(zone.zone.as_deref())?;
+    let zone = zone.name(workspace)?;
     let kubectl = Kubectl {
         context: args.context.as_deref(),
     };
     let mut found = kubectl.list_in_cluster("customresourcedefinitions")?;
 
-    let groups = || found.iter().map(|crd| crd["spec"]["group"].text());
-    if let Some(absent) = args
-        .group
-        .iter()
-        .find(|wanted| groups().all(|group| group != *wanted))
-    {
-        let unknown = error(format!("the cluster has no CRD of the group `{absent}`"));
-        return Err(unknown
-            .suggest(absent, BTreeSet::from_iter(groups()))
-            .into());
-    }
     if !args.group.is_empty() {
-        found.retain(|crd| {
-            args.group
-                .iter()
-                .any(|group| crd["spec"]["group"] == *group)
-        });
+        keep_groups(&mut found, &args.group)?;
     }
 
     let _lock = workspace.lock(&zone)?;
@@ -58,4 +45,17 @@ pub fn run(workspace: &Workspace, zone: &ZoneChoice, args: &Args) -> Result<()> 
         "Saved {written} in {}; {} unchanged.\n",
         saved.folder, saved.unchanged
     ))
+}
+
+/// Keeps the CRDs of the `wanted` API groups, each of which must have one.
+fn keep_groups(crds: &mut Vec<Value>, wanted: &[String]) -> Result<()> {
+    let known = BTreeSet::from_iter(crds.iter().map(|crd| crd["spec"]["group"].text()));
+    for group in wanted {
+        if !known.contains(group.as_str()) {
+            let unknown = error(format!("the cluster has no CRD of the group `{group}`"));
+            return Err(unknown.suggest(group, known).into());
+        }
+    }
+    crds.retain(|crd| wanted.iter().any(|group| crd["spec"]["group"] == *group));
+    Ok(())
 }

@@ -12,14 +12,14 @@ use crate::zone::spec::Distribution;
 pub struct PlatformFlags {
     /// The cluster's Kubernetes version [default: the catalogue's]
     #[arg(long, value_name = "VERSION")]
-    kubernetes: Option<String>,
-    /// The cluster's distribution
-    #[arg(long, default_value = "vanilla", value_parser = distribution_parser())]
-    distribution: Distribution,
+    pub kubernetes: Option<String>,
+    /// The cluster's distribution [default: vanilla]
+    #[arg(long, value_parser = distribution_parser())]
+    pub distribution: Option<Distribution>,
 }
 
 impl PlatformFlags {
-    /// The flags, with the catalogue's Kubernetes version if they give none.
+    /// The flags, with the defaults for those that are not given.
     pub fn resolve(&self) -> Result<Platform> {
         let kubernetes = match &self.kubernetes {
             Some(version) => version.clone(),
@@ -27,7 +27,7 @@ impl PlatformFlags {
         };
         Ok(Platform {
             kubernetes,
-            distribution: self.distribution,
+            distribution: self.distribution.unwrap_or(Distribution::Vanilla),
         })
     }
 }

@@ -42,12 +42,12 @@ enum Command {
 }
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
-    let zone = args.zone.load(workspace)?.zone;
     // The commands that only read need not wait for the lock.
     let _lock = match args.command {
         Command::Get(_) | Command::List(_) => None,
-        _ => Some(workspace.lock(&zone.name)?),
+        _ => Some(args.zone.lock(workspace)?),
     };
+    let zone = args.zone.load(workspace)?.zone;
 
     let store = Store::new(workspace, &zone);
     match &args.command {
