@@ -1,7 +1,7 @@
 //! What `build --push` and `check --remote` share, so that both come to the same verdict.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::output;
 use super::rendering::{self, SourceArgs};
@@ -14,19 +14,21 @@ use crate::text::{Error, Result, Severity, error, quoted};
 /// Verifies what a push changes, where the setting `verify` asks for that.
 #[derive(Default)]
 pub struct Verifier {
-    /// Each zone and part that has passed already.
-    verified: RefCell<HashSet<(String, String)>>,
+    /// The parts that were verified already, by their zone. A push may be tried several times.
+    verified: RefCell<HashMap<String, HashSet<String>>>,
 }
 
 impl Verifier {
     pub fn verify_changes(&self, build: &Build, plan: &Plan) -> Result<()> {
         let zone = &build.compiler.zone;
-        let mut verified = self.verified.borrow_mut();
+        let mut by_zone = self.verified.borrow_mut();
+        let verified = by_zone.entry(zone.name.to_string()).or_default();
         let mut parts = verify::due_before_push(zone, plan);
-        parts.retain(|part| verified.insert((zone.name.to_string(), part.clone())));
+        parts.retain(|part| !verified.contains(part));
         if parts.is_empty() {
             return Ok(());
         }
+        verified.extend(parts.iter().cloned());
 
         let sources = SourceArgs::default().open(&[zone])?;
         let verdict = rendering::verify(&build.compiler, &sources, &Selection::Only(parts))?;

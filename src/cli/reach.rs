@@ -82,21 +82,23 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Answer> {
 
 /// The one port that `text` stands for, in each way that it gives.
 fn parse_port(text: &str) -> Result<Vec<Port>> {
-    let protocol = text.find('/').map_or("", |slash| &text[slash..]);
-    let ways = match text.split_once('=') {
-        Some((name, number)) => Port::parse(&format!("{name}{protocol}"))
-            .zip(Port::parse(number))
-            .filter(|(name, number)| name.is_named() && !number.is_named())
-            .map(<[Port; 2]>::from)
-            .map(Vec::from),
-        None => Port::parse(text).map(|port| vec![port]),
-    };
-    match ways {
+    match ways_to_name_port(text) {
         Some(ways) if !ways.iter().any(Port::is_range) => Ok(ways),
         _ => Err(error(format!("invalid port `{text}`"))
             .hint("give one port, as 8000, 53/udp, its name, or both as http=8000")
             .into()),
     }
+}
+
+fn ways_to_name_port(text: &str) -> Option<Vec<Port>> {
+    let Some((name, number)) = text.split_once('=') else {
+        return Some(vec![Port::parse(text)?]);
+    };
+    // In `dns=53/udp`, the protocol is that of both.
+    let protocol = text.find('/').map_or("", |slash| &text[slash..]);
+    let by_name = Port::parse(&format!("{name}{protocol}"))?;
+    let by_number = Port::parse(number)?;
+    (by_name.is_named() && !by_number.is_named()).then(|| vec![by_name, by_number])
 }
 
 /// Prints a table for the environment that `only` names, or for every one.

@@ -1,7 +1,7 @@
 //! Reads what runs in a cluster, for `adopt` and `verify --live`. It only ever asks to get and list.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde_json::Value;
 
@@ -48,11 +48,14 @@ const OF_OPERATORS: [&str; 6] = [
 const OVERVIEW: &str =
     "namespaces,services,deployments.apps,statefulsets.apps,daemonsets.apps,cronjobs.batch";
 
+/// By name.
+type Namespaces = HashMap<String, Result<Arc<LiveNamespace>>>;
+
 /// Each namespace is read once, when it is first asked for.
 pub struct LiveCluster<'a> {
     kubectl: Kubectl<'a>,
     groups: Vec<String>,
-    namespaces: Mutex<HashMap<String, Result<Arc<LiveNamespace>>>>,
+    namespaces: Mutex<Namespaces>,
     overview: OnceLock<Result<Vec<Value>>>,
 }
 
@@ -60,7 +63,7 @@ impl<'a> LiveCluster<'a> {
     /// Fails if the cluster does not answer.
     pub fn connect(kubectl: Kubectl<'a>) -> Result<Self> {
         let served = kubectl.get_path("/apis");
-        let served = served.map_err(|fault| asked(kubectl, "its API groups", fault))?;
+        let served = served.map_err(|fault| cannot_ask(kubectl, "its API groups", fault))?;
         let groups = served["groups"].items().iter();
         Ok(Self {
             kubectl,
@@ -76,8 +79,8 @@ impl<'a> LiveCluster<'a> {
     pub fn list(&self, name: &str) -> Result<Listing> {
         let kubectl = self.kubectl;
         let namespace = kubectl.get_path(&format!("/api/v1/namespaces/{name}"));
-        let namespace =
-            namespace.map_err(|fault| asked(kubectl, &format!("the namespace {name}"), fault))?;
+        let namespace = namespace
+            .map_err(|fault| cannot_ask(kubectl, &format!("the namespace {name}"), fault))?;
 
         let is_served = |resource: &&str| {
             let (_, group) = resource.split_once('.').unwrap_or_default();
@@ -91,8 +94,8 @@ impl<'a> LiveCluster<'a> {
             .chain([&*built_in])
         {
             let listed = kubectl.list_in_namespace(resources, name);
-            let listed =
-                listed.map_err(|fault| asked(kubectl, &format!("the objects in {name}"), fault))?;
+            let listed = listed
+                .map_err(|fault| cannot_ask(kubectl, &format!("the objects in {name}"), fault))?;
             objects.extend(listed.unwrap_or_default());
         }
         Ok(Listing { namespace, objects })
@@ -101,10 +104,7 @@ impl<'a> LiveCluster<'a> {
     /// Has later questions about the namespace answered from this listing.
     pub fn remember(&self, name: &str, listing: Listing) -> Arc<LiveNamespace> {
         let live = Arc::new(LiveNamespace::new(listing));
-        let mut known = self
-            .namespaces
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known_namespaces();
         known.insert(name.to_owned(), Ok(Arc::clone(&live)));
         live
     }
@@ -113,7 +113,7 @@ impl<'a> LiveCluster<'a> {
     pub fn applications(&self) -> Result<Vec<Value>> {
         let listed = self.kubectl.list_in_cluster("applications.argoproj.io");
         listed.map_err(|fault| {
-            asked(
+            cannot_ask(
                 self.kubectl,
                 "Argo CD's Applications in all namespaces",
                 fault,
@@ -121,7 +121,8 @@ impl<'a> LiveCluster<'a> {
         })
     }
 
-    /// Rights in one namespace are enough to judge it, but for its callers.
+    /// A warning if the other namespaces could not be listed. One can be judged without them, but
+    /// its callers are then missed.
     pub fn doubt(&self) -> Option<Finding> {
         self.overview.get()?.as_ref().err()?;
         let message = "callers in other namespaces were not looked for, since their workloads cannot be listed";
@@ -129,14 +130,17 @@ impl<'a> LiveCluster<'a> {
             "use a context that may run `kubectl get -A {OVERVIEW}`"
         )))
     }
+
+    fn known_namespaces(&self) -> MutexGuard<'_, Namespaces> {
+        self.namespaces
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Estate for LiveCluster<'_> {
     fn namespace(&self, name: &str) -> Result<Arc<LiveNamespace>> {
-        let mut known = self
-            .namespaces
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known_namespaces();
         let read = || Ok(Arc::new(LiveNamespace::new(self.list(name)?)));
         known.entry(name.to_owned()).or_insert_with(read).clone()
     }
@@ -168,7 +172,7 @@ impl Renderer for LiveCluster<'_> {
     }
 }
 
-fn asked(kubectl: Kubectl, what: &str, mut fault: Error) -> Error {
+fn cannot_ask(kubectl: Kubectl, what: &str, mut fault: Error) -> Error {
     let context = match kubectl.context {
         Some(name) => format!("context {name}"),
         None => "the current context".to_owned(),

@@ -86,7 +86,9 @@ fn add_from_command(
         }
         match run_command(command, recipient) {
             Ok(finished) => {
-                last_failure = add_printed(identities, &finished).err().or(last_failure)
+                if let Err(failure) = add_printed(identities, &finished) {
+                    last_failure = Some(failure);
+                }
             }
             // It cannot be started, or it hangs, and would for the next recipient too.
             Err(failure) => {

@@ -100,7 +100,7 @@ impl<'a> Adviser<'a> {
         guesses: &mut Vec<String>,
     ) -> Result<Compiler> {
         match self.draft(suggestions)?.files.load() {
-            Err(fault) if passed_limit(&fault).is_some() => {}
+            Err(fault) if refusal_by_limit(&fault).is_some() => {}
             other => return other.map_err(does_not_load),
         }
 
@@ -112,7 +112,7 @@ impl<'a> Adviser<'a> {
 
             suggestions.push(suggestion);
             let fault = self.draft(suggestions)?.files.load().err();
-            if let Some(refusal) = fault.as_ref().and_then(passed_limit) {
+            if let Some(refusal) = fault.as_ref().and_then(refusal_by_limit) {
                 guesses.push(format!("{line}, but {}", refusal.message));
                 suggestions.pop();
             }
@@ -161,13 +161,16 @@ impl<'a> Adviser<'a> {
     }
 
     fn draft(&self, suggestions: &[Suggestion]) -> Result<Draft<'a>> {
-        let zone = &self.compiler.zone;
         let mut files = self.files.clone();
         // Each place is chosen by the files as the user left them.
-        let spec = files.combined()?;
+        let placer = Placer {
+            zone: &self.compiler.zone,
+            spec: files.combined()?,
+            suggestions,
+        };
         let mut lines: Vec<Line> = Vec::new();
         for suggestion in suggestions {
-            let spot = spot_for(suggestion, suggestions, zone, &spec, &mut files)?;
+            let spot = placer.spot_for(suggestion, &mut files)?;
             let is_there = |line: &Line| {
                 line.spot == spot && line.suggestion.remedy.edit == suggestion.remedy.edit
             };
@@ -193,47 +196,59 @@ impl<'a> Adviser<'a> {
     }
 }
 
-/// A line goes on the project if every environment that would inherit it there wants it. Otherwise
-/// it goes on its own environment, so that no other changes.
-fn spot_for(
-    suggestion: &Suggestion,
-    all: &[Suggestion],
-    zone: &Zone,
-    spec: &Node,
-    files: &mut ProjectFiles,
-) -> Result<Spot> {
-    let remedy = &suggestion.remedy;
-    let own = zone.environment_named(&remedy.environment)?;
-    let keys = Vec::from_iter(remedy.keys.iter().map(String::as_str));
-    let on_environment = |name| [&["environments", name], &keys[..]].concat();
+/// Chooses between a project and one of its environments, as the place for a line.
+struct Placer<'a> {
+    zone: &'a Zone,
+    spec: Node,
+    suggestions: &'a [Suggestion],
+}
 
-    let has = |keys: &[&str]| spec.has(&[&["projects", &own.project], keys].concat());
-
-    let mut is_shared = match suggestion.app() {
-        Some(app) => has(&["apps", app]),
-        None => true,
-    };
-    for heir in zone
-        .environments
-        .iter()
-        .filter(|heir| heir.project.value == own.project.value)
-    {
-        if suggestion.app().is_some_and(|app| heir.app(app).is_none()) {
-            continue;
+impl Placer<'_> {
+    /// A line goes on the project if every environment that would inherit it there wants it.
+    /// Otherwise it goes on its own environment, so that no other changes.
+    fn spot_for(&self, suggestion: &Suggestion, files: &mut ProjectFiles) -> Result<Spot> {
+        let own = self
+            .zone
+            .environment_named(&suggestion.remedy.environment)?;
+        let keys = Vec::from_iter(suggestion.remedy.keys.iter().map(String::as_str));
+        if self.suits_project(suggestion, &own.project, &keys) {
+            return files.spot(&own.project, &keys);
         }
-        let wants_it = |other: &Suggestion| {
+        files.spot(&own.project, &on_environment(&own.name, &keys))
+    }
+
+    fn suits_project(&self, suggestion: &Suggestion, project: &str, keys: &[&str]) -> bool {
+        let project_has = |keys: &[&str]| self.spec.has(&[&["projects", project], keys].concat());
+        let app = suggestion.app();
+        if app.is_some_and(|app| !project_has(&["apps", app])) {
+            return false;
+        }
+
+        for heir in &self.zone.environments {
+            if heir.project.value != project || app.is_some_and(|app| heir.app(app).is_none()) {
+                continue;
+            }
+            let overrides_it = matches!(suggestion.remedy.edit, Edit::Set(_))
+                && project_has(&on_environment(&heir.name, keys));
+            if overrides_it || !self.is_wanted_by(&heir.reference(), suggestion) {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn is_wanted_by(&self, environment: &str, suggestion: &Suggestion) -> bool {
+        let line = &suggestion.remedy;
+        self.suggestions.iter().any(|other| {
             let other = &other.remedy;
-            other.environment == heir.reference()
-                && other.keys == remedy.keys
-                && other.edit == remedy.edit
-        };
-        let overrides_it = matches!(remedy.edit, Edit::Set(_)) && has(&on_environment(&heir.name));
-        is_shared &= all.iter().any(wants_it) && !overrides_it;
+            other.environment == environment && other.keys == line.keys && other.edit == line.edit
+        })
     }
-    if is_shared {
-        return files.spot(&own.project, &keys);
-    }
-    files.spot(&own.project, &on_environment(&own.name))
+}
+
+/// The keys of a project's field, as one of its environments would set it.
+fn on_environment<'a>(name: &'a str, keys: &[&'a str]) -> Vec<&'a str> {
+    [&["environments", name], keys].concat()
 }
 
 /// Once one pod's keys have declared a Secret, no finding says that another pod's are not known.
@@ -251,7 +266,7 @@ fn secrets_with_unknown_keys(before: &[Finding], after: &[Finding]) -> Vec<Strin
     notes
 }
 
-fn passed_limit(fault: &Error) -> Option<&Finding> {
+fn refusal_by_limit(fault: &Error) -> Option<&Finding> {
     let is_of_a_limit =
         |finding: &&Finding| [&OVER_LIMIT, &SET_IN_BOTH_FILES].contains(&finding.code);
     fault.findings.iter().find(is_of_a_limit)

@@ -128,8 +128,7 @@ impl Cache {
 
     /// A failure is passed over, since it only makes the next run slower.
     pub fn write(&self, shelf: Shelf, key: &str, bytes: &[u8]) {
-        let draft = self.scratch_path();
-        if fs::write(&draft, bytes).is_ok() {
+        if let Ok(draft) = self.scratch_file(bytes) {
             let _ = self.keep(&draft, shelf, key);
         }
     }
@@ -156,6 +155,12 @@ impl Cache {
     pub fn scratch_path(&self) -> PathBuf {
         let number = self.scratch_names.fetch_add(1, Ordering::Relaxed);
         self.scratch.path().join(number.to_string())
+    }
+
+    pub fn scratch_file(&self, content: &[u8]) -> Result<PathBuf> {
+        let path = self.scratch_path();
+        fs::write(&path, content).context(|| "cannot write to the cache".to_owned())?;
+        Ok(path)
     }
 
     pub fn scratch_folder(&self) -> Result<PathBuf> {

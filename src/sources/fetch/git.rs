@@ -1,7 +1,6 @@
 //! Git repositories. Each is asked once for its references, and each commit is fetched alone.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use super::{Content, Fetcher, Snapshot, Tree, versions};
 use crate::repo::git::{Git, ask_remote};
 use crate::repo::platform::files::path_from_bytes;
 use crate::sources::cache::{Cache, Shelf};
-use crate::text::{Context, Error, Result, error, nearest};
+use crate::text::{Error, Result, error, nearest};
 
 /// A repository's references by their full names, each with its commit.
 pub type References = HashMap<String, String>;
@@ -33,6 +32,15 @@ impl<'a> Commit<'a> {
     pub fn top(url: &'a str, id: &'a str) -> Self {
         Self { url, id, depth: 0 }
     }
+
+    /// What the cache keeps it under.
+    fn key(self) -> String {
+        Cache::key(&[self.url, self.id])
+    }
+
+    fn describe(self) -> String {
+        format!("commit {:.7} of {}", self.id, self.url)
+    }
 }
 
 impl Fetcher {
@@ -45,7 +53,7 @@ impl Fetcher {
             })?
         };
         Ok(Snapshot {
-            id: Cache::key(&[url, &commit]),
+            id: Commit::top(url, &commit).key(),
             revision: commit,
             content: Content::Commit {
                 url: url.to_owned(),
@@ -58,12 +66,7 @@ impl Fetcher {
         if is_commit_id(&id, FULL_ID_DIGITS) {
             return Ok(id);
         }
-        let key = Cache::key(&[url, &id]);
-        let what = format!("commit {id} of {url}");
-        let path = self.packed(Shelf::Commits, &key, &what, || {
-            self.download(Commit::top(url, &id))
-        })?;
-        let repository = Repository::open_bare(path)?;
+        let repository = Repository::open_bare(self.repository_with(Commit::top(url, &id))?)?;
         Ok(repository
             .revparse_single(&id)?
             .peel_to_commit()?
@@ -83,10 +86,15 @@ impl Fetcher {
         })
     }
 
+    /// A bare repository, in the cache, that has the commit.
+    fn repository_with(&self, commit: Commit) -> Result<PathBuf> {
+        let download = || self.download(commit);
+        self.packed(Shelf::Commits, &commit.key(), &commit.describe(), download)
+    }
+
     pub(super) fn unpack_commit(&self, commit: Commit, at: &Path, tree: &mut Tree) -> Result<()> {
-        let key = Cache::key(&[commit.url, commit.id]);
-        let what = format!("commit {:.7} of {}", commit.id, commit.url);
-        let path = self.packed(Shelf::Commits, &key, &what, || self.download(commit))?;
+        let path = self.repository_with(commit)?;
+        let (key, what) = (commit.key(), commit.describe());
         let damaged =
             |cause: git2::Error| self.damaged(Shelf::Commits, &key, &what, cause.message());
 
@@ -100,13 +108,10 @@ impl Fetcher {
                 let path = folder.join(path_from_bytes(entry.name_bytes()));
                 if entry.kind() != Some(ObjectType::Blob) {
                     tree.reserve(0)?;
-                    let is_folder = entry.kind() == Some(ObjectType::Tree);
-                    let list = if is_folder {
-                        &mut folders
-                    } else {
-                        &mut submodules
-                    };
-                    list.push((path, entry.id()));
+                    match entry.kind() {
+                        Some(ObjectType::Tree) => folders.push((path, entry.id())),
+                        _ => submodules.push((path, entry.id())),
+                    }
                     continue;
                 }
                 let (size, _) = objects.read_header(entry.id()).map_err(damaged)?;
@@ -195,9 +200,8 @@ impl Fetcher {
         else {
             return Ok(None);
         };
-        let file = self.cache.scratch_path();
         let blob = repository.find_blob(entry.id())?;
-        fs::write(&file, blob.content()).context(|| "cannot write to the cache".to_owned())?;
+        let file = self.cache.scratch_file(blob.content())?;
 
         let file = file.to_string_lossy();
         let arguments = [

@@ -21,11 +21,27 @@ const EXTENSIONS: [&str; 4] = [".yaml", ".yml", ".json", ".jsonnet"];
 /// Argo CD's default limit on the manifests of one such source.
 const MOST_BYTES: ByteSize = ByteSize::mb(10);
 
+/// Which files of the folder count, by the source's `include` and `exclude`.
+struct Filter {
+    include: Option<GlobMatcher>,
+    exclude: Option<GlobMatcher>,
+}
+
+impl Filter {
+    fn takes(&self, path: &Path) -> bool {
+        let name = path.to_string_lossy();
+        let matches = |glob: &GlobMatcher| glob.is_match(path);
+        EXTENSIONS.iter().any(|end| name.ends_with(end))
+            && self.include.as_ref().is_none_or(matches)
+            && !self.exclude.as_ref().is_some_and(matches)
+    }
+}
+
 pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
-    let (include, exclude) = (
-        matcher(&settings["include"])?,
-        matcher(&settings["exclude"])?,
-    );
+    let filter = Filter {
+        include: matcher(&settings["include"])?,
+        exclude: matcher(&settings["exclude"])?,
+    };
     let folder = place.on_disk();
     let depth = if settings["recurse"] == true {
         usize::MAX
@@ -38,31 +54,13 @@ pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
     for entry in WalkDir::new(&folder).max_depth(depth).sort_by_file_name() {
         let entry = entry.context(|| "cannot read the source".to_owned())?;
         let path = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
-        let is_wanted = EXTENSIONS
-            .iter()
-            .any(|end| path.to_string_lossy().ends_with(end))
-            && entry.path().is_file()
-            && include
-                .as_ref()
-                .is_none_or(|include| include.is_match(path))
-            && !exclude
-                .as_ref()
-                .is_some_and(|exclude| exclude.is_match(path));
-        if !is_wanted {
+        if !filter.takes(path) || !entry.path().is_file() {
             continue;
         }
 
         let name = place.folder.join(path);
-        let file = match disk::read_source(entry.path(), &name.to_slash_lossy()) {
-            Ok(file) => file,
-            Err(fault) => {
-                let content =
-                    fs::read(entry.path()).context(|| "cannot read the source".to_owned())?;
-                if is_meant_for_manifests(path, &String::from_utf8_lossy(&content)) {
-                    return Err(manifests::in_words(fault));
-                }
-                continue;
-            }
+        let Some(file) = read_text(entry.path(), &name)? else {
+            continue;
         };
         if file.text().contains(SKIP_MARKER) {
             continue;
@@ -75,6 +73,20 @@ pub(super) fn render(place: &Place, settings: &Value) -> Result<Rendering> {
         rendering.objects.extend(objects_in(file, &name)?);
     }
     Ok(rendering)
+}
+
+/// `None` for a file that is too large or is no text, and does not look as if it were meant for a
+/// manifest.
+fn read_text(on_disk: &Path, name: &Path) -> Result<Option<Source>> {
+    let fault = match disk::read_source(on_disk, &name.to_slash_lossy()) {
+        Ok(file) => return Ok(Some(file)),
+        Err(fault) => fault,
+    };
+    let content = fs::read(on_disk).context(|| "cannot read the source".to_owned())?;
+    if is_meant_for_manifests(name, &String::from_utf8_lossy(&content)) {
+        return Err(manifests::in_words(fault));
+    }
+    Ok(None)
 }
 
 /// A YAML file that cannot be read is passed over, unless it looks as if it were meant for a manifest.

@@ -172,14 +172,14 @@ impl Call<'_> {
             flags.push(format!("--api-versions={}", some.join(",")));
         }
 
-        for (field, wanted, flag) in [
-            ("skipCrds", false, "--include-crds"),
-            ("skipSchemaValidation", true, "--skip-schema-validation"),
-            ("skipTests", true, "--skip-tests"),
-        ] {
-            if (settings[field] == true) == wanted {
-                flags.push(flag.to_owned());
-            }
+        if settings["skipCrds"] != true {
+            flags.push("--include-crds".to_owned());
+        }
+        if settings["skipSchemaValidation"] == true {
+            flags.push("--skip-schema-validation".to_owned());
+        }
+        if settings["skipTests"] == true {
+            flags.push("--skip-tests".to_owned());
         }
         Ok(flags)
     }

@@ -78,8 +78,7 @@ impl Values {
 impl File {
     fn find(job: &Job, place: &Place, written: &str) -> Result<Self> {
         if let Some(text) = job.request.built_files.get(written) {
-            let path = job.fetcher.cache.scratch_path();
-            fs::write(&path, text).context(|| "cannot write to the cache".to_owned())?;
+            let path = job.fetcher.cache.scratch_file(text.as_bytes())?;
             return Ok(Self::Built(path));
         }
 
