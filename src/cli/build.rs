@@ -76,7 +76,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     args.check_merge_request(&builds)?;
     let verifier = Verifier::default();
     let gate = |build: &Build, plan: &Plan| {
-        verifier.verify_changes(build, plan)?;
+        output::report(&verifier.verify_changes(build, plan)?.into());
         args.proposal(build, plan)
     };
     Build::publish_all(

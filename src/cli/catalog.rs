@@ -9,6 +9,7 @@ use crate::text::yaml::{Map, emit_inline};
 use crate::text::{Result, error, table};
 use crate::zone::catalog::{self, Catalog, Declaration, Lock};
 use crate::zone::model::{Console, Zone};
+use crate::zone::names::ADDON_NAMESPACE_SUFFIX;
 
 /// List the add-ons, update their versions, or export their catalogue
 #[derive(clap::Args)]
@@ -75,6 +76,9 @@ fn list(workspace: &Workspace, choice: &ZoneChoice) -> Result<()> {
 }
 
 fn describe(workspace: &Workspace, choice: &ZoneChoice, addon: &str) -> Result<()> {
+    if choice.zone.is_some() {
+        choice.name(workspace)?;
+    }
     // A zone that does not load falls back on the built-in catalogue, since people look an add-on
     // up just when they have got its options wrong.
     let catalog = match choice.load(workspace) {
@@ -162,7 +166,9 @@ fn mirror_table(zone: &Zone) -> String {
 
 fn addon_page(catalog: &Catalog, name: &str) -> Result<String> {
     let entry = catalog.addon(name)?;
-    let namespace = entry.namespace.unwrap_or_else(|| format!("{name}-cpin"));
+    let namespace = entry
+        .namespace
+        .unwrap_or_else(|| format!("{name}{ADDON_NAMESPACE_SUFFIX}"));
     let level = entry.pod_security;
     let mut page = format!("{name}: {}\n", entry.description);
     page += &format!("Namespace {namespace}, at Pod Security level {level}\n");

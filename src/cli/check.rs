@@ -1,5 +1,7 @@
 //! `zonegen check`.
 
+use std::cell::RefCell;
+
 use super::Answer;
 use super::format::{FindingFormat, Reporter};
 use super::pushing::{self, Verifier};
@@ -108,9 +110,14 @@ fn check(workspace: &Workspace, args: &Args, reporter: &mut Reporter) -> Result<
         Destination::Preview
     };
     let verifier = Verifier::default();
-    let gate = |build: &Build, plan: &Plan| verifier.verify_changes(build, plan).map(|()| None);
+    let of_charts = RefCell::new(Vec::new());
+    let gate = |build: &Build, plan: &Plan| {
+        of_charts.replace(verifier.verify_changes(build, plan)?);
+        Ok(None)
+    };
     for build in builds {
         reporter.report(build.rehearse(destination, &permissions, &gate)?);
+        reporter.report(of_charts.take());
         reporter.print_summary(&verdict(&build))?;
     }
     Ok(())

@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::output;
 use super::rendering::{self, SourceArgs};
 use crate::repo::publish::Build;
 use crate::review::plan::Plan;
 use crate::review::rendered::Selection;
 use crate::review::verify;
-use crate::text::{Error, Result, Severity, error, quoted};
+use crate::text::{Error, Finding, Result, Severity, error, quoted};
 
 /// Verifies what a push changes, where the setting `verify` asks for that.
 #[derive(Default)]
@@ -19,26 +18,25 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    pub fn verify_changes(&self, build: &Build, plan: &Plan) -> Result<()> {
+    /// Returns the warnings.
+    pub fn verify_changes(&self, build: &Build, plan: &Plan) -> Result<Vec<Finding>> {
         let zone = &build.compiler.zone;
         let mut by_zone = self.verified.borrow_mut();
         let verified = by_zone.entry(zone.name.to_string()).or_default();
         let mut parts = verify::due_before_push(zone, plan);
         parts.retain(|part| !verified.contains(part));
         if parts.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         verified.extend(parts.iter().cloned());
 
         let sources = SourceArgs::default().open(&[zone])?;
         let verdict = rendering::verify(&build.compiler, &sources, &Selection::Only(parts))?;
-        let has_errors = verdict.count(Severity::Error) > 0;
-        let found = Error::from(verdict.findings);
-        if has_errors {
+        if verdict.count(Severity::Error) > 0 {
+            let found = Error::from(verdict.findings);
             return Err(found.noting("nothing was pushed, since the spec sets `verify: true`"));
         }
-        output::report(&found);
-        Ok(())
+        Ok(verdict.findings)
     }
 }
 

@@ -108,7 +108,7 @@ impl<'zone> Unit<'zone> {
             .filter(move |object| is_within(&object.file, &folder))
     }
 
-    /// The network policies for the whole cluster, if the unit is a cluster's.
+    /// Its network policies for the whole cluster.
     pub fn cluster_policies(&self) -> impl Iterator<Item = &Object> {
         let objects = self.objects.iter();
         objects.filter(|object| traffic::is_cluster_policy(&object.body))

@@ -25,6 +25,8 @@ pub trait Manifest {
     fn namespace(&self) -> &str;
     fn annotation(&self, key: &str) -> &str;
     fn id(&self) -> ObjectId;
+    /// `Kind/name`, as messages call an object, or `Job/seed-*` where the API server completes the name.
+    fn title(&self) -> String;
     /// Whether a live object only waits for its finalizers.
     fn is_being_deleted(&self) -> bool;
 
@@ -36,11 +38,6 @@ pub trait Manifest {
     /// protection, which a wrong `apiVersion` must not get past.
     fn is_in_any_group(&self, kind: Kind) -> bool {
         self.kind() == kind.name
-    }
-
-    /// `Kind/name`, as messages call an object.
-    fn title(&self) -> String {
-        format!("{}/{}", self.kind(), self.name())
     }
 }
 
@@ -91,6 +88,13 @@ impl Manifest for Value {
 
     fn id(&self) -> ObjectId {
         ObjectId::of(self)
+    }
+
+    fn title(&self) -> String {
+        match (self.name(), self["metadata"]["generateName"].as_str()) {
+            ("", Some(start)) => format!("{}/{start}*", self.kind()),
+            (name, _) => format!("{}/{name}", self.kind()),
+        }
     }
 
     fn is_being_deleted(&self) -> bool {

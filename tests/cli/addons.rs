@@ -280,3 +280,9 @@ fn a_removed_addon_leaves_the_lock_and_says_what_to_delete() {
     let lock = yaml(&sandbox.read(LOCK_FILE));
     assert!(lock["versions"]["main/cnpg"].is_null());
 }
+
+#[test]
+fn an_add_on_is_not_described_for_a_zone_that_does_not_exist() {
+    let described = Sandbox::acme().run_line("catalog list sops --zone amce");
+    described.fails(&["no zone named `amce`"]);
+}

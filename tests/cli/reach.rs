@@ -345,3 +345,28 @@ fn a_ports_name_is_looked_up_in_a_workload_of_the_zones_own() {
         .run_line("reach ingress-controller shop/prod/api 8000")
         .ok();
 }
+
+#[test]
+fn a_policy_for_the_whole_cluster_counts_wherever_its_overlay_is_attached() {
+    let question = "shop/prod/api 8.8.8.8 25";
+    Sandbox::acme().denies(question);
+
+    for (api_version, kind) in [
+        ("cilium.io/v2", "CiliumClusterwideNetworkPolicy"),
+        ("policy.networking.k8s.io/v1alpha1", "AdminNetworkPolicy"),
+        ("projectcalico.org/v3", "GlobalNetworkPolicy"),
+    ] {
+        let policy = formatdoc! {"
+            apiVersion: {api_version}
+            kind: {kind}
+            metadata: {{name: wide}}
+            spec: {{egress: [{{}}]}}
+        "};
+        for place in [At::Cluster, At::Dev] {
+            zone_with_overlay(place, "resources: [policy.yaml]")
+                .and_file("overlays/tweak/policy.yaml", &policy)
+                .cannot_tell(question)
+                .says(&[&format!("{kind}/wide has")]);
+        }
+    }
+}

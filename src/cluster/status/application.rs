@@ -8,7 +8,7 @@ use super::holds::Hold;
 use crate::kube::annotations::SKIP_RECONCILE;
 use crate::kube::application::automation;
 use crate::kube::{Kind, Lenient, Manifest, ObjectId, app_project, kinds};
-use crate::text::git::RepositoryId;
+use crate::text::RepositoryId;
 use crate::zone::model::{Target, Zone};
 
 pub struct Application {

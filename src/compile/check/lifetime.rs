@@ -6,7 +6,7 @@ use crate::compile::layout::{Folder, holds_users_manifests};
 use crate::compile::object::Object;
 use crate::compile::unit::{Scope, Unit};
 use crate::kube::annotations::{is_hook, is_passing_hook};
-use crate::kube::{Kind, Manifest, exclusions, kinds};
+use crate::kube::{Kind, Manifest, exclusions, kinds, traffic};
 use crate::rules::{self, Located};
 use crate::text::{Findings, Severity, code};
 use crate::zone::model::Zone;
@@ -81,9 +81,7 @@ fn refuse_lasting_hook(object: &Object, findings: &mut Findings) {
 }
 
 fn allows_something(object: &Value) -> bool {
-    // By the kind's name, which covers the policies of every network plugin.
-    object.kind().ends_with(kinds::NETWORK_POLICY.name)
-        || object.kind().ends_with(kinds::ROLE_BINDING.name)
+    traffic::is_any_policy(object) || object.kind().ends_with(kinds::ROLE_BINDING.name)
 }
 
 code! {

@@ -11,7 +11,7 @@ use crate::compile::object::{Cause, Object, Role};
 use crate::compile::parameters::{AddonParameters, Destination};
 use crate::compile::unit::{Content, Scope, Unit};
 use crate::zone::model::{Addon, AddonResource, Chart, Cluster, GitFolder, GivenValue, Zone};
-use crate::zone::names::ADDON_LABEL;
+use crate::zone::names::{ADDON_LABEL, ADDON_NAMESPACE_SUFFIX};
 
 /// The name by which an add-on's charts refer to the target, to read their values from it.
 const TARGET_REF: &str = "zone";
@@ -103,7 +103,7 @@ fn built_in_parameters(zone: &Zone, cluster: &Cluster, name: &str) -> AddonParam
         addon: name.to_owned(),
         destination: Destination {
             server: cluster.server.clone(),
-            namespace: format!("{name}-cpin"),
+            namespace: format!("{name}{ADDON_NAMESPACE_SUFFIX}"),
         },
         sources: vec![manifests_source(zone, cluster, name)],
         ignore_differences: Vec::new(),

@@ -63,6 +63,11 @@ kinds! {
     CILIUM_CLUSTERWIDE_NETWORK_POLICY = cluster("cilium.io", "CiliumClusterwideNetworkPolicy");
     CALICO_NETWORK_POLICY = namespaced("projectcalico.org", "NetworkPolicy").replaceable();
     CALICO_CRD_NETWORK_POLICY = namespaced("crd.projectcalico.org", "NetworkPolicy").replaceable();
+    CALICO_GLOBAL_NETWORK_POLICY = cluster("projectcalico.org", "GlobalNetworkPolicy");
+    CALICO_CRD_GLOBAL_NETWORK_POLICY = cluster("crd.projectcalico.org", "GlobalNetworkPolicy");
+    ADMIN_NETWORK_POLICY = cluster("policy.networking.k8s.io", "AdminNetworkPolicy");
+    BASELINE_ADMIN_NETWORK_POLICY =
+        cluster("policy.networking.k8s.io", "BaselineAdminNetworkPolicy");
     ANTREA_NETWORK_POLICY = namespaced("crd.antrea.io", "NetworkPolicy").replaceable();
 
     // Rights

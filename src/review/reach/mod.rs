@@ -76,10 +76,12 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
 
     // The clusters' units come first, in the order of the clusters.
     let platform = compiler.platform()?;
+    let of_environments = policies_from_environments(compiler, cluster);
+    let of_cluster = platform[cluster.index].cluster_policies();
     let trial = Trial {
         port: &destination.aliases(question.port),
         cluster,
-        cluster_policies: platform[cluster.index].cluster_policies().collect(),
+        cluster_policies: of_cluster.chain(&of_environments).collect(),
     };
     let egress = trial.judge(&source, Direction::Egress, &destination);
     let ingress = trial.judge(&destination, Direction::Ingress, &source);
@@ -101,6 +103,18 @@ pub fn ask(compiler: &Compiler, question: &Question) -> Result<Ruling> {
 /// Whether [`flows`] leaves out some of an environment's rules.
 pub fn has_unreadable_policy(unit: &Unit) -> bool {
     objects_in_force(unit, Moment::Running).any(|object| traffic::is_partly_unread(&object.body))
+}
+
+/// The policies for the whole cluster that its environments' overlays add.
+fn policies_from_environments(compiler: &Compiler, cluster: &Cluster) -> Vec<Object> {
+    let mut policies = Vec::new();
+    for environment in &compiler.zone.environments {
+        if environment.cluster == cluster.index && !environment.overlays.is_empty() {
+            let unit = compiler.enforced_environment(environment);
+            policies.extend(unit.cluster_policies().cloned());
+        }
+    }
+    policies
 }
 
 fn shared_cluster<'a>(zone: &'a Zone, from: &Argument, to: &Argument) -> Result<&'a Cluster> {

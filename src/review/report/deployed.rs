@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::compile::object::Object;
 use crate::kube::annotations::{is_hook, is_never_applied};
-use crate::kube::{Manifest, WHOLE_OBJECT, app_project};
+use crate::kube::{WHOLE_OBJECT, app_project};
 use crate::review::rendered::Application;
 use crate::rules::Located;
 
@@ -53,14 +53,6 @@ pub fn gather<'a>(
 
 pub fn is_applied(object: &Value) -> bool {
     !(is_hook(object) && is_never_applied(object))
-}
-
-/// `Kind/name`, or `Job/seed-*` for an object whose name the API server completes.
-pub fn title(object: &Value) -> String {
-    match object["metadata"]["generateName"].as_str() {
-        Some(start) if object.name().is_empty() => format!("{}/{start}*", object.kind()),
-        _ => object.title(),
-    }
 }
 
 impl Deployed<'_> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::deployed::{is_applied, title};
+use super::deployed::is_applied;
 use crate::kube::pods::Pods;
 use crate::kube::{Image, Lenient, Manifest, Port, kinds};
 use crate::review::rendered::Application;
@@ -78,7 +78,7 @@ impl Workload {
         let mounted = volumes.map(|volume| &volume["image"]["reference"]);
         let pods = Pods::from_template(object, pod);
         Self {
-            name: title(object),
+            name: object.title(),
             images: images_among(run.chain(mounted)),
             ports: pods.port_numbers().map(ToString::to_string).collect(),
         }
@@ -92,7 +92,7 @@ impl Workload {
             return None;
         }
         Some(Self {
-            name: title(object),
+            name: object.title(),
             images,
             ports: Vec::new(),
         })
@@ -133,7 +133,7 @@ impl Service {
         }
         let r#type = object["spec"]["type"].as_str().unwrap_or("ClusterIP");
         Self {
-            name: title(object),
+            name: object.title(),
             r#type: r#type.to_owned(),
             ports,
         }

@@ -170,6 +170,26 @@ fn new_privileges_new_exposure_and_a_major_version_are_risks() {
 }
 
 #[test]
+fn a_right_or_a_rule_that_goes_to_others_is_a_risk() {
+    let [_, _, binding] = rights("api", "");
+    let subjects = "{subjects: [{kind: ServiceAccount, name: api, namespace: blog-dev}]}";
+    let policy = |pods: &str| {
+        let spec =
+            format!("{{spec: {{podSelector: {pods}, ingress: [{{ports: [{{port: 80}}]}}]}}}}");
+        object("networking.k8s.io/v1", "NetworkPolicy", "web", &spec)
+    };
+    let old = [binding.clone(), policy("{matchLabels: {app: api}}")];
+    let new = [with(binding, "", subjects), policy("{}")];
+
+    let risks = risks(&old, &new).join("\n");
+    assert!(
+        risks.contains("newly gives Role/api to ServiceAccount/api of blog-dev"),
+        "{risks}"
+    );
+    assert!(risks.contains(", for other pods"), "{risks}");
+}
+
+#[test]
 fn a_side_that_fails_is_said_to_and_deletes_nothing() {
     let shop = release(&[claim("files")], &[]);
     shop.edit("revision: new", "revision: none");

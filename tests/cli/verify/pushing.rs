@@ -52,6 +52,19 @@ fn a_fault_in_an_environment_that_does_not_change_stops_no_push() {
 }
 
 #[test]
+fn a_check_of_the_push_counts_the_warnings_about_charts() {
+    let unmatched = "ignoreDifferences: [{ kind: Configmap, jsonPointers: [/data] }]";
+    let shop = Shop::in_git()
+        .and(At::Project, "verify: true")
+        .and(At::App, unmatched);
+    shop.run(&["build"]).ok();
+
+    shop.run(&["check", "--remote"]).ok();
+    let strict = shop.run(&["check", "--remote", "--deny-warnings", "--format=json"]);
+    assert!(strict.exits(1).stdout.contains("matches-nothing"));
+}
+
+#[test]
 fn a_projects_own_file_cannot_turn_it_off() {
     let shop = Shop::new();
     shop.write(

@@ -21,7 +21,12 @@ pub fn find(old: &Value, new: &Value, risks: &mut Risks) {
     flag(RiskKind::Role, new, gained(webhooks), risks);
     flag(RiskKind::Role, new, gained_rights(old, new), risks);
     flag(RiskKind::Exposure, new, gained(ways_in), risks);
-    flag(RiskKind::NetworkOpened, new, gained(connections), risks);
+    flag(
+        RiskKind::NetworkOpened,
+        new,
+        gained_connections(old, new),
+        risks,
+    );
 }
 
 fn flag(kind: RiskKind, object: &Value, gained: Traits, risks: &mut Risks) {
@@ -113,16 +118,16 @@ fn holders(binding: &Value) -> Traits {
         binding["roleRef"].kind(),
         binding["roleRef"]["name"].text()
     );
-    let subjects = binding["subjects"].items().iter();
-    subjects
-        .map(|subject| {
-            format!(
-                "gives {role} to {}/{}",
-                subject.kind(),
-                subject["name"].text()
-            )
-        })
-        .collect()
+    let mut traits = Traits::new();
+    for subject in binding["subjects"].items() {
+        let holder = format!("{}/{}", subject.kind(), subject["name"].text());
+        let place = match subject["namespace"].text() {
+            own if own.is_empty() || own == binding.namespace() => String::new(),
+            other => format!(" of {other}"),
+        };
+        traits.insert(format!("gives {role} to {holder}{place}"));
+    }
+    traits
 }
 
 fn webhooks(configuration: &Value) -> Traits {
@@ -217,6 +222,15 @@ fn ways_in(object: &Value) -> Traits {
         traits.extend(parents.map(|parent| format!("attaches to {}", parent["name"].text())));
     }
     traits
+}
+
+/// To pods that the policy did not select, each of its connections is new.
+fn gained_connections(old: &Value, new: &Value) -> Traits {
+    if old.is_null() || traffic::pod_selector(old) == traffic::pod_selector(new) {
+        return &connections(new) - &connections(old);
+    }
+    let for_other_pods = |connection| format!("{connection}, for other pods");
+    connections(new).into_iter().map(for_other_pods).collect()
 }
 
 fn connections(policy: &Value) -> Traits {

@@ -12,7 +12,7 @@ pub mod outside;
 use serde::Serialize;
 
 use super::cluster::FinalCluster;
-use super::deployed::{self, Deployed};
+use super::deployed::Deployed;
 use super::environment::FinalEnvironment;
 use super::pod_security;
 use crate::kube::annotations::is_hook;
@@ -126,7 +126,7 @@ fn unconfined(objects: &[Deployed]) -> Vec<String> {
     let mut workloads = Vec::new();
     for object in objects {
         if Pods::of(object.body).is_some_and(|pods| pods.is_on_host_network) {
-            workloads.push(deployed::title(object.body));
+            workloads.push(object.body.title());
         }
     }
     workloads

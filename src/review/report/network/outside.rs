@@ -10,13 +10,6 @@ use crate::kube::{Manifest, traffic};
 use crate::review::report::deployed::Deployed;
 use crate::zone::model::Cluster;
 
-/// These are cluster-scoped, but get a namespace wherever zonegen has not seen their CRD.
-const CLUSTER_WIDE_KINDS: [&str; 3] = [
-    "AdminNetworkPolicy",
-    "BaselineAdminNetworkPolicy",
-    "GlobalNetworkPolicy",
-];
-
 pub struct OutsidePolicy {
     scope: Scope,
     title: String,
@@ -66,7 +59,7 @@ impl OutsidePolicy {
 
 /// `None` for a policy of the whole cluster.
 pub fn namespace_of(policy: &Value) -> Option<&str> {
-    if traffic::is_cluster_policy(policy) || CLUSTER_WIDE_KINDS.contains(&policy.kind()) {
+    if traffic::is_cluster_policy(policy) {
         return None;
     }
     Some(policy.namespace())
