@@ -323,8 +323,9 @@ fn setting_one_key_of_a_lost_file_does_not_generate_the_others_again() {
         .fails(&["but git has it"]);
 
     watched.write(".git/config", "[broken");
-    watched
-        .as_admin_with(&set_token, CANARY)
+    let sandbox: &Sandbox = &watched;
+    sandbox
+        .run_as_admin(&set_token, b"new")
         .fails(&["is new or was lost"]);
 }
 
