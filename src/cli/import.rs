@@ -51,5 +51,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
         Check each cluster's Kubernetes version in zone.yaml, then follow docs/migration.md, \
         and delete the plaintext files.
-    "})
+    "})?;
+    input::warn_if_in_git(workspace, [&args.values].into_iter().chain(&args.secrets));
+    Ok(())
 }

@@ -3,8 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::repo::disk;
+use super::output;
 use crate::repo::secrets::Bytes;
+use crate::repo::workspace::Workspace;
+use crate::repo::{disk, publish};
 use crate::text::{Context, Result, Source};
 
 /// A file's bytes, or with `-` those of standard input.
@@ -24,6 +26,20 @@ pub fn bytes_named(path: &Path, name: &str) -> Result<Vec<u8>> {
 /// A file's text, or with `-` that of standard input.
 pub fn source(path: &Path) -> Result<Source> {
     Source::decode(name(path), bytes(path)?)
+}
+
+/// Warns of each of these files of secrets that would be committed along with the spec.
+pub fn warn_if_in_git(workspace: &Workspace, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
+    for path in paths {
+        let mut path = path.as_ref();
+        if is_stdin(path) {
+            // On Linux, this leads to the file of `< FILE`.
+            path = Path::new("/dev/stdin");
+        }
+        if let Some(warning) = publish::check_clear_input(workspace, path) {
+            output::warn(warning);
+        }
+    }
 }
 
 fn is_stdin(path: &Path) -> bool {

@@ -9,6 +9,7 @@ mod zone;
 
 mod adopt;
 mod bootstrap;
+mod clear_inputs;
 mod cluster;
 mod handoff;
 mod import;

@@ -68,6 +68,12 @@ pub fn run(workspace: &Workspace, zone: &ZoneChoice, add: &Args) -> Result<()> {
     if let Some(key_location) = &outcome.key_location {
         print_next_steps(&add.name, zone.name.span.file(), key_location)?;
     }
+    input::warn_if_in_git(
+        workspace,
+        [&add.kubeconfig]
+            .into_iter()
+            .chain(&connection.secret_files),
+    );
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Asks the questions of `init`. A flag gives each question's default, so a script answers with
 //! flags.
 
+use std::cell::RefCell;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -8,11 +9,13 @@ use secrecy::ExposeSecret;
 
 use crate::cli::{input, output};
 use crate::repo::secrets::Bytes;
-use crate::text::{Result, error};
+use crate::text::{Result, Source, error};
 
 pub struct Interview {
     /// When this is false, nothing is asked, and each answer is its default.
     pub is_interactive: bool,
+    /// The files from which secrets were read.
+    pub secret_files: RefCell<Vec<PathBuf>>,
 }
 
 impl Interview {
@@ -65,10 +68,16 @@ impl Interview {
         Ok(answer.as_deref().map(expand_tilde))
     }
 
+    /// Reads a file that holds a secret, and keeps its path.
+    pub fn secret_source(&self, file: &Path) -> Result<Source> {
+        self.secret_files.borrow_mut().push(file.to_owned());
+        input::source(file)
+    }
+
     /// The secret in `file`, or else one that is typed without being shown.
     pub fn secret(&self, question: &str, file: Option<&Path>) -> Result<Option<Bytes>> {
         if let Some(file) = file {
-            return read_secret(file).map(Some);
+            return read_secret(&self.secret_source(file)?).map(Some);
         }
         if !self.is_interactive {
             return Ok(None);
@@ -91,12 +100,11 @@ fn expand_tilde(path: &str) -> PathBuf {
     }
 }
 
-/// The text of a file, without the line break that editors add.
-fn read_secret(file: &Path) -> Result<Bytes> {
-    let source = input::source(file)?;
-    let secret = source.text().trim_end_matches('\n');
-    if secret.is_empty() {
-        let empty = error(format!("{} is empty", file.display()));
+/// The text of a file, which must not be blank.
+fn read_secret(source: &Source) -> Result<Bytes> {
+    let secret = source.text();
+    if secret.trim().is_empty() {
+        let empty = error(format!("{} is empty", source.name()));
         return Err(empty.hint("put the secret in it").into());
     }
     Ok(secret.as_bytes().to_vec().into())

@@ -3,6 +3,7 @@
 mod interview;
 mod platform;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use indoc::formatdoc;
@@ -77,6 +78,7 @@ pub struct Args {
 pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
     let interview = Interview {
         is_interactive: args.repo.is_none() && input::is_terminal(),
+        secret_files: RefCell::default(),
     };
     let created = new_zone::create(workspace, ask_for_draft(&interview, args)?)?;
 
@@ -86,7 +88,9 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
           zonegen build --push
           zonegen bootstrap --apply --context CONTEXT
           zonegen status --wait --context CONTEXT
-    "})
+    "})?;
+    input::warn_if_in_git(workspace, interview.secret_files.take());
+    Ok(())
 }
 
 fn ask_for_draft(interview: &Interview, args: &Args) -> Result<Draft> {
@@ -221,7 +225,7 @@ fn ask_ssh_key(interview: &Interview, args: &Args) -> Result<Option<GitLogin>> {
         return Ok(None);
     };
 
-    let key = input::source(&path)?;
+    let key = interview.secret_source(&path)?;
     if !key.text().contains("PRIVATE KEY-----") {
         let not_private = error(format!("{} is not a private key", path.display()));
         return Err(not_private

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::print_update;
 use crate::cli::{input, output};
 use crate::repo::secrets::Store;
+use crate::repo::workspace::Workspace;
 use crate::text::Result;
 
 /// Seal a Kubernetes Secret, a .env file, or any age-encrypted sops YAML or JSON
@@ -26,9 +27,10 @@ pub struct Args {
     name: Option<String>,
 }
 
-pub fn run(store: &Store, args: &Args) -> Result<()> {
+pub fn run(workspace: &Workspace, store: &Store, args: &Args) -> Result<()> {
     let secret = store.declared(&args.reference)?;
     let source = input::source(&args.file)?;
+    input::warn_if_in_git(workspace, [&args.file]);
     let name = args.name.as_deref();
     print_update(&store.import(secret, source, name, output::warn)?)
 }

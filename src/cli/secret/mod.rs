@@ -51,11 +51,11 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 
     let store = Store::new(workspace, &zone);
     match &args.command {
-        Command::Set(args) => set::run(&store, args),
+        Command::Set(args) => set::run(workspace, &store, args),
         Command::Get(args) => get::run(&store, args),
         Command::Edit(args) => edit::run(&store, args),
         Command::List(args) => list::run(&store, args),
-        Command::Import(args) => import::run(&store, args),
+        Command::Import(args) => import::run(workspace, &store, args),
         Command::Mv(args) => mv::run(&store, args),
         Command::Rekey(args) => rekey::run(&store, args),
     }

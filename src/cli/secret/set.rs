@@ -7,6 +7,7 @@ use secrecy::ExposeSecret;
 use super::print_update;
 use crate::cli::{input, output};
 use crate::repo::secrets::{self, Bytes, Store, Values};
+use crate::repo::workspace::Workspace;
 use crate::text::{Result, error, quoted, warning};
 use crate::zone::model::Secret;
 
@@ -40,22 +41,24 @@ pub struct Args {
     generate: bool,
 }
 
-pub fn run(store: &Store, args: &Args) -> Result<()> {
+pub fn run(workspace: &Workspace, store: &Store, args: &Args) -> Result<()> {
     let secret = store.declared(&args.reference)?;
     let keys = keys_to_set(secret, &args.keys)?;
 
     if let Some(path) = &args.from_env_file {
         let source = input::source(path)?;
+        input::warn_if_in_git(workspace, [path]);
         return print_update(&store.import_dotenv(secret, source, &args.keys, output::warn)?);
     }
 
     let values = if args.generate {
         secrets::generate_values(secret, &args.keys)?
     } else if !args.from_file.is_empty() {
-        from_files(secret, &keys, args)?
+        from_files(workspace, secret, &keys, args)?
     } else if input::is_terminal() {
         from_prompts(&keys)?
     } else {
+        input::warn_if_in_git(workspace, ["-"]);
         from_stdin(secret, &keys)?
     };
     print_update(&store.update(secret, values)?)
@@ -88,7 +91,12 @@ fn keys_to_set<'a>(secret: &'a Secret, named: &'a [String]) -> Result<Vec<&'a st
 
 /// Reads the value of each `--from-file`, which is `KEY=FILE`, or a bare `FILE` for the key in the
 /// same position.
-fn from_files(secret: &Secret, keys: &[&str], args: &Args) -> Result<Values> {
+fn from_files(
+    workspace: &Workspace,
+    secret: &Secret,
+    keys: &[&str],
+    args: &Args,
+) -> Result<Values> {
     let settable = secrets::settable_keys(secret);
     // A position means something only if the user put the keys in order, or there is just one.
     let are_keys_ordered = !args.keys.is_empty() || keys.len() == 1;
@@ -110,6 +118,7 @@ fn from_files(secret: &Secret, keys: &[&str], args: &Args) -> Result<Values> {
         let value = input::bytes_named(Path::new(path), &name).map_err(|fault| {
             fault.noting("--from-file takes a path; values are never taken from arguments")
         })?;
+        input::warn_if_in_git(workspace, [path]);
         let value = Bytes::from(value);
         if values.insert(key.to_owned(), value).is_some() {
             let twice = error(format!("`{key}` is given twice"));

@@ -6,7 +6,7 @@ mod config;
 mod field;
 
 use std::net::IpAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::config::{Config, Setting, Tls};
 use self::field::Field;
@@ -23,6 +23,8 @@ pub struct Connection {
     pub is_insecure: bool,
     /// Whether it goes through a proxy on the machine that connects.
     pub has_local_proxy: bool,
+    /// The files beside the kubeconfig from which its credential was read.
+    pub secret_files: Vec<PathBuf>,
 }
 
 /// The two entries of a kubeconfig that a context names.
@@ -56,6 +58,10 @@ impl Connection {
                 .cluster
                 .text_at("proxy-url")
                 .is_some_and(is_this_machine),
+            secret_files: ["client-key", "tokenFile"]
+                .into_iter()
+                .filter_map(|field| Some(folder.join(context.user.text_at(field)?)))
+                .collect(),
         })
     }
 }

@@ -77,6 +77,24 @@ impl<'a> SpecRepository<'a> {
             .collect()
     }
 
+    /// Whether git has the file at this real path, or `git add` would take it. With no repository
+    /// yet, that holds for any file in the spec's folder.
+    pub fn would_commit(&self, file: &Path) -> bool {
+        let path = file.to_string_lossy();
+        let question = [
+            "ls-files",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+            "--",
+            &path,
+        ];
+        match self.git().ask(&question) {
+            Some(listing) => !listing.is_empty(),
+            None => file.starts_with(self.root),
+        }
+    }
+
     /// Whether the checked-out commit is `commit` or comes after it.
     pub fn includes(&self, commit: &str) -> bool {
         let question = ["merge-base", "--is-ancestor", commit, "HEAD"];

@@ -27,6 +27,7 @@ use std::collections::BTreeSet;
 pub use commit::Outcome;
 pub use guard::Permissions;
 pub use merge_request::{Description, Forge, LONGEST_DESCRIPTION, Proposal};
+pub use spec_files::check_clear_input;
 pub use target::Destination;
 
 use crate::compile::{Compiler, Files};

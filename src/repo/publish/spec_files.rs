@@ -3,13 +3,19 @@
 //! git has all that a build reads there.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use secrecy::zeroize::Zeroizing;
 
 use super::Build;
 use crate::compile::Compiler;
+use crate::repo::disk;
 use crate::repo::git::{SpecRepository, SpecState};
 use crate::repo::secrets::{self, Sealing};
 use crate::repo::workspace::{FileEdit, Undo, Workspace};
-use crate::text::{Findings, Result, code, is_credential_name, is_within, quoted, warning};
+use crate::text::{
+    Finding, Findings, Result, code, is_credential_name, is_within, quoted, warning,
+};
 use crate::zone::catalog::Lock;
 use crate::zone::model::{Origin, Zone};
 use crate::zone::sealed::{self, Gathered};
@@ -53,8 +59,8 @@ code! {
         name: "secret-source-in-git",
         severity: Warning,
         waivable: true,
-        finds: "A password or a private key comes from a `file` of the spec repository that git \
-            does not ignore.",
+        finds: "A password or a private key comes from a file of the spec repository that git \
+            does not ignore: a `file` in the spec, or one that a command was given.",
         why: "The file is in clear, so committing it undoes the encryption of the sealed one.",
         example: "
             # zone.yaml
@@ -114,11 +120,36 @@ pub fn warn_of_clear_sources(workspace: &Workspace, zone: &Zone, findings: &mut 
             .iter()
             .any(|folder| is_within(&path, folder.trim_end_matches('/')))
         {
-            let message = format!("{path} holds a secret in clear, and git does not ignore it");
-            let hint = "delete it once it is sealed, or add it to .gitignore";
-            findings.push(SECRET_SOURCE_IN_GIT.finding(message).at(span).hint(hint));
+            findings.push(clear_source_warning(&path).at(span));
         }
     }
+}
+
+/// The warning, if a file of secrets that a command has read would go into the spec's next commit.
+pub fn check_clear_input(workspace: &Workspace, path: &Path) -> Option<Finding> {
+    let real = dunce::canonicalize(path).ok()?;
+    if !real.is_file() || !SpecRepository::of(workspace).would_commit(&real) {
+        return None;
+    }
+
+    let shown = real.strip_prefix(workspace.root()).unwrap_or(&real);
+    let name = shown.display().to_string();
+    let bytes = Zeroizing::new(disk::read_file(&real, &name).ok()?);
+    let text = String::from_utf8_lossy(&bytes);
+    let is_encrypted = text.contains("ENC[AES256_GCM,");
+    let is_certificate = text.starts_with("-----BEGIN CERT") && !text.contains("PRIVATE KEY");
+    if is_encrypted || is_certificate {
+        return None;
+    }
+    Some(clear_source_warning(&name).in_file(&name, 1))
+}
+
+fn clear_source_warning(path: &str) -> Finding {
+    SECRET_SOURCE_IN_GIT
+        .finding(format!(
+            "{path} holds a secret in clear, and git does not ignore it"
+        ))
+        .hint("once it is sealed, delete it or move it away; or add it to .gitignore")
 }
 
 /// Every sealed file of the zone. It is an error if a file is missing and git still has it, since
