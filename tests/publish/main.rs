@@ -42,6 +42,7 @@ mod secret_rekey;
 mod secret_set;
 mod secret_shared;
 mod secret_types;
+mod secret_usable;
 mod transport;
 mod waiting;
 mod zones;

@@ -62,7 +62,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<()> {
 }
 
 pub fn print_update(update: &Update) -> Result<()> {
-    if let Some(warning) = &update.warning {
+    for warning in &update.warnings {
         output::warn(warning.clone());
     }
     let reference = &update.reference;

@@ -119,7 +119,11 @@ fn from_files(
             fault.noting("--from-file takes a path; values are never taken from arguments")
         })?;
         input::warn_if_in_git(workspace, [path]);
-        let value = Bytes::from(value);
+        let value = secrets::clean_credential(secret, key, value.into())?;
+        if value.expose_secret().is_empty() {
+            let hint = "if that is not meant, the command that wrote it may have failed";
+            output::warn(warning(format!("{name} is empty")).hint(hint));
+        }
         if values.insert(key.to_owned(), value).is_some() {
             let twice = error(format!("`{key}` is given twice"));
             return Err(twice.hint("keep one --from-file for it").into());
@@ -150,7 +154,7 @@ fn from_stdin(secret: &Secret, keys: &[&str]) -> Result<Values> {
     };
 
     let value = Bytes::from(input::bytes(Path::new("-"))?);
-    let value = secrets::trim_token(secret, key, value);
+    let value = secrets::clean_credential(secret, key, value)?;
     warn_of_likely_mistakes(value.expose_secret());
     Ok(Values::from([(key.to_owned(), value)]))
 }

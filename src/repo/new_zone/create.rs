@@ -100,7 +100,7 @@ fn sealed_file(workspace: &Workspace, zone: &Zone, in_clear: SecretValue) -> Res
         return Err(error(format!("{reference} is not declared")).into());
     };
 
-    let value = secrets::trim_token(secret, in_clear.key, in_clear.value);
+    let value = secrets::clean_credential(secret, in_clear.key, in_clear.value)?;
     let values = Values::from([(in_clear.key.to_owned(), value)]);
     let text = secrets::reseal(workspace, secret, values)?;
     Ok(FileEdit::write(sealed::path(&zone.name, &reference), text))

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::states::shared_data_keys;
-use super::{Store, Values, reseal};
+use super::{Store, Values, origins, reseal, usable};
 use crate::repo::progress::Progress;
 use crate::repo::workspace::Workspace;
 use crate::text::{Finding, Findings, Result, Span, code, digest};
@@ -122,7 +122,8 @@ pub fn gather(
     for (reference, found) in files {
         let text = match findings.ok_or_report(found) {
             None => continue,
-            Some(Found::Fresh { text }) => {
+            Some(Found::Fresh { text, doubts }) => {
+                findings.extend(doubts);
                 gathered.fresh.push(reference.clone());
                 text
             }
@@ -149,7 +150,7 @@ enum Found {
         fingerprint_digests: Vec<u64>,
     },
     /// Sealed by this build.
-    Fresh { text: String },
+    Fresh { text: String, doubts: Vec<Finding> },
 }
 
 impl Found {
@@ -169,8 +170,11 @@ fn find_or_seal(store: &Store, secret: &Secret, sealing: Sealing) -> Result<Foun
         State::Broken(fault) => Err(fault),
         State::Missing if sealing == Sealing::Locked => Err(unsealed_error(store, secret).into()),
         State::Missing => {
-            let text = with_generation_id(&reseal(store.workspace, secret, Values::new())?);
-            Ok(Found::Fresh { text })
+            let mut values = Values::new();
+            origins::fill_missing(store.workspace, secret, &mut values)?;
+            let doubts = usable::doubts(secret, &values);
+            let text = with_generation_id(&reseal(store.workspace, secret, values)?);
+            Ok(Found::Fresh { text, doubts })
         }
     }
 }

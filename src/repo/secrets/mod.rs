@@ -27,6 +27,7 @@ mod seal;
 mod states;
 mod store;
 mod update;
+mod usable;
 mod values;
 
 pub use edit::EditSession;
@@ -41,4 +42,5 @@ pub use seal::reseal;
 pub use states::states;
 pub use store::{Store, read};
 pub use update::Update;
-pub use values::{Bytes, Values, settable_keys, to_yaml, trim_token};
+pub use usable::clean_credential;
+pub use values::{Bytes, Values, settable_keys, to_yaml};

@@ -6,8 +6,8 @@ use std::env;
 use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
 
-use super::values::{from_text, trim_token};
-use super::{Bytes, Values};
+use super::values::from_text;
+use super::{Bytes, Values, clean_credential};
 use crate::repo::disk;
 use crate::repo::workspace::Workspace;
 use crate::sops::Identity;
@@ -79,9 +79,10 @@ pub fn fill_missing(workspace: &Workspace, secret: &Secret, values: &mut Values)
                 continue;
             }
         };
-        match value.and_then(refuse_private_key) {
+        let value = value.and_then(refuse_private_key);
+        match value.and_then(|value| Ok(clean_credential(secret, key, value)?)) {
             Ok(value) => {
-                values.insert(key.clone(), trim_token(secret, key, value));
+                values.insert(key.clone(), value);
             }
             Err(fault) => findings.push_error(fault.blamed_on(&origin.span)),
         }

@@ -18,13 +18,13 @@ use crate::zone::model::{DOCKER_CONFIG, Secret};
 use crate::zone::sealed;
 
 code! {
-    INVALID_SECRET_VALUE {
+    pub(super) INVALID_SECRET_VALUE {
         name: "invalid-secret-value",
         severity: Error,
         waivable: false,
-        finds: "A `dockerconfigjson` secret is not JSON, or a registry's user name or password is \
-                not text.",
-        why: "The cluster would refuse the Secret, or could not pull images with it.",
+        finds: "A `dockerconfigjson` secret is not JSON, a registry's login or a credential of \
+                Argo CD's is not text, or Argo CD's SSH key is not a private key.",
+        why: "The cluster would refuse the Secret, or could not sign in with it.",
         example: "
             # zone.yaml
             projects:
@@ -35,7 +35,7 @@ code! {
                     keys: { .dockerconfigjson: { generate: 32 } }
         ",
         fix: "Seal Docker's `config.json`, or give the secret a `registry` and set its \
-              `username` and `password`.",
+              `username` and `password`. Give a credential as UTF-8 text.",
     }
 }
 

@@ -4,7 +4,9 @@ use secrecy::ExposeSecret;
 
 use super::exposure::exposure_warning;
 use super::store::open_with_keyring;
-use super::{Store, Values, open, registry, reseal, settable_keys, trim_token};
+use super::{
+    Store, Values, clean_credential, open, origins, registry, reseal, settable_keys, usable,
+};
 use crate::repo::git::SpecRepository;
 use crate::repo::keyring;
 use crate::repo::workspace::FileEdit;
@@ -18,8 +20,8 @@ pub struct Update {
     pub reference: SecretRef,
     /// The path of the sealed file, unless it had these values already.
     pub written: Option<String>,
-    /// About the values that were kept, if a removed key opened the old file.
-    pub warning: Option<Finding>,
+    /// About values that are unlikely to work, and kept ones that a removed key could read.
+    pub warnings: Vec<Finding>,
 }
 
 /// A secret as it was before the update.
@@ -35,8 +37,8 @@ impl Store<'_> {
     pub fn update(&self, secret: &Secret, given: Values) -> Result<Update> {
         let given: Values = given
             .into_iter()
-            .map(|(key, value)| (key.clone(), trim_token(secret, &key, value)))
-            .collect();
+            .map(|(key, value)| Ok((key.clone(), clean_credential(secret, &key, value)?)))
+            .collect::<Result<_>>()?;
 
         let reference = secret.reference.clone();
         let mut kept_keys = settable_keys(secret);
@@ -53,15 +55,18 @@ impl Store<'_> {
             return Ok(Update {
                 reference,
                 written: None,
-                warning: None,
+                warnings: Vec::new(),
             });
         }
 
-        let warning = previous
+        let exposure = previous
             .as_ref()
             .and_then(|previous| previous.exposure(secret, &given));
         let mut values = previous.map(|previous| previous.values).unwrap_or_default();
         values.extend(given);
+        origins::fill_missing(self.workspace, secret, &mut values)?;
+        let mut warnings = usable::doubts(secret, &values);
+        warnings.extend(exposure);
         let text = reseal(self.workspace, secret, values)?;
 
         let path = self.path(&reference);
@@ -71,7 +76,7 @@ impl Store<'_> {
         Ok(Update {
             reference,
             written: Some(path),
-            warning,
+            warnings,
         })
     }
 

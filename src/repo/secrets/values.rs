@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretSlice};
 use serde_json::json;
 
 use crate::text::yaml;
-use crate::zone::model::{Origin, Owner, SECRET_TYPE, Secret, SecretRef};
+use crate::zone::model::{Origin, Secret};
 
 pub type Bytes = SecretSlice<u8>;
 
@@ -32,29 +32,6 @@ pub fn settable_keys(secret: &Secret) -> Vec<&str> {
 pub fn keep_settable(secret: &Secret, values: &mut Values) {
     let settable = settable_keys(secret);
     values.retain(|key, _| settable.contains(&key.as_str()));
-}
-
-/// Whether `key` holds the password or the token with which Argo CD signs in to git or to Keycloak.
-fn is_token(secret: &Secret, key: &str) -> bool {
-    let secret_type = secret.labels.get(SECRET_TYPE).map(String::as_str);
-    match key {
-        "password" | "bearerToken" => matches!(secret_type, Some("repo-creds" | "repository")),
-        "clientSecret" => secret.reference == SecretRef::new(Owner::ArgoCd, "oidc"),
-        _ => false,
-    }
-}
-
-/// Drops the line breaks that an editor or `echo` put after a [token](is_token). Argo CD would send
-/// them as part of it. Any other value is kept byte for byte.
-pub fn trim_token(secret: &Secret, key: &str, value: Bytes) -> Bytes {
-    if !is_token(secret, key) {
-        return value;
-    }
-    let mut token = value.expose_secret();
-    while let [rest @ .., b'\n' | b'\r'] = token {
-        token = rest;
-    }
-    token.to_vec().into()
 }
 
 /// The values in clear, for a person to read. A binary one is only named, in a comment.
