@@ -224,6 +224,8 @@ fn read_overlay_part(workspace: &Workspace, folder: &str, path: &Text) -> Result
             "it is a folder: list each of its files"
         } else if path.contains("://") {
             "a build fetches nothing: copy the file into the overlay's folder"
+        } else if path.contains('\\') {
+            "write `/`, on Windows too"
         } else {
             "give the path from the overlay's folder"
         };

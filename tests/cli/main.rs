@@ -43,6 +43,7 @@ mod overlay_patches;
 mod overlay_resources;
 mod overlay_templates;
 mod overrides;
+mod pasted;
 mod plaintext;
 mod presets;
 mod presync;

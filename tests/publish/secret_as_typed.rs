@@ -40,6 +40,17 @@ fn a_value_that_would_be_lost_is_refused() {
 }
 
 #[test]
+fn a_value_in_curly_quotes_is_refused() {
+    let watched = with_password();
+    for file in yaml_files("“CANARY”") {
+        import(&watched, &file).fails(&["typographic quotes", "<stdin>:"]);
+    }
+    for file in yaml_files("'“CANARY”'") {
+        import(&watched, &file).ok();
+    }
+}
+
+#[test]
 fn a_value_that_would_be_changed_gets_a_warning() {
     let watched = with_password();
     let typed = ["a #CANARY", "&a CANARY", "a\n    CANARY", ""];

@@ -123,7 +123,7 @@ impl Overlay {
 
         let mut resources = Vec::new();
         for path in &file.resources {
-            match ResourceFile::load(path, read) {
+            match ResourceFile::load(path, read, findings) {
                 Ok(resource) => resources.push(resource),
                 Err(fault) => findings.push_error(fault),
             }
@@ -131,7 +131,7 @@ impl Overlay {
 
         let mut patches = Vec::new();
         for spec in &file.patches {
-            match patch::load(spec, read) {
+            match patch::load(spec, read, findings) {
                 Ok(loaded) => patches.extend(loaded),
                 Err(fault) => findings.push_error(fault),
             }

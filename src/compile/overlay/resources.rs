@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::file::{ReadFile, is_template};
 use crate::text::template::Template;
 use crate::text::yaml::{self, Decode, Node};
-use crate::text::{Result, Span, Spanned, Text, code};
+use crate::text::{Findings, Result, Span, Spanned, Text, code};
 
 code! {
     INVALID_RESOURCE {
@@ -43,12 +43,17 @@ enum ResourceContent {
 }
 
 impl ResourceFile {
-    pub fn load(path: &Text, read: ReadFile) -> Result<Self> {
+    pub fn load(path: &Text, read: ReadFile, findings: &mut Findings) -> Result<Self> {
         let source = read(path)?;
         let content = if is_template(path) {
             ResourceContent::Template(Box::new(Template::new(source)?))
         } else {
-            ResourceContent::Fixed(read_manifests(&yaml::parse(source)?)?)
+            let documents = yaml::parse(source)?;
+            let manifests = read_manifests(&documents)?;
+            for document in &documents {
+                yaml::warn_of_slips(document, findings);
+            }
+            ResourceContent::Fixed(manifests)
         };
         Ok(Self {
             span: path.span.clone(),

@@ -4,6 +4,7 @@
 //! A value that is lost altogether is an error. One that is only shortened gets a warning, since a
 //! comment after a value is usually meant as one. No finding quotes the file.
 
+use super::dotenv::refuse_ambiguous_quotes;
 use crate::text::yaml::{Kind, Node};
 use crate::text::{Finding, Span, Text, error, warning};
 
@@ -68,6 +69,10 @@ fn check_scalar(key: &Text, value: &Node) -> Option<Finding> {
 fn check_plain(value: &Node) -> Option<Finding> {
     if !matches!(value.kind, Kind::Scalar { plain: true, .. }) || value.is_null() {
         return None;
+    }
+
+    if let Err(fault) = refuse_ambiguous_quotes(value.text()?) {
+        return Some(fault.at(&value.span));
     }
 
     let (file, range) = (value.span.source().text(), value.span.range());

@@ -80,10 +80,7 @@ fn take_variable<'a>(text: &mut &'a str) -> Result<(&'a str, String), Finding> {
         let encrypted = error("encrypted .env files are not supported");
         return Err(encrypted.hint("pipe `sops -d FILE` in, as `-`"));
     }
-    if is_in_ambiguous_quotes(after_key) {
-        let hint = "use straight quotes in their place, or around them if they are part of it";
-        return Err(error("this value is in typographic quotes or backticks").hint(hint));
-    }
+    refuse_ambiguous_quotes(after_key)?;
     let Some((value, following_lines)) = split_value(after_key) else {
         return Err(error("the quotes of this value do not pair up").hint("close them"));
     };
@@ -109,12 +106,18 @@ fn split_key(text: &str) -> Option<(&str, &str)> {
     Some((key, after_key))
 }
 
-fn is_in_ambiguous_quotes(text: &str) -> bool {
+/// Refuses an unquoted value that starts with what someone may have meant as quotes.
+pub fn refuse_ambiguous_quotes(text: &str) -> Result<(), Finding> {
     let (line, _) = split_line(text);
-    AMBIGUOUS_QUOTES.iter().any(|&(open, close)| {
+    let is_quoted = AMBIGUOUS_QUOTES.iter().any(|&(open, close)| {
         let inside = line.trim().strip_prefix(open);
         inside.is_some_and(|inside| inside.contains(close))
-    })
+    });
+    if is_quoted {
+        let hint = "use straight quotes in their place, or around them if they are part of it";
+        return Err(error("this value is in typographic quotes or backticks").hint(hint));
+    }
+    Ok(())
 }
 
 /// The value at the start of `text`, and the lines that follow it. `None` if a quote is not

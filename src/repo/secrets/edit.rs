@@ -6,6 +6,7 @@ use secrecy::zeroize::Zeroizing;
 use serde_json::json;
 
 use super::as_typed::typed_after;
+use super::dotenv::refuse_ambiguous_quotes;
 use super::scratch::ScratchFile;
 use super::values::{from_text, keep_settable};
 use super::{Store, Values, registry, settable_keys, to_yaml};
@@ -85,6 +86,9 @@ impl<'a> EditSession<'a> {
             // such as `&x` or `a #b` for an anchor or a comment.
             if *plain && !typed.is_empty() && typed != text {
                 return Err(invalid("this value needs quotes", &key.span));
+            }
+            if *plain {
+                refuse_ambiguous_quotes(text).map_err(|fault| fault.at(&key.span))?;
             }
             values.insert(key.value.clone(), from_text(text));
         }

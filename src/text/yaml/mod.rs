@@ -15,6 +15,7 @@ mod node;
 mod parse;
 mod record;
 mod scalar;
+mod slips;
 mod value;
 
 pub(crate) use choice::choice;
@@ -28,3 +29,4 @@ pub use parse::{parse, parse_as_kubernetes, parse_one};
 pub(crate) use record::record;
 pub use record::{Field, Reader, Record, RestrictedValue};
 pub use scalar::Scalar;
+pub use slips::{CURLY_QUOTES, is_invisible, warn_of_slips};

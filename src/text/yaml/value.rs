@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::{Kind, Node, Scalar, ambiguity};
+use super::{Kind, Node, Scalar, ambiguity, warn_of_slips};
 use crate::text::Findings;
 
 impl Node {
@@ -28,6 +28,7 @@ impl Node {
     /// The same for the value of `key`, which says whether `0644` is a file's mode.
     pub fn to_exact_value_of(&self, key: &str, findings: &mut Findings) -> Value {
         ambiguity::report(key, self, findings);
+        warn_of_slips(self, findings);
         self.to_value()
     }
 }

@@ -37,7 +37,7 @@ pub use network::UNDEFINED_PEER;
 pub use network::peers::internet;
 pub use retired::RETIRED_BUT_DECLARED;
 pub use target::{DEFAULT_BRANCH, INVALID_TARGET};
-pub use values::{SECRET_IN_SPEC, is_group};
+pub use values::{SECRET_IN_SPEC, check_argument, is_group};
 
 use self::mirrors::Mirrors;
 use self::names::Part;

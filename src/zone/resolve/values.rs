@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::kube::Labels;
 use crate::kube::names::{is_label_key, is_label_value};
-use crate::text::yaml::{Map, Node};
+use crate::text::yaml::{CURLY_QUOTES, Map, Node, is_invisible};
 use crate::text::{Findings, Text, address_holds_credential, code, pointer};
 use crate::zone::model::GivenValue;
 
@@ -65,6 +65,7 @@ const SCHEMES: [&str; 7] = ["", "https", "http", "ssh", "git", "file", "oci"];
 
 pub fn check_repo(url: &Text, findings: &mut Findings) {
     refuse_curly_quotes(url, findings);
+    refuse_invisible(url, findings);
 
     let (scheme, _) = url.split_once("://").unwrap_or_default();
     if address_holds_credential(url) {
@@ -100,6 +101,7 @@ fn is_literal_address(url: &str) -> bool {
 /// Checks text that Argo CD passes on to git or Helm, such as a revision or a path.
 pub fn check_argument(what: &str, text: &Text, findings: &mut Findings) {
     refuse_curly_quotes(text, findings);
+    refuse_invisible(text, findings);
 
     if text.trim().is_empty()
         || text.starts_with(['-', '$'])
@@ -111,6 +113,9 @@ pub fn check_argument(what: &str, text: &Text, findings: &mut Findings) {
                 .at(&text.span)
                 .hint("write one line that does not start with `-` or `$` and holds no `;`"),
         );
+    } else if text.contains('\\') {
+        let backslash = INVALID_SETTING.finding(format!("this {what} holds a backslash"));
+        findings.push(backslash.at(&text.span).hint("write `/`, on Windows too"));
     }
 }
 
@@ -134,12 +139,27 @@ pub fn is_group(text: &str) -> bool {
 
 /// Refuses text that starts with a word processor's quote, which YAML keeps as part of the value.
 fn refuse_curly_quotes(text: &Text, findings: &mut Findings) {
-    if text.starts_with(['“', '”', '‘', '’', '„', '«']) {
+    if text.starts_with(CURLY_QUOTES) {
         findings.push_root_cause(
             INVALID_SETTING
                 .finding("these curly quotes would be part of the value")
                 .at(&text.span)
                 .hint("use straight quotes, or none"),
+        );
+    }
+}
+
+/// Refuses a name that looks right, and that no server would know.
+fn refuse_invisible(text: &Text, findings: &mut Findings) {
+    if let Some(character) = text.chars().find(|character| is_invisible(*character)) {
+        let code_point = u32::from(character);
+        findings.push_root_cause(
+            INVALID_SETTING
+                .finding(format!(
+                    "this holds an invisible character, U+{code_point:04X}"
+                ))
+                .at(&text.span)
+                .hint("delete the value, and type it again"),
         );
     }
 }

@@ -8,13 +8,17 @@ use crate::compile::overlay::file::{PatchSpec, ReadFile, is_template};
 use crate::compile::overlay::resources::conceal_secrets;
 use crate::text::template::Template;
 use crate::text::yaml::{self, Decode, Map, Node};
-use crate::text::{Finding, Result, Source, Span, Spanned};
+use crate::text::{Finding, Findings, Result, Source, Span, Spanned};
 
 /// An inline patch is indented no further than this, or a long line of JSON could make it huge.
 const MAX_INDENT: usize = 100;
 
 /// One patch for each YAML document of the entry, or a single one for a template.
-pub fn load(spec: &Spanned<PatchSpec>, read: ReadFile) -> Result<Vec<Patch>> {
+pub fn load(
+    spec: &Spanned<PatchSpec>,
+    read: ReadFile,
+    findings: &mut Findings,
+) -> Result<Vec<Patch>> {
     let target = spec.target.as_ref().map(PatchTarget::new).transpose()?;
 
     let documents = match (&spec.patch, &spec.path) {
@@ -39,6 +43,7 @@ pub fn load(spec: &Spanned<PatchSpec>, read: ReadFile) -> Result<Vec<Patch>> {
         let is_alone = documents.len() == 1;
         let span = if is_alone { &spec.span } else { &document.span };
         let content = PatchContent::Fixed(read_edit(document)?);
+        yaml::warn_of_slips(document, findings);
         let target = target
             .clone()
             .or_else(|| PatchTarget::named_by(&document.to_value()));
