@@ -55,17 +55,15 @@ pub fn load(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Resul
 }
 
 /// Reads a zone's inputs. A fault that leaves the rest readable is reported in `findings`. A lock
-/// or a catalogue that cannot be read is then replaced by the default, only so that further faults
-/// are found in the same run.
+/// that cannot be read is then replaced by the default, only so that further faults are found in
+/// the same run.
 pub fn read(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Result<Inputs> {
     let lock = findings
         .ok_or_report(read_lock(workspace, zone))
         .unwrap_or_default();
     let spec = read_spec(workspace, zone, findings)?;
     refuse_target_among_inputs(workspace, &spec, findings);
-    let catalog = findings
-        .ok_or_report(read_catalog(workspace, spec.catalog.as_ref()))
-        .unwrap_or_else(Catalog::built_in);
+    let catalog = findings.ok_or_report(read_catalog(workspace, spec.catalog.as_ref()));
 
     let mut overlays = HashMap::new();
     for name in spec.overlay_names() {
@@ -73,6 +71,11 @@ pub fn read(workspace: &Workspace, zone: &str, findings: &mut Findings) -> Resul
             overlays.insert(name.value.clone(), overlay);
         }
     }
+    // Going on without it would call each of its add-ons unknown.
+    let Some(catalog) = catalog else {
+        return Err(findings.take());
+    };
+    catalog.warn_of_misnamed(findings);
     Ok(Inputs {
         spec,
         catalog,

@@ -31,6 +31,7 @@ mod lint_formats;
 mod merge_request;
 mod migration_pod;
 mod mirrors;
+mod misnamed_files;
 mod mutations;
 mod names;
 mod namespaces;

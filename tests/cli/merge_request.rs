@@ -186,3 +186,12 @@ fn a_link_to_the_open_request_does_not_hide_gitlabs_refusal() {
         .run(&PROPOSE)
         .fails(&["GitLab opened none", "the branch review is pushed"]);
 }
+
+#[test]
+fn a_server_that_says_nothing_is_not_quoted() {
+    let sandbox = on_gitlab();
+    std::fs::remove_file(sandbox.outside("remote.git/hooks/post-receive")).unwrap();
+    sandbox
+        .run_line("build --push --branch=review --merge-request=gitlab")
+        .fails(&["GitLab opened none, and gave no reason"]);
+}

@@ -92,6 +92,17 @@ fn a_secret_of_another_api_is_refused() {
 }
 
 #[test]
+fn a_file_with_no_secret_is_refused_with_the_kind_to_write() {
+    for kind in ["secret", "ConfigMap"] {
+        import(
+            &with_password(),
+            &format!("{{apiVersion: v1, kind: {kind}}}"),
+        )
+        .fails(&["`kind: Secret`"]);
+    }
+}
+
+#[test]
 fn two_secrets_of_one_name_are_refused() {
     let secret = |namespace| {
         format!("---\n{{kind: Secret, metadata: {{name: app, namespace: {namespace}}}}}\n")

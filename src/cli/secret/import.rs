@@ -8,7 +8,7 @@ use crate::repo::secrets::Store;
 use crate::repo::workspace::Workspace;
 use crate::text::Result;
 
-/// Seal a Kubernetes Secret, a .env file, or any age-encrypted sops YAML or JSON
+/// Seal a Kubernetes Secret, a .env file, a YAML map of values, or any age-encrypted sops YAML or JSON
 #[derive(clap::Args)]
 #[command(after_help = "\
 Nested values get keys such as db.password.

@@ -42,6 +42,10 @@ impl Connection {
         allow_exec: bool,
     ) -> Result<Self> {
         let kubeconfig = yaml::parse_one(source.private())?;
+        if kubeconfig.is_null() {
+            let hint = "check the command that wrote it, such as `kubectl config view --raw`";
+            return Err(error_at(&kubeconfig, "the kubeconfig is empty", hint));
+        }
         let context = KubeContext::find(&kubeconfig, context)?;
         let config = context.config(folder, allow_exec)?;
         context.check_usable(&config)?;

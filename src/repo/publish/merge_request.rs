@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::kube::Lenient;
 use crate::repo::git::{GitOutcome, Remote};
 use crate::repo::wait::Program;
-use crate::text::{Context, RepositoryId, Result, error, on_one_line};
+use crate::text::{Context, Finding, RepositoryId, Result, error, on_one_line};
 
 /// Git takes 64 kB in a push option, and either forge's escaping adds up to a third.
 pub const LONGEST_DESCRIPTION: usize = 45_000;
@@ -154,11 +154,9 @@ impl MergeRequest<'_> {
 
         let refusal = match (forge, reply) {
             (Some(Forge::Gitea), _) => return self.open_on_gitea(commit),
-            (Some(_), Some(reply)) => error(format!(
-                "GitLab opened none, and said:\n{}",
-                reply.trim_end()
-            ))
-            .hint("open it by hand; GitLab does so only for a user who may open merge requests"),
+            (Some(_), Some(reply)) => opened_none("GitLab", reply).hint(
+                "open it by hand; GitLab does so only for a user who may open merge requests",
+            ),
             (Some(_), None) => error("GitLab opens one only for a push that changes the branch")
                 .hint("open it by hand"),
             (None, _) => error(format!(
@@ -227,10 +225,7 @@ impl MergeRequest<'_> {
                 }
             };
         let Some(address) = request_url(&output) else {
-            let refused = error(format!(
-                "the server opened none, and said:\n{}",
-                output.trim_end()
-            ));
+            let refused = opened_none("the server", &output);
             return Err(refused.hint("open it by hand").into());
         };
         let is_older = before
@@ -305,6 +300,13 @@ impl MergeRequest<'_> {
                 .into());
         }
         Ok(String::from_utf8_lossy(&finished.stdout).trim().to_owned())
+    }
+}
+
+fn opened_none(server: &str, reply: &str) -> Finding {
+    match reply.trim_end() {
+        "" => error(format!("{server} opened none, and gave no reason")),
+        reply => error(format!("{server} opened none, and said:\n{reply}")),
     }
 }
 

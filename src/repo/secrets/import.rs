@@ -23,6 +23,11 @@ impl Store<'_> {
         let file = source.name().to_owned();
         let extra_identities = None;
         let mut found = read_import(source, extra_identities)?;
+        if found.is_empty() {
+            let hint =
+                "give a manifest with `kind: Secret`, or a map of values with no `apiVersion`";
+            return Err(error(format!("{file} has no Secret")).hint(hint).into());
+        }
         let names_in_file: Vec<String> = found
             .iter()
             .filter_map(|imported| imported.name.clone())
@@ -35,7 +40,11 @@ impl Store<'_> {
         }
         if found.is_empty() {
             let absent = error(format!("{file} has no Secret named `{wanted}`"));
-            let hint = format!("choose one with --name; it has [{}]", quoted(names_in_file));
+            let hint = if names_in_file.is_empty() {
+                "it has only values: leave out --name".to_owned()
+            } else {
+                format!("choose one with --name; it has [{}]", quoted(names_in_file))
+            };
             return Err(absent.hint(hint).into());
         }
 

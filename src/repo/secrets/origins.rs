@@ -144,11 +144,13 @@ fn read_file(workspace: &Workspace, path: &str, origin: &Span) -> Result<Bytes> 
     // A path in a project's file must stay inside the spec repository. That file belongs to a team,
     // who must not be able to seal, and so get to read, any file of the machine that builds.
     let on_disk = if is_in_project_file(origin) {
-        workspace.confine(path)?
+        workspace.confine(path)
     } else {
-        workspace.path(path)
+        Ok(workspace.path(path))
     };
-    Ok(disk::read_file(&on_disk, path)?.into())
+    let bytes = on_disk.and_then(|on_disk| disk::read_file(&on_disk, path));
+    let hint = "give the file's path from the top of the spec repository";
+    Ok(bytes.map_err(|fault| fault.or_hint(hint))?.into())
 }
 
 /// Whether `span` is anywhere but in `zones/<zone>/zone.yaml`, which errs on the safe side.

@@ -126,6 +126,9 @@ fn collect_secrets(document: &Decrypted, typed: &Node, found: &mut Vec<Imported>
             }
         }
         found.push(Imported::unnamed(values, doubts));
+    } else if kind.eq_ignore_ascii_case(SECRET.name) {
+        let misspelt = error(format!("Kubernetes has no kind `{kind}`"));
+        return Err(misspelt.hint("write `kind: Secret`").into());
     }
     Ok(())
 }

@@ -155,9 +155,25 @@ impl Workspace {
         }
         if !self.exists(&yaml) {
             let neither = MISSING_FILE.finding(format!("{yaml} does not exist"));
-            return Err(neither.hint("create it, or remove its folder").into());
+            let hint = match self.misnamed(stem) {
+                Some(path) => format!("rename {path} to that"),
+                None => "create it, or remove its folder".to_owned(),
+            };
+            return Err(neither.hint(hint).into());
         }
         Ok(yaml)
+    }
+
+    /// A file that was likely meant as `<stem>.yaml`, such as `zone.YAML` or `zone.yaml.txt`.
+    fn misnamed(&self, stem: &str) -> Option<String> {
+        let (folder, wanted) = stem.rsplit_once('/')?;
+        let is_meant = |file: &&String| {
+            let file = file.to_lowercase();
+            let (name, _) = file.split_once(".y").unwrap_or_default();
+            name == wanted || (name, wanted) == ("kustomization", "overlay")
+        };
+        let files = self.list(folder).ok()?;
+        Some(format!("{folder}/{}", files.iter().find(is_meant)?))
     }
 
     /// The same repository, in which these files read as if they had these texts.

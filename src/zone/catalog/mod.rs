@@ -23,7 +23,7 @@ pub use options::{Declaration, resolve_options};
 
 use crate::text::template::Template;
 use crate::text::yaml::{self, Decode, Map, record};
-use crate::text::{Result, Source, code};
+use crate::text::{Findings, Result, Severity, Source, code};
 use crate::zone::spec;
 
 code! {
@@ -32,7 +32,8 @@ code! {
         severity: Error,
         waivable: false,
         finds: "The zone's own catalogue is empty, is in a format that this zonegen does not \
-                know, or has an entry that is incomplete.",
+                know, or has an entry that is incomplete. A file with a name such as `addon.yml` \
+                gets a warning.",
         why: "zonegen takes each add-on's charts, versions and values from the catalogue.",
         example: r#"
             # zone.yaml
@@ -123,6 +124,23 @@ impl Catalog {
             self.files.insert(path.value.clone(), file);
         }
         Ok(())
+    }
+
+    /// Warns of each file that is passed over for its name, such as `addon.yml`.
+    pub fn warn_of_misnamed(&self, findings: &mut Findings) {
+        for (path, file) in &self.files {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            let meant = name.to_lowercase().replace(".yml", ".yaml");
+            let folder = path.strip_suffix(name).unwrap_or_default();
+            let is_known = meant == "addon.yaml" || BUILT_IN.contains(format!("{folder}{meant}"));
+            if name != meant && is_known {
+                let unread = INVALID_CATALOG
+                    .finding(format!("{} is not read", file.name))
+                    .with_severity(Severity::Warning)
+                    .in_file(&file.name, 1);
+                findings.push(unread.hint(format!("rename it to {meant}")));
+            }
+        }
     }
 
     pub fn export(&self) -> Export<'_> {

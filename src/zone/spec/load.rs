@@ -49,6 +49,10 @@ pub fn combine(
     projects: Vec<ProjectFile>,
     findings: &mut Findings,
 ) -> Result<Node> {
+    // Decoding says what is wrong with such a file. Errors about its presets would only mislead.
+    if root.entries().is_empty() {
+        return Ok(root);
+    }
     if let Some(projects) = as_zone_file(projects) {
         merge(&mut root, projects, &[], findings);
     }
