@@ -6,7 +6,7 @@ mod config;
 mod field;
 
 use std::net::IpAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::config::{Config, Setting, Tls};
 use self::field::Field;
@@ -23,6 +23,8 @@ pub struct Connection {
     pub is_insecure: bool,
     /// Whether it goes through a proxy on the machine that connects.
     pub has_local_proxy: bool,
+    /// The files beside the kubeconfig from which its credential was read.
+    pub secret_files: Vec<PathBuf>,
 }
 
 /// The two entries of a kubeconfig that a context names.
@@ -40,6 +42,10 @@ impl Connection {
         allow_exec: bool,
     ) -> Result<Self> {
         let kubeconfig = yaml::parse_one(source.private())?;
+        if kubeconfig.is_null() {
+            let hint = "check the command that wrote it, such as `kubectl config view --raw`";
+            return Err(error_at(&kubeconfig, "the kubeconfig is empty", hint));
+        }
         let context = KubeContext::find(&kubeconfig, context)?;
         let config = context.config(folder, allow_exec)?;
         context.check_usable(&config)?;
@@ -56,6 +62,10 @@ impl Connection {
                 .cluster
                 .text_at("proxy-url")
                 .is_some_and(is_this_machine),
+            secret_files: ["client-key", "tokenFile"]
+                .into_iter()
+                .filter_map(|field| Some(folder.join(context.user.text_at(field)?)))
+                .collect(),
         })
     }
 }

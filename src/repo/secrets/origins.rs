@@ -6,8 +6,8 @@ use std::env;
 use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
 
-use super::values::{from_text, trim_token};
-use super::{Bytes, Values};
+use super::values::from_text;
+use super::{Bytes, Values, clean_credential};
 use crate::repo::disk;
 use crate::repo::workspace::Workspace;
 use crate::sops::Identity;
@@ -79,9 +79,10 @@ pub fn fill_missing(workspace: &Workspace, secret: &Secret, values: &mut Values)
                 continue;
             }
         };
-        match value.and_then(refuse_private_key) {
+        let value = value.and_then(refuse_private_key);
+        match value.and_then(|value| Ok(clean_credential(secret, key, value)?)) {
             Ok(value) => {
-                values.insert(key.clone(), trim_token(secret, key, value));
+                values.insert(key.clone(), value);
             }
             Err(fault) => findings.push_error(fault.blamed_on(&origin.span)),
         }
@@ -143,11 +144,13 @@ fn read_file(workspace: &Workspace, path: &str, origin: &Span) -> Result<Bytes> 
     // A path in a project's file must stay inside the spec repository. That file belongs to a team,
     // who must not be able to seal, and so get to read, any file of the machine that builds.
     let on_disk = if is_in_project_file(origin) {
-        workspace.confine(path)?
+        workspace.confine(path)
     } else {
-        workspace.path(path)
+        Ok(workspace.path(path))
     };
-    Ok(disk::read_file(&on_disk, path)?.into())
+    let bytes = on_disk.and_then(|on_disk| disk::read_file(&on_disk, path));
+    let hint = "give the file's path from the top of the spec repository";
+    Ok(bytes.map_err(|fault| fault.or_hint(hint))?.into())
 }
 
 /// Whether `span` is anywhere but in `zones/<zone>/zone.yaml`, which errs on the safe side.
