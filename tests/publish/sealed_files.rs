@@ -197,6 +197,8 @@ fn a_password_that_comes_from_a_file_is_pointed_out_until_git_ignores_that() {
 
     sandbox.write(".gitignore", "private/\n");
     sandbox.run(&["check"]).ok().never_says("warning");
+    sandbox.edit("private/db.txt", "./private/db.txt");
+    sandbox.run(&["check"]).ok().never_says("warning");
 }
 
 #[test]

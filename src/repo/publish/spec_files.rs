@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use path_slash::PathExt;
 use secrecy::zeroize::Zeroizing;
 
 use super::Build;
@@ -105,9 +106,11 @@ pub fn warn_of_clear_sources(workspace: &Workspace, zone: &Zone, findings: &mut 
         let is_secret = is_credential_name(key) || key.ends_with(".key");
         if let Origin::File(path) = &origin.value
             && is_secret
-            && workspace.confine(path).is_ok_and(|path| path.is_file())
+            && let Ok(real) = workspace.confine(path)
+            && real.is_file()
+            && let Ok(inside) = real.strip_prefix(workspace.root())
         {
-            sources.insert(path.clone(), &origin.span);
+            sources.insert(inside.to_slash_lossy().into_owned(), &origin.span);
         }
     }
     if sources.is_empty() {
