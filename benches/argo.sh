@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # benches/argo.sh [SIZE...]: gives a real Argo CD a zone of that many environments, then a commit that changes one.
 # Each size gets a lab of its own (.ci/lab). No pod runs, so each app is a chart with one ConfigMap.
+# GENERATE_PATHS=1 gives each environment's parent and namespace Applications `manifest-generate-paths`.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -52,6 +53,20 @@ YAML
   seq --format '  p%g: { use: [team] }' $((SIZE / 2))
 }
 
+add_generate_paths() {
+  local annotated='{ metadata: { annotations: { argocd.argoproj.io/manifest-generate-paths: . } } }'
+  echo 'overlays: [paths]' >>zones/bench/zone.yaml
+  mkdir -p overlays/paths
+  cat >overlays/paths/overlay.yaml <<YAML
+patches:
+  - { target: { kind: Application, name: .*-namespace }, patch: $annotated }
+  - { target: { kind: ApplicationSet, name: dso-appset }, patch: { spec: { template: $annotated } } }
+YAML
+  # Argo CD compares paths only in a repository that is declared to be git.
+  kubectl create secret generic target --from-literal type=git --from-literal "url=file://$HOME/target.git"
+  kubectl label secret target argocd.argoproj.io/secret-type=repository
+}
+
 # The ID of the process of Argo CD that was started with a flag.
 process() { pgrep --full --newest "argocd .*$1"; }
 controller() { process --app-resync; }
@@ -90,6 +105,7 @@ git -C api init --quiet && git -C api add --all && git -C api commit --quiet --m
 git init --quiet --bare target.git
 mkdir -p spec/zones/bench && cd spec
 write_zone >zones/bench/zone.yaml
+[[ -z ${GENERATE_PATHS:-} ]] || add_generate_paths >/dev/null
 "$ZONEGEN" build >/dev/null 2>&1
 git init --quiet && git add --all && git commit --quiet --message zone
 "$ZONEGEN" build --push >/dev/null 2>&1

@@ -9,7 +9,6 @@ zonegen=${ZONEGEN:-$root/target/release/zonegen}
 [[ -n ${ZONEGEN:-} ]] || cargo build --quiet --release --manifest-path "$root/Cargo.toml"
 sizes=("$@")
 ((${#sizes[@]})) || sizes=(10 1000 10000)
-rounds=${ROUNDS:-3}
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -104,6 +103,8 @@ seal='for file in plain/*; do sops encrypt --encrypted-regex "^(data|stringData)
 echo '| Environments | What | Seconds | CPU seconds | Peak MiB |'
 echo '|--:|---|--:|--:|--:|'
 for size in "${sizes[@]}"; do
+  # Short runs get more rounds, so that they do not all fall in one of the machine's slow spells.
+  rounds=${ROUNDS:-$((size > 1000 ? 3 : 10))}
   mkdir -p "$work/$size"/{zonegen,pipeline}
   cd "$work/$size/zonegen"
   mkdir -p zones/bench

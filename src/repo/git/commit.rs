@@ -27,12 +27,13 @@ impl Repository {
         changed: &Comparison,
         message: &str,
     ) -> Result<Oid> {
-        // libgit2 refuses a tree or a commit that names a missing object. So the folder is written
-        // first, then the trees above it, and the commit last.
+        // No object may name a missing one. So the folder is written and read back first, then come
+        // the trees above it, and the commit last.
         pack::write(&self.git, &changed.objects)?;
+        let written = self.git.find_tree(folder.snapshot.id())?.id();
         let parent = parent.map(|id| self.git.find_commit(id)).transpose()?;
         let old_root = parent.as_ref().map(Commit::tree_id);
-        let tree = self.write_tree_with(old_root, folder.path, folder.snapshot.id())?;
+        let tree = self.write_tree_with(old_root, folder.path, written)?;
 
         let commit = NewCommit {
             parent,

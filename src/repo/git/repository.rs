@@ -74,6 +74,8 @@ impl Repository {
 fn open(path: &Path) -> Result<git2::Repository> {
     // Objects are hashed as they are written. Hashing each again as it is read only costs time.
     git2::opts::strict_hash_verification(false);
+    // Otherwise each new entry of the index is looked up, which maps all of a new pack into memory.
+    git2::opts::strict_object_creation(false);
 
     git2::Repository::open(path).map_err(|cause| {
         let hint = match cause.code() {
