@@ -62,11 +62,19 @@ impl Flow<'_> {
             if beyond.is_empty() {
                 break;
             }
-            if other.direction == self.direction && other.peer.covers(&self.peer) {
+            if other.overlaps(self) {
                 beyond.retain(|port| !other.opens(port));
             }
         }
         beyond
+    }
+
+    /// Whether this flow opens some of the ports of `narrow` to all of its peer. The peers are
+    /// compared last, since that costs the most.
+    pub fn overlaps(&self, narrow: &Flow) -> bool {
+        self.direction == narrow.direction
+            && narrow.ports.iter().any(|port| self.opens(port))
+            && self.peer.covers(&narrow.peer)
     }
 
     /// `pods app=api -> the API server on 6443/tcp`, for some or all of the flow's ports.

@@ -152,7 +152,9 @@ impl<'a> Allowed<'a> {
             .filter_map(|label| self.by_pod_label.get(label));
 
         let candidates = to_same_peer.chain(to_any_peer).flatten().copied();
-        flow.ports_beyond(candidates.filter(|other| selector::covers(other.pods, flow.pods)))
+        let bears_on_it =
+            |other: &&Flow| other.overlaps(flow) && selector::covers(other.pods, flow.pods);
+        flow.ports_beyond(candidates.filter(bears_on_it))
     }
 }
 
