@@ -98,16 +98,23 @@ fn render_gives_what_argo_cd_gives() {
 
         let mut differences = Vec::new();
         for (name, case) in &cases {
-            let (ours, theirs) = both(
-                &format!("shop/dev/{name}"),
-                &format!("shop-main-dev-{name}"),
-            );
-            if !case.agrees(&ours, &theirs) {
-                differences.push(format!(
-                    "{name}\n  zonegen: {}\n  Argo CD: {}",
-                    json!(ours),
-                    json!(theirs)
-                ));
+            let compare = || {
+                let (ours, theirs) = both(
+                    &format!("shop/dev/{name}"),
+                    &format!("shop-main-dev-{name}"),
+                );
+                if case.agrees(&ours, &theirs) {
+                    return Ok(());
+                }
+                let (ours, theirs) = (json!(ours), json!(theirs));
+                Err(format!("{name}\n  zonegen: {ours}\n  Argo CD: {theirs}"))
+            };
+            if case.single {
+                // The controller drops a single source's empty blocks when it first compares the
+                // Application. Until then the API renders a source that is never synced.
+                lab.until(&format!("both render {name} alike"), compare);
+            } else {
+                differences.extend(compare().err());
             }
         }
         assert!(differences.is_empty(), "{}", differences.join("\n"));
